@@ -1,0 +1,18 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package = Package(
+    name: "docshell",
+    platforms: [.macOS(.v15)],
+    products: [
+        .library(name: "DocQuery", targets: ["DocQuery"])
+    ],
+    targets: [
+        .target(name: "CScan"),
+        .target(name: "CSystem"),
+        .target(name: "CCurl"),
+        .systemLibrary(name: "CPCRE2"),
+        .target(name: "Libc", dependencies: ["CSystem"]),
+        .target(name: "DocQuery", dependencies: ["CScan", "CCurl", "CPCRE2", "Libc"]),
+    ]
+)

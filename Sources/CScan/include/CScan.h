@@ -1,0 +1,119 @@
+// Vector primitives for the JSON scanner: SSE2, NEON, or plain loops elsewhere.
+//
+// Each search runs until it finds its byte and may load DSH_PADDING bytes past it, so every buffer
+// ends with that much readable padding. Unchecked text also ends with a zero byte.
+#ifndef CSCAN_H
+#define CSCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define DSH_PADDING 32
+
+#pragma clang assume_nonnull begin
+
+/// Passes over the content of a string, checking its UTF-8, with the widest vectors the processor has.
+/// Stops at a quote, a backslash, a control character or the start of an invalid sequence.
+const uint8_t *dsh_scan_text(const uint8_t *text);
+
+/// The same as dsh_scan_text, a byte at a time.
+const uint8_t *dsh_scan_text_plainly(const uint8_t *text);
+
+/// The length of the UTF-8 sequence that starts with a byte above 0x7F, or 0 if it is invalid.
+int dsh_sequence_length(const uint8_t *text);
+
+#pragma clang assume_nonnull end
+
+#if defined(__SSE2__) && !defined(DSH_NO_VECTORS)
+#include <emmintrin.h>
+typedef __m128i dsh_lanes;
+#define DSH_BITS_PER_LANE 1
+#define DSH_ALL_LANES 0xFFFFull
+#define DSH_LOAD(p) _mm_loadu_si128((const __m128i *)(p))
+#define DSH_EQUAL(a, b) _mm_cmpeq_epi8(a, b)
+#define DSH_SPLAT(c) _mm_set1_epi8(c)
+#define DSH_SIGNED_BELOW(v, c) _mm_cmplt_epi8(v, _mm_set1_epi8(c))
+#define DSH_OR(a, b) _mm_or_si128(a, b)
+#define DSH_MASK(v) ((uint64_t)(uint32_t)_mm_movemask_epi8(v))
+#elif defined(__aarch64__) && !defined(DSH_NO_VECTORS)
+#include <arm_neon.h>
+typedef uint8x16_t dsh_lanes;
+#define DSH_BITS_PER_LANE 4
+#define DSH_ALL_LANES (~0ull)
+#define DSH_LOAD(p) vld1q_u8(p)
+#define DSH_EQUAL(a, b) vceqq_u8(a, b)
+#define DSH_SPLAT(c) vdupq_n_u8(c)
+#define DSH_SIGNED_BELOW(v, c) vcltq_s8(vreinterpretq_s8_u8(v), vdupq_n_s8(c))
+#define DSH_OR(a, b) vorrq_u8(a, b)
+#define DSH_MASK(v) vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(v), 4)), 0)
+#else
+typedef uint8_t dsh_lanes;
+#define DSH_BITS_PER_LANE 1
+#define DSH_ALL_LANES 1ull
+#define DSH_LOAD(p) (*(p))
+#define DSH_EQUAL(a, b) ((a) == (b))
+#define DSH_SPLAT(c) (c)
+#define DSH_SIGNED_BELOW(v, c) ((int8_t)(v) < (c))
+#define DSH_OR(a, b) ((a) | (b))
+#define DSH_MASK(v) ((uint64_t)(v))
+#endif
+
+#define DSH_IS(v, c) DSH_EQUAL(v, DSH_SPLAT(c))
+#define DSH_INLINE static inline __attribute__((always_inline))
+#define DSH_FIND(p, mask_of_v)                                                 \
+    for (;; p += sizeof(dsh_lanes)) {                                          \
+        dsh_lanes v = DSH_LOAD(p);                                             \
+        uint64_t found = (mask_of_v);                                          \
+        if (found) return p + __builtin_ctzll(found) / DSH_BITS_PER_LANE;      \
+    }
+
+#pragma clang assume_nonnull begin
+
+/// The first quote, backslash, control character or byte outside ASCII.
+DSH_INLINE const uint8_t *dsh_find_string_stop(const uint8_t *p) {
+    DSH_FIND(p, DSH_MASK(DSH_OR(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\')), DSH_SIGNED_BELOW(v, 0x20))))
+}
+
+/// The first quote or backslash, in a string that is known to be closed.
+DSH_INLINE const uint8_t *dsh_find_quote_or_escape(const uint8_t *p) {
+    DSH_FIND(p, DSH_MASK(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\'))))
+}
+
+/// The first byte that is neither a space nor a line feed.
+DSH_INLINE const uint8_t *dsh_find_not_indent(const uint8_t *p) {
+    DSH_FIND(p, DSH_MASK(DSH_OR(DSH_IS(v, ' '), DSH_IS(v, '\n'))) ^ DSH_ALL_LANES)
+}
+
+/// The first bracket, quote or slash, in a list or object that is known to be closed.
+DSH_INLINE const uint8_t *dsh_find_structure(const uint8_t *p) {
+    DSH_FIND(p, DSH_MASK(DSH_OR(
+        DSH_OR(DSH_IS(DSH_OR(v, DSH_SPLAT(0x20)), '{'), DSH_IS(DSH_OR(v, DSH_SPLAT(0x20)), '}')),
+        DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '/')))))
+}
+
+/// Whether two runs of bytes are the same. Meant for short ones, where a call of memcmp costs more.
+DSH_INLINE bool dsh_same_bytes(const uint8_t *a, const uint8_t *b, ptrdiff_t count) {
+    for (ptrdiff_t done = 0; done < count; done += sizeof(dsh_lanes)) {
+        uint64_t different = DSH_MASK(DSH_EQUAL(DSH_LOAD(a + done), DSH_LOAD(b + done))) ^ DSH_ALL_LANES;
+        if (different) return done + __builtin_ctzll(different) / DSH_BITS_PER_LANE >= count;
+    }
+    return true;
+}
+
+/// Whether all the bytes are ASCII.
+DSH_INLINE bool dsh_is_ascii(const uint8_t *p, ptrdiff_t count) {
+    for (ptrdiff_t done = 0; done < count; done += sizeof(dsh_lanes)) {
+        uint64_t high = DSH_MASK(DSH_SIGNED_BELOW(DSH_LOAD(p + done), 0));
+        if (high) return done + __builtin_ctzll(high) / DSH_BITS_PER_LANE >= count;
+    }
+    return true;
+}
+
+/// Copies in whole blocks, so it may write up to 15 bytes too many.
+DSH_INLINE void dsh_copy_loosely(uint8_t *to, const uint8_t *from, ptrdiff_t count) {
+    for (ptrdiff_t done = 0; done < count; done += 16) __builtin_memcpy(to + done, from + done, 16);
+}
+
+#pragma clang assume_nonnull end
+#endif

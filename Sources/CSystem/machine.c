@@ -1,0 +1,54 @@
+#define _GNU_SOURCE
+#include "CSystem.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+int dsh_processor_count(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static int64_t read_number(const char *path, const char *pattern) {
+    long long number = 0;
+    FILE *file = fopen(path, "re");
+    if (!file) return 0;
+    if (fscanf(file, pattern, &number) != 1) number = 0;
+    fclose(file);
+    return number;
+}
+
+static int64_t resource_limit(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (int64_t)limit.rlim_cur : 0;
+}
+
+int64_t dsh_memory_allowance(void) {
+    int64_t allowance = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t limits[] = {
+        read_number("/sys/fs/cgroup/memory.max", "%lld"), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA),
+    };
+    for (int index = 0; index < 3; index++) {
+        if (limits[index] > 0 && limits[index] < allowance) allowance = limits[index];
+    }
+    return allowance;
+}
+
+int64_t dsh_memory_in_use(void) {
+    const char *column = resource_limit(RLIMIT_AS) ? "%lld" : "%*s %lld";  // address space, or resident pages
+    return read_number("/proc/self/statm", column) * sysconf(_SC_PAGESIZE);
+}
+
+bool dsh_terminal_size(int descriptor, int *columns, int *rows) {
+    struct winsize size;
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return false;
+    *columns = size.ws_col;
+    *rows = size.ws_row;
+    return true;
+}

@@ -1,0 +1,74 @@
+/// The kind of keys that a collection has, and so the key that a new document gets.
+struct KeyStyle {
+    let key: LookupKey
+    private var highest: Int?
+    private var lastIsString: Bool = false
+    private var hasNumbers: Bool = false
+    private var hasOtherStrings: Bool = false
+    private var hasOtherKinds: Bool = false
+    /// Every key is a UUID with no lower-case letter, and one has an upper-case letter; nil until a letter is seen.
+    private var isUppercase: Bool?
+
+    init(key: LookupKey) {
+        self.key = key
+    }
+
+    mutating func note(_ value: Value) {
+        if let integer = value.numeral?.integer ?? (value.kind == .number ? value.wholeNumber : nil) {
+            highest = max(highest ?? .min, integer)
+            lastIsString = value.kind == .string
+            hasNumbers = hasNumbers || !lastIsString
+        } else if let text = value.text {
+            hasOtherStrings = true
+            guard isUppercase != false else { return }
+            if !text.isUUID || text.contains(where: { $0.isLetter && !$0.isUppercase }) {
+                isUppercase = false
+            } else if text.contains(where: \.isUppercase) {
+                isUppercase = true
+            }
+        } else {
+            hasOtherKinds = true
+        }
+    }
+
+    /// Whether the next key depends on this one being there.
+    func dependsOn(_ value: Value) -> Bool {
+        hasOtherKinds || (highest != nil && (hasOtherStrings || value.wholeNumber == highest))
+    }
+
+    /// Nil where the keys are of a kind that docshell cannot continue.
+    mutating func next() -> Value? {
+        guard !hasOtherKinds, !(hasNumbers && hasOtherStrings) else { return nil }
+        guard let highest, !hasOtherStrings else { return Value(isUppercase == true ? randomUUID().uppercased() : randomUUID()) }
+        guard highest < .max else { return nil }
+        self.highest = highest + 1
+        return lastIsString ? Value(String(highest + 1)) : .integer(highest + 1)
+    }
+}
+
+/// A version 4 UUID in lower case.
+func randomUUID() -> String {
+    let high = UInt64.random(in: 0 ... .max) & ~0xF000 | 0x4000
+    let low = UInt64.random(in: 0 ... .max) >> 2 | 1 << 63
+    let digits = Array("0123456789abcdef".utf8)
+    var text: [UInt8] = []
+    for index in 0..<32 {
+        if [8, 12, 16, 20].contains(index) { text.append(.minus) }
+        text.append(digits[Int((index < 16 ? high : low) >> UInt64(60 - index % 16 * 4) & 15)])
+    }
+    return String(decoding: text, as: UTF8.self)
+}
+
+extension Table {
+    func keyStyle(of key: LookupKey) throws -> KeyStyle {
+        if let known = lookups.keyStyle, known.key == key { return known }
+        var style = KeyStyle(key: key)
+        try gather(fields: key.fields) { row, keys in
+            key.forEachValue(of: row) { keys.append($0) }
+        } take: { key, _ in
+            style.note(key)
+        }
+        lookups.keyStyle = style
+        return style
+    }
+}

@@ -1,0 +1,231 @@
+/// The documents at one place in a file, with the changes that the open transaction has made to them.
+///
+/// Changes are an overlay on the unchanged text, so that places and indexes stay valid and many small
+/// edits cost no more than one big one. They become splices at the commit.
+final class Table {
+    enum Shape {
+        case list(Container)
+        /// JSON Lines, or other values one after another.
+        case sequence(Container)
+        /// A `.json` file with nothing in it, which becomes a list.
+        case blank
+        /// The members of an object.
+        case keyed(Container)
+        case single(Extent)
+    }
+
+    struct Change {
+        let extent: Extent
+        /// Relative to the stored document; nil if it is deleted.
+        let splice: Splice?
+        let name: Bytes?
+    }
+
+    struct Appended {
+        let text: Bytes
+        let name: Bytes?
+    }
+
+    /// What a whole pass has found.
+    struct Summary {
+        let count: Int
+        let last: Extent?
+    }
+
+    let text: JSONText
+    /// The member names that lead here from the top of the file.
+    let path: [String]
+    let shape: Shape
+    /// The layout of the line on which the table starts.
+    let surroundings: Layout
+    let monitor: Monitor
+
+    var summary: Summary?
+    private(set) var changes: [Int: Change] = [:]
+    private(set) var appended: [Appended?] = []
+    private(set) var deletedCount: Int = 0
+    /// Members of a keyed table that a later one of the same name overrides, by that name.
+    var overridden: [Bytes: [Extent]]?
+    let lookups: Lookups = Lookups()
+    private var appender: EntryAppender?
+    private var documentLayout: Layout?
+
+    init(text: JSONText, path: [String], shape: Shape, surroundings: Layout, monitor: Monitor) {
+        self.text = text
+        self.path = path
+        self.shape = shape
+        self.surroundings = surroundings
+        self.monitor = monitor
+    }
+
+    var container: Container? {
+        switch shape {
+        case .list(let container), .sequence(let container), .keyed(let container): container
+        case .blank, .single: nil
+        }
+    }
+
+    var isSingle: Bool {
+        if case .single = shape { true } else { false }
+    }
+
+    var isKeyed: Bool {
+        if case .keyed = shape { true } else { false }
+    }
+
+    var isDirty: Bool { !changes.isEmpty || !appended.isEmpty }
+
+    /// The count of brackets around a document.
+    var depth: Int { container?.depth ?? (isSingle ? path.count : 1) }
+
+    /// Checks all of the table, if that has not been done.
+    @discardableResult
+    func summarize() throws -> Summary {
+        if summary == nil { try scan { _ in true } }
+        return summary ?? Summary(count: 0, last: nil)
+    }
+
+    func count() throws -> Int {
+        try summarize().count + appended.count - deletedCount - (overridden?.values.reduce(0) { $0 + $1.count } ?? 0)
+    }
+
+    // MARK: Single documents
+
+    /// The document's text as it is now; nil if it has been deleted.
+    func text(at place: Place) throws -> Bytes? {
+        guard !place.extent.range.isEmpty else { return appendedDocument(at: place)?.text }
+        guard let change = changes[place.ordinal] else { return try text.source.bytes(place.extent.range) }
+        return try change.splice.map { try text.source.bytes(place.extent.range).applying([$0]) }
+    }
+
+    func row(at place: Place) throws -> Row? {
+        guard let text = try text(at: place) else { return nil }
+        return Row(Value(token: text), place: place, context: isKeyed ? RowContext(name: try name(at: place)) : nil)
+    }
+
+    private func appendedDocument(at place: Place) -> Appended? {
+        guard let index = summary.map({ place.ordinal - $0.count }), appended.indices.contains(index) else { return nil }
+        return appended[index]
+    }
+
+    private func name(at place: Place) throws -> Bytes? {
+        guard !place.extent.range.isEmpty else { return appendedDocument(at: place)?.name }
+        return try changes[place.ordinal]?.name ?? storedName(of: place.extent)
+    }
+
+    private func storedName(of extent: Extent) throws -> Bytes? {
+        let head = try text.source.bytes(extent.lead..<extent.start)
+        return Value(token: head.slice(try ByteReader(head).nameRange(of: extent.shifted(by: -extent.lead)))).text
+    }
+
+    /// The layout for parts that an edit adds to a document.
+    func layout(at place: Place) throws -> Layout {
+        if isSingle { return surroundings }
+        if let documentLayout { return documentLayout }
+        guard let container, !place.extent.range.isEmpty else { return try makeAppender().entryLayout }
+        let layout = try EntryAppender(to: container, last: place.extent, in: ByteReader(text.source), layout: surroundings).entryLayout
+        documentLayout = layout
+        return layout
+    }
+
+    // MARK: Changes. Each returns the step that takes it back.
+
+    typealias Reversal = () -> Void
+
+    /// Applies a splice to a document as it is now. `name` renames a member of a keyed table.
+    func edit(at place: Place, _ splice: Splice, name: Bytes? = nil) throws -> Reversal {
+        let isStored = !place.extent.range.isEmpty
+        let earlier = changes[place.ordinal]
+        let isFirstEdit = isStored && earlier == nil
+        let new = isFirstEdit && !lookups.tracksEdits ? nil : try text(at: place)?.applying([splice])
+        let reversal: Reversal
+        if !isStored, let new {
+            reversal = setAppended(Appended(text: new, name: try name ?? self.name(at: place)), at: place)
+        } else {
+            let combined = try isFirstEdit ? splice : new.map { Splice(from: try text.source.bytes(place.extent.range), to: $0) }
+            reversal = setChange(Change(extent: place.extent, splice: combined, name: name ?? earlier?.name), at: place)
+        }
+        lookups.noteChange(to: new == nil ? nil : try row(at: place))
+        return reversal
+    }
+
+    func delete(at place: Place) -> Reversal {
+        let reversal = place.extent.range.isEmpty ? setAppended(nil, at: place) : setChange(Change(extent: place.extent, splice: nil, name: nil), at: place)
+        deletedCount += 1
+        lookups.noteChange(to: nil)
+        return { [self] in
+            deletedCount -= 1
+            reversal()
+        }
+    }
+
+    /// The text that a new document gets.
+    func format(_ value: Value) throws -> Bytes {
+        try makeAppender().format(value)
+    }
+
+    func append(_ text: Bytes, name: Bytes?) throws -> Reversal {
+        let place = Place(ordinal: try summarize().count + appended.count)
+        appended.append(Appended(text: text, name: name))
+        lookups.noteChange(to: Row(Value(token: text), place: place, context: name.map { RowContext(name: $0) }))
+        return { [self] in
+            appended.removeLast()
+            lookups.forget()
+        }
+    }
+
+    private func setChange(_ change: Change, at place: Place) -> Reversal {
+        let earlier = changes.updateValue(change, forKey: place.ordinal)
+        return { [self] in
+            changes[place.ordinal] = earlier
+            lookups.forget()
+        }
+    }
+
+    private func setAppended(_ document: Appended?, at place: Place) -> Reversal {
+        let index = place.ordinal - (summary?.count ?? 0)
+        let earlier = appended[index]
+        appended[index] = document
+        return { [self] in
+            appended[index] = earlier
+            lookups.forget()
+        }
+    }
+
+    // MARK: From changes to splices
+
+    private static var emptyList: Bytes { Bytes("[]\n") }
+
+    private func makeAppender() throws -> EntryAppender {
+        if let appender { return appender }
+        let reader = container == nil ? ByteReader(Self.emptyList) : ByteReader(text.source)
+        let container = container ?? .opened(by: .openBracket, at: 0, inside: 0)
+        let made = try EntryAppender(to: container, last: summarize().last, in: reader, layout: surroundings)
+        appender = made
+        return made
+    }
+
+    /// The changes as edits of the file's text.
+    func splices() throws -> [Splice] {
+        var splices: [Splice] = []
+        var removed: [Extent] = []
+        let reader = ByteReader(text.source)
+        for (_, change) in changes {
+            if let splice = change.splice { splices.append(splice.shifted(by: change.extent.start)) } else { removed.append(change.extent) }
+            if let name = change.name { splices.append(Splice(try reader.nameRange(of: change.extent), Value.string(name).json)) }
+            // Otherwise a member that this one overrides would come back.
+            if change.splice == nil || change.name != nil, let overridden, !overridden.isEmpty, let name = try storedName(of: change.extent) {
+                removed += overridden[name] ?? []
+            }
+        }
+        let added = appended.compactMap { $0 }
+        guard !removed.isEmpty || !added.isEmpty else { return splices }
+        let appender = try makeAppender()
+        let entries = added.map { document in document.name.map { appender.member(named: $0, text: document.text) } ?? document.text }
+        splices += try appender.splices(removing: removed.sorted { $0.start < $1.start }, appending: entries)
+        guard case .blank = shape else { return splices }
+        let end = text.source.count
+        let endsInComment = try Gap(at: text.start(), in: reader).commentEnd == end
+        return [Splice(inserting: try Bytes(joining: [Bytes(endsInComment ? "\n" : ""), Self.emptyList.applying(splices)]), at: end)]
+    }
+}

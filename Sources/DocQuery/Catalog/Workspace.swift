@@ -1,0 +1,233 @@
+/// The files that statements work on: it opens them as one consistent set, holds the writer's locks and
+/// the pending changes, and saves them.
+///
+/// Readers take no lock. They open their files, see that no commit is under way in those folders, and
+/// then see that every path still names the file that they opened; so all were current at one moment.
+final class Workspace {
+    /// The work needs locks that it cannot take in order any more, and must start again with them.
+    struct NeedsLocks: Error {
+        let folders: Set<String>
+    }
+
+    let folder: String
+    let options: SessionOptions
+    let monitor: Monitor
+    let history: UndoHistory
+    var fileSystem: any FileSystem = SystemFileSystem()
+    var onLongWait: (String) -> Void = { _ in }
+
+    /// The files of the open transaction, by resolved path.
+    private(set) var pinned: [String: WorkingFile] = [:]
+    /// Unchanged files from earlier statements, with their outlines and indexes, the most recent last.
+    private var recent: [WorkingFile] = []
+    private var locks: FolderLocks?
+    /// Nil where a failure drops every change anyway.
+    private var reversals: [Table.Reversal]?
+
+    private static let recentLimit: Int = 64
+
+    init(folder: String, options: SessionOptions, monitor: Monitor) {
+        self.folder = folder
+        self.options = options
+        self.monitor = monitor
+        history = UndoHistory(store: folder, stateFolder: options.stateFolder)
+    }
+
+    func resolve(_ path: String) -> String {
+        Paths.resolved(Paths.join(folder, path))
+    }
+
+    /// Short for a path inside the store.
+    func name(of path: String) -> String {
+        Paths.isInside(path, folder) ? Paths.relative(path, to: folder) : path
+    }
+
+    // MARK: Opening
+
+    /// The file at a resolved path, which need not exist.
+    func file(at path: String, isLines: Bool? = nil) throws -> WorkingFile {
+        if let file = pinned[path] { return file }
+        let file = try open([(path, isLines ?? WorkingFile.holdsLines(path))])[0].get()
+        // A file that is opened late belongs with the others only if those are still current.
+        if pinned.count <= Self.recentLimit, !options.isDryRun,
+            let stale = pinned.values.first(where: { $0.isUsed && $0.version?.isCurrent() == false })?.version
+        {
+            throw reversals == nil ? stale.file?.changedWhileReading ?? stale.conflict : stale.conflict
+        }
+        pinned[path] = file
+        return file
+    }
+
+    /// Opens the files that a statement may need, together. A failure waits until the file is asked for.
+    func pin(_ files: [(path: String, isLines: Bool)]) throws {
+        guard pinned.isEmpty else { return }
+        for (file, opened) in zip(files, try open(files)) { pinned[file.path] = try? opened.get() }
+    }
+
+    private func open(_ files: [(path: String, isLines: Bool)]) throws -> [Result<WorkingFile, any Error>] {
+        let folders = Set(files.map { Paths.folder(of: $0.path) })
+        func openAll(_ substitutes: [String: String?] = [:]) -> [Result<WorkingFile, any Error>] {
+            files.map { file in Result { try open(file.path, isLines: file.isLines, substitute: substitutes[file.path]) } }
+        }
+        for _ in 0..<3 {
+            let opened = openAll()
+            if folders.contains(where: CommitRecord.exists) { break }
+            if opened.allSatisfy({ (try? $0.get())?.version?.hasSameStamp != false }) { return opened }
+        }
+        if let locks, locks.folders.isSuperset(of: folders) { return openAll() }
+        guard locks == nil else { throw NeedsLocks(folders: folders) }
+        let held = try lockWithRecords(folders)
+        defer { withExtendedLifetime(held) {} }
+        if !options.isReadOnly, !options.isDryRun { try? recover(held.folders) }
+        return openAll(try substitutes(in: folders))
+    }
+
+    private func open(_ path: String, isLines: Bool, substitute: String??) throws -> WorkingFile {
+        if let index = recent.firstIndex(where: { $0.version?.path == path }) {
+            let file = recent.remove(at: index)
+            if substitute == nil, file.version?.isReusable == true { return file }
+        }
+        let version = try FileVersion(path: path, name: name(of: path), substitute: substitute)
+        return WorkingFile(name: version.name, version: version, isLines: isLines, isStrict: options.isStrict, monitor: monitor)
+    }
+
+    /// For a reader that may not recover: where the files of an unfinished commit were before it.
+    private func substitutes(in folders: Set<String>) throws -> [String: String?] {
+        var substitutes: [String: String?] = [:]
+        for record in try folders.compactMap(CommitRecord.read) where try !record.unfinishedRecords().isEmpty {
+            for index in record.entries.indices where record.isApplied(index) {
+                substitutes[record.targetPath(index)] = .some(record.entries[index].existed ? record.backupPath(index) : nil)
+            }
+        }
+        return substitutes
+    }
+
+    // MARK: Locks
+
+    /// Waits for the writer's turn in these folders, and clears what a crash left there.
+    func lock(_ folders: Set<String>) throws {
+        locks = nil
+        let held = try lockWithRecords(folders.union([folder]))
+        try recover(held.folders)
+        for folder in held.folders { Recovery(fileSystem: fileSystem).sweep(folder) }
+        history.settle()
+        locks = held
+    }
+
+    /// Throws `NeedsLocks` unless the locks that are held, if any, cover these folders.
+    func requireLocks(on folders: Set<String>) throws {
+        if let locks, !locks.folders.isSuperset(of: folders) { throw NeedsLocks(folders: folders) }
+    }
+
+    /// Locks the folders, and the other folders of any unfinished commit in them.
+    private func lockWithRecords(_ folders: Set<String>) throws -> FolderLocks {
+        var wanted = folders
+        while true {
+            let held = try FolderLocks(wanted, monitor: monitor, onLongWait: onLongWait)
+            let involved = try wanted.flatMap { try CommitRecord.read(in: $0)?.folders ?? [] }
+            if wanted.isSuperset(of: involved) { return held }
+            wanted.formUnion(involved)
+        }
+    }
+
+    private func recover(_ folders: Set<String>) throws {
+        for folder in folders.sorted() {
+            if let record = try CommitRecord.read(in: folder) { try Recovery(fileSystem: fileSystem).recover(record) }
+        }
+    }
+
+    // MARK: Changes
+
+    /// From here on, changes can be taken back one by one. Returns the point to come back to.
+    func savepoint() -> Int {
+        reversals = reversals ?? []
+        return reversals?.count ?? 0
+    }
+
+    func record(_ reversal: Table.Reversal?) {
+        if let reversal { reversals?.append(reversal) }
+    }
+
+    func rollBack(to savepoint: Int) {
+        while reversals?.count ?? 0 > savepoint { reversals?.popLast()?() }
+    }
+
+    /// Throws if another program wrote into a file while it was being read.
+    func requireIntact() throws {
+        for file in pinned.values where file.isUsed { try file.version?.requireIntact() }
+    }
+
+    /// Lets go of the files that were only opened in case.
+    func unpinUnused() {
+        for (path, file) in pinned where !file.isUsed && !file.isDirty {
+            pinned[path] = nil
+            recent.append(file)
+        }
+        recent.removeFirst(max(0, recent.count - Self.recentLimit))
+    }
+
+    /// Ends the transaction, dropping whatever was not saved.
+    func release() {
+        for file in pinned.values { file.isUsed = false }
+        unpinUnused()
+        pinned.removeAll()
+        reversals = nil
+        locks = nil
+    }
+
+    /// The files that would change, in the order of their paths.
+    func pendingFiles() throws -> [PendingFile] {
+        try pinned.sorted { $0.key < $1.key }.compactMap { _, file in
+            try file.version.flatMap { version in try file.pendingText().map { PendingFile(file: file, version: version, text: $0) } }
+        }
+    }
+
+    func hardLinkWarnings(for pending: [PendingFile]) -> [Diagnostic] {
+        pending.filter { FileStatus(path: $0.version.path)?.linkCount ?? 1 > 1 }.map {
+            Diagnostic("\($0.file.name) has other hard links, which keep the old content", kind: .warning)
+        }
+    }
+
+    /// Saves the pending files. With a statement, `undo` can take them back. `checksReads` makes a change to
+    /// any file that was read a conflict. Returns warnings.
+    func save(_ pending: [PendingFile], statement: String?, checksReads: Bool) throws -> [Diagnostic] {
+        guard !pending.isEmpty else { return [] }
+        let watched = (checksReads ? pinned.values.filter(\.isUsed).compactMap(\.version) : []) + pending.map(\.version)
+        let folders = Set(watched.map(\.folder))
+        if locks == nil { try lock(folders) }
+        try requireLocks(on: folders)
+        func verify() throws {
+            if let changed = watched.first(where: { !$0.isCurrent() }) { throw changed.conflict }
+            try requireIntact()
+        }
+        try verify()
+        for file in pending { try file.version.requireWritable() }
+        var warnings = hardLinkWarnings(for: pending)
+        let files = try pending.map { Commit.File(version: $0.version, content: $0.file.exists ? try $0.file.encoded($0.text) : nil) }
+        var undo: Result<String, any Error>?
+        let undoable = pending.indices.filter { !pending[$0].file.isProduct }
+        do {
+            try Commit(files: files, fileSystem: fileSystem, monitor: monitor).run(
+                prepare: { [history] digests in
+                    guard let statement, !undoable.isEmpty else { return }
+                    let edits = undoable.map { UndoHistory.Edit(path: pending[$0].version.path, existed: pending[$0].version.file != nil, text: pending[$0].text) }
+                    undo = Result { try history.prepare(edits, digests: undoable.map { digests[$0] ?? "" }, statement: statement) }
+                }, verify: verify)
+        } catch {
+            if case .success(let path) = undo { history.drop(path) }
+            throw error
+        }
+        if case .success(let path) = undo { history.confirm(path) }
+        if case .failure(let error) = undo {
+            warnings.append(Diagnostic("this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")", kind: .warning))
+        }
+        return warnings
+    }
+}
+
+/// A file and the text that it is about to get.
+struct PendingFile {
+    let file: WorkingFile
+    let version: FileVersion
+    let text: SplicedSource
+}

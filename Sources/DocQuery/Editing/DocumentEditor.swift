@@ -1,0 +1,93 @@
+/// Turns a stored value's text into the text of another value, changing as few bytes as it can.
+struct DocumentEditor {
+    private let document: Bytes
+    private let reader: ByteReader
+    private var splices: [Splice] = []
+
+    /// Most edits need no layout, so it is worked out on demand.
+    typealias LazyLayout = () throws -> Layout
+
+    /// The edited text, or nil if the value is the same. The document lies inside `depth` brackets.
+    static func rewrite(_ document: Bytes, as value: Value, depth: Int, layout: LazyLayout) throws -> Bytes? {
+        var editor = DocumentEditor(document: document, reader: ByteReader(document))
+        try editor.reconcile(document, with: value, layout: layout, depth: depth)
+        guard !editor.splices.isEmpty else { return nil }
+        let edited = document.applying(editor.splices)
+        try Limits.requireRoom(forText: edited.count)
+        return edited
+    }
+
+    private mutating func reconcile(_ token: Bytes, with value: Value, layout: LazyLayout, depth: Int) throws {
+        let old = Value(token: token)
+        if let text = value.rawContainer, text.isSameSpan(as: token) { return }
+        if old.isObject, let members = value.members {
+            try reconcile(object: token, with: members, layout: { try layout().adopting(token) }, depth: depth)
+        } else if old.isList, let elements = value.elements {
+            try reconcile(list: token, with: elements, layout: { try layout().adopting(token) }, depth: depth)
+        } else if !Equality.exact.holds(old, value) {
+            let start = document.offset(of: token)
+            let text = value.isList || value.isObject ? try Formatter(layout()).format(value, depth: depth) : value.json
+            splices.append(Splice(start..<start + token.count, text))
+        }
+    }
+
+    /// Members that stay keep their places, and new ones go last.
+    private mutating func reconcile(object: Bytes, with members: Members, layout: LazyLayout, depth: Int) throws {
+        let origin = document.offset(of: object)
+        var tokens = [Bytes?](repeating: nil, count: members.count)
+        var removed: [Extent] = []
+        var cursor = EntryCursor(object)
+        var last: Extent?
+        while cursor.advance() {
+            let extent = cursor.extent.shifted(by: origin)
+            if let position = members.position(of: cursor.name) { tokens[position] = cursor.token } else { removed.append(extent) }
+            last = extent
+        }
+        for (member, token) in zip(members, tokens) {
+            if let token { try reconcile(token, with: member.value, layout: { try layout().nested }, depth: depth + 1) }
+        }
+        let added = zip(members, tokens).filter { $1 == nil }.map(\.0)
+        guard !added.isEmpty || !removed.isEmpty else { return }
+        let appender = try appender(to: object, last: last, layout: layout(), depth: depth)
+        let entries = try added.map { appender.member(named: $0.name, text: try appender.format($0.value, likeLast: false)) }
+        splices += try appender.splices(removing: removed, appending: entries)
+    }
+
+    private mutating func reconcile(list: Bytes, with elements: [Value], layout: LazyLayout, depth: Int) throws {
+        let origin = document.offset(of: list)
+        var extents: [Extent] = []
+        var cursor = EntryCursor(list)
+        while cursor.advance() { extents.append(cursor.extent.shifted(by: origin)) }
+        var removed = elementsLeftOut(of: extents, in: elements)
+        if removed == nil {
+            for (extent, element) in zip(extents, elements) {
+                try reconcile(document.slice(extent.range), with: element, layout: { try layout().nested }, depth: depth + 1)
+            }
+            removed = Array(extents.dropFirst(elements.count))
+        }
+        guard elements.count != extents.count else { return }
+        let appender = try appender(to: list, last: extents.last, layout: layout(), depth: depth)
+        let entries = try elements.dropFirst(extents.count).map { try appender.format($0) }
+        splices += try appender.splices(removing: removed ?? [], appending: entries)
+    }
+
+    /// The old elements to remove, if that alone gives the new list.
+    private func elementsLeftOut(of extents: [Extent], in elements: [Value]) -> [Extent]? {
+        guard elements.count < extents.count else { return nil }
+        var remaining = elements[...]
+        let removed = extents.filter { extent in
+            guard let next = remaining.first, Equality.exact.holds(Value(token: document.slice(extent.range)), next) else {
+                return true
+            }
+            remaining.removeFirst()
+            return false
+        }
+        return remaining.isEmpty ? removed : nil
+    }
+
+    private func appender(to text: Bytes, last: Extent?, layout: Layout, depth: Int) throws -> EntryAppender {
+        guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
+        let container = Container.opened(by: text[0], at: document.offset(of: text), inside: depth)
+        return try EntryAppender(to: container, last: last, in: reader, layout: layout)
+    }
+}

@@ -1,0 +1,175 @@
+/// `==` and `!=`.
+final class EqualityNode: Predicate {
+    private let left: Node
+    private let right: Node
+    private let isNegated: Bool
+
+    init(_ left: Node, _ right: Node, isNegated: Bool) {
+        self.left = left
+        self.right = right
+        self.isNegated = isNegated
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool {
+        Self.holds(try left.evaluate(row), try right.evaluate(row)) != isNegated
+    }
+
+    private static func holds(_ value: Value, _ other: Value) -> Bool {
+        guard value.isList, !other.isList else { return Equality.loose.holds(value, other) }
+        return value.containsElement { holds($0, other) }
+    }
+}
+
+/// `<`, `<=`, `>` and `>=`.
+final class OrderingNode: Predicate {
+    private let left: Node
+    private let right: Node
+    /// The results for a left side that is less, equal and greater.
+    private let outcomes: (less: Bool, equal: Bool, greater: Bool)
+    private let leftIsLiteral: Bool
+    /// Worked out once where the right side is a literal.
+    private let rightKey: SortKey?
+    private let doubt: PlainDoubt?
+    private let isWorker: Bool
+    private let span: SourceSpan
+
+    init(_ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?), doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+        self.left = left
+        self.right = right
+        let isLess = comparison == .less || comparison == .lessOrEqual
+        outcomes = (isLess, comparison == .lessOrEqual || comparison == .greaterOrEqual, !isLess)
+        leftIsLiteral = literals.left != nil
+        rightKey = literals.right.map { SortKey($0) }
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.span = span
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool {
+        let (value, other) = (try left.evaluate(row), try right.evaluate(row))
+        return try holds(value, other, otherKey: rightKey ?? SortKey(other))
+    }
+
+    private func holds(_ value: Value, _ other: Value, otherKey: SortKey) throws -> Bool {
+        let key = SortKey(value)
+        let order: Int
+        if key.class == .null || otherKey.class == .null {
+            return false
+        } else if key.class == otherKey.class {
+            order = key.compare(to: otherKey) ?? Order.compare(value, other, within: key.class)
+        } else if key.class == .list {
+            return try value.containsElement { try holds($0, other, otherKey: otherKey) }
+        } else if let bridged = bridge(value, key, to: other, otherKey, otherIsLiteral: rightKey != nil)
+            ?? bridge(other, otherKey, to: value, key, otherIsLiteral: leftIsLiteral).map(-)
+        {
+            order = bridged
+        } else {
+            try doubt?.raise(onWorker: isWorker) { describe(value, key.class, other, otherKey.class) }
+            return false
+        }
+        return order < 0 ? outcomes.less : order > 0 ? outcomes.greater : outcomes.equal
+    }
+
+    /// The two cases in which values of different classes have an order.
+    private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool) -> Int? {
+        if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) { return Instant(value)?.compare(to: period) }
+        guard key.class == .number, otherKey.class == .text, otherIsLiteral else { return nil }
+        return Order.compareTexts(value.plainText, other.plainText)
+    }
+
+    private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic {
+        var hint = "convert one side with date(), number() or string()"
+        if [`class`, otherClass].contains(.date) {
+            hint = [`class`, otherClass].contains(.number)
+                ? #"for a count of seconds write date(x, "unix") or date(x, "apple"); a year goes in quotes: "2015""#
+                : #"dates compare in ISO 8601 form; convert others with date(x, "%Y/%m/%d")"#
+        } else if otherClass == .list {
+            hint = "to compare with each element, put the list on the left"
+        }
+        return Diagnostic("\(value.brief) is \(`class`.noun) and \(other.brief) is \(otherClass.noun), so neither comes before the other", at: span, hint: hint)
+    }
+}
+
+/// `in`, `not in` and `contains`.
+final class MembershipNode: Predicate {
+    private let item: Node
+    private let container: Node
+    /// Set where the container is the same for every document.
+    private let sharedTest: SharedCell<MembershipTest>?
+    private var knownTest: MembershipTest?
+    private let listDoubt: PlainDoubt?
+    private let isWorker: Bool
+    private let span: SourceSpan
+
+    init(_ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, listDoubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+        self.item = item
+        self.container = container
+        self.sharedTest = sharedTest
+        self.listDoubt = listDoubt
+        self.isWorker = isWorker
+        self.span = span
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool {
+        let value = try item.evaluate(row)
+        if !value.isList, let found = knownTest?.contains(value) { return found }
+        let whole = try container.evaluate(row)
+        guard whole.isList else {
+            guard let name = value.spelling else { return false }
+            return whole.isObject ? whole.member(name) != nil : whole.spelling?.normalized.firstOffset(of: name.normalized) != nil
+        }
+        if value.isList, listDoubt?.isRaised == false, !whole.isEmptyContainer, !whole.containsElement(where: \.isList) {
+            try listDoubt?.raise(onWorker: isWorker) {
+                Diagnostic("the list \(value.brief) is looked for as a whole, in a list that holds no lists", at: span, hint: "to test its elements, write any(list, this in […])", kind: .warning)
+            }
+        }
+        guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
+        let test = try sharedTest.content(onWorker: isWorker) { MembershipTest(whole.asList) }
+        knownTest = test
+        return test.contains(value)
+    }
+}
+
+/// `startswith`, `endswith`, `~` and `matches`. A number counts as its spelling.
+final class TextMatchNode: Predicate {
+    private let comparison: Comparison
+    private let left: Node
+    private let right: Node
+    private let span: SourceSpan
+    /// The last right side, and what it was made into.
+    private var pattern: (written: Bytes, prepared: Bytes)?
+    private let regexes: RegexCache = RegexCache()
+
+    init(_ comparison: Comparison, _ left: Node, _ right: Node, span: SourceSpan) {
+        self.comparison = comparison
+        self.left = left
+        self.right = right
+        self.span = span
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool {
+        let (value, other) = (try left.evaluate(row), try right.evaluate(row))
+        guard let written = other.spelling else {
+            if other.isNull { return false }
+            throw Diagnostic("`\(comparison.rawValue)` needs text on its right, not \(other.described)", at: span)
+        }
+        if pattern?.written != written {
+            pattern = (written.copied(), (comparison == .resembles ? written.folded : written.normalized).copied())
+        }
+        guard let prepared = pattern?.prepared else { return false }
+        do {
+            return try value.containsLeaf(at: []) { leaf in try leaf.spelling.map { try matches($0, prepared) } ?? false }
+        } catch {
+            throw Diagnostic.placing(error, at: span)
+        }
+    }
+
+    private func matches(_ text: Bytes, _ pattern: Bytes) throws -> Bool {
+        switch comparison {
+        case .startswith: text.normalized.hasPrefix(pattern)
+        case .endswith: text.normalized.hasSuffix(pattern)
+        case .resembles: text.folded.firstOffset(of: pattern) != nil
+        default: try regexes.regex(pattern).matches(text.normalized)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+import Synchronization
+
+/// Something at one place in a statement that may make its answer wrong.
+class Doubt {
+    private let raised: Atomic<Bool> = Atomic(false)
+
+    final var isRaised: Bool { raised.load(ordering: .relaxed) }
+
+    /// A worker may be on a chunk that will not count, so it leaves the first raising to the scan's order.
+    final func raise(onWorker: Bool) throws {
+        guard !isRaised else { return }
+        guard !onWorker else { throw NeedsOrder() }
+        raised.store(true, ordering: .relaxed)
+    }
+
+    /// Nil if the doubt turns out to be groundless. Its kind is `.warning` if it never fails a statement.
+    func diagnostic() throws -> Diagnostic? { nil }
+}
+
+/// A doubt that is certain as soon as it is raised.
+final class PlainDoubt: Doubt {
+    private var first: Diagnostic?
+
+    func raise(onWorker: Bool, _ describe: () -> Diagnostic) throws {
+        guard !isRaised else { return }
+        if !onWorker { first = describe() }
+        try raise(onWorker: onWorker)
+    }
+
+    override func diagnostic() -> Diagnostic? { first }
+}
+
+/// Raised when a document lacks a path. It stands only if no document has that path, which is looked
+/// into afterwards, so that a query whose fields exist pays nothing for it.
+final class FieldDoubt: Doubt {
+    private static let candidateLimit: Int = 2000
+
+    private let origin: Origin
+    private let steps: [PathStep]
+    private let onlyWarns: Bool
+    /// Set in the scan's order only.
+    var wasFound: Bool = false
+
+    /// The steps are fields, read from values of that origin.
+    init(origin: Origin, steps: [PathStep], onlyWarns: Bool = false) {
+        self.origin = origin
+        self.steps = steps
+        self.onlyWarns = onlyWarns
+    }
+
+    override func diagnostic() throws -> Diagnostic? {
+        guard !wasFound else { return nil }
+        var parent = origin
+        for step in steps {
+            guard let name = step.fieldName else { continue }
+            let child = parent.appending(name)
+            if let candidates = try Self.siblings(ofMissing: name, in: parent, child: child) {
+                return describe(step, name: name, in: child, candidates: candidates)
+            }
+            parent = child
+        }
+        return nil
+    }
+
+    /// Nil if some value has the field, or there are no values; else the names that the values do have.
+    static func siblings(ofMissing name: String, in parent: Origin, child: Origin) throws -> [String]? {
+        if child.provenance.confirmed.contains(child.path) { return nil }
+        let wanted = Bytes(name)
+        var names = ValueSet(.exact)
+        var sawValue = false
+        func search(_ origin: Origin) throws -> Bool {
+            try origin.containsValue { value in
+                sawValue = true
+                if value.member(wanted) != nil { return true }
+                if names.values.count < candidateLimit, let members = value.members {
+                    for member in members.prefix(candidateLimit) { names.insert(.string(member.name)) }
+                }
+                return false
+            }
+        }
+        // A stage passes the field on, so the documents before that stage count too.
+        let isRouted = child.provenance !== parent.provenance
+        if try (isRouted && child.containsValue { _ in true }) || search(parent) {
+            child.provenance.confirmed.insert(child.path)
+            return nil
+        }
+        return sawValue ? names.values.compactMap(\.string) : nil
+    }
+
+    private func describe(_ step: PathStep, name: String, in child: Origin, candidates: [String]) -> Diagnostic {
+        let written = Names.path(steps.compactMap(\.fieldName))
+        var diagnostic = Diagnostic(
+            "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span, kind: onlyWarns ? .warning : .failure)
+        let dotted = candidates.first { $0.hasPrefix(name + ".") || $0.hasPrefix(name + " ") || $0.hasPrefix(name + "-") }
+        if let near = name.nearest(among: candidates) ?? dotted {
+            diagnostic.hints.append("did you mean \(Self.shown([near]))?")
+        } else if !candidates.isEmpty {
+            diagnostic.hints.append("the fields there are \(candidates.map { Names.quoted($0).clipped(to: 40) }.listed())")
+        }
+        if !onlyWarns { diagnostic.hints.append("if it is meant to be absent, write \(written) ?? false, or has(\(written))") }
+        return diagnostic
+    }
+
+    private static func shown(_ path: [String]) -> String {
+        let text = Names.path(path)
+        return text.includes("`") ? text : "`\(text)`"
+    }
+}

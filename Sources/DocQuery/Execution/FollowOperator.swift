@@ -1,0 +1,84 @@
+/// `follow`: the targets of references, each once, breadth first.
+final class FollowOperator: Pipe {
+    private let references: Node
+    private let resolver: ReferenceResolver
+    /// Nil for one step, which may lead back to a starting document.
+    private let depth: (() throws -> Int)?
+    private let origin: Origin?
+    private let monitor: Monitor
+    private var steps: Int = 1
+    private var starts: [Row] = []
+    /// The ordinals of the documents reached so far.
+    private var reached: Set<Int> = []
+
+    init(_ references: Node, resolver: ReferenceResolver, depth: (() throws -> Int)?, origin: Origin?, monitor: Monitor, next: Operator) {
+        self.references = references
+        self.resolver = resolver
+        self.depth = depth
+        self.origin = origin
+        self.monitor = monitor
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        steps = try depth?() ?? 1
+        starts = []
+        reached = []
+        try super.start(form)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        let value = try references.evaluate(row)
+        guard depth != nil else { return try step(from: value) { _ in } }
+        _ = try resolver.target(for: value)
+        starts.append(row.kept())
+        return true
+    }
+
+    /// Pushes the targets that are new. False once no more are wanted.
+    private func step(from references: Value, onReaching: (Row) throws -> Void) throws -> Bool {
+        guard let target = try resolver.target(for: references) else { return true }
+        return try !references.containsLeaf(at: []) { reference in
+            guard let entry = target.entry(for: reference), reached.insert(target.index.places[entry].ordinal).inserted,
+                let row = try target.row(of: entry)
+            else { return false }
+            try onReaching(row)
+            return try !next.pushNamingErrors(row)
+        }
+    }
+
+    override func finish() throws {
+        if let target = resolver.known, !starts.isEmpty { try walk(target) }
+        try next.finish()
+    }
+
+    private func walk(_ target: ResolvedTarget) throws {
+        if try origin?.provenance.home()?.isSame(as: target.collection) == true {
+            for start in starts {
+                let key = target.target.key.value(of: start) ?? start.value
+                key.forEachLeaf { if let entry = target.entry(for: $0) { reached.insert(target.index.places[entry].ordinal) } }
+            }
+        }
+        var frontier = try starts.map { try references.evaluate($0) }
+        var remaining = steps
+        while remaining > 0, !frontier.isEmpty {
+            remaining -= 1
+            var following: [Value] = []
+            for value in frontier {
+                try monitor.check()
+                let goesOn = try step(from: value) { row in
+                    if remaining > 0 { following.append(try references.evaluate(row).copied()) }
+                }
+                guard goesOn else { return }
+            }
+            frontier = following
+        }
+    }
+}
+
+extension Value {
+    /// Without the rest of the document that it is a part of.
+    fileprivate func copied() -> Value {
+        rawContainer.map { Value(token: $0.copied()) } ?? kept()
+    }
+}

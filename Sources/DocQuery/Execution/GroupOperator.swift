@@ -1,0 +1,124 @@
+/// `group` and the aggregates, with or without `by`.
+final class GroupOperator: Pipe, Mergeable {
+    enum Output {
+        /// `count` and `items`. `item` gives what to hold of each row; nil if no later stage looks at `items`.
+        case group(item: Node?)
+        case count
+        case aggregate(Aggregate, Node, doubt: PlainDoubt?)
+    }
+
+    private final class Groups {
+        var keys: ValueSet = ValueSet(.grouping)
+        var counts: [Int] = []
+        var accumulators: [Accumulator] = []
+        var items: [[Value]] = []
+        var mixture: ClassMixture = ClassMixture()
+    }
+
+    private let keyNames: [Bytes]
+    private let keyNodes: [Node]
+    /// The key, where there is just one.
+    private let onlyKey: Node?
+    private let output: Output
+    private let valueNode: Node?
+    private let itemNode: Node?
+    private let isWorker: Bool
+    private let span: SourceSpan
+    private var groups: Groups = Groups()
+    private var keyParts: [Value]
+
+    init(keys: [(name: String, node: Node)], output: Output, isWorker: Bool, span: SourceSpan, next: Operator) {
+        keyNames = keys.map { Bytes($0.name) }
+        keyNodes = keys.map(\.node)
+        onlyKey = keys.count == 1 ? keys[0].node : nil
+        keyParts = keys.map { _ in .null }
+        self.output = output
+        valueNode = if case .aggregate(_, let node, _) = output { node } else { nil }
+        itemNode = if case .group(let node) = output { node } else { nil }
+        self.isWorker = isWorker
+        self.span = span
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) {
+        groups = Groups()
+        if keyNodes.isEmpty { _ = position(of: .null, in: groups) }
+    }
+
+    @inline(__always)
+    private func position(of key: Value, in groups: Groups) -> Int {
+        let (position, isNew) = groups.keys.insert(key)
+        guard isNew else { return position }
+        groups.counts.append(0)
+        if case .aggregate(let aggregate, _, _) = output { groups.accumulators.append(Accumulator(aggregate)) }
+        if itemNode != nil { groups.items.append([]) }
+        return position
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        let groups = groups
+        var group = 0
+        if let onlyKey {
+            group = position(of: try onlyKey.evaluate(row), in: groups)
+        } else if !keyParts.isEmpty {
+            for index in keyNodes.indices { keyParts[index] = try keyNodes[index].evaluate(row) }
+            group = position(of: .list(keyParts), in: groups)
+        }
+        if let valueNode {
+            let value = try valueNode.evaluate(row)
+            do {
+                try groups.accumulators[group].add(value, mixture: &groups.mixture)
+            } catch {
+                throw Diagnostic.placing(error, at: span)
+            }
+        } else {
+            groups.counts[group] += 1
+            if let itemNode { groups.items[group].append(try itemNode.evaluate(row).kept()) }
+        }
+        return true
+    }
+
+    private func results(of group: Int, in groups: Groups) throws -> [(String, Value)] {
+        switch output {
+        case .count: return [("count", .integer(groups.counts[group]))]
+        case .group(let item): return [("count", .integer(groups.counts[group])), ("items", .list(item == nil ? [] : groups.items[group]))]
+        case .aggregate(let aggregate, _, _):
+            do {
+                return [(aggregate.rawValue, try groups.accumulators[group].result())]
+            } catch {
+                throw Diagnostic.placing(error, at: span)
+            }
+        }
+    }
+
+    override func finish() throws {
+        let groups = groups
+        self.groups = Groups()
+        if case .aggregate(_, _, let doubt) = output { try groups.mixture.report(to: doubt, onWorker: isWorker, at: span) }
+        guard !keyNodes.isEmpty else { return try next.feed(Row(results(of: 0, in: groups)[0].1)) }
+        try next.start(.list)
+        for (group, key) in groups.keys.values.enumerated() {
+            let keys = zip(keyNames, onlyKey == nil ? key.asList : [key]).map { (name: $0, value: $1) }
+            let members = try keys + results(of: group, in: groups).map { (name: Bytes($0), value: $1) }
+            guard try next.pushNamingErrors(Row(.object(Members(distinct: members)), place: Place(ordinal: group))) else { break }
+        }
+        try next.finish()
+    }
+
+    func takePartial() -> AnyObject {
+        defer { start(.list) }
+        return groups
+    }
+
+    func absorb(_ partial: AnyObject, firstOrdinal: Int) -> Bool {
+        guard let other = partial as? Groups else { return true }
+        groups.mixture.merge(other.mixture)
+        for (index, key) in other.keys.values.enumerated() {
+            let group = position(of: key, in: groups)
+            groups.counts[group] += other.counts[index]
+            if valueNode != nil { groups.accumulators[group].merge(other.accumulators[index]) }
+            if itemNode != nil { groups.items[group] += other.items[index] }
+        }
+        return true
+    }
+}

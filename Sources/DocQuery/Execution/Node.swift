@@ -1,0 +1,129 @@
+/// A compiled expression. One thread uses it; a parallel scan compiles one for each worker.
+///
+/// A result may borrow from the row, from an index or from the node itself.
+class Node {
+    func evaluate(_ row: borrowing Row) throws -> Value { .null }
+
+    func test(_ row: borrowing Row) throws -> Bool {
+        try evaluate(row).isTrue
+    }
+}
+
+final class ConstantNode: Node {
+    private let owned: Value
+    /// Borrowed, so that using it counts no references.
+    let value: Value
+
+    init(_ value: Value) {
+        owned = value
+        self.value = value.borrowed
+    }
+
+    override func evaluate(_ row: borrowing Row) -> Value { value }
+}
+
+/// For the expressions that need no class of their own.
+final class ClosureNode: Node {
+    private let body: (borrowing Row) throws -> Value
+
+    init(_ body: @escaping (borrowing Row) throws -> Value) {
+        self.body = body
+    }
+
+    /// Errors that have no place yet get this one.
+    convenience init(at span: SourceSpan, _ body: @escaping (borrowing Row) throws -> Value) {
+        self.init { row in
+            do {
+                return try body(row)
+            } catch {
+                throw Diagnostic.placing(error, at: span)
+            }
+        }
+    }
+
+    override func evaluate(_ row: borrowing Row) throws -> Value { try body(row) }
+}
+
+/// An expression that is the same for every document. It is worked out when it is first needed.
+final class InvariantNode: Node {
+    private let cell: SharedCell<Value>
+    /// Nil on a worker.
+    private let inner: Node?
+    private var value: Value?
+
+    init(cell: SharedCell<Value>, inner: Node?) {
+        self.cell = cell
+        self.inner = inner
+    }
+
+    override func evaluate(_ row: borrowing Row) throws -> Value {
+        if let value { return value }
+        let content = try cell.content(onWorker: inner == nil) { try inner?.evaluate(.none).kept().opened() ?? .null }
+        value = content.borrowed
+        return content
+    }
+}
+
+/// A node whose value is true or false.
+class Predicate: Node {
+    final override func evaluate(_ row: borrowing Row) throws -> Value { .bool(try test(row)) }
+}
+
+final class NotNode: Predicate {
+    private let operand: Node
+
+    init(_ operand: Node) {
+        self.operand = operand
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool { try !operand.test(row) }
+}
+
+/// `and` or `or` of two operands.
+final class LogicalNode: Predicate {
+    private let left: Node
+    private let right: Node
+    /// The value of the left operand that settles it.
+    private let decisive: Bool
+
+    private init(_ left: Node, _ right: Node, decisive: Bool) {
+        self.left = left
+        self.right = right
+        self.decisive = decisive
+    }
+
+    /// A balanced tree, so that a long row of operands is not a deep one.
+    static func joining(_ operands: ArraySlice<Node>, decisive: Bool) -> Node {
+        guard operands.count > 1 else { return operands[operands.startIndex] }
+        let middle = operands.startIndex + operands.count / 2
+        return LogicalNode(joining(operands[..<middle], decisive: decisive), joining(operands[middle...], decisive: decisive), decisive: decisive)
+    }
+
+    override func test(_ row: borrowing Row) throws -> Bool {
+        try left.test(row) == decisive ? decisive : right.test(row)
+    }
+}
+
+/// Holds the document that `^` stands for while an inner expression is worked out.
+final class OuterCell {
+    private(set) var value: Value = .null
+
+    @inline(__always)
+    func holding<Result>(_ outer: Value, _ body: () throws -> Result) rethrows -> Result {
+        let earlier = value
+        value = outer
+        defer { value = earlier }
+        return try body()
+    }
+}
+
+extension Value {
+    /// The same text without its owner, which the caller keeps alive.
+    fileprivate var borrowed: Value {
+        switch self {
+        case .number(let text): .number(text.borrowed)
+        case .string(let text): .string(text.borrowed)
+        default: self
+        }
+    }
+}

@@ -1,0 +1,143 @@
+/// What the rows of a pipeline stand for.
+package enum ResultForm {
+    case list
+    /// One row, which is the result itself.
+    case single
+    /// No row: the result is null.
+    case nothing
+    /// One string, to be shown as it is.
+    case text
+}
+
+/// A compiled stage. Each run calls `start`, then `push` for each row, then `finish`; a subquery runs
+/// many times, so `start` resets all state.
+class Operator {
+    func start(_ form: ResultForm) throws {}
+
+    /// False once no more rows are wanted.
+    func push(_ row: borrowing Row) throws -> Bool { true }
+
+    func finish() throws {}
+
+    /// A whole run over one value: a list's elements, nothing for null, or the value itself.
+    final func feed(_ row: borrowing Row) throws {
+        if row.value.isList {
+            try start(.list)
+            var ordinal = 0
+            _ = try row.value.containsElement { element in
+                defer { ordinal += 1 }
+                return try !pushNamingErrors(Row(element, place: Place(ordinal: ordinal)))
+            }
+        } else {
+            try start(row.value.isNull ? .nothing : .single)
+            if !row.value.isNull { _ = try push(row) }
+        }
+        try finish()
+    }
+
+    /// For whatever sends rows on their way: an error in an expression comes to name the document.
+    @inline(__always)
+    final func pushNamingErrors(_ row: borrowing Row, key: [String]? = nil) throws -> Bool {
+        do {
+            return try push(row)
+        } catch {
+            throw row.naming(error, key: key)
+        }
+    }
+}
+
+extension Row {
+    @inline(never)
+    func naming(_ error: any Error, key: [String]? = nil) -> any Error {
+        guard var diagnostic = error as? Diagnostic, diagnostic.span != nil, diagnostic.excerpt == nil else { return error }
+        let description = description(key: key)
+        // An element of a list that has no key of its own is better known by the document around it.
+        if diagnostic.document == nil || (diagnostic.document?.includes(" at position ") == true && place.extent.end > 0 && description?.includes(" at position ") == false) {
+            diagnostic.document = description
+        }
+        return diagnostic
+    }
+}
+
+/// A stage with another after it.
+class Pipe: Operator {
+    let next: Operator
+
+    init(next: Operator) {
+        self.next = next
+    }
+
+    override func start(_ form: ResultForm) throws { try next.start(.list) }
+    override func finish() throws { try next.finish() }
+}
+
+/// A stage whose work on separate chunks can be put together in order.
+protocol Mergeable: Operator {
+    /// Hands over what the rows since the last call came to.
+    func takePartial() -> AnyObject
+    /// Takes in another thread's partial. False once no more rows are wanted.
+    func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool
+}
+
+/// Gathers a run's result as a value.
+final class Collector: Operator {
+    private var form: ResultForm = .nothing
+    private var values: [Value] = []
+
+    override func start(_ form: ResultForm) {
+        self.form = form
+        values = []
+    }
+
+    override func push(_ row: borrowing Row) -> Bool {
+        values.append(row.value.kept())
+        return true
+    }
+
+    func takeResult() -> Value {
+        defer { values = [] }
+        return form == .list ? .list(values) : values.first ?? .null
+    }
+}
+
+/// Calls a closure for each row.
+final class Visitor: Operator {
+    private let visit: (borrowing Row) throws -> Bool
+
+    init(_ visit: @escaping (borrowing Row) throws -> Bool) {
+        self.visit = visit
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool { try visit(row) }
+}
+
+/// Holds rows for later. A big stored document is let go of, and read again when its turn comes.
+final class RowKeeper {
+    /// A read of the file costs about as much as holding this many bytes.
+    private static let smallestParked: Int = 512
+
+    /// Gives the table that the rows are documents of; nil if they are anything else.
+    private let table: (() throws -> Table?)?
+    private var knownTable: Table?
+    private let arena: ByteArena = ByteArena()
+
+    init(table: (() throws -> Table?)?) {
+        self.table = table
+    }
+
+    func keep(_ row: borrowing Row) -> Row {
+        guard case .rawObject(let text) = row.value, text.isBorrowed else { return row.kept() }
+        let parks = table != nil && row.place.extent.range.count >= Self.smallestParked
+        return row.with(parks ? .null : .rawObject(arena.keep(text)))
+    }
+
+    func isParked(_ row: borrowing Row) -> Bool {
+        table != nil && row.value.isNull && row.place.extent.range.count >= Self.smallestParked
+    }
+
+    func restore(_ row: Row) throws -> Row {
+        guard isParked(row) else { return row }
+        if knownTable == nil { knownTable = try table?() }
+        return try knownTable?.text(at: row.place).map { row.with(Value(token: $0)) } ?? row
+    }
+}

@@ -1,0 +1,211 @@
+// The stages that look at one row at a time.
+
+final class FilterOperator: Pipe {
+    private let condition: Node
+
+    init(_ condition: Node, next: Operator) {
+        self.condition = condition
+        super.init(next: next)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        try !condition.test(row) || next.push(row)
+    }
+}
+
+/// `select`, `with`, `without`, `get` and `relate`: a single value in gives a single value out.
+final class MapOperator: Pipe {
+    private let node: Node
+    private var isSingle: Bool = false
+
+    init(_ node: Node, next: Operator) {
+        self.node = node
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        isSingle = form == .single || form == .text
+        if !isSingle { try next.start(form) }
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        let result = row.with(try node.evaluate(row))
+        guard isSingle else { return try next.push(result) }
+        try next.feed(result)
+        return true
+    }
+
+    override func finish() throws {
+        if !isSingle { try next.finish() }
+    }
+}
+
+/// `unnest` and `each`: any number of rows for each row.
+final class ExpandOperator: Pipe {
+    /// Returns false as soon as `emit` does.
+    typealias Expansion = (borrowing Row, _ emit: (borrowing Row) throws -> Bool) throws -> Bool
+
+    private let expand: Expansion
+
+    init(next: Operator, _ expand: @escaping Expansion) {
+        self.expand = expand
+        super.init(next: next)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        try expand(row) { try next.push($0) }
+    }
+}
+
+/// `limit` and `skip`.
+final class SliceOperator: Pipe {
+    private let count: () throws -> Int
+    private let skips: Bool
+    private var remaining: Int = 0
+
+    init(skips: Bool, count: @escaping () throws -> Int, next: Operator) {
+        self.count = count
+        self.skips = skips
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        remaining = try count()
+        try super.start(form)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        guard remaining > 0 else { return try skips && next.push(row) }
+        remaining -= 1
+        return try skips || (next.push(row) && remaining > 0)
+    }
+}
+
+/// `first` and `last`.
+final class PickOperator: Pipe {
+    private let picksLast: Bool
+    /// On the way to a write, the document stays a row even if it is a list or null.
+    private let keepsRow: Bool
+    private var picked: Row?
+
+    init(picksLast: Bool, keepsRow: Bool, next: Operator) {
+        self.picksLast = picksLast
+        self.keepsRow = keepsRow
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) { picked = nil }
+
+    override func push(_ row: borrowing Row) -> Bool {
+        if picksLast || picked == nil { picked = row.kept() }
+        return picksLast
+    }
+
+    override func finish() throws {
+        guard let picked else { return try next.feed(.none) }
+        guard keepsRow || !(picked.value.isList || picked.value.isNull) else { return try next.feed(picked) }
+        try next.start(.single)
+        _ = try next.pushNamingErrors(picked)
+        try next.finish()
+    }
+}
+
+/// `distinct` and `duplicates by`.
+final class DistinctOperator: Pipe {
+    enum Output {
+        case values
+        case firstDocuments
+        case repeats
+    }
+
+    private let key: Node
+    private let output: Output
+    private var seen: ValueSet = ValueSet(.grouping)
+
+    init(_ key: Node, output: Output, next: Operator) {
+        self.key = key
+        self.output = output
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        seen = ValueSet(.grouping)
+        try super.start(form)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        let value = try key.evaluate(row)
+        let isNew = seen.insert(value).isNew
+        switch output {
+        case .values: return try !isNew || next.push(row.with(value))
+        case .firstDocuments: return try !isNew || next.push(row)
+        case .repeats: return try isNew || value.isNull || next.push(row)
+        }
+    }
+}
+
+/// Counts the rows that reach the next stage, for `position()`.
+final class PositionOperator: Pipe {
+    final class Counter {
+        var position: Int = 0
+    }
+
+    private let counter: Counter
+
+    init(_ counter: Counter, next: Operator) {
+        self.counter = counter
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        counter.position = 0
+        try next.start(form)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        defer { counter.position += 1 }
+        return try next.push(row)
+    }
+}
+
+/// `schema` and `chart`: the rows add up to one result.
+final class DigestOperator<State>: Pipe {
+    private let initial: () -> State
+    private let add: (inout State, Value) throws -> Void
+    private let result: (State, ResultForm) throws -> Value
+    private let span: SourceSpan
+    private var state: State
+    private var form: ResultForm = .list
+
+    /// A result that is a string is shown as text.
+    init(at span: SourceSpan, next: Operator, initial: @escaping () -> State, add: @escaping (inout State, Value) throws -> Void, result: @escaping (State, ResultForm) throws -> Value) {
+        self.initial = initial
+        self.add = add
+        self.result = result
+        self.span = span
+        state = initial()
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) {
+        self.form = form
+        state = initial()
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        do {
+            try add(&state, row.value)
+        } catch {
+            throw Diagnostic.placing(error, at: span)
+        }
+        return true
+    }
+
+    override func finish() throws {
+        let value = try result(state, form)
+        guard value.kind == .string else { return try next.feed(Row(value)) }
+        try next.start(.text)
+        _ = try next.push(Row(value))
+        try next.finish()
+    }
+}

@@ -1,0 +1,187 @@
+/// Notices when values of different classes are put in order together.
+struct ClassMixture {
+    private var first: (class: Order.Class, sample: Value)?
+    private var second: (class: Order.Class, sample: Value)?
+    /// One bit for each class that needs no more noting.
+    private var settled: UInt8 = 1 << Order.Class.null.rawValue
+
+    @inline(__always)
+    mutating func note(_ value: Value, class: Order.Class) {
+        guard settled & (1 &<< `class`.rawValue) == 0 else { return }
+        settled |= 1 << `class`.rawValue
+        if first == nil { first = (`class`, value.kept()) } else if second == nil { second = (`class`, value.kept()) }
+    }
+
+    mutating func merge(_ other: ClassMixture) {
+        for (`class`, sample) in [other.first, other.second].compactMap({ $0 }) { note(sample, class: `class`) }
+    }
+
+    func report(to doubt: PlainDoubt?, onWorker: Bool, at span: SourceSpan) throws {
+        guard let first, let second else { return }
+        try doubt?.raise(onWorker: onWorker) {
+            Diagnostic(
+                "the values are of mixed kinds: \(first.sample.brief) is \(first.class.noun) and \(second.sample.brief) is \(second.class.noun)",
+                at: span, hint: "the order is bools, numbers, dates, text, lists, objects; date() and number() convert", kind: .warning)
+        }
+    }
+}
+
+/// A stable sort. Where only the first rows are wanted, it holds little more than those.
+final class SortOperator: Pipe, Mergeable {
+    struct Term {
+        let node: Node
+        let isDescending: Bool
+        let doubt: PlainDoubt?
+        let span: SourceSpan
+    }
+
+    /// Rows in order of arrival, each with a key for every term.
+    private final class Run {
+        var rows: [Row] = []
+        var keys: [SortKey] = []
+        /// Null where the key is exact.
+        var values: [Value] = []
+        var mixtures: [ClassMixture]
+        /// The row that a new one must come before to be among the wanted.
+        var threshold: Int?
+
+        init(termCount: Int) {
+            mixtures = Array(repeating: ClassMixture(), count: termCount)
+        }
+    }
+
+    private let terms: [Term]
+    private let keeper: RowKeeper
+    private let wantedCount: () throws -> Int
+    private let isWorker: Bool
+    private let monitor: Monitor
+    private var wanted: Int = .max
+    private var run: Run
+
+    init(_ terms: [Term], keeper: RowKeeper, wantedCount: @escaping () throws -> Int, isWorker: Bool, monitor: Monitor, next: Operator) {
+        self.terms = terms
+        self.keeper = keeper
+        self.wantedCount = wantedCount
+        self.isWorker = isWorker
+        self.monitor = monitor
+        run = Run(termCount: terms.count)
+        super.init(next: next)
+    }
+
+    override func start(_ form: ResultForm) throws {
+        wanted = try wantedCount()
+        run = Run(termCount: terms.count)
+    }
+
+    override func push(_ row: borrowing Row) throws -> Bool {
+        let run = run
+        for index in terms.indices {
+            let value = try terms[index].node.evaluate(row)
+            let key = SortKey(value)
+            run.mixtures[index].note(value, class: key.class)
+            if index == 0, let threshold = run.threshold, let order = compare(key, run.keys[threshold &* terms.count], term: 0), order > 0 {
+                return try evaluateLaterTerms(row, in: run)
+            }
+            run.keys.append(key)
+            run.values.append(key.isExact ? .null : value.kept())
+        }
+        if try admitsLast(of: run) { try add(wanted == .max ? keeper.keep(row) : row.kept(), to: run) }
+        return true
+    }
+
+    /// A row that is turned away still gives its errors and doubts.
+    private func evaluateLaterTerms(_ row: borrowing Row, in run: Run) throws -> Bool {
+        for index in 1..<terms.count {
+            let value = try terms[index].node.evaluate(row)
+            run.mixtures[index].note(value, class: value.kind == .number ? .number : SortKey(value).class)
+        }
+        return true
+    }
+
+    /// Whether the row whose keys were just appended may be among the wanted; if not, its keys go.
+    private func admitsLast(of run: Run) throws -> Bool {
+        guard let threshold = run.threshold, compare(run.rows.count, threshold, in: run) >= 0 else { return true }
+        run.keys.removeLast(terms.count)
+        run.values.removeLast(terms.count)
+        return false
+    }
+
+    private func add(_ row: Row, to run: Run) throws {
+        run.rows.append(row)
+        guard run.rows.count / 2 >= max(wanted, 8) else { return }
+        let best = try order(of: run).prefix(max(wanted, 1))
+        run.rows = best.map { run.rows[$0] }
+        run.keys = best.flatMap { run.keys[$0 * terms.count..<($0 + 1) * terms.count] }
+        run.values = best.flatMap { run.values[$0 * terms.count..<($0 + 1) * terms.count] }
+        run.threshold = run.rows.count - 1
+    }
+
+    @inline(__always)
+    private func compare(_ key: SortKey, _ other: SortKey, term: Int) -> Int? {
+        guard let order = key.compare(to: other) else { return nil }
+        return terms[term].isDescending && key.class != .null && other.class != .null ? -order : order
+    }
+
+    private func compare(_ row: Int, _ other: Int, in run: Run) -> Int {
+        for term in terms.indices {
+            let (left, right) = (row * terms.count + term, other * terms.count + term)
+            let order = compare(run.keys[left], run.keys[right], term: term) ?? {
+                let (value, otherValue) = (run.keys[left].value ?? run.values[left], run.keys[right].value ?? run.values[right])
+                return Order.compare(value, otherValue, within: run.keys[left].class) * (terms[term].isDescending ? -1 : 1)
+            }()
+            if order != 0 { return order }
+        }
+        return 0
+    }
+
+    /// The rows' positions in sorted order. Most comparisons need only the first term's rank.
+    private func order(of run: Run) throws -> [Int] {
+        let isDescending = terms[0].isDescending
+        var entries = run.rows.indices.map { position -> (group: UInt8, rank: UInt64, position: Int) in
+            let key = run.keys[position * terms.count]
+            let flips = isDescending && key.class != .null
+            return (flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue, flips ? ~key.rank : key.rank, position)
+        }
+        var comparisons = 0
+        try entries.sort { left, right in
+            comparisons &+= 1
+            if comparisons & 0xFFFF == 0 { try monitor.check() }
+            if left.group != right.group { return left.group < right.group }
+            if left.rank != right.rank { return left.rank < right.rank }
+            let order = compare(left.position, right.position, in: run)
+            return order != 0 ? order < 0 : left.position < right.position
+        }
+        return entries.map(\.position)
+    }
+
+    override func finish() throws {
+        let run = run
+        self.run = Run(termCount: terms.count)
+        for (term, mixture) in zip(terms, run.mixtures) { try mixture.report(to: term.doubt, onWorker: isWorker, at: term.span) }
+        let positions = try order(of: run)
+        try next.start(.list)
+        for (count, position) in positions.enumerated() {
+            if count & 255 == 255 { try monitor.check() }
+            guard try next.pushNamingErrors(keeper.restore(run.rows[position])) else { break }
+        }
+        try next.finish()
+    }
+
+    func takePartial() -> AnyObject {
+        defer { run = Run(termCount: terms.count) }
+        return run
+    }
+
+    func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
+        guard let other = partial as? Run else { return true }
+        for index in terms.indices { run.mixtures[index].merge(other.mixtures[index]) }
+        for (position, var row) in other.rows.enumerated() {
+            let range = position * terms.count..<(position + 1) * terms.count
+            run.keys += other.keys[range]
+            run.values += other.values[range]
+            row.place.ordinal += firstOrdinal
+            if try admitsLast(of: run) { try add(row, to: run) }
+        }
+        return true
+    }
+}

@@ -1,0 +1,86 @@
+/// Bytes that can be read at any offset, from several threads at once.
+protocol ByteSource: AnyObject {
+    var count: Int { get }
+
+    /// Reads exactly that range, which lies within the source.
+    func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) throws
+
+    func bytes(_ range: Range<Int>) throws -> Bytes
+}
+
+extension ByteSource {
+    func bytes(_ range: Range<Int>) throws -> Bytes {
+        try Limits.requireRoom(forText: range.count)
+        return try Bytes(capacity: range.count) { target in
+            try read(range, into: target)
+            return range.count
+        }
+    }
+
+    /// Visits a range in blocks, each borrowed for its call.
+    func forEachBlock(in range: Range<Int>? = nil, _ visit: (Bytes) throws -> Void) throws {
+        let range = range ?? 0..<count
+        let blockSize = 256 << 10
+        let block = ByteBuffer(capacity: min(blockSize, range.count))
+        for offset in stride(from: range.lowerBound, to: range.upperBound, by: blockSize) {
+            block.truncate()
+            try block.append(offset..<min(offset + blockSize, range.upperBound), of: self)
+            try visit(block.borrowed)
+        }
+        withExtendedLifetime(block) {}
+    }
+}
+
+final class MemorySource: ByteSource {
+    private let content: Bytes
+
+    init(_ content: Bytes) {
+        self.content = content
+    }
+
+    var count: Int { content.count }
+
+    func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) {
+        target.update(from: content.slice(range).start, count: range.count)
+    }
+
+    func bytes(_ range: Range<Int>) -> Bytes {
+        content.slice(range)
+    }
+}
+
+/// Reads single bytes near each other cheaply.
+final class ByteReader {
+    private let source: any ByteSource
+    private var block: Bytes = .empty
+    private var blockStart: Int = 0
+    let count: Int
+
+    init(_ source: any ByteSource) {
+        self.source = source
+        count = source.count
+    }
+
+    init(_ bytes: Bytes) {
+        source = MemorySource(bytes)
+        block = bytes
+        count = bytes.count
+    }
+
+    /// Zero outside the source.
+    func byte(at offset: Int) throws -> UInt8 {
+        guard offset >= 0, offset < count else { return 0 }
+        if offset < blockStart || offset >= blockStart + block.count {
+            blockStart = max(0, offset - 1024)
+            block = try source.bytes(blockStart..<min(count, blockStart + (16 << 10)))
+        }
+        return block[offset - blockStart]
+    }
+
+    func bytes(_ range: Range<Int>) throws -> Bytes {
+        guard range.lowerBound >= blockStart, range.upperBound <= blockStart + block.count else {
+            return try source.bytes(range)
+        }
+        return block.slice(range.lowerBound - blockStart..<range.upperBound - blockStart)
+    }
+}

@@ -1,0 +1,140 @@
+import CScan
+
+/// Where an element or member lies in a text.
+struct Extent: Hashable {
+    /// The end of the entry before it, or the position after the opening bracket. A member's name lies
+    /// between here and `start`.
+    var lead: Int
+    var start: Int
+    var end: Int
+
+    var range: Range<Int> { start..<end }
+
+    func shifted(by distance: Int) -> Extent {
+        Extent(lead: lead &+ distance, start: start &+ distance, end: end &+ distance)
+    }
+}
+
+/// Steps over JSON text that the scanner has accepted, so nothing is checked again.
+enum CheckedText {
+    @inline(__always)
+    static func skipBlank(_ start: BytePointer) -> BytePointer {
+        var position = start
+        while position.pointee <= .space || position.pointee == .slash {
+            position = position.pointee == .slash ? skipComment(position) : dsh_find_not_indent(position + 1)
+        }
+        return position
+    }
+
+    private static func skipComment(_ opener: BytePointer) -> BytePointer {
+        var position = opener + 2
+        if opener[1] == .slash {
+            while position.pointee != .lineFeed, position.pointee != .carriageReturn { position += 1 }
+            return position
+        }
+        while position.pointee != .star || position[1] != .slash { position += 1 }
+        return position + 2
+    }
+
+    @inline(__always)
+    static func skipString(_ opener: BytePointer, sawEscape: inout Bool) -> BytePointer {
+        var position = dsh_find_quote_or_escape(opener + 1)
+        while position.pointee == .backslash {
+            sawEscape = true
+            position = dsh_find_quote_or_escape(position + 2)
+        }
+        return position + 1
+    }
+
+    /// A number or word inside a list or object.
+    @inline(__always)
+    static func skipWord(_ start: BytePointer) -> BytePointer {
+        var position = start + 1
+        while case let byte = position.pointee, byte > .space, byte != .comma, byte != .slash, !byte.isCloser {
+            position += 1
+        }
+        return position
+    }
+
+    @inline(__always)
+    static func skipValue(_ start: BytePointer, sawEscape: inout Bool) -> BytePointer {
+        if start.pointee == .quote { return skipString(start, sawEscape: &sawEscape) }
+        return start.pointee.isOpener ? measure(start).end : skipWord(start)
+    }
+
+    /// The end of a list or object, and how deeply it nests.
+    static func measure(_ opener: BytePointer) -> (end: BytePointer, nesting: Int) {
+        var position = opener
+        var (depth, deepest, sawEscape) = (0, 0, false)
+        repeat {
+            position = dsh_find_structure(position)
+            if position.pointee == .quote {
+                position = skipString(position, sawEscape: &sawEscape)
+            } else if position.pointee == .slash {
+                position = skipComment(position)
+            } else {
+                depth &+= position.pointee.isOpener ? 1 : -1
+                deepest = max(deepest, depth)
+                position += 1
+            }
+        } while depth > 0
+        return (position, deepest)
+    }
+
+    static func nesting(of container: Bytes) -> Int {
+        withExtendedLifetime(container) { measure(container.start).nesting }
+    }
+}
+
+/// Goes through the elements of a checked list, or the members of a checked object, duplicates included.
+struct EntryCursor {
+    private let container: Bytes
+    /// The current entry, as offsets in the container.
+    private(set) var extent: Extent = Extent(lead: 1, start: 1, end: 1)
+    /// The current member's name, with its quotes.
+    private(set) var nameRange: Range<Int> = 0..<0
+    private var nameIsEscaped: Bool = false
+    private var valueIsEscaped: Bool = false
+
+    init(_ container: Bytes) {
+        self.container = container
+    }
+
+    /// Moves to the next entry; false at the end.
+    @inline(__always)
+    mutating func advance() -> Bool {
+        let base = container.start
+        var position = CheckedText.skipBlank(base + extent.end)
+        if position.pointee == .comma { position = CheckedText.skipBlank(position + 1) }
+        if position.pointee.isCloser { return false }
+        if base.pointee == .openBrace {
+            nameIsEscaped = false
+            let nameEnd = CheckedText.skipString(position, sawEscape: &nameIsEscaped)
+            nameRange = Range(uncheckedBounds: (position - base, nameEnd - base))
+            position = CheckedText.skipBlank(CheckedText.skipBlank(nameEnd) + 1)
+        }
+        valueIsEscaped = false
+        let end = CheckedText.skipValue(position, sawEscape: &valueIsEscaped)
+        extent = Extent(lead: extent.end, start: position - base, end: end - base)
+        return true
+    }
+
+    @inline(__always)
+    var name: Bytes {
+        let content = container.slice(nameRange.lowerBound &+ 1..<nameRange.upperBound &- 1)
+        return nameIsEscaped ? Escapes.decode(content) : content
+    }
+
+    @inline(__always)
+    func isNamed(_ wanted: Bytes) -> Bool {
+        if nameIsEscaped { return name == wanted }
+        return Bytes(borrowing: container.start + nameRange.lowerBound + 1, count: nameRange.count &- 2) == wanted
+    }
+
+    /// The current value as it is written.
+    @inline(__always)
+    var token: Bytes { container.slice(extent.range) }
+
+    @inline(__always)
+    var value: Value { Value(token: token, mayHaveEscapes: valueIsEscaped) }
+}

@@ -1,0 +1,105 @@
+/// What one checking pass learns of an object, however large: where it ends and where its members are.
+final class Outline {
+    /// Past this many members, only lists are remembered.
+    private static let memberLimit: Int = 4096
+    private static let idName: Bytes = Bytes("id")
+
+    let container: Container
+    /// The offset after the closing brace.
+    private(set) var end: Int = 0
+    private(set) var count: Int = 0
+    /// Every member is an object whose `id` is the member's name.
+    private(set) var isKeyedByID: Bool = true
+    private var members: [Bytes: Extent] = [:]
+    private var listNames: [Bytes: Int] = [:]
+    private var children: [Int: Outline] = [:]
+    private let text: JSONText
+    private let monitor: Monitor
+
+    init(of container: Container, in text: JSONText, monitor: Monitor) throws {
+        self.container = container
+        self.text = text
+        self.monitor = monitor
+        end = try walk { name, extent, first, id in
+            count += 1
+            if isKeyedByID, try first != .openBrace || id()?.spelling != name { isKeyedByID = false }
+            if count <= Self.memberLimit || first == .openBracket || members[name] != nil {
+                let name = name.kept()
+                members[name] = extent
+                listNames[name] = first == .openBracket ? extent.start : nil
+            }
+        }
+    }
+
+    /// The names of the members that are lists, in order.
+    var lists: [String] { listNames.sorted { $0.value < $1.value }.map(\.key.string) }
+
+    func hasList(named name: String) -> Bool {
+        listNames[Bytes(name)] != nil
+    }
+
+    /// The last member of that name.
+    func member(named wanted: Bytes) throws -> Extent? {
+        if members[wanted] == nil, count > Self.memberLimit {
+            _ = try walk { name, extent, _, _ in
+                if name == wanted { members[wanted.kept()] = extent }
+            }
+        }
+        return members[wanted]
+    }
+
+    /// The outline of a member that is an object.
+    func outline(of extent: Extent) throws -> Outline {
+        if let known = children[extent.start] { return known }
+        let child = Container.opened(by: .openBrace, at: extent.start, inside: container.depth)
+        let outline = try Outline(of: child, in: text, monitor: monitor)
+        children[extent.start] = outline
+        return outline
+    }
+
+    private func walk(_ visit: (_ name: Bytes, Extent, _ first: UInt8, _ id: () throws -> Value?) throws -> Void) throws -> Int {
+        try text.walk(container, fields: ["id"], monitor: monitor) { chunk, index in
+            let extent = chunk.extents[index]
+            try visit(chunk.name(of: extent), extent, chunk.bytes(extent.range)[0]) { chunk.slots(ofEntry: index)[0] }
+        } oversized: { chunk, extent in
+            let bracket = chunk.bytes(extent.start..<extent.start + 1)[0]
+            let child = bracket == .openBrace ? try outline(of: extent) : nil
+            let end = try child?.end ?? text.end(ofValueAt: extent.start, inside: container.depth, monitor: monitor)
+            try visit(chunk.name(of: extent), Extent(lead: extent.lead, start: extent.start, end: end), bracket) {
+                try child?.member(named: Self.idName).map { Value(token: try text.source.bytes($0.range)) }
+            }
+            return end
+        }
+    }
+}
+
+extension JSONText {
+    /// Checks a container in bounded memory, and returns its end. `oversized` takes over for an entry that
+    /// does not fit a window, and returns that entry's end.
+    func walk(
+        _ container: Container, fields: [String] = [], monitor: Monitor,
+        entry: (Chunk, Int) throws -> Void, oversized: (Chunk, Extent) throws -> Int
+    ) throws -> Int {
+        let chunk = Chunk(text: self, container: container, fields: fields)
+        var lead = container.start
+        while true {
+            try monitor.report("reading \(name)", done: lead, of: source.count, .bytes)
+            try chunk.read(from: lead, until: lead + Chunk.size, maximumWindow: Chunk.size / 4)
+            for index in chunk.extents.indices { try entry(chunk, index) }
+            switch chunk.ending {
+            case .closed(let end): return end
+            case .oversized(let extent): lead = try oversized(chunk, extent)
+            case .limit: lead = chunk.next
+            }
+        }
+    }
+
+    /// Checks the list or object at that offset, and returns its end.
+    func end(ofValueAt offset: Int, inside depth: Int, monitor: Monitor) throws -> Int {
+        let container = Container.opened(by: try source.bytes(offset..<offset + 1)[0], at: offset, inside: depth)
+        return try walk(container, monitor: monitor) { _, _ in
+        } oversized: { _, extent in
+            try end(ofValueAt: extent.start, inside: container.depth, monitor: monitor)
+        }
+    }
+}

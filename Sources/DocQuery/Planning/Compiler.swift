@@ -1,0 +1,191 @@
+/// Turns expressions into nodes. Its extensions do the same for paths, sources and stages.
+final class Compiler {
+    enum Role {
+        case main
+        /// Its nodes run on another thread, and only read what they share.
+        case worker
+        /// It runs a pipeline again to look into a doubt, and raises none.
+        case probe
+    }
+
+    let context: Context
+    let role: Role
+    /// False once something has been compiled that cannot run on a worker.
+    var isShareable: Bool = true
+    /// Whether to do what only `explain` needs, and what it says.
+    var explains: Bool = false
+    var notes: [String] = []
+
+    init(_ context: Context, role: Role = .main) {
+        self.context = context
+        self.role = role
+    }
+
+    var catalog: Catalog { context.catalog }
+    var isWorker: Bool { role == .worker }
+
+    func plainDoubt(at span: SourceSpan) -> PlainDoubt? {
+        role == .probe ? nil : context.site(at: span) { PlainDoubt() }
+    }
+
+    /// The value of an expression that has no document.
+    func value(of expression: Expression) throws -> Value {
+        if let literal = expression.literal { return literal }
+        let node = try compile(expression, in: Scope()).node
+        defer { withExtendedLifetime(node) {} }
+        return try node.evaluate(.none).kept()
+    }
+
+    func text(of expression: Expression, what: String) throws -> String {
+        let value = try value(of: expression)
+        guard let text = value.string else { throw Diagnostic("\(what) must be a string, not \(value.described)", at: expression.span) }
+        return text
+    }
+
+    func node(_ expression: Expression, in scope: Scope) throws -> Node {
+        try compile(expression, in: scope).node
+    }
+
+    func compile(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        guard scope.repeats, expression.literal == nil, Dependencies(of: expression).isEmpty else {
+            return try compileEachTime(expression, in: scope)
+        }
+        let cell = context.site(at: expression.span) { SharedCell<Value>() }
+        guard !isWorker else { return (InvariantNode(cell: cell, inner: nil), nil) }
+        let wasShareable = isShareable
+        defer { isShareable = wasShareable }
+        let (inner, origin) = try compileEachTime(expression, in: Scope(expectsMissingFields: scope.expectsMissingFields, defining: scope.defining))
+        return (InvariantNode(cell: cell, inner: inner), origin)
+    }
+
+    private func compileEachTime(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        switch expression.kind {
+        case .this: return (ClosureNode { $0.value }, scope.document)
+        case .outer: return (try compileOuter(at: expression.span, in: scope), scope.outer?.origin)
+        case .variable(let name):
+            let variable = try variable(name, at: expression.span)
+            return (ConstantNode(variable.value), variable.origin)
+        case .path: return try compilePath(expression, in: scope)
+        case .collection, .from, .listing: return try compileSubquery(Pipeline(source: expression), in: scope)
+        case .pipeline(let pipeline): return try compileSubquery(pipeline, in: scope)
+        case .referrers(let field): return try compileReferrers(field, in: scope)
+        case .call(let name, let arguments): return try compileCall(name, arguments, at: expression.span, in: scope)
+        case .coalesce(let operands): return try compileCoalescing(operands, in: scope)
+        default:
+            var plain = scope
+            plain.expectsMissingFields = false
+            return (try compileOperation(expression, in: plain), nil)
+        }
+    }
+
+    private func compileOperation(_ expression: Expression, in scope: Scope) throws -> Node {
+        func nodes(_ expressions: [Expression]) throws -> [Node] { try expressions.map { try node($0, in: scope) } }
+        switch expression.kind {
+        case .list(let elements):
+            let nodes = try nodes(elements)
+            return ClosureNode { row in .list(try nodes.evaluate(row)) }
+        case .interpolation(let parts):
+            let nodes = try nodes(parts)
+            return ClosureNode(at: expression.span) { row in .string(try Bytes(joining: nodes.evaluate(row).map(\.plainText))) }
+        case .object(let members):
+            let (names, values) = (try nodes(members.map(\.name)), try nodes(members.map(\.value)))
+            return ClosureNode { row in .object(Members(zip(try names.evaluate(row), try values.evaluate(row)).map { ($0.plainText, $1) })) }
+        case .negate(let operand):
+            let node = try node(operand, in: scope)
+            return ClosureNode(at: expression.span) { row in try Arithmetic.subtract.apply(.integer(0), node.evaluate(row)) }
+        case .arithmetic(let first, let rest):
+            let (start, steps) = (try node(first, in: scope), try rest.map { ($0.operation, try node($0.operand, in: scope)) })
+            return ClosureNode(at: expression.span) { row in
+                var result = try start.evaluate(row)
+                for (operation, operand) in steps { result = try operation.apply(result, operand.evaluate(row)) }
+                return result
+            }
+        case .not(let operand): return NotNode(try node(operand, in: scope))
+        case .and(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: false)
+        case .or(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: true)
+        case .comparison(let comparison, let left, let right): return try compileComparison(comparison, left, right, at: expression.span, in: scope)
+        default: return ConstantNode(expression.literal ?? .null)
+        }
+    }
+
+    private func compileComparison(_ comparison: Comparison, _ left: Expression, _ right: Expression, at span: SourceSpan, in scope: Scope) throws -> Node {
+        let (leftNode, rightNode) = (try node(left, in: scope), try node(right, in: scope))
+        switch comparison {
+        case .equal, .notEqual: return EqualityNode(leftNode, rightNode, isNegated: comparison == .notEqual)
+        case .less, .lessOrEqual, .greater, .greaterOrEqual:
+            return OrderingNode(comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span), isWorker: isWorker, span: span)
+        case .in, .notIn, .contains:
+            let (item, container) = comparison == .contains ? (rightNode, leftNode) : (leftNode, rightNode)
+            let isFixed = scope.repeats && (container is ConstantNode || container is InvariantNode)
+            let test = isFixed ? context.site(at: span) { SharedCell<MembershipTest>() } : nil
+            let node = MembershipNode(item, in: container, sharedTest: test, listDoubt: plainDoubt(at: span), isWorker: isWorker, span: span)
+            return comparison == .notIn ? NotNode(node) : node
+        case .startswith, .endswith, .resembles, .matches:
+            if comparison == .matches, let pattern = right.literal?.text {
+                do { _ = try Regex(pattern) } catch { throw Diagnostic.placing(error, at: right.span) }
+            }
+            return TextMatchNode(comparison, leftNode, rightNode, span: span)
+        }
+    }
+
+    private func compileCoalescing(_ operands: [Expression], in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        var lenient = scope
+        lenient.expectsMissingFields = true
+        let compiled = try operands.enumerated().map { try compile($1, in: $0 < operands.count - 1 ? lenient : scope) }
+        let nodes = compiled.map(\.node)
+        let node = ClosureNode { row in
+            for node in nodes {
+                if case let value = try node.evaluate(row), !value.isNull { return value }
+            }
+            return .null
+        }
+        return (node, operands.dropFirst().allSatisfy { $0.literal?.isEmptyContainer == true } ? compiled[0].origin : nil)
+    }
+
+    private func compileOuter(at span: SourceSpan, in scope: Scope) throws -> Node {
+        switch scope.outer {
+        case .cell(let cell, _): return ClosureNode { _ in cell.value }
+        case .holder: return ClosureNode { $0.context?.holder ?? .null }
+        case nil: throw Diagnostic("`^` has no enclosing document here", at: span, hint: "it works in a subquery, in any() and all(), and after `each`")
+        }
+    }
+
+    private func variable(_ name: String, at span: SourceSpan) throws -> Variable {
+        if let variable = context.variables[name] { return variable }
+        let near = name.nearest(among: context.variables.keys).map { "did you mean `$\($0)`?" }
+        let hint = name == "_" ? "it is the last result at the prompt, unless that was too large to keep" : "set it with `let $\(name) = …` or --arg"
+        throw Diagnostic("there is no variable `$\(name)`", at: span, hint: near ?? hint)
+    }
+
+    private func compileCall(_ name: String, _ arguments: [Expression], at span: SourceSpan, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        guard let function = FunctionDeclaration.named(name) else { throw Diagnostic("there is no function `\(name)`", at: span) }
+        return try function.compile(Call(name: name, arguments: arguments, span: span, scope: scope, compiler: self))
+    }
+
+    private func compileReferrers(_ field: FieldName, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        isShareable = false
+        let source = try placing(field.span) { try catalog.collection(named: field.collection) }
+        let origin = Origin(Provenance(source, catalog: catalog))
+        let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
+        notes.append("finds the referrers in \(source.label) through a hash index on \(Names.path(field.path))")
+        return (ReferrersNode(field, source: source, origin: scope.document, doubt: fieldDoubt(origin, steps: steps, in: scope), context: context), origin)
+    }
+}
+
+/// Runs the body, and gives its errors this span if they have none.
+func placing<Result>(_ span: SourceSpan, _ body: () throws -> Result) rethrows -> Result {
+    do {
+        return try body()
+    } catch {
+        throw Diagnostic.placing(error, at: span)
+    }
+}
+
+extension [Node] {
+    func evaluate(_ row: borrowing Row) throws -> [Value] {
+        var values: [Value] = []
+        values.reserveCapacity(count)
+        for node in self { values.append(try node.evaluate(row)) }
+        return values
+    }
+}

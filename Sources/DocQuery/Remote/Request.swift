@@ -1,0 +1,67 @@
+/// A URL with the options that `load` or `from` gave it.
+struct Request: Hashable {
+    struct Pair: Hashable {
+        let name: String
+        let value: String
+    }
+
+    /// With the parameters added.
+    let url: WebAddress
+    /// `name=value`, encoded.
+    private let parameters: [String]
+    private let headers: [Pair]
+    /// Set for `paged`: where each page has its documents, or empty for the usual places.
+    let documentsPath: [String]?
+    let isREST: Bool
+
+    init(url text: String, parameters: [Pair] = [], headers: [Pair] = [], documentsPath: [String]? = nil, isREST: Bool = false) throws {
+        for header in headers {
+            guard !header.name.isEmpty, header.name.utf8.allSatisfy({ $0.isLetter || $0.isDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }) else {
+                throw Diagnostic("\(Value(header.name).brief) cannot be the name of a header")
+            }
+            guard !header.value.utf8.contains(where: { $0 < .space && $0 != .tab }) else {
+                throw Diagnostic("the value of the header \(header.name) holds a line break or another control character")
+            }
+        }
+        var url = try WebAddress(text)
+        self.parameters = parameters.map { Bytes($0.name).percentEncoded + "=" + Bytes($0.value).percentEncoded }
+        url.query += self.parameters
+        self.url = url
+        self.headers = headers
+        self.documentsPath = documentsPath
+        self.isREST = isREST
+    }
+
+    /// The name that the collection has by itself.
+    var stem: String { url.path == "/" ? "data" : Paths.stem(of: Bytes(Paths.name(of: url.path)).percentDecoded.string) }
+
+    /// The headers that may go to an address.
+    func headers(for address: WebAddress) -> [Pair] {
+        address.origin == url.origin ? headers : []
+    }
+
+    /// Where a redirect or a next link leads. What was given for this request's origin goes along within
+    /// it, and is taken out anywhere else, even if the server repeated it in the link.
+    func following(_ link: String, from current: WebAddress) throws -> WebAddress {
+        var next = try current.resolving(link)
+        guard next.origin == url.origin else {
+            let given = Set(url.query.map(Self.decoded))
+            next.query.removeAll { given.contains(Self.decoded($0)) }
+            return next.credentials == url.credentials ? next.with(credentials: "") : next
+        }
+        let present = Set(next.query.map { Self.decoded(WebAddress.name(ofParameter: $0)) })
+        next.query += parameters.filter { !present.contains(Self.decoded(WebAddress.name(ofParameter: $0))) }
+        return next.credentials.isEmpty ? next.with(credentials: url.credentials) : next
+    }
+
+    static func decoded(_ part: String) -> Bytes {
+        Bytes(part.substituting("+", with: " ")).percentDecoded
+    }
+
+    /// Text from a server with this request's secrets masked, as error pages often repeat them.
+    func masking(_ text: String) -> String {
+        let values = url.query.map { $0.parts(separatedBy: "=").dropFirst().joined(separator: "=") } + url.credentials.dropLast().split(separator: ":").map(String.init)
+        let secrets = values + values.map { Self.decoded($0).string } + headers.flatMap { [$0.value] + $0.value.parts(separatedBy: " ") }
+        return secrets.filter { $0.utf8.count >= 3 }.sorted { $0.utf8.count > $1.utf8.count }.reduce(text) { $0.substituting($1, with: "***") }
+    }
+}

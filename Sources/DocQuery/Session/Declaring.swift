@@ -1,0 +1,119 @@
+/// Statements that name collections and say what is known of them.
+extension Session {
+    private static let storeFile: String = "store.dsh"
+
+    func declare(_ statement: Statement, checksNames: Bool = true) throws {
+        let fields: [FieldName]
+        switch statement.kind {
+        case .define(let field, _), .key(let field): fields = [field]
+        case .relate(let source, let target, _): fields = [source, target]
+        default: return
+        }
+        // A declaration may come before its collection is made, so only a likely misspelling is remarked on.
+        for field in fields where checksNames && catalog.possibleLocations(of: field.collection).allSatisfy({ Address(location: $0).filePath != nil }) {
+            try perform(statement) { compiler in
+                guard try catalog.address(of: field.collection) == nil else { return try checkPath(of: field, in: statement, compiler: compiler) }
+                guard let near = field.collection.nearest(among: catalog.names().map(\.name)) else { return }
+                throw Diagnostic("there is no collection `\(field.collection)`", at: field.span, hint: "did you mean `\(near)`? If not, `create` it first")
+            }
+        }
+        switch statement.kind {
+        case .define(let field, let expression): catalog.declarations.define(field, as: expression)
+        case .key(let field): catalog.declarations.declare(key: field)
+        case .relate(let source, let target, let rule): catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rule: rule))
+        default: break
+        }
+    }
+
+    /// A key or relation on a misspelt field would quietly guard nothing.
+    private func checkPath(of field: FieldName, in statement: Statement, compiler: Compiler) throws {
+        if case .define = statement.kind { return }
+        guard !field.path.isEmpty, let collection = try catalog.find(field.collection), !collection.table.isKeyed || field.path != ["id"] else { return }
+        let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
+        try compiler.fieldDoubt(Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), onlyWarns: true)?.raise(onWorker: false)
+    }
+
+    func load(_ clause: SourceClause, in statement: Statement) throws {
+        let (address, name) = try perform(statement) { try $0.compileAddress(clause, in: Scope())(.none) }
+        if let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true {
+            // `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
+            guard options.mayCreateLoadedFiles else {
+                return try perform(statement) { _ in _ = try placing(clause.location.span) { try catalog.open(address, name: name) } }
+            }
+            if options.isInteractive { host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it") }
+        }
+        catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
+    }
+
+    func reload(_ name: String?, in statement: Statement) throws {
+        guard let name else { return catalog.remote.forget() }
+        let locations = catalog.possibleLocations(of: name)
+        if locations.isEmpty { try perform(statement) { _ in _ = try catalog.collection(named: name) } }
+        for case .url(let request) in locations { catalog.remote.forget(request) }
+    }
+
+    /// Reads the store's `store.dsh`, if it has one. All of it is checked before any of it counts.
+    package func readStoreFile() throws {
+        let path = Paths.join(workspace.folder, Self.storeFile)
+        guard let status = FileStatus(path: path) else { return }
+        guard status.isRegular else { throw Diagnostic("\(Self.storeFile) is not a regular file") }
+        let statements = try Self.parseWhole(Script.read(path: path, name: Self.storeFile, monitor: monitor))
+        for statement in statements { try requireHarmless(statement) }
+        for statement in statements {
+            guard case .load(let clause) = statement.kind, let place = clause.location.literal?.string else {
+                try declare(statement, checksNames: false)
+                continue
+            }
+            let (address, name) = try placing(statement.span) { try catalog.address(of: place, clause: clause) }
+            catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
+        }
+    }
+
+    /// Entering a folder must never write, fetch or reveal anything.
+    private func requireHarmless(_ statement: Statement) throws {
+        func refuse(_ what: String) -> Diagnostic {
+            Diagnostic("\(Self.storeFile) may not hold \(what)", at: statement.span, hint: "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` of files in the store")
+        }
+        switch statement.kind {
+        case .key, .relate: return
+        case .define(_, let expression):
+            let reachesOut = expression.calls(anyOf: ["env"]) || expression.containsDescendant { if case .from = $0.kind { true } else { false } }
+            if reachesOut { throw refuse("`from` or `env`") }
+        case .load(let clause):
+            guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
+                case .file(let path, _) = catalog.location(ofPath: place), Paths.isInside(path, workspace.folder), !path.parts(separatedBy: "/").contains("..")
+            else { throw refuse("a `load` of anything but a literal path inside the store") }
+        default: throw refuse("this statement")
+        }
+    }
+
+    // MARK: Indexes
+
+    func index(_ field: FieldName, in statement: Statement) throws {
+        guard !transactions.isOpen else { throw Diagnostic("an index is made of what is saved, so not inside a transaction") }
+        let summary = try perform(statement) { compiler in
+            let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
+            guard let version = collection.file.version, !collection.table.isSingle else {
+                throw Diagnostic("only a list in a file can be indexed, and \(collection.label) is none", at: field.span)
+            }
+            try checkPath(of: field, in: statement, compiler: compiler)
+            guard !options.isDryRun else { return "indexed \(field.span.text)" }
+            // The stamp vouches for the content only once its tick has passed.
+            try monitor.sleep(seconds: version.file?.status.secondsUntilSettled ?? 0)
+            guard version.isCurrent() else { throw version.conflict }
+            let count = try StoredIndex.build(for: collection, key: LookupKey(path: field.path), version: version, in: catalog.indexFolder)
+            return "indexed \(count.counted("value")) of \(field.span.text)"
+        }
+        transactions.report(summary)
+    }
+
+    func unindex(_ field: FieldName, in statement: Statement) throws {
+        try perform(statement) { _ in
+            let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
+            let name = collection.file.version.map { StoredIndex.name(of: $0, table: collection.table, key: LookupKey(path: field.path)) }
+            guard let name, catalog.indexFolder.names.contains(name) else { throw Diagnostic("there is no index on \(field.span.text)", hint: "`index` lists them") }
+            if !options.isDryRun { catalog.indexFolder.remove(name) }
+        }
+        transactions.report("dropped the index on \(field.span.text)")
+    }
+}

@@ -1,0 +1,55 @@
+import Libc
+
+/// A private folder of files that can be made again: each has a header line with its format's version, a
+/// line of JSON, and a body. A file of another version, or a damaged one, counts as missing.
+struct CacheFolder {
+    private let folder: String?
+    private let header: Bytes
+
+    init(_ folder: String?, header: String) {
+        self.folder = folder
+        self.header = Bytes(header)
+    }
+
+    var names: [String] { folder.map { Paths.entries(of: $0).filter { !$0.includes(".") } } ?? [] }
+
+    func read(_ name: String) -> (record: Value, body: any ByteSource)? {
+        guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)), let head = try? file.bytes(0..<min(file.count, 16 << 10)),
+            head.hasPrefix(header), let end = head[header.count...].firstIndex(of: .lineFeed),
+            let record = try? Value(parsing: head.slice(header.count..<end), name: name)
+        else { return nil }
+        return (record, SplicedSource(original: file, pieces: [.init(source: nil, range: end + 1..<file.count)]))
+    }
+
+    /// `body` is given the way to append to the file, which appears only when it is whole.
+    func write(_ name: String, record: Value, body: ((Bytes) throws -> Void) throws -> Void) throws {
+        guard let folder else { throw Diagnostic("neither XDG_CACHE_HOME nor HOME is set") }
+        let draft = Paths.join(folder, "\(name).\(randomIdentifier())")
+        defer { unlink(draft) }
+        try SystemError.describing("write in \(folder)") {
+            try Paths.makePrivateFolder(folder)
+            let system = SystemFileSystem()
+            let descriptor = try system.create(draft, mode: 0o600)
+            defer { try? system.close(descriptor) }
+            try system.write(Bytes(joining: [header, record.json, Bytes("\n")]), to: descriptor)
+            try body { try system.write($0, to: descriptor) }
+            try system.rename(draft, to: Paths.join(folder, name))
+        }
+    }
+
+    @discardableResult
+    func remove(_ name: String) -> Bool {
+        folder.map { unlink(Paths.join($0, name)) == 0 } ?? false
+    }
+
+    /// Removes the oldest files until the rest fit, and always keeps the newest.
+    func trim(to limit: Int) {
+        guard let folder else { return }
+        let files = Paths.entries(of: folder).compactMap { name in FileStatus(path: Paths.join(folder, name)).map { (name, $0) } }
+        var total = 0
+        for (index, (name, status)) in files.sorted(by: { $0.1.modified > $1.1.modified }).enumerated() {
+            total += status.size
+            if index > 0, total > limit { remove(name) }
+        }
+    }
+}

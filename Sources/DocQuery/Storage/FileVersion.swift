@@ -1,0 +1,76 @@
+import Libc
+
+/// One state of one file on disk, or the fact that there is no such file.
+final class FileVersion {
+    /// A file up to this size is read once, whole.
+    private static let memoryLimit: Int = 2 << 20
+
+    /// With links resolved.
+    let path: String
+    /// What messages call it.
+    let name: String
+    let file: OpenFile?
+    private let wasSettled: Bool
+    private var loaded: (any ByteSource)?
+
+    /// `substitute` is where the file's content is to be read instead; nothing if it is to count as missing.
+    init(path: String, name: String, substitute: String?? = nil) throws {
+        self.path = path
+        self.name = name
+        do {
+            file = try (substitute ?? path).map { try OpenFile(path: $0, name: name) }
+        } catch let error as SystemError {
+            guard error.code == ENOENT else { throw Diagnostic("cannot read \(name): \(error.reason)") }
+            file = nil
+        }
+        if let status = file?.status, !status.isRegular {
+            throw Diagnostic(status.isFolder ? "\(name) is a folder, not a file" : "\(name) is not a regular file")
+        }
+        wasSettled = file?.status.secondsUntilSettled ?? 0 == 0
+    }
+
+    var folder: String { Paths.folder(of: path) }
+
+    /// The bytes as they are on disk.
+    func raw(monitor: Monitor) throws -> any ByteSource {
+        if let loaded { return loaded }
+        var source: any ByteSource = MemorySource(.empty)
+        if let file, file.count <= Self.memoryLimit {
+            source = MemorySource(try file.bytes(0..<file.count))
+            guard file.isIntact else { throw file.changedWhileReading }
+        } else if let file {
+            // A write in the same tick as the last one would not show in the stamp, so let the tick pass.
+            try monitor.sleep(seconds: file.status.secondsUntilSettled)
+            source = file
+        }
+        loaded = source
+        return source
+    }
+
+    /// Whether the path still has the stamp that it had when it was opened.
+    var hasSameStamp: Bool { FileStatus(path: path)?.stamp == file?.status.stamp }
+
+    /// Whether what was learnt of this version can serve a later statement.
+    var isReusable: Bool { (wasSettled || loaded is OpenFile) && hasSameStamp }
+
+    /// Whether the path still holds these bytes.
+    func isCurrent() -> Bool {
+        if isReusable { return true }
+        guard let file, let loaded = loaded as? MemorySource else { return hasSameStamp }
+        guard let now = try? OpenFile(path: path), now.count == file.count else { return false }
+        return (try? now.bytes(0..<now.count)) == loaded.bytes(0..<loaded.count)
+    }
+
+    /// Throws if another program wrote into the file while its bytes were being read.
+    func requireIntact() throws {
+        if let file = loaded as? OpenFile, !file.isIntact { throw file.changedWhileReading }
+    }
+
+    func requireWritable() throws {
+        guard let status = FileStatus(path: path) else { return }
+        guard status.permissions & 0o222 != 0 else {
+            throw Diagnostic("cannot write \(name): the file is read-only", hint: "allow it with chmod u+w, or work on a copy")
+        }
+        guard access(path, W_OK) == 0 else { throw Diagnostic("cannot write \(name): \(SystemError().reason)") }
+    }
+}

@@ -1,0 +1,36 @@
+import Libc
+
+/// Exclusive locks on folders, held until released or until the process ends.
+///
+/// Saving replaces a file, so a lock on the file itself would guard nothing. Folders are always locked
+/// all at once and in sorted order, which rules out deadlock.
+final class FolderLocks {
+    let folders: Set<String>
+    private var descriptors: [Int32] = []
+
+    /// Waits for other writers, and calls `onLongWait` once that has lasted a second.
+    init(_ folders: Set<String>, monitor: Monitor, onLongWait: (String) -> Void) throws {
+        self.folders = folders
+        for folder in folders.sorted() {
+            // Nothing can be saved in a folder that cannot be opened, and the save will say why.
+            let descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+            guard descriptor >= 0 else { continue }
+            descriptors.append(descriptor)
+            let start = Clock.seconds
+            var (pause, hasSaid) = (0.0002, false)
+            // Any other failure means that the file system has no locks; the check before saving still applies.
+            while flock(descriptor, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK || errno == EINTR {
+                try monitor.sleep(seconds: pause * .random(in: 0.5...1))
+                pause = min(pause * 1.5, 0.004)
+                if !hasSaid, Clock.seconds - start > 1 {
+                    hasSaid = true
+                    onLongWait(folder)
+                }
+            }
+        }
+    }
+
+    deinit {
+        for descriptor in descriptors { close(descriptor) }
+    }
+}

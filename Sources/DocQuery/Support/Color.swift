@@ -1,0 +1,18 @@
+/// A terminal's text styles.
+package enum Color: String {
+    case bold = "1"
+    case dim = "2"
+    case red = "31"
+    case green = "32"
+    case yellow = "33"
+    case blue = "34"
+    case cyan = "36"
+
+    static let reset: String = "\u{1B}[0m"
+
+    var start: String { "\u{1B}[\(rawValue)m" }
+
+    package func paint(_ text: String, if isColored: Bool) -> String {
+        isColored && !text.isEmpty ? start + text + Self.reset : text
+    }
+}

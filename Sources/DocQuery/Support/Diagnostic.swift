@@ -1,0 +1,60 @@
+/// An error or a warning: the cause in plain words, its place, and what to try.
+package struct Diagnostic: Error, Sendable {
+    package enum Kind: Sendable {
+        case failure
+        /// Found before anything ran.
+        case syntax
+        case warning
+        case cancelled
+    }
+
+    package var kind: Kind
+    package var message: String
+    /// The words of the statement that are at fault.
+    package var span: SourceSpan?
+    /// The place in a data file, which is shown instead of the span.
+    package var excerpt: Excerpt?
+    /// The document that was being worked on, such as `the document with id 7`.
+    package var document: String?
+    package var hints: [String]
+
+    package init(_ message: String, at span: SourceSpan? = nil, hint: String? = nil, kind: Kind = .failure) {
+        self.kind = kind
+        self.message = message
+        self.span = span
+        self.hints = hint.map { [$0] } ?? []
+    }
+
+    static func syntax(_ message: String, at span: SourceSpan?, hint: String? = nil) -> Diagnostic {
+        Diagnostic(message, at: span, hint: hint, kind: .syntax)
+    }
+
+    /// Gives a diagnostic this span if it has none. Any other error passes unchanged.
+    static func placing(_ error: any Error, at span: SourceSpan) -> any Error {
+        guard var diagnostic = error as? Diagnostic, diagnostic.span == nil else { return error }
+        diagnostic.span = span
+        return diagnostic
+    }
+}
+
+/// A place in a text, with the part of its line that is worth showing.
+package struct Excerpt: Sendable {
+    /// The most characters shown on each side of the place.
+    static let reach: Int = 60
+
+    package var name: String
+    package var line: Int
+    package var column: Int
+    var before: String
+    var marked: String
+    var after: String
+
+    init(name: String, line: Int, column: Int, before: String, marked: String = "", after: String) {
+        self.name = name
+        self.line = line
+        self.column = column
+        self.before = before.clippedAtStart(to: Self.reach)
+        self.marked = marked.clipped(to: Self.reach)
+        self.after = marked.unicodeScalars.count > Self.reach ? "" : after.clipped(to: Self.reach)
+    }
+}

@@ -1,0 +1,86 @@
+import Libc
+import Synchronization
+
+/// How far a long step has come.
+package struct Progress: Sendable {
+    package enum Unit: Sendable {
+        case bytes
+        case documents
+    }
+
+    /// Such as `reading users.json`.
+    package let activity: String
+    package let done: Int
+    package let total: Int?
+    package let unit: Unit
+}
+
+/// What long loops check in with: it carries cancellation in and progress out, and guards memory.
+package final class Monitor: Sendable {
+    private let cancelled: Atomic<Bool> = Atomic(false)
+    private let nextMemoryCheck: Atomic<Int> = Atomic(Clock.nanoseconds + Monitor.memoryCheckInterval)
+    private let onProgress: (@Sendable (Progress) -> Void)?
+    private static let memoryCheckInterval: Int = 10_000_000
+    /// Leaves room for an array to double between two checks.
+    private static let memoryLimit: Int = Int(dsh_memory_allowance()) / 10 * 6
+
+    package init(onProgress: (@Sendable (Progress) -> Void)? = nil) {
+        self.onProgress = onProgress
+    }
+
+    package var isCancelled: Bool { cancelled.load(ordering: .relaxed) }
+
+    /// Safe to call from a signal handler.
+    package func cancel() {
+        cancelled.store(true, ordering: .relaxed)
+    }
+
+    package func reset() {
+        cancelled.store(false, ordering: .relaxed)
+    }
+
+    /// Throws if the work was cancelled or is about to run out of memory.
+    func check() throws {
+        if isCancelled { throw Diagnostic("interrupted", kind: .cancelled) }
+        let now = Clock.nanoseconds
+        guard now > nextMemoryCheck.load(ordering: .relaxed) else { return }
+        nextMemoryCheck.store(now + Self.memoryCheckInterval, ordering: .relaxed)
+        try Self.requireMemory(0)
+    }
+
+    /// Throws unless that many more bytes fit in memory.
+    static func requireMemory(_ count: Int) throws {
+        guard Int(dsh_memory_in_use()) + count > memoryLimit else { return }
+        throw Diagnostic(
+            "the statement needs more than the \(memoryLimit.byteSize) of memory that it may use",
+            hint: "filter with `where`, or keep fewer fields with `select`, before sorting or grouping")
+    }
+
+    func report(_ activity: @autoclosure () -> String, done: Int, of total: Int?, _ unit: Progress.Unit) throws {
+        try check()
+        onProgress?(Progress(activity: activity(), done: done, total: total, unit: unit))
+    }
+
+    /// Waits, but throws as soon as the work is cancelled.
+    func sleep(seconds: Double) throws {
+        let end = Clock.seconds + seconds
+        while case let left = end - Clock.seconds, left > 0 {
+            try check()
+            usleep(UInt32(min(left, 0.02) * 1e6))
+        }
+        try check()
+    }
+}
+
+package enum Clock {
+    /// On a clock that never jumps.
+    static var nanoseconds: Int { read(CLOCK_MONOTONIC) }
+    package static var seconds: Double { Double(nanoseconds) / 1e9 }
+    static var nanosecondsSince1970: Int { read(CLOCK_REALTIME) }
+
+    private static func read(_ clock: clockid_t) -> Int {
+        var time = timespec()
+        clock_gettime(clock, &time)
+        return time.tv_sec * 1_000_000_000 + time.tv_nsec
+    }
+}

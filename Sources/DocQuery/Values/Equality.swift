@@ -1,0 +1,66 @@
+/// The three senses in which two values are the same.
+enum Equality {
+    /// `==` and keys: a number also equals a string that spells it.
+    case loose
+    /// `group` and `distinct`: as `==`, but a number is never a string.
+    case grouping
+    /// Storing one over the other would change nothing: strings must have the same code points.
+    case exact
+
+    @inline(__always)
+    func holds(_ left: Value, _ right: Value) -> Bool {
+        if case .string(let text) = left, case .string(let other) = right {
+            return text == other || (self != .exact && Self.areEquivalent(text, other))
+        }
+        return holdsForOtherKinds(left, right)
+    }
+
+    private func holdsForOtherKinds(_ left: Value, _ right: Value) -> Bool {
+        if case .bool(let truth) = left, case .bool(let other) = right { return truth == other }
+        switch (left.kind, right.kind) {
+        case (.null, .null): return true
+        case (.number, .number): return Order.compareNumbers(left, right) == 0
+        case (.number, .string), (.string, .number): return self == .loose && Order.compareNumbers(left, right) == 0
+        case (.list, .list), (.object, .object): return holdsForContainers(left, right)
+        default: return false
+        }
+    }
+
+    private func holdsForContainers(_ left: Value, _ right: Value) -> Bool {
+        if let text = left.rawContainer, let other = right.rawContainer, text.isSameSpan(as: other) || text == other {
+            return true
+        }
+        if let elements = left.elements, let others = right.elements {
+            return elements.count == others.count && zip(elements, others).allSatisfy { holds($0, $1) }
+        }
+        guard let members = left.members, let others = right.members, members.count == others.count else { return false }
+        return members.allSatisfy { member in others[member.name].map { holds(member.value, $0) } ?? false }
+    }
+
+    /// For two texts whose bytes differ.
+    private static func areEquivalent(_ text: Bytes, _ other: Bytes) -> Bool {
+        if text.hasUUIDOutline, other.hasUUIDOutline, text.isASCII {
+            for index in 0..<text.count where text[index].lowercased != other[index].lowercased {
+                return !other.isASCII && text == other.normalized
+            }
+            return text.isUUID
+        }
+        return !(text.isPlainlyNormalized && other.isPlainlyNormalized) && text.normalized == other.normalized
+    }
+}
+
+extension Value {
+    /// `false`, `null`, `0`, `""` and `{}` are false, and a list is true if any element is.
+    var isTrue: Bool {
+        switch self {
+        case .null: false
+        case .bool(let truth): truth
+        case .integer(let integer): integer != 0
+        case .real(let real): real != 0
+        case .number(let text): Numeral(text)?.significand != 0
+        case .string(let text): !text.isEmpty
+        case .rawList, .list: containsElement { $0.isTrue }
+        case .rawObject, .object: !isEmptyContainer
+        }
+    }
+}

@@ -1,0 +1,124 @@
+/// Deals with the references to documents that a write removes, or whose keys it changes.
+///
+/// It is made before the write, as a relation may be found only by the keys that are about to go.
+final class DeleteRules {
+    /// References through one relation that may have lost their target.
+    private struct Loss {
+        let relation: Relation
+        var keys: [Value] = []
+    }
+
+    private let writer: Writer
+    private var losses: [Loss]
+
+    init(for collection: Dataset, writer: Writer) throws {
+        self.writer = writer
+        losses = try Self.relations(into: collection, catalog: writer.catalog).map { Loss(relation: $0) }
+    }
+
+    /// The declared relations, and those found within the same file.
+    private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
+        guard collection.file.version != nil else { return [] }
+        let declared = try catalog.declarations.relations.filter { try catalog.name($0.target.collection, means: collection) }.compactMap(catalog.relation)
+        guard try catalog.key(of: collection) != nil else { return declared }
+        let found = try catalog.neighbours(of: collection).flatMap { try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true) }
+        return declared + found.filter { $0.target.address.location == collection.address.location && $0.target.address.path == collection.address.path }
+    }
+
+    func noteRemoval(of row: borrowing Row) {
+        for index in losses.indices {
+            losses[index].keys += losses[index].relation.target.key.value(of: row)?.kept().asList ?? []
+        }
+    }
+
+    /// Call after the write. `restrict` and `warn` are judged once every cascade has run.
+    func enforce(onlyWarns: Bool = false) throws {
+        var pending = losses[...]
+        var judged: [Loss] = []
+        var counts: [String: (verb: String, count: Int)] = [:]
+        while let loss = pending.popFirst() {
+            guard !onlyWarns, loss.relation.rule == .cascade || loss.relation.rule == .unlink else {
+                judged.append(loss)
+                continue
+            }
+            let (source, rows, isLost) = try referrers(loss)
+            guard !rows.isEmpty else { continue }
+            let cascades = loss.relation.rule == .cascade
+            if cascades { pending += try cascade(to: rows, in: source) } else { try unlink(rows, in: source, path: loss.relation.path, isLost: isLost) }
+            counts[source.label, default: (cascades ? "deleted" : "unlinked", 0)].count += rows.count
+        }
+        writer.sideEffects += counts.sorted { $0.key < $1.key }.map { "\($1.verb) \($1.count.counted("document")) in \($0)" }
+        for (label, group) in Dictionary(grouping: judged, by: \.relation.label).sorted(by: { $0.key < $1.key }) {
+            try judge(Loss(relation: group[0].relation, keys: group.flatMap(\.keys)), label: label, onlyWarns: onlyWarns)
+        }
+    }
+
+    /// The keys that no document has any more.
+    private func lostKeys(_ loss: Loss) throws -> [Value] {
+        let target = loss.relation.target
+        var remaining: [Value] = []
+        try writer.catalog.open(target.address, name: target.name).table.forEachRow(where: target.key, isAmong: loss.keys) { row in
+            target.key.forEachValue(of: row) { remaining.append($0) }
+        }
+        let remains = MembershipTest(remaining)
+        return loss.keys.filter { !remains.contains($0) }
+    }
+
+    private func referrers(_ loss: Loss, visit: ((Row, (Value) -> Bool) -> Void)? = nil) throws -> (source: Dataset, rows: [Row], isLost: (Value) -> Bool) {
+        let relation = loss.relation
+        let keys = try lostKeys(loss)
+        let (lost, member) = (MembershipTest(keys), relation.target.member.map { Bytes($0) })
+        let isLost = { (reference: Value) in lost.contains(reference.referencedKey(member: member)) }
+        let source = try writer.catalog.open(relation.source, name: relation.sourceName)
+        var rows: [Row] = []
+        try source.table.forEachRow(where: relation.referenceKey, isAmong: keys) { row in
+            if let visit { visit(row, isLost) } else { rows.append(row) }
+        }
+        return (source, rows, isLost)
+    }
+
+    private func cascade(to rows: [Row], in source: Dataset) throws -> [Loss] {
+        guard !source.table.isSingle else { throw Diagnostic("the delete would cascade to \(source.label), a single value that cannot be deleted") }
+        let next = try DeleteRules(for: source, writer: writer)
+        for row in rows { next.noteRemoval(of: row) }
+        try writer.apply(Edits(deleted: rows.map(\.place)), to: source)
+        source.table.lookups.keyStyle = nil
+        return next.losses
+    }
+
+    private func unlink(_ rows: [Row], in source: Dataset, path: [String], isLost: (Value) -> Bool) throws {
+        func unlinked(_ value: Value, path: ArraySlice<Bytes>) -> Value {
+            if let elements = value.elements {
+                return .list(elements.filter { !path.isEmpty || $0.isList || !isLost($0) }.map { unlinked($0, path: path) })
+            }
+            guard let name = path.first else { return isLost(value) ? .null : value }
+            guard var members = value.members, let member = members[name] else { return value }
+            members[name] = unlinked(member, path: path.dropFirst())
+            return .object(members)
+        }
+        let names = path.map { Bytes($0) }[...]
+        try writer.apply(Edits(updated: rows.compactMap { try writer.update($0, in: source.table, to: unlinked($0.value, path: names)) }), to: source)
+    }
+
+    private func judge(_ loss: Loss, label: String, onlyWarns: Bool) throws {
+        var count = 0
+        var example: Value?
+        _ = try referrers(loss) { row, isLost in
+            loss.relation.referenceKey.forEachValue(of: row) { key in
+                guard isLost(key) else { return }
+                count += 1
+                example = example ?? key
+            }
+        }
+        guard let example else { return }
+        let target = Names.quoted(loss.relation.target.name)
+        guard onlyWarns || loss.relation.rule != .restrict else {
+            throw Diagnostic(
+                "\(count.counted("reference")) in \(label) would be left dangling, such as \(example.brief), and the relation says `restrict`",
+                hint: "delete or change those documents first")
+        }
+        writer.context.warn(
+            "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
+            hint: onlyWarns ? "`check` lists them" : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)")
+    }
+}
