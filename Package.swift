@@ -5,7 +5,8 @@ let package = Package(
     name: "docshell",
     platforms: [.macOS(.v15)],
     products: [
-        .library(name: "DocQuery", targets: ["DocQuery"])
+        .library(name: "DocQuery", targets: ["DocQuery"]),
+        .executable(name: "docshell", targets: ["DocShell"]),
     ],
     targets: [
         .target(name: "CScan"),
@@ -14,5 +15,7 @@ let package = Package(
         .systemLibrary(name: "CPCRE2"),
         .target(name: "Libc", dependencies: ["CSystem"]),
         .target(name: "DocQuery", dependencies: ["CScan", "CCurl", "CPCRE2", "Libc"]),
+        .target(name: "CEditLine", linkerSettings: [.linkedLibrary("edit")]),
+        .executableTarget(name: "DocShell", dependencies: ["DocQuery", "CEditLine", "Libc"]),
     ]
 )

@@ -34,6 +34,12 @@ int dsh_copy_attributes(int from, int to);
 int dsh_watcher_open(void);
 int dsh_watcher_add(int watcher, const char *folder);
 
+/// Makes sure of a stack for the stated limits on nesting, room for many open files, and that the three
+/// standard descriptors are open, so that no data file can get one of their numbers.
+void dsh_prepare_process(void);
+/// Starts a shell command that reads from a new pipe. Returns its process, or -1.
+int dsh_spawn_reader(const char *command, int *pipe_input);
+
 int dsh_processor_count(void);
 
 /// The memory this process may use, by the machine's size, its control group and its resource limits.

@@ -13,6 +13,9 @@ final class Catalog {
     /// The files that this run has read as collections.
     private(set) var readPaths: Set<String> = []
 
+    /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
+    var isGlancing: Bool = false
+
     init(workspace: Workspace) {
         self.workspace = workspace
         remote = RemoteSources(options: workspace.options, monitor: workspace.monitor)
@@ -33,22 +36,32 @@ final class Catalog {
     }
 
     /// What `load` or `from` names, and the name that it has by itself.
-    func address(of place: String, clause: SourceClause?, parameters: [Request.Pair] = [], headers: [Request.Pair] = []) throws -> (address: Address, name: String) {
+    func address(of place: String, clause: SourceClause?, parameters: [Request.Pair] = [], headers: [Request.Pair] = [])
+        throws -> (address: Address, name: String)
+    {
         var path = clause?.path ?? []
         let location: Address.Location
         var stem = Paths.stem(of: place)
         if place.includes("://") {
             let isPaged = clause?.isPaged == true
-            let request = try Request(url: place, parameters: parameters, headers: headers, documentsPath: isPaged ? path : nil, isREST: clause?.isREST == true)
+            let request = try Request(
+                url: place, parameters: parameters, headers: headers, documentsPath: isPaged ? path : nil,
+                isREST: clause?.isREST == true)
             (location, stem, path) = (.url(request), request.stem, isPaged ? [] : path)
         } else {
             guard parameters.isEmpty, headers.isEmpty, clause?.isPaged != true, clause?.isREST != true else {
-                throw Diagnostic("`param`, `header`, `paged` and `rest` are for URLs, and \(Value(place).brief) is a file", hint: "a URL starts with http:// or https://")
+                throw Diagnostic(
+                    "`param`, `header`, `paged` and `rest` are for URLs, and \(Value(place).brief) is a file",
+                    hint: "a URL starts with http:// or https://")
             }
             location = self.location(ofPath: place)
         }
         let name = clause?.name ?? stem
-        return (Address(location: location, path: path, keying: clause?.isKeyed == true ? .always : .byID, memberNames: [name, stem]), name)
+        return (
+            Address(
+                location: location, path: path, keying: clause?.isKeyed == true ? .always : .byID,
+                memberNames: [name, stem]), name
+        )
     }
 
     /// Gives an address a name. With `sharesMembers`, its top-level lists get theirs too.
@@ -66,7 +79,9 @@ final class Catalog {
 
     /// The names in the store, and those of the files that the transaction makes there.
     private var fileNames: [String] {
-        let made = workspace.pinned.filter { $0.value.existsAfterwards == true && Paths.folder(of: $0.key) == workspace.folder }
+        let made = workspace.pinned.filter {
+            $0.value.existsAfterwards == true && Paths.folder(of: $0.key) == workspace.folder
+        }
         let names = Set(Paths.entries(of: workspace.folder) + made.keys.map(Paths.name))
         return names.filter { Self.suffixes.contains(Paths.suffix(of: $0)) && !$0.hasPrefix(".") }.sorted()
     }
@@ -82,7 +97,9 @@ final class Catalog {
 
     private func fileAddress(of name: String) -> Address? {
         guard !name.isEmpty, !name.utf8.contains(.slash) else { return nil }
-        if let file = Self.suffixes.lazy.map({ "\(name).\($0)" }).first(where: exists) { return address(ofFile: file, name: name) }
+        if let file = Self.suffixes.lazy.map({ "\(name).\($0)" }).first(where: exists) {
+            return address(ofFile: file, name: name)
+        }
         guard name.utf8.contains(where: { $0 == .underscore || $0 >= 0x80 }) else { return nil }
         return fileNames.first { Self.matches(name, Paths.stem(of: $0)) }.map { address(ofFile: $0, name: name) }
     }
@@ -101,18 +118,20 @@ final class Catalog {
     func address(of name: String) throws -> Address? {
         if let address = loadedAddress(of: name) { return address }
         for location in shared.reversed() {
-            if let member = try lists(at: location).first(where: { Self.matches(name, $0) }) { return Address(location: location, path: [member]) }
+            if let member = try lists(at: location).first(where: { Self.matches(name, $0) }) {
+                return Address(location: location, path: [member])
+            }
         }
         if let address = fileAddress(of: name) { return address }
         guard let location = databaseLocation, let outline = try outline(at: location) else { return nil }
-        let member = try outline.member(named: Bytes(name)) != nil ? name : outline.lists.first { Self.matches(name, $0) }
+        let member =
+            try outline.member(named: Bytes(name)) != nil ? name : outline.lists.first { Self.matches(name, $0) }
         return member.map { Address(location: location, path: [$0]) }
     }
 
     private func outline(at location: Address.Location) throws -> Outline? {
         let file = try file(at: location)
-        guard file.exists, case .object(let outline, _) = try file.state().settled().root() else { return nil }
-        return outline
+        return file.exists ? try file.state().settled().outline(at: []) : nil
     }
 
     func lists(at location: Address.Location) throws -> [String] {
@@ -122,14 +141,20 @@ final class Catalog {
     /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.
     func names(readLimit: Int? = nil) -> [(name: String, location: Address.Location)] {
         func members(_ location: Address.Location) -> [(name: String, location: Address.Location)] {
-            if let readLimit, Address(location: location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max > readLimit { return [] }
+            if let readLimit,
+                Address(location: location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max > readLimit
+            {
+                return []
+            }
             return ((try? lists(at: location)) ?? []).map { ($0, location) }
         }
         let databaseMembers = databaseLocation.map(members) ?? []
         let files = fileNames.filter { $0 != Self.database || databaseMembers.isEmpty }.map { file in
             (name: Paths.stem(of: file), location: address(ofFile: file, name: "").location)
         }
-        let given = loaded.filter { $0.address.location != .standardInput }.map { (name: $0.name, location: $0.address.location) }
+        let given = loaded.filter { $0.address.location != .standardInput }.map {
+            (name: $0.name, location: $0.address.location)
+        }
         let fileStems = Set(files.map(\.name))
         var seen: Set<String> = []
         return (given + shared.flatMap(members) + databaseMembers.filter { !fileStems.contains($0.name) } + files)
@@ -154,7 +179,9 @@ final class Catalog {
         if let address = try address(of: name) { return try open(address, name: name) }
         let known = names().map(\.name)
         let near = name.nearest(among: known) ?? known.first { $0.hasPrefix(name + "_") }
-        let others = known.isEmpty ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
+        let others =
+            known.isEmpty
+            ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
         throw Diagnostic(
             "there is no collection `\(name)`",
             hint: near.map { "did you mean `\($0)`?" } ?? others + "; `create \(Names.quoted(name))` makes a new one")
@@ -163,18 +190,23 @@ final class Catalog {
     func open(_ address: Address, name: String) throws -> Dataset {
         let file = try file(at: address.location)
         guard file.exists else {
-            let near = Paths.name(of: file.name).nearest(among: address.filePath.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
+            let near = Paths.name(of: file.name).nearest(
+                among: address.filePath.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
             throw Diagnostic("cannot read \(file.name): no such file", hint: near.map { "did you mean \($0)?" })
         }
         if let path = address.filePath { readPaths.insert(path) }
         var exact = address
         exact.memberNames = []
-        if address.path.isEmpty, address.keying != .always, !address.memberNames.isEmpty, let outline = try outline(at: address.location) {
+        if address.path.isEmpty, address.keying != .always, !address.memberNames.isEmpty,
+            let outline = try outline(at: address.location)
+        {
             exact.path = address.memberNames.first(where: outline.hasList).map { [$0] } ?? []
         }
         guard let table = try file.state().table(at: exact.path, keying: exact.keying) else {
             let lists = try lists(at: address.location)
-            throw Diagnostic("\(file.name) has no member \(Names.path(exact.path))", hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
+            throw Diagnostic(
+                "\(file.name) has no member \(Names.path(exact.path))",
+                hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
         }
         return Dataset(name: name, address: exact, file: file, table: table)
     }
@@ -189,28 +221,43 @@ final class Catalog {
     /// The member of a single value or keyed collection as a collection of its own; nil if there is none.
     func member(_ name: String, of collection: Dataset, keying: FileState.Keying) throws -> Dataset? {
         guard collection.table.isSingle || collection.table.isKeyed else { return nil }
-        let address = Address(location: collection.address.location, path: collection.table.path + [name], keying: keying)
+        let address = Address(
+            location: collection.address.location, path: collection.table.path + [name], keying: keying)
         return try collection.file.state().table(at: address.path, keying: keying).map {
             Dataset(name: collection.name + "." + name, address: address, file: collection.file, table: $0)
         }
     }
 
     func file(at location: Address.Location) throws -> WorkingFile {
+        guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
         switch location {
         case .file(let path, let isLines): return try workspace.file(at: path, isLines: isLines)
         case .url(let request): return try remote.file(for: request)
         case .standardInput: return try stream(at: location, name: "standard input") { nil }
         case .stream(let path):
-            return try stream(at: location, name: path) { try SystemError.describing("read \(path)") { try OpenFile(path: path) } }
+            return try stream(at: location, name: path) {
+                try SystemError.describing("read \(path)") { try OpenFile(path: path) }
+            }
         }
     }
 
-    private func stream(at location: Address.Location, name: String, open: () throws -> OpenFile?) throws -> WorkingFile {
+    private func isAtHand(_ location: Address.Location) -> Bool {
+        switch location {
+        case .file: true
+        case .url(let request): remote.hasFetched(request)
+        case .standardInput, .stream: streams[location] != nil
+        }
+    }
+
+    private func stream(at location: Address.Location, name: String, open: () throws -> OpenFile?) throws -> WorkingFile
+    {
         if let known = streams[location] { return known }
         let opened = try open()
         defer { withExtendedLifetime(opened) {} }
         let content = try Spool.read(opened?.descriptor ?? 0, name: name, monitor: workspace.monitor)
-        let file = WorkingFile(name: name, version: nil, stream: content, isLines: WorkingFile.holdsLines(name), isStrict: workspace.options.isStrict, monitor: workspace.monitor)
+        let file = WorkingFile(
+            name: name, version: nil, stream: content, isLines: WorkingFile.holdsLines(name),
+            isStrict: workspace.options.isStrict, monitor: workspace.monitor)
         streams[location] = file
         return file
     }

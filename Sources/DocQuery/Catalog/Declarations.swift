@@ -62,6 +62,8 @@ extension Catalog {
     }
 
     func definition(of field: String, in collection: Dataset) throws -> Expression? {
-        try declarations.definitions.last { try $0.field.path[0] == field && name($0.field.collection, means: collection) }?.expression
+        try declarations.definitions.last {
+            try $0.field.path[0] == field && name($0.field.collection, means: collection)
+        }?.expression
     }
 }

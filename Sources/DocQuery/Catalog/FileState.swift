@@ -48,7 +48,9 @@ final class FileState {
     }
 
     func replacingText(with edits: SplicedSource) -> FileState {
-        FileState(text: JSONText(name: text.name, source: edits, isStrict: text.isStrict), edits: edits, isLines: isLines, monitor: monitor)
+        FileState(
+            text: JSONText(name: text.name, source: edits, isStrict: text.isStrict), edits: edits, isLines: isLines,
+            monitor: monitor)
     }
 
     /// The state whose text has every change in it.
@@ -97,14 +99,29 @@ final class FileState {
             return .list(container)
         }
         let outline = try Outline(of: container, in: text, monitor: monitor)
-        return try isLast(outline.end, chunk: chunk) ? .object(outline, Extent(lead: start, start: first.end, end: outline.end)) : .sequence(sequence)
+        return try isLast(outline.end, chunk: chunk)
+            ? .object(outline, Extent(lead: start, start: first.end, end: outline.end)) : .sequence(sequence)
     }
 
     private func isLast(_ end: Int, chunk: Chunk) throws -> Bool {
         try chunk.read(from: end, until: end + 1, maximumWindow: Chunk.size)
         if case .closed = chunk.ending, chunk.extents.isEmpty { return true }
         guard text.isStrict else { return false }
-        throw text.diagnostic("another value follows the first, and --strict allows one", at: chunk.extents.first?.start ?? end, hint: "for one value on each line, name the file .jsonl")
+        throw text.diagnostic(
+            "another value follows the first, and --strict allows one", at: chunk.extents.first?.start ?? end,
+            hint: "for one value on each line, name the file .jsonl")
+    }
+
+    /// Nil unless there is an object at that path of members.
+    func outline(at path: [String]) throws -> Outline? {
+        guard case .object(var outline, _) = try root() else { return nil }
+        for name in path {
+            guard let member = try outline.member(named: Bytes(name)),
+                try text.source.bytes(member.start..<member.start + 1)[0] == .openBrace
+            else { return nil }
+            outline = try outline.outline(of: member)
+        }
+        return outline
     }
 
     /// The table at a path of members; nil if there is no such member.
@@ -123,7 +140,9 @@ final class FileState {
         guard let (shape, extent) = try shape(at: path, keying: keying) else { return nil }
         let name = TableName(path: path, isKeyed: { if case .keyed = shape { true } else { false } }())
         if let known = tables[name] { return known }
-        let table = Table(text: text, path: path, shape: shape, surroundings: try surroundings(of: extent, depth: path.count), monitor: monitor)
+        let table = Table(
+            text: text, path: path, shape: shape, surroundings: try surroundings(of: extent, depth: path.count),
+            monitor: monitor)
         tables[name] = table
         return table
     }
@@ -152,7 +171,8 @@ final class FileState {
                 return nil
             }
         }
-        let isKeyed = keying == .always || (keying != .never && outline.isKeyedByID && (keying == .byID || outline.count > 0))
+        let isKeyed =
+            keying == .always || (keying != .never && outline.isKeyedByID && (keying == .byID || outline.count > 0))
         return (isKeyed ? .keyed(outline.container) : .single(extent), path.isEmpty ? nil : extent)
     }
 
@@ -165,7 +185,11 @@ final class FileState {
             return layout
         }
         let colon = try reader.bytes(reader.nameRange(of: member).upperBound..<member.start)
-        if colon.count == 1 { layout = .compact } else if colon.count == 3, colon[1] == .colon, !colon.contains(.lineFeed) { layout.colon = colon.copied() }
+        if colon.count == 1 {
+            layout = .compact
+        } else if colon.count == 3, colon[1] == .colon, !colon.contains(.lineFeed) {
+            layout.colon = colon.copied()
+        }
         guard let (lineBreak, indent) = try Gap(at: member.lead, in: reader).lineBreakAndIndent() else {
             layout.isMultiline = false
             return layout

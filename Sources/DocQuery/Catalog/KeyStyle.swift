@@ -39,7 +39,9 @@ struct KeyStyle {
     /// Nil where the keys are of a kind that docshell cannot continue.
     mutating func next() -> Value? {
         guard !hasOtherKinds, !(hasNumbers && hasOtherStrings) else { return nil }
-        guard let highest, !hasOtherStrings else { return Value(isUppercase == true ? randomUUID().uppercased() : randomUUID()) }
+        guard let highest, !hasOtherStrings else {
+            return Value(isUppercase == true ? randomUUID().uppercased() : randomUUID())
+        }
         guard highest < .max else { return nil }
         self.highest = highest + 1
         return lastIsString ? Value(String(highest + 1)) : .integer(highest + 1)

@@ -100,7 +100,9 @@ final class Lookups {
         targets.removeAll()
         guard let row else { return }
         for (key, index) in candidates { key.forEachValue(of: row) { index.add(row.place, under: Hashing.hash($0)) } }
-        if let known = keyName, known != "id" { keyName = row.value["id"] != nil ? "id" : row.value["_id"] != nil ? "_id" : known }
+        if let known = keyName, known != "id" {
+            keyName = row.value["id"] != nil ? "id" : row.value["_id"] != nil ? "_id" : known
+        }
     }
 
     /// After documents have lost or changed their keys.

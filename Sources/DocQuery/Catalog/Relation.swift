@@ -55,17 +55,29 @@ extension Catalog {
         if hasSuffix { words.removeLast() }
         guard !words.isEmpty else { return ([], false) }
         let joined = words.joined(separator: "_")
-        let written = hasSuffix ? String(field.dropLast(field.lowercased().hasSuffix("s") ? 3 : 2).reversed().drop { "_- ".contains($0) }.reversed()) : field
+        let written =
+            hasSuffix
+            ? String(
+                field.dropLast(field.lowercased().hasSuffix("s") ? 3 : 2).reversed().drop { "_- ".contains($0) }
+                    .reversed()) : field
         var seen: Set<String> = []
-        let names = [written, Inflection.camelCase(joined), joined.lowercased()].flatMap { [Inflection.plural(of: $0), $0] }
+        let names = [written, Inflection.camelCase(joined), joined.lowercased()].flatMap {
+            [Inflection.plural(of: $0), $0]
+        }
         return (names.filter { seen.insert($0).inserted }, hasSuffix)
     }
 
     func target(_ field: FieldName) throws -> Target {
         do {
             let collection = try collection(named: field.collection)
-            guard let key = field.path.isEmpty ? try key(of: collection) ?? emptyKey(of: collection) : LookupKey(path: field.path) else {
-                let hint = collection.table.isSingle ? "if its members are the documents, load it with `keyed`" : "name the field: to \(Names.quoted(field.collection)).FIELD"
+            guard
+                let key = field.path.isEmpty
+                    ? try key(of: collection) ?? emptyKey(of: collection) : LookupKey(path: field.path)
+            else {
+                let hint =
+                    collection.table.isSingle
+                    ? "if its members are the documents, load it with `keyed`"
+                    : "name the field: to \(Names.quoted(field.collection)).FIELD"
                 throw Diagnostic("`\(field.collection)` has no key to refer to", hint: hint)
             }
             return Target(name: collection.name, address: collection.address, key: key)
@@ -80,19 +92,25 @@ extension Catalog {
 
     func relation(_ declared: Declarations.DeclaredRelation) throws -> Relation? {
         try find(declared.source.collection).map { source in
-            Relation(sourceName: source.name, source: source.address, path: declared.source.path, target: try target(declared.target), rule: declared.rule)
+            Relation(
+                sourceName: source.name, source: source.address, path: declared.source.path,
+                target: try target(declared.target), rule: declared.rule)
         }
     }
 
     func declaredTarget(of path: [String], in collection: Dataset) throws -> Target? {
-        let declared = try declarations.relations.last { try $0.source.path == path && name($0.source.collection, means: collection) }
+        let declared = try declarations.relations.last {
+            try $0.source.path == path && name($0.source.collection, means: collection)
+        }
         return try declared.map { try target($0.target) }
     }
 
     /// Where the references at a path may lead, the likeliest first. `home` is the collection that holds them.
     func targetCandidates(for path: [String], in home: Dataset?) throws -> [TargetCandidate] {
         if let home, let target = try declaredTarget(of: path, in: home) {
-            return [TargetCandidate(target: target, table: try open(target.address, name: target.name).table, proof: .none)]
+            return [
+                TargetCandidate(target: target, table: try open(target.address, name: target.name).table, proof: .none)
+            ]
         }
         guard let field = path.last else { return [] }
         if Self.keyNames.contains(field) { return try targetCandidates(for: path.dropLast(), in: home) }
@@ -102,18 +120,29 @@ extension Catalog {
         var candidates: [TargetCandidate] = []
         for name in names {
             let nearby = try home.flatMap { try sibling(named: name, of: $0) }
-            guard let found = try nearby ?? find(name), !found.table.isSingle, let key = try key(of: found) ?? emptyKey(of: found) else { continue }
-            candidates.append(TargetCandidate(target: Target(name: name, address: found.address, key: key), table: found.table, proof: hasSuffix ? .none : .match))
+            guard let found = try nearby ?? find(name), !found.table.isSingle,
+                let key = try key(of: found) ?? emptyKey(of: found)
+            else { continue }
+            candidates.append(
+                TargetCandidate(
+                    target: Target(name: name, address: found.address, key: key), table: found.table,
+                    proof: hasSuffix ? .none : .match))
             if hasSuffix { return candidates }
         }
         guard let home, let homeKey, !home.table.isSingle else { return candidates }
-        return candidates + [TargetCandidate(target: Target(name: home.name, address: home.address, key: homeKey), table: home.table, proof: .textMatch)]
+        return candidates + [
+            TargetCandidate(
+                target: Target(name: home.name, address: home.address, key: homeKey), table: home.table,
+                proof: .textMatch)
+        ]
     }
 
     /// A list beside a collection in a file other than the store's own `db.json`, which goes by the usual order.
     private func sibling(named name: String, of home: Dataset) throws -> Dataset? {
         guard !home.table.path.isEmpty, home.address.filePath != workspace.resolve("db.json") else { return nil }
         let address = Address(location: home.address.location, path: home.table.path.dropLast() + [name])
-        return try home.file.state().table(at: address.path, keying: .byID).map { Dataset(name: name, address: address, file: home.file, table: $0) }
+        return try home.file.state().table(at: address.path, keying: .byID).map {
+            Dataset(name: name, address: address, file: home.file, table: $0)
+        }
     }
 }

@@ -30,7 +30,9 @@ final class RelationSurvey {
     static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool) throws -> [Relation] {
         guard !collection.table.isSingle else { return [] }
         let generation = catalog.declarations.generation
-        if samples, let known = collection.table.lookups.sampledRelations, known.generation == generation { return known.relations }
+        if samples, let known = collection.table.lookups.sampledRelations, known.generation == generation {
+            return known.relations
+        }
         let survey = RelationSurvey(catalog: catalog, collection: collection)
         let root = Field(path: [], candidates: [])
         var count = 0
@@ -40,7 +42,10 @@ final class RelationSurvey {
             return !samples || count < sampleSize
         }
         let relations = survey.fields.compactMap { field in
-            field.proven.map { Relation(sourceName: collection.name, source: collection.address, path: field.path, target: $0, rule: nil) }
+            field.proven.map {
+                Relation(
+                    sourceName: collection.name, source: collection.address, path: field.path, target: $0, rule: nil)
+            }
         }
         if samples, count > 0 { collection.table.lookups.sampledRelations = (generation, relations) }
         return relations
@@ -48,13 +53,16 @@ final class RelationSurvey {
 
     private func visit(_ value: Value, at field: Field, ordinal: Int) throws {
         try value.forEachLeaf { leaf in
-            for (index, candidate) in field.candidates.enumerated() where try proves(leaf, candidate, ordinal: ordinal) {
+            for (index, candidate) in field.candidates.enumerated() where try proves(leaf, candidate, ordinal: ordinal)
+            {
                 field.proven = candidate.target
                 field.candidates.removeLast(field.candidates.count - index)
                 break
             }
             for (name, member) in leaf.members ?? Members() {
-                if let child = try field.children[name] ?? addChild(name, to: field) { try visit(member, at: child, ordinal: ordinal) }
+                if let child = try field.children[name] ?? addChild(name, to: field) {
+                    try visit(member, at: child, ordinal: ordinal)
+                }
             }
         }
     }
@@ -63,15 +71,18 @@ final class RelationSurvey {
         if candidate.proof == .none { return true }
         guard let entry = try candidate.entryProving(reference) else { return false }
         // A field that repeats its own document's key refers to nothing.
-        return try candidate.table !== collection.table || candidate.table.targetIndex(on: candidate.target.key).places[entry].ordinal != ordinal
+        return try candidate.table !== collection.table
+            || candidate.table.targetIndex(on: candidate.target.key).places[entry].ordinal != ordinal
     }
 
     private func addChild(_ name: Bytes, to parent: Field) throws -> Field? {
         guard fields.count < Self.fieldLimit else { return nil }
         let path = parent.path + [name.string]
-        let isOwnField = try !["id", "_id", "$oid"].contains(name.string) && catalog.declaredTarget(of: path, in: collection) == nil
+        let isOwnField =
+            try !["id", "_id", "$oid"].contains(name.string) && catalog.declaredTarget(of: path, in: collection) == nil
         // A broken file that a field happens to be named after is no reason to fail here.
-        let field = Field(path: path, candidates: isOwnField ? (try? catalog.targetCandidates(for: path, in: collection)) ?? [] : [])
+        let field = Field(
+            path: path, candidates: isOwnField ? (try? catalog.targetCandidates(for: path, in: collection)) ?? [] : [])
         parent.children[name.kept()] = field
         fields.append(field)
         return field

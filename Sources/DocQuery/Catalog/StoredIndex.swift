@@ -13,22 +13,31 @@ final class StoredIndex: PlaceIndex {
     /// The part of a record that says what was indexed and what it was like then.
     private static func identity(of table: Table, key: LookupKey, version: FileVersion) -> String {
         let kind = table.container.map { "\($0.kind.rawValue) \($0.start)" } ?? ""
-        return [name(of: version, table: table, key: key), kind, "\(table.text.isStrict)", version.file?.status.stampText ?? ""].joined(separator: " ")
+        return [
+            name(of: version, table: table, key: key), kind, "\(table.text.isStrict)",
+            version.file?.status.stampText ?? "",
+        ].joined(separator: " ")
     }
 
     static func name(of version: FileVersion, table: Table, key: LookupKey) -> String {
-        Digest.of(text: Value.list([[version.path], table.path, key.path].map { .list($0.map { Value($0) }) }).json.string)
+        Digest.of(
+            text: Value.list([[version.path], table.path, key.path].map { .list($0.map { Value($0) }) }).json.string)
     }
 
     /// Nil if the record is for another state of the file, or is damaged.
     init?(record: Value, body: any ByteSource, for table: Table, key: LookupKey, version: FileVersion) {
         let numbers = record["numbers"]?.asList.compactMap(\.wholeNumber) ?? []
-        guard record["check"]?.string == Digest.of(text: Self.identity(of: table, key: key, version: version) + " \(numbers)"), numbers.count >= 2,
+        guard
+            record["check"]?.string
+                == Digest.of(text: Self.identity(of: table, key: key, version: version) + " \(numbers)"),
+            numbers.count >= 2,
             body.count == numbers[0] * 24 + numbers[1] * Self.entrySize
         else { return nil }
         self.body = body
         bucketCount = numbers[0]
-        first = numbers.count == 6 ? Place(ordinal: numbers[2], extent: Extent(lead: numbers[3], start: numbers[4], end: numbers[5])) : nil
+        first =
+            numbers.count == 6
+            ? Place(ordinal: numbers[2], extent: Extent(lead: numbers[3], start: numbers[4], end: numbers[5])) : nil
     }
 
     func anyPlace() -> Place? { first }
@@ -38,12 +47,19 @@ final class StoredIndex: PlaceIndex {
         for hash in hashes {
             let bucket = Int(hash % UInt64(bucketCount))
             let slot = try body.bytes(bucket * 24..<bucket * 24 + 24)
-            guard let start = Int(exactly: slot.word(at: 0)), let size = Int(exactly: slot.word(at: 8)), size <= body.count - start,
-                case let entries = try body.bytes(start..<start + size), Self.check(entries, bucket: bucket) == slot.word(at: 16)
+            guard let start = Int(exactly: slot.word(at: 0)), let size = Int(exactly: slot.word(at: 8)),
+                size <= body.count - start,
+                case let entries = try body.bytes(start..<start + size),
+                Self.check(entries, bucket: bucket) == slot.word(at: 16)
             else { return nil }
             for offset in stride(from: 0, to: size, by: Self.entrySize) where entries.word(at: offset) == hash {
-                let (ordinal, start, lengths) = (Int(entries.word(at: offset + 8)), Int(entries.word(at: offset + 16)), entries.word(at: offset + 24))
-                found[ordinal] = Place(ordinal: ordinal, extent: Extent(lead: start - Int(lengths >> 32), start: start, end: start + Int(lengths & 0xFFFF_FFFF)))
+                let (ordinal, start, lengths) = (
+                    Int(entries.word(at: offset + 8)), Int(entries.word(at: offset + 16)), entries.word(at: offset + 24)
+                )
+                found[ordinal] = Place(
+                    ordinal: ordinal,
+                    extent: Extent(
+                        lead: start - Int(lengths >> 32), start: start, end: start + Int(lengths & 0xFFFF_FFFF)))
             }
         }
         return found.values.sorted { $0.ordinal < $1.ordinal }
@@ -54,7 +70,9 @@ final class StoredIndex: PlaceIndex {
     }
 
     /// Scans the table and writes its index. Returns the number of entries.
-    static func build(for collection: Dataset, key: LookupKey, version: FileVersion, in folder: CacheFolder) throws -> Int {
+    static func build(for collection: Dataset, key: LookupKey, version: FileVersion, in folder: CacheFolder) throws
+        -> Int
+    {
         let table = collection.table
         var entries: [(hash: UInt64, place: Place)] = []
         try table.gather(fields: key.fields) { row, hashes in
@@ -64,7 +82,11 @@ final class StoredIndex: PlaceIndex {
         }
         try version.requireIntact()
         let bucketCount = entries.count / entriesPerBucket + 1
-        let numbers = [bucketCount, entries.count] + (entries.first.map { [$0.place.ordinal, $0.place.extent.lead, $0.place.extent.start, $0.place.extent.end] } ?? [])
+        let numbers =
+            [bucketCount, entries.count]
+            + (entries.first.map {
+                [$0.place.ordinal, $0.place.extent.lead, $0.place.extent.start, $0.place.extent.end]
+            } ?? [])
         var starts = [Int](repeating: 0, count: bucketCount + 1)
         for entry in entries { starts[Int(entry.hash % UInt64(bucketCount)) + 1] += 1 }
         for bucket in 0..<bucketCount { starts[bucket + 1] += starts[bucket] }
@@ -80,7 +102,8 @@ final class StoredIndex: PlaceIndex {
                 packed.append(word: hash)
                 packed.append(word: UInt64(place.ordinal))
                 packed.append(word: UInt64(place.extent.start))
-                packed.append(word: UInt64(place.extent.start - place.extent.lead) << 32 | UInt64(place.extent.range.count))
+                packed.append(
+                    word: UInt64(place.extent.start - place.extent.lead) << 32 | UInt64(place.extent.range.count))
             }
             let range = starts[bucket] * entrySize..<packed.count
             directory.append(word: UInt64(bucketCount * 24 + range.lowerBound))
@@ -101,7 +124,9 @@ final class StoredIndex: PlaceIndex {
 }
 
 extension Catalog {
-    var indexFolder: CacheFolder { CacheFolder(workspace.options.cacheFolder.map { Paths.join($0, "index") }, header: "docshell-index 1\n") }
+    var indexFolder: CacheFolder {
+        CacheFolder(workspace.options.cacheFolder.map { Paths.join($0, "index") }, header: "docshell-index 1\n")
+    }
 
     /// The index on disk, if it is for the collection as it is now.
     func storedIndex(on key: LookupKey, of collection: Dataset) -> StoredIndex? {
@@ -117,11 +142,14 @@ extension Catalog {
         let lookups = collection.table.lookups
         if let known = lookups.candidates[key] { return known }
         if let stored = storedIndex(on: key, of: collection) { return stored }
-        let isWorthBuilding = try !lookups.asked.insert(key).inserted || (workspace.options.isInteractive && self.key(of: collection) == key)
+        let isWorthBuilding =
+            try !lookups.asked.insert(key).inserted
+            || (workspace.options.isInteractive && self.key(of: collection) == key)
         return isWorthBuilding ? try collection.table.candidateIndex(on: key) : nil
     }
 
     func describeIndex(on key: LookupKey, of collection: Dataset) throws -> String? {
-        collection.table.lookups.candidates[key] != nil ? "index in memory" : storedIndex(on: key, of: collection).map { _ in "stored index" }
+        collection.table.lookups.candidates[key] != nil
+            ? "index in memory" : storedIndex(on: key, of: collection).map { _ in "stored index" }
     }
 }

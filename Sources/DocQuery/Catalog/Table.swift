@@ -104,7 +104,9 @@ final class Table {
     }
 
     private func appendedDocument(at place: Place) -> Appended? {
-        guard let index = summary.map({ place.ordinal - $0.count }), appended.indices.contains(index) else { return nil }
+        guard let index = summary.map({ place.ordinal - $0.count }), appended.indices.contains(index) else {
+            return nil
+        }
         return appended[index]
     }
 
@@ -123,7 +125,9 @@ final class Table {
         if isSingle { return surroundings }
         if let documentLayout { return documentLayout }
         guard let container, !place.extent.range.isEmpty else { return try makeAppender().entryLayout }
-        let layout = try EntryAppender(to: container, last: place.extent, in: ByteReader(text.source), layout: surroundings).entryLayout
+        let layout = try EntryAppender(
+            to: container, last: place.extent, in: ByteReader(text.source), layout: surroundings
+        ).entryLayout
         documentLayout = layout
         return layout
     }
@@ -142,7 +146,8 @@ final class Table {
         if !isStored, let new {
             reversal = setAppended(Appended(text: new, name: try name ?? self.name(at: place)), at: place)
         } else {
-            let combined = try isFirstEdit ? splice : new.map { Splice(from: try text.source.bytes(place.extent.range), to: $0) }
+            let combined =
+                try isFirstEdit ? splice : new.map { Splice(from: try text.source.bytes(place.extent.range), to: $0) }
             reversal = setChange(Change(extent: place.extent, splice: combined, name: name ?? earlier?.name), at: place)
         }
         lookups.noteChange(to: new == nil ? nil : try row(at: place))
@@ -150,7 +155,9 @@ final class Table {
     }
 
     func delete(at place: Place) -> Reversal {
-        let reversal = place.extent.range.isEmpty ? setAppended(nil, at: place) : setChange(Change(extent: place.extent, splice: nil, name: nil), at: place)
+        let reversal =
+            place.extent.range.isEmpty
+            ? setAppended(nil, at: place) : setChange(Change(extent: place.extent, splice: nil, name: nil), at: place)
         deletedCount += 1
         lookups.noteChange(to: nil)
         return { [self] in
@@ -211,21 +218,35 @@ final class Table {
         var removed: [Extent] = []
         let reader = ByteReader(text.source)
         for (_, change) in changes {
-            if let splice = change.splice { splices.append(splice.shifted(by: change.extent.start)) } else { removed.append(change.extent) }
-            if let name = change.name { splices.append(Splice(try reader.nameRange(of: change.extent), Value.string(name).json)) }
+            if let splice = change.splice {
+                splices.append(splice.shifted(by: change.extent.start))
+            } else {
+                removed.append(change.extent)
+            }
+            if let name = change.name {
+                splices.append(Splice(try reader.nameRange(of: change.extent), Value.string(name).json))
+            }
             // Otherwise a member that this one overrides would come back.
-            if change.splice == nil || change.name != nil, let overridden, !overridden.isEmpty, let name = try storedName(of: change.extent) {
+            if change.splice == nil || change.name != nil, let overridden, !overridden.isEmpty,
+                let name = try storedName(of: change.extent)
+            {
                 removed += overridden[name] ?? []
             }
         }
         let added = appended.compactMap { $0 }
         guard !removed.isEmpty || !added.isEmpty else { return splices }
         let appender = try makeAppender()
-        let entries = added.map { document in document.name.map { appender.member(named: $0, text: document.text) } ?? document.text }
+        let entries = added.map { document in
+            document.name.map { appender.member(named: $0, text: document.text) } ?? document.text
+        }
         splices += try appender.splices(removing: removed.sorted { $0.start < $1.start }, appending: entries)
         guard case .blank = shape else { return splices }
         let end = text.source.count
         let endsInComment = try Gap(at: text.start(), in: reader).commentEnd == end
-        return [Splice(inserting: try Bytes(joining: [Bytes(endsInComment ? "\n" : ""), Self.emptyList.applying(splices)]), at: end)]
+        return [
+            Splice(
+                inserting: try Bytes(joining: [Bytes(endsInComment ? "\n" : ""), Self.emptyList.applying(splices)]),
+                at: end)
+        ]
     }
 }

@@ -46,7 +46,10 @@ private final class TableScan {
     private var isOver: Bool = false
     private var failure: (any Error)?
 
-    init(table: Table, container: Container, fields: [String], chunkSize: Int, visit: @escaping (borrowing Row) throws -> Bool) {
+    init(
+        table: Table, container: Container, fields: [String], chunkSize: Int,
+        visit: @escaping (borrowing Row) throws -> Bool
+    ) {
         self.table = table
         self.container = container
         self.fields = fields
@@ -72,7 +75,9 @@ private final class TableScan {
             WorkerThread.run(count: threads) { self.work(as: workers[$0], plan: parallel) }
             if let failure { throw failure }
         }
-        while !isClosed, !isStopped { try readInOrder(chunk, until: limit(ofChunk: (lead - container.start) / chunkSize)) }
+        while !isClosed, !isStopped {
+            try readInOrder(chunk, until: limit(ofChunk: (lead - container.start) / chunkSize))
+        }
         if isClosed { table.summary = Table.Summary(count: count, last: last) }
         return !isStopped
     }
@@ -82,7 +87,9 @@ private final class TableScan {
         if let first = chunk.extents.first, count == 0 { opener = chunk.bytes(first.range)[0] }
         let isPlain = table.changes.isEmpty && container.kind != .object
         for index in chunk.extents.indices {
-            guard let row = isPlain ? chunk.row(index, ordinal: count + index) : overlaidRow(index, in: chunk) else { continue }
+            guard let row = isPlain ? chunk.row(index, ordinal: count + index) : overlaidRow(index, in: chunk) else {
+                continue
+            }
             guard try visit(row) else {
                 isStopped = true
                 break
@@ -117,7 +124,9 @@ private final class TableScan {
     private func work(as worker: any ChunkWorker, plan: ParallelPlan) {
         while let (index, chunk) = claim() {
             var isComplete = false
-            if (try? chunk.readGuessing(from: limit(ofChunk: index - 1), until: limit(ofChunk: index), opener: opener)) == true {
+            if (try? chunk.readGuessing(from: limit(ofChunk: index - 1), until: limit(ofChunk: index), opener: opener))
+                == true
+            {
                 isComplete = (try? push(chunk, to: worker)) != nil
             }
             let result = worker.takeResult()
@@ -181,7 +190,9 @@ private final class TableScan {
 
     private func merge(_ done: Finished, index: Int, plan: ParallelPlan) throws {
         guard lead < limit(ofChunk: index) else { return }
-        guard let result = done.result, done.chunk.first == lead else { return try readInOrder(done.chunk, until: limit(ofChunk: index)) }
+        guard let result = done.result, done.chunk.first == lead else {
+            return try readInOrder(done.chunk, until: limit(ofChunk: index))
+        }
         isStopped = try !plan.absorb(result, count)
         try advance(past: done.chunk)
     }
@@ -233,7 +244,9 @@ extension Table {
             try chunk.read(from: lead, until: lead + Chunk.size)
             for extent in chunk.extents {
                 let name = chunk.name(of: extent).kept()
-                if let earlier = latest.updateValue(extent, forKey: name) { overridden[name, default: []].append(earlier) }
+                if let earlier = latest.updateValue(extent, forKey: name) {
+                    overridden[name, default: []].append(earlier)
+                }
             }
             if case .closed = chunk.ending { return overridden }
             lead = chunk.next

@@ -25,25 +25,34 @@ final class TargetIndex {
     init(of source: Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
         let fields = key.fields + carried.subtracting(key.fields).sorted()
-        let labels = fields.enumerated().filter { carried.contains($1) }.map { (slot: $0, name: Bytes($1), label: Value($1).json) }
+        let labels = fields.enumerated().filter { carried.contains($1) }.map {
+            (slot: $0, name: Bytes($1), label: Value($1).json)
+        }
         let writer = JSONWriter(to: records)
         try source.gather(fields: fields) { row, found in
             key.forEachValue(of: row) { found.append(Found(hash: Hashing.hash($0), key: $0, row: copy row)) }
         } take: { (found: Found, place) in
-            guard table.find(found.hash, where: { Equality.grouping.holds(self.key(of: $0), found.key) }) == nil else { return }
+            guard table.find(found.hash, where: { Equality.grouping.holds(self.key(of: $0), found.key) }) == nil else {
+                return
+            }
             let offset = records.count
             writer.write(found.key)
             let keyCount = records.count - offset
             records.append(UInt8.openBrace)
             for (slot, name, label) in labels {
-                guard let token = found.row.slots.map({ $0.token(slot) }) ?? found.row.value.member(name)?.json else { continue }
+                guard let token = found.row.slots.map({ $0.token(slot) }) ?? found.row.value.member(name)?.json else {
+                    continue
+                }
                 if records.count > offset + keyCount + 1 { records.append(UInt8.comma) }
                 records.append(label)
                 records.append(UInt8.colon)
                 records.append(token)
             }
             records.append(UInt8.closeBrace)
-            entries.append(Entry(offset: offset, keyCount: Int32(clamping: keyCount), carriedCount: Int32(clamping: records.count - offset - keyCount)))
+            entries.append(
+                Entry(
+                    offset: offset, keyCount: Int32(clamping: keyCount),
+                    carriedCount: Int32(clamping: records.count - offset - keyCount)))
             places.append(place)
             table.add(found.hash)
         }
@@ -62,7 +71,9 @@ final class TargetIndex {
     /// The number of the entry for a key.
     @inline(__always)
     func entry(for key: Value) -> Int? {
-        guard case .string(let text) = key, text.first?.isDigit != true || Numeral(text) == nil else { return firstEntry(for: key) }
+        guard case .string(let text) = key, text.first?.isDigit != true || Numeral(text) == nil else {
+            return firstEntry(for: key)
+        }
         return table.find(Hashing.hash(key)) { entry in
             let token = keyToken(of: entry)
             if token[0] == .quote, token.slice(1..<token.count - 1) == text { return true }

@@ -18,7 +18,10 @@ final class WorkingFile {
     private var encoding: TextEncoding = .utf8
     private var current: FileState?
 
-    init(name: String, version: FileVersion?, stream: (any ByteSource)? = nil, isLines: Bool, isStrict: Bool, monitor: Monitor) {
+    init(
+        name: String, version: FileVersion?, stream: (any ByteSource)? = nil, isLines: Bool, isStrict: Bool,
+        monitor: Monitor
+    ) {
         self.name = name
         self.version = version
         self.stream = stream
@@ -49,7 +52,9 @@ final class WorkingFile {
     }
 
     private func makeState(_ source: any ByteSource) -> FileState {
-        FileState(text: JSONText(name: name, source: source, isStrict: isStrict), edits: nil, isLines: isLines, monitor: monitor)
+        FileState(
+            text: JSONText(name: name, source: source, isStrict: isStrict), edits: nil, isLines: isLines,
+            monitor: monitor)
     }
 
     /// Call before changing a table. One that was read from the flattened state makes that the current one.
@@ -65,7 +70,8 @@ final class WorkingFile {
     }
 
     /// Gives the file another text, or with nil removes it. A product's bytes are saved as they are.
-    func replace(isProduct: Bool = false, with text: (any ByteSource) throws -> SplicedSource?) throws -> Table.Reversal {
+    func replace(isProduct: Bool = false, with text: (any ByteSource) throws -> SplicedSource?) throws -> Table.Reversal
+    {
         if !isProduct { _ = try state() }
         let earlier = (current, existsAfterwards, self.isProduct, encoding)
         let state = isProduct ? makeState(try raw()) : try state()

@@ -67,7 +67,9 @@ final class Workspace {
     private func open(_ files: [(path: String, isLines: Bool)]) throws -> [Result<WorkingFile, any Error>] {
         let folders = Set(files.map { Paths.folder(of: $0.path) })
         func openAll(_ substitutes: [String: String?] = [:]) -> [Result<WorkingFile, any Error>] {
-            files.map { file in Result { try open(file.path, isLines: file.isLines, substitute: substitutes[file.path]) } }
+            files.map { file in
+                Result { try open(file.path, isLines: file.isLines, substitute: substitutes[file.path]) }
+            }
         }
         for _ in 0..<3 {
             let opened = openAll()
@@ -88,7 +90,8 @@ final class Workspace {
             if substitute == nil, file.version?.isReusable == true { return file }
         }
         let version = try FileVersion(path: path, name: name(of: path), substitute: substitute)
-        return WorkingFile(name: version.name, version: version, isLines: isLines, isStrict: options.isStrict, monitor: monitor)
+        return WorkingFile(
+            name: version.name, version: version, isLines: isLines, isStrict: options.isStrict, monitor: monitor)
     }
 
     /// For a reader that may not recover: where the files of an unfinished commit were before it.
@@ -96,7 +99,8 @@ final class Workspace {
         var substitutes: [String: String?] = [:]
         for record in try folders.compactMap(CommitRecord.read) where try !record.unfinishedRecords().isEmpty {
             for index in record.entries.indices where record.isApplied(index) {
-                substitutes[record.targetPath(index)] = .some(record.entries[index].existed ? record.backupPath(index) : nil)
+                substitutes[record.targetPath(index)] = .some(
+                    record.entries[index].existed ? record.backupPath(index) : nil)
             }
         }
         return substitutes
@@ -178,7 +182,9 @@ final class Workspace {
     /// The files that would change, in the order of their paths.
     func pendingFiles() throws -> [PendingFile] {
         try pinned.sorted { $0.key < $1.key }.compactMap { _, file in
-            try file.version.flatMap { version in try file.pendingText().map { PendingFile(file: file, version: version, text: $0) } }
+            try file.version.flatMap { version in
+                try file.pendingText().map { PendingFile(file: file, version: version, text: $0) }
+            }
         }
     }
 
@@ -203,15 +209,23 @@ final class Workspace {
         try verify()
         for file in pending { try file.version.requireWritable() }
         var warnings = hardLinkWarnings(for: pending)
-        let files = try pending.map { Commit.File(version: $0.version, content: $0.file.exists ? try $0.file.encoded($0.text) : nil) }
+        let files = try pending.map {
+            Commit.File(version: $0.version, content: $0.file.exists ? try $0.file.encoded($0.text) : nil)
+        }
         var undo: Result<String, any Error>?
         let undoable = pending.indices.filter { !pending[$0].file.isProduct }
         do {
             try Commit(files: files, fileSystem: fileSystem, monitor: monitor).run(
                 prepare: { [history] digests in
                     guard let statement, !undoable.isEmpty else { return }
-                    let edits = undoable.map { UndoHistory.Edit(path: pending[$0].version.path, existed: pending[$0].version.file != nil, text: pending[$0].text) }
-                    undo = Result { try history.prepare(edits, digests: undoable.map { digests[$0] ?? "" }, statement: statement) }
+                    let edits = undoable.map {
+                        UndoHistory.Edit(
+                            path: pending[$0].version.path, existed: pending[$0].version.file != nil,
+                            text: pending[$0].text)
+                    }
+                    undo = Result {
+                        try history.prepare(edits, digests: undoable.map { digests[$0] ?? "" }, statement: statement)
+                    }
                 }, verify: verify)
         } catch {
             if case .success(let path) = undo { history.drop(path) }
@@ -219,7 +233,10 @@ final class Workspace {
         }
         if case .success(let path) = undo { history.confirm(path) }
         if case .failure(let error) = undo {
-            warnings.append(Diagnostic("this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")", kind: .warning))
+            warnings.append(
+                Diagnostic(
+                    "this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")",
+                    kind: .warning))
         }
         return warnings
     }

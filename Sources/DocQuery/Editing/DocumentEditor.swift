@@ -40,7 +40,11 @@ struct DocumentEditor {
         var last: Extent?
         while cursor.advance() {
             let extent = cursor.extent.shifted(by: origin)
-            if let position = members.position(of: cursor.name) { tokens[position] = cursor.token } else { removed.append(extent) }
+            if let position = members.position(of: cursor.name) {
+                tokens[position] = cursor.token
+            } else {
+                removed.append(extent)
+            }
             last = extent
         }
         for (member, token) in zip(members, tokens) {
@@ -49,7 +53,9 @@ struct DocumentEditor {
         let added = zip(members, tokens).filter { $1 == nil }.map(\.0)
         guard !added.isEmpty || !removed.isEmpty else { return }
         let appender = try appender(to: object, last: last, layout: layout(), depth: depth)
-        let entries = try added.map { appender.member(named: $0.name, text: try appender.format($0.value, likeLast: false)) }
+        let entries = try added.map {
+            appender.member(named: $0.name, text: try appender.format($0.value, likeLast: false))
+        }
         splices += try appender.splices(removing: removed, appending: entries)
     }
 
@@ -61,7 +67,8 @@ struct DocumentEditor {
         var removed = elementsLeftOut(of: extents, in: elements)
         if removed == nil {
             for (extent, element) in zip(extents, elements) {
-                try reconcile(document.slice(extent.range), with: element, layout: { try layout().nested }, depth: depth + 1)
+                try reconcile(
+                    document.slice(extent.range), with: element, layout: { try layout().nested }, depth: depth + 1)
             }
             removed = Array(extents.dropFirst(elements.count))
         }
@@ -76,7 +83,8 @@ struct DocumentEditor {
         guard elements.count < extents.count else { return nil }
         var remaining = elements[...]
         let removed = extents.filter { extent in
-            guard let next = remaining.first, Equality.exact.holds(Value(token: document.slice(extent.range)), next) else {
+            guard let next = remaining.first, Equality.exact.holds(Value(token: document.slice(extent.range)), next)
+            else {
                 return true
             }
             remaining.removeFirst()

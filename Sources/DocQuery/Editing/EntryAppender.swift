@@ -28,7 +28,11 @@ struct EntryAppender {
             layout.lineBreak = try (opening.lineBreakAndIndent() ?? closingLine)?.lineBreak ?? outer.lineBreak
             spacing = layout.lineBreak
         } else if last == nil {
-            if let closingLine { (layout.lineBreak, layout.indent, layout.isMultiline) = (closingLine.lineBreak, closingLine.indent, true) }
+            if let closingLine {
+                (layout.lineBreak, layout.indent, layout.isMultiline) = (
+                    closingLine.lineBreak, closingLine.indent, true
+                )
+            }
             spacing = try layout.isMultiline ? Bytes(joining: [layout.lineBreak, layout.nested.indent]) : .empty
         } else if let (lineBreak, indent) = try opening.lineBreakAndIndent() {
             layout.adoptLines(lineBreak, inner: indent, outer: closingLine?.indent)
@@ -36,7 +40,9 @@ struct EntryAppender {
         } else {
             layout.isMultiline = false
             let comma = try sample?.rawContainer.map { try outer.adopting($0).comma } ?? outer.comma
-            spacing = try opening.comma == nil ? comma.slice(comma.count - (comma.last == .space ? 1 : 0)..<comma.count) : opening.tail().copied()
+            spacing =
+                try opening.comma == nil
+                ? comma.slice(comma.count - (comma.last == .space ? 1 : 0)..<comma.count) : opening.tail().copied()
             if opening.comma != nil, opening.commentEnd == nil, closing.commentEnd == nil, closing.comma == nil {
                 separator = try opening.text().copied()
             }
@@ -118,6 +124,8 @@ struct EntryAppender {
         let entriesSplice = Splice(inserting: output.bytes(), at: closing.tailStart)
         guard layout.isMultiline, closing.commentEnd == nil else { return [entriesSplice] }
         // White space that was between the brackets stays, so that deleting the entries gives it back.
-        return [entriesSplice, Splice(inserting: try Bytes(joining: [layout.lineBreak, layout.indent]), at: closing.end)]
+        return [
+            entriesSplice, Splice(inserting: try Bytes(joining: [layout.lineBreak, layout.indent]), at: closing.end),
+        ]
     }
 }

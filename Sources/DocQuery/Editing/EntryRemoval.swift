@@ -35,7 +35,8 @@ struct EntryRemoval {
             return
         }
         // A line comment must still end before whatever is left of the last line.
-        let endsLine = try last.end == reader.count && last.commentEnd == nil
+        let endsLine =
+            try last.end == reader.count && last.commentEnd == nil
             || reader.endOfLineBreak(at: reader.skip(from: last.start) { $0.isIndent || $0 == .comma }) != nil
         for extent in run {
             let gap = try Gap(at: extent.lead, in: reader)
@@ -54,7 +55,8 @@ struct EntryRemoval {
     /// Takes out the line break that an emptied container needed only for its entries.
     private mutating func closeUp(opening: Gap, closing: Gap, run: ArraySlice<Extent>) throws {
         guard try opening.lineStart() != nil, let lastLine = try closing.lineStart() else { return }
-        let hasComments = try closing.commentEnd != nil || run.contains { try Gap(at: $0.lead, in: reader).commentEnd != nil }
+        let hasComments =
+            try closing.commentEnd != nil || run.contains { try Gap(at: $0.lead, in: reader).commentEnd != nil }
         if !hasComments { cut(lastLine) }
     }
 

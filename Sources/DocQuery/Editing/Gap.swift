@@ -94,7 +94,9 @@ extension ByteReader {
     func nameRange(of extent: Extent) throws -> Range<Int> {
         let start = try Gap(at: extent.lead, in: self).end
         var offset = start + 1
-        while case let byte = try byte(at: offset), byte != .quote, offset < extent.start { offset += byte == .backslash ? 2 : 1 }
+        while case let byte = try byte(at: offset), byte != .quote, offset < extent.start {
+            offset += byte == .backslash ? 2 : 1
+        }
         return start..<offset + 1
     }
 }

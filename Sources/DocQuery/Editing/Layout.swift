@@ -46,7 +46,9 @@ struct Layout {
             if isObject { layout.objectPadding = padding } else { layout.listPadding = padding }
             if !second.closes, second.commentEnd == nil, try !second.text().contains(.lineFeed) {
                 layout.comma = try second.text().copied()
-                if !isObject { layout.colon = layout.comma.count > 1 ? (colon.count > 1 ? colon : Bytes(": ")) : Bytes(":") }
+                if !isObject {
+                    layout.colon = layout.comma.count > 1 ? (colon.count > 1 ? colon : Bytes(": ")) : Bytes(":")
+                }
             }
         }
         return layout
@@ -97,11 +99,13 @@ final class Formatter {
             try writeEntries(members, opener: .openBrace, depth: depth, to: output) { name, value in
                 Escapes.writeString(name, to: output)
                 output.append(layout.colon)
-                try formatter(for: value, named: name)?.write(value, depth: depth + 1, to: output) ?? Self.writeScalar(value, to: output)
+                try formatter(for: value, named: name)?.write(value, depth: depth + 1, to: output)
+                    ?? Self.writeScalar(value, to: output)
             }
         } else if let elements = value.elements {
             try writeEntries(elements, opener: .openBracket, depth: depth, to: output) { value in
-                try formatter(for: value, named: nil)?.write(value, depth: depth + 1, to: output) ?? Self.writeScalar(value, to: output)
+                try formatter(for: value, named: nil)?.write(value, depth: depth + 1, to: output)
+                    ?? Self.writeScalar(value, to: output)
             }
         } else {
             Self.writeScalar(value, to: output)
@@ -114,7 +118,8 @@ final class Formatter {
     }
 
     private func writeEntries<Entries: Collection>(
-        _ entries: Entries, opener: UInt8, depth: Int, to output: ByteBuffer, writeEntry: (Entries.Element) throws -> Void
+        _ entries: Entries, opener: UInt8, depth: Int, to output: ByteBuffer,
+        writeEntry: (Entries.Element) throws -> Void
     ) throws {
         guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
         let padding = opener == .openBrace ? layout.objectPadding : layout.listPadding

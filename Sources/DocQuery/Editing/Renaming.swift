@@ -7,7 +7,9 @@ enum Renaming {
         func visit(_ token: Bytes, _ path: ArraySlice<Bytes>) throws {
             guard token[0].isOpener else { return }
             if token[0] == .openBrace, path.isEmpty {
-                splices += try renameMembers(of: token, newName: newName).map { $0.shifted(by: document.offset(of: token)) }
+                splices += try renameMembers(of: token, newName: newName).map {
+                    $0.shifted(by: document.offset(of: token))
+                }
                 return
             }
             var cursor = EntryCursor(token)

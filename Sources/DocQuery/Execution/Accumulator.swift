@@ -34,7 +34,8 @@ struct Accumulator {
     private func unfit(_ value: Value) -> Diagnostic {
         Diagnostic(
             "`\(aggregate.rawValue)` needs numbers, and got \(value.described)",
-            hint: value.isList ? "go into the lists with `each` first, or use the function: \(aggregate.rawValue)(list)" : nil)
+            hint: value.isList
+                ? "go into the lists with `each` first, or use the function: \(aggregate.rawValue)(list)" : nil)
     }
 
     @inline(__always)
@@ -73,7 +74,9 @@ struct Accumulator {
         case .min, .max: return best
         case .sum:
             guard fractions == nil else { return try Value(calculated: total) }
-            guard let sum = Int(exactly: integers) else { throw Diagnostic("overflow: the sum \(integers) does not fit in 64 bits") }
+            guard let sum = Int(exactly: integers) else {
+                throw Diagnostic("overflow: the sum \(integers) does not fit in 64 bits")
+            }
             return .integer(sum)
         case .avg:
             guard count > 0 else { return .null }
@@ -81,11 +84,17 @@ struct Accumulator {
             return isWhole ? .integer(Int(integers / Int128(count))) : try Value(calculated: total / Double(count))
         case .median:
             let sorted = numbers.sorted { left, right in
-                if case .integer(let first) = left, case .integer(let second) = right { first < second } else { left.double < right.double }
+                if case .integer(let first) = left, case .integer(let second) = right {
+                    first < second
+                } else {
+                    left.double < right.double
+                }
             }
             var middle = Accumulator(.avg)
             var mixture = ClassMixture()
-            for number in sorted.dropFirst(max(0, count - 1) / 2).prefix(2 - count % 2) { try middle.add(number.value, mixture: &mixture) }
+            for number in sorted.dropFirst(max(0, count - 1) / 2).prefix(2 - count % 2) {
+                try middle.add(number.value, mixture: &mixture)
+            }
             return try middle.result()
         }
     }

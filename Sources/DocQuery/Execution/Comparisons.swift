@@ -33,7 +33,10 @@ final class OrderingNode: Predicate {
     private let isWorker: Bool
     private let span: SourceSpan
 
-    init(_ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?), doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+    init(
+        _ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?),
+        doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan
+    ) {
         self.left = left
         self.right = right
         let isLess = comparison == .less || comparison == .lessOrEqual
@@ -71,22 +74,30 @@ final class OrderingNode: Predicate {
     }
 
     /// The two cases in which values of different classes have an order.
-    private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool) -> Int? {
-        if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) { return Instant(value)?.compare(to: period) }
+    private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool)
+        -> Int?
+    {
+        if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) {
+            return Instant(value)?.compare(to: period)
+        }
         guard key.class == .number, otherKey.class == .text, otherIsLiteral else { return nil }
         return Order.compareTexts(value.plainText, other.plainText)
     }
 
-    private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic {
+    private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic
+    {
         var hint = "convert one side with date(), number() or string()"
         if [`class`, otherClass].contains(.date) {
-            hint = [`class`, otherClass].contains(.number)
+            hint =
+                [`class`, otherClass].contains(.number)
                 ? #"for a count of seconds write date(x, "unix") or date(x, "apple"); a year goes in quotes: "2015""#
                 : #"dates compare in ISO 8601 form; convert others with date(x, "%Y/%m/%d")"#
         } else if otherClass == .list {
             hint = "to compare with each element, put the list on the left"
         }
-        return Diagnostic("\(value.brief) is \(`class`.noun) and \(other.brief) is \(otherClass.noun), so neither comes before the other", at: span, hint: hint)
+        return Diagnostic(
+            "\(value.brief) is \(`class`.noun) and \(other.brief) is \(otherClass.noun), so neither comes before the other",
+            at: span, hint: hint)
     }
 }
 
@@ -101,7 +112,10 @@ final class MembershipNode: Predicate {
     private let isWorker: Bool
     private let span: SourceSpan
 
-    init(_ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, listDoubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+    init(
+        _ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, listDoubt: PlainDoubt?,
+        isWorker: Bool, span: SourceSpan
+    ) {
         self.item = item
         self.container = container
         self.sharedTest = sharedTest
@@ -116,11 +130,15 @@ final class MembershipNode: Predicate {
         let whole = try container.evaluate(row)
         guard whole.isList else {
             guard let name = value.spelling else { return false }
-            return whole.isObject ? whole.member(name) != nil : whole.spelling?.normalized.firstOffset(of: name.normalized) != nil
+            return whole.isObject
+                ? whole.member(name) != nil : whole.spelling?.normalized.firstOffset(of: name.normalized) != nil
         }
-        if value.isList, listDoubt?.isRaised == false, !whole.isEmptyContainer, !whole.containsElement(where: \.isList) {
+        if value.isList, listDoubt?.isRaised == false, !whole.isEmptyContainer, !whole.containsElement(where: \.isList)
+        {
             try listDoubt?.raise(onWorker: isWorker) {
-                Diagnostic("the list \(value.brief) is looked for as a whole, in a list that holds no lists", at: span, hint: "to test its elements, write any(list, this in […])", kind: .warning)
+                Diagnostic(
+                    "the list \(value.brief) is looked for as a whole, in a list that holds no lists", at: span,
+                    hint: "to test its elements, write any(list, this in […])", kind: .warning)
             }
         }
         guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
@@ -158,7 +176,8 @@ final class TextMatchNode: Predicate {
         }
         guard let prepared = pattern?.prepared else { return false }
         do {
-            return try value.containsLeaf(at: []) { leaf in try leaf.spelling.map { try matches($0, prepared) } ?? false }
+            return try value.containsLeaf(at: []) { leaf in try leaf.spelling.map { try matches($0, prepared) } ?? false
+            }
         } catch {
             throw Diagnostic.placing(error, at: span)
         }

@@ -36,7 +36,8 @@ final class Context {
         self.catalog = catalog
         self.variables = variables
         self.checksWholeFiles = checksWholeFiles
-        carriedFields = Dependencies.fieldsAfterArrows(in: expressions + catalog.declarations.definitions.map(\.expression))
+        carriedFields = Dependencies.fieldsAfterArrows(
+            in: expressions + catalog.declarations.definitions.map(\.expression))
     }
 
     var monitor: Monitor { catalog.workspace.monitor }
@@ -64,7 +65,9 @@ final class Context {
         let noted = doubts.filter(\.isRaised)
         doubts.removeAll { $0.isRaised }
         for doubt in noted {
-            guard var diagnostic = try doubt.diagnostic(), !warnings.contains(where: { $0.message == diagnostic.message }) else { continue }
+            guard var diagnostic = try doubt.diagnostic(),
+                !warnings.contains(where: { $0.message == diagnostic.message })
+            else { continue }
             if isFatal, diagnostic.kind == .failure { throw diagnostic }
             diagnostic.kind = .warning
             warnings.append(diagnostic)

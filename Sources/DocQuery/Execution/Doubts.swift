@@ -90,14 +90,20 @@ final class FieldDoubt: Doubt {
     private func describe(_ step: PathStep, name: String, in child: Origin, candidates: [String]) -> Diagnostic {
         let written = Names.path(steps.compactMap(\.fieldName))
         var diagnostic = Diagnostic(
-            "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span, kind: onlyWarns ? .warning : .failure)
-        let dotted = candidates.first { $0.hasPrefix(name + ".") || $0.hasPrefix(name + " ") || $0.hasPrefix(name + "-") }
+            "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span,
+            kind: onlyWarns ? .warning : .failure)
+        let dotted = candidates.first {
+            $0.hasPrefix(name + ".") || $0.hasPrefix(name + " ") || $0.hasPrefix(name + "-")
+        }
         if let near = name.nearest(among: candidates) ?? dotted {
             diagnostic.hints.append("did you mean \(Self.shown([near]))?")
         } else if !candidates.isEmpty {
-            diagnostic.hints.append("the fields there are \(candidates.map { Names.quoted($0).clipped(to: 40) }.listed())")
+            diagnostic.hints.append(
+                "the fields there are \(candidates.map { Names.quoted($0).clipped(to: 40) }.listed())")
         }
-        if !onlyWarns { diagnostic.hints.append("if it is meant to be absent, write \(written) ?? false, or has(\(written))") }
+        if !onlyWarns {
+            diagnostic.hints.append("if it is meant to be absent, write \(written) ?? false, or has(\(written))")
+        }
         return diagnostic
     }
 

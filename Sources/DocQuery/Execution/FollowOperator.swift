@@ -11,7 +11,10 @@ final class FollowOperator: Pipe {
     /// The ordinals of the documents reached so far.
     private var reached: Set<Int> = []
 
-    init(_ references: Node, resolver: ReferenceResolver, depth: (() throws -> Int)?, origin: Origin?, monitor: Monitor, next: Operator) {
+    init(
+        _ references: Node, resolver: ReferenceResolver, depth: (() throws -> Int)?, origin: Origin?, monitor: Monitor,
+        next: Operator
+    ) {
         self.references = references
         self.resolver = resolver
         self.depth = depth
@@ -56,7 +59,9 @@ final class FollowOperator: Pipe {
         if try origin?.provenance.home()?.isSame(as: target.collection) == true {
             for start in starts {
                 let key = target.target.key.value(of: start) ?? start.value
-                key.forEachLeaf { if let entry = target.entry(for: $0) { reached.insert(target.index.places[entry].ordinal) } }
+                key.forEachLeaf {
+                    if let entry = target.entry(for: $0) { reached.insert(target.index.places[entry].ordinal) }
+                }
             }
         }
         var frontier = try starts.map { try references.evaluate($0) }

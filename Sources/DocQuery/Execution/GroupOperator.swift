@@ -81,7 +81,10 @@ final class GroupOperator: Pipe, Mergeable {
     private func results(of group: Int, in groups: Groups) throws -> [(String, Value)] {
         switch output {
         case .count: return [("count", .integer(groups.counts[group]))]
-        case .group(let item): return [("count", .integer(groups.counts[group])), ("items", .list(item == nil ? [] : groups.items[group]))]
+        case .group(let item):
+            return [
+                ("count", .integer(groups.counts[group])), ("items", .list(item == nil ? [] : groups.items[group])),
+            ]
         case .aggregate(let aggregate, _, _):
             do {
                 return [(aggregate.rawValue, try groups.accumulators[group].result())]
@@ -94,13 +97,16 @@ final class GroupOperator: Pipe, Mergeable {
     override func finish() throws {
         let groups = groups
         self.groups = Groups()
-        if case .aggregate(_, _, let doubt) = output { try groups.mixture.report(to: doubt, onWorker: isWorker, at: span) }
+        if case .aggregate(_, _, let doubt) = output {
+            try groups.mixture.report(to: doubt, onWorker: isWorker, at: span)
+        }
         guard !keyNodes.isEmpty else { return try next.feed(Row(results(of: 0, in: groups)[0].1)) }
         try next.start(.list)
         for (group, key) in groups.keys.values.enumerated() {
             let keys = zip(keyNames, onlyKey == nil ? key.asList : [key]).map { (name: $0, value: $1) }
             let members = try keys + results(of: group, in: groups).map { (name: Bytes($0), value: $1) }
-            guard try next.pushNamingErrors(Row(.object(Members(distinct: members)), place: Place(ordinal: group))) else { break }
+            guard try next.pushNamingErrors(Row(.object(Members(distinct: members)), place: Place(ordinal: group)))
+            else { break }
         }
         try next.finish()
     }

@@ -96,7 +96,9 @@ final class LogicalNode: Predicate {
     static func joining(_ operands: ArraySlice<Node>, decisive: Bool) -> Node {
         guard operands.count > 1 else { return operands[operands.startIndex] }
         let middle = operands.startIndex + operands.count / 2
-        return LogicalNode(joining(operands[..<middle], decisive: decisive), joining(operands[middle...], decisive: decisive), decisive: decisive)
+        return LogicalNode(
+            joining(operands[..<middle], decisive: decisive), joining(operands[middle...], decisive: decisive),
+            decisive: decisive)
     }
 
     override func test(_ row: borrowing Row) throws -> Bool {

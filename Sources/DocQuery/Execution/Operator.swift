@@ -49,10 +49,15 @@ class Operator {
 extension Row {
     @inline(never)
     func naming(_ error: any Error, key: [String]? = nil) -> any Error {
-        guard var diagnostic = error as? Diagnostic, diagnostic.span != nil, diagnostic.excerpt == nil else { return error }
+        guard var diagnostic = error as? Diagnostic, diagnostic.span != nil, diagnostic.excerpt == nil else {
+            return error
+        }
         let description = description(key: key)
         // An element of a list that has no key of its own is better known by the document around it.
-        if diagnostic.document == nil || (diagnostic.document?.includes(" at position ") == true && place.extent.end > 0 && description?.includes(" at position ") == false) {
+        if diagnostic.document == nil
+            || (diagnostic.document?.includes(" at position ") == true && place.extent.end > 0
+                && description?.includes(" at position ") == false)
+        {
             diagnostic.document = description
         }
         return diagnostic

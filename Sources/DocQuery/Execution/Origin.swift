@@ -17,7 +17,10 @@ final class Provenance {
     /// The paths that some document is known to have.
     var confirmed: Set<[String]> = []
 
-    init(results noun: String, of input: Origin?, contains: @escaping Search, route: @escaping (String) -> Origin? = { _ in nil }) {
+    init(
+        results noun: String, of input: Origin?, contains: @escaping Search,
+        route: @escaping (String) -> Origin? = { _ in nil }
+    ) {
         self.noun = noun
         self.contains = contains
         self.home = input?.provenance.home ?? { nil }
@@ -60,11 +63,13 @@ struct Origin {
     }
 
     func appending(_ name: String) -> Origin {
-        var next = (path.isEmpty ? provenance.route(name) : nil) ?? {
-            var deeper = self
-            deeper.path.append(name)
-            return deeper
-        }()
+        var next =
+            (path.isEmpty ? provenance.route(name) : nil)
+            ?? {
+                var deeper = self
+                deeper.path.append(name)
+                return deeper
+            }()
         if let kept { next.kept = (kept.value, kept.path + [name]) }
         return next
     }

@@ -36,7 +36,9 @@ struct PathEdit {
 
     private func apply(to value: Value?, keys: ArraySlice<Value>, change: (Value?) throws -> Value?) throws -> Value? {
         guard let key = keys.first else { return try change(value) }
-        guard let name = key.spelling else { throw Diagnostic("an index is a number or a string, not \(key.described)", at: span) }
+        guard let name = key.spelling else {
+            throw Diagnostic("an index is a number or a string, not \(key.described)", at: span)
+        }
         var isIndex = false
         var isPosition = false
         if case .index(_, let isLiteral) = steps[keys.startIndex] { (isIndex, isPosition) = (true, isLiteral) }
@@ -47,15 +49,22 @@ struct PathEdit {
             }
             guard let position = elements.position(forIndex: index) else {
                 guard mode == .set else { return value }
-                throw Diagnostic("there is no element \(index) in a list of \(elements.count)", at: span, hint: "add one with `+=`")
+                throw Diagnostic(
+                    "there is no element \(index) in a list of \(elements.count)", at: span, hint: "add one with `+=`")
             }
-            if let new = try apply(to: elements[position], keys: keys.dropFirst(), change: change) { elements[position] = new } else { elements.remove(at: position) }
+            if let new = try apply(to: elements[position], keys: keys.dropFirst(), change: change) {
+                elements[position] = new
+            } else {
+                elements.remove(at: position)
+            }
             return .list(elements)
         }
         let makesParent = value?.isNull != false && mode != .existing && !isPosition
         guard var members = value?.members ?? (makesParent ? Members() : nil) else {
             guard mode == .set else { return value }
-            throw Diagnostic("cannot set `\(span.text)`: \((value ?? .null).described) has no \(isPosition ? "elements" : "fields")", at: span)
+            throw Diagnostic(
+                "cannot set `\(span.text)`: \((value ?? .null).described) has no \(isPosition ? "elements" : "fields")",
+                at: span)
         }
         let old = members[name]
         if old == nil, keys.count > 1, mode != .existing { try refuseDottedName(keys, in: members) }
@@ -69,7 +78,9 @@ struct PathEdit {
         for count in 2...keys.count {
             let dotted = keys.prefix(count).map(\.plainText.string).joined(separator: ".")
             guard members[Bytes(dotted)] != nil else { continue }
-            throw Diagnostic("the document has a member \"\(dotted)\", and `\(span.text)` would make a nested object beside it", at: span, hint: "for that member, write \(Names.quoted(dotted))")
+            throw Diagnostic(
+                "the document has a member \"\(dotted)\", and `\(span.text)` would make a nested object beside it",
+                at: span, hint: "for that member, write \(Names.quoted(dotted))")
         }
     }
 

@@ -112,10 +112,14 @@ final class IndexNode: PathNode {
         guard let value = try base.find(row), !value.isNull else { return nil }
         let key = try index.evaluate(row)
         guard !key.isNull else { return nil }
-        guard let name = key.spelling else { throw Diagnostic("an index is a number or a string, not \(key.described)", at: span) }
+        guard let name = key.spelling else {
+            throw Diagnostic("an index is a number or a string, not \(key.described)", at: span)
+        }
         guard let elements = value.elements else { return value.member(name) }
         if let position = key.wholeNumber { return elements.position(forIndex: position).map { elements[$0] } }
-        guard key.kind == .string else { throw Diagnostic("a list's index is a whole number, not \(key.brief)", at: span) }
+        guard key.kind == .string else {
+            throw Diagnostic("a list's index is a whole number, not \(key.brief)", at: span)
+        }
         var found = false
         return value.field(name, found: &found)
     }

@@ -62,15 +62,23 @@ final class ReferenceSite {
         var candidates = try catalog.targetCandidates(for: path, in: home)
         if written.last != path.last { candidates += try catalog.targetCandidates(for: written, in: nil) }
         for candidate in candidates {
-            let proves = { [context] (reference: Value) in try candidate.entryProving(reference, carrying: context.carriedFields) != nil }
-            if try candidate.proof == .none || proves(sample) || origin?.containsValue(where: proves) == true { return candidate.target }
+            let proves = { [context] (reference: Value) in
+                try candidate.entryProving(reference, carrying: context.carriedFields) != nil
+            }
+            if try candidate.proof == .none || proves(sample) || origin?.containsValue(where: proves) == true {
+                return candidate.target
+            }
         }
         let field = Names.path(path.isEmpty ? ["FIELD"] : path)
         let own = home.map { Names.quoted($0.name) } ?? "COLLECTION"
         var diagnostic = Diagnostic("cannot tell which collection `\(field)` refers to", at: span)
         let hasKey = try home.flatMap(catalog.key) != nil
-        diagnostic.hints = ["declare it: relate \(own).\(field) to \(hasKey ? "TARGET, or to TARGET.FIELD" : "TARGET.FIELD")"]
-        if sample.isObject { diagnostic.hints.append("to read a field of the object itself, write `.` instead of `->`") }
+        diagnostic.hints = [
+            "declare it: relate \(own).\(field) to \(hasKey ? "TARGET, or to TARGET.FIELD" : "TARGET.FIELD")"
+        ]
+        if sample.isObject {
+            diagnostic.hints.append("to read a field of the object itself, write `.` instead of `->`")
+        }
         throw diagnostic
     }
 }
@@ -157,7 +165,9 @@ final class ReferrersNode: Node {
         for place in index.candidates(for: own.asList.map(Hashing.hash)) {
             guard let candidate = try source.table.row(at: place) else { continue }
             var refers = false
-            key.forEachValue(of: candidate) { reference in refers = refers || own.asList.contains { Equality.loose.holds($0, reference) } }
+            key.forEachValue(of: candidate) { reference in
+                refers = refers || own.asList.contains { Equality.loose.holds($0, reference) }
+            }
             if refers { documents.append(candidate.value) }
         }
         return .list(documents)
@@ -174,8 +184,12 @@ final class ReferrersNode: Node {
             try doubt?.raise(onWorker: false)
             return nil
         }
-        let target = try ReferenceSite(origin: references, written: field.path, explicit: nil, span: field.span, context: context).findTarget(sample)
-        if let home = try origin?.provenance.home(), try !home.isSame(as: context.catalog.open(target.address, name: target.name)) {
+        let target = try ReferenceSite(
+            origin: references, written: field.path, explicit: nil, span: field.span, context: context
+        ).findTarget(sample)
+        if let home = try origin?.provenance.home(),
+            try !home.isSame(as: context.catalog.open(target.address, name: target.name))
+        {
             throw Diagnostic(
                 "`\(field.span.text)` refers to \(target.name), and this document is from \(home.name)", at: field.span,
                 hint: "if it does refer here, declare it: relate \(field.span.text) to \(Names.quoted(home.name))")

@@ -178,7 +178,10 @@ final class DigestOperator<State>: Pipe {
     private var form: ResultForm = .list
 
     /// A result that is a string is shown as text.
-    init(at span: SourceSpan, next: Operator, initial: @escaping () -> State, add: @escaping (inout State, Value) throws -> Void, result: @escaping (State, ResultForm) throws -> Value) {
+    init(
+        at span: SourceSpan, next: Operator, initial: @escaping () -> State,
+        add: @escaping (inout State, Value) throws -> Void, result: @escaping (State, ResultForm) throws -> Value
+    ) {
         self.initial = initial
         self.add = add
         self.result = result

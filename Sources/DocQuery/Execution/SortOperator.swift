@@ -21,7 +21,8 @@ struct ClassMixture {
         try doubt?.raise(onWorker: onWorker) {
             Diagnostic(
                 "the values are of mixed kinds: \(first.sample.brief) is \(first.class.noun) and \(second.sample.brief) is \(second.class.noun)",
-                at: span, hint: "the order is bools, numbers, dates, text, lists, objects; date() and number() convert", kind: .warning)
+                at: span, hint: "the order is bools, numbers, dates, text, lists, objects; date() and number() convert",
+                kind: .warning)
         }
     }
 }
@@ -58,7 +59,10 @@ final class SortOperator: Pipe, Mergeable {
     private var wanted: Int = .max
     private var run: Run
 
-    init(_ terms: [Term], keeper: RowKeeper, wantedCount: @escaping () throws -> Int, isWorker: Bool, monitor: Monitor, next: Operator) {
+    init(
+        _ terms: [Term], keeper: RowKeeper, wantedCount: @escaping () throws -> Int, isWorker: Bool, monitor: Monitor,
+        next: Operator
+    ) {
         self.terms = terms
         self.keeper = keeper
         self.wantedCount = wantedCount
@@ -79,7 +83,9 @@ final class SortOperator: Pipe, Mergeable {
             let value = try terms[index].node.evaluate(row)
             let key = SortKey(value)
             run.mixtures[index].note(value, class: key.class)
-            if index == 0, let threshold = run.threshold, let order = compare(key, run.keys[threshold &* terms.count], term: 0), order > 0 {
+            if index == 0, let threshold = run.threshold,
+                let order = compare(key, run.keys[threshold &* terms.count], term: 0), order > 0
+            {
                 return try evaluateLaterTerms(row, in: run)
             }
             run.keys.append(key)
@@ -125,10 +131,15 @@ final class SortOperator: Pipe, Mergeable {
     private func compare(_ row: Int, _ other: Int, in run: Run) -> Int {
         for term in terms.indices {
             let (left, right) = (row * terms.count + term, other * terms.count + term)
-            let order = compare(run.keys[left], run.keys[right], term: term) ?? {
-                let (value, otherValue) = (run.keys[left].value ?? run.values[left], run.keys[right].value ?? run.values[right])
-                return Order.compare(value, otherValue, within: run.keys[left].class) * (terms[term].isDescending ? -1 : 1)
-            }()
+            let order =
+                compare(run.keys[left], run.keys[right], term: term)
+                ?? {
+                    let (value, otherValue) = (
+                        run.keys[left].value ?? run.values[left], run.keys[right].value ?? run.values[right]
+                    )
+                    return Order.compare(value, otherValue, within: run.keys[left].class)
+                        * (terms[term].isDescending ? -1 : 1)
+                }()
             if order != 0 { return order }
         }
         return 0
@@ -140,7 +151,10 @@ final class SortOperator: Pipe, Mergeable {
         var entries = run.rows.indices.map { position -> (group: UInt8, rank: UInt64, position: Int) in
             let key = run.keys[position * terms.count]
             let flips = isDescending && key.class != .null
-            return (flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue, flips ? ~key.rank : key.rank, position)
+            return (
+                flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue,
+                flips ? ~key.rank : key.rank, position
+            )
         }
         var comparisons = 0
         try entries.sort { left, right in
@@ -157,7 +171,9 @@ final class SortOperator: Pipe, Mergeable {
     override func finish() throws {
         let run = run
         self.run = Run(termCount: terms.count)
-        for (term, mixture) in zip(terms, run.mixtures) { try mixture.report(to: term.doubt, onWorker: isWorker, at: term.span) }
+        for (term, mixture) in zip(terms, run.mixtures) {
+            try mixture.report(to: term.doubt, onWorker: isWorker, at: term.span)
+        }
         let positions = try order(of: run)
         try next.start(.list)
         for (count, position) in positions.enumerated() {

@@ -81,7 +81,9 @@ final class TableSource: Source {
                 if let row = try table.row(at: place), try !head.pushNamingErrors(row, key: key) { break }
             }
         } else {
-            try table.scan(fields: slots.freeze(), parallel: makeParallelPlan?()) { try head.pushNamingErrors($0, key: key) }
+            try table.scan(fields: slots.freeze(), parallel: makeParallelPlan?()) {
+                try head.pushNamingErrors($0, key: key)
+            }
             if context.checksWholeFiles { try table.summarize() }
         }
         try head.finish()
@@ -90,10 +92,13 @@ final class TableSource: Source {
     /// The documents that may pass the first `where`, if an index can tell.
     private func candidates(in collection: Dataset, outer: borrowing Row) throws -> [Place]? {
         // If the values cannot be worked out, the scan reports that only where it matters.
-        guard let lookup, let value = try? lookup.values.evaluate(.none), value.isList == lookup.isList else { return nil }
+        guard let lookup, let value = try? lookup.values.evaluate(.none), value.isList == lookup.isList else {
+            return nil
+        }
         let values = value.elements ?? [value]
         guard !values.contains(where: { $0.isNull || $0.isList }),
-            let index = try context.catalog.index(on: lookup.key, of: collection), let places = try index.places(for: values.map(Hashing.hash))
+            let index = try context.catalog.index(on: lookup.key, of: collection),
+            let places = try index.places(for: values.map(Hashing.hash))
         else { return nil }
         guard places.isEmpty else { return places }
         // One document goes through all the same, so that a misspelt field is noticed.
@@ -123,7 +128,10 @@ final class HashedSource: Source {
     /// For rows that the hash says nothing about, such as a string that may contain the outer side.
     private static let anyHash: UInt64 = 0x5EED
 
-    init(fill: @escaping (Operator) throws -> Void, inner: Node, outer: Node, test: Test, keeper: RowKeeper, monitor: Monitor) {
+    init(
+        fill: @escaping (Operator) throws -> Void, inner: Node, outer: Node, test: Test, keeper: RowKeeper,
+        monitor: Monitor
+    ) {
         self.fill = fill
         self.inner = inner
         self.outer = outer
@@ -143,7 +151,9 @@ final class HashedSource: Source {
                 // An error is left to the comparison, which an earlier test may keep from being worked out.
                 let value = try? inner.evaluate(row)
                 let isOpaque = test == .holdsOuter && value?.isList == false && value?.isNull == false
-                for hash in value.flatMap({ isOpaque ? nil : Self.hashes(of: $0) }) ?? [Self.anyHash] { buckets.add(rows.count, under: hash) }
+                for hash in value.flatMap({ isOpaque ? nil : Self.hashes(of: $0) }) ?? [Self.anyHash] {
+                    buckets.add(rows.count, under: hash)
+                }
                 rows.append(keeper.keep(row))
                 return true
             })
@@ -156,7 +166,9 @@ final class HashedSource: Source {
         let rows = try rows ?? load()
         let value = try? outer.evaluate(.none)
         let isOpaque = test == .isInOuter && value?.isList == false && value?.isNull == false
-        let positions = value.flatMap { isOpaque ? nil : buckets.items(under: Self.hashes(of: $0) + [Self.anyHash]) } ?? Array(rows.indices)
+        let positions =
+            value.flatMap { isOpaque ? nil : buckets.items(under: Self.hashes(of: $0) + [Self.anyHash]) }
+            ?? Array(rows.indices)
         try head.start(.list)
         // With no candidate one row goes through all the same, so that the comparison gives its doubts.
         for position in positions.isEmpty ? Array(rows.indices.prefix(1)) : positions {

@@ -10,7 +10,10 @@ struct StoredElements {
         let holder = row.kept()
         guard let text = holder.value.rawContainer else { return true }
         let whole = Extent(lead: 0, start: 0, end: text.count)
-        let start = try row.context?.part ?? RowContext.Part(document: text, extent: whole, depth: 0, isListElement: false, layout: table.layout(at: row.place))
+        let start =
+            try row.context?.part
+            ?? RowContext.Part(
+                document: text, extent: whole, depth: 0, isListElement: false, layout: table.layout(at: row.place))
         var parts = [start]
         var endsWithIndex = false
         for step in steps {
@@ -21,7 +24,9 @@ struct StoredElements {
             }
             parts = try parts.flatMap { try descend($0, key: key, isIndex: endsWithIndex) }
         }
-        for part in endsWithIndex ? parts : try parts.flatMap({ $0.token[0] == .openBracket ? try entries(of: $0) : [$0] }) {
+        for part in endsWithIndex
+            ? parts : try parts.flatMap({ $0.token[0] == .openBracket ? try entries(of: $0) : [$0] })
+        {
             let value = Value(token: part.token)
             guard part.isListElement || !value.isNull else { continue }
             let context = RowContext(name: holder.context?.name, holder: holder.value, part: part)
@@ -31,9 +36,13 @@ struct StoredElements {
     }
 
     private func descend(_ part: RowContext.Part, key: Value, isIndex: Bool) throws -> [RowContext.Part] {
-        guard part.token[0] == .openBracket else { return try key.spelling.map { try entries(of: part, named: $0).suffix(1) } ?? [] }
+        guard part.token[0] == .openBracket else {
+            return try key.spelling.map { try entries(of: part, named: $0).suffix(1) } ?? []
+        }
         let elements = try entries(of: part)
-        guard isIndex, let index = key.wholeNumber else { return try elements.flatMap { try descend($0, key: key, isIndex: false) } }
+        guard isIndex, let index = key.wholeNumber else {
+            return try elements.flatMap { try descend($0, key: key, isIndex: false) }
+        }
         return elements.position(forIndex: index).map { [elements[$0]] } ?? []
     }
 
@@ -46,7 +55,10 @@ struct StoredElements {
         while cursor.advance() {
             guard name.map(cursor.isNamed) ?? true else { continue }
             let extent = cursor.extent.shifted(by: part.extent.start)
-            parts.append(RowContext.Part(document: part.document, extent: extent, depth: part.depth + 1, isListElement: name == nil, layout: layout))
+            parts.append(
+                RowContext.Part(
+                    document: part.document, extent: extent, depth: part.depth + 1, isListElement: name == nil,
+                    layout: layout))
         }
         return parts
     }

@@ -2,50 +2,89 @@ import Libc
 
 extension FunctionDeclaration {
     static let dates: [FunctionDeclaration] = [
-        .scalar("date(x[, form])", #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern."#, #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#) { arguments in
+        .scalar(
+            "date(x[, form])",
+            #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern."#,
+            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
+        ) { arguments in
             guard arguments.count > 1 else { return Value(try arguments.instant(0).requiringRange().utcText) }
             let form = try arguments.text(1).string
-            let instant = try form.utf8.contains(UInt8(ascii: "%")) ? arguments.instant(pattern: form) : arguments.epochForm(1).instant(at: arguments.number(0))
+            let instant =
+                try form.utf8.contains(UInt8(ascii: "%"))
+                ? arguments.instant(pattern: form) : arguments.epochForm(1).instant(at: arguments.number(0))
             return Value(try instant.requiringRange().utcText)
         },
-        .scalar("epoch(d[, form])", #"A date as a number in one of those forms; `"unix"` by default."#, #"epoch("2001-01-02", "apple")"#, "86400") { arguments in
+        .scalar(
+            "epoch(d[, form])", #"A date as a number in one of those forms; `"unix"` by default."#,
+            #"epoch("2001-01-02", "apple")"#, "86400"
+        ) { arguments in
             try (arguments.count > 1 ? arguments.epochForm(1) : .unix).count(at: arguments.instant(0))
         },
-        .special("now()", "The time at which the statement began.", #"now() > "2020""#, "true") { ConstantNode(Value($0.compiler.context.now.utcText)) },
-        .scalar("year(d)", "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") { .integer(try $0.instant(0).localDate.year) },
-        .scalar("month(d)", "The month, from 1.", #"month("2014-07-05")"#, "7") { .integer(try $0.instant(0).localDate.month) },
-        .scalar("day(d)", "The day of the month.", #"day("2014-07-05")"#, "5") { .integer(try $0.instant(0).localDate.day) },
-        .special("format(d, pattern[, zone])", #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#, #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#) { call in
+        .special("now()", "The time at which the statement began.", #"now() > "2020""#, "true") {
+            ConstantNode(Value($0.compiler.context.now.utcText))
+        },
+        .scalar("year(d)", "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
+            .integer(try $0.instant(0).localDate.year)
+        },
+        .scalar("month(d)", "The month, from 1.", #"month("2014-07-05")"#, "7") {
+            .integer(try $0.instant(0).localDate.month)
+        },
+        .scalar("day(d)", "The day of the month.", #"day("2014-07-05")"#, "5") {
+            .integer(try $0.instant(0).localDate.day)
+        },
+        .special(
+            "format(d, pattern[, zone])",
+            #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
+            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#
+        ) { call in
             // Zones are read through the process's environment.
             if call.arguments.count > 2 { call.compiler.isShareable = false }
             let zones = TimeZones()
             return try call.applying { try $0.forEachScalar { try format($0, zones: zones) } }.node
         },
-        .scalar("shift(d, n, unit)", #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"` or `"weeks"`, in UTC."#, #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#) { arguments in
+        .scalar(
+            "shift(d, n, unit)",
+            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"` or `"weeks"`, in UTC."#,
+            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
+        ) { arguments in
             let start = try arguments.instant(0)
             let moved = try EpochForm.unix.instant(at: .real(arguments.number(1).double * Double(arguments.unit(2))))
             let (carry, nanoseconds) = (start.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
-            return Value(try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange().utcText)
+            return Value(
+                try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange()
+                    .utcText)
         },
-        .scalar("elapsed(from, to, unit)", "The time between two dates, in that unit.", #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5") { arguments in
+        .scalar(
+            "elapsed(from, to, unit)", "The time between two dates, in that unit.",
+            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
+        ) { arguments in
             let (start, end) = (try arguments.instant(0), try arguments.instant(1))
             let (seconds, fraction) = (end.seconds - start.seconds, Double(end.nanoseconds - start.nanoseconds) / 1e9)
-            return try Arithmetic.divide.apply(fraction == 0 ? .integer(seconds) : .real(Double(seconds) + fraction), .integer(arguments.unit(2)))
+            return try Arithmetic.divide.apply(
+                fraction == 0 ? .integer(seconds) : .real(Double(seconds) + fraction), .integer(arguments.unit(2)))
         },
     ]
 
     private static func format(_ arguments: Arguments, zones: TimeZones) throws -> Value {
         let instant = try arguments.instant(0)
-        let zone = arguments.count > 2 ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
+        let zone =
+            arguments.count > 2
+            ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
         // strftime takes %s in the process's zone, and has no %f. The final dot tells an empty result from one too long.
-        let pattern = try arguments.text(1).parts(separatedBy: Bytes("%%")).map { part in
-            part.string.substituting("%s", with: String(instant.seconds)).substituting("%f", with: (instant.nanoseconds / 1000).padded(to: 6))
-        }.joined(separator: "%%") + "."
+        let pattern =
+            try arguments.text(1).parts(separatedBy: Bytes("%%")).map { part in
+                part.string.substituting("%s", with: String(instant.seconds)).substituting(
+                    "%f", with: (instant.nanoseconds / 1000).padded(to: 6))
+            }.joined(separator: "%%") + "."
         let room = 256 + pattern.utf8.count * 16
         let text = Bytes(capacity: room) { target in
-            dsh_format_time(UnsafeMutableRawPointer(target).assumingMemoryBound(to: CChar.self), room, pattern, Int64(instant.seconds), zone.offset, zone.name)
+            dsh_format_time(
+                UnsafeMutableRawPointer(target).assumingMemoryBound(to: CChar.self), room, pattern,
+                Int64(instant.seconds), zone.offset, zone.name)
         }
-        guard !text.isEmpty, !pattern.utf8.contains(0) else { throw arguments.unfit(1, needs: "a pattern that gives a short text") }
+        guard !text.isEmpty, !pattern.utf8.contains(0) else {
+            throw arguments.unfit(1, needs: "a pattern that gives a short text")
+        }
         return Value(text.slice(0..<text.count - 1).string)
     }
 }
@@ -64,12 +103,14 @@ private enum EpochForm: String, CaseIterable {
         let (seconds, ticks) = Int(whole).flooredDivision(by: perSecond)
         // A double of this size holds no more than microseconds.
         let microseconds = Int(((Double(ticks) + (number.double - whole)) * 1e6 / Double(perSecond)).rounded())
-        return Instant(seconds: seconds + origin + microseconds / 1_000_000, nanoseconds: microseconds % 1_000_000 * 1000)
+        return Instant(
+            seconds: seconds + origin + microseconds / 1_000_000, nanoseconds: microseconds % 1_000_000 * 1000)
     }
 
     /// Exact, so it is spelled out and not calculated.
     func count(at instant: Instant) -> Value {
-        let nanoseconds = (Int128(instant.seconds - origin) * 1_000_000_000 + Int128(instant.nanoseconds)) * Int128(perSecond)
+        let nanoseconds =
+            (Int128(instant.seconds - origin) * 1_000_000_000 + Int128(instant.nanoseconds)) * Int128(perSecond)
         let (whole, rest) = nanoseconds.magnitude.quotientAndRemainder(dividingBy: 1_000_000_000)
         var fraction = Int(rest).padded(to: 9)
         while fraction.hasSuffix("0") { fraction.removeLast() }
@@ -79,7 +120,8 @@ private enum EpochForm: String, CaseIterable {
 
 extension Instant {
     fileprivate static var outOfRange: Diagnostic {
-        Diagnostic("the date is outside the years 0 to 9999", hint: #"for a count of milliseconds, the form is "unixms""#)
+        Diagnostic(
+            "the date is outside the years 0 to 9999", hint: #"for a count of milliseconds, the form is "unixms""#)
     }
 
     fileprivate func requiringRange() throws -> Instant {
@@ -91,7 +133,10 @@ extension Instant {
 extension Arguments {
     fileprivate func instant(_ index: Int) throws -> Instant {
         if let instant = Instant(self[index]) ?? self[index].text.flatMap(Instant.init(startOf:)) { return instant }
-        let hint = self[index].numeral != nil ? #"say what the number counts: date(x, "unix"), "unixms" or "apple""# : #"give its pattern, as in date(x, "%d/%m/%Y")"#
+        let hint =
+            self[index].numeral != nil
+            ? #"say what the number counts: date(x, "unix"), "unixms" or "apple""#
+            : #"give its pattern, as in date(x, "%d/%m/%Y")"#
         throw unfit(index, needs: "an ISO 8601 date", hint: hint)
     }
 
@@ -102,21 +147,29 @@ extension Arguments {
         for (index, part) in Bytes(pattern).parts(separatedBy: Bytes("%f")).enumerated() {
             if index > 0 {
                 let digits = rest.prefix(while: \.isDigit)
-                nanoseconds = Int(String(decoding: (digits + [UInt8](repeating: .digitZero, count: 9)).prefix(9), as: UTF8.self)) ?? 0
+                nanoseconds =
+                    Int(String(decoding: (digits + [UInt8](repeating: .digitZero, count: 9)).prefix(9), as: UTF8.self))
+                    ?? 0
                 rest = rest.dropFirst(digits.count)
             }
             let length = dsh_parse_time(String(decoding: rest, as: UTF8.self), part.string, &time)
             guard length >= 0 else { throw unfit(0, needs: "a date of the form \(second.brief)") }
             rest = rest.dropFirst(length)
         }
-        guard rest.allSatisfy(\.isWhitespace), let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970 else {
+        guard rest.allSatisfy(\.isWhitespace),
+            let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
+        else {
             throw unfit(0, needs: "a date of the form \(second.brief)")
         }
-        return Instant(seconds: days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - time.offset, nanoseconds: nanoseconds)
+        return Instant(
+            seconds: days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - time.offset,
+            nanoseconds: nanoseconds)
     }
 
     fileprivate func epochForm(_ index: Int) throws -> EpochForm {
-        guard let form = self[index].string.flatMap(EpochForm.init) else { throw unfit(index, needs: #"the form "unix", "unixms" or "apple""#) }
+        guard let form = self[index].string.flatMap(EpochForm.init) else {
+            throw unfit(index, needs: #"the form "unix", "unixms" or "apple""#)
+        }
         return form
     }
 

@@ -16,7 +16,10 @@ struct FunctionDeclaration: Sendable {
     }
 
     /// A function that decides for itself how its arguments are worked out.
-    static func special(_ usage: String, _ summary: String, _ example: String, _ result: String?, compile: @escaping @Sendable (Call) throws -> Node) -> FunctionDeclaration {
+    static func special(
+        _ usage: String, _ summary: String, _ example: String, _ result: String?,
+        compile: @escaping @Sendable (Call) throws -> Node
+    ) -> FunctionDeclaration {
         FunctionDeclaration(topic: Topic(usage, summary, example, result)) { (try compile($0), nil) }
     }
 
@@ -32,7 +35,10 @@ struct FunctionDeclaration: Sendable {
     }
 
     /// A text, number or date function: it gives null for null, and a list of results for a list.
-    static func scalar(_ usage: String, _ summary: String, _ example: String, _ result: String?, body: @escaping @Sendable (Arguments) throws -> Value) -> FunctionDeclaration {
+    static func scalar(
+        _ usage: String, _ summary: String, _ example: String, _ result: String?,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
         plain(usage, summary, example, result) { try $0.forEachScalar(body) }
     }
 }
@@ -53,9 +59,14 @@ struct Call {
     func applying(_ body: @escaping (Arguments) throws -> Value) throws -> (node: Node, origin: Origin?) {
         let compiled = try arguments.map { try compiler.compile($0, in: scope) }
         let (name, count) = (name, compiled.count)
-        let (first, second, third) = (compiled.first?.node, compiled.dropFirst().first?.node, compiled.dropFirst(2).first?.node)
+        let (first, second, third) = (
+            compiled.first?.node, compiled.dropFirst().first?.node, compiled.dropFirst(2).first?.node
+        )
         let node = ClosureNode(at: span) { row in
-            try body(Arguments(function: name, count: count, first: first?.evaluate(row) ?? .null, second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
+            try body(
+                Arguments(
+                    function: name, count: count, first: first?.evaluate(row) ?? .null,
+                    second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
         }
         return (node, compiled.first?.origin)
     }

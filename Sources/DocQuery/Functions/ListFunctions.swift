@@ -2,7 +2,10 @@ extension FunctionDeclaration {
     static let lists: [FunctionDeclaration] = [
         .special("count(list)", "The number of elements; 0 for null.", "users first get count(tags)", "2") { call in
             // As a stage, it counts a collection without holding it.
-            var pipeline = if case .pipeline(let inner) = call.arguments[0].kind { inner } else { Pipeline(source: call.arguments[0]) }
+            var pipeline =
+                if case .pipeline(let inner) = call.arguments[0].kind { inner } else {
+                    Pipeline(source: call.arguments[0])
+                }
             guard pipeline.stages.isEmpty, Dependencies(of: pipeline.source).contains(.document) else {
                 pipeline.stages.append(Stage(kind: .aggregate(.count, nil, by: []), name: "count", span: call.span))
                 return try call.compiler.compileSubquery(pipeline, in: call.scope).node
@@ -18,29 +21,54 @@ extension FunctionDeclaration {
         aggregate(.median, "The middle value, skipping nulls.", "median([1, 9, 2, 4])", "3"),
         aggregate(.min, "The least value, skipping nulls.", #"min(["10", 9])"#, "9"),
         aggregate(.max, "The greatest value, skipping nulls.", "users first get max(friends->age)", "38"),
-        .plain("first(list)", "The first element, or null.", "first([3, 4])", "3", keepsOrigin: true) { $0.first.asList.first ?? .null },
-        .plain("last(list)", "The last element, or null.", "last([3, 4])", "4", keepsOrigin: true) { $0.first.asList.last ?? .null },
+        .plain("first(list)", "The first element, or null.", "first([3, 4])", "3", keepsOrigin: true) {
+            $0.first.asList.first ?? .null
+        },
+        .plain("last(list)", "The last element, or null.", "last([3, 4])", "4", keepsOrigin: true) {
+            $0.first.asList.last ?? .null
+        },
         .plain("distinct(list)", "The different elements.", #"distinct([1, 1.0, "1"])"#, #"1 "1""#, keepsOrigin: true) {
             .list(ValueSet(.grouping, of: $0.first.asList).values)
         },
-        .plain("flatten(list)", "The elements of nested lists, at any depth, in one list.", "flatten([1, [2, [3]]])", "1 2 3", keepsOrigin: true) { arguments in
+        .plain(
+            "flatten(list)", "The elements of nested lists, at any depth, in one list.", "flatten([1, [2, [3]]])",
+            "1 2 3", keepsOrigin: true
+        ) { arguments in
             var leaves: [Value] = []
             if !arguments.first.isNull { arguments.first.forEachLeaf { leaves.append($0) } }
             return .list(leaves)
         },
-        .plain("reverse(list)", "The elements, last first.", "reverse([1, 2])", "2 1", keepsOrigin: true) { .list($0.first.asList.reversed()) },
-        .plain("join(list, separator)", "The elements as one text. Nulls are left out.", #"join(topics.name, ", ")"#, #""garden, kitchen, workshop""#) { arguments in
-            guard !arguments.first.isNull else { return .null }
-            return .string(try Bytes(joining: arguments.first.asList.filter { !$0.isNull }.map(\.plainText), separator: arguments.text(1)))
+        .plain("reverse(list)", "The elements, last first.", "reverse([1, 2])", "2 1", keepsOrigin: true) {
+            .list($0.first.asList.reversed())
         },
-        quantifier("any(list, E)", "Whether E is true for some element, which it sees as `this`.", "any([1, 5], this > 4)", "true", decisive: true),
-        quantifier("all(list, E)", "Whether E is true for every element.", "users first get all(friends->this, isActive)", "false", decisive: false),
-        FunctionDeclaration(topic: Topic("referrers(C.PATH)", "The documents of C whose PATH refers to this one.", "authors first get referrers(posts.authorId).id", "1 3")) { call in
+        .plain(
+            "join(list, separator)", "The elements as one text. Nulls are left out.", #"join(topics.name, ", ")"#,
+            #""garden, kitchen, workshop""#
+        ) { arguments in
+            guard !arguments.first.isNull else { return .null }
+            return .string(
+                try Bytes(
+                    joining: arguments.first.asList.filter { !$0.isNull }.map(\.plainText), separator: arguments.text(1)
+                ))
+        },
+        quantifier(
+            "any(list, E)", "Whether E is true for some element, which it sees as `this`.", "any([1, 5], this > 4)",
+            "true", decisive: true),
+        quantifier(
+            "all(list, E)", "Whether E is true for every element.", "users first get all(friends->this, isActive)",
+            "false", decisive: false),
+        FunctionDeclaration(
+            topic: Topic(
+                "referrers(C.PATH)", "The documents of C whose PATH refers to this one.",
+                "authors first get referrers(posts.authorId).id", "1 3")
+        ) { call in
             throw Diagnostic("`referrers` takes a collection and a field", at: call.span)
         },
     ]
 
-    private static func aggregate(_ aggregate: Aggregate, _ summary: String, _ example: String, _ result: String) -> FunctionDeclaration {
+    private static func aggregate(_ aggregate: Aggregate, _ summary: String, _ example: String, _ result: String)
+        -> FunctionDeclaration
+    {
         .special("\(aggregate.rawValue)(list)", summary, example, result) { call in
             let (doubt, isWorker, span) = (call.compiler.plainDoubt(at: call.span), call.compiler.isWorker, call.span)
             return try call.applying { arguments in
@@ -52,17 +80,27 @@ extension FunctionDeclaration {
         }
     }
 
-    private static func quantifier(_ usage: String, _ summary: String, _ example: String, _ result: String, decisive: Bool) -> FunctionDeclaration {
+    private static func quantifier(
+        _ usage: String, _ summary: String, _ example: String, _ result: String, decisive: Bool
+    ) -> FunctionDeclaration {
         .special(usage, summary, example, result) { call in
             let (list, known) = try call.compiler.compile(call.arguments[0], in: call.scope)
             let elements = Pipeline(source: call.arguments[0])
-            let origin = known ?? Origin(Provenance(results: "element of the list", of: nil, contains: call.compiler.rerun(elements, in: call.scope)))
+            let origin =
+                known
+                ?? Origin(
+                    Provenance(
+                        results: "element of the list", of: nil, contains: call.compiler.rerun(elements, in: call.scope)
+                    ))
             let (cell, monitor) = (OuterCell(), call.compiler.context.monitor)
-            let condition = try call.compiler.node(call.arguments[1], in: call.scope.inner(document: origin, cell: cell))
+            let condition = try call.compiler.node(
+                call.arguments[1], in: call.scope.inner(document: origin, cell: cell))
             return ClosureNode { row in
                 if monitor.isCancelled { try monitor.check() }
                 let elements = try list.evaluate(row).asList
-                return .bool(try cell.holding(row.value) { try elements.contains { try condition.test(Row($0)) == decisive } } == decisive)
+                return .bool(
+                    try cell.holding(row.value) { try elements.contains { try condition.test(Row($0)) == decisive } }
+                        == decisive)
             }
         }
     }

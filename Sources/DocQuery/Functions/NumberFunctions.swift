@@ -17,7 +17,9 @@ extension FunctionDeclaration {
             guard places < 0 else { return number.value }
             let unit = (0..<min(places.magnitude, 30)).reduce(Int128(1)) { product, _ in product * 10 }
             let rounded = (Int128(integer.magnitude) + unit / 2) / unit * unit * Int128(integer.signum())
-            guard let result = Int(exactly: rounded) else { throw Diagnostic("overflow: \(rounded) does not fit in 64 bits") }
+            guard let result = Int(exactly: rounded) else {
+                throw Diagnostic("overflow: \(rounded) does not fit in 64 bits")
+            }
             return .integer(result)
         }
         let scale = Double.powerOfTen(Int(min(places.magnitude, 308)))

@@ -12,8 +12,13 @@ final class Regex {
     init(_ pattern: Bytes) throws {
         var (failure, offset): (Int32, Int) = (0, 0)
         let options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C
-        guard let code = pattern.withBuffer({ pcre2_compile_8($0.baseAddress, $0.count, options, &failure, &offset, nil) }) else {
-            throw Diagnostic("the pattern \(Value.string(pattern).brief) is wrong at offset \(offset): \(Self.message(for: failure))")
+        guard
+            let code = pattern.withBuffer({ pcre2_compile_8($0.baseAddress, $0.count, options, &failure, &offset, nil) }
+            )
+        else {
+            throw Diagnostic(
+                "the pattern \(Value.string(pattern).brief) is wrong at offset \(offset): \(Self.message(for: failure))"
+            )
         }
         self.code = code
         pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE)
@@ -41,7 +46,9 @@ final class Regex {
         // The compiled code's stack is small, and the interpreter has a heap.
         if result == PCRE2_ERROR_JIT_STACKLIMIT { result = run(PCRE2_NO_JIT) }
         guard result < 0, result != PCRE2_ERROR_NOMATCH else { return result >= 0 }
-        throw Diagnostic("the pattern gave up on \(Value.string(text).brief): \(Self.message(for: result))", hint: "nested repeats such as (a+)+ backtrack without end")
+        throw Diagnostic(
+            "the pattern gave up on \(Value.string(text).brief): \(Self.message(for: result))",
+            hint: "nested repeats such as (a+)+ backtrack without end")
     }
 
     /// The first group, or the whole match if the pattern has none.

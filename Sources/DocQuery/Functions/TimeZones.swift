@@ -8,7 +8,9 @@ final class TimeZones {
 
     static func fixed(_ offset: Int) -> Zone {
         let minutes = abs(offset) / 60
-        return (offset, offset == 0 ? "UTC" : (offset < 0 ? "-" : "+") + (minutes / 60 * 100 + minutes % 60).padded(to: 4))
+        return (
+            offset, offset == 0 ? "UTC" : (offset < 0 ? "-" : "+") + (minutes / 60 * 100 + minutes % 60).padded(to: 4)
+        )
     }
 
     func zone(_ name: String, at seconds: Int) throws -> Zone {
@@ -32,12 +34,19 @@ final class TimeZones {
         let isPlain = !name.hasPrefix("/") && !name.includes(".")
         let file = isPlain ? try? OpenFile(path: Paths.join(folder, name)) : nil
         guard name != "local", (try? file?.bytes(0..<4))?.string != "TZif" else { return }
-        throw Diagnostic("there is no time zone \(Value(name).brief)", hint: #"write a name such as "Europe/Oslo" (from the tzdata package), an offset such as "+02:00", or "local""#)
+        throw Diagnostic(
+            "there is no time zone \(Value(name).brief)",
+            hint:
+                #"write a name such as "Europe/Oslo" (from the tzdata package), an offset such as "+02:00", or "local""#
+        )
     }
 
     private static func lookUp(_ name: String, at seconds: Int) -> Zone {
         var abbreviation = [CChar](repeating: 0, count: 16)
         let offset = dsh_zone_offset(name, Int64(seconds), &abbreviation)
-        return (offset, String(decoding: abbreviation.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self))
+        return (
+            offset,
+            String(decoding: abbreviation.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
+        )
     }
 }

@@ -236,6 +236,7 @@ final class Chunk {
         let origin = BytePointer(window.start) - windowStart
         let fault = scanner.fault
         let opener = fault.opener.map { $0 - origin } ?? (container.kind == .sequence ? nil : container.start - 1)
-        return text.describeFault(expected: fault.expected, at: fault.position.map { $0 - origin } ?? next, opener: opener)
+        return text.describeFault(
+            expected: fault.expected, at: fault.position.map { $0 - origin } ?? next, opener: opener)
     }
 }

@@ -48,7 +48,8 @@ extension JSONText {
         try? source.forEachBlock(in: start..<offset) { block in
             let lastBreak = block.lastIndex(of: .lineFeed)
             line += block.count { $0 == .lineFeed }
-            column = (lastBreak == nil ? column : 1) + block[(lastBreak.map { $0 + 1 } ?? 0)...].count { !$0.isContinuation }
+            column =
+                (lastBreak == nil ? column : 1) + block[(lastBreak.map { $0 + 1 } ?? 0)...].count { !$0.isContinuation }
         }
         return (line, column)
     }
@@ -74,7 +75,9 @@ extension JSONText {
         switch expected {
         case .value: return ["true", "false", "null"].contains { $0.utf8.starts(with: rest) }
         case .escape: return rest.count < 6 && !rest.contains(.quote)
-        case .stringEnd: return rest.allSatisfy(\.isWhitespace) || (first >= 0xC2 && rest.count < 4 && rest.allSatisfy { $0 >= 0x80 })
+        case .stringEnd:
+            return rest.allSatisfy(\.isWhitespace)
+                || (first >= 0xC2 && rest.count < 4 && rest.allSatisfy { $0 >= 0x80 })
         default: return false
         }
     }
@@ -91,7 +94,9 @@ extension JSONText {
     private func foreignFormat(faultAt offset: Int) -> Cause? {
         let head = slice(0, 2000)
         if let format = Self.signatures.first(where: { head.starts(with: $0.start) }) {
-            return ("the file is \(format.name), not JSON", format.name.includes("compressed") ? "unpack it first" : nil)
+            return (
+                "the file is \(format.name), not JSON", format.name.includes("compressed") ? "unpack it first" : nil
+            )
         }
         let text = String(decoding: head, as: UTF8.self).substituting("\u{FEFF}", with: "").trimmed.lowercased()
         guard offset < head.count, text.utf8.first?.isOpener != true else { return nil }
@@ -123,7 +128,9 @@ extension JSONText {
         }
         guard expected == .stringEnd else { return nil }
         if rest[0] == .lineFeed || rest[0] == .carriageReturn {
-            return ("\(open ?? "the string") is not closed on its line", "add the quote, or write the line break as `\\n`")
+            return (
+                "\(open ?? "the string") is not closed on its line", "add the quote, or write the line break as `\\n`"
+            )
         }
         return ("a string holds a control character", "write it as `\(Escapes.escape(UInt32(rest[0])))`")
     }
@@ -149,8 +156,13 @@ extension JSONText {
             return ("an unquoted member name is not JSON", word.isEmpty ? nil : "write \"\(word)\" in double quotes")
         }
         guard expected == .value, rest[0].isLetter else { return nil }
-        let spelling = ["true": "true", "false": "false", "null": "null", "none": "null", "nil": "null", "undefined": "null"]
-        return ("`\(word)` is not a JSON value", spelling[word.lowercased()].map { "write `\($0)`" } ?? "text needs double quotes")
+        let spelling = [
+            "true": "true", "false": "false", "null": "null", "none": "null", "nil": "null", "undefined": "null",
+        ]
+        return (
+            "`\(word)` is not a JSON value",
+            spelling[word.lowercased()].map { "write `\($0)`" } ?? "text needs double quotes"
+        )
     }
 
     private func grammarFault(_ expected: Scanner.Expectation, _ rest: Bytes, at offset: Int, opener: Int?) -> Cause {
@@ -159,25 +171,34 @@ extension JSONText {
         let found = isVisible ? "`\(scalar)`" : "U+" + Int(scalar.value).padded(to: 4, radix: 16).uppercased()
         let bracket = opener.flatMap { slice($0, $0 + 1).first }
         if let opener, let bracket, bracket.isOpener, rest[0].isCloser, rest[0] != bracket.closer {
-            return ("expected `\(Unicode.Scalar(bracket.closer))` to close \(describeOpener(at: opener)), but found \(found)", nil)
+            return (
+                "expected `\(Unicode.Scalar(bracket.closer))` to close \(describeOpener(at: opener)), but found \(found)",
+                nil
+            )
         }
         if isStrict, rest[0].isCloser, slice(offset - 200, offset).last(where: { !$0.isWhitespace }) == .comma {
             return ("a trailing comma is not allowed with --strict", nil)
         }
-        let startsValue = rest[0].isOpener || rest[0] == .quote || rest[0].isDigit || rest[0].isLetter || rest[0] == .minus
+        let startsValue =
+            rest[0].isOpener || rest[0] == .quote || rest[0].isDigit || rest[0].isLetter || rest[0] == .minus
         switch expected {
-        case .separator where startsValue: return ("a comma is missing before \(found)", "or a quote inside a string needs a backslash")
+        case .separator where startsValue:
+            return ("a comma is missing before \(found)", "or a quote inside a string needs a backslash")
         case .separator: return ("expected a comma or a closing bracket, but found \(found)", nil)
         case .name: return ("expected a member name in double quotes, but found \(found)", nil)
         case .colon: return ("expected a colon after the member name, but found \(found)", nil)
-        case .digit where rest[0].isDigit: return ("a number may not start with a zero", "put it in quotes to keep the zero")
+        case .digit where rest[0].isDigit:
+            return ("a number may not start with a zero", "put it in quotes to keep the zero")
         case .digit: return ("expected a digit, but found \(found)", nil)
         case .lessNesting: return ("lists and objects nest more than \(Limits.dataNesting.grouped) levels deep", nil)
         case .nothing where startsValue:
             return ("another value follows the list", "for one value on each line, name the file .jsonl or .ndjson")
         case .nothing: return ("unexpected \(found) after the end of the list", nil)
         case _ where expected == .lineEnd || (opener == nil && rest[0] == .comma):
-            return ("unexpected \(found) after a value", "put each value on a line of its own, or all of them in `[` and `]`")
+            return (
+                "unexpected \(found) after a value",
+                "put each value on a line of its own, or all of them in `[` and `]`"
+            )
         default: return ("expected a value, but found \(found)", nil)
         }
     }

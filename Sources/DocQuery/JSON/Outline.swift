@@ -34,6 +34,18 @@ final class Outline {
     /// The names of the members that are lists, in order.
     var lists: [String] { listNames.sorted { $0.value < $1.value }.map(\.key.string) }
 
+    /// The members, each with an empty value of its kind.
+    var placeholders: Members {
+        let empties: [UInt8: Value] = [
+            .openBracket: .list([]), .openBrace: .object(Members()), .quote: .string(.empty),
+        ]
+        return Members(
+            members.sorted { $0.value.start < $1.value.start }.map { name, extent in
+                let start = try? text.source.bytes(extent.start..<min(extent.end, extent.start + 64))
+                return (name, start.map { empties[$0[0]] ?? Value(token: $0) } ?? .null)
+            })
+    }
+
     func hasList(named name: String) -> Bool {
         listNames[Bytes(name)] != nil
     }
@@ -57,7 +69,9 @@ final class Outline {
         return outline
     }
 
-    private func walk(_ visit: (_ name: Bytes, Extent, _ first: UInt8, _ id: () throws -> Value?) throws -> Void) throws -> Int {
+    private func walk(_ visit: (_ name: Bytes, Extent, _ first: UInt8, _ id: () throws -> Value?) throws -> Void) throws
+        -> Int
+    {
         try text.walk(container, fields: ["id"], monitor: monitor) { chunk, index in
             let extent = chunk.extents[index]
             try visit(chunk.name(of: extent), extent, chunk.bytes(extent.range)[0]) { chunk.slots(ofEntry: index)[0] }

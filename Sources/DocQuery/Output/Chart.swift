@@ -14,13 +14,17 @@ struct Chart {
         let position = cells.lastIndex { $0.kind == .number || $0.isNull } ?? cells.lastIndex { $0.numeral != nil }
         guard let position, samples.isEmpty else { throw Self.unfit(row) }
         let size = try Number(cells[position])?.double ?? 0
-        let labels = cells.indices.filter { $0 != position && !cells[$0].isList && !cells[$0].isObject }.map { TableGrid.preview(of: cells[$0], limit: 60) }
+        let labels = cells.indices.filter { $0 != position && !cells[$0].isList && !cells[$0].isObject }.map {
+            TableGrid.preview(of: cells[$0], limit: 60)
+        }
         if labels.isEmpty, cells.count == 1, bars.isEmpty { return samples.append(size) }
         bars.append((labels.joined(separator: " "), cells[position].kept(), size))
     }
 
     private static func unfit(_ row: Value) -> Diagnostic {
-        Diagnostic("`chart` needs rows of a label and a number, or bare numbers, and got \(row.described)", hint: "such as: users count by city chart, or users get age chart")
+        Diagnostic(
+            "`chart` needs rows of a label and a number, or bare numbers, and got \(row.described)",
+            hint: "such as: users count by city chart, or users get age chart")
     }
 
     func text(width: Int) -> String {
@@ -32,9 +36,13 @@ struct Chart {
         let room = max(5, min(100, width - labelWidth - numberWidth - 4))
         return zip(bars, numbers).map { bar, number in
             let eighths = bar.size == 0 ? 0 : max(1, Int((abs(bar.size) / longest * Double(room * 8)).rounded()))
-            let drawn = bar.size < 0 ? String(repeating: "░", count: (eighths + 7) / 8) : String(repeating: "█", count: eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+            let drawn =
+                bar.size < 0
+                ? String(repeating: "░", count: (eighths + 7) / 8)
+                : String(repeating: "█", count: eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
             let label = Display.padded(Display.cut(bar.label, to: labelWidth), to: labelWidth)
-            return label + "  " + Display.padded(number, to: numberWidth, alignsRight: true) + (drawn.isEmpty ? "" : "  " + drawn)
+            return label + "  " + Display.padded(number, to: numberWidth, alignsRight: true)
+                + (drawn.isEmpty ? "" : "  " + drawn)
         }.joined(separator: "\n")
     }
 
@@ -50,7 +58,10 @@ struct Chart {
         for sample in samples { counts[bin(sample) - bin(low)] += 1 }
         return counts.enumerated().map { index, count in
             let start = Double(bin(low) + index) * step
-            let label = areWhole && step == 1 ? start.jsonSpelling : "\(start.jsonSpelling) to \(areWhole ? (start + step - 1).jsonSpelling : "<" + (start + step).jsonSpelling)"
+            let label =
+                areWhole && step == 1
+                ? start.jsonSpelling
+                : "\(start.jsonSpelling) to \(areWhole ? (start + step - 1).jsonSpelling : "<" + (start + step).jsonSpelling)"
             return (label, .integer(count), Double(count))
         }
     }

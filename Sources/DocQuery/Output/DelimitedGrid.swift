@@ -27,7 +27,10 @@ final class DelimitedGrid: Grid {
     private func forEachCell(in value: Value, at field: Field, _ visit: (Field, Value) -> Void) {
         guard let members = value.members, !members.isEmpty || field === root else { return visit(field, value) }
         for (name, member) in members {
-            if field.children[name] == nil { field.children[name.copied()] = Field(title: field === root ? name.string : field.title + "." + name.string) }
+            if field.children[name] == nil {
+                field.children[name.copied()] = Field(
+                    title: field === root ? name.string : field.title + "." + name.string)
+            }
             if let child = field.children[name] { forEachCell(in: member, at: child, visit) }
         }
     }
@@ -72,8 +75,14 @@ final class DelimitedGrid: Grid {
                 continue
             }
             if index > 0 { output.append(format == .csv ? UInt8.comma : UInt8.tab) }
-            let guarded = cell.kind == .string && !isVerbatim && Self.looksLikeFormula(text) ? Bytes([.apostrophe] + Array(text)) : text
-            if format == .csv { Self.writeCSV(guarded, isAlone: cells.count == 1, to: output) } else { Self.writeTSV(guarded, to: output) }
+            let guarded =
+                cell.kind == .string && !isVerbatim && Self.looksLikeFormula(text)
+                ? Bytes([.apostrophe] + Array(text)) : text
+            if format == .csv {
+                Self.writeCSV(guarded, isAlone: cells.count == 1, to: output)
+            } else {
+                Self.writeTSV(guarded, to: output)
+            }
         }
         output.append(format == .csv ? "\r\n" : "\n")
     }
@@ -84,7 +93,10 @@ final class DelimitedGrid: Grid {
 
     /// An empty cell that is alone on its line is quoted, as readers skip blank lines.
     private static func writeCSV(_ text: Bytes, isAlone: Bool, to output: ByteBuffer) {
-        guard text.contains(where: { $0 == .comma || $0 == .quote || $0 == .lineFeed || $0 == .carriageReturn }) || (isAlone && text.isEmpty) else {
+        guard
+            text.contains(where: { $0 == .comma || $0 == .quote || $0 == .lineFeed || $0 == .carriageReturn })
+                || (isAlone && text.isEmpty)
+        else {
             return output.append(text)
         }
         output.append(UInt8.quote)
@@ -94,7 +106,11 @@ final class DelimitedGrid: Grid {
 
     private static func writeTSV(_ text: Bytes, to output: ByteBuffer) {
         for byte in text {
-            if byte == .tab || byte == .lineFeed || byte == .carriageReturn || byte == .backslash { output.append(Escapes.escape(UInt32(byte))) } else { output.append(byte) }
+            if byte == .tab || byte == .lineFeed || byte == .carriageReturn || byte == .backslash {
+                output.append(Escapes.escape(UInt32(byte)))
+            } else {
+                output.append(byte)
+            }
         }
     }
 
@@ -102,9 +118,17 @@ final class DelimitedGrid: Grid {
         let escaped = ByteBuffer()
         for (index, byte) in text.enumerated() {
             // An underscore inside a word is no emphasis.
-            let isInWord = byte == .underscore && index > 0 && index + 1 < text.count && [text[index - 1], text[index + 1]].allSatisfy { $0.isLetter || $0.isDigit }
+            let isInWord =
+                byte == .underscore && index > 0 && index + 1 < text.count
+                && [text[index - 1], text[index + 1]].allSatisfy { $0.isLetter || $0.isDigit }
             if "\\|`*_[]~".utf8.contains(byte), !isInWord { escaped.append(UInt8.backslash) }
-            if byte == UInt8(ascii: "<") { escaped.append("&lt;") } else if byte == UInt8(ascii: "&") { escaped.append("&amp;") } else { escaped.append(byte) }
+            if byte == UInt8(ascii: "<") {
+                escaped.append("&lt;")
+            } else if byte == UInt8(ascii: "&") {
+                escaped.append("&amp;")
+            } else {
+                escaped.append(byte)
+            }
         }
         return Display.escaped(escaped.bytes().string.substituting("\r\n", with: "\n").substituting("\n", with: "<br>"))
     }

@@ -11,7 +11,9 @@ struct DetailView {
     }
 
     private func append(_ container: Value, indent: Int, to lines: inout [String]) {
-        let entries = container.members?.map { (Display.escaped($0.name.string), $0.value) } ?? container.asList.enumerated().map { ("[\($0)]", $1) }
+        let entries =
+            container.members?.map { (Display.escaped($0.name.string), $0.value) }
+            ?? container.asList.enumerated().map { ("[\($0)]", $1) }
         let nameWidth = min(32, entries.map { Display.width(of: $0.0) }.max() ?? 0)
         let margin = String(repeating: " ", count: indent)
         let room = style.width.map { max(20, $0 - indent - nameWidth - 2) } ?? .max
@@ -19,12 +21,18 @@ struct DetailView {
             let label = margin + Color.blue.paint(name, if: style.isColored)
             guard let text = inlineText(of: value, room: room) else {
                 lines.append(label)
-                if let rows = table(of: value, indent: indent + 2) { lines += rows } else { append(value, indent: indent + 2, to: &lines) }
+                if let rows = table(of: value, indent: indent + 2) {
+                    lines += rows
+                } else {
+                    append(value, indent: indent + 2, to: &lines)
+                }
                 continue
             }
             let parts = room == .max ? [text] : Display.wrapped(text, to: room)
             let gap = String(repeating: " ", count: max(0, nameWidth - Display.width(of: name)) + 2)
-            lines.append(label + (text.isEmpty ? "" : gap) + (value.isNull ? Color.dim.paint(text, if: style.isColored) : parts[0]))
+            lines.append(
+                label + (text.isEmpty ? "" : gap)
+                    + (value.isNull ? Color.dim.paint(text, if: style.isColored) : parts[0]))
             lines += parts.dropFirst().map { String(repeating: " ", count: indent + nameWidth + 2) + $0 }
         }
     }
@@ -33,12 +41,18 @@ struct DetailView {
     private func inlineText(of value: Value, room: Int) -> String? {
         if value.isEmptyContainer { return value.isList ? "[]" : "{}" }
         guard !value.isObject, !value.containsElement(where: { $0.isObject || $0.isList }) else { return nil }
-        return Display.escaped(value.elements.map { "[" + $0.map(\.plainText.string).joined(separator: ", ") + "]" } ?? value.plainText.string)
+        return Display.escaped(
+            value.elements.map { "[" + $0.map(\.plainText.string).joined(separator: ", ") + "]" }
+                ?? value.plainText.string)
     }
 
     /// A list of flat objects as a table, if that fits whole.
     private func table(of list: Value, indent: Int) -> [String]? {
-        guard let rows = list.elements, rows.allSatisfy({ $0.members?.allSatisfy { !$0.value.isList && !$0.value.isObject } == true && !$0.isEmptyContainer }) else {
+        guard let rows = list.elements,
+            rows.allSatisfy({
+                $0.members?.allSatisfy { !$0.value.isList && !$0.value.isObject } == true && !$0.isEmptyContainer
+            })
+        else {
             return nil
         }
         let (grid, output) = (TableGrid(style: OutputStyle(), started: 0), ByteBuffer())
@@ -47,6 +61,8 @@ struct DetailView {
         for row in rows { grid.writeRow(row, to: output) }
         let lines = output.bytes().string.parts(separatedBy: "\n").dropLast()
         guard lines.allSatisfy({ Display.width(of: $0) + indent <= style.width ?? .max }) else { return nil }
-        return lines.enumerated().map { String(repeating: " ", count: indent) + Color.dim.paint($1, if: style.isColored && $0 < 2) }
+        return lines.enumerated().map {
+            String(repeating: " ", count: indent) + Color.dim.paint($1, if: style.isColored && $0 < 2)
+        }
     }
 }

@@ -15,7 +15,11 @@ package enum Display {
         guard text.unicodeScalars.contains(where: isUnsafe) else { return text }
         var result = ""
         for scalar in text.unicodeScalars {
-            if isUnsafe(scalar), !keeping.contains(scalar) { result += Escapes.escape(scalar.value) } else { result.unicodeScalars.append(scalar) }
+            if isUnsafe(scalar), !keeping.contains(scalar) {
+                result += Escapes.escape(scalar.value)
+            } else {
+                result.unicodeScalars.append(scalar)
+            }
         }
         return result
     }
@@ -23,7 +27,8 @@ package enum Display {
     /// Lines of output for a terminal. JSON has escaped its own control characters, and may hold our colours.
     package static func escapedLines(_ lines: Bytes, isJSON: Bool = false) -> Bytes {
         guard lines.contains(where: { ($0 < .space && $0 != .lineFeed) || $0 >= 0x7F }) else { return lines }
-        return Bytes(escaped(lines.string.substituting("\r\n", with: "\n"), keeping: isJSON ? ["\n", "\u{1B}"] : ["\n", "\t"]))
+        return Bytes(
+            escaped(lines.string.substituting("\r\n", with: "\n"), keeping: isJSON ? ["\n", "\u{1B}"] : ["\n", "\t"]))
     }
 
     /// The columns that a text with no control characters takes.
@@ -35,12 +40,16 @@ package enum Display {
         let scalars = character.unicodeScalars
         guard let first = scalars.first, !character.isASCII else { return 1 }
         // A flag, a keycap, a skin tone or a joined sequence is one picture.
-        if first.properties.isEmojiPresentation || (first.properties.isEmoji && scalars.contains { $0 == "\u{FE0F}" || $0.properties.isEmojiModifier }) {
+        if first.properties.isEmojiPresentation
+            || (first.properties.isEmoji && scalars.contains { $0 == "\u{FE0F}" || $0.properties.isEmojiModifier })
+        {
             return 2
         }
         return scalars.reduce(0) { total, scalar in
             let known = Int(dsh_scalar_width(scalar.value))
-            return total + (known >= 0 ? known : scalar.properties.isGraphemeExtend ? 0 : scalar.properties.isIdeographic ? 2 : 1)
+            return total
+                + (known >= 0
+                    ? known : scalar.properties.isGraphemeExtend ? 0 : scalar.properties.isIdeographic ? 2 : 1)
         }
     }
 

@@ -41,7 +41,9 @@ package final class ResultPrinter: ResultSink {
         self.style = style
         self.monitor = monitor
         self.write = write
-        json = JSONWriter(to: output, isIndented: format == .json, isColored: style.isColored && (format == .json || format == .jsonl))
+        json = JSONWriter(
+            to: output, isIndented: format == .json, isColored: style.isColored && (format == .json || format == .jsonl)
+        )
     }
 
     package func start(_ form: ResultForm) {
@@ -88,7 +90,9 @@ package final class ResultPrinter: ResultSink {
         if let grid {
             grid.writeHead(to: output)
             let rows = JSONText(name: "the result", source: try spool.finish(), isStrict: false)
-            try Table(text: rows, path: [], shape: .sequence(.sequence(from: 0)), surroundings: Layout(), monitor: monitor).scan { row in
+            try Table(
+                text: rows, path: [], shape: .sequence(.sequence(from: 0)), surroundings: Layout(), monitor: monitor
+            ).scan { row in
                 grid.writeRow(row.value, to: output)
                 if output.count >= Self.blockSize { try flush() }
                 return true
@@ -105,7 +109,10 @@ package final class ResultPrinter: ResultSink {
     private func flush() throws {
         try monitor.check()
         let isEscaped = !style.isTerminal || (format == .table && form != .text)
-        try write(isEscaped ? output.borrowed : Display.escapedLines(output.borrowed, isJSON: form != .text && (format == .json || format == .jsonl)))
+        try write(
+            isEscaped
+                ? output.borrowed
+                : Display.escapedLines(output.borrowed, isJSON: form != .text && (format == .json || format == .jsonl)))
         output.truncate()
     }
 }

@@ -66,13 +66,18 @@ final class TableGrid: Grid {
     static func preview(of value: Value, limit: Int) -> String {
         var text = ""
         func append(_ value: Value) {
-            guard let entries = value.members?.map({ (Optional($0.name), $0.value) }) ?? value.elements?.map({ (nil, $0) }) else {
+            guard
+                let entries = value.members?.map({ (Optional($0.name), $0.value) })
+                    ?? value.elements?.map({ (nil, $0) })
+            else {
                 let plain = value.plainText
-                return text += Display.escaped(String(decoding: plain.prefix(limit * 4), as: UTF8.self))
+                text += Display.escaped(String(decoding: plain.prefix(limit * 4), as: UTF8.self))
+                return
             }
             text += value.isList ? "[" : "{"
             for (index, (name, entry)) in entries.enumerated() where text.utf8.count < limit * 4 {
-                text += (index > 0 ? ", " : "") + (name.map { Display.escaped($0.string.clipped(to: limit)) + ": " } ?? "")
+                text +=
+                    (index > 0 ? ", " : "") + (name.map { Display.escaped($0.string.clipped(to: limit)) + ": " } ?? "")
                 append(entry)
             }
             text += value.isList ? "]" : "}"
@@ -99,7 +104,9 @@ final class TableGrid: Grid {
             column.totalWidth += width
             column.isNumeric = column.isNumeric && value.kind == .number
             let identifier = value["$oid"]?.text ?? value.text
-            column.isIdentifier = column.isIdentifier && identifier.map { $0.count >= 20 && $0.allSatisfy { $0.hexValue != nil || $0 == .minus } } == true
+            column.isIdentifier =
+                column.isIdentifier
+                && identifier.map { $0.count >= 20 && $0.allSatisfy { $0.hexValue != nil || $0 == .minus } } == true
             if let summary { column.summaryWidth = max(column.summaryWidth ?? 0, summary.utf8.count) }
         }
     }
@@ -107,7 +114,8 @@ final class TableGrid: Grid {
     private func fit(into total: Int) {
         var room = total + Self.gap
         // Names first, then from the left for as long as there is room.
-        for position in columns.indices.filter({ columns[$0].isName }) + columns.indices.filter({ !columns[$0].isName }) {
+        for position in columns.indices.filter({ columns[$0].isName }) + columns.indices.filter({ !columns[$0].isName })
+        {
             let column = columns[position]
             guard column.minimum + Self.gap <= room || shown.isEmpty else { continue }
             column.width = min(column.minimum, total)
@@ -117,7 +125,9 @@ final class TableGrid: Grid {
         shown.sort()
         let cut = shown.map { columns[$0] }.filter { $0.width < $0.natural }
         // Then the columns that can be made whole most cheaply, ids last; what is left is shared out.
-        for column in cut.sorted(by: { ($0.isIdentifier ? 1 : 0, $0.natural - $0.width) < ($1.isIdentifier ? 1 : 0, $1.natural - $1.width) }) {
+        for column in cut.sorted(by: {
+            ($0.isIdentifier ? 1 : 0, $0.natural - $0.width) < ($1.isIdentifier ? 1 : 0, $1.natural - $1.width)
+        }) {
             let isWanted = !column.isIdentifier || cut.allSatisfy { $0.isIdentifier || $0.width == $0.natural }
             guard isWanted, column.natural - column.width <= room else { continue }
             room -= column.natural - column.width
@@ -148,13 +158,18 @@ final class TableGrid: Grid {
         guard !shown.isEmpty else { return }
         var cells = [Value?](repeating: nil, count: columns.count)
         forEachCell(in: row) { cells[$0] = $1 }
-        writeLine(shown.map { position in cells[position].map { cell(for: $0, width: columns[position].width) } ?? ("", nil) }, to: output)
+        writeLine(
+            shown.map { position in cells[position].map { cell(for: $0, width: columns[position].width) } ?? ("", nil)
+            }, to: output)
     }
 
     private func cell(for value: Value, width: Int) -> (String, Color?) {
-        guard style.width != nil, let summary = Self.summary(of: value) else { return (text(of: value), value.isNull ? .dim : nil) }
+        guard style.width != nil, let summary = Self.summary(of: value) else {
+            return (text(of: value), value.isNull ? .dim : nil)
+        }
         let text = text(of: value)
-        let isSummarized = value.containsElement { $0.isObject || $0.isList } || (Display.width(of: text) > width && width < 24)
+        let isSummarized =
+            value.containsElement { $0.isObject || $0.isList } || (Display.width(of: text) > width && width < 24)
         return isSummarized ? (summary, .dim) : (text, nil)
     }
 
@@ -179,8 +194,14 @@ final class TableGrid: Grid {
         let visible = Set(shown)
         let hidden = columns.indices.filter { !visible.contains($0) }.map { columns[$0].title }
         let milliseconds = Int((Clock.seconds - started) * 1000)
-        let facts = "\(count.counted("row")) · " + (milliseconds < 1000 ? "\(max(1, milliseconds)) ms" : "\(milliseconds / 1000).\(milliseconds / 100 % 10) s")
-        let footer = hidden.isEmpty ? facts : "\(facts) · \(hidden.count.counted("column")) hidden: \(hidden.prefix(100).joined(separator: ", "))"
+        let facts =
+            "\(count.counted("row")) · "
+            + (milliseconds < 1000
+                ? "\(max(1, milliseconds)) ms" : "\(milliseconds / 1000).\(milliseconds / 100 % 10) s")
+        let footer =
+            hidden.isEmpty
+            ? facts
+            : "\(facts) · \(hidden.count.counted("column")) hidden: \(hidden.prefix(100).joined(separator: ", "))"
         output.append(Color.dim.paint(Display.cut(footer, to: max(width, 10)), if: style.isColored) + "\n")
     }
 }

@@ -20,10 +20,14 @@ struct UnifiedDiff {
         new = ByteReader(text)
         func quoted(_ name: String) -> String {
             // patch reads a name up to a tab, or in C's quotes.
-            name.utf8.contains { $0 < .space || $0 == .quote || $0 == .backslash } ? Value(name).json.string : name.utf8.contains(.space) ? name + "\t" : name
+            name.utf8.contains { $0 < .space || $0 == .quote || $0 == .backslash }
+                ? Value(name).json.string : name.utf8.contains(.space) ? name + "\t" : name
         }
         let name = pending.file.name.hasPrefix("/") ? String(pending.file.name.dropFirst()) : pending.file.name
-        names = (pending.version.file == nil ? "/dev/null" : quoted("a/" + name), pending.file.exists ? quoted("b/" + name) : "/dev/null")
+        names = (
+            pending.version.file == nil ? "/dev/null" : quoted("a/" + name),
+            pending.file.exists ? quoted("b/" + name) : "/dev/null"
+        )
     }
 
     private func lineStart(before offset: Int, in reader: ByteReader, notBefore floor: Int = 0) throws -> Int {
@@ -38,7 +42,9 @@ struct UnifiedDiff {
 
     private func lines(_ range: Range<Int>, in reader: ByteReader) throws -> [Range<Int>] {
         var lines: [Range<Int>] = []
-        while case let start = lines.last?.upperBound ?? range.lowerBound, start < range.upperBound { lines.append(start..<(try lineEnd(from: start, in: reader))) }
+        while case let start = lines.last?.upperBound ?? range.lowerBound, start < range.upperBound {
+            lines.append(start..<(try lineEnd(from: start, in: reader)))
+        }
         return lines
     }
 
@@ -47,13 +53,17 @@ struct UnifiedDiff {
         for difference in text.differences {
             let reached = blocks.last?.old.upperBound ?? 0
             let isOnLastLine = !blocks.isEmpty && (difference.old.lowerBound < reached || reached == old.count)
-            let end = difference.old.upperBound < reached ? reached : try lineEnd(from: difference.old.upperBound, in: old)
+            let end =
+                difference.old.upperBound < reached ? reached : try lineEnd(from: difference.old.upperBound, in: old)
             let newEnd = difference.new.upperBound + end - difference.old.upperBound
             if isOnLastLine, let last = blocks.popLast() {
                 blocks.append(Block(old: last.old.lowerBound..<end, new: last.new.lowerBound..<newEnd))
             } else {
-                let back = difference.old.lowerBound - (try lineStart(before: difference.old.lowerBound, in: old, notBefore: reached))
-                blocks.append(Block(old: difference.old.lowerBound - back..<end, new: difference.new.lowerBound - back..<newEnd))
+                let back =
+                    difference.old.lowerBound
+                    - (try lineStart(before: difference.old.lowerBound, in: old, notBefore: reached))
+                blocks.append(
+                    Block(old: difference.old.lowerBound - back..<end, new: difference.new.lowerBound - back..<newEnd))
             }
         }
         return try blocks.flatMap(refine)
@@ -62,7 +72,9 @@ struct UnifiedDiff {
     /// Leaves out the lines that a block has not changed after all.
     private func refine(_ block: Block) throws -> [Block] {
         var (before, after) = (try lines(block.old, in: old)[...], try lines(block.new, in: new)[...])
-        func same(_ left: Range<Int>, _ right: Range<Int>) throws -> Bool { try left.count == right.count && old.bytes(left) == new.bytes(right) }
+        func same(_ left: Range<Int>, _ right: Range<Int>) throws -> Bool {
+            try left.count == right.count && old.bytes(left) == new.bytes(right)
+        }
         var block = block
         while let left = before.first, let right = after.first, try same(left, right) {
             (before, after) = (before.dropFirst(), after.dropFirst())
@@ -72,7 +84,9 @@ struct UnifiedDiff {
             (before, after) = (before.dropLast(), after.dropLast())
             block = Block(old: block.old.lowerBound..<left.lowerBound, new: block.new.lowerBound..<right.lowerBound)
         }
-        guard !before.isEmpty, !after.isEmpty, before.count + after.count <= 2000 else { return before.isEmpty && after.isEmpty ? [] : [block] }
+        guard !before.isEmpty, !after.isEmpty, before.count + after.count <= 2000 else {
+            return before.isEmpty && after.isEmpty ? [] : [block]
+        }
         // Several edits in one document are one splice, with unchanged lines between them.
         let changes = try after.map { try new.bytes($0) }.difference(from: before.map { try old.bytes($0) })
         var (removed, inserted): (Set<Int>, Set<Int>) = ([], [])
@@ -84,9 +98,15 @@ struct UnifiedDiff {
         }
         var parts: [Block] = []
         var (oldStart, newStart) = (block.old.lowerBound, block.new.lowerBound)
-        let kept = zip(before.indices.filter { !removed.contains($0) }.map { before[$0] }, after.indices.filter { !inserted.contains($0) }.map { after[$0] })
-        for (left, right) in kept + [(block.old.upperBound..<block.old.upperBound, block.new.upperBound..<block.new.upperBound)] {
-            if left.lowerBound > oldStart || right.lowerBound > newStart { parts.append(Block(old: oldStart..<left.lowerBound, new: newStart..<right.lowerBound)) }
+        let kept = zip(
+            before.indices.filter { !removed.contains($0) }.map { before[$0] },
+            after.indices.filter { !inserted.contains($0) }.map { after[$0] })
+        for (left, right) in kept + [
+            (block.old.upperBound..<block.old.upperBound, block.new.upperBound..<block.new.upperBound)
+        ] {
+            if left.lowerBound > oldStart || right.lowerBound > newStart {
+                parts.append(Block(old: oldStart..<left.lowerBound, new: newStart..<right.lowerBound))
+            }
             (oldStart, newStart) = (left.upperBound, right.upperBound)
         }
         return parts
@@ -101,7 +121,9 @@ struct UnifiedDiff {
             var (start, body) = (first.old.lowerBound, [(mark: Character, range: Range<Int>)]())
             for _ in 0..<Self.contextLines where start > 0 { start = try lineStart(before: start - 1, in: old) }
             var position = start
-            while let block = remaining.first, try body.isEmpty || block.old.lowerBound <= skip(2 * Self.contextLines, from: position) {
+            while let block = remaining.first,
+                try body.isEmpty || block.old.lowerBound <= skip(2 * Self.contextLines, from: position)
+            {
                 body += try lines(position..<block.old.lowerBound, in: old).map { (" ", $0) }
                 body += try lines(block.old, in: old).map { ("-", $0) } + lines(block.new, in: new).map { ("+", $0) }
                 position = block.old.upperBound
@@ -111,11 +133,18 @@ struct UnifiedDiff {
             try text.original.forEachBlock(in: counted..<start) { line += $0.count { $0 == .lineFeed } }
             counted = start
             let (oldCount, newCount) = (body.count { $0.mark != "+" }, body.count { $0.mark != "-" })
-            try emit(Bytes("@@ -\(oldCount == 0 ? line - 1 : line),\(oldCount) +\(line + growth - (newCount == 0 ? 1 : 0)),\(newCount) @@\n"))
+            try emit(
+                Bytes(
+                    "@@ -\(oldCount == 0 ? line - 1 : line),\(oldCount) +\(line + growth - (newCount == 0 ? 1 : 0)),\(newCount) @@\n"
+                ))
             growth += newCount - oldCount
             for (mark, range) in body {
                 let content = try (mark == "+" ? new : old).bytes(range)
-                try emit(Bytes(joining: [Bytes(String(mark)), content, Bytes(content.last == .lineFeed ? "" : "\n\\ No newline at end of file\n")]))
+                try emit(
+                    Bytes(joining: [
+                        Bytes(String(mark)), content,
+                        Bytes(content.last == .lineFeed ? "" : "\n\\ No newline at end of file\n"),
+                    ]))
             }
         }
     }
@@ -130,15 +159,20 @@ struct UnifiedDiff {
         let differences = text.differences
         var reached = 0
         for (index, difference) in differences.enumerated() where difference.old.lowerBound >= reached {
-            guard shown.count < lineLimit else { return shown.prefix(lineLimit) + ["… and \((differences.count - index).counted("more edit"))"] }
+            guard shown.count < lineLimit else {
+                return shown.prefix(lineLimit) + ["… and \((differences.count - index).counted("more edit"))"]
+            }
             let floor = max(0, difference.old.lowerBound - width / 3)
-            let back = difference.old.lowerBound - (try lineStart(before: difference.old.lowerBound, in: old, notBefore: floor))
+            let back =
+                difference.old.lowerBound
+                - (try lineStart(before: difference.old.lowerBound, in: old, notBefore: floor))
             func excerpt(_ range: Range<Int>, in reader: ByteReader) throws -> [String] {
                 let start = max(0, range.lowerBound - back)
                 let bytes = try reader.bytes(start..<min(reader.count, range.upperBound + width, start + 4000))
                 let end = bytes[min(bytes.count, range.upperBound - start)...].firstIndex(of: .lineFeed) ?? bytes.count
                 let whole = String(decoding: bytes[..<end].drop(while: \.isContinuation), as: UTF8.self)
-                return ((start > 0 && back == width / 3 ? "…" : "") + whole).substituting("\r", with: "").parts(separatedBy: "\n")
+                return ((start > 0 && back == width / 3 ? "…" : "") + whole).substituting("\r", with: "").parts(
+                    separatedBy: "\n")
             }
             let (before, after) = (try excerpt(difference.old, in: old), try excerpt(difference.new, in: new))
             for change in after.difference(from: before).removals + after.difference(from: before).insertions {

@@ -38,7 +38,9 @@ final class Compiler {
 
     func text(of expression: Expression, what: String) throws -> String {
         let value = try value(of: expression)
-        guard let text = value.string else { throw Diagnostic("\(what) must be a string, not \(value.described)", at: expression.span) }
+        guard let text = value.string else {
+            throw Diagnostic("\(what) must be a string, not \(value.described)", at: expression.span)
+        }
         return text
     }
 
@@ -54,7 +56,8 @@ final class Compiler {
         guard !isWorker else { return (InvariantNode(cell: cell, inner: nil), nil) }
         let wasShareable = isShareable
         defer { isShareable = wasShareable }
-        let (inner, origin) = try compileEachTime(expression, in: Scope(expectsMissingFields: scope.expectsMissingFields, defining: scope.defining))
+        let (inner, origin) = try compileEachTime(
+            expression, in: Scope(expectsMissingFields: scope.expectsMissingFields, defining: scope.defining))
         return (InvariantNode(cell: cell, inner: inner), origin)
     }
 
@@ -86,15 +89,23 @@ final class Compiler {
             return ClosureNode { row in .list(try nodes.evaluate(row)) }
         case .interpolation(let parts):
             let nodes = try nodes(parts)
-            return ClosureNode(at: expression.span) { row in .string(try Bytes(joining: nodes.evaluate(row).map(\.plainText))) }
+            return ClosureNode(at: expression.span) { row in
+                .string(try Bytes(joining: nodes.evaluate(row).map(\.plainText)))
+            }
         case .object(let members):
             let (names, values) = (try nodes(members.map(\.name)), try nodes(members.map(\.value)))
-            return ClosureNode { row in .object(Members(zip(try names.evaluate(row), try values.evaluate(row)).map { ($0.plainText, $1) })) }
+            return ClosureNode { row in
+                .object(Members(zip(try names.evaluate(row), try values.evaluate(row)).map { ($0.plainText, $1) }))
+            }
         case .negate(let operand):
             let node = try node(operand, in: scope)
-            return ClosureNode(at: expression.span) { row in try Arithmetic.subtract.apply(.integer(0), node.evaluate(row)) }
+            return ClosureNode(at: expression.span) { row in
+                try Arithmetic.subtract.apply(.integer(0), node.evaluate(row))
+            }
         case .arithmetic(let first, let rest):
-            let (start, steps) = (try node(first, in: scope), try rest.map { ($0.operation, try node($0.operand, in: scope)) })
+            let (start, steps) = (
+                try node(first, in: scope), try rest.map { ($0.operation, try node($0.operand, in: scope)) }
+            )
             return ClosureNode(at: expression.span) { row in
                 var result = try start.evaluate(row)
                 for (operation, operand) in steps { result = try operation.apply(result, operand.evaluate(row)) }
@@ -103,22 +114,28 @@ final class Compiler {
         case .not(let operand): return NotNode(try node(operand, in: scope))
         case .and(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: false)
         case .or(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: true)
-        case .comparison(let comparison, let left, let right): return try compileComparison(comparison, left, right, at: expression.span, in: scope)
+        case .comparison(let comparison, let left, let right):
+            return try compileComparison(comparison, left, right, at: expression.span, in: scope)
         default: return ConstantNode(expression.literal ?? .null)
         }
     }
 
-    private func compileComparison(_ comparison: Comparison, _ left: Expression, _ right: Expression, at span: SourceSpan, in scope: Scope) throws -> Node {
+    private func compileComparison(
+        _ comparison: Comparison, _ left: Expression, _ right: Expression, at span: SourceSpan, in scope: Scope
+    ) throws -> Node {
         let (leftNode, rightNode) = (try node(left, in: scope), try node(right, in: scope))
         switch comparison {
         case .equal, .notEqual: return EqualityNode(leftNode, rightNode, isNegated: comparison == .notEqual)
         case .less, .lessOrEqual, .greater, .greaterOrEqual:
-            return OrderingNode(comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span), isWorker: isWorker, span: span)
+            return OrderingNode(
+                comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span),
+                isWorker: isWorker, span: span)
         case .in, .notIn, .contains:
             let (item, container) = comparison == .contains ? (rightNode, leftNode) : (leftNode, rightNode)
             let isFixed = scope.repeats && (container is ConstantNode || container is InvariantNode)
             let test = isFixed ? context.site(at: span) { SharedCell<MembershipTest>() } : nil
-            let node = MembershipNode(item, in: container, sharedTest: test, listDoubt: plainDoubt(at: span), isWorker: isWorker, span: span)
+            let node = MembershipNode(
+                item, in: container, sharedTest: test, listDoubt: plainDoubt(at: span), isWorker: isWorker, span: span)
             return comparison == .notIn ? NotNode(node) : node
         case .startswith, .endswith, .resembles, .matches:
             if comparison == .matches, let pattern = right.literal?.text {
@@ -139,26 +156,38 @@ final class Compiler {
             }
             return .null
         }
-        return (node, operands.dropFirst().allSatisfy { $0.literal?.isEmptyContainer == true } ? compiled[0].origin : nil)
+        return (
+            node, operands.dropFirst().allSatisfy { $0.literal?.isEmptyContainer == true } ? compiled[0].origin : nil
+        )
     }
 
     private func compileOuter(at span: SourceSpan, in scope: Scope) throws -> Node {
         switch scope.outer {
         case .cell(let cell, _): return ClosureNode { _ in cell.value }
         case .holder: return ClosureNode { $0.context?.holder ?? .null }
-        case nil: throw Diagnostic("`^` has no enclosing document here", at: span, hint: "it works in a subquery, in any() and all(), and after `each`")
+        case nil:
+            throw Diagnostic(
+                "`^` has no enclosing document here", at: span,
+                hint: "it works in a subquery, in any() and all(), and after `each`")
         }
     }
 
     private func variable(_ name: String, at span: SourceSpan) throws -> Variable {
         if let variable = context.variables[name] { return variable }
         let near = name.nearest(among: context.variables.keys).map { "did you mean `$\($0)`?" }
-        let hint = name == "_" ? "it is the last result at the prompt, unless that was too large to keep" : "set it with `let $\(name) = …` or --arg"
+        let hint =
+            name == "_"
+            ? "it is the last result at the prompt, unless that was too large to keep"
+            : "set it with `let $\(name) = …` or --arg"
         throw Diagnostic("there is no variable `$\(name)`", at: span, hint: near ?? hint)
     }
 
-    private func compileCall(_ name: String, _ arguments: [Expression], at span: SourceSpan, in scope: Scope) throws -> (node: Node, origin: Origin?) {
-        guard let function = FunctionDeclaration.named(name) else { throw Diagnostic("there is no function `\(name)`", at: span) }
+    private func compileCall(_ name: String, _ arguments: [Expression], at span: SourceSpan, in scope: Scope) throws
+        -> (node: Node, origin: Origin?)
+    {
+        guard let function = FunctionDeclaration.named(name) else {
+            throw Diagnostic("there is no function `\(name)`", at: span)
+        }
         return try function.compile(Call(name: name, arguments: arguments, span: span, scope: scope, compiler: self))
     }
 
@@ -168,7 +197,11 @@ final class Compiler {
         let origin = Origin(Provenance(source, catalog: catalog))
         let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
         notes.append("finds the referrers in \(source.label) through a hash index on \(Names.path(field.path))")
-        return (ReferrersNode(field, source: source, origin: scope.document, doubt: fieldDoubt(origin, steps: steps, in: scope), context: context), origin)
+        return (
+            ReferrersNode(
+                field, source: source, origin: scope.document, doubt: fieldDoubt(origin, steps: steps, in: scope),
+                context: context), origin
+        )
     }
 }
 

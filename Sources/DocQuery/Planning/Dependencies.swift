@@ -77,7 +77,9 @@ struct Dependencies: OptionSet {
         for expression in expressions {
             expression.forEachDescendant { descendant in
                 guard let steps = descendant.pathSteps else { return }
-                for (step, next) in zip(steps, steps.dropFirst()) where step.isArrow { found.formUnion(fields(readBy: next) ?? []) }
+                for (step, next) in zip(steps, steps.dropFirst()) where step.isArrow {
+                    found.formUnion(fields(readBy: next) ?? [])
+                }
             }
         }
         return found
@@ -89,7 +91,10 @@ struct Dependencies: OptionSet {
         var fields: Set<String>?
         var needsAll = false
         func visit(_ expression: Expression, _ nesting: Nesting, isCounted: Bool) {
-            guard nesting == .same else { return needsAll = needsAll || Dependencies(of: expression).contains(.outer) }
+            guard nesting == .same else {
+                needsAll = needsAll || Dependencies(of: expression).contains(.outer)
+                return
+            }
             let steps = expression.documentSteps
             if let steps, steps.first?.fieldName == "items" {
                 let field = steps.dropFirst().first?.fieldName
@@ -109,7 +114,8 @@ struct Dependencies: OptionSet {
             }
             for expression in stage.expressions { visit(expression, .same, isCounted: false) }
             switch stage.kind {
-            case .select, .get, .aggregate, .distinct(_, keepsDocuments: false): return needsAll ? .some(nil) : fields.map { .some($0) }
+            case .select, .get, .aggregate, .distinct(_, keepsDocuments: false):
+                return needsAll ? .some(nil) : fields.map { .some($0) }
             case .with, .without: continue
             default: if !stage.onlyPicks { return .some(nil) }
             }

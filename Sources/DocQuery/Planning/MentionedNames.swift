@@ -15,7 +15,9 @@ extension Statement {
                     names.insert(field.collection)
                     referenceFields.formUnion(field.path.suffix(1))
                 case .path(_, let steps):
-                    for (step, next) in zip(steps, steps.dropFirst()) where next.isArrow { referenceFields.insert(step.fieldName ?? "") }
+                    for (step, next) in zip(steps, steps.dropFirst()) where next.isArrow {
+                        referenceFields.insert(step.fieldName ?? "")
+                    }
                 case .pipeline(let pipeline):
                     for stage in pipeline.stages {
                         usesRelations = usesRelations || stage.writes

@@ -26,29 +26,50 @@ extension Compiler {
                 plain.expectsMissingFields = false
                 // The origin of a list is that of its elements too, but an object's members have none in common.
                 let keepsOrigin = index.literal?.kind == .number
-                prefix = (IndexNode(of: base, index: try node(index, in: plain), span: step.span), keepsOrigin ? prefix.origin : nil)
+                prefix = (
+                    IndexNode(of: base, index: try node(index, in: plain), span: step.span),
+                    keepsOrigin ? prefix.origin : nil
+                )
             case .arrow:
-                let written = allSteps[..<(steps.startIndex - 1)].reversed().prefix { !$0.isArrow }.reversed().compactMap(\.fieldName)
-                let resolver = resolver(for: prefix.origin, written: written.isEmpty ? [root.naturalName].compactMap { $0 } : written, at: step.span)
-                let isCarried = Dependencies.fields(readBy: steps.first)?.allSatisfy { context.carriedFields.contains($0) && !catalog.declarations.mayDefine($0) }
-                prefix = (ArrowNode(of: base, resolver: resolver, readsCarriedFields: isCarried ?? false), resolver.site.targets)
+                let written = allSteps[..<(steps.startIndex - 1)].reversed().prefix { !$0.isArrow }.reversed()
+                    .compactMap(\.fieldName)
+                let resolver = resolver(
+                    for: prefix.origin, written: written.isEmpty ? [root.naturalName].compactMap { $0 } : written,
+                    at: step.span)
+                let isCarried = Dependencies.fields(readBy: steps.first)?.allSatisfy {
+                    context.carriedFields.contains($0) && !catalog.declarations.mayDefine($0)
+                }
+                prefix = (
+                    ArrowNode(of: base, resolver: resolver, readsCarriedFields: isCarried ?? false),
+                    resolver.site.targets
+                )
             case .projection(let object):
                 let cell = OuterCell()
                 let node = try node(object, in: scope.inner(document: prefix.origin, cell: cell))
-                prefix = (MappingNode(of: base) { target, outer in try cell.holding(outer.value) { try node.evaluate(Row(target)) } }, nil)
+                prefix = (
+                    MappingNode(of: base) { target, outer in
+                        try cell.holding(outer.value) { try node.evaluate(Row(target)) }
+                    }, nil
+                )
             }
         }
         return (prefix.node ?? ClosureNode { $0.value }, prefix.origin)
     }
 
-    func resolver(for origin: Origin?, written: [String], explicit: FieldName? = nil, at span: SourceSpan) -> ReferenceResolver {
-        let site = context.site(at: span) { ReferenceSite(origin: origin, written: written, explicit: explicit, span: span, context: context) }
+    func resolver(for origin: Origin?, written: [String], explicit: FieldName? = nil, at span: SourceSpan)
+        -> ReferenceResolver
+    {
+        let site = context.site(at: span) {
+            ReferenceSite(origin: origin, written: written, explicit: explicit, span: span, context: context)
+        }
         notes.append("resolves \(Names.path(written)) through a hash index on its target's key")
         return ReferenceResolver(site, isWorker: isWorker)
     }
 
     func fieldDoubt(_ origin: Origin?, steps: [PathStep], in scope: Scope, onlyWarns: Bool = false) -> FieldDoubt? {
-        guard role != .probe, !scope.expectsMissingFields, let first = steps.first, let last = steps.last else { return nil }
+        guard role != .probe, !scope.expectsMissingFields, let first = steps.first, let last = steps.last else {
+            return nil
+        }
         // A worker knows less of origins than the main compiler did, so it only looks the doubt up.
         let span = first.span.through(last.span)
         guard let origin, !isWorker else { return isWorker ? context.existingSite(at: span) : nil }
@@ -59,7 +80,10 @@ extension Compiler {
         let names = steps.compactMap(\.fieldName)
         let slot = prefix.node == nil ? scope.slots?.slot(for: names[0]) : nil
         let watch = FieldWatch(fieldDoubt(prefix.origin, steps: steps, in: scope), isWorker: isWorker)
-        return (FieldsNode(of: prefix.node, names: names, slot: slot, watch: watch), prefix.origin.map { names.reduce($0) { $0.appending($1) } })
+        return (
+            FieldsNode(of: prefix.node, names: names, slot: slot, watch: watch),
+            prefix.origin.map { names.reduce($0) { $0.appending($1) } }
+        )
     }
 
     func isComputed(_ name: String, in scope: Scope) -> Bool {
@@ -67,16 +91,24 @@ extension Compiler {
     }
 
     /// Which collection the documents are from may be known only once the first has arrived.
-    private func compileComputedField(_ step: PathStep, name: String, of base: PathNode, origin: Origin?, in scope: Scope) -> PathNode {
+    private func compileComputedField(
+        _ step: PathStep, name: String, of base: PathNode, origin: Origin?, in scope: Scope
+    ) -> PathNode {
         isShareable = false
         var compiled: Node?
         return MappingNode(of: base) { [self] document, _ in
             if compiled == nil {
                 let field = origin?.appending(name)
-                let home = try field.flatMap { $0.path == [name] && $0.provenance.isStored ? try $0.provenance.home() : nil }
+                let home = try field.flatMap {
+                    $0.path == [name] && $0.provenance.isStored ? try $0.provenance.home() : nil
+                }
                 if let definition = try home.flatMap({ try catalog.definition(of: name, in: $0) }), let field {
-                    guard scope.defining.count < 32 else { throw Diagnostic("computed fields depend on one another too deeply", at: step.span) }
-                    compiled = try node(definition, in: Scope(document: Origin(field.provenance), repeats: true, defining: scope.defining + [name]))
+                    guard scope.defining.count < 32 else {
+                        throw Diagnostic("computed fields depend on one another too deeply", at: step.span)
+                    }
+                    compiled = try node(
+                        definition,
+                        in: Scope(document: Origin(field.provenance), repeats: true, defining: scope.defining + [name]))
                 } else {
                     var plain = scope
                     plain.slots = nil
@@ -89,10 +121,14 @@ extension Compiler {
     }
 
     /// Reads only as much of a collection as the path's first steps need.
-    private func compileStart(ofCollection name: String, at span: SourceSpan, steps: inout ArraySlice<PathStep>, in scope: Scope) throws -> Prefix {
+    private func compileStart(
+        ofCollection name: String, at span: SourceSpan, steps: inout ArraySlice<PathStep>, in scope: Scope
+    ) throws -> Prefix {
         if scope.repeats {
             let (node, origin) = try compile(Expression(.collection(name), span), in: scope)
-            guard let whole = try? catalog.collection(named: name), whole.table.isKeyed else { return (RootNode(node), origin) }
+            guard let whole = try? catalog.collection(named: name), whole.table.isKeyed else {
+                return (RootNode(node), origin)
+            }
             // An index that differs for each document picks a keyed collection's member by name.
             return (RootNode(try compileKeyedObject(whole, at: span)), nil)
         }
@@ -101,17 +137,23 @@ extension Compiler {
         let origin = Origin(Provenance(collection, catalog: catalog))
         notes.append("reads \(collection.label)")
         if !table.isSingle, case .index(let index) = steps.first?.kind {
-            guard !table.isKeyed || index.literal?.wholeNumber != nil else { return (RootNode(try compileKeyedObject(collection, at: span)), nil) }
+            guard !table.isKeyed || index.literal?.wholeNumber != nil else {
+                return (RootNode(try compileKeyedObject(collection, at: span)), nil)
+            }
             if let position = try value(of: index).wholeNumber {
                 steps.removeFirst()
                 return (DocumentAtNode(position, of: table), origin)
             }
         }
-        let field = table.isSingle ? nil : steps.first?.fieldName.flatMap { isComputed($0, in: scope) ? nil : Bytes($0) }
+        let field =
+            table.isSingle ? nil : steps.first?.fieldName.flatMap { isComputed($0, in: scope) ? nil : Bytes($0) }
         let node = ClosureNode { _ in
             var documents: [Value] = []
             try table.scan { row in
-                let reduced = field.flatMap { field in row.value.isObject ? Value.object(Members(row.value.member(field).map { [(field, $0)] } ?? [])) : nil }
+                let reduced = field.flatMap { field in
+                    row.value.isObject
+                        ? Value.object(Members(row.value.member(field).map { [(field, $0)] } ?? [])) : nil
+                }
                 documents.append((reduced ?? row.value).kept())
                 return true
             }
@@ -135,12 +177,16 @@ extension Compiler {
 
     /// Follows a path's fields through the objects of a file for as far as they exist, and leaves the other
     /// steps. `keying` is how the last member is read.
-    func descend(into name: String, at span: SourceSpan, steps: inout ArraySlice<PathStep>, keying: FileState.Keying) throws -> Dataset {
+    func descend(into name: String, at span: SourceSpan, steps: inout ArraySlice<PathStep>, keying: FileState.Keying)
+        throws -> Dataset
+    {
         try placing(span) {
             var collection = try catalog.collection(named: name)
             while let step = steps.first {
                 // `{}` has no documents, but a path into it means an object.
-                if collection.table.isKeyed, try collection.table.count() == 0 { collection = try catalog.reopen(collection, keying: .never) }
+                if collection.table.isKeyed, try collection.table.count() == 0 {
+                    collection = try catalog.reopen(collection, keying: .never)
+                }
                 guard let field = step.fieldName, !catalog.declarations.mayDefine(field),
                     let member = try catalog.member(field, of: collection, keying: steps.count == 1 ? keying : .never)
                 else { break }

@@ -57,27 +57,38 @@ extension Compiler {
 
     /// Compiles a pipeline that has no effect. With `collection`, that stands in for its source, and the
     /// rows keep their places for a write.
-    func plan(_ pipeline: Pipeline, in outer: Scope, writing collection: Dataset? = nil, followedByStages: Bool = false) throws -> Plan {
+    func plan(_ pipeline: Pipeline, in outer: Scope, writing collection: Dataset? = nil, followedByStages: Bool = false)
+        throws -> Plan
+    {
         let cell = OuterCell()
-        var rows = outer.repeats ? outer.inner(document: nil, cell: cell) : Scope(repeats: true, defining: outer.defining)
+        var rows =
+            outer.repeats ? outer.inner(document: nil, cell: cell) : Scope(repeats: true, defining: outer.defining)
         rows.counter = nil
         let hashed = try hashedSource(for: pipeline, in: outer, rows: rows)
         let (source, start) =
             try hashed?.compiled ?? collection.map { tableSource($0, rows: rows) }
-            ?? compileSource(pipeline.source, hasStages: followedByStages || !pipeline.stages.isEmpty, in: outer, rows: rows)
+            ?? compileSource(
+                pipeline.source, hasStages: followedByStages || !pipeline.stages.isEmpty, in: outer, rows: rows)
         let table = source as? TableSource
         table?.lookup = try indexLookup(for: pipeline.stages, in: start)
         let noteCount = notes.count
         let stages = StageCompiler(compiler: self, pipeline: pipeline, outer: outer, isWriting: collection != nil)
         let compiled = try stages.compile(from: hashed?.stageCount ?? 0, upTo: pipeline.stages.count, in: start)
-        if let table, let collection = table.collection { notes.insert(contentsOf: try describeScan(of: collection, source: table), at: noteCount) }
+        if let table, let collection = table.collection {
+            notes.insert(contentsOf: try describeScan(of: collection, source: table), at: noteCount)
+        }
         let sharedStart = table.map { _ in
             Plan.SharedStart(count: compiled.sharedCount, merges: compiled.merges) { [context] in
-                let worker = StageCompiler(compiler: Compiler(context, role: .worker), pipeline: pipeline, outer: outer, isWriting: collection != nil)
-                return try worker.compile(from: 0, upTo: compiled.sharedCount + (compiled.merges ? 1 : 0), in: start).builders
+                let worker = StageCompiler(
+                    compiler: Compiler(context, role: .worker), pipeline: pipeline, outer: outer,
+                    isWriting: collection != nil)
+                return try worker.compile(from: 0, upTo: compiled.sharedCount + (compiled.merges ? 1 : 0), in: start)
+                    .builders
             }
         }
-        return Plan(source: source, builders: compiled.builders, scope: compiled.scope, cell: cell, sharedStart: role == .main ? sharedStart : nil)
+        return Plan(
+            source: source, builders: compiled.builders, scope: compiled.scope, cell: cell,
+            sharedStart: role == .main ? sharedStart : nil)
     }
 
     private func describeScan(of collection: Dataset, source: TableSource) throws -> [String] {

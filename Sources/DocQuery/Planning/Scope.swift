@@ -34,7 +34,8 @@ struct Scope {
     /// The scope of an expression that is worked out on each of some other values, with this one's document as `^`.
     func inner(document: Origin?, cell: OuterCell) -> Scope {
         let outer = Outer.cell(cell, self.document)
-        return Scope(document: document, repeats: true, outer: outer, enclosing: outer, counter: counter, defining: defining)
+        return Scope(
+            document: document, repeats: true, outer: outer, enclosing: outer, counter: counter, defining: defining)
     }
 
     /// The scope after a stage that makes new values.

@@ -36,8 +36,14 @@ struct StageCompiler {
             result.builders.append(builder)
             result.scope = next
             // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
-            let isShared = isAtStart && compiler.isShareable && Dependencies(of: pipeline.stages[...index]).isDisjoint(with: [.outer, .position])
-            if isShared, stage.looksAtOneRow { result.sharedCount += 1 } else if isShared, stage.isMergeable { result.merges = true }
+            let isShared =
+                isAtStart && compiler.isShareable
+                && Dependencies(of: pipeline.stages[...index]).isDisjoint(with: [.outer, .position])
+            if isShared, stage.looksAtOneRow {
+                result.sharedCount += 1
+            } else if isShared, stage.isMergeable {
+                result.merges = true
+            }
             isAtStart = isShared && stage.looksAtOneRow
             compiler.isShareable = compiler.isShareable && wasShareable
         }
@@ -55,7 +61,11 @@ struct StageCompiler {
         case .limit(let expression), .skip(let expression):
             let count = try compileCount(expression, for: stage.name, in: scope)
             return ({ SliceOperator(skips: stage.name == "skip", count: count, next: $0) }, scope)
-        case .first, .last: return ({ [isWriting] in PickOperator(picksLast: stage.name == "last", keepsRow: isWriting, next: $0) }, unscanned)
+        case .first, .last:
+            return (
+                { [isWriting] in PickOperator(picksLast: stage.name == "last", keepsRow: isWriting, next: $0) },
+                unscanned
+            )
         case .get(let expression):
             let (node, origin) = try compiler.compile(expression, in: scope)
             return ({ MapOperator(node, next: $0) }, scope.reshaped(as: origin ?? results(of: index, in: scope)))
@@ -71,32 +81,54 @@ struct StageCompiler {
         case .duplicates(let key):
             let node = try compiler.node(key, in: scope)
             return ({ DistinctOperator(node, output: .repeats, next: $0) }, scope)
-        case .group(let keys): return try compileGroup(keys, output: .group(item: try itemNode(at: index, in: scope)), at: index, in: scope)
+        case .group(let keys):
+            return try compileGroup(
+                keys, output: .group(item: try itemNode(at: index, in: scope)), at: index, in: scope)
         case .aggregate(let aggregate, let value, let keys):
-            let output: GroupOperator.Output = try value.map { .aggregate(aggregate, try compiler.node($0, in: scope), doubt: compiler.plainDoubt(at: stage.span)) } ?? .count
+            let output: GroupOperator.Output =
+                try value.map {
+                    .aggregate(aggregate, try compiler.node($0, in: scope), doubt: compiler.plainDoubt(at: stage.span))
+                } ?? .count
             return try compileGroup(keys, output: output, at: index, in: scope)
-        case .relate(let path, let target, let name): return try compileRelate(path, to: target, as: name, at: index, in: scope)
-        case .follow(let path, let target, let depth): return try compileFollow(path, to: target, depth: depth, in: scope)
-        case .schema(let form): return (compileSchema(form, at: stage.span, in: scope), scope.reshaped(as: results(of: index, in: scope)))
+        case .relate(let path, let target, let name):
+            return try compileRelate(path, to: target, as: name, at: index, in: scope)
+        case .follow(let path, let target, let depth):
+            return try compileFollow(path, to: target, depth: depth, in: scope)
+        case .schema(let form):
+            return (compileSchema(form, at: stage.span, in: scope), scope.reshaped(as: results(of: index, in: scope)))
         case .chart:
             let width = context.options.textWidth()
-            return ({ DigestOperator(at: stage.span, next: $0, initial: Chart.init, add: { try $0.add($1) }, result: { chart, _ in Value(chart.text(width: width)) }) }, scope.reshaped(as: nil))
+            return (
+                {
+                    DigestOperator(
+                        at: stage.span, next: $0, initial: Chart.init, add: { try $0.add($1) },
+                        result: { chart, _ in Value(chart.text(width: width)) })
+                }, scope.reshaped(as: nil)
+            )
         case .export, .add, .change: throw Diagnostic("`\(stage.name)` cannot be used here", at: stage.span)
         }
     }
 
     /// The origin of a stage's new values. `route` names the fields that it passes on.
-    private func results(of index: Int, in scope: Scope, route: @escaping (String) -> Origin? = { _ in nil }) -> Origin {
-        let search = compiler.rerun(Pipeline(source: pipeline.source, stages: Array(pipeline.stages[...index])), in: outer)
-        return Origin(Provenance(results: "result of `\(pipeline.stages[index].name)`", of: scope.document, contains: search, route: route))
+    private func results(of index: Int, in scope: Scope, route: @escaping (String) -> Origin? = { _ in nil }) -> Origin
+    {
+        let search = compiler.rerun(
+            Pipeline(source: pipeline.source, stages: Array(pipeline.stages[...index])), in: outer)
+        return Origin(
+            Provenance(
+                results: "result of `\(pipeline.stages[index].name)`", of: scope.document, contains: search,
+                route: route))
     }
 
     private func compileCount(_ expression: Expression, for word: String, in scope: Scope) throws -> () throws -> Int {
-        let node = try compiler.node(expression, in: Scope(repeats: true, outer: scope.enclosing, enclosing: scope.enclosing))
+        let node = try compiler.node(
+            expression, in: Scope(repeats: true, outer: scope.enclosing, enclosing: scope.enclosing))
         return {
             let value = try node.evaluate(.none)
             guard let count = value.wholeNumber, count >= 0 else {
-                throw Diagnostic("`\(word)` needs a whole number that is not negative, and got \(value.described)", at: expression.span)
+                throw Diagnostic(
+                    "`\(word)` needs a whole number that is not negative, and got \(value.described)",
+                    at: expression.span)
             }
             return count
         }
@@ -104,7 +136,9 @@ struct StageCompiler {
 
     private func compileSort(_ terms: [SortTerm], at index: Int, in scope: Scope) throws -> Plan.Builder {
         let compiled = try terms.map { term in
-            SortOperator.Term(node: try compiler.node(term.expression, in: scope), isDescending: term.isDescending, doubt: compiler.plainDoubt(at: term.expression.span), span: term.expression.span)
+            SortOperator.Term(
+                node: try compiler.node(term.expression, in: scope), isDescending: term.isDescending,
+                doubt: compiler.plainDoubt(at: term.expression.span), span: term.expression.span)
         }
         var counts: [() throws -> Int] = []
         var isBounded = false
@@ -112,37 +146,54 @@ struct StageCompiler {
             switch stage.kind {
             case .select, .with, .without, .get, .relate: continue
             case .first: (counts, isBounded) = (counts + [{ 1 }], true)
-            case .limit(let count) where Dependencies(of: count).isEmpty, .skip(let count) where Dependencies(of: count).isEmpty:
+            case .limit(let count) where Dependencies(of: count).isEmpty,
+                .skip(let count) where Dependencies(of: count).isEmpty:
                 counts.append(try compileCount(count, for: stage.name, in: scope))
                 isBounded = stage.name == "limit"
             default: break stages
             }
         }
-        compiler.notes.append(isBounded ? "sorts while holding only the documents that `limit` or `first` can reach" : "sorts in memory")
+        compiler.notes.append(
+            isBounded ? "sorts while holding only the documents that `limit` or `first` can reach" : "sorts in memory")
         let (isWorker, monitor, bounds) = (compiler.isWorker, context.monitor, isBounded ? counts : nil)
         let wanted = { try bounds?.reduce(0) { min(.max / 4, $0 + min(.max / 4, try $1())) } ?? .max }
-        return { SortOperator(compiled, keeper: RowKeeper(table: scope.wholeDocuments), wantedCount: wanted, isWorker: isWorker, monitor: monitor, next: $0) }
+        return {
+            SortOperator(
+                compiled, keeper: RowKeeper(table: scope.wholeDocuments), wantedCount: wanted, isWorker: isWorker,
+                monitor: monitor, next: $0)
+        }
     }
 
-    private func compileMembers(_ items: [NamedExpression], extendsDocument: Bool, at index: Int, in scope: Scope) throws -> Compiled {
+    private func compileMembers(_ items: [NamedExpression], extendsDocument: Bool, at index: Int, in scope: Scope)
+        throws -> Compiled
+    {
         let compiled = try items.map { try compiler.compile($0.expression, in: scope) }
         let (names, nodes, span) = (items.map { Bytes($0.name) }, compiled.map(\.node), pipeline.stages[index].span)
         let node = ClosureNode { row in
             let members = Members(distinct: Array(zip(names, try nodes.evaluate(row))))
             guard extendsDocument else { return .object(members) }
-            guard let own = row.value.members else { throw Diagnostic("`with` adds fields to objects, not to \(row.value.described)", at: span) }
+            guard let own = row.value.members else {
+                throw Diagnostic("`with` adds fields to objects, not to \(row.value.described)", at: span)
+            }
             return .object(own.merging(members))
         }
         let origins = Dictionary(zip(items.map(\.name), compiled.map(\.origin))) { $1 }
         let input = extendsDocument ? scope.document : nil
-        return ({ MapOperator(node, next: $0) }, scope.reshaped(as: results(of: index, in: scope) { origins[$0] ?? input?.appending($0) }))
+        return (
+            { MapOperator(node, next: $0) },
+            scope.reshaped(as: results(of: index, in: scope) { origins[$0] ?? input?.appending($0) })
+        )
     }
 
     private func compileWithout(_ paths: [Expression], at index: Int, in scope: Scope) throws -> Compiled {
-        let edits = try paths.map { PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span) }
+        let edits = try paths.map {
+            PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span)
+        }
         var watches = paths.map { path in
             let steps = path.fieldNames == nil ? [] : path.documentSteps ?? []
-            return FieldWatch(compiler.fieldDoubt(scope.document, steps: steps, in: scope, onlyWarns: true), isWorker: compiler.isWorker)
+            return FieldWatch(
+                compiler.fieldDoubt(scope.document, steps: steps, in: scope, onlyWarns: true),
+                isWorker: compiler.isWorker)
         }
         let node = ClosureNode { row in
             var value = row.value
@@ -157,7 +208,13 @@ struct StageCompiler {
             return value
         }
         let (removed, input) = (paths.compactMap(\.fieldNames), scope.document)
-        return ({ MapOperator(node, next: $0) }, scope.reshaped(as: results(of: index, in: scope) { name in removed.contains { $0.first == name } ? nil : input?.appending(name) }))
+        return (
+            { MapOperator(node, next: $0) },
+            scope.reshaped(
+                as: results(of: index, in: scope) { name in
+                    removed.contains { $0.first == name } ? nil : input?.appending(name)
+                })
+        )
     }
 
     private func compileUnnest(_ path: Expression, in scope: Scope) throws -> Compiled {
@@ -180,14 +237,20 @@ struct StageCompiler {
         next.outer = .holder(scope.document)
         if isWriting {
             guard let steps = path.documentSteps, !steps.contains(where: \.isArrow), let stored = scope.stored else {
-                throw Diagnostic("before a write, `each` takes a path in the document", at: path.span, hint: "go to the targets of references with `follow`")
+                throw Diagnostic(
+                    "before a write, `each` takes a path in the document", at: path.span,
+                    hint: "go to the targets of references with `follow`")
             }
             compiler.isShareable = false
-            let elements = StoredElements(steps: try compiler.editSteps(path, in: scope), path: list) { try stored()?.table }
+            let elements = StoredElements(steps: try compiler.editSteps(path, in: scope), path: list) {
+                try stored()?.table
+            }
             (next.stored, next.holdsParts) = (stored, true)
             return ({ ExpandOperator(next: $0, elements.expand) }, next)
         }
-        let needsHolder = pipeline.stages[(index + 1)...].flatMap(\.expressions).contains { Dependencies(of: $0).contains(.outer) } || index == pipeline.stages.count - 1
+        let needsHolder =
+            pipeline.stages[(index + 1)...].flatMap(\.expressions).contains { Dependencies(of: $0).contains(.outer) }
+            || index == pipeline.stages.count - 1
         let expand: ExpandOperator.Expansion = { row, emit in
             let value = try list.evaluate(row)
             let (place, holder) = (row.place, needsHolder ? RowContext(holder: row.value.kept()) : nil)
@@ -203,9 +266,17 @@ struct StageCompiler {
             compiler.notes.append("groups without keeping `items`")
             return nil
         }
-        guard let fields = needed?.sorted(), !fields.contains(where: compiler.catalog.declarations.mayDefine) else { return ClosureNode { $0.value } }
+        guard let fields = needed?.sorted(), !fields.contains(where: compiler.catalog.declarations.mayDefine) else {
+            return ClosureNode { $0.value }
+        }
         compiler.notes.append("groups, keeping only \(fields.isEmpty ? "the count" : fields.listed()) of `items`")
-        let readers = fields.map { (Bytes($0), FieldsNode(of: nil, names: [$0], slot: scope.slots?.slot(for: $0), watch: FieldWatch(nil, isWorker: false))) }
+        let readers = fields.map {
+            (
+                Bytes($0),
+                FieldsNode(
+                    of: nil, names: [$0], slot: scope.slots?.slot(for: $0), watch: FieldWatch(nil, isWorker: false))
+            )
+        }
         return ClosureNode { row in
             guard row.value.isObject else { return row.value }
             var members: [Members.Element] = []
@@ -216,16 +287,25 @@ struct StageCompiler {
         }
     }
 
-    private func compileGroup(_ keys: [NamedExpression], output: GroupOperator.Output, at index: Int, in scope: Scope) throws -> Compiled {
+    private func compileGroup(_ keys: [NamedExpression], output: GroupOperator.Output, at index: Int, in scope: Scope)
+        throws -> Compiled
+    {
         let compiled = try keys.map { try compiler.compile($0.expression, in: scope) }
         var origins = Dictionary(zip(keys.map(\.name), compiled.map(\.origin))) { $1 }
         if case .group = output { origins["items"] = scope.document }
-        let (nodes, isWorker, span) = (Array(zip(keys.map(\.name), compiled.map(\.node))), compiler.isWorker, pipeline.stages[index].span)
+        let (nodes, isWorker, span) = (
+            Array(zip(keys.map(\.name), compiled.map(\.node))), compiler.isWorker, pipeline.stages[index].span
+        )
         let origin = results(of: index, in: scope) { [origins] in origins[$0] ?? nil }
-        return ({ GroupOperator(keys: nodes, output: output, isWorker: isWorker, span: span, next: $0) }, scope.reshaped(as: origin))
+        return (
+            { GroupOperator(keys: nodes, output: output, isWorker: isWorker, span: span, next: $0) },
+            scope.reshaped(as: origin)
+        )
     }
 
-    private func compileRelate(_ path: Expression, to target: FieldName?, as name: String?, at index: Int, in scope: Scope) throws -> Compiled {
+    private func compileRelate(
+        _ path: Expression, to target: FieldName?, as name: String?, at index: Int, in scope: Scope
+    ) throws -> Compiled {
         let (references, origin) = try compiler.compile(path, in: scope)
         let written = path.documentSteps?.compactMap(\.fieldName) ?? []
         let resolver = compiler.resolver(for: origin, written: written, explicit: target, at: path.span)
@@ -239,24 +319,36 @@ struct StageCompiler {
             }
             guard let target = try resolver.target(for: references.evaluate(row)) else { return row.value }
             func resolve(_ reference: Value) throws -> Value {
-                try reference.elements.map { .list(try $0.map(resolve)) } ?? target.entry(for: reference).flatMap { try target.row(of: $0)?.value } ?? reference
+                try reference.elements.map { .list(try $0.map(resolve)) } ?? target.entry(for: reference).flatMap {
+                    try target.row(of: $0)?.value
+                } ?? reference
             }
             return try edit.apply(to: row.value, row: row) { try $0.map(resolve) }
         }
         let (changed, input, targets) = (name.map { [$0] } ?? written, scope.document, resolver.site.targets)
-        let next = results(of: index, in: scope) { field in field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil }
+        let next = results(of: index, in: scope) { field in
+            field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil
+        }
         return ({ MapOperator(node, next: $0) }, scope.reshaped(as: next))
     }
 
-    private func compileFollow(_ path: Expression, to target: FieldName?, depth: Expression?, in scope: Scope) throws -> Compiled {
+    private func compileFollow(_ path: Expression, to target: FieldName?, depth: Expression?, in scope: Scope) throws
+        -> Compiled
+    {
         compiler.isShareable = false
         let (references, origin) = try compiler.compile(path, in: scope)
-        let resolver = compiler.resolver(for: origin, written: path.documentSteps?.compactMap(\.fieldName) ?? [], explicit: target, at: path.span)
+        let resolver = compiler.resolver(
+            for: origin, written: path.documentSteps?.compactMap(\.fieldName) ?? [], explicit: target, at: path.span)
         let steps = try depth.map { try compileCount($0, for: "depth", in: scope) }
         var next = scope.reshaped(as: resolver.site.targets)
         next.stored = { resolver.known?.collection }
         let monitor = context.monitor
-        return ({ FollowOperator(references, resolver: resolver, depth: steps, origin: scope.document, monitor: monitor, next: $0) }, next)
+        return (
+            {
+                FollowOperator(
+                    references, resolver: resolver, depth: steps, origin: scope.document, monitor: monitor, next: $0)
+            }, next
+        )
     }
 
     private func compileSchema(_ form: Stage.SchemaForm, at span: SourceSpan, in scope: Scope) -> Plan.Builder {
@@ -264,11 +356,13 @@ struct StageCompiler {
         let origin = scope.document
         return { next in
             DigestOperator(at: span, next: next, initial: Shape.init, add: { $0.add($1) }) { shape, _ in
-                let name = try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"
+                let name =
+                    try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"
                 switch form {
                 case .fields: return .list(shape.fieldRows())
                 case .jsonSchema: return shape.jsonSchema(title: Inflection.singular(of: name))
-                case .swift(let typeName): return Value(SwiftModels(of: shape, rootName: typeName ?? Inflection.singular(of: name)).source)
+                case .swift(let typeName):
+                    return Value(SwiftModels(of: shape, rootName: typeName ?? Inflection.singular(of: name)).source)
                 }
             }
         }

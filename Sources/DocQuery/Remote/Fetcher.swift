@@ -26,23 +26,35 @@ final class Fetcher {
     func page<Content>(at url: WebAddress, of request: Request, accept: (Page) throws -> Content) throws -> Content {
         let cached = cache.page(for: url, of: request)
         if options.isOffline {
-            guard let cached else { throw Diagnostic("there is no cached copy of \(url.shown), and --offline allows no request") }
+            guard let cached else {
+                throw Diagnostic("there is no cached copy of \(url.shown), and --offline allows no request")
+            }
             return try accept(cached)
         }
         do {
             let (reply, final) = try follow(url, of: request, cached: cached)
             let next = try reply.nextLink.map { try request.following($0, from: final) }
-            if reply.status == 304, let cached { return try accept(Page(body: cached.body, url: final, next: next ?? cached.next, isLines: cached.isLines)) }
+            if reply.status == 304, let cached {
+                return try accept(
+                    Page(body: cached.body, url: final, next: next ?? cached.next, isLines: cached.isLines))
+            }
             guard reply.isSuccess else { throw Diagnostic("\(url.shown) \(Self.describe(reply, request: request))") }
             let type = reply["content-type"]?.lowercased() ?? ""
             let isLines = type.includes("ndjson") || type.includes("jsonl") || WorkingFile.holdsLines(final.path)
-            let page = Page(body: reply.body, url: final, next: next, isLines: isLines, validators: (reply["etag"], reply["last-modified"]), servedFrom: Digest.of(text: final.text))
+            let page = Page(
+                body: reply.body, url: final, next: next, isLines: isLines,
+                validators: (reply["etag"], reply["last-modified"]), servedFrom: Digest.of(text: final.text))
             let content = try accept(page)
-            if reply["cache-control"]?.lowercased().includes("no-store") == true { cache.remove(url, of: request) } else { cache.store(page, for: url, of: request) }
+            if reply["cache-control"]?.lowercased().includes("no-store") == true {
+                cache.remove(url, of: request)
+            } else {
+                cache.store(page, for: url, of: request)
+            }
             return content
         } catch let failure as HTTPClient.Failure {
             var diagnostic = Diagnostic("cannot fetch \(url.shown): \(failure.cause)", hint: failure.hint)
-            diagnostic.hints.append(cached == nil ? "there is no cached copy" : "there is a cached copy, which --offline uses")
+            diagnostic.hints.append(
+                cached == nil ? "there is no cached copy" : "there is a cached copy, which --offline uses")
             throw diagnostic
         }
     }
@@ -50,7 +62,8 @@ final class Fetcher {
     /// Such as `answered 404 Not Found`, with the start of what the server says of it.
     static func describe(_ reply: Reply, request: Request) -> String {
         let text = (try? reply.body.bytes(0..<min(reply.body.count, 4000)))?.string.trimmed ?? ""
-        let detail = text.hasPrefix("<") || ["", "{}"].contains(text) ? "" : ": " + request.masking(text).clipped(to: 200)
+        let detail =
+            text.hasPrefix("<") || ["", "{}"].contains(text) ? "" : ": " + request.masking(text).clipped(to: 200)
         return "answered \(reply.status) \(request.masking(reply.reason).clipped(to: 60))".trimmed + detail
     }
 
@@ -59,11 +72,15 @@ final class Fetcher {
         for _ in 0...Self.redirectLimit {
             var headers = request.headers(for: url)
             if let cached, cached.servedFrom == Digest.of(text: url.text) {
-                let conditions = [("If-None-Match", cached.validators.tag), ("If-Modified-Since", cached.validators.date)]
+                let conditions = [
+                    ("If-None-Match", cached.validators.tag), ("If-Modified-Since", cached.validators.date),
+                ]
                 headers += conditions.compactMap { name, value in value.map { Request.Pair(name: name, value: $0) } }
             }
             let reply = try get(url, headers: headers)
-            guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply["location"] else { return (reply, url) }
+            guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply["location"] else {
+                return (reply, url)
+            }
             url = try request.following(location, from: url)
         }
         throw HTTPClient.Failure(cause: "it redirects more than \(Self.redirectLimit) times, perhaps in a loop")
@@ -74,7 +91,9 @@ final class Fetcher {
         while true {
             let reply = try exchange("GET", url, headers: headers)
             let delay = reply.retryDelay ?? 0.25 * Double(1 << retries)
-            guard [429, 502, 503, 504].contains(reply.status), retries < Self.retryLimit, delay <= Self.longestRetryDelay else { return reply }
+            guard [429, 502, 503, 504].contains(reply.status), retries < Self.retryLimit,
+                delay <= Self.longestRetryDelay
+            else { return reply }
             try monitor.sleep(seconds: delay)
             retries += 1
         }

@@ -19,14 +19,18 @@ struct Reply {
     /// The target of the `Link` header's `next` relation (RFC 8288).
     var nextLink: String? {
         var rest = (self["link"] ?? "").utf8[...]
-        while let open = rest.firstIndex(of: UInt8(ascii: "<")), let close = rest[open...].firstIndex(of: UInt8(ascii: ">")) {
+        while let open = rest.firstIndex(of: UInt8(ascii: "<")),
+            let close = rest[open...].firstIndex(of: UInt8(ascii: ">"))
+        {
             var isQuoted = false
             let parameters = rest[close...].dropFirst().prefix { byte in
                 if byte == .quote { isQuoted.toggle() }
                 return isQuoted || byte != .comma
             }
-            let relation = String(decoding: parameters, as: UTF8.self).lowercased().parts(separatedBy: ";").map { $0.parts(separatedBy: "=") }
-                .first { $0.count == 2 && $0[0].trimmed == "rel" }
+            let relation = String(decoding: parameters, as: UTF8.self).lowercased().parts(separatedBy: ";").map {
+                $0.parts(separatedBy: "=")
+            }
+            .first { $0.count == 2 && $0[0].trimmed == "rel" }
             if relation?[1].substituting("\"", with: "").parts(separatedBy: " ").contains("next") == true {
                 return String(decoding: rest[open..<close].dropFirst(), as: UTF8.self)
             }
@@ -40,9 +44,11 @@ struct Reply {
         guard let text = self["retry-after"] else { return nil }
         if let seconds = UInt32(text) { return Double(seconds) }
         var time = dsh_calendar_time()
-        guard dsh_parse_time(text, "%a, %d %b %Y %H:%M:%S", &time) > 0, let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
+        guard dsh_parse_time(text, "%a, %d %b %Y %H:%M:%S", &time) > 0,
+            let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
         else { return nil }
-        return Double(max(0, days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - Instant.now.seconds))
+        return Double(
+            max(0, days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - Instant.now.seconds))
     }
 }
 
@@ -67,13 +73,18 @@ final class HTTPClient {
         }
 
         /// Nil if the body is compressed, as the length is then not that of the text.
-        var announcedLength: Int? { reply["content-encoding"] == nil ? reply["content-length"].flatMap { Int($0) } : nil }
+        var announcedLength: Int? {
+            reply["content-encoding"] == nil ? reply["content-length"].flatMap { Int($0) } : nil
+        }
 
         func receive(_ bytes: Bytes, isHeader: Bool) throws {
             lastActivity = Clock.seconds
             guard isHeader else {
                 guard max(spool.count + bytes.count, spool.count == 0 ? announcedLength ?? 0 : 0) <= bodyLimit else {
-                    throw Failure(cause: "the body is larger than the limit of \(bodyLimit >> 30 > 0 ? "\(bodyLimit >> 30) GiB" : bodyLimit.byteSize)")
+                    throw Failure(
+                        cause:
+                            "the body is larger than the limit of \(bodyLimit >> 30 > 0 ? "\(bodyLimit >> 30) GiB" : bodyLimit.byteSize)"
+                    )
                 }
                 return try spool.append(bytes)
             }
@@ -82,9 +93,11 @@ final class HTTPClient {
             let line = bytes.string.trimmed
             if line.hasPrefix("HTTP/") {
                 let words = line.parts(separatedBy: " ").dropFirst()
-                reply = Reply(status: words.first.flatMap { Int($0) } ?? 0, reason: words.dropFirst().joined(separator: " "))
+                reply = Reply(
+                    status: words.first.flatMap { Int($0) } ?? 0, reason: words.dropFirst().joined(separator: " "))
             } else if case let parts = line.parts(separatedBy: ":"), parts.count > 1 {
-                reply.headers.append(Request.Pair(name: parts[0].lowercased(), value: parts.dropFirst().joined(separator: ":").trimmed))
+                reply.headers.append(
+                    Request.Pair(name: parts[0].lowercased(), value: parts.dropFirst().joined(separator: ":").trimmed))
             }
         }
     }
@@ -95,7 +108,8 @@ final class HTTPClient {
 
     init(options: SessionOptions, monitor: Monitor) throws {
         guard let handle = dsh_http_open() else {
-            throw Diagnostic("URLs need libcurl, which is not installed", hint: "on Debian or Ubuntu: apt install libcurl4")
+            throw Diagnostic(
+                "URLs need libcurl, which is not installed", hint: "on Debian or Ubuntu: apt install libcurl4")
         }
         self.handle = handle
         self.options = options
@@ -107,17 +121,23 @@ final class HTTPClient {
     }
 
     func exchange(_ method: String, _ url: WebAddress, headers: [Request.Pair], body: Bytes? = nil) throws -> Reply {
-        let defaults = [("User-Agent", "docshell/\(version)"), ("Accept", "application/json, */*;q=0.8")] + (body == nil ? [] : [("Content-Type", "application/json")])
+        let defaults =
+            [("User-Agent", "docshell/\(version)"), ("Accept", "application/json, */*;q=0.8")]
+            + (body == nil ? [] : [("Content-Type", "application/json")])
         for (name, value) in defaults where !headers.contains(where: { $0.name.lowercased() == name.lowercased() }) {
             dsh_http_add_header(handle, "\(name): \(value)")
         }
         // To libcurl, a colon with nothing after it removes a header, and a semicolon sends it empty.
-        for header in headers { dsh_http_add_header(handle, header.value.trimmed.isEmpty ? "\(header.name);" : "\(header.name): \(header.value)") }
+        for header in headers {
+            dsh_http_add_header(
+                handle, header.value.trimmed.isEmpty ? "\(header.name);" : "\(header.name): \(header.value)")
+        }
         let transfer = Transfer(bodyLimit: options.bodyLimit)
         let receiver: dsh_http_receiver = { context, isHeader, bytes, count in
             let transfer = Unmanaged<Transfer>.fromOpaque(context).takeUnretainedValue()
             do {
-                try transfer.receive(Bytes(copying: UnsafeBufferPointer(start: bytes, count: count)), isHeader: isHeader)
+                try transfer.receive(
+                    Bytes(copying: UnsafeBufferPointer(start: bytes, count: count)), isHeader: isHeader)
             } catch {
                 transfer.failure = error
             }
@@ -127,9 +147,13 @@ final class HTTPClient {
         defer { withExtendedLifetime(transfer) { dsh_http_stop(handle) } }
         var state = DSH_HTTP_RUNNING
         while state == DSH_HTTP_RUNNING {
-            try monitor.report("fetching \(url.shown)", done: transfer.spool.count, of: transfer.announcedLength, .bytes)
+            try monitor.report(
+                "fetching \(url.shown)", done: transfer.spool.count, of: transfer.announcedLength, .bytes)
             guard Clock.seconds - transfer.lastActivity < options.timeout else {
-                throw Failure(cause: "timed out after \(options.timeout.jsonSpelling) s with no \(transfer.headerBytes == 0 ? "answer" : "more data")", hint: "--timeout allows longer")
+                throw Failure(
+                    cause:
+                        "timed out after \(options.timeout.jsonSpelling) s with no \(transfer.headerBytes == 0 ? "answer" : "more data")",
+                    hint: "--timeout allows longer")
             }
             state = dsh_http_step(handle, 25)
         }
@@ -143,7 +167,10 @@ final class HTTPClient {
         let detail = String(cString: dsh_http_error(handle))
         switch state {
         case DSH_HTTP_UNREACHABLE: return Failure(cause: "the server cannot be reached (\(detail))")
-        case DSH_HTTP_CERTIFICATE: return Failure(cause: "its certificate is not trusted (\(detail))", hint: "to trust your own authority, name its certificate in SSL_CERT_FILE")
+        case DSH_HTTP_CERTIFICATE:
+            return Failure(
+                cause: "its certificate is not trusted (\(detail))",
+                hint: "to trust your own authority, name its certificate in SSL_CERT_FILE")
         case DSH_HTTP_CUT_OFF: return Failure(cause: "the reply is cut off (\(detail))")
         default: return Failure(cause: detail)
         }

@@ -17,16 +17,22 @@ struct RESTCall {
         }
         var calls = edits.inserted.map { RESTCall(method: "POST", key: nil, body: Value(token: $0.text)) }
         for update in edits.updated {
-            guard let row = try table.row(at: update.place), let text = try table.text(at: update.place) else { continue }
+            guard let row = try table.row(at: update.place), let text = try table.text(at: update.place) else {
+                continue
+            }
             let new = Value(token: text.applying([update.splice]))
-            guard let before = row.value.members, let after = new.members, before.allSatisfy({ after[$0.name] != nil }) else {
+            guard let before = row.value.members, let after = new.members, before.allSatisfy({ after[$0.name] != nil })
+            else {
                 calls.append(RESTCall(method: "PUT", key: try name(of: row), body: new))
                 continue
             }
-            let changed = after.filter { member in before[member.name].map { !Equality.exact.holds($0, member.value) } ?? true }
+            let changed = after.filter { member in
+                before[member.name].map { !Equality.exact.holds($0, member.value) } ?? true
+            }
             calls.append(RESTCall(method: "PATCH", key: try name(of: row), body: .object(Members(changed))))
         }
-        return try calls + edits.deleted.compactMap(table.row).map { RESTCall(method: "DELETE", key: try name(of: $0), body: nil) }
+        return try calls
+            + edits.deleted.compactMap(table.row).map { RESTCall(method: "DELETE", key: try name(of: $0), body: nil) }
     }
 
     func url(for request: Request) throws -> WebAddress {

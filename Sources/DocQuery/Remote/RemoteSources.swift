@@ -22,6 +22,10 @@ final class RemoteSources {
         if let request { files[request] = nil } else { files.removeAll() }
     }
 
+    func hasFetched(_ request: Request) -> Bool {
+        files[request] != nil
+    }
+
     func file(for request: Request) throws -> WorkingFile {
         used.insert(request)
         if let known = files[request] { return known }
@@ -37,7 +41,9 @@ final class RemoteSources {
     }
 
     private func makeFile(_ content: any ByteSource, url: WebAddress, isLines: Bool) -> WorkingFile {
-        WorkingFile(name: url.shown, version: nil, stream: content, isLines: isLines, isStrict: options.isStrict, monitor: monitor)
+        WorkingFile(
+            name: url.shown, version: nil, stream: content, isLines: isLines, isStrict: options.isStrict,
+            monitor: monitor)
     }
 
     /// Checks the whole page, so that a broken one is never cached.
@@ -61,7 +67,10 @@ final class RemoteSources {
             let link = try bodyLink(in: file)
             let isEnvelope = try link != nil && (link?.kind == .string || documents(in: file, path: []) != nil)
             if page.next != nil || (isEnvelope && (try? nextPage(after: page, link: link, request: request)) != nil) {
-                warnings.append(Diagnostic("\(request.url.shown) has more pages, and only this one was read", hint: "add `paged` to read them all", kind: .warning))
+                warnings.append(
+                    Diagnostic(
+                        "\(request.url.shown) has more pages, and only this one was read",
+                        hint: "add `paged` to read them all", kind: .warning))
             }
             return file
         }
@@ -73,14 +82,21 @@ final class RemoteSources {
         var (visited, contents): (Set<WebAddress>, Set<String>) = ([], [])
         var upcoming: WebAddress? = request.url
         while let url = upcoming {
-            guard visited.count < Self.pageLimit else { throw Diagnostic("\(request.url.shown) has more than \(Self.pageLimit.grouped) pages") }
-            let loop = Diagnostic("the pages of \(request.url.shown) go round in a loop: page \(visited.count + 1) repeats an earlier one")
+            guard visited.count < Self.pageLimit else {
+                throw Diagnostic("\(request.url.shown) has more than \(Self.pageLimit.grouped) pages")
+            }
+            let loop = Diagnostic(
+                "the pages of \(request.url.shown) go round in a loop: page \(visited.count + 1) repeats an earlier one"
+            )
             guard visited.insert(url).inserted else { throw loop }
             upcoming = try fetcher.page(at: url, of: request) { page in
                 let file = try open(page, url: url)
                 guard let table = try documents(in: file, path: documentsPath) else {
-                    let wanted = documentsPath.isEmpty ? "list called " + Self.envelopeLists.listed("or") : "list at " + Names.path(documentsPath)
-                    throw Diagnostic("\(url.shown) has no \(wanted)", hint: "say where the documents are with `at PATH`")
+                    let wanted =
+                        documentsPath.isEmpty
+                        ? "list called " + Self.envelopeLists.listed("or") : "list at " + Names.path(documentsPath)
+                    throw Diagnostic(
+                        "\(url.shown) has no \(wanted)", hint: "say where the documents are with `at PATH`")
                 }
                 let digest = Digest()
                 try table.scan { row in
@@ -92,7 +108,9 @@ final class RemoteSources {
                     return true
                 }
                 guard try table.count() == 0 || contents.insert(digest.text).inserted else { throw loop }
-                guard spool.count <= options.bodyLimit else { throw Diagnostic("the pages of \(request.url.shown) are together larger than the limit of 4 GiB") }
+                guard spool.count <= options.bodyLimit else {
+                    throw Diagnostic("the pages of \(request.url.shown) are together larger than the limit of 4 GiB")
+                }
                 return try page.next ?? nextPage(after: page, link: bodyLink(in: file), request: request)
             }
         }
@@ -108,7 +126,8 @@ final class RemoteSources {
 
     /// The envelope's `next`, if it is a URL or a page's number.
     private func bodyLink(in file: WorkingFile) throws -> Value? {
-        guard let table = try file.state().table(at: ["next"], keying: .never), case .single(let extent) = table.shape else { return nil }
+        guard let table = try file.state().table(at: ["next"], keying: .never), case .single(let extent) = table.shape
+        else { return nil }
         let link = Value(token: try table.text.source.bytes(extent.range))
         return link.spelling?.isEmpty == false ? link : nil
     }
@@ -116,16 +135,21 @@ final class RemoteSources {
     private func nextPage(after page: Page, link: Value?, request: Request) throws -> WebAddress? {
         guard let link, let text = link.spelling?.string else { return nil }
         guard let number = link.wholeNumber else {
-            guard text.includes("/") || text.includes("?") else { throw Diagnostic("the `next` of \(page.url.shown) is neither a URL nor a page's number") }
+            guard text.includes("/") || text.includes("?") else {
+                throw Diagnostic("the `next` of \(page.url.shown) is neither a URL nor a page's number")
+            }
             return try request.following(text, from: page.url)
         }
         var url = page.url
         let names = url.query.map(WebAddress.name(ofParameter:))
-        guard let name = ["_page", "page"].first(where: names.contains) ?? (names.contains("_per_page") ? "_page" : nil) else {
+        guard
+            let name = ["_page", "page"].first(where: names.contains) ?? (names.contains("_per_page") ? "_page" : nil)
+        else {
             url.query += ["page=\(number)", "_page=\(number)"]
             return url
         }
-        url.query = url.query.filter { !["_page", "page"].contains(WebAddress.name(ofParameter: $0)) } + ["\(name)=\(number)"]
+        url.query =
+            url.query.filter { !["_page", "page"].contains(WebAddress.name(ofParameter: $0)) } + ["\(name)=\(number)"]
         if names.contains("_page"), names.contains("page") { url.query.append("page=\(number)") }
         return url
     }
@@ -139,15 +163,23 @@ final class RemoteSources {
             let url = try call.url(for: request)
             do {
                 try monitor.report("writing to \(request.url.shown)", done: index, of: calls.count, .documents)
-                let reply = try fetcher.exchange(call.method, url, headers: request.headers(for: url), body: call.body?.json)
-                guard reply.isSuccess else { throw HTTPClient.Failure(cause: "the server \(Fetcher.describe(reply, request: request))") }
+                let reply = try fetcher.exchange(
+                    call.method, url, headers: request.headers(for: url), body: call.body?.json)
+                guard reply.isSuccess else {
+                    throw HTTPClient.Failure(cause: "the server \(Fetcher.describe(reply, request: request))")
+                }
                 guard call.method == "POST", let sent = call.body else { continue }
                 let answer = try? Value(parsing: reply.body.bytes(0..<reply.body.count), name: url.shown)
                 made.append(answer?.isObject == true ? answer ?? sent : sent)
             } catch {
-                var diagnostic = error as? Diagnostic ?? Diagnostic("\(call.method) \(url.shown) failed: \((error as? HTTPClient.Failure)?.cause ?? "")")
+                var diagnostic =
+                    error as? Diagnostic
+                    ?? Diagnostic("\(call.method) \(url.shown) failed: \((error as? HTTPClient.Failure)?.cause ?? "")")
                 let done = try calls.prefix(index).map { "\($0.method) \(try $0.url(for: request).path)" }
-                diagnostic.hints.append(done.isEmpty ? "no earlier request had been sent" : "\(index) of \(calls.count.counted("request")) already done: \(done.listed())")
+                diagnostic.hints.append(
+                    done.isEmpty
+                        ? "no earlier request had been sent"
+                        : "\(index) of \(calls.count.counted("request")) already done: \(done.listed())")
                 throw diagnostic
             }
         }

@@ -24,17 +24,23 @@ struct ReplyCache {
     }
 
     private func name(_ url: WebAddress, _ request: Request) -> String {
-        Digest.of(text: ([url.text] + request.headers(for: url).map { "\($0.name.lowercased()): \($0.value)" }).joined(separator: "\n"))
+        Digest.of(
+            text: ([url.text] + request.headers(for: url).map { "\($0.name.lowercased()): \($0.value)" }).joined(
+                separator: "\n"))
     }
 
     func page(for url: WebAddress, of request: Request) -> Page? {
-        guard let (record, body) = files.read(name(url, request)), record["digest"]?.string == (try? Digest.of(body)) else { return nil }
+        guard let (record, body) = files.read(name(url, request)), record["digest"]?.string == (try? Digest.of(body))
+        else { return nil }
         let next = record["next"]?.string.flatMap { try? WebAddress($0) }.map { link in
             var link = link
-            link.query = link.query.map { part in Self.placeholders(url).first { $0.placeholder == part }?.pair ?? part }
+            link.query = link.query.map { part in Self.placeholders(url).first { $0.placeholder == part }?.pair ?? part
+            }
             return link.origin == url.origin ? link.with(credentials: url.credentials) : link
         }
-        return Page(body: body, url: url, next: next, isLines: record["lines"]?.isTrue == true, validators: (record["tag"]?.string, record["date"]?.string), servedFrom: record["from"]?.string ?? "")
+        return Page(
+            body: body, url: url, next: next, isLines: record["lines"]?.isTrue == true,
+            validators: (record["tag"]?.string, record["date"]?.string), servedFrom: record["from"]?.string ?? "")
     }
 
     /// A next link often repeats the request's own query, which may hold a key. That is stored by position.
@@ -44,10 +50,14 @@ struct ReplyCache {
 
     func store(_ page: Page, for url: WebAddress, of request: Request) {
         var next = page.next?.with(credentials: "")
-        next?.query = page.next?.query.map { part in Self.placeholders(url).first { Request.decoded($0.pair) == Request.decoded(part) }?.placeholder ?? part } ?? []
+        next?.query =
+            page.next?.query.map { part in
+                Self.placeholders(url).first { Request.decoded($0.pair) == Request.decoded(part) }?.placeholder ?? part
+            } ?? []
         func text(_ text: String?) -> Value { text.map { Value($0) } ?? .null }
         let record = Value(members: [
-            "tag": text(page.validators.tag), "date": text(page.validators.date), "from": Value(page.servedFrom), "next": text(next?.text),
+            "tag": text(page.validators.tag), "date": text(page.validators.date), "from": Value(page.servedFrom),
+            "next": text(next?.text),
             "lines": .bool(page.isLines), "digest": text(try? Digest.of(page.body)),
         ])
         try? files.write(name(url, request), record: record) { try page.body.forEachBlock($0) }

@@ -14,13 +14,19 @@ struct Request: Hashable {
     let documentsPath: [String]?
     let isREST: Bool
 
-    init(url text: String, parameters: [Pair] = [], headers: [Pair] = [], documentsPath: [String]? = nil, isREST: Bool = false) throws {
+    init(
+        url text: String, parameters: [Pair] = [], headers: [Pair] = [], documentsPath: [String]? = nil,
+        isREST: Bool = false
+    ) throws {
         for header in headers {
-            guard !header.name.isEmpty, header.name.utf8.allSatisfy({ $0.isLetter || $0.isDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }) else {
+            guard !header.name.isEmpty,
+                header.name.utf8.allSatisfy({ $0.isLetter || $0.isDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) })
+            else {
                 throw Diagnostic("\(Value(header.name).brief) cannot be the name of a header")
             }
             guard !header.value.utf8.contains(where: { $0 < .space && $0 != .tab }) else {
-                throw Diagnostic("the value of the header \(header.name) holds a line break or another control character")
+                throw Diagnostic(
+                    "the value of the header \(header.name) holds a line break or another control character")
             }
         }
         var url = try WebAddress(text)
@@ -33,7 +39,9 @@ struct Request: Hashable {
     }
 
     /// The name that the collection has by itself.
-    var stem: String { url.path == "/" ? "data" : Paths.stem(of: Bytes(Paths.name(of: url.path)).percentDecoded.string) }
+    var stem: String {
+        url.path == "/" ? "data" : Paths.stem(of: Bytes(Paths.name(of: url.path)).percentDecoded.string)
+    }
 
     /// The headers that may go to an address.
     func headers(for address: WebAddress) -> [Pair] {
@@ -60,8 +68,14 @@ struct Request: Hashable {
 
     /// Text from a server with this request's secrets masked, as error pages often repeat them.
     func masking(_ text: String) -> String {
-        let values = url.query.map { $0.parts(separatedBy: "=").dropFirst().joined(separator: "=") } + url.credentials.dropLast().split(separator: ":").map(String.init)
-        let secrets = values + values.map { Self.decoded($0).string } + headers.flatMap { [$0.value] + $0.value.parts(separatedBy: " ") }
-        return secrets.filter { $0.utf8.count >= 3 }.sorted { $0.utf8.count > $1.utf8.count }.reduce(text) { $0.substituting($1, with: "***") }
+        let values =
+            url.query.map { $0.parts(separatedBy: "=").dropFirst().joined(separator: "=") }
+            + url.credentials.dropLast().split(separator: ":").map(String.init)
+        let secrets =
+            values + values.map { Self.decoded($0).string }
+            + headers.flatMap { [$0.value] + $0.value.parts(separatedBy: " ") }
+        return secrets.filter { $0.utf8.count >= 3 }.sorted { $0.utf8.count > $1.utf8.count }.reduce(text) {
+            $0.substituting($1, with: "***")
+        }
     }
 }

@@ -17,10 +17,13 @@ struct WebAddress: Hashable {
         }
         let rest = bytes.dropFirst(scheme.utf8.count + 3)
         let authority = rest.prefix { $0 != .slash && $0 != UInt8(ascii: "?") }
-        let hostStart = authority.lastIndex(of: UInt8(ascii: "@")).map { authority.index(after: $0) } ?? authority.startIndex
+        let hostStart =
+            authority.lastIndex(of: UInt8(ascii: "@")).map { authority.index(after: $0) } ?? authority.startIndex
         let path = rest[authority.endIndex...].prefix { $0 != UInt8(ascii: "?") }
         self.scheme = scheme
-        credentials = authority[..<hostStart].isEmpty ? "" : Self.encoded(authority[..<hostStart].dropLast()).substituting("@", with: "%40") + "@"
+        credentials =
+            authority[..<hostStart].isEmpty
+            ? "" : Self.encoded(authority[..<hostStart].dropLast()).substituting("@", with: "%40") + "@"
         host = String(decoding: authority[hostStart...], as: UTF8.self).lowercased()
         self.path = path.isEmpty ? "/" : Self.encoded(path)
         query = rest[path.endIndex...].dropFirst().split(separator: UInt8(ascii: "&")).map(Self.encoded)
@@ -30,10 +33,15 @@ struct WebAddress: Hashable {
     }
 
     private static func encoded(_ bytes: some Sequence<UInt8>) -> String {
-        bytes.map { $0 <= .space || $0 >= 0x7F || "\"<>\\`".utf8.contains($0) ? Bytes([$0]).percentEncoded : String(Unicode.Scalar($0)) }.joined()
+        bytes.map {
+            $0 <= .space || $0 >= 0x7F || "\"<>\\`".utf8.contains($0)
+                ? Bytes([$0]).percentEncoded : String(Unicode.Scalar($0))
+        }.joined()
     }
 
-    var text: String { "\(scheme)://\(credentials)\(host)\(path)" + (query.isEmpty ? "" : "?" + query.joined(separator: "&")) }
+    var text: String {
+        "\(scheme)://\(credentials)\(host)\(path)" + (query.isEmpty ? "" : "?" + query.joined(separator: "&"))
+    }
     /// With its password and query values masked.
     var shown: String { Secrets.masked(url: text).clipped(to: 200) }
 
@@ -49,7 +57,9 @@ struct WebAddress: Hashable {
     /// Where a link or a redirect from here leads (RFC 3986, section 5.2).
     func resolving(_ link: String) throws -> WebAddress {
         let reference = link.trimmed
-        if reference.utf8.prefix(while: { !"/?#".utf8.contains($0) }).contains(.colon) { return try WebAddress(reference) }
+        if reference.utf8.prefix(while: { !"/?#".utf8.contains($0) }).contains(.colon) {
+            return try WebAddress(reference)
+        }
         if reference.utf8.starts(with: "//".utf8) { return try WebAddress(scheme + ":" + reference) }
         let start: String
         switch reference.utf8.first {
@@ -87,7 +97,11 @@ extension Bytes {
     var percentEncoded: String {
         let output = ByteBuffer(capacity: count)
         for byte in self {
-            if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) { output.append(byte) } else { output.append("%" + Int(byte).padded(to: 2, radix: 16).uppercased()) }
+            if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) {
+                output.append(byte)
+            } else {
+                output.append("%" + Int(byte).padded(to: 2, radix: 16).uppercased())
+            }
         }
         return output.bytes().string
     }
@@ -96,7 +110,9 @@ extension Bytes {
         let output = ByteBuffer(capacity: count)
         var index = 0
         while index < count {
-            if self[index] == UInt8(ascii: "%"), index + 2 < count, let high = self[index + 1].hexValue, let low = self[index + 2].hexValue {
+            if self[index] == UInt8(ascii: "%"), index + 2 < count, let high = self[index + 1].hexValue,
+                let low = self[index + 2].hexValue
+            {
                 output.append(high << 4 | low)
                 index += 3
             } else {

@@ -1,7 +1,9 @@
 extension Shape {
     /// A draft 2020-12 schema that each of the values satisfies.
     func jsonSchema(title: String) -> Value {
-        let head = Value(members: ["$schema": Value("https://json-schema.org/draft/2020-12/schema"), "title": Value(title)])
+        let head = Value(members: [
+            "$schema": Value("https://json-schema.org/draft/2020-12/schema"), "title": Value(title),
+        ])
         return .object((head.members ?? Members()).merging(constraints(isRoot: true)))
     }
 
@@ -11,7 +13,9 @@ extension Shape {
         let types = ValueSet(.exact, of: kinds.map { Value(typeName(of: $0)) }).values
         if let first = types.first { set("type", types.count == 1 ? first : .list(types)) }
         let texts = kinds.filter { typeName(of: $0) == "string" }
-        if texts == [.uuid] || (texts == [.date] && !hasLooseDate) { set("format", Value(texts == [.uuid] ? "uuid" : "date-time")) }
+        if texts == [.uuid] || (texts == [.date] && !hasLooseDate) {
+            set("format", Value(texts == [.uuid] ? "uuid" : "date-time"))
+        }
         if !isRoot, let values = mapValues {
             set("additionalProperties", .object(values.constraints()))
         } else if !members.isEmpty {

@@ -25,7 +25,11 @@ final class Shape {
     }
 
     private func note(_ kind: Kind, times: Int = 1) {
-        if let index = counts.firstIndex(where: { $0.kind == kind }) { counts[index].count += times } else { counts.append((kind, times)) }
+        if let index = counts.firstIndex(where: { $0.kind == kind }) {
+            counts[index].count += times
+        } else {
+            counts.append((kind, times))
+        }
     }
 
     private func member(_ name: Bytes) -> Shape {
@@ -44,7 +48,9 @@ final class Shape {
 
     func add(_ value: Value) {
         note(kind(of: value))
-        if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 { example = value.kept() }
+        if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
+            example = value.kept()
+        }
         for (name, child) in value.members ?? Members() { member(name).add(child) }
         value.forEachElement { elementShape().add($0) }
     }
@@ -58,12 +64,18 @@ final class Shape {
         case .number:
             guard let numeral = value.numeral else { return .double }
             if numeral.isSpelledAsInteger, numeral.integer == nil { hasHugeInteger = true }
-            if numeral.shortDouble == nil, let double = Double(value.plainText.string), !double.isNormal, numeral.significand != 0 { hasHugeNumber = true }
+            if numeral.shortDouble == nil, let double = Double(value.plainText.string), !double.isNormal,
+                numeral.significand != 0
+            {
+                hasHugeNumber = true
+            }
             return numeral.isSpelledAsInteger ? .int : .double
         case .string:
             let text = value.plainText
             guard let instant = Instant(text) else { return text.isUUID ? .uuid : .string }
-            if !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon) {
+            if !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon
+                || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon)
+            {
                 hasLooseDate = true
             }
             return .date
@@ -85,10 +97,19 @@ final class Shape {
         var rows: [Value] = []
         func visit(_ shape: Shape, path: String, isListed: Bool) {
             if isListed || shape.count(of: .object) < shape.total {
-                let example = shape.example.text.map { $0.count > 200 ? Value($0.string.clipped(to: 80)) : shape.example } ?? shape.example
-                rows.append(Value(members: ["field": Value(shape === self ? "this" : path), "types": .list(shape.kinds.map { Value($0.rawValue) }), "present": .integer(shape.total), "example": example]))
+                let example =
+                    shape.example.text.map { $0.count > 200 ? Value($0.string.clipped(to: 80)) : shape.example }
+                    ?? shape.example
+                rows.append(
+                    Value(members: [
+                        "field": Value(shape === self ? "this" : path),
+                        "types": .list(shape.kinds.map { Value($0.rawValue) }), "present": .integer(shape.total),
+                        "example": example,
+                    ]))
             }
-            for (name, member) in shape.members { visit(member, path: (shape === self ? "" : path + ".") + name.string, isListed: true) }
+            for (name, member) in shape.members {
+                visit(member, path: (shape === self ? "" : path + ".") + name.string, isListed: true)
+            }
             if let element = shape.element { visit(element, path: path + "[]", isListed: false) }
         }
         visit(self, path: "", isListed: false)
@@ -98,7 +119,9 @@ final class Shape {
     /// Where the objects are used as maps, with data for names: the shape of all their members.
     var mapValues: Shape? {
         let objects = count(of: .object)
-        let areNamesData = members.count > 1 && members.allSatisfy { $0.name.isUUID || Numeral($0.name) != nil || Instant($0.name) != nil }
+        let areNamesData =
+            members.count > 1
+            && members.allSatisfy { $0.name.isUUID || Numeral($0.name) != nil || Instant($0.name) != nil }
         let isSparse = members.count > 30 && members.reduce(0) { $0 + $1.shape.total } * 10 < objects * members.count
         guard areNamesData || isSparse || members.count > 300 else { return nil }
         let merged = Shape()

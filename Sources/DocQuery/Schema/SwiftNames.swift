@@ -9,7 +9,9 @@ struct SwiftNames {
         """.parts(separatedBy: " "))
 
     /// Backticks do not help with these, or the conformances need them.
-    private static let unusableProperties: [String] = ["self", "init", "hashValue", "rawValue", "stringValue", "intValue", "decoder", "hash", "encode"]
+    private static let unusableProperties: [String] = [
+        "self", "init", "hashValue", "rawValue", "stringValue", "intValue", "decoder", "hash", "encode",
+    ]
 
     /// A type with one of these names would hide what the generated code uses.
     private static let unusableTypes: [String] = """
@@ -27,7 +29,10 @@ struct SwiftNames {
 
     private static func identifier(from text: String) -> String {
         let letters = text.unicodeScalars.map { scalar -> String in
-            let isLetter = scalar.isASCII ? UInt8(scalar.value).isLetter || UInt8(scalar.value).isDigit : scalar.value >= 0xC0 && scalar.properties.isXIDStart
+            let isLetter =
+                scalar.isASCII
+                ? UInt8(scalar.value).isLetter || UInt8(scalar.value).isDigit
+                : scalar.value >= 0xC0 && scalar.properties.isXIDStart
             return isLetter ? String(scalar) : "_"
         }
         return Inflection.camelCase(letters.joined()).substituting("_", with: "")
@@ -52,7 +57,9 @@ struct SwiftNames {
     }
 
     mutating func type(for text: String, keepsSpelling: Bool = false) -> String {
-        let isUsable = keepsSpelling && text.utf8.first?.isUppercase == true && text.utf8.allSatisfy { $0.isLetter || $0.isDigit || $0 == .underscore }
+        let isUsable =
+            keepsSpelling && text.utf8.first?.isUppercase == true
+            && text.utf8.allSatisfy { $0.isLetter || $0.isDigit || $0 == .underscore }
         var name = isUsable ? text : Inflection.capitalized(Self.identifier(from: text))
         if name.utf8.first?.isLetter != true { name = "Item" + name }
         return claim(name, alternative: Self.unusableTypes.contains(name) ? name + "Value" : name)

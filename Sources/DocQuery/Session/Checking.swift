@@ -2,8 +2,10 @@ extension Session {
     func check(_ name: String?, in statement: Statement) throws {
         let problems = try perform(statement) { _ in
             let listings = Listings(catalog: catalog)
-            return try (name.map { [try catalog.collection(named: $0)] } ?? listings.readableCollections()).flatMap { collection in
-                try IntegrityCheck(collection, relations: listings.relations(from: [collection]), catalog: catalog).problems()
+            return try (name.map { [try catalog.collection(named: $0)] } ?? listings.readableCollections()).flatMap {
+                collection in
+                try IntegrityCheck(collection, relations: listings.relations(from: [collection]), catalog: catalog)
+                    .problems()
             }
         }
         try show(.list(problems), as: .list)
@@ -26,7 +28,11 @@ private struct IntegrityCheck {
     func problems() throws -> [Value] {
         var problems: [Value] = []
         func note(_ problem: String, _ field: String, _ value: Value) {
-            problems.append(Value(members: ["collection": Value(collection.name), "problem": Value(problem), "field": Value(field), "value": value.kept()]))
+            problems.append(
+                Value(members: [
+                    "collection": Value(collection.name), "problem": Value(problem), "field": Value(field),
+                    "value": value.kept(),
+                ]))
         }
         let key = collection.table.isSingle ? nil : try catalog.key(of: collection)
         let targets = try relations.map { relation in
@@ -42,7 +48,9 @@ private struct IntegrityCheck {
                     note("missing key", Names.path(key.member), .null)
                 }
             }
-            if let text = row.value.rawContainer { Self.forEachRepeatedMember(in: text, path: []) { note("duplicate member", Names.path($0), $1) } }
+            if let text = row.value.rawContainer {
+                Self.forEachRepeatedMember(in: text, path: []) { note("duplicate member", Names.path($0), $1) }
+            }
             let plain = row.with(row.value)
             for (reference, index) in targets {
                 reference.forEachValue(of: plain) { value in
@@ -51,7 +59,9 @@ private struct IntegrityCheck {
             }
             return true
         }
-        for name in collection.table.overridden?.keys.sorted(by: { $0.order(against: $1) < 0 }) ?? [] { note("duplicate key", "id", .string(name)) }
+        for name in collection.table.overridden?.keys.sorted(by: { $0.order(against: $1) < 0 }) ?? [] {
+            note("duplicate key", "id", .string(name))
+        }
         return problems
     }
 
@@ -60,8 +70,12 @@ private struct IntegrityCheck {
         var cursor = EntryCursor(container)
         while cursor.advance() {
             let isMember = container[0] == .openBrace
-            if isMember, !names.insert(cursor.name).inserted { visit((path + [cursor.name]).map(\.string), cursor.value) }
-            if cursor.token[0].isOpener { forEachRepeatedMember(in: cursor.token, path: isMember ? path + [cursor.name] : path, visit) }
+            if isMember, !names.insert(cursor.name).inserted {
+                visit((path + [cursor.name]).map(\.string), cursor.value)
+            }
+            if cursor.token[0].isOpener {
+                forEachRepeatedMember(in: cursor.token, path: isMember ? path + [cursor.name] : path, visit)
+            }
         }
     }
 }

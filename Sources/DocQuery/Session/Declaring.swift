@@ -10,17 +10,25 @@ extension Session {
         default: return
         }
         // A declaration may come before its collection is made, so only a likely misspelling is remarked on.
-        for field in fields where checksNames && catalog.possibleLocations(of: field.collection).allSatisfy({ Address(location: $0).filePath != nil }) {
+        for field in fields
+        where checksNames
+            && catalog.possibleLocations(of: field.collection).allSatisfy({ Address(location: $0).filePath != nil })
+        {
             try perform(statement) { compiler in
-                guard try catalog.address(of: field.collection) == nil else { return try checkPath(of: field, in: statement, compiler: compiler) }
+                guard try catalog.address(of: field.collection) == nil else {
+                    return try checkPath(of: field, in: statement, compiler: compiler)
+                }
                 guard let near = field.collection.nearest(among: catalog.names().map(\.name)) else { return }
-                throw Diagnostic("there is no collection `\(field.collection)`", at: field.span, hint: "did you mean `\(near)`? If not, `create` it first")
+                throw Diagnostic(
+                    "there is no collection `\(field.collection)`", at: field.span,
+                    hint: "did you mean `\(near)`? If not, `create` it first")
             }
         }
         switch statement.kind {
         case .define(let field, let expression): catalog.declarations.define(field, as: expression)
         case .key(let field): catalog.declarations.declare(key: field)
-        case .relate(let source, let target, let rule): catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rule: rule))
+        case .relate(let source, let target, let rule):
+            catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rule: rule))
         default: break
         }
     }
@@ -28,9 +36,13 @@ extension Session {
     /// A key or relation on a misspelt field would quietly guard nothing.
     private func checkPath(of field: FieldName, in statement: Statement, compiler: Compiler) throws {
         if case .define = statement.kind { return }
-        guard !field.path.isEmpty, let collection = try catalog.find(field.collection), !collection.table.isKeyed || field.path != ["id"] else { return }
+        guard !field.path.isEmpty, let collection = try catalog.find(field.collection),
+            !collection.table.isKeyed || field.path != ["id"]
+        else { return }
         let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
-        try compiler.fieldDoubt(Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), onlyWarns: true)?.raise(onWorker: false)
+        try compiler.fieldDoubt(
+            Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), onlyWarns: true)?.raise(
+                onWorker: false)
     }
 
     func load(_ clause: SourceClause, in statement: Statement) throws {
@@ -38,9 +50,13 @@ extension Session {
         if let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true {
             // `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
             guard options.mayCreateLoadedFiles else {
-                return try perform(statement) { _ in _ = try placing(clause.location.span) { try catalog.open(address, name: name) } }
+                return try perform(statement) { _ in
+                    _ = try placing(clause.location.span) { try catalog.open(address, name: name) }
+                }
             }
-            if options.isInteractive { host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it") }
+            if options.isInteractive {
+                host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
+            }
         }
         catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
     }
@@ -72,16 +88,23 @@ extension Session {
     /// Entering a folder must never write, fetch or reveal anything.
     private func requireHarmless(_ statement: Statement) throws {
         func refuse(_ what: String) -> Diagnostic {
-            Diagnostic("\(Self.storeFile) may not hold \(what)", at: statement.span, hint: "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` of files in the store")
+            Diagnostic(
+                "\(Self.storeFile) may not hold \(what)", at: statement.span,
+                hint:
+                    "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` of files in the store"
+            )
         }
         switch statement.kind {
         case .key, .relate: return
         case .define(_, let expression):
-            let reachesOut = expression.calls(anyOf: ["env"]) || expression.containsDescendant { if case .from = $0.kind { true } else { false } }
+            let reachesOut =
+                expression.calls(anyOf: ["env"])
+                || expression.containsDescendant { if case .from = $0.kind { true } else { false } }
             if reachesOut { throw refuse("`from` or `env`") }
         case .load(let clause):
             guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
-                case .file(let path, _) = catalog.location(ofPath: place), Paths.isInside(path, workspace.folder), !path.parts(separatedBy: "/").contains("..")
+                case .file(let path, _) = catalog.location(ofPath: place), Paths.isInside(path, workspace.folder),
+                !path.parts(separatedBy: "/").contains("..")
             else { throw refuse("a `load` of anything but a literal path inside the store") }
         default: throw refuse("this statement")
         }
@@ -90,18 +113,22 @@ extension Session {
     // MARK: Indexes
 
     func index(_ field: FieldName, in statement: Statement) throws {
-        guard !transactions.isOpen else { throw Diagnostic("an index is made of what is saved, so not inside a transaction") }
+        guard !transactions.isOpen else {
+            throw Diagnostic("an index is made of what is saved, so not inside a transaction")
+        }
         let summary = try perform(statement) { compiler in
             let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
             guard let version = collection.file.version, !collection.table.isSingle else {
-                throw Diagnostic("only a list in a file can be indexed, and \(collection.label) is none", at: field.span)
+                throw Diagnostic(
+                    "only a list in a file can be indexed, and \(collection.label) is none", at: field.span)
             }
             try checkPath(of: field, in: statement, compiler: compiler)
             guard !options.isDryRun else { return "indexed \(field.span.text)" }
             // The stamp vouches for the content only once its tick has passed.
             try monitor.sleep(seconds: version.file?.status.secondsUntilSettled ?? 0)
             guard version.isCurrent() else { throw version.conflict }
-            let count = try StoredIndex.build(for: collection, key: LookupKey(path: field.path), version: version, in: catalog.indexFolder)
+            let count = try StoredIndex.build(
+                for: collection, key: LookupKey(path: field.path), version: version, in: catalog.indexFolder)
             return "indexed \(count.counted("value")) of \(field.span.text)"
         }
         transactions.report(summary)
@@ -110,8 +137,12 @@ extension Session {
     func unindex(_ field: FieldName, in statement: Statement) throws {
         try perform(statement) { _ in
             let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
-            let name = collection.file.version.map { StoredIndex.name(of: $0, table: collection.table, key: LookupKey(path: field.path)) }
-            guard let name, catalog.indexFolder.names.contains(name) else { throw Diagnostic("there is no index on \(field.span.text)", hint: "`index` lists them") }
+            let name = collection.file.version.map {
+                StoredIndex.name(of: $0, table: collection.table, key: LookupKey(path: field.path))
+            }
+            guard let name, catalog.indexFolder.names.contains(name) else {
+                throw Diagnostic("there is no index on \(field.span.text)", hint: "`index` lists them")
+            }
             if !options.isDryRun { catalog.indexFolder.remove(name) }
         }
         transactions.report("dropped the index on \(field.span.text)")

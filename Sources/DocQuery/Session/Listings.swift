@@ -6,10 +6,19 @@ struct Listings {
         switch listing {
         case .collections: return .list(try catalog.names().map { try describe($0.name, at: $0.location) })
         case .relations:
-            return .list(try relations(from: readableCollections()).map { Value(members: ["from": Value($0.label), "to": Value($0.target.label), "declared": .bool($0.rule != nil)]) })
-        case .changes: return .list(catalog.workspace.history.recordPaths.compactMap { try? UndoRecord(path: $0) }.map(describe))
+            return .list(
+                try relations(from: readableCollections()).map {
+                    Value(members: [
+                        "from": Value($0.label), "to": Value($0.target.label), "declared": .bool($0.rule != nil),
+                    ])
+                })
+        case .changes:
+            return .list(catalog.workspace.history.recordPaths.compactMap { try? UndoRecord(path: $0) }.map(describe))
         case .migrations:
-            return .list(try MigrationRecord(catalog: catalog).entries().map { Value(members: ["name": $0["name"] ?? .null, "applied": $0["applied"] ?? .null]) })
+            return .list(
+                try MigrationRecord(catalog: catalog).entries().map {
+                    Value(members: ["name": $0["name"] ?? .null, "applied": $0["applied"] ?? .null])
+                })
         case .indexes: return .list(indexes())
         }
     }
@@ -20,26 +29,36 @@ struct Listings {
             let collection = try catalog.collection(named: name)
             let key = collection.table.isSingle ? nil : try catalog.key(of: collection)
             return Value(members: [
-                "name": Value(name), "source": Value(collection.file.name), "count": .integer(try collection.table.count()),
+                "name": Value(name), "source": Value(collection.file.name),
+                "count": .integer(try collection.table.count()),
                 "key": key.map { Value(Names.path($0.member)) } ?? .null,
             ])
         } catch let error as Diagnostic where error.kind != .cancelled {
             let source = Address(location: location).filePath.map { Value(catalog.workspace.name(of: $0)) } ?? .null
-            return Value(members: ["name": Value(name), "source": source, "count": .null, "key": .null, "error": Value(error.message)])
+            return Value(members: [
+                "name": Value(name), "source": source, "count": .null, "key": .null, "error": Value(error.message),
+            ])
         }
     }
 
     private func describe(_ record: UndoRecord) -> Value {
-        Value(members: ["time": Value(record.time), "statement": Value(record.statement), "files": .list(record.files.map { Value(catalog.workspace.name(of: $0.path)) })])
+        Value(members: [
+            "time": Value(record.time), "statement": Value(record.statement),
+            "files": .list(record.files.map { Value(catalog.workspace.name(of: $0.path)) }),
+        ])
     }
 
     private func indexes() -> [Value] {
         let own = Set(catalog.names(readLimit: 0).compactMap { Address(location: $0.location).filePath })
         return catalog.indexFolder.names.compactMap(catalog.indexFolder.read).compactMap { record, body in
-            guard let path = record["file"]?.string, own.contains(path) || Paths.folder(of: path) == catalog.workspace.folder else { return nil }
+            guard let path = record["file"]?.string,
+                own.contains(path) || Paths.folder(of: path) == catalog.workspace.folder
+            else { return nil }
             return Value(members: [
-                "collection": record["collection"] ?? .null, "field": record["field"] ?? .null, "file": Value(catalog.workspace.name(of: path)),
-                "bytes": .integer(body.count), "current": .bool(record["stamp"]?.string == FileStatus(path: path)?.stampText),
+                "collection": record["collection"] ?? .null, "field": record["field"] ?? .null,
+                "file": Value(catalog.workspace.name(of: path)),
+                "bytes": .integer(body.count),
+                "current": .bool(record["stamp"]?.string == FileStatus(path: path)?.stampText),
             ])
         }.sorted { Order.compare($0, $1) < 0 }
     }
@@ -48,7 +67,9 @@ struct Listings {
     func readableCollections() throws -> [Dataset] {
         var collections: [Dataset] = []
         for (name, _) in catalog.names() {
-            guard let collection = try catalog.find(name), !collections.contains(where: collection.isSame) else { continue }
+            guard let collection = try catalog.find(name), !collections.contains(where: collection.isSame) else {
+                continue
+            }
             collections.append(collection)
         }
         return collections
@@ -57,8 +78,11 @@ struct Listings {
     /// The declared and the found relations that start in these collections.
     func relations(from collections: [Dataset]) throws -> [Relation] {
         try collections.flatMap { collection in
-            let declared = try catalog.declarations.relations.filter { try catalog.name($0.source.collection, means: collection) }
-            return try declared.compactMap(catalog.relation) + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: false)
+            let declared = try catalog.declarations.relations.filter {
+                try catalog.name($0.source.collection, means: collection)
+            }
+            return try declared.compactMap(catalog.relation)
+                + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: false)
         }
     }
 }

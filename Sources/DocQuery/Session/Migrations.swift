@@ -37,7 +37,9 @@ struct MigrationRecord {
             catalog.workspace.record(try file.replace { SplicedSource(replacing: $0, with: MemorySource(empty)) })
         }
         let record = try open()
-        let entry = Value(members: ["name": Value(name), "applied": Value(Instant.now.utcText), "fingerprint": Value(fingerprint)])
+        let entry = Value(members: [
+            "name": Value(name), "applied": Value(Instant.now.utcText), "fingerprint": Value(fingerprint),
+        ])
         try writer.apply(Edits(inserted: [Table.Appended(text: record.table.format(entry), name: nil)]), to: record)
     }
 }
@@ -47,19 +49,24 @@ extension Session {
         let record = MigrationRecord(catalog: catalog)
         func isApplied() throws -> Bool {
             try perform(statement) { compiler in
-                guard let entry = try record.entries().first(where: { $0["name"]?.string == name }) else { return false }
+                guard let entry = try record.entries().first(where: { $0["name"]?.string == name }) else {
+                    return false
+                }
                 if let recorded = entry["fingerprint"]?.string, recorded != fingerprint {
                     let start = statement.span.range.lowerBound
                     compiler.context.warn(
                         "the migration \(Value(name).brief) has changed since it was applied, and is not run again",
-                        at: SourceSpan(script: statement.span.script, range: start..<start + "migrate".utf8.count), hint: "put new steps in a migration with a new name")
+                        at: SourceSpan(script: statement.span.script, range: start..<start + "migrate".utf8.count),
+                        hint: "put new steps in a migration with a new name")
                 }
                 return true
             }
         }
         // Looking first spares the usual case the lock, and lets it pass with --read-only.
         guard try !isApplied() else { return }
-        guard !options.isReadOnly else { throw Diagnostic("the migration \(Value(name).brief) has not been applied, and --read-only allows no write") }
+        guard !options.isReadOnly else {
+            throw Diagnostic("the migration \(Value(name).brief) has not been applied, and --read-only allows no write")
+        }
         let hasRun = try transactions.migration(statement, name: name) {
             guard try !isApplied() else { return false }
             do {
@@ -68,7 +75,9 @@ extension Session {
                 throw Diagnostic("`exit` inside a migration rolls it back")
             }
             try perform(statement, writes: true) { compiler in
-                try record.append(name, fingerprint: fingerprint, writer: Writer(compiler: compiler, wantsDocuments: false, isInTransaction: true))
+                try record.append(
+                    name, fingerprint: fingerprint,
+                    writer: Writer(compiler: compiler, wantsDocuments: false, isInTransaction: true))
             }
             return true
         }

@@ -5,7 +5,8 @@ extension Session {
             _ = try runEffect(of: pipeline, in: statement, wantsDocuments: false)
             return
         }
-        let output = SinkOperator(host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
+        let output = SinkOperator(
+            host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
         let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
             let plan = try compiler.plan(pipeline, in: Scope())
             try plan.runner(into: output)(.none)
@@ -16,7 +17,9 @@ extension Session {
     }
 
     func keepResult(of pipeline: Pipeline, in statement: Statement) throws -> Variable {
-        guard pipeline.effect == nil else { return Variable(value: try runEffect(of: pipeline, in: statement, wantsDocuments: true)) }
+        guard pipeline.effect == nil else {
+            return Variable(value: try runEffect(of: pipeline, in: statement, wantsDocuments: true))
+        }
         return try perform(statement) { compiler in
             let (node, origin) = try compiler.compile(pipeline.expression, in: Scope())
             let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept().opened() }
@@ -32,10 +35,14 @@ extension Session {
             if case .export(let file, let overwrites) = stage.kind {
                 let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
                 let result: Value
-                (summary, result) = try placing(stage.span) { try export(reading, to: file, overwrites: overwrites, keepsResult: wantsDocuments, compiler: compiler) }
+                (summary, result) = try placing(stage.span) {
+                    try export(
+                        reading, to: file, overwrites: overwrites, keepsResult: wantsDocuments, compiler: compiler)
+                }
                 return result
             }
-            let writer = Writer(compiler: compiler, wantsDocuments: wantsDocuments, isInTransaction: transactions.isOpen)
+            let writer = Writer(
+                compiler: compiler, wantsDocuments: wantsDocuments, isInTransaction: transactions.isOpen)
             let outcome = try writer.run(pipeline, stage: stage)
             try transactions.notePlanned(requests: writer.plannedRequests)
             summary = outcome.summary
@@ -44,24 +51,35 @@ extension Session {
     }
 
     func create(_ name: String, in statement: Statement) throws {
-        let isNew = try perform(statement, writes: true) { try Writer(compiler: $0, wantsDocuments: false, isInTransaction: transactions.isOpen).create(name) }
+        let isNew = try perform(statement, writes: true) {
+            try Writer(compiler: $0, wantsDocuments: false, isInTransaction: transactions.isOpen).create(name)
+        }
         transactions.report(isNew ? "created \(name)" : "\(name) exists already")
     }
 
     // MARK: Files that are not collections
 
-    private func export(_ pipeline: Pipeline, to file: Expression, overwrites: Bool, keepsResult: Bool, compiler: Compiler) throws -> (summary: String, result: Value) {
+    private func export(
+        _ pipeline: Pipeline, to file: Expression, overwrites: Bool, keepsResult: Bool, compiler: Compiler
+    ) throws -> (summary: String, result: Value) {
         let path = try compiler.text(of: file, what: "a file's path")
-        let formats: [String: OutputFormat] = ["json": .json, "jsonl": .jsonl, "ndjson": .jsonl, "csv": .csv, "tsv": .tsv, "md": .markdown, "markdown": .markdown, "txt": .raw, "swift": .raw]
+        let formats: [String: OutputFormat] = [
+            "json": .json, "jsonl": .jsonl, "ndjson": .jsonl, "csv": .csv, "tsv": .tsv, "md": .markdown,
+            "markdown": .markdown, "txt": .raw, "swift": .raw,
+        ]
         guard let format = formats[Paths.suffix(of: path)] else {
-            throw Diagnostic("the extension of \(Value(path).brief) names no format", at: file.span, hint: "use " + formats.keys.sorted().map { "." + $0 }.listed("or"))
+            throw Diagnostic(
+                "the extension of \(Value(path).brief) names no format", at: file.span,
+                hint: "use " + formats.keys.sorted().map { "." + $0 }.listed("or"))
         }
         let plan = try compiler.plan(pipeline, in: Scope())
         _ = try destination(path, overwrites: overwrites)
         let spool = Spool()
         var style = OutputStyle()
         style.isVerbatim = options.isVerbatim
-        let output = SinkOperator(ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append), keepsResult: keepsResult, limit: .max)
+        let output = SinkOperator(
+            ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append),
+            keepsResult: keepsResult, limit: .max)
         try plan.runner(into: output)(.none)
         try output.sink.finish()
         let name = try produce(spool.finish(), at: path, overwrites: overwrites)
@@ -70,7 +88,9 @@ extension Session {
 
     func download(_ url: Expression, to file: Expression, overwrites: Bool, in statement: Statement) throws {
         let summary = try perform(statement, writes: true) { compiler in
-            let (address, path) = (try compiler.text(of: url, what: "a URL"), try compiler.text(of: file, what: "a file's path"))
+            let (address, path) = (
+                try compiler.text(of: url, what: "a URL"), try compiler.text(of: file, what: "a file's path")
+            )
             try compiler.context.settleDoubts(isFatal: true)
             let request = try placing(url.span) { try Request(url: address) }
             let name = try destination(path, overwrites: overwrites).name
@@ -87,11 +107,17 @@ extension Session {
     private func destination(_ path: String, overwrites: Bool) throws -> WorkingFile {
         let resolved = workspace.resolve(path)
         guard !catalog.readPaths.contains(resolved) else {
-            throw Diagnostic("\(path) has been read as a collection, so it cannot be written over", hint: "to change a collection, use `replace`; or choose another name")
+            throw Diagnostic(
+                "\(path) has been read as a collection, so it cannot be written over",
+                hint: "to change a collection, use `replace`; or choose another name")
         }
-        guard FileStatus(path: Paths.folder(of: resolved))?.isFolder == true else { throw Diagnostic("cannot write \(path): there is no folder \(Paths.folder(of: path))") }
+        guard FileStatus(path: Paths.folder(of: resolved))?.isFolder == true else {
+            throw Diagnostic("cannot write \(path): there is no folder \(Paths.folder(of: path))")
+        }
         let file = try workspace.file(at: resolved)
-        guard overwrites || !file.exists else { throw Diagnostic("\(path) exists already", hint: "add `overwrite` to replace it") }
+        guard overwrites || !file.exists else {
+            throw Diagnostic("\(path) exists already", hint: "add `overwrite` to replace it")
+        }
         return file
     }
 
@@ -104,11 +130,18 @@ extension Session {
     func explain(_ pipeline: Pipeline, in statement: Statement) throws {
         let notes = try perform(statement) { compiler in
             compiler.explains = true
-            _ = try compiler.plan(Pipeline(source: pipeline.source, stages: pipeline.stages.filter { !$0.hasEffect }), in: Scope())
-            return compiler.notes + (pipeline.effect.map { ["checks the whole file, and saves the `\($0.name)` under the folder's lock"] } ?? [])
+            _ = try compiler.plan(
+                Pipeline(source: pipeline.source, stages: pipeline.stages.filter { !$0.hasEffect }), in: Scope())
+            return compiler.notes
+                + (pipeline.effect.map { ["checks the whole file, and saves the `\($0.name)` under the folder's lock"] }
+                    ?? [])
         }
         var seen: Set<String> = []
-        try show(Value(notes.isEmpty ? "reads no collection" : notes.filter { seen.insert($0).inserted }.joined(separator: "\n")), as: .text)
+        try show(
+            Value(
+                notes.isEmpty
+                    ? "reads no collection" : notes.filter { seen.insert($0).inserted }.joined(separator: "\n")),
+            as: .text)
     }
 }
 

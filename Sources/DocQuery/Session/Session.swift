@@ -17,7 +17,9 @@ package final class Session {
         self.host = host
         format = options.format
         let workspace = Workspace(folder: Paths.resolved(folder), options: options, monitor: monitor)
-        workspace.onLongWait = { [unowned host] in host.summarize("waiting for another docshell that holds the lock on \($0)") }
+        workspace.onLongWait = { [unowned host] in
+            host.summarize("waiting for another docshell that holds the lock on \($0)")
+        }
         catalog = Catalog(workspace: workspace)
         transactions = Transactions(catalog: catalog, host: host)
     }
@@ -88,10 +90,14 @@ package final class Session {
             try host.write(Bytes(joining: [value.plainText, Bytes("\n")]))
         case .assert(let condition, let message): try assert(condition, message: message, in: statement)
         case .conditional(let branches, let otherwise):
-            let chosen = try perform(statement) { compiler in try branches.first { try compiler.value(of: $0.condition).isTrue } }
+            let chosen = try perform(statement) { compiler in
+                try branches.first { try compiler.value(of: $0.condition).isTrue }
+            }
             try execute(chosen?.body ?? otherwise)
-        case .loop(let name, let pipeline, let body): try loop(name, over: keepResult(of: pipeline, in: statement), body: body)
-        case .run(let file): try runScript(perform(statement) { try $0.text(of: file, what: "a script's path") }, from: statement)
+        case .loop(let name, let pipeline, let body):
+            try loop(name, over: keepResult(of: pipeline, in: statement), body: body)
+        case .run(let file):
+            try runScript(perform(statement) { try $0.text(of: file, what: "a script's path") }, from: statement)
         case .define, .key, .relate: try declare(statement)
         case .load(let clause): try load(clause, in: statement)
         case .reload(let name): try reload(name, in: statement)
@@ -101,12 +107,15 @@ package final class Session {
         case .commit: try transactions.commit()
         case .rollback: try transactions.rollback()
         case .undo: try transactions.undo()
-        case .migrate(let name, let body, let fingerprint): try migrate(name, body: body, fingerprint: fingerprint, in: statement)
+        case .migrate(let name, let body, let fingerprint):
+            try migrate(name, body: body, fingerprint: fingerprint, in: statement)
         case .index(let field): try index(field, in: statement)
         case .unindex(let field): try unindex(field, in: statement)
         case .explain(let pipeline): try explain(pipeline, in: statement)
-        case .download(let url, let file, let overwrites): try download(url, to: file, overwrites: overwrites, in: statement)
-        case .watch(let pipeline, let interval): try Watcher(session: self, statement: statement, pipeline: pipeline).run(interval: interval)
+        case .download(let url, let file, let overwrites):
+            try download(url, to: file, overwrites: overwrites, in: statement)
+        case .watch(let pipeline, let interval):
+            try Watcher(session: self, statement: statement, pipeline: pipeline).run(interval: interval)
         case .output(let newFormat): format = newFormat
         case .help(let topic): try show(Value(Help.text(on: topic, width: options.textWidth())), as: .text)
         case .exit(let status): throw ExitRequest(status: try exitStatus(status, in: statement))
@@ -120,7 +129,9 @@ package final class Session {
     ) throws -> Result {
         var warnings: [Diagnostic] = []
         let result = try transactions.perform(statement, writes: writes) {
-            let context = Context(catalog: catalog, variables: variables, expressions: statement.expressions, checksWholeFiles: writes || transactions.isOpen)
+            let context = Context(
+                catalog: catalog, variables: variables, expressions: statement.expressions,
+                checksWholeFiles: writes || transactions.isOpen)
             defer { context.close() }
             defer { catalog.remote.warnings = [] }
             let result = try body(Compiler(context))
@@ -148,7 +159,8 @@ package final class Session {
     private func assert(_ condition: Expression, message: Expression?, in statement: Statement) throws {
         let failure = try perform(statement) { compiler -> String? in
             guard try !compiler.value(of: condition).isTrue else { return nil }
-            return "assertion failed" + (try message.map { ": " + (try compiler.value(of: $0).plainText.string.clipped(to: 1000)) } ?? "")
+            return "assertion failed"
+                + (try message.map { ": " + (try compiler.value(of: $0).plainText.string.clipped(to: 1000)) } ?? "")
         }
         if let failure { throw Diagnostic(failure, at: condition.span) }
     }
@@ -163,10 +175,13 @@ package final class Session {
     }
 
     private func runScript(_ path: String, from statement: Statement) throws {
-        guard runDepth < 32 else { throw Diagnostic("scripts run one another more than 32 deep", hint: "does \(path) run itself?") }
+        guard runDepth < 32 else {
+            throw Diagnostic("scripts run one another more than 32 deep", hint: "does \(path) run itself?")
+        }
         // The store comes first, as for every other path; then the folder of the script that says `run`.
         let places = [workspace.folder, statement.span.script.folder].compactMap { $0.map { Paths.join($0, path) } }
-        let script = try Script.read(path: places.first { FileStatus(path: $0) != nil } ?? places[0], name: path, monitor: monitor)
+        let script = try Script.read(
+            path: places.first { FileStatus(path: $0) != nil } ?? places[0], name: path, monitor: monitor)
         runDepth += 1
         defer { runDepth -= 1 }
         let statements: [Statement]
@@ -183,7 +198,8 @@ package final class Session {
         guard let expression else { return 0 }
         let value = try perform(statement) { try $0.value(of: expression) }
         guard let status = value.wholeNumber, (0...255).contains(status) else {
-            throw Diagnostic("an exit status is a whole number from 0 to 255, not \(value.described)", at: expression.span)
+            throw Diagnostic(
+                "an exit status is a whole number from 0 to 255, not \(value.described)", at: expression.span)
         }
         return Int32(status)
     }

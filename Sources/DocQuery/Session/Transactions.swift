@@ -35,7 +35,9 @@ final class Transactions {
 
     /// Runs a statement's work with its files open, and saves what it changed unless a transaction is open.
     func perform<Result>(_ statement: Statement, writes: Bool, _ body: () throws -> Result) throws -> Result {
-        guard !writes || !options.isReadOnly else { throw Diagnostic("this statement writes, and --read-only allows no write") }
+        guard !writes || !options.isReadOnly else {
+            throw Diagnostic("this statement writes, and --read-only allows no write")
+        }
         let files = try filesToOpen(for: statement)
         guard open == nil else {
             defer { workspace.unpinUnused() }
@@ -47,7 +49,9 @@ final class Transactions {
         return try alone(Self.summary(of: statement.span), files: files, writes: writes, body)
     }
 
-    private func alone<Result>(_ description: String?, files: [(path: String, isLines: Bool)], writes: Bool, _ body: () throws -> Result) throws -> Result {
+    private func alone<Result>(
+        _ description: String?, files: [(path: String, isLines: Bool)], writes: Bool, _ body: () throws -> Result
+    ) throws -> Result {
         guard !options.isDryRun else { return try pretend(files: files, writes: writes, body) }
         var folders = Set(files.map { Paths.folder(of: $0.path) })
         while true {
@@ -65,7 +69,9 @@ final class Transactions {
     }
 
     /// A dry run is one long transaction that is never saved.
-    private func pretend<Result>(files: [(path: String, isLines: Bool)], writes: Bool, _ body: () throws -> Result) throws -> Result {
+    private func pretend<Result>(files: [(path: String, isLines: Bool)], writes: Bool, _ body: () throws -> Result)
+        throws -> Result
+    {
         let start = workspace.savepoint()
         defer { workspace.unpinUnused() }
         do {
@@ -83,7 +89,9 @@ final class Transactions {
     /// their writer may be a docshell that is waiting for that lock.
     private func filesToOpen(for statement: Statement) throws -> [(path: String, isLines: Bool)] {
         var files: [String: Bool] = [:]
-        for location in Set(statement.collectionNames(declarations: catalog.declarations).flatMap(catalog.possibleLocations)) {
+        for location in Set(
+            statement.collectionNames(declarations: catalog.declarations).flatMap(catalog.possibleLocations))
+        {
             switch location {
             case .file(let path, let isLines): files[path] = isLines
             case .standardInput, .stream: if !statement.seeds { _ = try catalog.file(at: location) }
@@ -95,7 +103,9 @@ final class Transactions {
 
     private static func summary(of span: SourceSpan) -> String {
         let start = span.range.lowerBound
-        return span.script.shownText(start..<min(span.range.upperBound, start + 1000)).split(whereSeparator: \.isWhitespace).joined(separator: " ").clipped(to: 200)
+        return span.script.shownText(start..<min(span.range.upperBound, start + 1000)).split(
+            whereSeparator: \.isWhitespace
+        ).joined(separator: " ").clipped(to: 200)
     }
 
     /// Takes a failed statement's changes back, and leaves the transaction around it open.
@@ -104,16 +114,36 @@ final class Transactions {
         do {
             try body()
         } catch let error where !(error is ExitRequest) {
-            if open != nil, transaction == serial, let savepoint { workspace.rollBack(to: savepoint) } else { abandon() }
+            if open != nil, transaction == serial, let savepoint {
+                workspace.rollBack(to: savepoint)
+            } else {
+                abandon()
+            }
             throw error
         }
         if options.isDryRun, options.isInteractive, open == nil, !pretendedCommits.isEmpty { try printDiff() }
     }
 
+    /// For a look at the files from outside any statement, which must not count as a transaction's read.
+    func looking<Result>(_ body: () -> Result) -> Result {
+        let read = Set(workspace.pinned.filter { $0.value.isUsed }.keys)
+        defer {
+            for (path, file) in workspace.pinned where !read.contains(path) { file.isUsed = false }
+            workspace.unpinUnused()
+        }
+        return body()
+    }
+
     private func save(_ description: String?, checksReads: Bool) throws {
         let pending = try workspace.pendingFiles()
-        if options.failsOnWarning, let linked = workspace.hardLinkWarnings(for: pending).first { throw linked.asFailure }
-        let lines = options.isInteractive ? try pending.filter { !$0.file.isProduct }.flatMap { try UnifiedDiff($0).preview(lineLimit: 10, width: options.textWidth()) } : []
+        if options.failsOnWarning, let linked = workspace.hardLinkWarnings(for: pending).first {
+            throw linked.asFailure
+        }
+        let lines =
+            options.isInteractive
+            ? try pending.filter { !$0.file.isProduct }.flatMap {
+                try UnifiedDiff($0).preview(lineLimit: 10, width: options.textWidth())
+            } : []
         let warnings = try workspace.save(pending, statement: description, checksReads: checksReads)
         preview = description == nil ? [] : lines
         for warning in warnings { host.warn(warning) }
@@ -134,14 +164,23 @@ final class Transactions {
     // MARK: Longer transactions
 
     func begin(at span: SourceSpan, isMigration: Bool = false) throws {
-        if let open { throw Diagnostic(open.isMigration ? "a migration is a transaction already" : "a transaction is open already", hint: open.isMigration ? nil : "end it with `commit` or `rollback`") }
+        if let open {
+            throw Diagnostic(
+                open.isMigration ? "a migration is a transaction already" : "a transaction is open already",
+                hint: open.isMigration ? nil : "end it with `commit` or `rollback`")
+        }
         serial += 1
         open = Open(span: span, start: workspace.savepoint(), isMigration: isMigration)
     }
 
     private func close(_ verb: String) throws -> Open {
-        guard let current = open else { throw Diagnostic("there is no transaction to \(verb)", hint: "each statement saves itself unless `begin` has opened one") }
-        guard !current.isMigration else { throw Diagnostic("a migration's block cannot \(verb): it is saved as a whole at its end") }
+        guard let current = open else {
+            throw Diagnostic(
+                "there is no transaction to \(verb)", hint: "each statement saves itself unless `begin` has opened one")
+        }
+        guard !current.isMigration else {
+            throw Diagnostic("a migration's block cannot \(verb): it is saved as a whole at its end")
+        }
         return current
     }
 
@@ -150,7 +189,11 @@ final class Transactions {
         open = nil
         defer { if !options.isDryRun { workspace.release() } }
         let names = try workspace.pendingFiles().map(\.file.name)
-        if options.isDryRun { pretendedCommits.append(current.start) } else { try save(current.statements.joined(separator: "; ").clipped(to: 400), checksReads: true) }
+        if options.isDryRun {
+            pretendedCommits.append(current.start)
+        } else {
+            try save(current.statements.joined(separator: "; ").clipped(to: 400), checksReads: true)
+        }
         report(names.isEmpty ? "committed, with nothing changed" : "committed \(names.listed())")
     }
 
@@ -179,7 +222,9 @@ final class Transactions {
     func finish() throws {
         if let current = open {
             abandon()
-            throw Diagnostic("the script ended with this transaction open, so it was rolled back", at: current.span, hint: "end it with `commit`")
+            throw Diagnostic(
+                "the script ended with this transaction open, so it was rolled back", at: current.span,
+                hint: "end it with `commit`")
         }
         if options.isDryRun { try printDiff() }
     }
@@ -204,7 +249,10 @@ final class Transactions {
     // MARK: Undo
 
     func undo() throws {
-        guard open == nil else { throw Diagnostic("`undo` cannot be part of a transaction", hint: "`rollback` takes back what is not yet committed") }
+        guard open == nil else {
+            throw Diagnostic(
+                "`undo` cannot be part of a transaction", hint: "`rollback` takes back what is not yet committed")
+        }
         guard !options.isReadOnly else { throw Diagnostic("`undo` writes, and --read-only allows no write") }
         if let savepoint = pretendedCommits.popLast() {
             workspace.rollBack(to: savepoint)
@@ -214,14 +262,20 @@ final class Transactions {
         var pendingPath: String?
         // If the save fails, the record stays pending, and the next writer sees from the files that it still counts.
         let record = try alone(nil, files: [], writes: true) {
-            guard let path = history.recordPaths.dropFirst(pretendedUndos).first else { throw Diagnostic("there is nothing to undo in this store") }
+            guard let path = history.recordPaths.dropFirst(pretendedUndos).first else {
+                throw Diagnostic("there is nothing to undo in this store")
+            }
             let record = try UndoRecord(path: path)
             try workspace.requireLocks(on: Set(record.files.map { Paths.folder(of: $0.path) }))
             for file in record.files { try reverse(file, of: record) }
             if !options.isDryRun { pendingPath = try history.suspend(path) }
             return record
         }
-        if let pendingPath { history.drop(pendingPath) } else { (pretendedCommits, pretendedUndos) = ([], pretendedUndos + 1) }
+        if let pendingPath {
+            history.drop(pendingPath)
+        } else {
+            (pretendedCommits, pretendedUndos) = ([], pretendedUndos + 1)
+        }
         report("undid \(record.statement) (\(record.files.map { workspace.name(of: $0.path) }.listed()))")
     }
 
@@ -229,7 +283,8 @@ final class Transactions {
         let file = try workspace.file(at: recorded.path)
         let edited = try file.state().flatten().edits
         guard file.exists, try Digest.of(edited.map(file.encoded) ?? file.raw()) == recorded.digest else {
-            throw Diagnostic("cannot undo `\(record.statement)`: \(file.name) has changed since", hint: "nothing was written")
+            throw Diagnostic(
+                "cannot undo `\(record.statement)`: \(file.name) has changed since", hint: "nothing was written")
         }
         workspace.record(
             try file.replace { original in

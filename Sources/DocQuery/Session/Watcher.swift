@@ -29,10 +29,14 @@ final class Watcher {
     }
 
     func run(interval: Expression?) throws {
-        guard !session.isInTransaction else { throw Diagnostic("a transaction sees no changes by others, so `watch` cannot be part of one") }
+        guard !session.isInTransaction else {
+            throw Diagnostic("a transaction sees no changes by others, so `watch` cannot be part of one")
+        }
         let seconds = try interval.map { expression in
             let value = try session.perform(statement) { try $0.value(of: expression) }
-            guard let seconds = try Number(value)?.double, seconds > 0 else { throw Diagnostic("`every` needs a number of seconds above 0", at: expression.span) }
+            guard let seconds = try Number(value)?.double, seconds > 0 else {
+                throw Diagnostic("`every` needs a number of seconds above 0", at: expression.span)
+            }
             return seconds
         }
         while true {
@@ -54,7 +58,9 @@ final class Watcher {
         }
         defer { (shown, lastFailure) = (result, nil) }
         if let shown, lastFailure == nil, Equality.exact.holds(shown, result) { return }
-        guard let sink = session.host.makeLiveSink(title: statement.span.shownText) else { return try writeEvents(from: shown, to: result) }
+        guard let sink = session.host.makeLiveSink(title: statement.span.shownText) else {
+            return try writeEvents(from: shown, to: result)
+        }
         try sink.start(result.isList ? .list : .single)
         for row in result.elements ?? [result] { try sink.push(row) }
         try sink.finish()
@@ -67,11 +73,16 @@ final class Watcher {
             defer {
                 requests = catalog.remote.used
                 // The paths as they are named count too, since a link may be pointed elsewhere.
-                for (path, file) in session.workspace.pinned where file.isUsed || !file.exists { stamps[path] = .some(file.version?.file?.status.stamp) }
-                for path in stamps.keys where session.workspace.pinned[path] == nil { stamps[path] = .some(FileStatus(path: path)?.stamp) }
+                for (path, file) in session.workspace.pinned where file.isUsed || !file.exists {
+                    stamps[path] = .some(file.version?.file?.status.stamp)
+                }
+                for path in stamps.keys where session.workspace.pinned[path] == nil {
+                    stamps[path] = .some(FileStatus(path: path)?.stamp)
+                }
             }
             // Doubts are said once, not at every change.
-            let (node, origin) = try (isFirst ? compiler : Compiler(compiler.context, role: .probe)).compile(pipeline.expression, in: Scope())
+            let (node, origin) = try (isFirst ? compiler : Compiler(compiler.context, role: .probe)).compile(
+                pipeline.expression, in: Scope())
             let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept() }
             key = try origin?.provenance.home().flatMap(catalog.key)?.member.map { Bytes($0) }
             return value
@@ -80,7 +91,9 @@ final class Watcher {
 
     // MARK: Waiting
 
-    private var currentStamps: [String: [UInt64]?] { stamps.keys.reduce(into: [:]) { $0[$1] = .some(FileStatus(path: $1)?.stamp) } }
+    private var currentStamps: [String: [UInt64]?] {
+        stamps.keys.reduce(into: [:]) { $0[$1] = .some(FileStatus(path: $1)?.stamp) }
+    }
 
     private func waitForChange(urlInterval: Double) throws {
         for folder in Set(stamps.keys.map(Paths.folder)) where notifier >= 0 { dsh_watcher_add(notifier, folder) }
@@ -121,7 +134,9 @@ final class Watcher {
 
     /// What tells a row from the others: its key, or else all of it. A single value is always the same row.
     private func identity(of row: Value, in result: Value) -> Value {
-        if let key = key.flatMap(row.value(at:)) ?? row["id"] ?? row["_id"], !key.isNull { return .list([.bool(true), key]) }
+        if let key = key.flatMap(row.value(at:)) ?? row["id"] ?? row["_id"], !key.isNull {
+            return .list([.bool(true), key])
+        }
         guard result.isList else { return .null }
         if let names = groupKeys { return .list(names.map { row[$0] ?? .null }) }
         return .list([.bool(false), row])
@@ -138,14 +153,18 @@ final class Watcher {
         let before = old?.asList ?? []
         var identities = ValueSet(.loose)
         var unmatched: [Int: ArraySlice<Int>] = [:]
-        for (index, row) in before.enumerated() { unmatched[identities.insert(identity(of: row, in: old ?? .null)).position, default: []].append(index) }
+        for (index, row) in before.enumerated() {
+            unmatched[identities.insert(identity(of: row, in: old ?? .null)).position, default: []].append(index)
+        }
         let output = ByteBuffer()
         func note(_ event: String, _ document: Value) {
             output.append(Value(members: ["event": Value(event), "document": document]).json)
             output.append(UInt8.lineFeed)
         }
         for row in new.asList {
-            guard let position = identities.position(of: identity(of: row, in: new)), let index = unmatched[position]?.popFirst() else {
+            guard let position = identities.position(of: identity(of: row, in: new)),
+                let index = unmatched[position]?.popFirst()
+            else {
                 note("added", row)
                 continue
             }

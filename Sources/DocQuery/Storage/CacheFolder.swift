@@ -14,7 +14,8 @@ struct CacheFolder {
     var names: [String] { folder.map { Paths.entries(of: $0).filter { !$0.includes(".") } } ?? [] }
 
     func read(_ name: String) -> (record: Value, body: any ByteSource)? {
-        guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)), let head = try? file.bytes(0..<min(file.count, 16 << 10)),
+        guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)),
+            let head = try? file.bytes(0..<min(file.count, 16 << 10)),
             head.hasPrefix(header), let end = head[header.count...].firstIndex(of: .lineFeed),
             let record = try? Value(parsing: head.slice(header.count..<end), name: name)
         else { return nil }
@@ -45,7 +46,9 @@ struct CacheFolder {
     /// Removes the oldest files until the rest fit, and always keeps the newest.
     func trim(to limit: Int) {
         guard let folder else { return }
-        let files = Paths.entries(of: folder).compactMap { name in FileStatus(path: Paths.join(folder, name)).map { (name, $0) } }
+        let files = Paths.entries(of: folder).compactMap { name in
+            FileStatus(path: Paths.join(folder, name)).map { (name, $0) }
+        }
         var total = 0
         for (index, (name, status)) in files.sorted(by: { $0.1.modified > $1.1.modified }).enumerated() {
             total += status.size

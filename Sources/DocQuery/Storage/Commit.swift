@@ -45,7 +45,8 @@ struct Commit {
         let folders = Set(files.map(\.version.folder)).sorted()
         return folders.map { folder in
             let entries = zip(files, digests).filter { $0.0.version.folder == folder }.map { file, digest in
-                CommitRecord.Entry(name: Paths.name(of: file.version.path), existed: file.version.file != nil, digest: digest)
+                CommitRecord.Entry(
+                    name: Paths.name(of: file.version.path), existed: file.version.file != nil, digest: digest)
             }
             return CommitRecord(folder: folder, identifier: identifier, folders: folders, entries: entries)
         }
@@ -75,7 +76,8 @@ struct Commit {
             defer { helper?.join() }
             try forEachFile(in: records) { file, record, index in
                 guard let content = file.content else { return }
-                let model = file.version.file == nil ? nil : (try? OpenFile(path: file.version.path, name: file.version.name))
+                let model =
+                    file.version.file == nil ? nil : (try? OpenFile(path: file.version.path, name: file.version.name))
                 try fileSystem.writeDurably(content, to: record.stagedPath(index), like: model) { done in
                     try monitor.report("saving \(file.version.name)", done: done, of: content.count, .bytes)
                 }
@@ -133,6 +135,8 @@ struct Commit {
 
 extension FileVersion {
     var conflict: Diagnostic {
-        Diagnostic("conflict: another program changed \(name) after it was read, so nothing was written", hint: "run the statements again")
+        Diagnostic(
+            "conflict: another program changed \(name) after it was read, so nothing was written",
+            hint: "run the statements again")
     }
 }

@@ -46,7 +46,13 @@ struct CommitRecord {
         Value(members: [
             "format": .integer(Self.format), "id": Value(identifier),
             "folders": .list(folders.map { Value(Paths.relative($0, to: folder)) }),
-            "files": .list(entries.map { Value(members: ["name": Value($0.name), "existed": .bool($0.existed), "digest": $0.digest.map { Value($0) } ?? .null]) }),
+            "files": .list(
+                entries.map {
+                    Value(members: [
+                        "name": Value($0.name), "existed": .bool($0.existed),
+                        "digest": $0.digest.map { Value($0) } ?? .null,
+                    ])
+                }),
         ]).json
     }
 
@@ -56,16 +62,24 @@ struct CommitRecord {
         guard let file = try FileVersion(path: path, name: path).file else { return nil }
         let value = try? Value(parsing: file.bytes(0..<min(file.count, 64 << 20)), name: path)
         if let version = value?["format"]?.wholeNumber, version > format {
-            throw Diagnostic("a newer docshell left the unfinished commit \(path)", hint: "use that release to recover it")
+            throw Diagnostic(
+                "a newer docshell left the unfinished commit \(path)", hint: "use that release to recover it")
         }
         let entries = value?["files"]?.elements?.map { file in
-            Entry(name: file["name"]?.string ?? "", existed: file["existed"]?.isTrue ?? true, digest: file["digest"]?.string)
+            Entry(
+                name: file["name"]?.string ?? "", existed: file["existed"]?.isTrue ?? true,
+                digest: file["digest"]?.string)
         }
         let folders = value?["folders"]?.elements?.map { Paths.resolved(Paths.join(folder, $0.string ?? ".")) }
-        guard let identifier = value?["id"]?.string, identifier.utf8.allSatisfy({ $0.hexValue != nil }), let entries, let folders,
+        guard let identifier = value?["id"]?.string, identifier.utf8.allSatisfy({ $0.hexValue != nil }), let entries,
+            let folders,
             !folders.isEmpty, entries.allSatisfy({ !$0.name.isEmpty && !$0.name.utf8.contains(.slash) })
         else {
-            throw Diagnostic("the commit record \(path) is damaged", hint: "the .old.tmp files beside it hold the data from before that commit; check them, then remove the record")
+            throw Diagnostic(
+                "the commit record \(path) is damaged",
+                hint:
+                    "the .old.tmp files beside it hold the data from before that commit; check them, then remove the record"
+            )
         }
         return CommitRecord(folder: folder, identifier: identifier, folders: folders, entries: entries)
     }

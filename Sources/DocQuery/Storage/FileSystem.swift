@@ -29,7 +29,8 @@ struct SystemFileSystem: FileSystem {
     func copy(_ range: Range<Int>, of file: OpenFile, to descriptor: Int32) throws {
         var offset = range.lowerBound
         while offset < range.upperBound,
-            case let copied = dsh_copy_range(file.descriptor, Int64(offset), descriptor, Int64(range.upperBound - offset)), copied > 0
+            case let copied = dsh_copy_range(
+                file.descriptor, Int64(offset), descriptor, Int64(range.upperBound - offset)), copied > 0
         {
             offset += Int(copied)
         }
@@ -41,7 +42,9 @@ struct SystemFileSystem: FileSystem {
     func copyMetadata(of file: OpenFile, to descriptor: Int32) throws {
         let (old, new) = (try FileStatus(descriptor: file.descriptor), try FileStatus(descriptor: descriptor))
         if old.owner != new.owner || old.group != new.group, fchown(descriptor, old.owner, old.group) != 0 {
-            throw Diagnostic("cannot save \(file.name) with its owner and group kept: \(SystemError().reason)", hint: "run as its owner, or work on a copy")
+            throw Diagnostic(
+                "cannot save \(file.name) with its owner and group kept: \(SystemError().reason)",
+                hint: "run as its owner, or work on a copy")
         }
         try SystemError.check { dsh_copy_attributes(file.descriptor, descriptor) }
         if try FileStatus(descriptor: descriptor).permissions != old.permissions {
@@ -79,7 +82,9 @@ struct SystemFileSystem: FileSystem {
 
 extension FileSystem {
     /// Makes a new file with that content and syncs it. With `model`, it gets that file's metadata.
-    func writeDurably(_ content: any ByteSource, to path: String, like model: OpenFile?, progress: (Int) throws -> Void = { _ in }) throws {
+    func writeDurably(
+        _ content: any ByteSource, to path: String, like model: OpenFile?, progress: (Int) throws -> Void = { _ in }
+    ) throws {
         let descriptor = try create(path, mode: model == nil ? 0o666 : 0o600)
         do {
             try append(content, to: descriptor, progress: progress)

@@ -69,7 +69,8 @@ final class FileVersion {
     func requireWritable() throws {
         guard let status = FileStatus(path: path) else { return }
         guard status.permissions & 0o222 != 0 else {
-            throw Diagnostic("cannot write \(name): the file is read-only", hint: "allow it with chmod u+w, or work on a copy")
+            throw Diagnostic(
+                "cannot write \(name): the file is read-only", hint: "allow it with chmod u+w, or work on a copy")
         }
         guard access(path, W_OK) == 0 else { throw Diagnostic("cannot write \(name): \(SystemError().reason)") }
     }

@@ -15,7 +15,9 @@ package struct SystemError: Error {
     }
 
     /// Runs the body, and words a failed call in it as `cannot <action>: <reason>`.
-    package static func describing<Result>(_ action: @autoclosure () -> String, _ body: () throws -> Result) throws -> Result {
+    package static func describing<Result>(_ action: @autoclosure () -> String, _ body: () throws -> Result) throws
+        -> Result
+    {
         do {
             return try body()
         } catch let error as SystemError {
@@ -94,7 +96,8 @@ final class OpenFile: ByteSource {
     convenience init(path: String, name: String? = nil) throws {
         guard !path.utf8.contains(0) else { throw SystemError(EINVAL) }
         // Without O_NONBLOCK, opening a named pipe would wait for its writer.
-        try self.init(descriptor: SystemError.check { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) }, name: name ?? path)
+        try self.init(
+            descriptor: SystemError.check { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) }, name: name ?? path)
     }
 
     deinit {
@@ -105,7 +108,9 @@ final class OpenFile: ByteSource {
         var done = 0
         while done < range.count {
             let count = try SystemError.describing("read \(name)") {
-                try SystemError.check { pread(descriptor, target + done, range.count - done, off_t(range.lowerBound + done)) }
+                try SystemError.check {
+                    pread(descriptor, target + done, range.count - done, off_t(range.lowerBound + done))
+                }
             }
             guard count > 0 else { throw changedWhileReading }
             done += count
@@ -164,14 +169,22 @@ package enum Descriptors {
 extension Script {
     private static var sizeLimit: Int { 64 << 20 }
 
+    package static func hasShebang(path: String) -> Bool {
+        guard let file = try? OpenFile(path: path), file.count >= 2 else { return false }
+        return (try? file.bytes(0..<2)) == Bytes("#!")
+    }
+
     package static func read(path: String, name: String, monitor: Monitor) throws -> Script {
         let file = try SystemError.describing("read \(name)") { try OpenFile(path: path) }
         defer { withExtendedLifetime(file) {} }
         return try read(descriptor: file.descriptor, name: name, folder: Paths.folder(of: path), monitor: monitor)
     }
 
-    package static func read(descriptor: Int32, name: String, folder: String? = nil, monitor: Monitor) throws -> Script {
-        let bytes = try SystemError.describing("read \(name)") { try Descriptors.readAll(descriptor, limit: sizeLimit, monitor: monitor) }
+    package static func read(descriptor: Int32, name: String, folder: String? = nil, monitor: Monitor) throws -> Script
+    {
+        let bytes = try SystemError.describing("read \(name)") {
+            try Descriptors.readAll(descriptor, limit: sizeLimit, monitor: monitor)
+        }
         let raw = MemorySource(Bytes(bytes))
         let text = try TextEncoding(of: raw, name: name, isStrict: false).decode(raw, name: name, monitor: monitor)
         return Script(name: name, bytes: Array(try text.bytes(0..<text.count)), folder: folder)

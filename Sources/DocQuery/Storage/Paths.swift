@@ -38,12 +38,15 @@ package enum Paths {
             buffer.baseAddress.map { readlink(path, $0.assumingMemoryBound(to: CChar.self), buffer.count) } ?? -1
         }
         guard length > 0 else { return join(resolved(folder(of: path), linksLeft: linksLeft - 1), name(of: path)) }
-        return resolved(join(folder(of: path), String(decoding: target[..<length], as: UTF8.self)), linksLeft: linksLeft - 1)
+        return resolved(
+            join(folder(of: path), String(decoding: target[..<length], as: UTF8.self)), linksLeft: linksLeft - 1)
     }
 
     /// The way from a folder to a path; both are resolved.
     static func relative(_ path: String, to folder: String) -> String {
-        let (target, base) = (path.parts(separatedBy: "/").filter { !$0.isEmpty }, folder.parts(separatedBy: "/").filter { !$0.isEmpty })
+        let (target, base) = (
+            path.parts(separatedBy: "/").filter { !$0.isEmpty }, folder.parts(separatedBy: "/").filter { !$0.isEmpty }
+        )
         let shared = zip(target, base).prefix { $0 == $1 }.count
         let parts = base.dropFirst(shared).map { _ in ".." } + target.dropFirst(shared)
         return parts.isEmpty ? "." : parts.joined(separator: "/")
@@ -80,7 +83,7 @@ package enum Environment {
         value(of: name).flatMap { $0.isEmpty ? nil : $0 }
     }
 
-    static func value(of name: String) -> String? {
+    package static func value(of name: String) -> String? {
         getenv(name).map { String(cString: $0) }
     }
 
@@ -90,7 +93,9 @@ package enum Environment {
     package static var cacheFolder: String? { folder(variable: "XDG_CACHE_HOME", fallback: ".cache") }
 
     private static func folder(variable: String, fallback: String) -> String? {
-        let base = self[variable].flatMap { $0.utf8.first == .slash ? $0 : nil } ?? self["HOME"].map { Paths.join($0, fallback) }
+        let base =
+            self[variable].flatMap { $0.utf8.first == .slash ? $0 : nil }
+            ?? self["HOME"].map { Paths.join($0, fallback) }
         return base.map { Paths.join($0, "docshell") }
     }
 }

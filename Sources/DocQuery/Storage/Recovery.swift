@@ -8,7 +8,11 @@ struct Recovery {
     func recover(_ record: CommitRecord) throws {
         try SystemError.describing("recover the unfinished commit in \(record.folder)") {
             let unfinished = try record.unfinishedRecords()
-            if unfinished.contains(where: { $0.folder == record.folder }) { try rollBack(unfinished) } else { try discard([record]) }
+            if unfinished.contains(where: { $0.folder == record.folder }) {
+                try rollBack(unfinished)
+            } else {
+                try discard([record])
+            }
         }
     }
 

@@ -56,7 +56,9 @@ package final class Spool {
         try SystemError.describing("read \(name)") {
             try Descriptors.read(descriptor, monitor: monitor) { block in
                 // A device of zeros never ends, and no JSON starts this way.
-                if spool.count == 0, block.starts(with: [0, 0, 0, 0]) { throw Diagnostic("\(name) is binary, not JSON") }
+                if spool.count == 0, block.starts(with: [0, 0, 0, 0]) {
+                    throw Diagnostic("\(name) is binary, not JSON")
+                }
                 try spool.append(block)
                 try monitor.report("reading \(name)", done: spool.count, of: nil, .bytes)
             }

@@ -9,7 +9,9 @@ enum TextEncoding {
         if head == [0xFF, 0xFE, 0, 0] || head == [0, 0, 0xFE, 0xFF] {
             throw Self.refusal("the file is UTF-32", in: raw, name: name, hint: "convert it: iconv -f UTF-32 -t UTF-8")
         }
-        func startsJSON(_ byte: UInt8) -> Bool { byte.isOpener || byte.isWhitespace || byte == .quote || byte == .slash }
+        func startsJSON(_ byte: UInt8) -> Bool {
+            byte.isOpener || byte.isWhitespace || byte == .quote || byte == .slash
+        }
         if head.starts(with: [0xFF, 0xFE]) || (head.count == 4 && startsJSON(head[0]) && head[1] == 0 && head[2] != 0) {
             self = .utf16(isBigEndian: false)
         } else if head.starts(with: [0xFE, 0xFF]) || (head.count == 4 && head[0] == 0 && startsJSON(head[1])) {
@@ -21,7 +23,9 @@ enum TextEncoding {
         if isStrict { throw Self.refusal("the file is UTF-16, and --strict allows only UTF-8", in: raw, name: name) }
     }
 
-    private static func refusal(_ message: String, in raw: any ByteSource, name: String, hint: String? = nil) -> Diagnostic {
+    private static func refusal(_ message: String, in raw: any ByteSource, name: String, hint: String? = nil)
+        -> Diagnostic
+    {
         JSONText(name: name, source: MemorySource(.empty), isStrict: false).diagnostic(message, at: 0, hint: hint)
     }
 
@@ -33,11 +37,13 @@ enum TextEncoding {
         func broken() throws -> Diagnostic {
             try spool.append(output.borrowed)
             let text = JSONText(name: name, source: try spool.finish(), isStrict: false)
-            return text.diagnostic("the UTF-16 text is cut off or damaged: half a character is missing", at: text.source.count)
+            return text.diagnostic(
+                "the UTF-16 text is cut off or damaged: half a character is missing", at: text.source.count)
         }
         try raw.forEachBlock { block in
             for index in stride(from: 0, to: block.count - 1, by: 2) {
-                let unit = UInt16(block[isBigEndian ? index : index + 1]) << 8 | UInt16(block[isBigEndian ? index + 1 : index])
+                let unit =
+                    UInt16(block[isBigEndian ? index : index + 1]) << 8 | UInt16(block[isBigEndian ? index + 1 : index])
                 guard UTF16.isTrailSurrogate(unit) == (lead != nil) else { throw try broken() }
                 let scalar = lead.map { Unicode.Scalar(lead: $0, trail: unit) } ?? Unicode.Scalar(unit)
                 lead = scalar == nil ? unit : nil
@@ -60,7 +66,10 @@ enum TextEncoding {
         try text.forEachBlock { block in
             for byte in block {
                 let length = (~byte).leadingZeroBitCount
-                (value, missing) = byte.isContinuation ? (value << 6 | UInt32(byte & 0x3F), missing - 1) : (UInt32(byte & 0x7F >> length), max(0, length - 1))
+                (value, missing) =
+                    byte.isContinuation
+                    ? (value << 6 | UInt32(byte & 0x3F), missing - 1)
+                    : (UInt32(byte & 0x7F >> length), max(0, length - 1))
                 guard missing == 0, let scalar = Unicode.Scalar(value) else { continue }
                 UTF16.encode(scalar) { unit in
                     output.append(UInt8(truncatingIfNeeded: isBigEndian ? unit >> 8 : unit))

@@ -27,10 +27,12 @@ struct UndoRecord {
         guard source.count >= Self.header.count + 8 else { throw damaged }
         let head = try source.bytes(0..<Self.header.count)
         guard head == Self.header else {
-            throw head.string.hasPrefix("docshell-undo ") ? Diagnostic("a newer docshell wrote the undo record \(path)") : damaged
+            throw head.string.hasPrefix("docshell-undo ")
+                ? Diagnostic("a newer docshell wrote the undo record \(path)") : damaged
         }
         let trailerEnd = source.count - 8
-        guard let length = Int(exactly: try source.bytes(trailerEnd..<source.count).word(at: 0)), length <= trailerEnd - head.count,
+        guard let length = Int(exactly: try source.bytes(trailerEnd..<source.count).word(at: 0)),
+            length <= trailerEnd - head.count,
             let trailer = try? Value(parsing: source.bytes(trailerEnd - length..<trailerEnd), name: path)
         else { throw damaged }
         self.source = source
@@ -39,8 +41,10 @@ struct UndoRecord {
         time = trailer["time"]?.string ?? ""
         statement = trailer["statement"]?.string ?? ""
         files = try (trailer["files"]?.asList ?? []).map { file in
-            guard let path = file["path"]?.string, let digest = file["digest"]?.string, let existed = file["existed"]?.isTrue,
-                let edits = file["edits"]?.wholeNumber, let offset = file["offset"]?.wholeNumber, edits >= 0, offset >= 0
+            guard let path = file["path"]?.string, let digest = file["digest"]?.string,
+                let existed = file["existed"]?.isTrue,
+                let edits = file["edits"]?.wholeNumber, let offset = file["offset"]?.wholeNumber, edits >= 0,
+                offset >= 0
             else { throw damaged }
             return File(path: path, existed: existed, digest: digest, editCount: edits, offset: offset)
         }
@@ -61,10 +65,17 @@ struct UndoRecord {
             guard position <= bodyEnd - 24 else { throw damaged }
             _ = try reader.byte(at: position)
             let words = try reader.bytes(position..<position + 24)
-            let (start, count, oldCount) = (Int(clamping: words.word(at: 0)), Int(clamping: words.word(at: 8)), Int(clamping: words.word(at: 16)))
+            let (start, count, oldCount) = (
+                Int(clamping: words.word(at: 0)), Int(clamping: words.word(at: 8)), Int(clamping: words.word(at: 16))
+            )
             position += 24
-            guard start >= textOffset, count <= text.count - start, oldCount <= bodyEnd - position else { throw damaged }
-            pieces += [.init(source: nil, range: textOffset..<start), .init(source: source, range: position..<position + oldCount)]
+            guard start >= textOffset, count <= text.count - start, oldCount <= bodyEnd - position else {
+                throw damaged
+            }
+            pieces += [
+                .init(source: nil, range: textOffset..<start),
+                .init(source: source, range: position..<position + oldCount),
+            ]
             position += oldCount
             textOffset = start + count
         }
@@ -94,7 +105,9 @@ struct UndoRecord {
                 ]))
             let original = ByteReader(edit.text.original)
             for difference in differences {
-                for number in [difference.new.lowerBound, difference.new.count, difference.old.count] { body.append(word: UInt64(number)) }
+                for number in [difference.new.lowerBound, difference.new.count, difference.old.count] {
+                    body.append(word: UInt64(number))
+                }
                 for start in stride(from: difference.old.lowerBound, to: difference.old.upperBound, by: 1 << 20) {
                     _ = try original.byte(at: start)
                     body.append(try original.bytes(start..<min(start + 1 << 20, difference.old.upperBound)))
@@ -103,7 +116,10 @@ struct UndoRecord {
             }
         }
         try flush(above: 0)
-        let trailer = Value(members: ["time": Value(Instant.now.utcText), "statement": Value(statement), "files": .list(files), "digest": Value(digest.text)]).json
+        let trailer = Value(members: [
+            "time": Value(Instant.now.utcText), "statement": Value(statement), "files": .list(files),
+            "digest": Value(digest.text),
+        ]).json
         body.append(trailer)
         body.append(word: UInt64(trailer.count))
         try Descriptors.write(body.borrowed, to: descriptor)

@@ -8,9 +8,9 @@ package enum Color: String {
     case blue = "34"
     case cyan = "36"
 
-    static let reset: String = "\u{1B}[0m"
+    package static let reset: String = "\u{1B}[0m"
 
-    var start: String { "\u{1B}[\(rawValue)m" }
+    package var start: String { "\u{1B}[\(rawValue)m" }
 
     package func paint(_ text: String, if isColored: Bool) -> String {
         isColored && !text.isEmpty ? start + text + Self.reset : text

@@ -17,7 +17,8 @@ package struct Progress: Sendable {
 
 /// What long loops check in with: it carries cancellation in and progress out, and guards memory.
 package final class Monitor: Sendable {
-    private let cancelled: Atomic<Bool> = Atomic(false)
+    private let cancellations: Atomic<Int> = Atomic(0)
+    private let deadline: Atomic<Int> = Atomic(.max)
     private let nextMemoryCheck: Atomic<Int> = Atomic(Clock.nanoseconds + Monitor.memoryCheckInterval)
     private let onProgress: (@Sendable (Progress) -> Void)?
     private static let memoryCheckInterval: Int = 10_000_000
@@ -28,21 +29,29 @@ package final class Monitor: Sendable {
         self.onProgress = onProgress
     }
 
-    package var isCancelled: Bool { cancelled.load(ordering: .relaxed) }
+    package var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 }
 
-    /// Safe to call from a signal handler.
-    package func cancel() {
-        cancelled.store(true, ordering: .relaxed)
+    /// Safe to call from a signal handler. Returns how often it has been called since the last reset.
+    @discardableResult
+    package func cancel() -> Int {
+        cancellations.add(1, ordering: .relaxed).newValue
+    }
+
+    /// Cancels what the body does once it has taken that long, and reports no progress meanwhile.
+    func limiting<Result>(toSeconds seconds: Int, _ body: () -> Result) -> Result {
+        deadline.store(Clock.nanoseconds + seconds * 1_000_000_000, ordering: .relaxed)
+        defer { deadline.store(.max, ordering: .relaxed) }
+        return body()
     }
 
     package func reset() {
-        cancelled.store(false, ordering: .relaxed)
+        cancellations.store(0, ordering: .relaxed)
     }
 
     /// Throws if the work was cancelled or is about to run out of memory.
     func check() throws {
-        if isCancelled { throw Diagnostic("interrupted", kind: .cancelled) }
         let now = Clock.nanoseconds
+        if isCancelled || now > deadline.load(ordering: .relaxed) { throw Diagnostic("interrupted", kind: .cancelled) }
         guard now > nextMemoryCheck.load(ordering: .relaxed) else { return }
         nextMemoryCheck.store(now + Self.memoryCheckInterval, ordering: .relaxed)
         try Self.requireMemory(0)
@@ -58,6 +67,7 @@ package final class Monitor: Sendable {
 
     func report(_ activity: @autoclosure () -> String, done: Int, of total: Int?, _ unit: Progress.Unit) throws {
         try check()
+        guard deadline.load(ordering: .relaxed) == .max else { return }
         onProgress?(Progress(activity: activity(), done: done, total: total, unit: unit))
     }
 

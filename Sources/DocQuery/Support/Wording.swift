@@ -97,7 +97,7 @@ extension Int {
 
 extension [String] {
     /// Such as `a, b and c`; a long list is cut.
-    func listed(_ conjunction: String = "and", limit: Int = 12) -> String {
+    package func listed(_ conjunction: String = "and", limit: Int = 12) -> String {
         if count > limit { return prefix(limit).joined(separator: ", ") + " and \((count - limit).grouped) more" }
         guard let last, count > 1 else { return first ?? "" }
         return dropLast().joined(separator: ", ") + " \(conjunction) \(last)"

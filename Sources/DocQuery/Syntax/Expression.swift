@@ -52,7 +52,8 @@ final class Expression: Sendable {
 
     /// The names in a path of plain fields that starts at the current document.
     var fieldNames: [String]? {
-        guard let steps = documentSteps, case let names = steps.compactMap(\.fieldName), names.count == steps.count else {
+        guard let steps = documentSteps, case let names = steps.compactMap(\.fieldName), names.count == steps.count
+        else {
             return nil
         }
         return names
@@ -61,7 +62,9 @@ final class Expression: Sendable {
     /// This expression with more steps.
     func appending(_ steps: [PathStep]) -> Expression {
         guard let last = steps.last else { return self }
-        if case .path(let root, let earlier) = kind { return Expression(.path(root, earlier + steps), span.through(last.span)) }
+        if case .path(let root, let earlier) = kind {
+            return Expression(.path(root, earlier + steps), span.through(last.span))
+        }
         return Expression(.path(self, steps), span.through(last.span))
     }
 

@@ -1,5 +1,7 @@
 extension Parser {
-    private static let operatorWords: [String] = ["and", "or", "not", "in", "contains", "startswith", "endswith", "matches"]
+    private static let operatorWords: [String] = [
+        "and", "or", "not", "in", "contains", "startswith", "endswith", "matches",
+    ]
 
     static func isOperatorWord(_ word: String) -> Bool {
         operatorWords.contains(word)
@@ -31,6 +33,7 @@ extension Parser {
             advance(continuing: true)
             operands.append(try parseOperand())
         }
+        offer(.keyword(spellings[0]))
         return operands.count == 1 ? first : Expression(combine(operands), first.span.through(previousSpan))
     }
 
@@ -43,28 +46,37 @@ extension Parser {
     private func parseComparison() throws -> Expression {
         let left = try parseCoalescing()
         guard let comparison = takeComparison() else { return left }
+        if comparison != .in, comparison != .notIn { offer(.value(comparedWith: left)) }
         let right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()
-        guard takeComparison() == nil else {
-            throw Diagnostic.syntax("comparisons do not chain", at: previousSpan, hint: "join them with `and`: 1 < n and n < 5")
+        guard notes != nil || takeComparison() == nil else {
+            throw Diagnostic.syntax(
+                "comparisons do not chain", at: previousSpan, hint: "join them with `and`: 1 < n and n < 5")
         }
         return Expression(.comparison(comparison, left, right), left.span.through(previousSpan))
     }
 
     private func takeComparison() -> Comparison? {
+        offer(.comparison)
         guard let spelling = current.spelling else { return nil }
         if spelling == "not", following.word == "in" { advance(continuing: true) }
-        let comparison = spelling == "=" ? .equal : spelling == "not" && current.word == "in" ? .notIn : Comparison(rawValue: spelling)
+        let comparison =
+            spelling == "="
+            ? .equal : spelling == "not" && current.word == "in" ? .notIn : Comparison(rawValue: spelling)
         if comparison != nil { advance(continuing: true) }
         return comparison
     }
 
     private func parseCoalescing() throws -> Expression {
         try parseChain(["??"], Expression.Kind.coalesce) {
-            try parseArithmetic([.add, .subtract]) { try parseArithmetic([.multiply, .divide, .remainder], parseUnary) }
+            try parseArithmetic([.add, .subtract]) {
+                try parseArithmetic([.multiply, .divide, .remainder], parseUnary)
+            }
         }
     }
 
-    private func parseArithmetic(_ operations: [Arithmetic], _ parseOperand: () throws -> Expression) rethrows -> Expression {
+    private func parseArithmetic(_ operations: [Arithmetic], _ parseOperand: () throws -> Expression) rethrows
+        -> Expression
+    {
         let first = try parseOperand()
         var rest: [(operation: Arithmetic, operand: Expression)] = []
         while let operation = current.symbol.flatMap(Arithmetic.init), operations.contains(operation) {
@@ -88,20 +100,29 @@ extension Parser {
         let root = try parsePrimary()
         var steps: [PathStep] = []
         while true {
-            guard steps.count <= Limits.dataNesting else { throw failure("the path has more than \(Limits.dataNesting.grouped) steps") }
+            guard steps.count <= Limits.dataNesting else {
+                throw failure("the path has more than \(Limits.dataNesting.grouped) steps")
+            }
             let start = currentSpan
             if take(".") {
+                offer(.member(of: root.appending(steps)))
                 steps.append(PathStep(kind: .field(try parseMemberName("a field's name")), span: previousSpan))
             } else if current.symbol == "[", !current.followsSpace {
                 let index = try bracketed(until: "]", parseExpression)
-                steps.append(PathStep(kind: index.literal?.string.map { .field($0) } ?? .index(index), span: start.through(previousSpan)))
+                steps.append(
+                    PathStep(
+                        kind: index.literal?.string.map { .field($0) } ?? .index(index),
+                        span: start.through(previousSpan)))
             } else if take("->", continuing: true) {
                 steps.append(PathStep(kind: .arrow, span: start))
+                offer(.member(of: root.appending(steps)))
                 if current.symbol == "{" {
-                    let object = try reading(fields: true, parseObject)
+                    let object = try within(.elements(root.appending(steps))) { try reading(fields: true, parseObject) }
                     steps.append(PathStep(kind: .projection(object), span: object.span))
                 } else if !take("this") {
-                    steps.append(PathStep(kind: .field(try parseMemberName("a field, `this` or `{` after `->`")), span: previousSpan))
+                    steps.append(
+                        PathStep(
+                            kind: .field(try parseMemberName("a field, `this` or `{` after `->`")), span: previousSpan))
                 }
             } else {
                 return steps.isEmpty ? root : Expression(root.appending(steps).kind, root.span.through(previousSpan))
@@ -115,13 +136,17 @@ extension Parser {
             advance()
             return "$" + name
         }
-        if case .number(let digits) = current.kind { throw expected(what, hint: "an index goes in brackets: [\(digits.string)]") }
+        if case .number(let digits) = current.kind {
+            throw expected(what, hint: "an index goes in brackets: [\(digits.string)]")
+        }
         return try expectName(what)
     }
 
     private func parsePrimary() throws -> Expression {
         let start = currentSpan
         let kind: Expression.Kind
+        offer(namesAreFields ? .field : .collection)
+        offer(.function)
         switch current.kind {
         case .number(let digits): kind = .literal(.number(digits))
         case .string(let parts): kind = try parseString(parts)
@@ -134,11 +159,15 @@ extension Parser {
         case .word("not"): throw expected("a value", hint: "put `not …` in parentheses")
         case .word(let name) where following.symbol == "(" && !following.followsSpace: return try parseCall(name)
         case .word(let name):
-            kind = Listing(rawValue: name).flatMap { namesAreFields || $0 == .indexes ? nil : .listing($0, isKeyword: false) } ?? bareName(name)
+            kind =
+                Listing(rawValue: name).flatMap {
+                    namesAreFields || $0 == .indexes ? nil : .listing($0, isKeyword: false)
+                } ?? bareName(name)
         case .quotedName(let name): kind = bareName(name)
         case .symbol("^"): kind = .outer
         case .symbol("@"):
             advance()
+            offer(.collection)
             return Expression(.collection(try expectName("a collection's name")), start.through(previousSpan))
         case .symbol("("):
             let pipeline = try bracketed(until: ")") { try parsePipeline(allowsEffect: false) }
@@ -168,11 +197,13 @@ extension Parser {
     }
 
     /// Items between brackets, with an optional comma after the last.
-    private func parseItems<Item>(until closer: String, _ parseItem: (Int) throws -> Item) throws -> [Item] {
+    private func parseItems<Item>(until closer: String, _ parseItem: (_ earlier: [Item]) throws -> Item) throws
+        -> [Item]
+    {
         try bracketed(until: closer) {
             var items: [Item] = []
             while current.symbol != closer {
-                items.append(try parseItem(items.count))
+                items.append(try parseItem(items))
                 guard take(",") else { break }
             }
             return items
@@ -183,7 +214,8 @@ extension Parser {
         let start = currentSpan
         let elements = try parseItems(until: "]") { _ in try parseExpression() }
         let literals = elements.compactMap(\.literal)
-        return Expression(literals.count == elements.count ? .literal(.list(literals)) : .list(elements), start.through(previousSpan))
+        return Expression(
+            literals.count == elements.count ? .literal(.list(literals)) : .list(elements), start.through(previousSpan))
     }
 
     private func parseObject() throws -> Expression {
@@ -192,7 +224,8 @@ extension Parser {
         let literals = members.compactMap { member in
             member.name.literal?.text.flatMap { name in member.value.literal.map { (name: name, value: $0) } }
         }
-        let kind: Expression.Kind = literals.count == members.count ? .literal(.object(Members(literals))) : .object(members)
+        let kind: Expression.Kind =
+            literals.count == members.count ? .literal(.object(Members(literals))) : .object(members)
         return Expression(kind, start.through(previousSpan))
     }
 
@@ -218,27 +251,34 @@ extension Parser {
         let start = currentSpan
         guard let signature = functions.first(where: { $0.name == name }) else {
             let near = name.nearest(among: functions.map(\.name)).map { "did you mean `\($0)`?" }
-            throw failure("there is no function `\(name)`", hint: Habits.hint(forFunction: name) ?? near ?? "`help functions` lists them")
+            throw failure(
+                "there is no function `\(name)`",
+                hint: Habits.hint(forFunction: name) ?? near ?? "`help functions` lists them")
         }
         advance()
         if name == "referrers" {
             let field = try bracketed(until: ")") { try parseFieldName(requiresPath: true) }
             return Expression(.referrers(field), start.through(previousSpan))
         }
-        let arguments = try parseItems(until: ")") { index in
-            try reading(fields: namesAreFields || (index == 1 && FunctionSignature.iterates(name))) {
-                try parsePipeline(allowsEffect: false).expression
-            }
+        let arguments: [Expression] = try parseItems(until: ")") { earlier in
+            let parse = { try self.parsePipeline(allowsEffect: false).expression }
+            guard earlier.count == 1, FunctionSignature.iterates(name) else { return try parse() }
+            return try within(.elements(earlier[0])) { try reading(fields: true, parse) }
         }
         let span = start.through(previousSpan)
         let counts = signature.argumentCounts
         guard counts.contains(arguments.count) else {
-            let wanted = counts.count == 1 ? counts.lowerBound.counted("argument") : "\(counts.lowerBound) or \(counts.upperBound) arguments"
-            let hint = name == "if" && current.symbol == "{" ? "the statement has a space after `if`" : "write \(signature.usage)"
+            let wanted =
+                counts.count == 1
+                ? counts.lowerBound.counted("argument") : "\(counts.lowerBound) or \(counts.upperBound) arguments"
+            let hint =
+                name == "if" && current.symbol == "{"
+                ? "the statement has a space after `if`" : "write \(signature.usage)"
             throw Diagnostic.syntax("`\(name)` takes \(wanted), not \(arguments.count)", at: span, hint: hint)
         }
         if name == "has", arguments[0].pathSteps?.last == nil {
-            throw Diagnostic.syntax("`has` takes a path", at: arguments[0].span, hint: "write has(name), or has(this[$name])")
+            throw Diagnostic.syntax(
+                "`has` takes a path", at: arguments[0].span, hint: "write has(name), or has(this[$name])")
         }
         return Expression(.call(name, arguments), span)
     }
@@ -247,10 +287,19 @@ extension Parser {
     func parseFieldName(requiresPath: Bool) throws -> FieldName {
         let start = currentSpan
         _ = take("@")
+        offer(.collection)
         let collection = try expectName("a collection's name")
         var path: [String] = []
-        while take(".") { path.append(try parseMemberName("a field's name")) }
-        guard !requiresPath || !path.isEmpty else { throw expected("`.` and a field", hint: "name both, as in posts.userId") }
+        while take(".") {
+            offer(
+                .member(
+                    of: Expression(.collection(collection), start).appending(
+                        path.map { PathStep(kind: .field($0), span: start) })))
+            path.append(try parseMemberName("a field's name"))
+        }
+        guard !requiresPath || !path.isEmpty else {
+            throw expected("`.` and a field", hint: "name both, as in posts.userId")
+        }
         return FieldName(collection: collection, path: path, span: start.through(previousSpan))
     }
 }

@@ -10,9 +10,11 @@ enum Habits {
         "is": "write `== null` or `!= null`", "between": "write both comparisons: age >= 20 and age <= 30",
         "as": "a name comes first, with a colon: select years: age", "set": "write `update`, as in update age = 30",
         "map": "write `get E` or `select …`, which apply to each document", "length": "write `count`",
-        "unique": "write `distinct E`", "unique_by": "write `distinct by E`", "find": "write `where`, as in users where age > 30",
+        "unique": "write `distinct E`", "unique_by": "write `distinct by E`",
+        "find": "write `where`, as in users where age > 30",
         "keys": "`keys` is a function: get keys(this)", "reverse": "write `sort position() desc`",
-        "remove": "write `delete` for documents, or `unset` for fields", "del": "write `without PATH`, or `unset PATH` to save it",
+        "remove": "write `delete` for documents, or `unset` for fields",
+        "del": "write `without PATH`, or `unset PATH` to save it",
         "add": "write `sum E`, or `insert` for a new document", "mean": "write `avg E`", "average": "write `avg E`",
         "not": "`not` comes before the comparison: not name contains \"x\"", "desc": "write `sort this desc`",
     ]
@@ -35,12 +37,17 @@ enum Habits {
     static func hint(for token: Token, before next: Token) -> String? {
         if let word = token.word {
             let lower = word.lowercased()
-            let isKeyword = StageDeclaration.named(lower) != nil || Parser.isOperatorWord(lower) || ["by", "asc", "desc"].contains(lower)
+            let isKeyword =
+                StageDeclaration.named(lower) != nil || Parser.isOperatorWord(lower)
+                || ["by", "asc", "desc"].contains(lower)
             return word != lower && isKeyword ? "keywords are in lower case: `\(lower)`" : words[lower]
         }
         switch token.symbol {
-        case "." where next.name != nil: return "a field takes no dot before it: users where \(Names.quoted(next.name ?? "")) == …"
-        case ".": return "start with a collection's name, or `input`; stages apply to each document: users where age > 30 get name"
+        case "." where next.name != nil:
+            return "a field takes no dot before it: users where \(Names.quoted(next.name ?? "")) == …"
+        case ".":
+            return
+                "start with a collection's name, or `input`; stages apply to each document: users where age > 30 get name"
         case "*": return "a pipeline gives whole documents unless it has `select`; to count them, write `count`"
         case "<>": return "write `!=`"
         case "=": return "write `==`"
@@ -55,16 +62,24 @@ enum Habits {
     static func translation(of line: [Token], in script: Script) -> String? {
         let words = line.map { $0.spelling?.lowercased() ?? "" }
         func text(_ range: Range<Int>) -> String { respell(line[range], in: script) }
-        func written(_ parts: String...) -> String { "in docshell: " + parts.filter { !$0.isEmpty }.joined(separator: " ") }
+        func written(_ parts: String...) -> String {
+            "in docshell: " + parts.filter { !$0.isEmpty }.joined(separator: " ")
+        }
         let end = line.count
         if words[0] == "select", let from = words.firstIndex(of: "from"), from + 1 < end {
             let columns = text(1..<from)
-            if words.contains("group") { return written(text(from + 1..<from + 2), "count by FIELD (or sum E by FIELD, or group FIELD)") }
-            let ending = columns == "*" ? "" : words[1] == "count" ? "count" : words[1] == "distinct" ? columns : "select \(columns)"
+            if words.contains("group") {
+                return written(text(from + 1..<from + 2), "count by FIELD (or sum E by FIELD, or group FIELD)")
+            }
+            let ending =
+                columns == "*"
+                ? "" : words[1] == "count" ? "count" : words[1] == "distinct" ? columns : "select \(columns)"
             return written(text(from + 1..<end), ending)
         }
         if words.starts(with: ["insert", "into"]), end > 2 { return written(text(2..<3), "insert {name: \"…\"}") }
-        if words.starts(with: ["delete", "from"]), end > 2 { return written(text(2..<end), end > 3 ? "delete" : "delete all") }
+        if words.starts(with: ["delete", "from"]), end > 2 {
+            return written(text(2..<end), end > 3 ? "delete" : "delete all")
+        }
         if words[0] == "update", end > 3, words[2] == "set" {
             let filter = words[3...].firstIndex(of: "where") ?? end
             return written(text(1..<2), text(filter..<end), "update", text(3..<filter))
@@ -72,14 +87,23 @@ enum Habits {
         if words.starts(with: ["show"]) || words.starts(with: ["\\", "d"]) || words.starts(with: [".", "tables"]) {
             return written("collections")
         }
-        if words.starts(with: ["db", "."]), end > 4, words[4].hasPrefix("find") { return written(text(2..<3), "where age > 30") }
+        if words.starts(with: ["db", "."]), end > 4, words[4].hasPrefix("find") {
+            return written(text(2..<3), "where age > 30")
+        }
         if let select = words.indices.first(where: { words[$0...].starts(with: ["select", "(", "."]) }),
             let close = words[select...].firstIndex(of: ")")
         {
-            let condition = line[select + 2..<close].filter { $0.symbol != "." || !($0.followsSpace || $0.range == line[select + 2].range) }
-            return written(line[0].name.flatMap { select == 0 || $0 == "map" ? nil : $0 } ?? "COLLECTION", "where", respell(condition[...], in: script, spacesNames: true))
+            let condition = line[select + 2..<close].filter {
+                $0.symbol != "." || !($0.followsSpace || $0.range == line[select + 2].range)
+            }
+            return written(
+                line[0].name.flatMap { select == 0 || $0 == "map" ? nil : $0 } ?? "COLLECTION", "where",
+                respell(condition[...], in: script, spacesNames: true))
         }
-        if words.indices.contains(where: { words[$0...].starts(with: ["[", "]"]) && $0 > 0 && !line[$0].followsSpace && (line[$0 - 1].name != nil || words[$0 - 1] == ".") }) {
+        if words.indices.contains(where: {
+            words[$0...].starts(with: ["[", "]"]) && $0 > 0 && !line[$0].followsSpace
+                && (line[$0 - 1].name != nil || words[$0 - 1] == ".")
+        }) {
             return "stages and paths go through lists without `[]`: users where age > 30 get name, or users each tags"
         }
         return nil
@@ -92,9 +116,12 @@ enum Habits {
             defer { previous = token }
             let lower = token.spelling?.lowercased() ?? ""
             if lower == "by", previous?.word?.lowercased() == "order" { continue }
-            let isKeyword = ["where", "and", "or", "not", "in", "limit", "asc", "desc", "null", "distinct"].contains(lower)
+            let isKeyword = ["where", "and", "or", "not", "in", "limit", "asc", "desc", "null", "distinct"].contains(
+                lower)
             let replacement = ["order": "sort", "offset": "skip", "<>": "!=", "like": "~", "is": "=="][lower]
-            if previous != nil, token.followsSpace || (spacesNames && previous?.symbol != "." && token.name != nil) { text += " " }
+            if previous != nil, token.followsSpace || (spacesNames && previous?.symbol != "." && token.name != nil) {
+                text += " "
+            }
             text += replacement ?? (isKeyword ? lower : script.shownText(token.range))
         }
         return text.clipped(to: 120)

@@ -23,7 +23,8 @@ struct Lexer {
     }
 
     private func failure(_ message: String, from start: Int, hint: String? = nil) -> Diagnostic {
-        .syntax(message, at: SourceSpan(script: script, range: start..<min(text.count, max(start + 1, offset))), hint: hint)
+        .syntax(
+            message, at: SourceSpan(script: script, range: start..<min(text.count, max(start + 1, offset))), hint: hint)
     }
 
     /// Reads to the end of the text, or to the parenthesis that closes the interpolation at `opener`.
@@ -42,7 +43,9 @@ struct Lexer {
                 return
             }
             let kind = try readToken()
-            let token = Token(kind: kind, range: start..<offset, startsLine: startsLine, followsSpace: start > previousEnd, indent: indent)
+            let token = Token(
+                kind: kind, range: start..<offset, startsLine: startsLine, followsSpace: start > previousEnd,
+                indent: indent)
             parentheses += token.symbol == "(" ? 1 : token.symbol == ")" ? -1 : 0
             tokens.append(token)
         }
@@ -87,7 +90,8 @@ struct Lexer {
             let isCurly = "“”‘’".unicodeScalars.contains(first)
             throw failure(
                 "unexpected character U+\(Int(first.value).padded(to: 4, radix: 16).uppercased())", from: start,
-                hint: isCurly ? "use straight quotes, not curly ones" : "backticks quote a name with unusual characters")
+                hint: isCurly ? "use straight quotes, not curly ones" : "backticks quote a name with unusual characters"
+            )
         }
     }
 
@@ -102,7 +106,9 @@ struct Lexer {
 
     private mutating func readName() throws -> String {
         let start = offset
-        while case let (next, length) = try scalar(), Names.isNameCharacter(next, isFirst: false) { offset += length }
+        while case (let next, let length) = try scalar(), Names.isNameCharacter(next, isFirst: false) {
+            offset += length
+        }
         return text.slice(start..<offset).string
     }
 
@@ -111,7 +117,9 @@ struct Lexer {
         let (start, backtick) = (offset, UInt8(ascii: "`"))
         offset += 1
         while byte() != backtick || byte(1) == backtick {
-            guard offset < text.count, byte() != .lineFeed else { throw failure("this backtick is not closed", from: start) }
+            guard offset < text.count, byte() != .lineFeed else {
+                throw failure("this backtick is not closed", from: start)
+            }
             offset += byte() == backtick ? 2 : try scalar().length
         }
         offset += 1
@@ -132,7 +140,9 @@ struct Lexer {
             throw failure("a date needs quotes", from: start, hint: "write \"\(text.slice(start..<offset).string)\"")
         }
         guard Numeral(spelling) != nil else {
-            throw failure("`\(spelling.string.clipped(to: 40))` is not a number", from: start, hint: "text goes in quotes, and an unusual name in backticks")
+            throw failure(
+                "`\(spelling.string.clipped(to: 40))` is not a number", from: start,
+                hint: "text goes in quotes, and an unusual name in backticks")
         }
         return .number(spelling)
     }
@@ -142,9 +152,14 @@ struct Lexer {
         var parts: [Token.StringPart] = []
         let content = ByteBuffer()
         offset += 1
-        defer { Secrets.markURL(in: script, range: start + 1..<max(start + 1, text[offset - 1] == quote ? offset - 1 : offset)) }
+        defer {
+            Secrets.markURL(
+                in: script, range: start + 1..<max(start + 1, text[offset - 1] == quote ? offset - 1 : offset))
+        }
         while byte() != quote {
-            guard offset < text.count, byte() != .lineFeed else { throw failure("this string is not closed on its line", from: start) }
+            guard offset < text.count, byte() != .lineFeed else {
+                throw failure("this string is not closed on its line", from: start)
+            }
             if byte() != .backslash {
                 let length = try scalar().length
                 content.append(text.slice(offset..<offset + length))
@@ -168,7 +183,9 @@ struct Lexer {
             content.append(UInt8.backslash)
             offset += 1
         } else {
-            throw failure("this backslash starts no escape", from: offset, hint: "write a backslash as `\\\\`, or use single quotes: '\\d+'")
+            throw failure(
+                "this backslash starts no escape", from: offset,
+                hint: "write a backslash as `\\\\`, or use single quotes: '\\d+'")
         }
     }
 

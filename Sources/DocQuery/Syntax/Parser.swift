@@ -8,6 +8,8 @@ final class Parser {
     /// Whether a bare name is a field, and not a collection.
     private(set) var namesAreFields: Bool = false
 
+    /// Set while the text is parsed for completion.
+    private(set) var notes: CursorNotes?
     private var tokens: [Token]
     private var position: Int = 0
     private var brackets: Int = 0
@@ -30,6 +32,14 @@ final class Parser {
         let statements = try parser.parseStatements()
         guard parser.tokens[parser.position].isEnd else { throw parser.failure("this `}` closes nothing") }
         return statements
+    }
+
+    /// What could stand where `CursorNotes.word` does, as far as the script parses.
+    static func notes(on script: Script, functions: [FunctionSignature]) -> CursorNotes {
+        let (notes, parser) = (CursorNotes(), try? Parser(script: script, functions: functions))
+        parser?.notes = notes
+        _ = try? parser?.parseStatements()
+        return notes
     }
 
     // MARK: The cursor
@@ -63,6 +73,7 @@ final class Parser {
 
     /// Takes the keyword or symbol if it is next. With `continuing`, what follows may be on the next line.
     func take(_ spelling: String, continuing: Bool = false) -> Bool {
+        offer(.keyword(spelling))
         guard current.spelling == spelling else { return false }
         advance(continuing: continuing)
         return true
@@ -80,6 +91,7 @@ final class Parser {
 
     /// One of a few keywords.
     func expectChoice<Choice: RawRepresentable<String> & CaseIterable>(_ what: String) throws -> Choice {
+        for choice in Choice.allCases { offer(.keyword(choice.rawValue)) }
         guard let choice = current.word.flatMap(Choice.init) else {
             throw expected(what, hint: "write " + Choice.allCases.map(\.rawValue).listed("or"))
         }
@@ -132,7 +144,10 @@ final class Parser {
             let result = try parse()
             guard current.symbol == closer else {
                 let place = opener.excerpt
-                throw expected("`\(closer)`", hint: hintAfterExpression() ?? "the `\(opener.text)` at line \(place.line), column \(place.column) is still open")
+                throw expected(
+                    "`\(closer)`",
+                    hint: hintAfterExpression()
+                        ?? "the `\(opener.text)` at line \(place.line), column \(place.column) is still open")
             }
             advance()
             return result
@@ -161,11 +176,15 @@ final class Parser {
             let start = position
             do {
                 statements.append(try parseStatement())
-                let endsWithBlock = tokens[position - 1].symbol == "}" && !statements[statements.count - 1].children.isEmpty
-                guard current.isEnd || current.symbol == ";" || current.symbol == "}" || (endsWithBlock && current.startsLine)
+                let endsWithBlock =
+                    tokens[position - 1].symbol == "}" && !statements[statements.count - 1].children.isEmpty
+                guard
+                    current.isEnd || current.symbol == ";" || current.symbol == "}"
+                        || (endsWithBlock && current.startsLine)
                 else { throw expected("the end of the statement", hint: hintAfterExpression()) }
             } catch var diagnostic as Diagnostic {
-                let line = [tokens[start]] + tokens[(start + 1)...].prefix { !$0.startsLine && !$0.isEnd && $0.symbol != ";" }
+                let line =
+                    [tokens[start]] + tokens[(start + 1)...].prefix { !$0.startsLine && !$0.isEnd && $0.symbol != ";" }
                 if let hint = Habits.translation(of: line, in: script) { diagnostic.hints = [hint] }
                 throw diagnostic
             }

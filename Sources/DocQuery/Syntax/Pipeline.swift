@@ -79,6 +79,15 @@ struct Stage: Sendable {
         if case .export = kind { true } else { writes }
     }
 
+    /// Whether a writing stage may come after it.
+    var keepsStoredDocuments: Bool {
+        switch kind {
+        case .each, .follow: true
+        case .distinct: false
+        default: onlyPicks
+        }
+    }
+
     /// Whether it passes on some of the documents that it gets, unchanged.
     var onlyPicks: Bool {
         switch kind {

@@ -11,7 +11,8 @@ extension Parser {
         while true {
             let isPiped = take("|", continuing: true)
             guard isPiped || (current.word != nil && current.word != "else") else { return pipeline }
-            let stage = try parseStage(after: pipeline)
+            offer(.stage(after: pipeline))
+            let stage = try within(.results(pipeline)) { try parseStage(after: pipeline) }
             try check(stage, after: pipeline, allowsEffect: allowsEffect)
             pipeline.stages.append(stage)
         }
@@ -21,11 +22,18 @@ extension Parser {
         guard let word = current.word else { throw expected("a stage") }
         guard let declaration = StageDeclaration.named(word) else {
             var hint = Habits.hint(for: current, before: following)
-            hint = hint ?? word.nearest(among: StageDeclaration.all.map(\.name) + Comparison.allCases.map(\.rawValue)).map { "did you mean `\($0)`?" }
+            hint =
+                hint
+                ?? word.nearest(among: StageDeclaration.all.map(\.name) + Comparison.allCases.map(\.rawValue)).map {
+                    "did you mean `\($0)`?"
+                }
             if pipeline.stages.isEmpty, case .collection(let first) = pipeline.source.kind {
-                hint = hint ?? first.nearest(among: StatementDeclaration.all.map(\.name)).map { "did you mean `\($0)`?" }
+                hint =
+                    hint ?? first.nearest(among: StatementDeclaration.all.map(\.name)).map { "did you mean `\($0)`?" }
             }
-            throw failure("there is no stage `\(word)`", hint: hint ?? "`help stages` lists them; a name with spaces needs backticks")
+            throw failure(
+                "there is no stage `\(word)`",
+                hint: hint ?? "`help stages` lists them; a name with spaces needs backticks")
         }
         let start = currentSpan
         advance()
@@ -39,15 +47,22 @@ extension Parser {
 
     private func check(_ stage: Stage, after pipeline: Pipeline, allowsEffect: Bool) throws {
         func refuse(_ message: String, hint: String?) -> Diagnostic { .syntax(message, at: stage.span, hint: hint) }
-        if pipeline.stages.count >= Self.stageLimit { throw refuse("the pipeline has more than \(Self.stageLimit) stages", hint: nil) }
+        if pipeline.stages.count >= Self.stageLimit {
+            throw refuse("the pipeline has more than \(Self.stageLimit) stages", hint: nil)
+        }
         if let effect = pipeline.effect {
-            throw refuse("`\(effect.name)` must be the last stage", hint: "pick the documents before it: users where id == 7 update age = 30")
+            throw refuse(
+                "`\(effect.name)` must be the last stage",
+                hint: "pick the documents before it: users where id == 7 update age = 30")
         }
         if stage.hasEffect, !allowsEffect {
             throw refuse("`\(stage.name)` may end only the outermost pipeline of a statement or a `let`", hint: nil)
         }
-        if case .change(.delete) = stage.kind, pipeline.stages.isEmpty, stage.span.text == "delete", !pipeline.source.picksOne {
-            throw refuse("`delete` with no `where` would remove every document", hint: "write `delete all` if you mean that")
+        if case .change(.delete) = stage.kind, pipeline.stages.isEmpty, stage.span.text == "delete",
+            !pipeline.source.picksOne
+        {
+            throw refuse(
+                "`delete` with no `where` would remove every document", hint: "write `delete all` if you mean that")
         }
     }
 
@@ -133,7 +148,8 @@ extension Parser {
             guard !reserved.contains(name), taken.insert(name).inserted else {
                 throw Diagnostic.syntax(
                     "the result would have two fields called `\(name)`", at: start.through(previousSpan),
-                    hint: "give this one another name with `NAME:`, as in other: \(expression.span.text.clipped(to: 40))")
+                    hint:
+                        "give this one another name with `NAME:`, as in other: \(expression.span.text.clipped(to: 40))")
             }
             return NamedExpression(name: name, expression: expression)
         }
@@ -145,7 +161,9 @@ extension Parser {
         guard let steps = path.documentSteps, allowsThis || !steps.isEmpty, !steps.contains(where: \.isArrow) else {
             let crossesReference = path.pathSteps?.contains(where: \.isArrow) == true
             let hint = path.literal?.string.map { "a field's name takes backticks, not quotes: \(Names.quoted($0))" }
-            throw Diagnostic.syntax("expected a field or a path", at: path.span, hint: crossesReference ? "go to the targets with `follow` first" : hint)
+            throw Diagnostic.syntax(
+                "expected a field or a path", at: path.span,
+                hint: crossesReference ? "go to the targets with `follow` first" : hint)
         }
         return path
     }
@@ -153,7 +171,8 @@ extension Parser {
     func parseAssignments(allowing operations: [Assignment.Operation]) throws -> [Assignment] {
         try parseCommaSeparated {
             let target = try parseDocumentPath(allowsThis: true)
-            guard let operation = current.symbol.flatMap(Assignment.Operation.init), operations.contains(operation) else {
+            guard let operation = current.symbol.flatMap(Assignment.Operation.init), operations.contains(operation)
+            else {
                 throw expected(operations.map { "`\($0.rawValue)`" }.listed("or"))
             }
             advance(continuing: true)
@@ -168,7 +187,8 @@ extension Parser {
 
     func parseAggregate(_ aggregate: Aggregate) throws -> Stage.Kind {
         let value = aggregate == .count ? nil : try parseExpressionOrThis()
-        return .aggregate(aggregate, value, by: take("by") ? try parseNamedExpressions(reserved: [aggregate.rawValue]) : [])
+        return .aggregate(
+            aggregate, value, by: take("by") ? try parseNamedExpressions(reserved: [aggregate.rawValue]) : [])
     }
 
     func parseReferenceTarget() throws -> FieldName? {
@@ -189,7 +209,9 @@ extension Parser {
     func parseRename() throws -> Stage.Change {
         guard take("all") else {
             let path = try parseDocumentPath()
-            guard path.fieldNames != nil else { throw Diagnostic.syntax("`rename` takes a path with no indexes", at: path.span) }
+            guard path.fieldNames != nil else {
+                throw Diagnostic.syntax("`rename` takes a path with no indexes", at: path.span)
+            }
             try expect("to")
             return .rename(path, to: try parseNameOrString("the new name"))
         }

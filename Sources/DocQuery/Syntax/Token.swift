@@ -55,7 +55,9 @@ package enum Names {
     static let reserved: [String] = ["true", "false", "null", "not", "this"]
 
     static func isNameCharacter(_ scalar: Unicode.Scalar, isFirst: Bool) -> Bool {
-        if scalar.isASCII { return UInt8(scalar.value).isLetter || scalar == "_" || (!isFirst && UInt8(scalar.value).isDigit) }
+        if scalar.isASCII {
+            return UInt8(scalar.value).isLetter || scalar == "_" || (!isFirst && UInt8(scalar.value).isDigit)
+        }
         return isFirst ? scalar.properties.isXIDStart : scalar.properties.isXIDContinue
     }
 
@@ -63,6 +65,10 @@ package enum Names {
     package static func quoted(_ name: String) -> String {
         let isPlain = name.unicodeScalars.enumerated().allSatisfy { isNameCharacter($1, isFirst: $0 == 0) }
         return isPlain && !name.isEmpty && !reserved.contains(name) ? name : "`\(name.substituting("`", with: "``"))`"
+    }
+
+    package static func isVariable(_ name: String) -> Bool {
+        !name.isEmpty && name.unicodeScalars.allSatisfy { isNameCharacter($0, isFirst: false) }
     }
 
     static func path(_ names: [String]) -> String {

@@ -65,7 +65,8 @@ extension Stage {
         switch kind {
         case .first, .last, .schema, .chart, .change(.delete), .change(.renameAll): []
         case .filter(let one), .limit(let one), .skip(let one), .get(let one), .unnest(let one), .each(let one),
-            .distinct(let one, _), .duplicates(let one), .relate(let one, _, _), .export(let one, _), .change(.rename(let one, _)):
+            .distinct(let one, _), .duplicates(let one), .relate(let one, _, _), .export(let one, _),
+            .change(.rename(let one, _)):
             [one]
         case .sort(let terms): terms.map(\.expression)
         case .select(let items), .with(let items), .group(let items): items.map(\.expression)
@@ -74,7 +75,8 @@ extension Stage {
         case .follow(let path, _, let depth): [path, depth].compactMap { $0 }
         case .add(.insert(let source)), .add(.upsert(let source)), .add(.replace(let source)): [source.expression]
         case .add(.seed(let source, let fallback, _)): [source, fallback].compactMap { $0?.expression }
-        case .change(.update(let assignments)), .change(.fill(let assignments)): assignments.flatMap { [$0.target, $0.value] }
+        case .change(.update(let assignments)), .change(.fill(let assignments)):
+            assignments.flatMap { [$0.target, $0.value] }
         }
     }
 }

@@ -8,13 +8,17 @@ enum Arithmetic: String {
 
     func apply(_ left: Value, _ right: Value) throws -> Value {
         if left.isNull || right.isNull { return .null }
-        if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool { return try Self.join(left, right) }
+        if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool {
+            return try Self.join(left, right)
+        }
         guard let number = try Number(left) else { throw unfit(left, with: right) }
         guard let other = try Number(right) else { throw unfit(right, with: left) }
         if self == .divide || self == .remainder, other.double == 0 {
             throw Diagnostic("division by zero: \(left.brief) \(rawValue) \(right.brief)")
         }
-        if case .integer(let first) = number, case .integer(let second) = other, let exact = try exactResult(first, second) {
+        if case .integer(let first) = number, case .integer(let second) = other,
+            let exact = try exactResult(first, second)
+        {
             return .integer(exact)
         }
         switch self {
@@ -38,7 +42,9 @@ enum Arithmetic: String {
             guard left.isMultiple(of: right) else { return nil }
             result = left.dividedReportingOverflow(by: right)
         }
-        guard !result.overflow else { throw Diagnostic("overflow: \(left) \(rawValue) \(right) does not fit in 64 bits") }
+        guard !result.overflow else {
+            throw Diagnostic("overflow: \(left) \(rawValue) \(right) does not fit in 64 bits")
+        }
         return result.partialValue
     }
 

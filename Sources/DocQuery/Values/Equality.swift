@@ -33,7 +33,9 @@ enum Equality {
         if let elements = left.elements, let others = right.elements {
             return elements.count == others.count && zip(elements, others).allSatisfy { holds($0, $1) }
         }
-        guard let members = left.members, let others = right.members, members.count == others.count else { return false }
+        guard let members = left.members, let others = right.members, members.count == others.count else {
+            return false
+        }
         return members.allSatisfy { member in others[member.name].map { holds(member.value, $0) } ?? false }
     }
 

@@ -119,7 +119,8 @@ struct Instant {
             text += "." + nanoseconds.padded(to: 9).prefix(digits)
         }
         guard offset != 0 else { return hasOffset || !hasTime ? text + "Z" : text }
-        return text + (offset < 0 ? "-" : "+") + "\((abs(offset) / 3600).padded(to: 2)):\((abs(offset) / 60 % 60).padded(to: 2))"
+        return text + (offset < 0 ? "-" : "+")
+            + "\((abs(offset) / 3600).padded(to: 2)):\((abs(offset) / 60 % 60).padded(to: 2))"
     }
 }
 

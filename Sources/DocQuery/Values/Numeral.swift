@@ -37,7 +37,9 @@ struct Numeral {
             guard index > fractionStart else { return nil }
             if index == count { return }
         }
-        guard text[index] | 0x20 == UInt8(ascii: "e"), let power = Self.power(in: text, from: index + 1) else { return nil }
+        guard text[index] | 0x20 == UInt8(ascii: "e"), let power = Self.power(in: text, from: index + 1) else {
+            return nil
+        }
         exponent += power
     }
 

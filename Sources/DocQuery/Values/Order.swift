@@ -71,7 +71,9 @@ enum Order {
     }
 
     private static func sortedEntries(of object: Value) -> [Value] {
-        (object.members ?? Members()).sorted { $0.name.order(against: $1.name) < 0 }.flatMap { [.string($0.name), $0.value] }
+        (object.members ?? Members()).sorted { $0.name.order(against: $1.name) < 0 }.flatMap {
+            [.string($0.name), $0.value]
+        }
     }
 }
 

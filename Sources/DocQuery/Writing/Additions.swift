@@ -2,7 +2,9 @@
 extension Writer {
     func add(_ addition: Stage.Addition, to reading: Pipeline, stage: Stage) throws -> WriteOutcome {
         if let first = reading.stages.first {
-            throw Diagnostic("`\(stage.name)` goes directly after a collection's name", at: first.span, hint: "to add to a list inside documents, write update FIELD += VALUE")
+            throw Diagnostic(
+                "`\(stage.name)` goes directly after a collection's name", at: first.span,
+                hint: "to add to a list inside documents, write update FIELD += VALUE")
         }
         switch addition {
         case .insert(let supply):
@@ -10,7 +12,8 @@ extension Writer {
             return try insert(documents(of: supply), into: collection, makesKeys: true, verb: "inserted")
         case .upsert(let supply): return try upsert(supply, into: wholeCollection(reading.source, for: stage))
         case .replace(let supply): return try replace(wholeCollection(reading.source, for: stage), with: supply)
-        case .seed(let supply, let fallback, let once): return try seed(reading.source, from: supply, fallback: fallback, once: once, stage: stage)
+        case .seed(let supply, let fallback, let once):
+            return try seed(reading.source, from: supply, fallback: fallback, once: once, stage: stage)
         }
     }
 
@@ -18,15 +21,20 @@ extension Writer {
         let (collection, rest) = try target(of: source, keying: .byID)
         try requireWritable(collection)
         guard rest.isEmpty else {
-            throw Diagnostic("`\(source.span.text)` is not a stored list of its own", at: source.span, hint: "to add to a list inside a document, or to make one, write update FIELD += [VALUE]")
+            throw Diagnostic(
+                "`\(source.span.text)` is not a stored list of its own", at: source.span,
+                hint: "to add to a list inside a document, or to make one, write update FIELD += [VALUE]")
         }
         guard collection.table.isSingle else { return collection }
-        let member = try catalog.lists(at: collection.address.location).first.flatMap { collection.table.path.isEmpty ? $0 : nil }
+        let member = try catalog.lists(at: collection.address.location).first.flatMap {
+            collection.table.path.isEmpty ? $0 : nil
+        }
         let name = source.span.text
         throw Diagnostic(
             "\(collection.label) holds a single value, so `\(stage.name)` has no list to work on", at: source.span,
             hint: member.map { "name the list in it: \(name).\(Names.quoted($0)) \(stage.name) …" }
-                ?? "set a field with `\(name) update FIELD = …`; if its members are the documents, load it with `keyed`")
+                ?? "set a field with `\(name) update FIELD = …`; if its members are the documents, load it with `keyed`"
+        )
     }
 
     private func documents(of supply: Pipeline) throws -> [Value] {
@@ -52,24 +60,33 @@ extension Writer {
     }
 
     func taken(_ key: Value, path: [String], in collection: Dataset) -> Diagnostic {
-        Diagnostic("\(collection.label) already has a document with \(Names.path(path)) \(key.brief)", hint: "`upsert` changes the document that has a key")
+        Diagnostic(
+            "\(collection.label) already has a document with \(Names.path(path)) \(key.brief)",
+            hint: "`upsert` changes the document that has a key")
     }
 
     /// Throws if two of the keys are the same, or a document other than those at `freed` has one.
     func requireFree(_ keys: [Value], key: LookupKey, in collection: Dataset, freed: Set<Int> = []) throws {
         var seen = ValueSet(.loose)
         if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
-            throw Diagnostic("two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique")
+            throw Diagnostic(
+                "two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique")
         }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
-            if !freed.contains(row.place.ordinal) { throw taken(key.value(of: row) ?? .null, path: key.member, in: collection) }
+            if !freed.contains(row.place.ordinal) {
+                throw taken(key.value(of: row) ?? .null, path: key.member, in: collection)
+            }
         }
     }
 
     /// The documents as they are to be appended, with keys made for those that lack one.
-    private func prepare(_ documents: [Value], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws -> [Table.Appended] {
+    private func prepare(_ documents: [Value], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
+        -> [Table.Appended]
+    {
         let table = collection.table
-        guard let key = try key(of: collection, forNew: documents) else { return try format(documents, keys: [], for: collection) }
+        guard let key = try key(of: collection, forNew: documents) else {
+            return try format(documents, keys: [], for: collection)
+        }
         let member = key.member.map { Bytes($0) }
         var keys = documents.map { $0.value(at: member).flatMap { $0.isNull ? nil : $0 } }
         let given = keys.compactMap { $0 }
@@ -86,7 +103,9 @@ extension Writer {
         for value in given { style.note(value) }
         for index in lacking {
             guard member.count == 1, let members = documents[index].members, let new = style.next() else {
-                throw Diagnostic("the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)")
+                throw Diagnostic(
+                    "the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)"
+                )
             }
             keys[index] = new
             documents[index] = .object(Members(distinct: [(member[0], new)] + members.filter { $0.name != member[0] }))
@@ -98,7 +117,10 @@ extension Writer {
     private func format(_ documents: [Value], keys: [Value?], for collection: Dataset) throws -> [Table.Appended] {
         let table = collection.table
         return try documents.enumerated().map { index, document in
-            if index & 255 == 255 { try context.monitor.report("inserting into \(collection.name)", done: index, of: documents.count, .documents) }
+            if index & 255 == 255 {
+                try context.monitor.report(
+                    "inserting into \(collection.name)", done: index, of: documents.count, .documents)
+            }
             guard table.isKeyed else { return Table.Appended(text: try table.format(document), name: nil) }
             guard let name = (document["id"] ?? keys[index])?.spelling else {
                 throw Diagnostic("a key in \(collection.label) names a member, so it must be a string or a number")
@@ -109,12 +131,15 @@ extension Writer {
 
     // MARK: The stages
 
-    private func insert(_ documents: [Value], into collection: Dataset, makesKeys: Bool, verb: String) throws -> WriteOutcome {
+    private func insert(_ documents: [Value], into collection: Dataset, makesKeys: Bool, verb: String) throws
+        -> WriteOutcome
+    {
         let edits = Edits(inserted: try prepare(documents, for: collection, makesKeys: makesKeys))
         let stored = try apply(edits, to: collection)
         var summary = "\(verb) \(documents.count.counted("document")) into \(collection.label)"
         let only = edits.inserted.count == 1 ? stored.first ?? Value(token: edits.inserted[0].text) : nil
-        if let only, let key = try catalog.key(of: collection), let value = only.value(at: key.member.map { Bytes($0) }) {
+        if let only, let key = try catalog.key(of: collection), let value = only.value(at: key.member.map { Bytes($0) })
+        {
             summary += ", with \(Names.path(key.member)) \(value.brief)"
         }
         return WriteOutcome(summary: summary, documents: stored)
@@ -122,8 +147,13 @@ extension Writer {
 
     private func upsert(_ supply: Pipeline, into collection: Dataset) throws -> WriteOutcome {
         let incoming = try documents(of: supply)
-        guard let key = try catalog.key(of: collection) ?? (collection.table.count() == 0 ? key(of: collection, forNew: incoming) : nil) else {
-            throw Diagnostic("`upsert` goes by key, and \(collection.label) has none", hint: "declare one: key \(Names.quoted(collection.name)).FIELD")
+        guard
+            let key = try catalog.key(of: collection)
+                ?? (collection.table.count() == 0 ? key(of: collection, forNew: incoming) : nil)
+        else {
+            throw Diagnostic(
+                "`upsert` goes by key, and \(collection.label) has none",
+                hint: "declare one: key \(Names.quoted(collection.name)).FIELD")
         }
         let member = key.member.map { Bytes($0) }
         var keys = ValueSet(.loose)
@@ -131,7 +161,9 @@ extension Writer {
         var merged: [Members] = []
         var positions: [Int] = []
         for document in incoming {
-            guard let members = document.members else { throw Diagnostic("`upsert` needs objects, and got \(document.described)") }
+            guard let members = document.members else {
+                throw Diagnostic("`upsert` needs objects, and got \(document.described)")
+            }
             if let value = document.value(at: member), !value.isNull {
                 let (position, isNew) = keys.insert(value)
                 guard isNew else {
@@ -145,7 +177,9 @@ extension Writer {
         var edits = Edits()
         var results = [Value?](repeating: nil, count: merged.count)
         try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
-            guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] }), results[position] == nil else { return }
+            guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] }),
+                results[position] == nil
+            else { return }
             var given = merged[position]
             // The stored key keeps its spelling, and a keyed document gets no `id` that it did not have.
             if member.count == 1 { given[member[0]] = nil }
@@ -154,13 +188,19 @@ extension Writer {
             if let update = try update(row, in: collection.table, to: new) { edits.updated.append(update) }
         }
         let matched = results.count { $0 != nil }
-        edits.inserted = try prepare(merged.indices.filter { results[$0] == nil }.map { .object(merged[$0]) }, for: collection, makesKeys: true)
+        edits.inserted = try prepare(
+            merged.indices.filter { results[$0] == nil }.map { .object(merged[$0]) }, for: collection, makesKeys: true)
         var stored = try apply(edits, to: collection)[...]
-        let counts = "\(edits.inserted.count.grouped) inserted, \(edits.updated.count.grouped) updated, \((matched - edits.updated.count).grouped) unchanged"
-        return WriteOutcome(summary: "upserted \(merged.count.counted("document")) into \(collection.label): \(counts)", documents: results.compactMap { $0 ?? stored.popFirst() })
+        let counts =
+            "\(edits.inserted.count.grouped) inserted, \(edits.updated.count.grouped) updated, \((matched - edits.updated.count).grouped) unchanged"
+        return WriteOutcome(
+            summary: "upserted \(merged.count.counted("document")) into \(collection.label): \(counts)",
+            documents: results.compactMap { $0 ?? stored.popFirst() })
     }
 
-    private func seed(_ source: Expression, from supply: Pipeline, fallback: Pipeline?, once: Bool, stage: Stage) throws -> WriteOutcome {
+    private func seed(_ source: Expression, from supply: Pipeline, fallback: Pipeline?, once: Bool, stage: Stage) throws
+        -> WriteOutcome
+    {
         let isNew = if case .collection(let name) = source.kind { try create(name) } else { false }
         let collection = try wholeCollection(source, for: stage)
         guard isNew || !once, try collection.table.count() == 0 else {
@@ -180,12 +220,21 @@ extension Writer {
     /// Makes an empty collection, unless there is one of that name. True if it did.
     func create(_ name: String) throws -> Bool {
         let known = try catalog.address(of: name)
-        guard known != nil || (!name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains { $0 == .slash || $0 < .space }) else {
-            throw Diagnostic("`\(name)` cannot be the name of a file in the store", hint: "for a file elsewhere: load \"path/file.json\" as NAME; create NAME")
+        guard
+            known != nil
+                || (!name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains { $0 == .slash || $0 < .space })
+        else {
+            throw Diagnostic(
+                "`\(name)` cannot be the name of a file in the store",
+                hint: "for a file elsewhere: load \"path/file.json\" as NAME; create NAME")
         }
         let address = known ?? Address(location: catalog.location(ofPath: name + ".json"))
-        guard case .file(_, let isLines) = address.location, case let file = try catalog.file(at: address.location), !file.exists else { return false }
-        let empty = address.path.reversed().reduce(address.keying == .always ? Value.object(Members()) : .list([])) { .object(Members([(Bytes($1), $0)])) }
+        guard case .file(_, let isLines) = address.location, case let file = try catalog.file(at: address.location),
+            !file.exists
+        else { return false }
+        let empty = address.path.reversed().reduce(address.keying == .always ? Value.object(Members()) : .list([])) {
+            .object(Members([(Bytes($1), $0)]))
+        }
         let text = try isLines ? .empty : Bytes(joining: [Formatter(Layout()).format(empty, depth: 0), Bytes("\n")])
         workspace.record(try file.replace { SplicedSource(replacing: $0, with: MemorySource(text)) })
         return true
@@ -206,9 +255,15 @@ extension Writer {
         let kept = Set(matches.compactMap { $0 })
         for position in old.indices where !kept.contains(position) { rules.noteRemoval(of: old[position]) }
         let fresh = incoming.indices.filter { matches[$0] == nil }
-        var prepared = try prepare(fresh.map { incoming[$0] }, for: collection, makesKeys: true, freed: Set(old.indices.filter { !kept.contains($0) }.map { old[$0].place.ordinal }))[...]
+        var prepared = try prepare(
+            fresh.map { incoming[$0] }, for: collection, makesKeys: true,
+            freed: Set(old.indices.filter { !kept.contains($0) }.map { old[$0].place.ordinal }))[...]
         let entries = try matches.compactMap { match in
-            try match.flatMap { position in try table.text(at: old[position].place).map { Table.Appended(text: $0, name: old[position].context?.name) } } ?? prepared.popFirst()
+            try match.flatMap { position in
+                try table.text(at: old[position].place).map {
+                    Table.Appended(text: $0, name: old[position].context?.name)
+                }
+            } ?? prepared.popFirst()
         }
         var edits = Edits()
         let keptInOrder = matches.prefix(kept.count).compactMap { $0 }
@@ -216,10 +271,15 @@ extension Writer {
             edits.deleted = old.indices.filter { !kept.contains($0) }.map { old[$0].place }
             edits.inserted = Array(entries.dropFirst(kept.count))
         } else {
-            guard collection.file.version != nil else { throw Diagnostic("a server's documents cannot be put in another order", hint: "use `upsert` and `delete`") }
+            guard collection.file.version != nil else {
+                throw Diagnostic(
+                    "a server's documents cannot be put in another order", hint: "use `upsert` and `delete`")
+            }
             for (row, entry) in zip(old, entries) {
-                guard let text = try table.text(at: row.place), text != entry.text || entry.name != row.context?.name else { continue }
-                edits.updated.append(Edits.Update(place: row.place, splice: Splice(from: text, to: entry.text), name: entry.name))
+                guard let text = try table.text(at: row.place), text != entry.text || entry.name != row.context?.name
+                else { continue }
+                edits.updated.append(
+                    Edits.Update(place: row.place, splice: Splice(from: text, to: entry.text), name: entry.name))
             }
             edits.deleted = old.dropFirst(entries.count).map(\.place)
             edits.inserted = Array(entries.dropFirst(old.count))
@@ -227,22 +287,27 @@ extension Writer {
         try apply(edits, to: collection)
         table.lookups.forgetKeys()
         try rules.enforce()
-        let summary = "replaced \(collection.label) with \(entries.count.counted("document")): \(kept.count.grouped) kept, \(fresh.count.grouped) new, \((old.count - kept.count).grouped) removed"
+        let summary =
+            "replaced \(collection.label) with \(entries.count.counted("document")): \(kept.count.grouped) kept, \(fresh.count.grouped) new, \((old.count - kept.count).grouped) removed"
         return WriteOutcome(summary: summary, documents: wantsDocuments ? entries.map { Value(token: $0.text) } : [])
     }
 
     /// For each new document, an old one that it is: the one with the same text, else one with the same value.
     private static func match(_ incoming: [Value], to old: [Row], buckets: HashBuckets) -> [Int?] {
         var byText: [Bytes: ArraySlice<Int>] = [:]
-        for (position, row) in old.enumerated() { byText[row.value.rawContainer ?? row.value.json, default: []].append(position) }
+        for (position, row) in old.enumerated() {
+            byText[row.value.rawContainer ?? row.value.json, default: []].append(position)
+        }
         var matches = incoming.map { byText[$0.rawContainer ?? $0.json]?.popFirst() }
         let taken = Set(matches.compactMap { $0 })
         var remaining: [UInt64: ArraySlice<Int>] = [:]
         for index in incoming.indices where matches[index] == nil {
             let hash = Hashing.hash(incoming[index])
-            var candidates = remaining.removeValue(forKey: hash) ?? buckets.items(under: [hash]).filter { !taken.contains($0) }[...]
+            var candidates =
+                remaining.removeValue(forKey: hash) ?? buckets.items(under: [hash]).filter { !taken.contains($0) }[...]
             if let found = candidates.firstIndex(where: { Equality.exact.holds(old[$0].value, incoming[index]) }) {
-                matches[index] = found == candidates.startIndex ? candidates.removeFirst() : candidates.remove(at: found)
+                matches[index] =
+                    found == candidates.startIndex ? candidates.removeFirst() : candidates.remove(at: found)
             }
             remaining[hash] = candidates
         }

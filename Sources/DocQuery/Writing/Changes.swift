@@ -11,26 +11,32 @@ extension Writer {
         var scope = plan.scope
         scope.counter = compiler.positionCounter(for: stage)
         let transform = try Transform(change, in: scope, compiler: compiler)
-        let collector = ChangeCollector(writer: self, transform: transform, span: stage.span) { try scope.stored?() ?? start }
+        let collector = ChangeCollector(writer: self, transform: transform, span: stage.span) {
+            try scope.stored?() ?? start
+        }
         try plan.runner(into: scope.counter.map { PositionOperator($0, next: collector) } ?? collector)(.none)
         try transform?.warnOfNearNames()
         let collection = try collector.commit() ?? start
         let noun = scope.holdsParts ? "element" : "document"
         let unchanged = collector.matchedCount - collector.changedCount
-        let summary = "\(transform == nil ? "deleted" : "updated") \(collector.changedCount.counted(noun)) \(transform == nil ? "from" : "in") \(collection.label)"
-        return WriteOutcome(summary: summary + (unchanged > 0 ? ", \(unchanged.grouped) unchanged" : ""), documents: collector.documents)
+        let summary =
+            "\(transform == nil ? "deleted" : "updated") \(collector.changedCount.counted(noun)) \(transform == nil ? "from" : "in") \(collection.label)"
+        return WriteOutcome(
+            summary: summary + (unchanged > 0 ? ", \(unchanged.grouped) unchanged" : ""), documents: collector.documents
+        )
     }
 
     private func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
-        for earlier in reading.stages {
+        for earlier in reading.stages where !earlier.keepsStoredDocuments {
             switch earlier.kind {
             case .distinct(_, keepsDocuments: true):
-                throw Diagnostic("`distinct by` gives the documents to keep, so it cannot lead to `\(stage.name)`", at: earlier.span, hint: "`duplicates by` gives the others")
-            case .each, .follow: continue
-            case _ where earlier.onlyPicks: continue
+                throw Diagnostic(
+                    "`distinct by` gives the documents to keep, so it cannot lead to `\(stage.name)`", at: earlier.span,
+                    hint: "`duplicates by` gives the others")
             default:
                 throw Diagnostic(
-                    "`\(earlier.name)` makes new values, and `\(stage.name)` changes only stored documents", at: earlier.span,
+                    "`\(earlier.name)` makes new values, and `\(stage.name)` changes only stored documents",
+                    at: earlier.span,
                     hint: "a write may follow where, sort, limit, skip, first, last, each, duplicates by and follow")
             }
         }
@@ -43,18 +49,29 @@ extension Writer {
             let key = try compiler.value(of: index)
             rest.removeFirst()
             if collection.table.isKeyed, key.kind == .string {
-                let test = Expression.Kind.comparison(.equal, Expression(.call("key", []), step.span), Expression(.literal(key), index.span))
+                let test = Expression.Kind.comparison(
+                    .equal, Expression(.call("key", []), step.span), Expression(.literal(key), index.span))
                 stages = [Stage(kind: .filter(Expression(test, step.span)), name: "where", span: step.span)]
             } else {
                 let count = try collection.table.count()
-                guard let number = key.wholeNumber, case let position = number < 0 ? count + number : number, (0..<count).contains(position) else {
-                    throw Diagnostic("there is no document \(key.brief) among the \(count.grouped) of \(collection.label)", at: step.span)
+                guard let number = key.wholeNumber, case let position = number < 0 ? count + number : number,
+                    (0..<count).contains(position)
+                else {
+                    throw Diagnostic(
+                        "there is no document \(key.brief) among the \(count.grouped) of \(collection.label)",
+                        at: step.span)
                 }
-                stages = [Stage(kind: .skip(Expression(.literal(.integer(position)), step.span)), name: "skip", span: step.span), Stage(kind: .first, name: "first", span: step.span)]
+                stages = [
+                    Stage(
+                        kind: .skip(Expression(.literal(.integer(position)), step.span)), name: "skip", span: step.span),
+                    Stage(kind: .first, name: "first", span: step.span),
+                ]
             }
         }
         guard let first = rest.first else { return stages }
-        return stages + [Stage(kind: .each(Expression(.this, first.span).appending(Array(rest))), name: "each", span: first.span)]
+        return stages + [
+            Stage(kind: .each(Expression(.this, first.span).appending(Array(rest))), name: "each", span: first.span)
+        ]
     }
 }
 
@@ -103,7 +120,11 @@ private final class ChangeCollector: Operator {
             let keys = try keys ?? KeyChanges(in: findCollection(), writer: writer)
             self.keys = keys
             matchedCount += 1
-            if let part = row.context?.part { try change(part, of: row, in: keys.collection.table) } else { try change(row, keys: keys) }
+            if let part = row.context?.part {
+                try change(part, of: row, in: keys.collection.table)
+            } else {
+                try change(row, keys: keys)
+            }
         } catch {
             throw Diagnostic.placing(error, at: span)
         }
@@ -118,7 +139,9 @@ private final class ChangeCollector: Operator {
         let (table, place) = (keys.collection.table, row.place)
         guard let transform else {
             guard !table.isSingle else {
-                throw Diagnostic("\(keys.collection.label) holds a single value, which cannot be deleted", hint: "remove its fields with `unset`")
+                throw Diagnostic(
+                    "\(keys.collection.label) holds a single value, which cannot be deleted",
+                    hint: "remove its fields with `unset`")
             }
             changedCount += 1
             edits.deleted.append(place)
@@ -135,9 +158,14 @@ private final class ChangeCollector: Operator {
 
     private func change(_ part: RowContext.Part, of row: borrowing Row, in table: Table) throws {
         let ordinal = row.place.ordinal
-        if parts[ordinal] == nil { parts[ordinal] = Parts(place: row.place, document: part.document, name: row.context?.name) }
+        if parts[ordinal] == nil {
+            parts[ordinal] = Parts(place: row.place, document: part.document, name: row.context?.name)
+        }
         guard let transform else {
-            guard part.isListElement else { throw Diagnostic("\(row.value.brief) is a member, not an element of a list", hint: "remove a member with `unset`") }
+            guard part.isListElement else {
+                throw Diagnostic(
+                    "\(row.value.brief) is a member, not an element of a list", hint: "remove a member with `unset`")
+            }
             changedCount += 1
             parts[ordinal]?.removed.append(part.extent)
             return keep(row.value)
@@ -154,8 +182,12 @@ private final class ChangeCollector: Operator {
         try writer.context.settleDoubts(isFatal: true)
         guard let keys else { return nil }
         for (_, part) in parts.sorted(by: { $0.key < $1.key }) where !part.splices.isEmpty || !part.removed.isEmpty {
-            let removals = try EntryRemoval.splices(removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(part.document))
-            edits.updated.append(try keys.update(at: part.place, name: part.name, from: part.document, to: part.document.applying(part.splices + removals)))
+            let removals = try EntryRemoval.splices(
+                removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(part.document))
+            edits.updated.append(
+                try keys.update(
+                    at: part.place, name: part.name, from: part.document,
+                    to: part.document.applying(part.splices + removals)))
         }
         try keys.requireUnique()
         try writer.apply(edits, to: keys.collection)
@@ -182,7 +214,9 @@ private final class KeyChanges {
         self.writer = writer
         declared = try writer.catalog.declaredKey(of: collection).map { LookupKey(path: $0) }
         let targets = writer.catalog.declarations.relations.map(\.target.path).filter { !$0.isEmpty }
-        watched = collection.table.isSingle ? [] : ((declared.map { [$0.path] } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
+        watched =
+            collection.table.isSingle
+            ? [] : ((declared.map { [$0.path] } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
     }
 
     private func rules() throws -> DeleteRules {
@@ -194,24 +228,31 @@ private final class KeyChanges {
     func noteDeletion(of row: borrowing Row) throws {
         hasDeletions = true
         try rules().noteRemoval(of: row)
-        if !forgetsKeys, let style = collection.table.lookups.keyStyle, let key = style.key.value(of: row) { forgetsKeys = style.dependsOn(key) }
+        if !forgetsKeys, let style = collection.table.lookups.keyStyle, let key = style.key.value(of: row) {
+            forgetsKeys = style.dependsOn(key)
+        }
     }
 
     func update(at place: Place, name: Bytes?, from old: Bytes, to new: Bytes) throws -> Edits.Update {
         var update = Edits.Update(place: place, splice: Splice(from: old, to: new))
         let (before, after) = (Value(token: old), Value(token: new))
-        func differs(_ path: [Bytes]) -> Bool { !Equality.exact.holds(before.value(at: path) ?? .null, after.value(at: path) ?? .null) }
+        func differs(_ path: [Bytes]) -> Bool {
+            !Equality.exact.holds(before.value(at: path) ?? .null, after.value(at: path) ?? .null)
+        }
         guard watched.contains(where: differs) else { return update }
         forgetsKeys = true
         try rules().noteRemoval(of: Row(before, place: place, context: RowContext(name: name)))
         let id = [Bytes("id")]
         if let name, differs(id), before.value(at: id)?.spelling == name {
             guard let newName = after.value(at: id)?.spelling else {
-                throw Diagnostic("the members of \(collection.label) are named by their `id`, so each needs one that is a string or a number")
+                throw Diagnostic(
+                    "the members of \(collection.label) are named by their `id`, so each needs one that is a string or a number"
+                )
             }
             update.name = newName.copied()
         }
-        guard let key = try writer.catalog.key(of: collection) ?? (after["id"] != nil ? LookupKey(path: ["id"]) : nil) else { return update }
+        guard let key = try writer.catalog.key(of: collection) ?? (after["id"] != nil ? LookupKey(path: ["id"]) : nil)
+        else { return update }
         if key.path.isEmpty ? update.name != nil : differs(key.path.map { Bytes($0) }) {
             freed.insert(place.ordinal)
             if let value = after.value(at: key.member.map { Bytes($0) }), !value.isNull { newKeys.append(value) }
@@ -221,7 +262,8 @@ private final class KeyChanges {
 
     func requireUnique() throws {
         guard !newKeys.isEmpty else { return }
-        try writer.requireFree(newKeys, key: writer.catalog.key(of: collection) ?? LookupKey(path: ["id"]), in: collection, freed: freed)
+        try writer.requireFree(
+            newKeys, key: writer.catalog.key(of: collection) ?? LookupKey(path: ["id"]), in: collection, freed: freed)
     }
 
     func finish() throws {

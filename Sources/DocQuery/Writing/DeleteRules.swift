@@ -19,10 +19,18 @@ final class DeleteRules {
     /// The declared relations, and those found within the same file.
     private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
         guard collection.file.version != nil else { return [] }
-        let declared = try catalog.declarations.relations.filter { try catalog.name($0.target.collection, means: collection) }.compactMap(catalog.relation)
+        let declared = try catalog.declarations.relations.filter {
+            try catalog.name($0.target.collection, means: collection)
+        }.compactMap(catalog.relation)
         guard try catalog.key(of: collection) != nil else { return declared }
-        let found = try catalog.neighbours(of: collection).flatMap { try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true) }
-        return declared + found.filter { $0.target.address.location == collection.address.location && $0.target.address.path == collection.address.path }
+        let found = try catalog.neighbours(of: collection).flatMap {
+            try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true)
+        }
+        return declared
+            + found.filter {
+                $0.target.address.location == collection.address.location
+                    && $0.target.address.path == collection.address.path
+            }
     }
 
     func noteRemoval(of row: borrowing Row) {
@@ -44,12 +52,19 @@ final class DeleteRules {
             let (source, rows, isLost) = try referrers(loss)
             guard !rows.isEmpty else { continue }
             let cascades = loss.relation.rule == .cascade
-            if cascades { pending += try cascade(to: rows, in: source) } else { try unlink(rows, in: source, path: loss.relation.path, isLost: isLost) }
+            if cascades {
+                pending += try cascade(to: rows, in: source)
+            } else {
+                try unlink(rows, in: source, path: loss.relation.path, isLost: isLost)
+            }
             counts[source.label, default: (cascades ? "deleted" : "unlinked", 0)].count += rows.count
         }
-        writer.sideEffects += counts.sorted { $0.key < $1.key }.map { "\($1.verb) \($1.count.counted("document")) in \($0)" }
+        writer.sideEffects += counts.sorted { $0.key < $1.key }.map {
+            "\($1.verb) \($1.count.counted("document")) in \($0)"
+        }
         for (label, group) in Dictionary(grouping: judged, by: \.relation.label).sorted(by: { $0.key < $1.key }) {
-            try judge(Loss(relation: group[0].relation, keys: group.flatMap(\.keys)), label: label, onlyWarns: onlyWarns)
+            try judge(
+                Loss(relation: group[0].relation, keys: group.flatMap(\.keys)), label: label, onlyWarns: onlyWarns)
         }
     }
 
@@ -57,14 +72,18 @@ final class DeleteRules {
     private func lostKeys(_ loss: Loss) throws -> [Value] {
         let target = loss.relation.target
         var remaining: [Value] = []
-        try writer.catalog.open(target.address, name: target.name).table.forEachRow(where: target.key, isAmong: loss.keys) { row in
+        try writer.catalog.open(target.address, name: target.name).table.forEachRow(
+            where: target.key, isAmong: loss.keys
+        ) { row in
             target.key.forEachValue(of: row) { remaining.append($0) }
         }
         let remains = MembershipTest(remaining)
         return loss.keys.filter { !remains.contains($0) }
     }
 
-    private func referrers(_ loss: Loss, visit: ((Row, (Value) -> Bool) -> Void)? = nil) throws -> (source: Dataset, rows: [Row], isLost: (Value) -> Bool) {
+    private func referrers(_ loss: Loss, visit: ((Row, (Value) -> Bool) -> Void)? = nil) throws -> (
+        source: Dataset, rows: [Row], isLost: (Value) -> Bool
+    ) {
         let relation = loss.relation
         let keys = try lostKeys(loss)
         let (lost, member) = (MembershipTest(keys), relation.target.member.map { Bytes($0) })
@@ -78,7 +97,9 @@ final class DeleteRules {
     }
 
     private func cascade(to rows: [Row], in source: Dataset) throws -> [Loss] {
-        guard !source.table.isSingle else { throw Diagnostic("the delete would cascade to \(source.label), a single value that cannot be deleted") }
+        guard !source.table.isSingle else {
+            throw Diagnostic("the delete would cascade to \(source.label), a single value that cannot be deleted")
+        }
         let next = try DeleteRules(for: source, writer: writer)
         for row in rows { next.noteRemoval(of: row) }
         try writer.apply(Edits(deleted: rows.map(\.place)), to: source)
@@ -89,7 +110,8 @@ final class DeleteRules {
     private func unlink(_ rows: [Row], in source: Dataset, path: [String], isLost: (Value) -> Bool) throws {
         func unlinked(_ value: Value, path: ArraySlice<Bytes>) -> Value {
             if let elements = value.elements {
-                return .list(elements.filter { !path.isEmpty || $0.isList || !isLost($0) }.map { unlinked($0, path: path) })
+                return .list(
+                    elements.filter { !path.isEmpty || $0.isList || !isLost($0) }.map { unlinked($0, path: path) })
             }
             guard let name = path.first else { return isLost(value) ? .null : value }
             guard var members = value.members, let member = members[name] else { return value }
@@ -97,7 +119,11 @@ final class DeleteRules {
             return .object(members)
         }
         let names = path.map { Bytes($0) }[...]
-        try writer.apply(Edits(updated: rows.compactMap { try writer.update($0, in: source.table, to: unlinked($0.value, path: names)) }), to: source)
+        try writer.apply(
+            Edits(
+                updated: rows.compactMap {
+                    try writer.update($0, in: source.table, to: unlinked($0.value, path: names))
+                }), to: source)
     }
 
     private func judge(_ loss: Loss, label: String, onlyWarns: Bool) throws {
@@ -119,6 +145,9 @@ final class DeleteRules {
         }
         writer.context.warn(
             "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
-            hint: onlyWarns ? "`check` lists them" : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)")
+            hint: onlyWarns
+                ? "`check` lists them"
+                : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)"
+        )
     }
 }

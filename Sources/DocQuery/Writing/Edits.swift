@@ -58,7 +58,9 @@ final class Writer {
     }
 
     /// The collection that a write starts from, and the steps of the source's path that go on inside its documents.
-    func target(of source: Expression, keying: FileState.Keying) throws -> (collection: Dataset, rest: ArraySlice<PathStep>) {
+    func target(of source: Expression, keying: FileState.Keying) throws -> (
+        collection: Dataset, rest: ArraySlice<PathStep>
+    ) {
         switch source.kind {
         case .collection(let name): return (try placing(source.span) { try catalog.collection(named: name) }, [])
         case .from(let clause):
@@ -69,20 +71,29 @@ final class Writer {
             var steps = allSteps[...]
             return (try compiler.descend(into: name, at: root.span, steps: &steps, keying: keying), steps)
         case .listing(let listing, _):
-            throw Diagnostic("`\(listing.rawValue)` is a list that docshell makes", at: source.span, hint: "for a collection of that name, write @\(listing.rawValue)")
+            throw Diagnostic(
+                "`\(listing.rawValue)` is a list that docshell makes", at: source.span,
+                hint: "for a collection of that name, write @\(listing.rawValue)")
         default: break
         }
-        let hint = if case .variable = source.kind { "a variable holds copies; pick the stored ones by key: users where id in \(source.span.text).id …" } else { "start with a collection's name" }
+        let hint =
+            if case .variable = source.kind {
+                "a variable holds copies; pick the stored ones by key: users where id in \(source.span.text).id …"
+            } else { "start with a collection's name" }
         throw Diagnostic("only stored documents can be changed, and these are not stored", at: source.span, hint: hint)
     }
 
     func requireWritable(_ collection: Dataset) throws {
         guard collection.file.version == nil else { return }
         guard case .url(let request) = collection.address.location else {
-            throw Diagnostic("\(collection.file.name) is read-only", hint: "save a copy with `export`, or `seed` a collection from it")
+            throw Diagnostic(
+                "\(collection.file.name) is read-only",
+                hint: "save a copy with `export`, or `seed` a collection from it")
         }
         guard request.isREST else {
-            throw Diagnostic("\(collection.name) is at a URL, and is read-only", hint: "load it with `rest` to write to the server; or make a local copy with `seed` or `export`")
+            throw Diagnostic(
+                "\(collection.name) is at a URL, and is read-only",
+                hint: "load it with `rest` to write to the server; or make a local copy with `seed` or `export`")
         }
         guard !isInTransaction else { throw Diagnostic("a write to a server cannot be part of a transaction") }
     }
@@ -105,7 +116,9 @@ final class Writer {
         let table = collection.table
         try table.summarize()
         workspace.record(try collection.file.prepareToChange(table))
-        for update in edits.updated { workspace.record(try table.edit(at: update.place, update.splice, name: update.name)) }
+        for update in edits.updated {
+            workspace.record(try table.edit(at: update.place, update.splice, name: update.name))
+        }
         for place in edits.deleted { workspace.record(table.delete(at: place)) }
         for document in edits.inserted { workspace.record(try table.append(document.text, name: document.name)) }
         return wantsDocuments ? edits.inserted.map { Value(token: $0.text) } : []
@@ -115,7 +128,8 @@ final class Writer {
     func update(_ row: borrowing Row, in table: Table, to value: Value) throws -> Edits.Update? {
         let place = row.place
         guard let old = try row.value.rawContainer ?? table.text(at: place),
-            let new = try DocumentEditor.rewrite(old, as: value, depth: table.depth, layout: { try table.layout(at: place) })
+            let new = try DocumentEditor.rewrite(
+                old, as: value, depth: table.depth, layout: { try table.layout(at: place) })
         else { return nil }
         return Edits.Update(place: place, splice: Splice(from: old, to: new))
     }

@@ -31,11 +31,17 @@ final class Transform {
             kind = .set(onlyMissing: fills)
             setters = try assignments.map { assignment in
                 try Self.refuseComputedField(assignment.target, in: scope, catalog: compiler.catalog)
-                let edit = PathEdit(steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set, span: assignment.target.span)
-                return Setter(edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope), target: assignment.target)
+                let edit = PathEdit(
+                    steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set,
+                    span: assignment.target.span)
+                return Setter(
+                    edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope),
+                    target: assignment.target)
             }
         case .unset(let paths):
-            kind = .unset(try paths.map { PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span) })
+            kind = .unset(
+                try paths.map { PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span) }
+            )
         case .rename(let path, let newName):
             let (names, new) = ((path.fieldNames ?? []).map { Bytes($0) }, Bytes(newName))
             kind = .rename(under: names.dropLast()) { $0 == names.last ? new : nil }
@@ -55,7 +61,9 @@ final class Transform {
         guard !scope.holdsParts, let name = target.documentSteps?.first?.fieldName, let home = try scope.stored?(),
             try catalog.definition(of: name, in: home) != nil
         else { return }
-        throw Diagnostic("`\(name)` is a computed field, which is never stored", at: target.span, hint: "store it under another name")
+        throw Diagnostic(
+            "`\(name)` is a computed field, which is never stored", at: target.span, hint: "store it under another name"
+        )
     }
 
     /// The value's new text, or nil if it stays as it is.
@@ -82,14 +90,18 @@ final class Transform {
         switch setters[index].operation {
         case .set: new = operand
         case _ where operand.isNull: new = old
-        case .add: new = try Self.add(operand, to: old.flatMap { $0.isNull ? nil : $0 } ?? (operand.kind == .number ? .integer(0) : .list([])))
+        case .add:
+            new = try Self.add(
+                operand, to: old.flatMap { $0.isNull ? nil : $0 } ?? (operand.kind == .number ? .integer(0) : .list([]))
+            )
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
         if old == nil, new != nil { setters[index].hasAddedField = true }
         if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !setters[index].hasChangedType {
             setters[index].hasChangedType = true
             let target = setters[index].target
-            context.warn("`\(target.span.text)` changes its type, from \(old.described) to \(new.described)", at: target.span)
+            context.warn(
+                "`\(target.span.text)` changes its type, from \(old.described) to \(new.described)", at: target.span)
         }
         return new
     }
@@ -100,20 +112,26 @@ final class Transform {
     }
 
     private static func add(_ operand: Value, to old: Value) throws -> Value {
-        guard let elements = old.elements else { return try Arithmetic.add.apply(number(old, "+="), number(operand, "+=")) }
+        guard let elements = old.elements else {
+            return try Arithmetic.add.apply(number(old, "+="), number(operand, "+="))
+        }
         var present = ValueSet(.loose, of: elements.lazy.map(identity))
         return .list(elements + operand.asList.filter { present.insert(identity(of: $0)).isNew })
     }
 
     private static func remove(_ operand: Value, from old: Value) throws -> Value {
-        guard let elements = old.elements else { return try Arithmetic.subtract.apply(number(old, "-="), number(operand, "-=")) }
+        guard let elements = old.elements else {
+            return try Arithmetic.subtract.apply(number(old, "-="), number(operand, "-="))
+        }
         let unwanted = MembershipTest(operand.asList.map(identity))
         return .list(elements.filter { !unwanted.contains(identity(of: $0)) })
     }
 
     private static func number(_ value: Value, _ operation: String) throws -> Value {
         guard let number = try Number(value) else {
-            throw Diagnostic("`\(operation)` works on numbers and lists, and got \(value.described)", hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
+            throw Diagnostic(
+                "`\(operation)` works on numbers and lists, and got \(value.described)",
+                hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
         }
         return number.value
     }
@@ -126,7 +144,9 @@ final class Transform {
                 let child = parent.appending(name)
                 if let siblings = try FieldDoubt.siblings(ofMissing: name, in: parent, child: child) {
                     guard let near = name.nearest(among: siblings) else { break }
-                    context.warn("`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span, hint: "if that was meant, `undo` takes the change back")
+                    context.warn(
+                        "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
+                        hint: "if that was meant, `undo` takes the change back")
                     break
                 }
                 parent = child

@@ -1,0 +1,213 @@
+#define _GNU_SOURCE
+#include "CEditLine.h"
+
+#include <errno.h>
+#include <histedit.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/select.h>
+#include <termios.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static EditLine *editor;
+static History *entries;
+static dsh_completer completer;
+static const char *prompt = "";
+static bool is_capable;
+
+// libedit's own signal handling sends each signal on to the whole process group, so we do ours. These
+// signals are blocked during a read, except while it waits for a key.
+static const int watched[] = {SIGINT, SIGWINCH, SIGTSTP, SIGTERM, SIGHUP, SIGQUIT};
+static volatile sig_atomic_t arrived;
+static sigset_t waiting_mask;
+static struct termios cooked;
+static bool is_interrupted;
+
+static void note_signal(int number) {
+    if (number != SIGWINCH || !arrived) arrived = number;
+}
+
+static void bracket_pastes(bool is_on) {
+    if (!is_capable) return;
+    fputs(is_on ? "\033[?2004h" : "\033[?2004l", stdout);
+    fflush(stdout);
+}
+
+// Lets a signal have its usual effect, on a terminal that is as we found it.
+static void obey(int number) {
+    struct termios raw;
+    tcgetattr(STDIN_FILENO, &raw);
+    bracket_pastes(false);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
+    struct sigaction usual = {.sa_handler = SIG_DFL}, ours;
+    sigset_t blocked;
+    sigaction(number, &usual, &ours);
+    sigprocmask(SIG_SETMASK, &waiting_mask, &blocked);
+    raise(number);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    sigaction(number, &ours, NULL);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+    bracket_pastes(true);
+}
+
+// 1 for a byte, 0 at the end of input, -1 once interrupted.
+static int read_byte(char *byte) {
+    while (!is_interrupted) {
+        fd_set input;
+        FD_ZERO(&input);
+        FD_SET(STDIN_FILENO, &input);
+        if (pselect(STDIN_FILENO + 1, &input, NULL, NULL, NULL, &waiting_mask) > 0) {
+            ssize_t count = read(STDIN_FILENO, byte, 1);
+            if (count >= 0 || (errno != EINTR && errno != EAGAIN)) return count > 0;
+        } else if (errno != EINTR) {
+            return 0;
+        }
+        int number = arrived;
+        arrived = 0;
+        if (number == SIGINT) {
+            is_interrupted = true;
+        } else if (number) {
+            if (number != SIGWINCH) obey(number);
+            el_resize(editor);
+            if (is_capable) fputs("\r\033[J", stdout);
+            el_set(editor, EL_REFRESH);
+        }
+    }
+    return -1;
+}
+
+// Bytes that are not UTF-8 become U+FFFD, so that they show and are not dropped in silence.
+static int read_character(EditLine *unused, wchar_t *character) {
+    (void)unused;
+    mbstate_t state = {0};
+    for (;;) {
+        char byte;
+        int status = read_byte(&byte);
+        if (status <= 0) return status;
+        size_t length = mbrtowc(character, &byte, 1, &state);
+        if (length == (size_t)-1) *character = 0xFFFD;
+        if (length != (size_t)-2) return 1;
+    }
+}
+
+static char *current_prompt(EditLine *unused) {
+    (void)unused;
+    return (char *)prompt;
+}
+
+static unsigned char complete(EditLine *unused, int key) {
+    (void)unused, (void)key;
+    const LineInfo *line = el_line(editor);
+    return completer(line->buffer, (size_t)(line->cursor - line->buffer)) ? CC_REDISPLAY : CC_REFRESH;
+}
+
+// A paste goes into the line as it is, line breaks and tabs too, and runs only at Enter.
+static unsigned char paste(EditLine *unused, int key) {
+    (void)unused, (void)key;
+    static const wchar_t ending[] = L"\033[201~";
+    const size_t ending_length = COUNT(ending) - 1;
+    wchar_t *text = NULL, character, previous = 0;
+    size_t length = 0, room = 0;
+    while (read_character(editor, &character) == 1) {
+        if (length + 2 > room) {
+            wchar_t *larger = realloc(text, (room = room * 2 + 256) * sizeof(wchar_t));
+            if (!larger) break;
+            text = larger;
+        }
+        if (character && !(character == L'\n' && previous == L'\r')) text[length++] = character == L'\r' ? L'\n' : character;
+        previous = character;
+        if (length < ending_length || wmemcmp(text + length - ending_length, ending, ending_length) != 0) continue;
+        length -= ending_length;
+        while (length > 0 && text[length - 1] == L'\n') length--;
+        text[length] = 0;
+        if (length > 0) el_winsertstr(editor, text);
+        break;
+    }
+    free(text);
+    return CC_REFRESH;
+}
+
+static void choose_utf8(void) {
+    static const char *const locales[] = {"", "C.UTF-8", "en_US.UTF-8", "UTF-8"};
+    for (size_t index = 0; index < COUNT(locales); index++) {
+        if (setlocale(LC_CTYPE, locales[index]) && strcmp(nl_langinfo(CODESET), "UTF-8") == 0) return;
+    }
+}
+
+bool dsh_editor_open(dsh_completer on_tab, bool understands_escapes) {
+    static const char *const bindings[][2] = {
+        {"^I", "complete"},           {"\\e[200~", "paste"},        {"^R", "em-inc-search-prev"},
+        {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
+        {"\\e[H", "ed-move-to-beg"},  {"\\eOH", "ed-move-to-beg"},  {"\\e[1~", "ed-move-to-beg"},
+        {"\\e[7~", "ed-move-to-beg"}, {"\\e[F", "ed-move-to-end"},  {"\\eOF", "ed-move-to-end"},
+        {"\\e[4~", "ed-move-to-end"}, {"\\e[8~", "ed-move-to-end"}, {"\\e[1;5C", "em-next-word"},
+        {"\\e[1;3C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"}, {"\\e[1;3D", "ed-prev-word"},
+    };
+    choose_utf8();
+    completer = on_tab;
+    is_capable = understands_escapes;
+    editor = el_init("docshell", stdin, stdout, stderr);
+    entries = history_init();
+    if (!editor || !entries) return false;
+    HistEvent event;
+    history(entries, &event, H_SETSIZE, 10000);
+    history(entries, &event, H_SETUNIQUE, 1);
+    // Selecting a keymap erases the bindings, so it comes first; the user's .editrc comes last.
+    el_set(editor, EL_EDITOR, "emacs");
+    el_set(editor, EL_HIST, history, entries);
+    el_set(editor, EL_PROMPT_ESC, current_prompt, '\1');
+    el_wset(editor, EL_GETCFN, read_character);
+    el_set(editor, EL_ADDFN, "complete", "Complete the word before the cursor", complete);
+    el_set(editor, EL_ADDFN, "paste", "Insert a bracketed paste", paste);
+    for (size_t index = 0; index < COUNT(bindings); index++) {
+        el_set(editor, EL_BIND, bindings[index][0], bindings[index][1], NULL);
+    }
+    el_source(editor, NULL);
+    // `bind -v` in an .editrc erases these two, which no keymap has a substitute for.
+    for (size_t index = 0; index < 2; index++) el_set(editor, EL_BIND, bindings[index][0], bindings[index][1], NULL);
+    return true;
+}
+
+void dsh_editor_close(void) {
+    el_end(editor);
+    history_end(entries);
+}
+
+dsh_read_outcome dsh_editor_read(const char *text, const char **line) {
+    struct sigaction ours = {.sa_handler = note_signal}, earlier[COUNT(watched)];
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t index = 0; index < COUNT(watched); index++) sigaddset(&blocked, watched[index]);
+    sigprocmask(SIG_BLOCK, &blocked, &waiting_mask);
+    for (size_t index = 0; index < COUNT(watched); index++) sigaction(watched[index], &ours, &earlier[index]);
+
+    prompt = text;
+    is_interrupted = false;
+    tcgetattr(STDIN_FILENO, &cooked);
+    el_resize(editor);
+    bracket_pastes(true);
+    int count = 0;
+    *line = el_gets(editor, &count);
+    bracket_pastes(false);
+    prompt = "";
+
+    for (size_t index = 0; index < COUNT(watched); index++) sigaction(watched[index], &earlier[index], NULL);
+    sigprocmask(SIG_SETMASK, &waiting_mask, NULL);
+    return is_interrupted ? dsh_read_interrupted : *line && count > 0 ? dsh_read_line : dsh_read_ended;
+}
+
+void dsh_editor_replace(int count, const char *text) {
+    if (count > 0) el_deletestr(editor, count);
+    if (*text) el_insertstr(editor, text);
+}
+
+void dsh_editor_remember(const char *entry) {
+    HistEvent event;
+    history(entries, &event, H_ENTER, entry);
+}

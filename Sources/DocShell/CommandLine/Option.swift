@@ -1,0 +1,77 @@
+import DocQuery
+
+/// The one declaration of a command-line option. `--help`, the man page and the completions come from it.
+struct Option: Sendable {
+    let long: String?
+    let short: String?
+    /// What its values are called.
+    let values: [String]
+    let summary: String
+    /// The words that its value may be, where they are few.
+    let choices: [String]
+    let apply: @Sendable (inout Invocation, [String]) throws -> Void
+
+    /// `usage` is such as `-o --output FORMAT`.
+    private init(
+        _ usage: String, _ summary: String, choices: [String] = [],
+        apply: @escaping @Sendable (inout Invocation, [String]) throws -> Void
+    ) {
+        let words = usage.parts(separatedBy: " ")
+        long = words.first { $0.hasPrefix("--") }
+        short = words.first { $0.hasPrefix("-") && !$0.hasPrefix("--") }
+        values = words.filter { !$0.hasPrefix("-") }
+        self.summary = summary
+        self.choices = choices
+        self.apply = apply
+    }
+
+    var names: [String] { [short, long].compactMap { $0 } }
+    var usage: String { ([names.joined(separator: ", ")] + values).joined(separator: " ") }
+
+    static let all: [Option] = [
+        .init("-e TEXT", "run these statements; may repeat") { $0.texts.append($1[0]) },
+        .init(
+            "-o --output FORMAT",
+            "table (the default on a terminal), json (elsewhere), jsonl, raw, csv, tsv or markdown",
+            choices: OutputFormat.allCases.map(\.rawValue)
+        ) {
+            $0.format = OutputFormat(rawValue: $1[0])
+        },
+        .init("-r", "the same as -o raw") { call, _ in call.format = .raw },
+        .init("--arg NAME TEXT", "set the variable NAME to a string") { try $0.bind($1[0], to: Value($1[1])) },
+        .init("--argjson NAME JSON", "set the variable NAME to a JSON value") {
+            try $0.bind($1[0], to: Value(parsing: Bytes($1[1]), name: "--argjson \($1[0])"))
+        },
+        .init("--dry-run", "write nothing, and print the edits as a unified diff") { call, _ in
+            call.options.isDryRun = true
+        },
+        .init("--exit-code", "with --dry-run, exit 1 if anything would change") { call, _ in call.exitsOnChange = true
+        },
+        .init("--fail-on-warning", "make a warning fail its statement") { call, _ in call.options.failsOnWarning = true
+        },
+        .init("--read-only", "make any write an error") { call, _ in call.options.isReadOnly = true },
+        .init("--strict", "accept only RFC 8259 JSON in UTF-8") { call, _ in call.options.isStrict = true },
+        .init("--offline", "answer URLs from the cache alone") { call, _ in call.options.isOffline = true },
+        .init("--timeout SECONDS", "bound connecting and each stall; 30 by default") { call, values in
+            guard let seconds = Double(values[0]), seconds > 0, seconds.isFinite else {
+                throw Diagnostic("--timeout needs a number of seconds above 0, not `\(values[0])`")
+            }
+            call.options.timeout = min(seconds, 1e6)
+        },
+        .init("-q --quiet", "leave out summaries and progress") { call, _ in call.isQuiet = true },
+        .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {
+            $0.color = ColorChoice(rawValue: $1[0]) ?? .auto
+        },
+        .init("--csv-verbatim", "do not guard cells that look like formulas") { call, _ in
+            call.options.isVerbatim = true
+        },
+        .init(
+            "--generate FILE", "print the man page, or completions for bash, zsh or fish",
+            choices: GeneratedFile.allCases.map(\.rawValue)
+        ) {
+            $0.answer = GeneratedFile(rawValue: $1[0])?.text
+        },
+        .init("-h --help", "print this help") { call, _ in call.answer = Usage.text },
+        .init("--version", "print the version") { call, _ in call.answer = "docshell \(version)\n" },
+    ]
+}

@@ -1,0 +1,21 @@
+import DocQuery
+
+/// The lines that greet the user: what is here, and something to try.
+struct Arrival {
+    let session: Session
+    let width: Int
+
+    var lines: [String] {
+        let names = session.collectionNames
+        let heading = "docshell \(version) · `help` explains, Tab completes, Ctrl-D leaves"
+        guard !names.isEmpty else {
+            return [
+                heading, "There is no JSON file in this folder.",
+                #"Try: create notes; notes insert {text: "hello"}; notes"#,
+            ]
+        }
+        let listing = Display.wrapped(
+            "Collections: " + names.map { Display.escaped(Names.quoted($0)) }.listed(limit: 16), to: width)
+        return [heading] + listing + ["Try: " + session.suggestedQuery(among: names)]
+    }
+}

@@ -1,0 +1,81 @@
+import DocQuery
+
+/// The `doc>` prompt: reads statements and runs them until the user leaves.
+final class Prompt {
+    private let session: Session
+    private let console: Console
+    private let editor: LineEditor
+    private let history: History
+    /// The lines of a statement that is not complete yet, each with its line break.
+    private var unfinished: String = ""
+
+    init(session: Session, console: Console) throws {
+        self.session = session
+        self.console = console
+        editor = try LineEditor(on: console.output)
+        history = History(folder: session.options.stateFolder, editor: editor)
+        editor.completer = { [unowned self] in session.completions(after: unfinished + $0) }
+    }
+
+    /// Returns the exit status.
+    func run() -> Int32 {
+        for line in Arrival(session: session, width: session.options.textWidth()).lines { console.summarize(line) }
+        while true {
+            if let status = step(), mayLeave() { return status }
+        }
+    }
+
+    /// Reads one line and acts on it. Returns a status if the user wants to leave.
+    private func step() -> Int32? {
+        session.monitor.reset()
+        let prompt = !unfinished.isEmpty ? "...>" : session.isInTransaction ? "(transaction) doc>" : "doc>"
+        switch editor.read(prompt: prompt, color: session.isInTransaction ? .yellow : .cyan) {
+        case .line(let line): return run(unfinished + line)
+        case .interrupted:
+            console.output.say("^C\n")
+            unfinished = ""
+            return nil
+        case .ended:
+            console.output.say("\n")
+            defer { unfinished = "" }
+            return unfinished.isEmpty ? ExitStatus.success : nil
+        }
+    }
+
+    private func run(_ text: String) -> Int32? {
+        if text.trimmed == "quit" || text.trimmed == "\\q" { return ExitStatus.success }
+        let parsed = Result { try Session.parse(Script(name: "doc", text: text)) }
+        if case .failure(is IncompleteInput) = parsed {
+            unfinished = text + "\n"
+            return nil
+        }
+        unfinished = ""
+        history.add(text)
+        do {
+            for statement in try parsed.get() {
+                console.beginStatement()
+                try session.run(statement)
+            }
+        } catch let request as ExitRequest {
+            return request.status
+        } catch {
+            console.report(error)
+        }
+        console.settle()
+        return nil
+    }
+
+    private func mayLeave() -> Bool {
+        guard session.isInTransaction else { return true }
+        switch editor.read(prompt: "A transaction is open. Roll it back and leave? [y/N]", color: .yellow) {
+        case .line(let answer): guard answer.trimmed.lowercased().hasPrefix("y") else { return false }
+        case .ended: console.output.say("\n")
+        case .interrupted:
+            console.output.say("^C\n")
+            return false
+        }
+        session.rollBack()
+        console.summarize("rolled back")
+        return true
+    }
+}

@@ -1,0 +1,84 @@
+import DocQuery
+import Libc
+
+/// One run of the program, from its arguments to its exit status.
+struct Shell {
+    private let invocation: Invocation
+    private let console: Console
+
+    static func run() -> Int32 {
+        ProcessSetup.prepare()
+        let invocation: Invocation
+        do {
+            invocation = try Invocation(arguments: Invocation.processArguments())
+        } catch {
+            return Console(Invocation()).report(error)
+        }
+        let console = Console(invocation)
+        ProcessSetup.cancelOnInterrupt(console.monitor)
+        do {
+            return try Shell(invocation: invocation, console: console).run()
+        } catch {
+            return console.report(error)
+        }
+    }
+
+    private func run() throws -> Int32 {
+        if let text = invocation.answer {
+            try console.write(Bytes(text))
+            return ExitStatus.success
+        }
+        guard let scripts = try readScripts() else {
+            return try Prompt(session: openSession(for: nil), console: console).run()
+        }
+        let statements = try scripts.flatMap(Session.parseWhole)
+        let session = try openSession(for: statements)
+        var status = ExitStatus.success
+        do {
+            for statement in statements {
+                console.beginStatement()
+                try session.run(statement)
+            }
+        } catch let request as ExitRequest {
+            status = request.status
+        }
+        try session.finish()
+        let reportsChange = status == ExitStatus.success && invocation.exitsOnChange && session.wouldChange
+        return reportsChange ? ExitStatus.failure : status
+    }
+
+    /// Nil where the statements are to come from the prompt.
+    private func readScripts() throws -> [Script]? {
+        if let path = invocation.scriptPath {
+            return [try Script.read(path: Paths.resolved(path), name: path, monitor: console.monitor)]
+        }
+        if !invocation.texts.isEmpty { return invocation.texts.map { Script(name: "-e", text: $0) } }
+        guard isatty(STDIN_FILENO) == 0 else { return nil }
+        return [try Script.read(descriptor: STDIN_FILENO, name: "standard input", monitor: console.monitor)]
+    }
+
+    /// `statements` is nil for the prompt.
+    private func openSession(for statements: [Statement]?) throws -> Session {
+        var options = invocation.options
+        options.format = invocation.format ?? (console.output.isTerminal ? .table : .json)
+        options.isInteractive = statements == nil
+        options.mayCreateLoadedFiles = statements?.contains(where: \.mayCreateFiles) ?? true
+        options.readsStandardInput = invocation.scriptPath != nil || !invocation.texts.isEmpty
+        options.textWidth = { [output = console.output] in output.size?.columns ?? 80 }
+        console.isInteractive = options.isInteractive
+        let session = try Session(
+            folder: invocation.store ?? ".", options: options, monitor: console.monitor, host: console)
+        try session.readStoreFile()
+        for (name, place) in invocation.sources { try session.load(place, as: name) }
+        for (name, value) in invocation.variables { session.set(name, to: value) }
+        return session
+    }
+}
+
+enum ExitStatus {
+    static let success: Int32 = 0
+    static let failure: Int32 = 1
+    static let wrongCall: Int32 = 2
+    static let interrupted: Int32 = 128 + SIGINT
+    static let closedPipe: Int32 = 128 + SIGPIPE
+}

@@ -1,0 +1,113 @@
+import DocQuery
+import Libc
+
+/// Everything that the program shows: results on standard output, and the rest on standard error.
+final class Console: SessionHost {
+    let output: Stream
+    let remarks: Stream
+    let monitor: Monitor
+    var isInteractive: Bool = false
+
+    private let isQuiet: Bool
+    private let isVerbatim: Bool
+    private let progress: ProgressLine?
+    private var pager: Pager?
+
+    init(_ invocation: Invocation) {
+        output = Stream(STDOUT_FILENO, color: invocation.color)
+        remarks = Stream(STDERR_FILENO, color: invocation.color)
+        isQuiet = invocation.isQuiet
+        isVerbatim = invocation.options.isVerbatim
+        progress = remarks.isCapable && !isQuiet ? ProgressLine(on: remarks) : nil
+        monitor = Monitor(onProgress: progress.map { line in { @Sendable in line.update($0) } })
+    }
+
+    func beginStatement() {
+        progress?.restart()
+    }
+
+    /// Leaves the screen to whatever comes next.
+    func settle() {
+        progress?.clear()
+        pager?.close()
+        pager = nil
+    }
+
+    /// Shows an error, and returns the exit status that goes with it.
+    @discardableResult
+    func report(_ error: any Error) -> Int32 {
+        settle()
+        if error is ClosedPipe { return ExitStatus.closedPipe }
+        let diagnostic = error as? Diagnostic ?? Diagnostic((error as? SystemError)?.reason ?? "\(error)")
+        guard diagnostic.kind != .cancelled else {
+            if remarks.isTerminal { remarks.say(isInteractive ? "\ninterrupted\n" : "\n") }
+            return ExitStatus.interrupted
+        }
+        remarks.say(diagnostic.rendered(isColored: remarks.isColored))
+        return diagnostic.kind == .syntax ? ExitStatus.wrongCall : ExitStatus.failure
+    }
+
+    private func printer(format: OutputFormat, write: @escaping (Bytes) throws -> Void) -> ResultPrinter {
+        var style = OutputStyle()
+        (style.isColored, style.isTerminal, style.isVerbatim) = (output.isColored, output.isTerminal, isVerbatim)
+        style.width = output.size?.columns
+        return ResultPrinter(format: format, style: style, monitor: monitor, write: write)
+    }
+
+    private func send(_ bytes: Bytes) throws {
+        if output.isTerminal { progress?.clear() }
+        try pager?.write(bytes) ?? output.write(bytes)
+    }
+
+    // MARK: SessionHost
+
+    func makeSink(format: OutputFormat, holdsBack: Bool) -> any ResultSink {
+        settle()
+        if isInteractive { pager = Pager(on: output) }
+        let spool = holdsBack ? Spool() : nil
+        return FinishingSink(printer(format: format, write: spool?.append ?? send)) { [self] in
+            try spool?.drain(to: send)
+            settle()
+        }
+    }
+
+    func makeLiveSink(title: String) -> (any ResultSink)? {
+        guard output.isCapable, let size = output.size else { return nil }
+        let text = ByteBuffer()
+        return FinishingSink(printer(format: .table) { text.append($0) }) { [self] in
+            var lines = Array(text.bytes().string.parts(separatedBy: "\n").dropLast())
+            // The last line of a table is its footer, which says how many rows there are.
+            let room = max(3, size.rows - 3)
+            if lines.count > room { lines.replaceSubrange(room - 2..<lines.count - 1, with: ["…"]) }
+            let heading = Display.cut(Display.escaped(title) + "  (Ctrl-C stops)", to: size.columns - 1)
+            settle()
+            let frame = ([Color.dim.paint(heading, if: output.isColored), ""] + lines).map { "\u{1B}[K" + $0 + "\n" }
+            try output.write(Bytes("\u{1B}[H" + frame.joined() + "\u{1B}[J"))
+        }
+    }
+
+    func write(_ lines: Bytes) throws {
+        settle()
+        try output.write(output.isTerminal ? Display.escapedLines(lines) : lines)
+    }
+
+    func summarize(_ text: String) {
+        settle()
+        if !isQuiet { remarks.say(Display.escaped(text) + "\n") }
+    }
+
+    func warn(_ warning: Diagnostic) {
+        report(warning)
+    }
+
+    func showSaved(preview: [String]) {
+        guard !isQuiet else { return }
+        let width = remarks.size?.columns ?? 80
+        for line in preview {
+            let color: Color = line.hasPrefix("+") ? .green : line.hasPrefix("-") ? .red : .dim
+            let shown = Display.cut(Display.escaped(line.substituting("\t", with: "  ")), to: width)
+            remarks.say(color.paint(shown, if: remarks.isColored) + "\n")
+        }
+        remarks.say(Color.dim.paint("`undo` takes it back", if: remarks.isColored) + "\n")
+    }
+}

@@ -1,0 +1,47 @@
+import DocQuery
+import Libc
+
+enum ColorChoice: String {
+    case auto, always, never
+}
+
+/// Whoever reads the output has stopped reading.
+struct ClosedPipe: Error {}
+
+/// Standard output or standard error.
+struct Stream: Sendable {
+    let descriptor: Int32
+    let isTerminal: Bool
+    /// A terminal that understands escape sequences.
+    let isCapable: Bool
+    let isColored: Bool
+
+    init(_ descriptor: Int32, color: ColorChoice) {
+        self.descriptor = descriptor
+        isTerminal = isatty(descriptor) == 1
+        isCapable = isTerminal && Environment["TERM"] ?? "dumb" != "dumb"
+        isColored = color == .always || (color == .auto && isCapable && Environment["NO_COLOR"] == nil)
+    }
+
+    /// Nil if it is no terminal.
+    var size: (columns: Int, rows: Int)? {
+        guard isTerminal else { return nil }
+        var (columns, rows): (Int32, Int32) = (0, 0)
+        guard dsh_terminal_size(descriptor, &columns, &rows), columns > 0, rows > 0 else { return (80, 24) }
+        return (Int(columns), Int(rows))
+    }
+
+    func write(_ bytes: Bytes) throws {
+        do {
+            try Descriptors.write(bytes, to: descriptor)
+        } catch let error as SystemError {
+            if error.code == EPIPE { throw ClosedPipe() }
+            throw Diagnostic("cannot write the output: \(error.reason)")
+        }
+    }
+
+    /// For remarks, whose loss is no reason to fail.
+    func say(_ text: String) {
+        try? write(Bytes(text))
+    }
+}
