@@ -1,0 +1,15 @@
+import pytest
+from harness import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    """An empty store."""
+    return Store(tmp_path)
+
+
+@pytest.fixture
+def example(store):
+    """A store that holds a copy of the example data."""
+    store.copy_examples()
+    return store
