@@ -8,7 +8,7 @@ ifeq ($(shell uname -s),Linux)
 # Each shared library and each relocation adds to every start. libcurl is loaded on first use instead.
 ARCHIVES := .build/archives
 RELEASE += --static-swift-stdlib -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
-	$(foreach flag,-static-libstdc++ -static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
+	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 endif
 
 .PHONY: run test build lint format docs fuzz bench install uninstall dist clean

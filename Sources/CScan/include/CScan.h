@@ -85,6 +85,21 @@ DSH_INLINE const uint8_t *dsh_find_not_indent(const uint8_t *p) {
     DSH_FIND(p, DSH_MASK(DSH_OR(DSH_IS(v, ' '), DSH_IS(v, '\n'))) ^ DSH_ALL_LANES)
 }
 
+/// The first byte that is no digit, eight at a time in a word: numbers are too short for vectors to pay.
+DSH_INLINE const uint8_t *dsh_find_not_digit(const uint8_t *p) {
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && !defined(DSH_NO_VECTORS)
+    for (uint64_t word;; p += 8) {
+        __builtin_memcpy(&word, p, 8);
+        word ^= 0x3030303030303030;
+        uint64_t found = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+        if (found) return p + __builtin_ctzll(found) / 8;
+    }
+#else
+    while (*p >= '0' && *p <= '9') p++;
+    return p;
+#endif
+}
+
 /// The first bracket, quote or slash, in a list or object that is known to be closed.
 DSH_INLINE const uint8_t *dsh_find_structure(const uint8_t *p) {
     DSH_FIND(p, DSH_MASK(DSH_OR(

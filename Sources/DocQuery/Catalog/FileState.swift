@@ -98,7 +98,9 @@ final class FileState {
             container.endsText = true
             return .list(container)
         }
-        let outline = try Outline(of: container, in: text, monitor: monitor)
+        let outline = try Outline(of: container, in: text, monitor: monitor) { [text, monitor] list in
+            try Table(text: text, path: [], shape: .list(list), surroundings: Layout(), monitor: monitor).summarize().end
+        }
         return try isLast(outline.end, chunk: chunk)
             ? .object(outline, Extent(lead: start, start: first.end, end: outline.end)) : .sequence(sequence)
     }

@@ -37,11 +37,10 @@ struct TargetCandidate {
     let table: Table
     let proof: Proof
 
-    /// The entry that a reference matches, if that proves the candidate.
-    func entryProving(_ reference: Value, carrying carried: Set<String> = []) throws -> Int? {
+    /// The key in a reference, if a match of it would prove the candidate.
+    func provingKey(of reference: Value) -> Value? {
         let key = reference.referencedKey(member: target.member.map { Bytes($0) })
-        guard !key.isNull, key.kind != .bool, proof != .textMatch || key.numeral == nil else { return nil }
-        return try table.targetIndex(on: target.key, carrying: carried).entry(for: key)
+        return key.isNull || key.kind == .bool || (proof == .textMatch && key.numeral != nil) ? nil : key
     }
 }
 

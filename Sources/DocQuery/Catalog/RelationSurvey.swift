@@ -69,10 +69,9 @@ final class RelationSurvey {
 
     private func proves(_ reference: Value, _ candidate: TargetCandidate, ordinal: Int) throws -> Bool {
         if candidate.proof == .none { return true }
-        guard let entry = try candidate.entryProving(reference) else { return false }
+        guard let key = candidate.provingKey(of: reference), let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key) else { return false }
         // A field that repeats its own document's key refers to nothing.
-        return try candidate.table !== collection.table
-            || candidate.table.targetIndex(on: candidate.target.key).places[entry].ordinal != ordinal
+        return candidate.table !== collection.table || place.ordinal != ordinal
     }
 
     private func addChild(_ name: Bytes, to parent: Field) throws -> Field? {

@@ -9,6 +9,13 @@ final class StoredIndex: PlaceIndex {
     private let body: any ByteSource
     private let bucketCount: Int
     private let first: Place?
+    /// Whether any indexed value is an object.
+    let holdsObjects: Bool
+
+    /// A lookup takes three reads of a file, which cost as much as scanning some kilobytes.
+    static func lookupsWorthAScan(of table: Table) -> Int {
+        table.text.source.count / (32 << 10)
+    }
 
     /// The part of a record that says what was indexed and what it was like then.
     private static func identity(of table: Table, key: LookupKey, version: FileVersion) -> String {
@@ -30,14 +37,14 @@ final class StoredIndex: PlaceIndex {
         guard
             record["check"]?.string
                 == Digest.of(text: Self.identity(of: table, key: key, version: version) + " \(numbers)"),
-            numbers.count >= 2,
+            numbers.count >= 3,
             body.count == numbers[0] * 24 + numbers[1] * Self.entrySize
         else { return nil }
         self.body = body
         bucketCount = numbers[0]
         first =
-            numbers.count == 6
-            ? Place(ordinal: numbers[2], extent: Extent(lead: numbers[3], start: numbers[4], end: numbers[5])) : nil
+            numbers.count == 7 ? Place(ordinal: numbers[3], extent: Extent(lead: numbers[4], start: numbers[5], end: numbers[6])) : nil
+        holdsObjects = numbers[2] != 0
     }
 
     func anyPlace() -> Place? { first }
@@ -75,15 +82,17 @@ final class StoredIndex: PlaceIndex {
     {
         let table = collection.table
         var entries: [(hash: UInt64, place: Place)] = []
-        try table.gather(fields: key.fields) { row, hashes in
-            key.forEachValue(of: row) { hashes.append(Hashing.hash($0)) }
-        } take: { hash, place in
-            entries.append((hash, place))
+        var objectCount = 0
+        try table.gather(fields: key.fields) { row, values in
+            key.forEachValue(of: row) { values.append((hash: Hashing.hash($0), isObject: $0.isObject)) }
+        } take: { value, place in
+            entries.append((value.hash, place))
+            if value.isObject { objectCount += 1 }
         }
         try version.requireIntact()
         let bucketCount = entries.count / entriesPerBucket + 1
         let numbers =
-            [bucketCount, entries.count]
+            [bucketCount, entries.count, objectCount]
             + (entries.first.map {
                 [$0.place.ordinal, $0.place.extent.lead, $0.place.extent.start, $0.place.extent.end]
             } ?? [])

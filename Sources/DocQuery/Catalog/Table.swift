@@ -30,6 +30,8 @@ final class Table {
     struct Summary {
         let count: Int
         let last: Extent?
+        /// The offset after the closing bracket.
+        var end: Int?
     }
 
     let text: JSONText
@@ -81,7 +83,7 @@ final class Table {
     /// Checks all of the table, if that has not been done.
     @discardableResult
     func summarize() throws -> Summary {
-        if summary == nil { try scan { _ in true } }
+        if summary == nil { try gather(fields: [], extract: { _, _ in }, take: { (_: Void, _) in }) }
         return summary ?? Summary(count: 0, last: nil)
     }
 

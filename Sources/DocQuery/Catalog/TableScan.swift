@@ -1,6 +1,6 @@
 /// Takes the rows of some chunks on another thread.
 protocol ChunkWorker: AnyObject {
-    func push(_ row: borrowing Row) throws
+    func process(_ chunk: Chunk, monitor: Monitor) throws
     /// What the rows since the last call came to. It may borrow from their chunk.
     func takeResult() -> AnyObject
 }
@@ -33,7 +33,8 @@ private final class TableScan {
     private var lead: Int
     private var count: Int = 0
     private var last: Extent?
-    private var isClosed: Bool = false
+    private var closingEnd: Int?
+    private var isClosed: Bool { closingEnd != nil }
     private var isStopped: Bool = false
     private var opener: UInt8 = 0
 
@@ -78,7 +79,7 @@ private final class TableScan {
         while !isClosed, !isStopped {
             try readInOrder(chunk, until: limit(ofChunk: (lead - container.start) / chunkSize))
         }
-        if isClosed { table.summary = Table.Summary(count: count, last: last) }
+        if isClosed { table.summary = Table.Summary(count: count, last: last, end: closingEnd) }
         return !isStopped
     }
 
@@ -115,7 +116,7 @@ private final class TableScan {
         lead = chunk.next
         count += chunk.extents.count
         last = chunk.extents.last ?? last
-        if case .closed = chunk.ending { isClosed = true }
+        if case .closed(let end) = chunk.ending { closingEnd = end }
         try table.monitor.report("reading \(table.text.name)", done: lead, of: table.text.source.count, .bytes)
     }
 
@@ -127,18 +128,10 @@ private final class TableScan {
             if (try? chunk.readGuessing(from: limit(ofChunk: index - 1), until: limit(ofChunk: index), opener: opener))
                 == true
             {
-                isComplete = (try? push(chunk, to: worker)) != nil
+                isComplete = (try? worker.process(chunk, monitor: table.monitor)) != nil
             }
             let result = worker.takeResult()
             deliver(Finished(chunk: chunk, result: isComplete ? result : nil), index: index, plan: plan)
-        }
-    }
-
-    private func push(_ chunk: Chunk, to worker: any ChunkWorker) throws {
-        let monitor = table.monitor
-        for index in chunk.extents.indices {
-            try worker.push(chunk.row(index, ordinal: index))
-            if index & 63 == 63, monitor.isCancelled { try monitor.check() }
         }
     }
 
@@ -199,6 +192,15 @@ private final class TableScan {
 }
 
 extension Chunk {
+    /// For a worker: ordinals count from the chunk's start.
+    @inline(__always)
+    func forEachRow(monitor: Monitor, _ visit: (borrowing Row) throws -> Void) throws {
+        for index in extents.indices {
+            try visit(row(index, ordinal: index))
+            if index & 63 == 63, monitor.isCancelled { try monitor.check() }
+        }
+    }
+
     @inline(__always)
     fileprivate func row(_ index: Int, ordinal: Int) -> Row {
         let extent = extents[index]
@@ -293,9 +295,11 @@ private final class Gatherer<Item>: ChunkWorker {
         self.extract = extract
     }
 
-    func push(_ row: borrowing Row) {
-        extract(row, &batch.items)
-        while batch.places.count < batch.items.count { batch.places.append(row.place) }
+    func process(_ chunk: Chunk, monitor: Monitor) throws {
+        try chunk.forEachRow(monitor: monitor) { row in
+            extract(row, &batch.items)
+            while batch.places.count < batch.items.count { batch.places.append(row.place) }
+        }
     }
 
     func takeResult() -> AnyObject {

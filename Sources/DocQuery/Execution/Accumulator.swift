@@ -14,7 +14,21 @@ struct Accumulator {
         self.aggregate = aggregate
     }
 
+    /// Adds a stored value without making a `Value` of it; false where only `add` can.
     @inline(__always)
+    mutating func addQuickly(_ token: RawToken, mixture: inout ClassMixture) -> Bool {
+        if aggregate == .min || aggregate == .max {
+            let key = SortKey(token)
+            mixture.note(token.value, class: key.class)
+            guard bestKey.class != .null, let order = key.compare(to: bestKey) else { return false }
+            return aggregate == .min ? order >= 0 : order <= 0
+        }
+        guard aggregate != .median, let number = token.shortNumber else { return false }
+        count &+= 1
+        if token.hasFraction { add(fraction: number) } else { integers += Int128(Int(number)) }
+        return true
+    }
+
     mutating func add(_ value: Value, mixture: inout ClassMixture) throws {
         if aggregate == .min || aggregate == .max {
             let key = SortKey(value)

@@ -1,20 +1,35 @@
-/// `==` and `!=`.
+/// What a comparison gives for a left side that is less, equal or greater.
+struct Outcomes {
+    private let less: Bool
+    private let equal: Bool
+    private let greater: Bool
+
+    init(_ comparison: Comparison) {
+        less = comparison == .less || comparison == .lessOrEqual
+        equal = comparison == .equal || comparison == .lessOrEqual || comparison == .greaterOrEqual
+        greater = comparison == .greater || comparison == .greaterOrEqual
+    }
+
+    @inline(__always)
+    func of(_ order: Int) -> Bool {
+        order < 0 ? less : order > 0 ? greater : equal
+    }
+}
+
+/// `==`.
 final class EqualityNode: Predicate {
     private let left: Node
     private let right: Node
-    private let isNegated: Bool
-
-    init(_ left: Node, _ right: Node, isNegated: Bool) {
+    init(_ left: Node, _ right: Node) {
         self.left = left
         self.right = right
-        self.isNegated = isNegated
-    }
+        }
 
     override func test(_ row: borrowing Row) throws -> Bool {
-        Self.holds(try left.evaluate(row), try right.evaluate(row)) != isNegated
+        Self.holds(try left.evaluate(row), try right.evaluate(row))
     }
 
-    private static func holds(_ value: Value, _ other: Value) -> Bool {
+    static func holds(_ value: Value, _ other: Value) -> Bool {
         guard value.isList, !other.isList else { return Equality.loose.holds(value, other) }
         return value.containsElement { holds($0, other) }
     }
@@ -24,8 +39,7 @@ final class EqualityNode: Predicate {
 final class OrderingNode: Predicate {
     private let left: Node
     private let right: Node
-    /// The results for a left side that is less, equal and greater.
-    private let outcomes: (less: Bool, equal: Bool, greater: Bool)
+    private let outcomes: Outcomes
     private let leftIsLiteral: Bool
     /// Worked out once where the right side is a literal.
     private let rightKey: SortKey?
@@ -39,8 +53,7 @@ final class OrderingNode: Predicate {
     ) {
         self.left = left
         self.right = right
-        let isLess = comparison == .less || comparison == .lessOrEqual
-        outcomes = (isLess, comparison == .lessOrEqual || comparison == .greaterOrEqual, !isLess)
+        outcomes = Outcomes(comparison)
         leftIsLiteral = literals.left != nil
         rightKey = literals.right.map { SortKey($0) }
         self.doubt = doubt
@@ -49,8 +62,11 @@ final class OrderingNode: Predicate {
     }
 
     override func test(_ row: borrowing Row) throws -> Bool {
-        let (value, other) = (try left.evaluate(row), try right.evaluate(row))
-        return try holds(value, other, otherKey: rightKey ?? SortKey(other))
+        try holds(left.evaluate(row), right.evaluate(row))
+    }
+
+    func holds(_ value: Value, _ other: Value) throws -> Bool {
+        try holds(value, other, otherKey: rightKey ?? SortKey(other))
     }
 
     private func holds(_ value: Value, _ other: Value, otherKey: SortKey) throws -> Bool {
@@ -70,7 +86,7 @@ final class OrderingNode: Predicate {
             try doubt?.raise(onWorker: isWorker) { describe(value, key.class, other, otherKey.class) }
             return false
         }
-        return order < 0 ? outcomes.less : order > 0 ? outcomes.greater : outcomes.equal
+        return outcomes.of(order)
     }
 
     /// The two cases in which values of different classes have an order.

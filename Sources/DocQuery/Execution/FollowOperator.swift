@@ -33,17 +33,17 @@ final class FollowOperator: Pipe {
     override func push(_ row: borrowing Row) throws -> Bool {
         let value = try references.evaluate(row)
         guard depth != nil else { return try step(from: value) { _ in } }
-        _ = try resolver.target(for: value)
+        try resolver.resolve(value)
         starts.append(row.kept())
         return true
     }
 
     /// Pushes the targets that are new. False once no more are wanted.
     private func step(from references: Value, onReaching: (Row) throws -> Void) throws -> Bool {
-        guard let target = try resolver.target(for: references) else { return true }
+        guard let target = try resolver.resolve(references) else { return true }
         return try !references.containsLeaf(at: []) { reference in
-            guard let entry = target.entry(for: reference), reached.insert(target.index.places[entry].ordinal).inserted,
-                let row = try target.row(of: entry)
+            guard let place = try resolver.place(for: reference), reached.insert(place.ordinal).inserted,
+ let row = try target.collection.table.row(at: place)
             else { return false }
             try onReaching(row)
             return try !next.pushNamingErrors(row)
@@ -59,9 +59,7 @@ final class FollowOperator: Pipe {
         if try origin?.provenance.home()?.isSame(as: target.collection) == true {
             for start in starts {
                 let key = target.target.key.value(of: start) ?? start.value
-                key.forEachLeaf {
-                    if let entry = target.entry(for: $0) { reached.insert(target.index.places[entry].ordinal) }
-                }
+                try key.forEachLeaf { if let place = try resolver.place(for: $0) { reached.insert(place.ordinal) } }
             }
         }
         var frontier = try starts.map { try references.evaluate($0) }

@@ -9,6 +9,7 @@ final class GroupOperator: Pipe, Mergeable {
 
     private final class Groups {
         var keys: ValueSet = ValueSet(.grouping)
+        var memo: TokenMemo = TokenMemo()
         var counts: [Int] = []
         var accumulators: [Accumulator] = []
         var items: [[Value]] = []
@@ -45,7 +46,6 @@ final class GroupOperator: Pipe, Mergeable {
         if keyNodes.isEmpty { _ = position(of: .null, in: groups) }
     }
 
-    @inline(__always)
     private func position(of key: Value, in groups: Groups) -> Int {
         let (position, isNew) = groups.keys.insert(key)
         guard isNew else { return position }
@@ -55,26 +55,31 @@ final class GroupOperator: Pipe, Mergeable {
         return position
     }
 
+    @inline(__always)
+    private func group(of row: borrowing Row, in groups: Groups) throws -> Int {
+        guard let onlyKey else {
+            guard !keyParts.isEmpty else { return 0 }
+            for index in keyNodes.indices { keyParts[index] = try keyNodes[index].evaluate(row) }
+            return position(of: .list(keyParts), in: groups)
+        }
+        guard let token = try onlyKey.token(row) else { return position(of: try onlyKey.evaluate(row), in: groups) }
+        if let known = groups.memo.number(for: token) { return known }
+        let group = position(of: token.value, in: groups)
+        groups.memo.remember(group, for: token)
+        return group
+    }
+
     override func push(_ row: borrowing Row) throws -> Bool {
         let groups = groups
-        var group = 0
-        if let onlyKey {
-            group = position(of: try onlyKey.evaluate(row), in: groups)
-        } else if !keyParts.isEmpty {
-            for index in keyNodes.indices { keyParts[index] = try keyNodes[index].evaluate(row) }
-            group = position(of: .list(keyParts), in: groups)
-        }
-        if let valueNode {
-            let value = try valueNode.evaluate(row)
-            do {
-                try groups.accumulators[group].add(value, mixture: &groups.mixture)
-            } catch {
-                throw Diagnostic.placing(error, at: span)
-            }
-        } else {
+        let group = try group(of: row, in: groups)
+        guard let valueNode else {
             groups.counts[group] += 1
             if let itemNode { groups.items[group].append(try itemNode.evaluate(row).kept()) }
+            return true
         }
+        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token, mixture: &groups.mixture) { return true }
+        let value = try valueNode.evaluate(row)
+        try placing(span) { try groups.accumulators[group].add(value, mixture: &groups.mixture) }
         return true
     }
 

@@ -7,6 +7,12 @@ class Node {
     func test(_ row: borrowing Row) throws -> Bool {
         try evaluate(row).isTrue
     }
+
+    /// The value's stored text, valid until the next call; nil where only `evaluate` can give the value.
+    func token(_ row: borrowing Row) throws -> RawToken? { nil }
+
+    /// For a path that starts at a slot: a test of that slot's text that applies `test` to the path's values.
+    func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? { nil }
 }
 
 final class ConstantNode: Node {

@@ -115,34 +115,3 @@ final class Visitor: Operator {
 
     override func push(_ row: borrowing Row) throws -> Bool { try visit(row) }
 }
-
-/// Holds rows for later. A big stored document is let go of, and read again when its turn comes.
-final class RowKeeper {
-    /// A read of the file costs about as much as holding this many bytes.
-    private static let smallestParked: Int = 512
-
-    /// Gives the table that the rows are documents of; nil if they are anything else.
-    private let table: (() throws -> Table?)?
-    private var knownTable: Table?
-    private let arena: ByteArena = ByteArena()
-
-    init(table: (() throws -> Table?)?) {
-        self.table = table
-    }
-
-    func keep(_ row: borrowing Row) -> Row {
-        guard case .rawObject(let text) = row.value, text.isBorrowed else { return row.kept() }
-        let parks = table != nil && row.place.extent.range.count >= Self.smallestParked
-        return row.with(parks ? .null : .rawObject(arena.keep(text)))
-    }
-
-    func isParked(_ row: borrowing Row) -> Bool {
-        table != nil && row.value.isNull && row.place.extent.range.count >= Self.smallestParked
-    }
-
-    func restore(_ row: Row) throws -> Row {
-        guard isParked(row) else { return row }
-        if knownTable == nil { knownTable = try table?() }
-        return try knownTable?.text(at: row.place).map { row.with(Value(token: $0)) } ?? row
-    }
-}

@@ -64,7 +64,26 @@ final class FieldsNode: PathNode {
     }
 
     override func evaluate(_ row: borrowing Row) throws -> Value { try find(row) ?? .null }
-    override func test(_ row: borrowing Row) throws -> Bool { try find(row)?.isTrue ?? false }
+    override func test(_ row: borrowing Row) throws -> Bool {
+        if let token = try token(row) { return token.bytes[0] == UInt8(ascii: "t") || token.value.isTrue }
+        return try find(row)?.isTrue ?? false
+    }
+
+    override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard var token = slot >= 0 ? row.slots?.token(slot) : try base?.token(row)?.member(first.borrowed) else { return nil }
+        if !isSingleField {
+            guard let inner = token.member(at: rest) else { return nil }
+            token = inner
+        }
+        watch.noteHit()
+        return token
+    }
+
+    override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
+        let names = (slot >= 0 ? [] : [first]) + rest
+        let steps = names.reversed().reduce(test) { FieldStep($1, watch: watch, isLast: $0 === test, next: $0) }
+        return slot >= 0 ? (slot, steps) : base?.chain(to: steps)
+    }
 
     private func findSlowly(_ row: borrowing Row) throws -> Value? {
         var found = false

@@ -1,29 +1,3 @@
-/// The collection that some references lead to, ready for lookups.
-final class ResolvedTarget {
-    let target: Target
-    let collection: Dataset
-    let index: TargetIndex
-    private let member: [Bytes]
-
-    init(_ target: Target, context: Context) throws {
-        self.target = target
-        collection = try context.catalog.open(target.address, name: target.name)
-        index = try collection.table.targetIndex(on: target.key, carrying: context.carriedFields)
-        member = target.member.map { Bytes($0) }
-    }
-
-    /// Nil for null and for a dangling reference.
-    @inline(__always)
-    func entry(for reference: Value) -> Int? {
-        let key = reference.referencedKey(member: member)
-        return key.isNull ? nil : index.entry(for: key)
-    }
-
-    func row(of entry: Int) throws -> Row? {
-        try collection.table.row(at: index.places[entry])
-    }
-}
-
 /// Decides where the references at one place in a statement lead, when the first of them is met.
 final class ReferenceSite {
     private let origin: Origin?
@@ -62,10 +36,10 @@ final class ReferenceSite {
         var candidates = try catalog.targetCandidates(for: path, in: home)
         if written.last != path.last { candidates += try catalog.targetCandidates(for: written, in: nil) }
         for candidate in candidates {
-            let proves = { [context] (reference: Value) in
-                try candidate.entryProving(reference, carrying: context.carriedFields) != nil
-            }
-            if try candidate.proof == .none || proves(sample) || origin?.containsValue(where: proves) == true {
+            guard candidate.proof != .none else { return candidate.target }
+            let target = try ResolvedTarget(candidate.target, context: context)
+            let proves = { (reference: Value) in try candidate.provingKey(of: reference).flatMap { try target.place(for: $0, onWorker: false) } != nil }
+            if try proves(sample) || origin?.containsValue(where: proves) == true {
                 return candidate.target
             }
         }
@@ -80,29 +54,6 @@ final class ReferenceSite {
             diagnostic.hints.append("to read a field of the object itself, write `.` instead of `->`")
         }
         throw diagnostic
-    }
-}
-
-/// One thread's way to a site's target.
-final class ReferenceResolver {
-    let site: ReferenceSite
-    private let isWorker: Bool
-    private(set) var known: ResolvedTarget?
-
-    init(_ site: ReferenceSite, isWorker: Bool) {
-        self.site = site
-        self.isWorker = isWorker
-    }
-
-    /// Nil if the value holds no reference, in which case there may be no way to tell.
-    @inline(__always)
-    func target(for references: Value) throws -> ResolvedTarget? {
-        if let known { return known }
-        _ = try references.containsLeaf(at: []) { sample in
-            if !sample.isNull { known = try site.resolve(sample, onWorker: isWorker) }
-            return known != nil
-        }
-        return known
     }
 }
 
@@ -121,19 +72,25 @@ final class ArrowNode: PathNode {
 
     override func find(_ row: borrowing Row) throws -> Value? {
         guard let references = try base.find(row) else { return nil }
-        guard let target = try resolver.target(for: references) else { return references.isList ? .list([]) : nil }
-        guard references.isList else { return try document(for: references, in: target) }
+        guard references.isList else { return try document(for: references) }
         var documents: [Value] = []
         try references.forEachLeaf { reference in
-            if let document = try document(for: reference, in: target) { documents.append(document) }
+            if let document = try document(for: reference) { documents.append(document) }
         }
         return .list(documents)
     }
 
-    @inline(__always)
-    private func document(for reference: Value, in target: ResolvedTarget) throws -> Value? {
-        guard let entry = target.entry(for: reference) else { return nil }
-        return readsCarriedFields ? target.index.carriedFields(of: entry) : try target.row(of: entry)?.value
+    private func document(for reference: Value) throws -> Value? {
+        readsCarriedFields ? try resolver.carriedFields(for: reference) : try resolver.row(for: reference)?.value
+    }
+
+    override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard readsCarriedFields, let reference = try base.token(row), !reference.isList else { return nil }
+        return try resolver.carriedFields(for: reference)
+    }
+
+    override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
+        readsCarriedFields ? base.chain(to: ArrowStep(resolver, next: test)) : nil
     }
 }
 
@@ -146,7 +103,9 @@ final class ReferrersNode: Node {
     private let context: Context
     private let doubt: FieldDoubt?
     /// The inner nil where the field holds no reference.
-    private var lookup: (target: Target, key: LookupKey, index: CandidateIndex)??
+    private var lookup: (target: Target, key: LookupKey)??
+    private var stored: StoredIndex?
+    private var storedLookups: Int = 0
 
     init(_ field: FieldName, source: Dataset, origin: Origin?, doubt: FieldDoubt?, context: Context) {
         self.field = field
@@ -158,11 +117,14 @@ final class ReferrersNode: Node {
 
     override func evaluate(_ row: borrowing Row) throws -> Value {
         if lookup == nil { lookup = .some(try prepare()) }
-        guard let (target, key, index) = lookup ?? nil,
+        guard let (target, key) = lookup ?? nil,
             let own = target.key.value(of: row) ?? row.value.value(at: target.member.map { Bytes($0) })
         else { return .list([]) }
         var documents: [Value] = []
-        for place in index.candidates(for: own.asList.map(Hashing.hash)) {
+        storedLookups += 1
+        if storedLookups > StoredIndex.lookupsWorthAScan(of: source.table) { stored = nil }
+        let hashes = own.asList.map(Hashing.hash)
+        for place in try stored?.places(for: hashes) ?? source.table.candidateIndex(on: key).candidates(for: hashes) {
             guard let candidate = try source.table.row(at: place) else { continue }
             var refers = false
             key.forEachValue(of: candidate) { reference in
@@ -173,7 +135,7 @@ final class ReferrersNode: Node {
         return .list(documents)
     }
 
-    private func prepare() throws -> (target: Target, key: LookupKey, index: CandidateIndex)? {
+    private func prepare() throws -> (target: Target, key: LookupKey)? {
         let references = field.path.reduce(Origin(Provenance(source, catalog: context.catalog))) { $0.appending($1) }
         var sample = Value.null
         let hasReferences = try references.containsValue { value in
@@ -194,7 +156,8 @@ final class ReferrersNode: Node {
                 "`\(field.span.text)` refers to \(target.name), and this document is from \(home.name)", at: field.span,
                 hint: "if it does refer here, declare it: relate \(field.span.text) to \(Names.quoted(home.name))")
         }
-        let key = LookupKey(path: field.path, referenceMember: target.member)
-        return (target, key, try source.table.candidateIndex(on: key))
+        // A stored index has the field's values as they are, and not the keys inside those that are objects.
+        stored = context.catalog.storedIndex(on: LookupKey(path: field.path), of: source).flatMap { $0.holdsObjects ? nil : $0 }
+        return (target, LookupKey(path: field.path, referenceMember: target.member))
     }
 }

@@ -6,10 +6,10 @@ struct ClassMixture {
     private var settled: UInt8 = 1 << Order.Class.null.rawValue
 
     @inline(__always)
-    mutating func note(_ value: Value, class: Order.Class) {
+    mutating func note(_ value: @autoclosure () -> Value, class: Order.Class) {
         guard settled & (1 &<< `class`.rawValue) == 0 else { return }
         settled |= 1 << `class`.rawValue
-        if first == nil { first = (`class`, value.kept()) } else if second == nil { second = (`class`, value.kept()) }
+        if first == nil { first = (`class`, value().kept()) } else if second == nil { second = (`class`, value().kept()) }
     }
 
     mutating func merge(_ other: ClassMixture) {
@@ -52,6 +52,7 @@ final class SortOperator: Pipe, Mergeable {
     }
 
     private let terms: [Term]
+    private let nodes: [Node]
     private let keeper: RowKeeper
     private let wantedCount: () throws -> Int
     private let isWorker: Bool
@@ -64,6 +65,7 @@ final class SortOperator: Pipe, Mergeable {
         next: Operator
     ) {
         self.terms = terms
+        nodes = terms.map(\.node)
         self.keeper = keeper
         self.wantedCount = wantedCount
         self.isWorker = isWorker
@@ -79,28 +81,40 @@ final class SortOperator: Pipe, Mergeable {
 
     override func push(_ row: borrowing Row) throws -> Bool {
         let run = run
-        for index in terms.indices {
-            let value = try terms[index].node.evaluate(row)
+        guard let threshold = run.threshold else { return try hold(row, first: nodes[0].evaluate(row), in: run) }
+        let bar = run.keys[threshold &* nodes.count]
+        if let token = try nodes[0].token(row) {
+            let key = SortKey(token)
+            guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: token.value, in: run) }
+            run.mixtures[0].note(token.value, class: key.class)
+        } else {
+            let value = try nodes[0].evaluate(row)
             let key = SortKey(value)
-            run.mixtures[index].note(value, class: key.class)
-            if index == 0, let threshold = run.threshold,
-                let order = compare(key, run.keys[threshold &* terms.count], term: 0), order > 0
-            {
-                return try evaluateLaterTerms(row, in: run)
+            guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: value, in: run) }
+            run.mixtures[0].note(value, class: key.class)
+        }
+        // A row that is turned away still gives its errors and doubts.
+        for term in 1..<nodes.count {
+            if let token = try nodes[term].token(row) {
+                run.mixtures[term].note(token.value, class: token.bytes[0].isDigit ? .number : SortKey(token).class)
+            } else {
+                let value = try nodes[term].evaluate(row)
+                run.mixtures[term].note(value, class: SortKey(value).class)
             }
+        }
+        return true
+    }
+
+    @inline(never)
+    private func hold(_ row: borrowing Row, first: Value, in run: Run) throws -> Bool {
+        for term in nodes.indices {
+            let value = term == 0 ? first : try nodes[term].evaluate(row)
+            let key = SortKey(value)
+            run.mixtures[term].note(value, class: key.class)
             run.keys.append(key)
             run.values.append(key.isExact ? .null : value.kept())
         }
         if try admitsLast(of: run) { try add(wanted == .max ? keeper.keep(row) : row.kept(), to: run) }
-        return true
-    }
-
-    /// A row that is turned away still gives its errors and doubts.
-    private func evaluateLaterTerms(_ row: borrowing Row, in run: Run) throws -> Bool {
-        for index in 1..<terms.count {
-            let value = try terms[index].node.evaluate(row)
-            run.mixtures[index].note(value, class: value.kind == .number ? .number : SortKey(value).class)
-        }
         return true
     }
 
@@ -176,9 +190,11 @@ final class SortOperator: Pipe, Mergeable {
         }
         let positions = try order(of: run)
         try next.start(.list)
-        for (count, position) in positions.enumerated() {
-            if count & 255 == 255 { try monitor.check() }
-            guard try next.pushNamingErrors(keeper.restore(run.rows[position])) else { break }
+        var count = 0
+        try keeper.forEach(of: run.rows, at: positions) { row in
+            count += 1
+            if count & 255 == 0 { try monitor.check() }
+            return try next.pushNamingErrors(row)
         }
         try next.finish()
     }

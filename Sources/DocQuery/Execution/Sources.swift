@@ -189,8 +189,9 @@ final class StageWorker: ChunkWorker {
         try head.start(.list)
     }
 
-    func push(_ row: borrowing Row) throws {
-        _ = try head.push(row)
+    func process(_ chunk: Chunk, monitor: Monitor) throws {
+        let head = head
+        try chunk.forEachRow(monitor: monitor) { _ = try head.push($0) }
     }
 
     func takeResult() -> AnyObject {

@@ -1,5 +1,8 @@
 /// What one checking pass learns of an object, however large: where it ends and where its members are.
 final class Outline {
+    /// Checks a long list of small elements, as fast as it can, and returns its end.
+    typealias ListChecker = (Container) throws -> Int?
+
     /// Past this many members, only lists are remembered.
     private static let memberLimit: Int = 4096
     private static let idName: Bytes = Bytes("id")
@@ -15,8 +18,10 @@ final class Outline {
     private var children: [Int: Outline] = [:]
     private let text: JSONText
     private let monitor: Monitor
+    private let checkList: ListChecker
 
-    init(of container: Container, in text: JSONText, monitor: Monitor) throws {
+    init(of container: Container, in text: JSONText, monitor: Monitor, checkList: @escaping ListChecker) throws {
+        self.checkList = checkList
         self.container = container
         self.text = text
         self.monitor = monitor
@@ -64,9 +69,17 @@ final class Outline {
     func outline(of extent: Extent) throws -> Outline {
         if let known = children[extent.start] { return known }
         let child = Container.opened(by: .openBrace, at: extent.start, inside: container.depth)
-        let outline = try Outline(of: child, in: text, monitor: monitor)
+        let outline = try Outline(of: child, in: text, monitor: monitor, checkList: checkList)
         children[extent.start] = outline
         return outline
+    }
+
+    private func endOfList(at offset: Int) throws -> Int {
+        let list = Container.opened(by: .openBracket, at: offset, inside: container.depth)
+        let start = Chunk(text: text, container: list)
+        try start.read(from: list.start, until: list.start + Chunk.size / 4, maximumWindow: Chunk.size / 4)
+        if case .limit = start.ending, let end = try checkList(list) { return end }
+        return try text.end(ofValueAt: offset, inside: container.depth, monitor: monitor)
     }
 
     private func walk(_ visit: (_ name: Bytes, Extent, _ first: UInt8, _ id: () throws -> Value?) throws -> Void) throws
@@ -78,7 +91,7 @@ final class Outline {
         } oversized: { chunk, extent in
             let bracket = chunk.bytes(extent.start..<extent.start + 1)[0]
             let child = bracket == .openBrace ? try outline(of: extent) : nil
-            let end = try child?.end ?? text.end(ofValueAt: extent.start, inside: container.depth, monitor: monitor)
+            let end = try child?.end ?? endOfList(at: extent.start)
             try visit(chunk.name(of: extent), Extent(lead: extent.lead, start: extent.start, end: end), bracket) {
                 try child?.member(named: Self.idName).map { Value(token: try text.source.bytes($0.range)) }
             }

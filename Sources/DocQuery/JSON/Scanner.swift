@@ -20,7 +20,9 @@ struct Scanner: ~Copyable {
     /// Accept RFC 8259 only.
     let isStrict: Bool
     private(set) var fault: Fault = Fault(expected: .value)
-    private let openers: UnsafeMutablePointer<BytePointer> = .allocate(capacity: Limits.dataNesting + 1)
+    /// The open brackets, each with the count of its entries so far.
+    private let openers: UnsafeMutablePointer<(bracket: BytePointer, count: Int)> = .allocate(capacity: Limits.dataNesting + 1)
+    private let guesses: MemberGuesses = MemberGuesses()
     private var sawEscape: Bool = false
 
     init(isStrict: Bool) {
@@ -45,7 +47,7 @@ struct Scanner: ~Copyable {
     }
 
     /// Passes over white space and comments.
-    @inline(__always)
+    @_transparent
     mutating func skipBlank(_ start: BytePointer) -> BytePointer? {
         var position = start
         if position.pointee > .slash || position.pointee == .quote || position.pointee == .comma { return position }
@@ -81,7 +83,7 @@ struct Scanner: ~Copyable {
         }
     }
 
-    @inline(__always)
+    @_transparent
     mutating func skipString(_ opener: BytePointer) -> BytePointer? {
         let stop = dsh_find_string_stop(opener + 1)
         return stop.pointee == .quote ? stop + 1 : skipRestOfString(from: stop, opener: opener)
@@ -106,15 +108,13 @@ struct Scanner: ~Copyable {
         }
     }
 
-    @inline(__always)
+    @_transparent
     private mutating func skipDigits(_ start: BytePointer) -> BytePointer? {
         guard start.pointee.isDigit else { return fail(.digit, at: start) }
-        var position = start + 1
-        while position.pointee.isDigit { position += 1 }
-        return position
+        return dsh_find_not_digit(start + 1)
     }
 
-    @inline(__always)
+    @_transparent
     private mutating func skipNumber(_ firstDigit: BytePointer) -> BytePointer? {
         guard var position = skipDigits(firstDigit) else { return nil }
         if firstDigit.pointee == .digitZero, position > firstDigit + 1 { return fail(.digit, at: firstDigit + 1) }
@@ -127,7 +127,7 @@ struct Scanner: ~Copyable {
     }
 
     /// A string, number or word.
-    @inline(__always)
+    @_transparent
     private mutating func skipScalar(_ start: BytePointer) -> BytePointer? {
         if start.pointee == .quote { return skipString(start) }
         if start.pointee.isDigit { return skipNumber(start) }
@@ -148,21 +148,21 @@ struct Scanner: ~Copyable {
             ? fail(.digit, at: start + 1) : fail(.value, at: start)
     }
 
-    @inline(__always)
+    @_transparent
     private static func spells(_ word: StaticString, at position: BytePointer) -> Bool {
         for index in 0..<word.utf8CodeUnitCount where position[index] != word.utf8Start[index] { return false }
         return true
     }
 
     /// From the end of a member's name to the start of its value.
-    @inline(__always)
+    @_transparent
     private mutating func skipColon(_ nameEnd: BytePointer) -> BytePointer? {
         guard let colon = skipBlank(nameEnd) else { return nil }
         return colon.pointee == .colon ? skipBlank(colon + 1) : fail(.colon, at: colon)
     }
 
     /// From the start of a member to the start of its value.
-    @inline(__always)
+    @_transparent
     mutating func skipName(_ start: BytePointer) -> BytePointer? {
         guard start.pointee == .quote else { return fail(.name, at: start) }
         guard let end = skipString(start) else { return nil }
@@ -170,7 +170,7 @@ struct Scanner: ~Copyable {
     }
 
     /// From the end of an element to the start of the next one, or to the closing bracket.
-    @inline(__always)
+    @_transparent
     mutating func skipSeparator(_ end: BytePointer, closer: UInt8) -> BytePointer? {
         guard let mark = skipBlank(end) else { return nil }
         guard mark.pointee == .comma else { return mark.pointee == closer ? mark : fail(.separator, at: mark) }
@@ -179,14 +179,14 @@ struct Scanner: ~Copyable {
         return next
     }
 
-    /// Passes over one value that lies inside `depth` brackets.
-    @inline(__always)
-    mutating func skipValue(_ start: BytePointer, depth: Int) -> BytePointer? {
-        start.pointee.isOpener ? skipContainer(start, room: Limits.dataNesting &- depth) : skipScalar(start)
+    /// Passes over one value that lies inside `depth` brackets. `holder` only steers the guesses.
+    @_transparent
+    mutating func skipValue(_ start: BytePointer, depth: Int, holder: Int = 0) -> BytePointer? {
+        start.pointee.isOpener ? skipContainer(start, room: Limits.dataNesting &- depth, holder: holder) : skipScalar(start)
     }
 
     @inline(never)
-    private mutating func skipContainer(_ start: BytePointer, room: Int) -> BytePointer? {
+    private mutating func skipContainer(_ start: BytePointer, room: Int, holder: Int) -> BytePointer? {
         let openers = openers
         var position = start
         var top = -1
@@ -195,47 +195,71 @@ struct Scanner: ~Copyable {
             if position.pointee.isOpener {
                 top &+= 1
                 guard top < room else { return fail(.lessNesting, at: position) }
-                openers[top] = position
+                openers[top] = (position, 0)
                 closer = position.pointee.closer
-                guard let next = skipBlank(position + 1) else { return nil }
-                position = next
             } else {
-                guard let end = skipScalar(position), let next = skipSeparator(end, closer: closer) else { break }
-                position = next
+                guard let end = skipScalar(position) else { return fail(inside: openers[top].bracket) }
+                position = end
             }
-            while position.pointee == closer {
-                if top == 0 { return position + 1 }
+            // From an opening bracket or a value's end to the next value, closing brackets on the way.
+            while true {
+                let (bracket, count) = openers[top]
+                openers[top].count = count &+ 1
+                let guess = guesses.place(ofMember: count, depth: top, holder: holder)
+                if closer == .closeBrace, let after = guess.match(at: position) {
+                    guard let value = skipBlank(after) else { return nil }
+                    position = value
+                    break
+                }
+                guard let next = count == 0 ? skipBlank(position + 1) : skipSeparator(position, closer: closer) else {
+                    return fail(inside: bracket)
+                }
+                guard next.pointee == closer else {
+                    guard let value = closer == .closeBrace ? skipName(next) : next else { return fail(inside: bracket) }
+                    if closer == .closeBrace { guess.remember(from: position, to: value, field: -1) }
+                    position = value
+                    break
+                }
+                position = next + 1
+                if top == 0 { return position }
                 top &-= 1
-                closer = openers[top].pointee.closer
-                guard let next = skipSeparator(position + 1, closer: closer) else { return fail(inside: openers[top]) }
-                position = next
-            }
-            if closer == .closeBrace {
-                guard let value = skipName(position) else { break }
-                position = value
+                closer = openers[top].bracket.pointee.closer
             }
         }
-        return fail(inside: openers[top])
     }
 
     /// Passes over an object, and notes in `slots`, which start out empty, where the wanted fields are.
-    @inline(__always)
+    /// One scanner is always given the same fields.
+    @inline(never)
     mutating func skipObject(
         _ start: BytePointer, depth: Int, fields: borrowing FieldMatcher, slots: UnsafeMutablePointer<Slot>
     ) -> BytePointer? {
         guard depth < Limits.dataNesting else { return fail(.lessNesting, at: start) }
-        guard var position = skipBlank(start + 1) else { return nil }
-        while position.pointee != .closeBrace {
-            guard position.pointee == .quote else { return fail(.name, at: position, opener: start) }
+        var position = start
+        var count = 0
+        while true {
+            let guess = guesses.place(ofMember: count)
+            let value: BytePointer
+            if let after = guess.match(at: position) {
+                guard let found = skipBlank(after) else { return nil }
+                value = found
+            } else {
+                guard let name = count == 0 ? skipBlank(position + 1) : skipSeparator(position, closer: .closeBrace) else {
+                    return fail(inside: start)
+                }
+                if name.pointee == .closeBrace { return name + 1 }
+                guard name.pointee == .quote else { return fail(.name, at: name, opener: start) }
+                sawEscape = false
+                guard let nameEnd = skipString(name), let found = skipColon(nameEnd) else { return fail(inside: start) }
+                guess.remember(from: position, to: found, field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape))
+                value = found
+            }
+            let field = guess.pointee.field
             sawEscape = false
-            guard let nameEnd = skipString(position), let value = skipColon(nameEnd) else { return fail(inside: start) }
-            let field = fields.index(ofName: position + 1, count: nameEnd - position &- 2, isEscaped: sawEscape)
-            sawEscape = false
-            guard let end = skipValue(value, depth: depth &+ 1), let next = skipSeparator(end, closer: .closeBrace)
-            else { return fail(inside: start) }
+            guard let end = skipValue(value, depth: depth &+ 1, holder: count) else { return fail(inside: start) }
             if field >= 0 { slots[field] = Slot(offset: value - start, count: end - value, mayHaveEscapes: sawEscape) }
-            position = next
+            position = end
+            count &+= 1
         }
-        return position + 1
     }
 }

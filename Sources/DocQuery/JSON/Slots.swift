@@ -13,11 +13,10 @@ struct Slot {
     }
 
     @inline(__always)
-    fileprivate func token(in document: BytePointer) -> Bytes? {
-        countAndFlag == 0 ? nil : Bytes(borrowing: document + Int(offset), count: Int(countAndFlag &>> 1))
+    fileprivate func token(in document: BytePointer) -> RawToken? {
+        guard countAndFlag != 0 else { return nil }
+        return RawToken(start: document + Int(offset), count: Int(countAndFlag &>> 1), mayHaveEscapes: countAndFlag & 1 == 1)
     }
-
-    fileprivate var mayHaveEscapes: Bool { countAndFlag & 1 == 1 }
 }
 
 /// The slots that the scanner filled for one document, borrowed from its chunk.
@@ -26,14 +25,13 @@ struct Slots {
     let first: UnsafePointer<Slot>
 
     @inline(__always)
-    func token(_ index: Int) -> Bytes? {
+    func token(_ index: Int) -> RawToken? {
         first[index].token(in: document)
     }
 
     @inline(__always)
     subscript(index: Int) -> Value? {
-        guard let token = token(index) else { return nil }
-        return Value(token: token, mayHaveEscapes: first[index].mayHaveEscapes)
+        token(index)?.value
     }
 }
 

@@ -125,11 +125,15 @@ final class Compiler {
     ) throws -> Node {
         let (leftNode, rightNode) = (try node(left, in: scope), try node(right, in: scope))
         switch comparison {
-        case .equal, .notEqual: return EqualityNode(leftNode, rightNode, isNegated: comparison == .notEqual)
+        case .equal, .notEqual:
+            let test = ComparisonLeaf(.equal, with: right.literal) { EqualityNode.holds($0, $1) }
+            let node = LeafPredicate.make(path: leftNode, test: test, general: EqualityNode(leftNode, rightNode))
+            return comparison == .equal ? node : NotNode(node)
         case .less, .lessOrEqual, .greater, .greaterOrEqual:
-            return OrderingNode(
+            let general = OrderingNode(
                 comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span),
                 isWorker: isWorker, span: span)
+            return LeafPredicate.make(path: leftNode, test: ComparisonLeaf(comparison, with: right.literal, general: general.holds), general: general)
         case .in, .notIn, .contains:
             let (item, container) = comparison == .contains ? (rightNode, leftNode) : (leftNode, rightNode)
             let isFixed = scope.repeats && (container is ConstantNode || container is InvariantNode)

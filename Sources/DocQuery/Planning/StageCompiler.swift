@@ -317,11 +317,9 @@ struct StageCompiler {
                 let targets = try arrow.evaluate(row)
                 return try edit.apply(to: row.value, row: row) { _ in targets }
             }
-            guard let target = try resolver.target(for: references.evaluate(row)) else { return row.value }
+            guard try resolver.resolve(references.evaluate(row)) != nil else { return row.value }
             func resolve(_ reference: Value) throws -> Value {
-                try reference.elements.map { .list(try $0.map(resolve)) } ?? target.entry(for: reference).flatMap {
-                    try target.row(of: $0)?.value
-                } ?? reference
+                try reference.elements.map { .list(try $0.map(resolve)) } ?? resolver.row(for: reference)?.value ?? reference
             }
             return try edit.apply(to: row.value, row: row) { try $0.map(resolve) }
         }

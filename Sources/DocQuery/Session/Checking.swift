@@ -54,7 +54,7 @@ private struct IntegrityCheck {
             let plain = row.with(row.value)
             for (reference, index) in targets {
                 reference.forEachValue(of: plain) { value in
-                    if index.entry(for: value) == nil { note("dangling reference", Names.path(reference.path), value) }
+                    if index.place(for: value) == nil { note("dangling reference", Names.path(reference.path), value) }
                 }
             }
             return true

@@ -23,7 +23,7 @@ enum Hashing {
     }
 
     @inline(__always)
-    private static func hash(text: Bytes) -> UInt64 {
+    static func hash(text: Bytes) -> UInt64 {
         if text.hasUUIDOutline, text.isASCII {
             let caseBits: UInt64 = 0x2020_2020_2020_2020
             let head = mix(text.word(at: 0) | caseBits, text.word(at: 8) | caseBits)

@@ -105,8 +105,24 @@ struct SortKey {
     @inline(__always)
     private init(number: Value) {
         let short = Self.shortDouble(of: number)
-        let bits = ((short ?? Double(number.plainText.string) ?? 0) + 0).bitPattern
-        self.init(.number, rank: bits >> 63 == 1 ? ~bits : bits | 1 << 63, isExact: short != nil)
+        self.init(short ?? Double(number.plainText.string) ?? 0, isExact: short != nil)
+    }
+
+    @inline(__always)
+    private init(_ number: Double, isExact: Bool) {
+        let bits = (number + 0).bitPattern
+        self.init(.number, rank: bits >> 63 == 1 ? ~bits : bits | 1 << 63, isExact: isExact)
+    }
+
+    @inline(__always)
+    init(_ token: RawToken) {
+        if let number = token.shortNumber {
+            self.init(number, isExact: true)
+        } else if let text = token.plainText {
+            self.init(text: text)
+        } else {
+            self.init(token.value)
+        }
     }
 
     init(_ instant: Instant) {

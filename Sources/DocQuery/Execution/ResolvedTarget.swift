@@ -1,0 +1,98 @@
+import Synchronization
+
+/// The collection that some references lead to, ready for lookups from any thread.
+///
+/// Where the key has a stored index, that answers for as long as the lookups are few. Otherwise, and from
+/// then on, the collection is scanned once into a hash index.
+final class ResolvedTarget {
+    let target: Target
+    let collection: Dataset
+    private let carried: Set<String>
+    private let stored: StoredIndex?
+    private let storedLookups: Atomic<Int> = Atomic(0)
+    private let scanned: SharedCell<TargetIndex> = SharedCell()
+
+    init(_ target: Target, context: Context) throws {
+        self.target = target
+        collection = try context.catalog.open(target.address, name: target.name)
+        carried = context.carriedFields
+        stored = collection.table.lookups.targets[target.key] == nil ? context.catalog.storedIndex(on: target.key, of: collection) : nil
+    }
+
+    /// Nil until the collection has been scanned.
+    var index: TargetIndex? { scanned.content }
+
+    /// Of the first document with that key, which is not null.
+    func place(for key: Value, onWorker: Bool) throws -> Place? {
+        let table = collection.table
+        if index == nil, storedLookups.add(1, ordering: .relaxed).newValue <= StoredIndex.lookupsWorthAScan(of: table),
+            let candidates = try stored?.places(for: [Hashing.hash(key)])
+        {
+            return try candidates.first { place in
+                var matches = false
+                try table.row(at: place).map { target.key.forEachValue(of: $0) { matches = matches || Equality.loose.holds($0, key) } }
+                return matches
+            }
+        }
+        return try scanned.content(onWorker: onWorker) { try table.targetIndex(on: target.key, carrying: carried) }.place(for: key)
+    }
+}
+
+/// One thread's way from the references at a site to their targets.
+final class ReferenceResolver {
+    let site: ReferenceSite
+    private let isWorker: Bool
+    private(set) var known: ResolvedTarget?
+    /// This thread's own copies, as counting references to shared ones would make the threads wait for each other.
+    private var member: [Bytes] = []
+    private var reader: RecordTable.Reader?
+    /// What the last token borrows from, where that is not the index.
+    private var lastRead: Bytes?
+
+    init(_ site: ReferenceSite, isWorker: Bool) {
+        self.site = site
+        self.isWorker = isWorker
+    }
+
+    /// Finds out where the references lead. Nil if there is none among them, so that there may be no way to tell.
+    @discardableResult
+    func resolve(_ references: Value) throws -> ResolvedTarget? {
+        guard known == nil else { return known }
+        _ = try references.containsLeaf(at: []) { sample in
+            if !sample.isNull { known = try site.resolve(sample, onWorker: isWorker) }
+            return known != nil
+        }
+        member = known?.target.member.map { Bytes($0) } ?? []
+        return known
+    }
+
+    /// Nil for null and for a dangling reference.
+    func place(for reference: Value) throws -> Place? {
+        guard let target = try resolve(reference), case let key = reference.referencedKey(member: member), !key.isNull else { return nil }
+        defer { reader = reader ?? target.index?.reader }
+        return try target.place(for: key, onWorker: isWorker)
+    }
+
+    func row(for reference: Value) throws -> Row? {
+        try place(for: reference).flatMap { try known?.collection.table.row(at: $0) }
+    }
+
+    /// An object with at least the fields that the statement reads after `->`.
+    func carriedFields(for reference: Value) throws -> Value? {
+        guard let reader else { return try row(for: reference)?.value }
+        let key = reference.referencedKey(member: member)
+        return key.isNull ? nil : reader.record(for: key)?.payload.value
+    }
+
+    /// The same, valid until the next call.
+    @inline(__always)
+    func carriedFields(for reference: RawToken) throws -> RawToken? {
+        guard let reader else { return try readDocument(for: reference) }
+        return reader.record(for: reference.isObject ? reference.member(at: member) ?? reference : reference)?.payload
+    }
+
+    private func readDocument(for reference: RawToken) throws -> RawToken? {
+        lastRead = try place(for: reference.value).flatMap { try known?.collection.table.text(at: $0) }
+        return lastRead.map { RawToken(start: $0.start, count: $0.count, mayHaveEscapes: true) }
+    }
+}
