@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 #include <termios.h>
 #include <unistd.h>
@@ -19,7 +20,9 @@ static EditLine *editor;
 static History *entries;
 static dsh_completer completer;
 static const char *prompt = "";
-static bool is_capable;
+static FILE *screen;
+static bool is_capable, takes_pastes;
+static int columns = 80;
 
 // libedit's own signal handling sends each signal on to the whole process group, so we do ours. These
 // signals are blocked during a read, except while it waits for a key.
@@ -34,9 +37,36 @@ static void note_signal(int number) {
 }
 
 static void bracket_pastes(bool is_on) {
-    if (!is_capable) return;
-    fputs(is_on ? "\033[?2004h" : "\033[?2004l", stdout);
-    fflush(stdout);
+    if (!takes_pastes) return;
+    fputs(is_on ? "\033[?2004h" : "\033[?2004l", screen);
+    fflush(screen);
+}
+
+static void measure(void) {
+    struct winsize size;
+    if (ioctl(fileno(screen), TIOCGWINSZ, &size) == 0 && size.ws_col > 0) columns = size.ws_col;
+    el_resize(editor);
+}
+
+// The rows between the prompt and the cursor, in a terminal that has wrapped the line anew.
+static int rows_above_cursor(void) {
+    int rows = 0, column = 0;
+    bool is_hidden = false;
+    for (const char *byte = prompt; *byte; byte++) {
+        if (*byte == '\1') is_hidden = !is_hidden; else column += !is_hidden;
+    }
+    const LineInfoW *line = el_wline(editor);
+    for (const wchar_t *character = line->buffer; character < line->cursor; character++) {
+        column += wcwidth(*character) < 0 ? 1 : wcwidth(*character);
+        if (*character == L'\n' || column >= columns) rows++, column = 0;
+    }
+    return rows;
+}
+
+static void redraw(int rows_up) {
+    if (is_capable && rows_up > 0) fprintf(screen, "\033[%dA", rows_up);
+    fputs(is_capable ? "\r\033[J" : "\r", screen);
+    el_set(editor, EL_REFRESH);
 }
 
 // Lets a signal have its usual effect, on a terminal that is as we found it.
@@ -72,11 +102,13 @@ static int read_byte(char *byte) {
         arrived = 0;
         if (number == SIGINT) {
             is_interrupted = true;
+        } else if (number == SIGWINCH) {
+            measure();
+            redraw(rows_above_cursor());
         } else if (number) {
-            if (number != SIGWINCH) obey(number);
-            el_resize(editor);
-            if (is_capable) fputs("\r\033[J", stdout);
-            el_set(editor, EL_REFRESH);
+            obey(number);
+            measure();
+            redraw(0);
         }
     }
     return -1;
@@ -104,7 +136,8 @@ static char *current_prompt(EditLine *unused) {
 static unsigned char complete(EditLine *unused, int key) {
     (void)unused, (void)key;
     const LineInfo *line = el_line(editor);
-    return completer(line->buffer, (size_t)(line->cursor - line->buffer)) ? CC_REDISPLAY : CC_REFRESH;
+    if (completer(line->buffer, (size_t)(line->cursor - line->buffer))) redraw(0);
+    return CC_REFRESH;
 }
 
 // A paste goes into the line as it is, line breaks and tabs too, and runs only at Enter.
@@ -140,7 +173,7 @@ static void choose_utf8(void) {
     }
 }
 
-bool dsh_editor_open(dsh_completer on_tab, bool understands_escapes) {
+bool dsh_editor_open(dsh_completer on_tab, int descriptor, bool understands_escapes) {
     static const char *const bindings[][2] = {
         {"^I", "complete"},           {"\\e[200~", "paste"},        {"^R", "em-inc-search-prev"},
         {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
@@ -152,7 +185,8 @@ bool dsh_editor_open(dsh_completer on_tab, bool understands_escapes) {
     choose_utf8();
     completer = on_tab;
     is_capable = understands_escapes;
-    editor = el_init("docshell", stdin, stdout, stderr);
+    screen = descriptor == STDOUT_FILENO ? stdout : stderr;
+    editor = el_init("docshell", stdin, screen, stderr);
     entries = history_init();
     if (!editor || !entries) return false;
     HistEvent event;
@@ -169,8 +203,12 @@ bool dsh_editor_open(dsh_completer on_tab, bool understands_escapes) {
         el_set(editor, EL_BIND, bindings[index][0], bindings[index][1], NULL);
     }
     el_source(editor, NULL);
-    // `bind -v` in an .editrc erases these two, which no keymap has a substitute for.
-    for (size_t index = 0; index < 2; index++) el_set(editor, EL_BIND, bindings[index][0], bindings[index][1], NULL);
+    // An .editrc that selects a keymap has erased our bindings. In vi's, Esc must not start a sequence.
+    const char *keymap = "emacs";
+    el_get(editor, EL_EDITOR, &keymap);
+    takes_pastes = is_capable && strcmp(keymap, "vi") != 0;
+    el_set(editor, EL_BIND, bindings[0][0], bindings[0][1], NULL);
+    if (takes_pastes) el_set(editor, EL_BIND, bindings[1][0], bindings[1][1], NULL);
     return true;
 }
 
@@ -190,7 +228,7 @@ dsh_read_outcome dsh_editor_read(const char *text, const char **line) {
     prompt = text;
     is_interrupted = false;
     tcgetattr(STDIN_FILENO, &cooked);
-    el_resize(editor);
+    measure();
     bracket_pastes(true);
     int count = 0;
     *line = el_gets(editor, &count);

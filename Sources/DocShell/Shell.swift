@@ -41,6 +41,9 @@ struct Shell {
             }
         } catch let request as ExitRequest {
             status = request.status
+        } catch  where session.isInTransaction {
+            defer { console.summarize("the open transaction was rolled back") }
+            return console.report(error)
         }
         try session.finish()
         let reportsChange = status == ExitStatus.success && invocation.exitsOnChange && session.wouldChange

@@ -1,5 +1,5 @@
 // A line editor on libedit, whose own calls are variadic and so out of Swift's reach. There is one editor
-// in a process, on standard input and output.
+// in a process, on standard input.
 #ifndef CEDITLINE_H
 #define CEDITLINE_H
 
@@ -17,8 +17,8 @@ typedef enum __attribute__((enum_extensibility(closed))) {
 /// Gets the text before the cursor. Returns true if it has printed something, so the line must be redrawn.
 typedef bool (*dsh_completer)(const char *text, size_t count);
 
-/// `is_capable`: the terminal understands escape sequences.
-bool dsh_editor_open(dsh_completer completer, bool is_capable);
+/// `screen` is the descriptor of standard output or error. `is_capable`: it understands escape sequences.
+bool dsh_editor_open(dsh_completer completer, int screen, bool is_capable);
 void dsh_editor_close(void);
 
 /// Reads a line, which is valid until the next call. Invisible parts of the prompt lie between \1 bytes.

@@ -1,6 +1,6 @@
 /// Turns names into collections, and holds what has been declared about them.
 final class Catalog {
-    private static let suffixes: [String] = ["json", "jsonl", "ndjson"]
+    private static let suffixes: [String] = ["json", "jsonl", "ndjson", "JSON"]
     private static let database: String = "db.json"
 
     let workspace: Workspace
@@ -83,7 +83,10 @@ final class Catalog {
             $0.value.existsAfterwards == true && Paths.folder(of: $0.key) == workspace.folder
         }
         let names = Set(Paths.entries(of: workspace.folder) + made.keys.map(Paths.name))
-        return names.filter { Self.suffixes.contains(Paths.suffix(of: $0)) && !$0.hasPrefix(".") }.sorted()
+        return names.filter { name in
+            Self.suffixes.contains { name.hasSuffix("." + $0) } && !name.hasPrefix(".")
+                && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder != true
+        }.sorted()
     }
 
     private func address(ofFile file: String, name: String) -> Address {
@@ -178,7 +181,14 @@ final class Catalog {
     func collection(named name: String) throws -> Dataset {
         if let address = try address(of: name) { return try open(address, name: name) }
         let known = names().map(\.name)
-        let near = name.nearest(among: known) ?? known.first { $0.hasPrefix(name + "_") }
+        let holder = names().prefix(50).first { entry in
+            Address(location: entry.location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max < 16 << 20
+                && (try? lists(at: entry.location))?.contains(name) == true
+        }
+        if known.contains(name) { throw Diagnostic("cannot read the collection `\(name)`: its file is a broken link") }
+        let near =
+            holder.map { Names.path([$0.name, name]) } ?? name.nearest(among: known)
+            ?? known.first { $0.hasPrefix(name + "_") }
         let others =
             known.isEmpty
             ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
@@ -192,7 +202,10 @@ final class Catalog {
         guard file.exists else {
             let near = Paths.name(of: file.name).nearest(
                 among: address.filePath.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
-            throw Diagnostic("cannot read \(file.name): no such file", hint: near.map { "did you mean \($0)?" })
+            throw Diagnostic(
+                "cannot read \(file.name): no such file",
+                hint: near.map { "did you mean \($0)?" }
+                    ?? (file.name.includes(":") ? "a URL starts with http:// or https://" : nil))
         }
         if let path = address.filePath { readPaths.insert(path) }
         var exact = address

@@ -63,9 +63,26 @@ final class FileState {
         return state
     }
 
-    /// The state in which the members of the top object can be told: a changed single value hides them.
+    /// The state in which the shape at a path can be told: a change to a single value may hide it.
+    func settled(at path: [String], keying: Keying) throws -> FileState {
+        for table in tables.values where table.isDirty && path.starts(with: table.path) {
+            guard case .single(let extent) = table.shape else { continue }
+            guard path == table.path, keying != .always,
+                let value = try table.row(at: Place(ordinal: 0, extent: extent))?.value,
+                !value.isList, keying == .never || value.members?.contains(where: { !$0.value.isObject }) ?? true
+            else { return try flatten() }
+        }
+        return self
+    }
+
+    /// The state in which the members of the top object can be told.
     func settled() throws -> FileState {
-        tables.values.contains { $0.isDirty && $0.isSingle } ? try flatten() : self
+        for table in tables.values where table.isDirty && table.isSingle && table.path.count <= 1 {
+            guard !table.path.isEmpty, try settled(at: table.path, keying: .never) === self else {
+                return try flatten()
+            }
+        }
+        return self
     }
 
     /// A file that starts with `{` is known only at its end, so this checks all of such a file.
@@ -78,7 +95,8 @@ final class FileState {
 
     private func findRoot() throws -> Root {
         let start = try text.start()
-        let sequence = Container.sequence(from: start)
+        var sequence = Container.sequence(from: start)
+        sequence.isLineByLine = isLines && text.isStrict
         guard !isLines else { return .sequence(sequence) }
         let reader = ByteReader(text.source)
         let chunk = Chunk(text: text, container: sequence)
@@ -99,7 +117,8 @@ final class FileState {
             return .list(container)
         }
         let outline = try Outline(of: container, in: text, monitor: monitor) { [text, monitor] list in
-            try Table(text: text, path: [], shape: .list(list), surroundings: Layout(), monitor: monitor).summarize().end
+            try Table(text: text, path: [], shape: .list(list), surroundings: Layout(), monitor: monitor).summarize()
+                .end
         }
         return try isLast(outline.end, chunk: chunk)
             ? .object(outline, Extent(lead: start, start: first.end, end: outline.end)) : .sequence(sequence)
@@ -128,9 +147,10 @@ final class FileState {
 
     /// The table at a path of members; nil if there is no such member.
     func table(at path: [String], keying: Keying) throws -> Table? {
-        let base = try settled()
+        let base = try settled(at: path, keying: keying)
         guard let table = try base.ownTable(at: path, keying: keying) else {
-            return base.hasChanges ? try base.flatten().ownTable(at: path, keying: keying) : nil
+            let mayHaveAppeared = base.tables.values.contains { $0.isDirty && path.starts(with: $0.path) }
+            return mayHaveAppeared ? try base.flatten().ownTable(at: path, keying: keying) : nil
         }
         let isOverlapped = base.tables.values.contains { other in
             other !== table && other.isDirty && (other.path.starts(with: path) || path.starts(with: other.path))

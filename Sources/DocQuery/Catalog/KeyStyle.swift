@@ -66,7 +66,11 @@ extension Table {
         if let known = lookups.keyStyle, known.key == key { return known }
         var style = KeyStyle(key: key)
         try gather(fields: key.fields) { row, keys in
-            key.forEachValue(of: row) { keys.append($0) }
+            // A member's name is always a string, and its `id` may show that the keys are numbers.
+            let id = key == .memberName ? row.value["id"] : nil
+            key.forEachValue(of: row) { name in
+                keys.append(id.flatMap { $0.spelling == name.spelling ? $0 : nil } ?? name)
+            }
         } take: { key, _ in
             style.note(key)
         }

@@ -100,9 +100,7 @@ final class Lookups {
         targets.removeAll()
         guard let row else { return }
         for (key, index) in candidates { key.forEachValue(of: row) { index.add(row.place, under: Hashing.hash($0)) } }
-        if let known = keyName, known != "id" {
-            keyName = row.value["id"] != nil ? "id" : row.value["_id"] != nil ? "_id" : known
-        }
+        if keyName == .some(nil) { keyName = .some(["id", "_id"].first { row.value[$0] != nil }) }
     }
 
     /// After documents have lost or changed their keys.
@@ -156,14 +154,14 @@ extension Table {
         }
     }
 
-    /// `id` if any document has one, else `_id` if any has that.
+    /// `id`, or else `_id`, as the first document with either has it: a stray `id` further on changes nothing.
     func detectKeyName() throws -> String? {
         if let known = lookups.keyName { return known }
         var name: String?
         try scan(fields: ["id", "_id"]) { row in
             if (row.slots.map { $0[0] } ?? row.value["id"]) != nil { name = "id" }
             if name == nil, (row.slots.map { $0[1] } ?? row.value["_id"]) != nil { name = "_id" }
-            return name != "id"
+            return name == nil
         }
         lookups.keyName = .some(name)
         return name

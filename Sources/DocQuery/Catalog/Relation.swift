@@ -69,6 +69,15 @@ extension Catalog {
     func target(_ field: FieldName) throws -> Target {
         do {
             let collection = try collection(named: field.collection)
+            if collection.table.isSingle, !field.path.isEmpty,
+                try member(field.path[0], of: collection, keying: .never).map({
+                    !$0.table.isSingle || field.path.count > 1
+                }) == true
+            {
+                throw Diagnostic(
+                    "\(collection.label) holds a single value, which cannot be a target",
+                    hint: "give the list in it a name: load \(Value(collection.file.name).brief) at PATH as NAME")
+            }
             guard
                 let key = field.path.isEmpty
                     ? try key(of: collection) ?? emptyKey(of: collection) : LookupKey(path: field.path)

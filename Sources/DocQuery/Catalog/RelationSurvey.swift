@@ -16,6 +16,8 @@ final class RelationSurvey {
     /// Objects that are used as maps have names without end.
     private static let fieldLimit: Int = 1000
     private static let sampleSize: Int = 2000
+    /// A smaller file is not worth sampling.
+    private static let wholeFileLimit: Int = 8 << 20
 
     private let catalog: Catalog
     private let collection: Dataset
@@ -39,7 +41,7 @@ final class RelationSurvey {
         try collection.table.scan { row in
             try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
             count += 1
-            return !samples || count < sampleSize
+            return !samples || count < sampleSize || collection.table.text.source.count < wholeFileLimit
         }
         let relations = survey.fields.compactMap { field in
             field.proven.map {
@@ -69,7 +71,9 @@ final class RelationSurvey {
 
     private func proves(_ reference: Value, _ candidate: TargetCandidate, ordinal: Int) throws -> Bool {
         if candidate.proof == .none { return true }
-        guard let key = candidate.provingKey(of: reference), let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key) else { return false }
+        guard let key = candidate.provingKey(of: reference),
+            let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key)
+        else { return false }
         // A field that repeats its own document's key refers to nothing.
         return candidate.table !== collection.table || place.ordinal != ordinal
     }

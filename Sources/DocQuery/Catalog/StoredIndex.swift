@@ -14,7 +14,7 @@ final class StoredIndex: PlaceIndex {
 
     /// A lookup takes three reads of a file, which cost as much as scanning some kilobytes.
     static func lookupsWorthAScan(of table: Table) -> Int {
-        table.text.source.count / (32 << 10)
+        32 + table.text.source.count / (32 << 10)
     }
 
     /// The part of a record that says what was indexed and what it was like then.
@@ -43,7 +43,8 @@ final class StoredIndex: PlaceIndex {
         self.body = body
         bucketCount = numbers[0]
         first =
-            numbers.count == 7 ? Place(ordinal: numbers[3], extent: Extent(lead: numbers[4], start: numbers[5], end: numbers[6])) : nil
+            numbers.count == 7
+            ? Place(ordinal: numbers[3], extent: Extent(lead: numbers[4], start: numbers[5], end: numbers[6])) : nil
         holdsObjects = numbers[2] != 0
     }
 

@@ -68,7 +68,9 @@ private final class TableScan {
     /// False if the visitor stopped it.
     func run(parallel: ParallelPlan?, threadCount: Int) throws -> Bool {
         let chunk = Chunk(text: table.text, container: container, fields: fields)
-        try readInOrder(chunk, until: limit(ofChunk: 0))
+        // Many scans want only the first few documents.
+        try readInOrder(chunk, until: container.start + min(chunkSize, 2 << 10))
+        if !isClosed, !isStopped, lead < limit(ofChunk: 0) { try readInOrder(chunk, until: limit(ofChunk: 0)) }
         let threads = min(threadCount, (end - lead) / chunkSize / 2)
         if let parallel, threads > 1, !isClosed, !isStopped, table.changes.isEmpty, container.kind != .object {
             let workers = try (0..<threads).map { _ in try parallel.makeWorker() }
@@ -196,9 +198,23 @@ extension Chunk {
     @inline(__always)
     func forEachRow(monitor: Monitor, _ visit: (borrowing Row) throws -> Void) throws {
         for index in extents.indices {
-            try visit(row(index, ordinal: index))
+            if let token = objectToken(index) {
+                // Made in place, as a row that comes from a call is copied once more.
+                let row = Row(
+                    .rawObject(token), slots: slots(ofEntry: index),
+                    place: Place(ordinal: index, extent: extents[index]))
+                try visit(row)
+            } else {
+                try visit(row(index, ordinal: index))
+            }
             if index & 63 == 63, monitor.isCancelled { try monitor.check() }
         }
+    }
+
+    @inline(__always)
+    private func objectToken(_ index: Int) -> Bytes? {
+        let token = bytes(extents[index].range)
+        return token[0] == .openBrace ? token : nil
     }
 
     @inline(__always)

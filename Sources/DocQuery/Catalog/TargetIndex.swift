@@ -18,19 +18,24 @@ final class TargetIndex {
     init(of source: Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
         let fields = key.fields + carried.subtracting(key.fields).sorted()
-        let labels = fields.enumerated().filter { carried.contains($1) }.map { (slot: $0, name: Bytes($1), label: Bytes(Value($1).json.string + ":")) }
+        let labels = fields.enumerated().filter { carried.contains($1) }.map {
+            (slot: $0, name: Bytes($1), label: Bytes(Value($1).json.string + ":"))
+        }
         let (keyText, payload) = (ByteBuffer(), ByteBuffer())
         let writer = JSONWriter(to: keyText)
         try source.gather(fields: fields) { row, found in
             key.forEachValue(of: row) { found.append(Found(hash: Hashing.hash($0), key: $0, row: copy row)) }
         } take: { (found: Found, place) in
-            guard reader.find(found.hash, where: { Equality.grouping.holds($0.key.value, found.key) }) == nil else { return }
+            guard reader.find(found.hash, where: { Equality.grouping.holds($0.key.value, found.key) }) == nil else {
+                return
+            }
             keyText.truncate()
             writer.write(found.key)
             payload.truncate()
             payload.append(UInt8.openBrace)
             for (slot, name, label) in labels {
-                guard let token = found.row.slots.map({ $0.token(slot)?.bytes }) ?? found.row.value.member(name)?.json else { continue }
+                guard let token = found.row.slots.map({ $0.token(slot)?.bytes }) ?? found.row.value.member(name)?.json
+                else { continue }
                 if payload.count > 1 { payload.append(UInt8.comma) }
                 payload.append(label)
                 payload.append(token)
@@ -65,8 +70,12 @@ extension RecordTable.Reader {
     @inline(__always)
     func record(for key: RawToken) -> RecordTable.Record? {
         // Text that is no number equals at most one of the keys, and mostly that is spelled the same.
-        guard let text = key.plainText, text.hasUUIDOutline || Numeral(text) == nil else { return record(for: key.value) }
-        return find(Hashing.hash(text: text)) { $0.key.bytes == key.bytes || Equality.loose.holds($0.key.value, key.value) }
+        guard let text = key.plainText, text.hasUUIDOutline || Numeral(text) == nil else {
+            return record(for: key.value)
+        }
+        return find(Hashing.hash(text: text)) {
+            $0.key.bytes == key.bytes || Equality.loose.holds($0.key.value, key.value)
+        }
     }
 }
 

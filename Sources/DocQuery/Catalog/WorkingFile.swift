@@ -12,7 +12,7 @@ final class WorkingFile {
     var isProduct: Bool = false
 
     private let stream: (any ByteSource)?
-    private let isLines: Bool
+    let isLines: Bool
     private let isStrict: Bool
     private let monitor: Monitor
     private var encoding: TextEncoding = .utf8

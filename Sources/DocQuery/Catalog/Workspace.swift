@@ -21,6 +21,8 @@ final class Workspace {
     /// Unchanged files from earlier statements, with their outlines and indexes, the most recent last.
     private var recent: [WorkingFile] = []
     private var locks: FolderLocks?
+    /// Set for work that cannot start again. It takes further locks as it needs them, out of order.
+    var growsLocks: Bool = false
     /// Nil where a failure drops every change anyway.
     private var reversals: [Table.Reversal]?
 
@@ -66,6 +68,7 @@ final class Workspace {
 
     private func open(_ files: [(path: String, isLines: Bool)]) throws -> [Result<WorkingFile, any Error>] {
         let folders = Set(files.map { Paths.folder(of: $0.path) })
+        if growsLocks { try requireLocks(on: folders) }
         func openAll(_ substitutes: [String: String?] = [:]) -> [Result<WorkingFile, any Error>] {
             files.map { file in
                 Result { try open(file.path, isLines: file.isLines, substitute: substitutes[file.path]) }
@@ -120,7 +123,15 @@ final class Workspace {
 
     /// Throws `NeedsLocks` unless the locks that are held, if any, cover these folders.
     func requireLocks(on folders: Set<String>) throws {
-        if let locks, !locks.folders.isSuperset(of: folders) { throw NeedsLocks(folders: folders) }
+        guard let locks, !locks.folders.isSuperset(of: folders) else { return }
+        guard growsLocks else { throw NeedsLocks(folders: folders) }
+        var wanted = folders
+        while case let missing = wanted.subtracting(locks.folders), !missing.isEmpty {
+            // Two that each wait for the other's folder would wait for ever.
+            try locks.add(missing, patience: 30, monitor: monitor, onLongWait: onLongWait)
+            wanted.formUnion(try missing.flatMap { try CommitRecord.read(in: $0)?.folders ?? [] })
+        }
+        try recover(wanted)
     }
 
     /// Locks the folders, and the other folders of any unfinished commit in them.
@@ -177,6 +188,7 @@ final class Workspace {
         pinned.removeAll()
         reversals = nil
         locks = nil
+        growsLocks = false
     }
 
     /// The files that would change, in the order of their paths.
@@ -226,19 +238,26 @@ final class Workspace {
                     undo = Result {
                         try history.prepare(edits, digests: undoable.map { digests[$0] ?? "" }, statement: statement)
                     }
-                }, verify: verify)
+                },
+                verify: {
+                    if options.failsOnWarning, case .failure(let error) = undo {
+                        throw Self.noUndo(because: error).asFailure
+                    }
+                    try verify()
+                })
         } catch {
             if case .success(let path) = undo { history.drop(path) }
             throw error
         }
         if case .success(let path) = undo { history.confirm(path) }
-        if case .failure(let error) = undo {
-            warnings.append(
-                Diagnostic(
-                    "this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")",
-                    kind: .warning))
-        }
+        if case .failure(let error) = undo { warnings.append(Self.noUndo(because: error)) }
         return warnings
+    }
+
+    private static func noUndo(because error: any Error) -> Diagnostic {
+        Diagnostic(
+            "this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")",
+            kind: .warning)
     }
 }
 

@@ -23,7 +23,7 @@ struct Completer {
         let script = Script(name: "", text: text.before + CursorNotes.word + text.closers)
         let expectations = Parser.notes(on: script, functions: FunctionDeclaration.signatures).expectations
         var ranked: [Int: [Completion]] = [:]
-        for (what, frames) in expectations {
+        for (what, frames) in expectations.sorted(by: { Self.order(of: $0.what) < Self.order(of: $1.what) }) {
             ranked[rank(of: what), default: []] += matching((try? choices(for: what, in: frames)) ?? [])
         }
         var seen: Set<String> = []
@@ -43,6 +43,15 @@ struct Completer {
         }
     }
 
+    /// Within a rank: a stage's own words, then stages, then operators.
+    private static func order(of expectation: CursorNotes.Expectation) -> Int {
+        switch expectation {
+        case .comparison, .keyword("and"), .keyword("or"): 2
+        case .stage: 1
+        default: 0
+        }
+    }
+
     private func matching(_ choices: [Completion]) -> [Completion] {
         func bare(_ word: String) -> Substring { word.drop { "`\"'".contains($0) } }
         let possible = choices.filter { !text.isString || $0.text.hasPrefix("\"") }
@@ -57,9 +66,12 @@ struct Completer {
         func words(_ words: [String], _ detail: String) -> [Completion] {
             words.filter { $0.utf8.first?.isLetter == true }.map { Completion(text: $0, detail: detail, ending: " ") }
         }
+        // Outside a stage an operator is rarely what comes next.
+        if Self.order(of: expectation) == 2, frames.isEmpty, text.typed.isEmpty { return [] }
         switch expectation {
         case .keyword(let word): return words([word], "keyword")
-        case .comparison: return words(Comparison.allCases.map(\.rawValue), "operator")
+        case .comparison:
+            return Comparison.allCases.map { Completion(text: $0.rawValue, detail: "operator", ending: " ") }
         case .statement: return words(StatementDeclaration.all.map(\.name), "statement")
         case .topic: return words(Help.topicNames, "topic")
         case .stage(let pipeline): return words(Self.stages(after: pipeline), "stage")

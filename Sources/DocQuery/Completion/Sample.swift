@@ -24,7 +24,8 @@ struct Sample {
     var typeName: String {
         var seen: Set<String> = []
         let kinds = values.map { $0.kind == .string && Instant($0) != nil ? "date" : $0.kind.rawValue }
-        return made.isEmpty ? kinds.filter { seen.insert($0).inserted }.prefix(2).joined(separator: "|") : "object"
+        return made.isEmpty || !kinds.isEmpty
+            ? kinds.filter { seen.insert($0).inserted }.prefix(2).joined(separator: "|") : "object"
     }
 
     func member(_ name: String) -> Sample {

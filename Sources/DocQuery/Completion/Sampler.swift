@@ -113,7 +113,9 @@ struct Sampler {
             case .get(let value), .each(let value), .distinct(let value, keepsDocuments: false):
                 current = try sample(value, in: documents)
             case .group(let keys):
-                current = Sample(made: try fields(keys, in: documents) + [("count", number), ("items", current)])
+                var items = current
+                items.values = [.list(current.values)]
+                current = Sample(made: try fields(keys, in: documents) + [("count", number), ("items", items)])
             case .aggregate(let aggregate, _, let keys):
                 current =
                     keys.isEmpty

@@ -49,6 +49,12 @@ struct EntryAppender {
         }
         formatter = try Formatter(layout.nested, like: sample)
         memberFormatter = try Formatter(layout.nested)
+        if container.kind == .object, let last,
+            case let colon = try reader.bytes(reader.nameRange(of: last).upperBound..<last.start),
+            colon.count <= 3, colon.allSatisfy({ $0 == .colon || $0.isIndent })
+        {
+            layout.colon = colon.copied()
+        }
     }
 
     var entryLayout: Layout { layout.nested }

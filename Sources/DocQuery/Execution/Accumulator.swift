@@ -49,7 +49,8 @@ struct Accumulator {
         Diagnostic(
             "`\(aggregate.rawValue)` needs numbers, and got \(value.described)",
             hint: value.isList
-                ? "go into the lists with `each` first, or use the function: \(aggregate.rawValue)(list)" : nil)
+                ? "go into the lists with `each` first, or use the function: \(aggregate.rawValue)(list)"
+                : #"to leave the others out, put where type(x) == "number" before it"#)
     }
 
     @inline(__always)

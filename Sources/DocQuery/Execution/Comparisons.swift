@@ -20,16 +20,42 @@ struct Outcomes {
 final class EqualityNode: Predicate {
     private let left: Node
     private let right: Node
-    init(_ left: Node, _ right: Node) {
+    private let doubt: PlainDoubt?
+    private let isWorker: Bool
+    private let span: SourceSpan
+
+    init(_ left: Node, _ right: Node, doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
         self.left = left
         self.right = right
-        }
-
-    override func test(_ row: borrowing Row) throws -> Bool {
-        Self.holds(try left.evaluate(row), try right.evaluate(row))
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.span = span
     }
 
-    static func holds(_ value: Value, _ other: Value) -> Bool {
+    override func test(_ row: borrowing Row) throws -> Bool {
+        try holds(left.evaluate(row), right.evaluate(row))
+    }
+
+    func holds(_ value: Value, _ other: Value) throws -> Bool {
+        if other.isList, value.isList {
+            doubt?.dismiss()
+        } else if other.isList, !value.isNull, !other.isEmptyContainer {
+            try doubt?.raise(onWorker: isWorker) {
+                Diagnostic(
+                    "\(value.described) is compared with the whole list \(other.brief), and can never equal it",
+                    at: span, hint: "for one of its elements, write `in` or `not in`")
+            }
+        } else if value.kind == .bool, let text = other.string, text == "true" || text == "false" {
+            try doubt?.raise(onWorker: isWorker) {
+                Diagnostic(
+                    "\(value.brief) is a bool, and never equals the string \(other.brief)", at: span,
+                    hint: "leave the quotes out; on the command line, use --argjson", kind: .warning)
+            }
+        }
+        return Self.holds(value, other)
+    }
+
+    private static func holds(_ value: Value, _ other: Value) -> Bool {
         guard value.isList, !other.isList else { return Equality.loose.holds(value, other) }
         return value.containsElement { holds($0, other) }
     }
@@ -154,7 +180,8 @@ final class MembershipNode: Predicate {
             try listDoubt?.raise(onWorker: isWorker) {
                 Diagnostic(
                     "the list \(value.brief) is looked for as a whole, in a list that holds no lists", at: span,
-                    hint: "to test its elements, write any(list, this in […])", kind: .warning)
+                    hint: "to test its elements, write any(list, this in […])",
+                    kind: item is PathNode ? .failure : .warning)
             }
         }
         guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
@@ -174,7 +201,12 @@ final class TextMatchNode: Predicate {
     private var pattern: (written: Bytes, prepared: Bytes)?
     private let regexes: RegexCache = RegexCache()
 
-    init(_ comparison: Comparison, _ left: Node, _ right: Node, span: SourceSpan) {
+    private let doubt: PlainDoubt?
+    private let isWorker: Bool
+
+    init(_ comparison: Comparison, _ left: Node, _ right: Node, doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+        self.doubt = doubt
+        self.isWorker = isWorker
         self.comparison = comparison
         self.left = left
         self.right = right
@@ -192,11 +224,24 @@ final class TextMatchNode: Predicate {
         }
         guard let prepared = pattern?.prepared else { return false }
         do {
-            return try value.containsLeaf(at: []) { leaf in try leaf.spelling.map { try matches($0, prepared) } ?? false
+            return try value.containsLeaf(at: []) { leaf in
+                guard let text = leaf.spelling else { return try noteNoText(leaf) }
+                doubt?.dismiss()
+                return try matches(text, prepared)
             }
         } catch {
             throw Diagnostic.placing(error, at: span)
         }
+    }
+
+    private func noteNoText(_ value: Value) throws -> Bool {
+        guard value.isObject else { return false }
+        try doubt?.raise(onWorker: isWorker) {
+            Diagnostic(
+                "`\(comparison.rawValue)` looks at text, and got only objects, such as \(value.brief)", at: span,
+                hint: "name one of their fields, or write string(x) for all of it")
+        }
+        return false
     }
 
     private func matches(_ text: Bytes, _ pattern: Bytes) throws -> Bool {

@@ -17,9 +17,16 @@ class Doubt {
     func diagnostic() throws -> Diagnostic? { nil }
 }
 
-/// A doubt that is certain as soon as it is raised.
+/// A doubt that needs no looking into.
 final class PlainDoubt: Doubt {
     private var first: Diagnostic?
+    private let dismissed: Atomic<Bool> = Atomic(false)
+
+    /// For a doubt that one value of the right kind, on any thread, clears for good.
+    @inline(__always)
+    func dismiss() {
+        if !dismissed.load(ordering: .relaxed) { dismissed.store(true, ordering: .relaxed) }
+    }
 
     func raise(onWorker: Bool, _ describe: () -> Diagnostic) throws {
         guard !isRaised else { return }
@@ -27,25 +34,38 @@ final class PlainDoubt: Doubt {
         try raise(onWorker: onWorker)
     }
 
-    override func diagnostic() -> Diagnostic? { first }
+    override func diagnostic() -> Diagnostic? { dismissed.load(ordering: .relaxed) ? nil : first }
 }
 
 /// Raised when a document lacks a path. It stands only if no document has that path, which is looked
 /// into afterwards, so that a query whose fields exist pays nothing for it.
 final class FieldDoubt: Doubt {
+    enum Severity {
+        case fatal
+        /// Fatal only where another field's name is near.
+        case fatalIfMisspelt
+        case warning
+    }
+
     private static let candidateLimit: Int = 2000
 
     private let origin: Origin
     private let steps: [PathStep]
-    private let onlyWarns: Bool
+    private let path: SourceSpan
+    private let outer: Origin?
+    private let catalog: Catalog
+    private let severity: Severity
     /// Set in the scan's order only.
     var wasFound: Bool = false
 
-    /// The steps are fields, read from values of that origin.
-    init(origin: Origin, steps: [PathStep], onlyWarns: Bool = false) {
+    /// The steps are fields, read from values of that origin. `path` is all of the path as it is written.
+    init(origin: Origin, steps: [PathStep], path: SourceSpan, outer: Origin?, catalog: Catalog, severity: Severity) {
+        self.path = path
+        self.outer = outer
+        self.catalog = catalog
         self.origin = origin
         self.steps = steps
-        self.onlyWarns = onlyWarns
+        self.severity = severity
     }
 
     override func diagnostic() throws -> Diagnostic? {
@@ -55,7 +75,10 @@ final class FieldDoubt: Doubt {
             guard let name = step.fieldName else { continue }
             let child = parent.appending(name)
             if let candidates = try Self.siblings(ofMissing: name, in: parent, child: child) {
-                return describe(step, name: name, in: child, candidates: candidates)
+                let advice = FieldAdvice(
+                    name: name, parent: parent, isBare: step.span.range.lowerBound == path.range.lowerBound,
+                    outer: outer, catalog: catalog)
+                return try describe(step, advice: advice, in: child, candidates: candidates)
             }
             parent = child
         }
@@ -87,21 +110,29 @@ final class FieldDoubt: Doubt {
         return sawValue ? names.values.compactMap(\.string) : nil
     }
 
-    private func describe(_ step: PathStep, name: String, in child: Origin, candidates: [String]) -> Diagnostic {
-        let written = Names.path(steps.compactMap(\.fieldName))
+    private func describe(_ step: PathStep, advice: FieldAdvice, in child: Origin, candidates: [String]) throws
+        -> Diagnostic
+    {
+        let name = advice.name
+        let near =
+            name.nearest(among: candidates)
+            ?? candidates.first { candidate in [".", " ", "-"].contains { candidate.hasPrefix(name + $0) } }
+        let isFatal = severity == .fatal || (severity == .fatalIfMisspelt && near != nil)
         var diagnostic = Diagnostic(
             "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span,
-            kind: onlyWarns ? .warning : .failure)
-        let dotted = candidates.first {
-            $0.hasPrefix(name + ".") || $0.hasPrefix(name + " ") || $0.hasPrefix(name + "-")
-        }
-        if let near = name.nearest(among: candidates) ?? dotted {
+            kind: isFatal ? .failure : .warning)
+        if let near {
             diagnostic.hints.append("did you mean \(Self.shown([near]))?")
+        } else if let hint = try advice.hint {
+            diagnostic.hints.append(hint)
+        } else if candidates.contains(name) {
+            diagnostic.hints.append("a field looks the same, but its accents are encoded another way; Tab completes it")
         } else if !candidates.isEmpty {
             diagnostic.hints.append(
                 "the fields there are \(candidates.map { Names.quoted($0).clipped(to: 40) }.listed())")
         }
-        if !onlyWarns {
+        let written = path.shownText.clipped(to: 60)
+        if severity == .fatal {
             diagnostic.hints.append("if it is meant to be absent, write \(written) ?? false, or has(\(written))")
         }
         return diagnostic

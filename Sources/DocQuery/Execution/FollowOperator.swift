@@ -43,7 +43,7 @@ final class FollowOperator: Pipe {
         guard let target = try resolver.resolve(references) else { return true }
         return try !references.containsLeaf(at: []) { reference in
             guard let place = try resolver.place(for: reference), reached.insert(place.ordinal).inserted,
- let row = try target.collection.table.row(at: place)
+                let row = try target.collection.table.row(at: place)
             else { return false }
             try onReaching(row)
             return try !next.pushNamingErrors(row)

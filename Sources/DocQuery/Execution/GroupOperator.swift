@@ -7,13 +7,21 @@ final class GroupOperator: Pipe, Mergeable {
         case aggregate(Aggregate, Node, doubt: PlainDoubt?)
     }
 
-    private final class Groups {
+    private struct Groups {
         var keys: ValueSet = ValueSet(.grouping)
         var memo: TokenMemo = TokenMemo()
         var counts: [Int] = []
         var accumulators: [Accumulator] = []
         var items: [[Value]] = []
         var mixture: ClassMixture = ClassMixture()
+    }
+
+    private final class Partial {
+        let groups: Groups
+
+        init(_ groups: Groups) {
+            self.groups = groups
+        }
     }
 
     private let keyNames: [Bytes]
@@ -43,10 +51,10 @@ final class GroupOperator: Pipe, Mergeable {
 
     override func start(_ form: ResultForm) {
         groups = Groups()
-        if keyNodes.isEmpty { _ = position(of: .null, in: groups) }
+        if keyNodes.isEmpty { _ = position(of: .null) }
     }
 
-    private func position(of key: Value, in groups: Groups) -> Int {
+    private func position(of key: Value) -> Int {
         let (position, isNew) = groups.keys.insert(key)
         guard isNew else { return position }
         groups.counts.append(0)
@@ -56,28 +64,30 @@ final class GroupOperator: Pipe, Mergeable {
     }
 
     @inline(__always)
-    private func group(of row: borrowing Row, in groups: Groups) throws -> Int {
+    private func group(of row: borrowing Row) throws -> Int {
         guard let onlyKey else {
             guard !keyParts.isEmpty else { return 0 }
             for index in keyNodes.indices { keyParts[index] = try keyNodes[index].evaluate(row) }
-            return position(of: .list(keyParts), in: groups)
+            return position(of: .list(keyParts))
         }
-        guard let token = try onlyKey.token(row) else { return position(of: try onlyKey.evaluate(row), in: groups) }
+        guard let token = try onlyKey.token(row) else { return position(of: try onlyKey.evaluate(row)) }
         if let known = groups.memo.number(for: token) { return known }
-        let group = position(of: token.value, in: groups)
+        let group = position(of: token.value)
         groups.memo.remember(group, for: token)
         return group
     }
 
     override func push(_ row: borrowing Row) throws -> Bool {
-        let groups = groups
-        let group = try group(of: row, in: groups)
+        let group = try group(of: row)
         guard let valueNode else {
             groups.counts[group] += 1
-            if let itemNode { groups.items[group].append(try itemNode.evaluate(row).kept()) }
+            if let item = try itemNode?.evaluate(row).kept() { groups.items[group].append(item) }
             return true
         }
-        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token, mixture: &groups.mixture) { return true }
+        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token, mixture: &groups.mixture)
+        {
+            return true
+        }
         let value = try valueNode.evaluate(row)
         try placing(span) { try groups.accumulators[group].add(value, mixture: &groups.mixture) }
         return true
@@ -118,14 +128,20 @@ final class GroupOperator: Pipe, Mergeable {
 
     func takePartial() -> AnyObject {
         defer { start(.list) }
-        return groups
+        return Partial(groups)
+    }
+
+    override func take(rowCount: Int) -> Bool {
+        guard case .count = output, keyNodes.isEmpty else { return false }
+        groups.counts[0] = rowCount
+        return true
     }
 
     func absorb(_ partial: AnyObject, firstOrdinal: Int) -> Bool {
-        guard let other = partial as? Groups else { return true }
+        guard let other = (partial as? Partial)?.groups else { return true }
         groups.mixture.merge(other.mixture)
         for (index, key) in other.keys.values.enumerated() {
-            let group = position(of: key, in: groups)
+            let group = position(of: key)
             groups.counts[group] += other.counts[index]
             if valueNode != nil { groups.accumulators[group].merge(other.accumulators[index]) }
             if itemNode != nil { groups.items[group] += other.items[index] }

@@ -19,6 +19,9 @@ class Operator {
 
     func finish() throws {}
 
+    /// Instead of `push`: true if the number of rows is all that the stage needs of them.
+    func take(rowCount: Int) -> Bool { false }
+
     /// A whole run over one value: a list's elements, nothing for null, or the value itself.
     final func feed(_ row: borrowing Row) throws {
         if row.value.isList {
@@ -108,10 +111,13 @@ final class Collector: Operator {
 /// Calls a closure for each row.
 final class Visitor: Operator {
     private let visit: (borrowing Row) throws -> Bool
+    private(set) var form: ResultForm = .nothing
 
     init(_ visit: @escaping (borrowing Row) throws -> Bool) {
         self.visit = visit
     }
+
+    override func start(_ form: ResultForm) { self.form = form }
 
     override func push(_ row: borrowing Row) throws -> Bool { try visit(row) }
 }

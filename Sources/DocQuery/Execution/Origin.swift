@@ -83,6 +83,18 @@ struct Origin {
         return origin
     }
 
+    /// Enough of the values for a guess.
+    var firstValues: [Value] {
+        get throws {
+            var values: [Value] = []
+            _ = try containsValue { value in
+                values.append(value.kept())
+                return values.count >= 200
+            }
+            return values
+        }
+    }
+
     /// Whether any value here passes the test; lists count as their elements.
     func containsValue(where test: (Value) throws -> Bool) throws -> Bool {
         if let kept, try kept.value.containsLeaf(at: kept.path.map { Bytes($0) }[...], where: test) { return true }

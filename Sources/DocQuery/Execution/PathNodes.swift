@@ -70,7 +70,9 @@ final class FieldsNode: PathNode {
     }
 
     override func token(_ row: borrowing Row) throws -> RawToken? {
-        guard var token = slot >= 0 ? row.slots?.token(slot) : try base?.token(row)?.member(first.borrowed) else { return nil }
+        guard var token = slot >= 0 ? row.slots?.token(slot) : try base?.token(row)?.member(first.borrowed) else {
+            return nil
+        }
         if !isSingleField {
             guard let inner = token.member(at: rest) else { return nil }
             token = inner
@@ -78,6 +80,9 @@ final class FieldsNode: PathNode {
         watch.noteHit()
         return token
     }
+
+    /// The slot that holds the whole of its value, if one does.
+    var ownSlot: Int? { slot >= 0 && isSingleField ? slot : nil }
 
     override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
         let names = (slot >= 0 ? [] : [first]) + rest

@@ -38,7 +38,9 @@ final class ReferenceSite {
         for candidate in candidates {
             guard candidate.proof != .none else { return candidate.target }
             let target = try ResolvedTarget(candidate.target, context: context)
-            let proves = { (reference: Value) in try candidate.provingKey(of: reference).flatMap { try target.place(for: $0, onWorker: false) } != nil }
+            let proves = { (reference: Value) in
+                try candidate.provingKey(of: reference).flatMap { try target.place(for: $0, onWorker: false) } != nil
+            }
             if try proves(sample) || origin?.containsValue(where: proves) == true {
                 return candidate.target
             }
@@ -157,7 +159,9 @@ final class ReferrersNode: Node {
                 hint: "if it does refer here, declare it: relate \(field.span.text) to \(Names.quoted(home.name))")
         }
         // A stored index has the field's values as they are, and not the keys inside those that are objects.
-        stored = context.catalog.storedIndex(on: LookupKey(path: field.path), of: source).flatMap { $0.holdsObjects ? nil : $0 }
+        stored = context.catalog.storedIndex(on: LookupKey(path: field.path), of: source).flatMap {
+            $0.holdsObjects ? nil : $0
+        }
         return (target, LookupKey(path: field.path, referenceMember: target.member))
     }
 }

@@ -2,13 +2,13 @@ import Synchronization
 
 /// The collection that some references lead to, ready for lookups from any thread.
 ///
-/// Where the key has a stored index, that answers for as long as the lookups are few. Otherwise, and from
+/// Where the key has an index already, that answers for as long as the lookups are few. Otherwise, and from
 /// then on, the collection is scanned once into a hash index.
 final class ResolvedTarget {
     let target: Target
     let collection: Dataset
     private let carried: Set<String>
-    private let stored: StoredIndex?
+    private let stored: (any PlaceIndex)?
     private let storedLookups: Atomic<Int> = Atomic(0)
     private let scanned: SharedCell<TargetIndex> = SharedCell()
 
@@ -16,7 +16,15 @@ final class ResolvedTarget {
         self.target = target
         collection = try context.catalog.open(target.address, name: target.name)
         carried = context.carriedFields
-        stored = collection.table.lookups.targets[target.key] == nil ? context.catalog.storedIndex(on: target.key, of: collection) : nil
+        let table = collection.table
+        if table.lookups.targets[target.key] != nil {
+            stored = nil
+        } else if table.isDirty {
+            // Every edit would have the hash index built again, and this kind outlasts edits.
+            stored = try table.candidateIndex(on: target.key)
+        } else {
+            stored = context.catalog.storedIndex(on: target.key, of: collection)
+        }
     }
 
     /// Nil until the collection has been scanned.
@@ -30,11 +38,14 @@ final class ResolvedTarget {
         {
             return try candidates.first { place in
                 var matches = false
-                try table.row(at: place).map { target.key.forEachValue(of: $0) { matches = matches || Equality.loose.holds($0, key) } }
+                try table.row(at: place).map {
+                    target.key.forEachValue(of: $0) { matches = matches || Equality.loose.holds($0, key) }
+                }
                 return matches
             }
         }
-        return try scanned.content(onWorker: onWorker) { try table.targetIndex(on: target.key, carrying: carried) }.place(for: key)
+        return try scanned.content(onWorker: onWorker) { try table.targetIndex(on: target.key, carrying: carried) }
+            .place(for: key)
     }
 }
 
@@ -45,7 +56,8 @@ final class ReferenceResolver {
     private(set) var known: ResolvedTarget?
     /// This thread's own copies, as counting references to shared ones would make the threads wait for each other.
     private var member: [Bytes] = []
-    private var reader: RecordTable.Reader?
+    private(set) var reader: RecordTable.Reader?
+    private(set) var lookupCount: Int = 0
     /// What the last token borrows from, where that is not the index.
     private var lastRead: Bytes?
 
@@ -68,7 +80,8 @@ final class ReferenceResolver {
 
     /// Nil for null and for a dangling reference.
     func place(for reference: Value) throws -> Place? {
-        guard let target = try resolve(reference), case let key = reference.referencedKey(member: member), !key.isNull else { return nil }
+        guard let target = try resolve(reference), case let key = reference.referencedKey(member: member), !key.isNull
+        else { return nil }
         defer { reader = reader ?? target.index?.reader }
         return try target.place(for: key, onWorker: isWorker)
     }
@@ -79,6 +92,7 @@ final class ReferenceResolver {
 
     /// An object with at least the fields that the statement reads after `->`.
     func carriedFields(for reference: Value) throws -> Value? {
+        lookupCount &+= 1
         guard let reader else { return try row(for: reference)?.value }
         let key = reference.referencedKey(member: member)
         return key.isNull ? nil : reader.record(for: key)?.payload.value
@@ -87,8 +101,14 @@ final class ReferenceResolver {
     /// The same, valid until the next call.
     @inline(__always)
     func carriedFields(for reference: RawToken) throws -> RawToken? {
+        lookupCount &+= 1
         guard let reader else { return try readDocument(for: reference) }
-        return reader.record(for: reference.isObject ? reference.member(at: member) ?? reference : reference)?.payload
+        return reader.record(for: key(in: reference))?.payload
+    }
+
+    @inline(__always)
+    func key(in reference: RawToken) -> RawToken {
+        reference.isObject ? reference.member(at: member) ?? reference : reference
     }
 
     private func readDocument(for reference: RawToken) throws -> RawToken? {

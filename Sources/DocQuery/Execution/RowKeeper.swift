@@ -41,7 +41,9 @@ final class RowKeeper {
             var end = start
             buffer.truncate()
             while end < positions.count, buffer.count < Self.batchBytes {
-                if isParked(rows[positions[end]]) { try buffer.append(rows[positions[end]].place.extent.range, of: source) }
+                if isParked(rows[positions[end]]) {
+                    try buffer.append(rows[positions[end]].place.extent.range, of: source)
+                }
                 end += 1
             }
             return start..<end
@@ -51,7 +53,9 @@ final class RowKeeper {
         while !batch.isEmpty {
             var upcoming: Result<Range<Int>, any Error>?
             do {
-                let reader = WorkerThread { [batch, spare] in upcoming = Result { try read(from: batch.upperBound, into: spare) } }
+                let reader = WorkerThread { [batch, spare] in
+                    upcoming = Result { try read(from: batch.upperBound, into: spare) }
+                }
                 defer { reader?.join() }
                 var offset = 0
                 for position in positions[batch] {

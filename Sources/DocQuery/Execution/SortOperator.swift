@@ -9,7 +9,11 @@ struct ClassMixture {
     mutating func note(_ value: @autoclosure () -> Value, class: Order.Class) {
         guard settled & (1 &<< `class`.rawValue) == 0 else { return }
         settled |= 1 << `class`.rawValue
-        if first == nil { first = (`class`, value().kept()) } else if second == nil { second = (`class`, value().kept()) }
+        if first == nil {
+            first = (`class`, value().kept())
+        } else if second == nil {
+            second = (`class`, value().kept())
+        }
     }
 
     mutating func merge(_ other: ClassMixture) {
@@ -53,6 +57,7 @@ final class SortOperator: Pipe, Mergeable {
 
     private let terms: [Term]
     private let nodes: [Node]
+    private let firstNode: Node
     private let keeper: RowKeeper
     private let wantedCount: () throws -> Int
     private let isWorker: Bool
@@ -66,6 +71,7 @@ final class SortOperator: Pipe, Mergeable {
     ) {
         self.terms = terms
         nodes = terms.map(\.node)
+        firstNode = terms[0].node
         self.keeper = keeper
         self.wantedCount = wantedCount
         self.isWorker = isWorker
@@ -80,15 +86,14 @@ final class SortOperator: Pipe, Mergeable {
     }
 
     override func push(_ row: borrowing Row) throws -> Bool {
-        let run = run
-        guard let threshold = run.threshold else { return try hold(row, first: nodes[0].evaluate(row), in: run) }
+        guard let threshold = run.threshold else { return try hold(row, first: firstNode.evaluate(row), in: run) }
         let bar = run.keys[threshold &* nodes.count]
-        if let token = try nodes[0].token(row) {
+        if let token = try firstNode.token(row) {
             let key = SortKey(token)
             guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: token.value, in: run) }
             run.mixtures[0].note(token.value, class: key.class)
         } else {
-            let value = try nodes[0].evaluate(row)
+            let value = try firstNode.evaluate(row)
             let key = SortKey(value)
             guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: value, in: run) }
             run.mixtures[0].note(value, class: key.class)

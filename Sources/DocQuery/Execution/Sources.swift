@@ -80,7 +80,7 @@ final class TableSource: Source {
                 try context.monitor.check()
                 if let row = try table.row(at: place), try !head.pushNamingErrors(row, key: key) { break }
             }
-        } else {
+        } else if try table.summary == nil || !head.take(rowCount: table.count()) {
             try table.scan(fields: slots.freeze(), parallel: makeParallelPlan?()) {
                 try head.pushNamingErrors($0, key: key)
             }
@@ -182,16 +182,18 @@ final class HashedSource: Source {
 final class StageWorker: ChunkWorker {
     private let head: Operator
     private let tail: any Mergeable
+    private let prefetchers: [ReferencePrefetcher]
 
-    init(head: Operator, tail: any Mergeable) throws {
+    init(head: Operator, tail: any Mergeable, prefetchers: [ReferencePrefetcher]) throws {
+        self.prefetchers = prefetchers
         self.head = head
         self.tail = tail
         try head.start(.list)
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
-        let head = head
-        try chunk.forEachRow(monitor: monitor) { _ = try head.push($0) }
+        for prefetcher in prefetchers { try prefetcher.prepare(for: chunk) }
+        try chunk.forEachRow(monitor: monitor) { [head] (row: borrowing Row) in _ = try head.push(row) }
     }
 
     func takeResult() -> AnyObject {

@@ -67,6 +67,9 @@ extension FunctionDeclaration {
 
     private static func format(_ arguments: Arguments, zones: TimeZones) throws -> Value {
         let instant = try arguments.instant(0)
+        guard try arguments.text(1).contains(UInt8(ascii: "%")) || arguments.text(1).isEmpty else {
+            throw arguments.unfit(1, needs: "a strftime pattern", hint: #"write it with %, as in "%Y-%m-%d %H:%M""#)
+        }
         let zone =
             arguments.count > 2
             ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
@@ -152,9 +155,12 @@ extension Arguments {
                     ?? 0
                 rest = rest.dropFirst(digits.count)
             }
-            let length = dsh_parse_time(String(decoding: rest, as: UTF8.self), part.string, &time)
-            guard length >= 0 else { throw unfit(0, needs: "a date of the form \(second.brief)") }
-            rest = rest.dropFirst(length)
+            for (index, piece) in part.parts(separatedBy: Bytes("%Z")).enumerated() {
+                if index > 0 { time.offset = try takeZoneName(from: &rest) }
+                let length = dsh_parse_time(String(decoding: rest, as: UTF8.self), piece.string, &time)
+                guard length >= 0 else { throw unfit(0, needs: "a date of the form \(second.brief)") }
+                rest = rest.dropFirst(length)
+            }
         }
         guard rest.allSatisfy(\.isWhitespace),
             let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
@@ -166,9 +172,27 @@ extension Arguments {
             nanoseconds: nanoseconds)
     }
 
+    /// strptime would skip the name. These are the ones of RFC 2822; others stand for several zones.
+    private func takeZoneName(from text: inout ArraySlice<UInt8>) throws -> Int {
+        let hours = [
+            "UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7,
+            "PDT": -7, "PST": -8,
+        ]
+        let name = text.prefix(while: \.isLetter)
+        text = text[name.endIndex...]
+        guard let offset = hours[String(decoding: name, as: UTF8.self).uppercased()] else {
+            throw unfit(
+                0, needs: "a zone's name that it knows",
+                hint: #"put the offset in its place and read that with %z: replace(x, "CET", "+0100")"#)
+        }
+        return offset * 3600
+    }
+
     fileprivate func epochForm(_ index: Int) throws -> EpochForm {
         guard let form = self[index].string.flatMap(EpochForm.init) else {
-            throw unfit(index, needs: #"the form "unix", "unixms" or "apple""#)
+            throw unfit(
+                index, needs: #"the form "unix", "unixms" or "apple""#,
+                hint: function == "date" ? #"a pattern for text is written with %, as in "%Y-%m-%d""# : nil)
         }
         return form
     }

@@ -10,7 +10,12 @@ extension FunctionDeclaration {
                 pipeline.stages.append(Stage(kind: .aggregate(.count, nil, by: []), name: "count", span: call.span))
                 return try call.compiler.compileSubquery(pipeline, in: call.scope).node
             }
+            let watch = call.listWatch(
+                hint:
+                    "for an object's members write count(keys(x)), for text length(x), and for documents the stage: users count"
+            )
             return try call.applying { arguments in
+                try watch(arguments.first)
                 var count = arguments.first.isList || arguments.first.isNull ? 0 : 1
                 arguments.first.forEachElement { _ in count += 1 }
                 return .integer(count)
@@ -71,7 +76,12 @@ extension FunctionDeclaration {
     {
         .special("\(aggregate.rawValue)(list)", summary, example, result) { call in
             let (doubt, isWorker, span) = (call.compiler.plainDoubt(at: call.span), call.compiler.isWorker, call.span)
+            let watch = call.listWatch(
+                hint:
+                    "across documents it is a stage: users \(aggregate.rawValue) age, or users \(aggregate.rawValue) age by city"
+            )
             return try call.applying { arguments in
+                try watch(arguments.first)
                 var (accumulator, mixture) = (Accumulator(aggregate), ClassMixture())
                 for element in arguments.first.asList { try accumulator.add(element, mixture: &mixture) }
                 try mixture.report(to: doubt, onWorker: isWorker, at: span)
@@ -101,6 +111,23 @@ extension FunctionDeclaration {
                 return .bool(
                     try cell.holding(row.value) { try elements.contains { try condition.test(Row($0)) == decisive } }
                         == decisive)
+            }
+        }
+    }
+}
+
+extension Call {
+    /// Warns if the first argument is a part of the document and is never a list.
+    fileprivate func listWatch(hint: String) -> (Value) throws -> Void {
+        let argument = arguments[0]
+        guard argument.documentSteps != nil, let doubt = compiler.plainDoubt(at: argument.span) else { return { _ in } }
+        return { [name, isWorker = compiler.isWorker] value in
+            guard !value.isList else { return doubt.dismiss() }
+            guard !value.isNull else { return }
+            try doubt.raise(onWorker: isWorker) {
+                Diagnostic(
+                    "`\(name)` works on a list, and got only single values, such as \(value.brief)", at: argument.span,
+                    hint: hint, kind: .warning)
             }
         }
     }

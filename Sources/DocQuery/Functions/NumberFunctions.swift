@@ -24,7 +24,9 @@ extension FunctionDeclaration {
         }
         let scale = Double.powerOfTen(Int(min(places.magnitude, 308)))
         let scaled = places < 0 ? number.double / scale : number.double * scale
-        guard scaled.magnitude < 1e15 else { return number.value }
+        guard scaled.magnitude < 1e15 else {
+            return (places == 0 ? Int(exactly: scaled.rounded()) : nil).map { .integer($0) } ?? number.value
+        }
         let whole = scaled.significant.rounded(.toNearestOrAwayFromZero)
         let result = places < 0 ? whole * scale : whole / scale
         return try (places <= 0 ? Int(exactly: result) : nil).map { .integer($0) } ?? Value(calculated: result)

@@ -1,8 +1,9 @@
 extension FunctionDeclaration {
     static let text: [FunctionDeclaration] = [
-        .plain("length(s)", "The number of characters; of a list, its elements.", #"length("día")"#, "3") { arguments in
+        .plain("length(s)", "The number of characters; of a list or object, its entries.", #"length("día")"#, "3") {
+            arguments in
             if arguments.first.isNull { return .null }
-            if let elements = arguments.first.elements { return .integer(elements.count) }
+            if let count = arguments.first.elements?.count ?? arguments.first.members?.count { return .integer(count) }
             let text = try arguments.text(0)
             return .integer(text.isASCII && !text.contains(.carriageReturn) ? text.count : text.string.count)
         },

@@ -15,7 +15,8 @@ package enum Help {
 
     static func text(on topic: String?, width: Int) throws -> String {
         let width = min(max(width, 40), 100)
-        guard let topic else { return overview(width: width) }
+        guard let asked = topic?.lowercased() else { return overview(width: width) }
+        let topic = !topicNames.contains(asked) && topicNames.contains(asked + "s") ? asked + "s" : asked
         let titles =
             topic == "stages"
             ? ["reading", "writing"] : topic == "functions" ? FunctionDeclaration.families.map(\.name) : [topic]
@@ -48,7 +49,7 @@ package enum Help {
     private static func list(_ topics: [Topic], withExamples: Bool, width: Int) -> String {
         topics.map {
             withExamples ? entry($0, width: width) : "\($0.usage)\n\(paragraph($0.summary, indent: 4, width: width))"
-        }.joined(separator: "\n")
+        }.joined(separator: withExamples ? "\n\n" : "\n")
     }
 
     private static func overview(width: Int) -> String {

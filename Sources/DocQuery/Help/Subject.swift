@@ -50,7 +50,7 @@ package struct Subject: Sendable {
         Subject(
             name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],
             summary:
-                "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links) and `rest` (send writes to the server). Replies are cached; --offline uses only the cache.",
+                "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links) and `rest` (send writes to the server). `at PATH` says where the documents are in a reply, and env(\"NAME\") keeps a key out of the script. A URL is fetched once until `reload`; --offline uses only the cache. See also `download` and `watch`.",
             examples: [#"from "https://example.com/tracks" paged count"#, #"load "http://localhost:3000/track" rest"#]),
     ]
 }

@@ -186,6 +186,9 @@ final class Chunk {
                 return nil
             }
             if kind == .sequence {
+                if container.isLineByLine, !hasLineBreaks(atMost: next == firstLead ? 0 : 1, from: lead, to: start) {
+                    return nil
+                }
                 if start == end { return isLastWindow ? .ended(.closed(end - origin)) : .needsMore }
                 guard next == firstLead || isApart(start, from: lead) else { return nil }
             } else if start.pointee == closer {
@@ -206,11 +209,18 @@ final class Chunk {
             }
             // A number may go on in the next window.
             if valueEnd == end, !isLastWindow { return .needsMore }
+            if container.isLineByLine, !hasLineBreaks(atMost: 0, from: start, to: valueEnd) { return nil }
             slots.advance(slotBytes)
             extents.append(Extent(lead: next, start: start - origin, end: valueEnd - origin))
             next = valueEnd - origin
         }
         return .ended(.limit)
+    }
+
+    private func hasLineBreaks(atMost limit: Int, from start: BytePointer, to end: BytePointer) -> Bool {
+        let text = Bytes(borrowing: start, count: end - start)
+        let excess = text.indices.lazy.filter { text[$0] == .lineFeed }.dropFirst(limit).first
+        return excess.map { scanner.fail(.oneValueALine, at: start + $0) != nil } ?? true
     }
 
     /// Whether a value of a sequence is properly set off from the one before it.

@@ -30,6 +30,8 @@ struct Container {
     var end: Int?
     /// Nothing may follow the closing bracket.
     var endsText: Bool = false
+    /// A sequence with exactly one value on each line.
+    var isLineByLine: Bool = false
 
     static func sequence(from start: Int) -> Container {
         Container(kind: .sequence, start: start, depth: 0)

@@ -21,7 +21,9 @@ enum CheckedText {
     static func skipBlank(_ start: BytePointer) -> BytePointer {
         var position = start
         while position.pointee <= .space || position.pointee == .slash {
-            position = position.pointee == .slash ? skipComment(position) : position[1] > .space ? position + 1 : dsh_find_not_indent(position + 1)
+            position =
+                position.pointee == .slash
+                ? skipComment(position) : position[1] > .space ? position + 1 : dsh_find_not_indent(position + 1)
         }
         return position
     }
@@ -137,7 +139,10 @@ struct EntryCursor {
 
     /// Borrowed from the container.
     @inline(__always)
-    var rawToken: RawToken { RawToken(start: container.start + extent.start, count: extent.end &- extent.start, mayHaveEscapes: valueIsEscaped) }
+    var rawToken: RawToken {
+        RawToken(
+            start: container.start + extent.start, count: extent.end &- extent.start, mayHaveEscapes: valueIsEscaped)
+    }
 
     @inline(__always)
     var value: Value { Value(token: token, mayHaveEscapes: valueIsEscaped) }

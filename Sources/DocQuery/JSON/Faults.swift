@@ -142,6 +142,16 @@ extension JSONText {
         if ["<<<<<<<", "=======", ">>>>>>>"].contains(where: { text.hasPrefix($0) }) {
             return ("the file holds merge-conflict markers", "resolve the conflict first")
         }
+        if text.hasPrefix("```") { return ("the file holds a Markdown code fence", "remove the lines with ```") }
+        if rest.starts(with: [0xEF, 0xBB, 0xBF]) {
+            return (
+                "there is a byte-order mark in the middle of the file",
+                "files that were joined each brought one; remove it"
+            )
+        }
+        if rest.starts(with: [0xC2, 0xA0]) {
+            return ("a no-break space, as web pages have them, is not JSON", "replace it with a plain space")
+        }
         if rest[0] == .apostrophe { return ("single quotes are not JSON", "use double quotes") }
         if let first = text.unicodeScalars.first, "“”„‘’«»".unicodeScalars.contains(first) {
             return ("curly quotes are not JSON", "use straight double quotes")
@@ -190,6 +200,7 @@ extension JSONText {
         case .digit where rest[0].isDigit:
             return ("a number may not start with a zero", "put it in quotes to keep the zero")
         case .digit: return ("expected a digit, but found \(found)", nil)
+        case .oneValueALine: return ("with --strict each line holds exactly one value", nil)
         case .lessNesting: return ("lists and objects nest more than \(Limits.dataNesting.grouped) levels deep", nil)
         case .nothing where startsValue:
             return ("another value follows the list", "for one value on each line, name the file .jsonl or .ndjson")

@@ -51,7 +51,10 @@ struct RawToken {
     var shortText: (head: UInt64, tail: UInt64)? {
         guard count <= 16 else { return nil }
         let raw = UnsafeRawPointer(start)
-        let (head, tail) = (UInt64(littleEndian: raw.loadUnaligned(as: UInt64.self)), UInt64(littleEndian: (raw + 8).loadUnaligned(as: UInt64.self)))
+        let (head, tail) = (
+            UInt64(littleEndian: raw.loadUnaligned(as: UInt64.self)),
+            UInt64(littleEndian: (raw + 8).loadUnaligned(as: UInt64.self))
+        )
         return (head & ~(.max << (count &* 8)), count > 8 ? tail & ~(.max << (count &* 8 &- 64)) : 0)
     }
 

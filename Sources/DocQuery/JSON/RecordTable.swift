@@ -1,3 +1,5 @@
+import CScan
+
 /// Finds small records by the hash of their key. Each has a number, a key and a payload, both as JSON text.
 ///
 /// A hit costs two reads of memory that is not in the cache: the cell, and the record.
@@ -7,8 +9,12 @@ final class RecordTable {
 
         @inline(__always) var number: Int { Int(header[0]) }
         @inline(__always) var key: RawToken { RawToken(start: text, count: Int(header[1]), mayHaveEscapes: true) }
-        @inline(__always) var payload: RawToken { RawToken(start: text + Int(header[1]), count: Int(header[2]), mayHaveEscapes: true) }
-        @inline(__always) private var text: BytePointer { UnsafeRawPointer(header + 3).assumingMemoryBound(to: UInt8.self) }
+        @inline(__always) var payload: RawToken {
+            RawToken(start: text + Int(header[1]), count: Int(header[2]), mayHaveEscapes: true)
+        }
+        @inline(__always) private var text: BytePointer {
+            UnsafeRawPointer(header + 3).assumingMemoryBound(to: UInt8.self)
+        }
     }
 
     /// Valid until the table changes. Threads that each hold one share no reference count.
@@ -18,12 +24,28 @@ final class RecordTable {
         fileprivate let mask: Int
         fileprivate let words: UnsafePointer<UInt32>
 
+        var outgrowsCache: Bool { mask >= 1 << 14 }
+
+        /// Starts loading the cells for these hashes, and then the records that they lead to.
+        func prefetch(_ hashes: [UInt64]) {
+            for hash in hashes { dsh_prefetch(cells + (Int(truncatingIfNeeded: hash &>> 32) & mask)) }
+            for hash in hashes {
+                _ = find(hash) { record in
+                    dsh_prefetch(record.header)
+                    dsh_prefetch(record.header + 14)
+                    return true
+                }
+            }
+        }
+
         /// A record with that hash that passes the test.
         @inline(__always)
         func find(_ hash: UInt64, where matches: (Record) -> Bool) -> Record? {
             var position = Int(truncatingIfNeeded: hash &>> 32) & mask
             while case let cell = cells[position], cell != 0 {
-                if cell &>> 32 == hash &>> 32, case let record = Record(header: words + (Int(cell & 0xFFFF_FFFF) &- 1)), matches(record) {
+                if cell &>> 32 == hash &>> 32, case let record = Record(header: words + (Int(cell & 0xFFFF_FFFF) &- 1)),
+                    matches(record)
+                {
                     return record
                 }
                 position = (position &+ 1) & mask
@@ -47,12 +69,16 @@ final class RecordTable {
     }
 
     var reader: Reader {
-        Reader(cells: cells.baseAddress.unsafelyUnwrapped, mask: cells.count - 1, words: UnsafeRawPointer(records.start).assumingMemoryBound(to: UInt32.self))
+        Reader(
+            cells: cells.baseAddress.unsafelyUnwrapped, mask: cells.count - 1,
+            words: UnsafeRawPointer(records.start).assumingMemoryBound(to: UInt32.self))
     }
 
     /// The record's number is the count of those before it.
     func add(_ hash: UInt64, key: Bytes, payload: Bytes) throws {
-        guard records.count < 15 << 30 else { throw Diagnostic("the index of a reference's target would exceed 15 GiB") }
+        guard records.count < 15 << 30 else {
+            throw Diagnostic("the index of a reference's target would exceed 15 GiB")
+        }
         let offset = records.count / 4
         let header = UnsafeMutableRawPointer(records.reserve(12)).assumingMemoryBound(to: UInt32.self)
         (header[0], header[1], header[2]) = (UInt32(count), UInt32(key.count), UInt32(payload.count))

@@ -7,7 +7,8 @@ import CScan
 struct Scanner: ~Copyable {
     /// What the text should have held where the scanner stopped.
     enum Expectation {
-        case value, name, colon, separator, digit, escape, stringEnd, commentEnd, lessNesting, lineEnd, nothing
+        case value, name, colon, separator, digit, escape, stringEnd, commentEnd, lessNesting, lineEnd, oneValueALine,
+            nothing
     }
 
     struct Fault {
@@ -21,7 +22,8 @@ struct Scanner: ~Copyable {
     let isStrict: Bool
     private(set) var fault: Fault = Fault(expected: .value)
     /// The open brackets, each with the count of its entries so far.
-    private let openers: UnsafeMutablePointer<(bracket: BytePointer, count: Int)> = .allocate(capacity: Limits.dataNesting + 1)
+    private let openers: UnsafeMutablePointer<(bracket: BytePointer, count: Int)> = .allocate(
+        capacity: Limits.dataNesting + 1)
     private let guesses: MemberGuesses = MemberGuesses()
     private var sawEscape: Bool = false
 
@@ -182,7 +184,8 @@ struct Scanner: ~Copyable {
     /// Passes over one value that lies inside `depth` brackets. `holder` only steers the guesses.
     @_transparent
     mutating func skipValue(_ start: BytePointer, depth: Int, holder: Int = 0) -> BytePointer? {
-        start.pointee.isOpener ? skipContainer(start, room: Limits.dataNesting &- depth, holder: holder) : skipScalar(start)
+        start.pointee.isOpener
+            ? skipContainer(start, room: Limits.dataNesting &- depth, holder: holder) : skipScalar(start)
     }
 
     @inline(never)
@@ -215,7 +218,9 @@ struct Scanner: ~Copyable {
                     return fail(inside: bracket)
                 }
                 guard next.pointee == closer else {
-                    guard let value = closer == .closeBrace ? skipName(next) : next else { return fail(inside: bracket) }
+                    guard let value = closer == .closeBrace ? skipName(next) : next else {
+                        return fail(inside: bracket)
+                    }
                     if closer == .closeBrace { guess.remember(from: position, to: value, field: -1) }
                     position = value
                     break
@@ -244,14 +249,17 @@ struct Scanner: ~Copyable {
                 guard let found = skipBlank(after) else { return nil }
                 value = found
             } else {
-                guard let name = count == 0 ? skipBlank(position + 1) : skipSeparator(position, closer: .closeBrace) else {
+                guard let name = count == 0 ? skipBlank(position + 1) : skipSeparator(position, closer: .closeBrace)
+                else {
                     return fail(inside: start)
                 }
                 if name.pointee == .closeBrace { return name + 1 }
                 guard name.pointee == .quote else { return fail(.name, at: name, opener: start) }
                 sawEscape = false
                 guard let nameEnd = skipString(name), let found = skipColon(nameEnd) else { return fail(inside: start) }
-                guess.remember(from: position, to: found, field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape))
+                guess.remember(
+                    from: position, to: found,
+                    field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape))
                 value = found
             }
             let field = guess.pointee.field

@@ -15,7 +15,8 @@ struct Slot {
     @inline(__always)
     fileprivate func token(in document: BytePointer) -> RawToken? {
         guard countAndFlag != 0 else { return nil }
-        return RawToken(start: document + Int(offset), count: Int(countAndFlag &>> 1), mayHaveEscapes: countAndFlag & 1 == 1)
+        return RawToken(
+            start: document + Int(offset), count: Int(countAndFlag &>> 1), mayHaveEscapes: countAndFlag & 1 == 1)
     }
 }
 

@@ -30,7 +30,12 @@ struct Chart {
     func text(width: Int) -> String {
         let bars = samples.isEmpty ? bars : histogram()
         guard let longest = bars.map({ abs($0.size) }).max() else { return "(nothing to chart)" }
-        let numbers = bars.map(\.value.plainText.string)
+        let numbers = bars.map { bar in
+            guard case .real(let real) = bar.value, real.magnitude >= 1, real.magnitude < 1e12 else {
+                return bar.value.plainText.string
+            }
+            return ((real * 100).rounded() / 100).jsonSpelling
+        }
         let labelWidth = min(max(8, width / 3), bars.map { Display.width(of: $0.label) }.max() ?? 0)
         let numberWidth = numbers.map(\.utf8.count).max() ?? 0
         let room = max(5, min(100, width - labelWidth - numberWidth - 4))
@@ -58,10 +63,13 @@ struct Chart {
         for sample in samples { counts[bin(sample) - bin(low)] += 1 }
         return counts.enumerated().map { index, count in
             let start = Double(bin(low) + index) * step
+            func shown(_ number: Double) -> String {
+                number.magnitude >= 10_000 ? Int(exactly: number)?.grouped ?? number.jsonSpelling : number.jsonSpelling
+            }
             let label =
-                areWhole && step == 1
-                ? start.jsonSpelling
-                : "\(start.jsonSpelling) to \(areWhole ? (start + step - 1).jsonSpelling : "<" + (start + step).jsonSpelling)"
+                (areWhole && step == 1) || low == high
+                ? shown(low == high ? low : start)
+                : "\(shown(start)) to \(areWhole ? shown(start + step - 1) : "<" + shown(start + step))"
             return (label, .integer(count), Double(count))
         }
     }

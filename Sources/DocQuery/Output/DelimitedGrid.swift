@@ -35,6 +35,8 @@ final class DelimitedGrid: Grid {
         }
     }
 
+    var rowsToMeasure: Int { .max }
+
     func measure(_ row: Value) {
         forEachCell(in: row, at: root) { field, value in
             if !field.isListed { columns.append(field) }
@@ -49,7 +51,10 @@ final class DelimitedGrid: Grid {
         // An object that is null in some rows needs no column beside those of its members.
         columns.removeAll { !$0.hasContent && !$0.children.isEmpty }
         for (index, field) in columns.enumerated() { field.column = index }
-        writeLine(columns.map { Value($0.title) }, to: output)
+        // A member that is called `a.b` must not share its title with the `b` inside `a`.
+        let counts = Dictionary(columns.map { ($0.title, 1) }, uniquingKeysWith: +)
+        let dotted = Set(root.children.values.filter { counts[$0.title] ?? 0 > 1 }.map(ObjectIdentifier.init))
+        writeLine(columns.map { Value(dotted.contains(ObjectIdentifier($0)) ? "`\($0.title)`" : $0.title) }, to: output)
         guard format == .markdown, !columns.isEmpty else { return }
         output.append("|" + columns.map { $0.isNumeric && $0.hasContent ? " ---: |" : " --- |" }.joined() + "\n")
     }

@@ -1,5 +1,8 @@
 /// One value with all its parts: a line for each member, and nested parts indented below their names.
 struct DetailView {
+    /// On a screen, a longer list inside the value shows only its start.
+    private static let longestList: Int = 30
+
     let style: OutputStyle
 
     func text(of value: Value) -> String {
@@ -21,14 +24,20 @@ struct DetailView {
             let label = margin + Color.blue.paint(name, if: style.isColored)
             guard let text = inlineText(of: value, room: room) else {
                 lines.append(label)
-                if let rows = table(of: value, indent: indent + 2) {
+                if let width = style.width, let rows = value.elements, rows.count > Self.longestList {
+                    lines += excerpt(of: rows, indent: indent + 2, width: width)
+                } else if let rows = table(of: value, indent: indent + 2) {
                     lines += rows
                 } else {
                     append(value, indent: indent + 2, to: &lines)
                 }
                 continue
             }
-            let parts = room == .max ? [text] : Display.wrapped(text, to: room)
+            let paragraphs =
+                value.string.map {
+                    $0.substituting("\r\n", with: "\n").parts(separatedBy: "\n").map { Display.escaped($0) }
+                } ?? [text]
+            let parts = room == .max ? [text] : paragraphs.flatMap { Display.wrapped($0, to: room) }
             let gap = String(repeating: " ", count: max(0, nameWidth - Display.width(of: name)) + 2)
             lines.append(
                 label + (text.isEmpty ? "" : gap)
@@ -46,6 +55,28 @@ struct DetailView {
                 ?? value.plainText.string)
     }
 
+    private func tableLines(of rows: some Collection<Value>, width: Int?) -> [String] {
+        var plain = OutputStyle()
+        plain.width = width
+        let (grid, output) = (TableGrid(style: plain, started: 0), ByteBuffer())
+        for row in rows { grid.measure(row) }
+        grid.writeHead(to: output)
+        for row in rows { grid.writeRow(row, to: output) }
+        return output.bytes().string.parts(separatedBy: "\n").dropLast()
+    }
+
+    private func indented(table lines: [String], by indent: Int) -> [String] {
+        lines.enumerated().map {
+            String(repeating: " ", count: indent) + Color.dim.paint($1, if: style.isColored && $0 < 2)
+        }
+    }
+
+    private func excerpt(of rows: [Value], indent: Int, width: Int) -> [String] {
+        indented(
+            table: tableLines(of: rows.prefix(3), width: width - indent) + ["… \(rows.count.counted("item")) in all"],
+            by: indent)
+    }
+
     /// A list of flat objects as a table, if that fits whole.
     private func table(of list: Value, indent: Int) -> [String]? {
         guard let rows = list.elements,
@@ -55,14 +86,8 @@ struct DetailView {
         else {
             return nil
         }
-        let (grid, output) = (TableGrid(style: OutputStyle(), started: 0), ByteBuffer())
-        for row in rows { grid.measure(row) }
-        grid.writeHead(to: output)
-        for row in rows { grid.writeRow(row, to: output) }
-        let lines = output.bytes().string.parts(separatedBy: "\n").dropLast()
-        guard lines.allSatisfy({ Display.width(of: $0) + indent <= style.width ?? .max }) else { return nil }
-        return lines.enumerated().map {
-            String(repeating: " ", count: indent) + Color.dim.paint($1, if: style.isColored && $0 < 2)
-        }
+        let lines = tableLines(of: rows, width: nil)
+        return lines.allSatisfy { Display.width(of: $0) + indent <= style.width ?? .max }
+            ? indented(table: lines, by: indent) : nil
     }
 }

@@ -1,6 +1,6 @@
 extension Diagnostic {
     /// The message as people read it: place and cause, the line with a caret, and hints.
-    package func rendered(isColored: Bool = false) -> String {
+    package func rendered(isColored: Bool = false, width: Int? = nil) -> String {
         let place = excerpt ?? span?.excerpt
         let (label, color): (String, Color) = kind == .warning ? ("warning:", .yellow) : ("error:", .red)
         let prefix =
@@ -19,7 +19,11 @@ extension Diagnostic {
             ]
         }
         if let document { lines.append("  in " + Display.escaped(document)) }
-        lines += hints.map { "  " + Color.cyan.paint("hint:", if: isColored) + " " + Display.escaped($0) }
+        lines += hints.map { hint in
+            let parts =
+                width.map { Display.wrapped(Display.escaped(hint), to: max(20, $0 - 9)) } ?? [Display.escaped(hint)]
+            return "  " + Color.cyan.paint("hint:", if: isColored) + " " + parts.joined(separator: "\n        ")
+        }
         return lines.joined(separator: "\n") + "\n"
     }
 }

@@ -58,6 +58,11 @@ package final class ResultPrinter: ResultSink {
 
     package func push(_ value: Value) throws {
         count += 1
+        if let grid, count > grid.rowsToMeasure {
+            if count - 1 == grid.rowsToMeasure { try writeMeasuredRows(of: grid) }
+            grid.writeRow(value, to: output)
+            return output.count >= Self.blockSize ? try flush() : ()
+        }
         if let grid {
             grid.measure(value)
             json.write(value)
@@ -86,17 +91,20 @@ package final class ResultPrinter: ResultSink {
         }
     }
 
-    package func finish() throws {
-        if let grid {
-            grid.writeHead(to: output)
-            let rows = JSONText(name: "the result", source: try spool.finish(), isStrict: false)
-            try Table(
-                text: rows, path: [], shape: .sequence(.sequence(from: 0)), surroundings: Layout(), monitor: monitor
-            ).scan { row in
+    private func writeMeasuredRows(of grid: any Grid) throws {
+        grid.writeHead(to: output)
+        let rows = JSONText(name: "the result", source: try spool.finish(), isStrict: false)
+        try Table(text: rows, path: [], shape: .sequence(.sequence(from: 0)), surroundings: Layout(), monitor: monitor)
+            .scan { row in
                 grid.writeRow(row.value, to: output)
                 if output.count >= Self.blockSize { try flush() }
                 return true
             }
+    }
+
+    package func finish() throws {
+        if let grid {
+            if count <= grid.rowsToMeasure { try writeMeasuredRows(of: grid) }
             grid.writeFoot(to: output)
         } else if form == .nothing {
             try push(.null)
@@ -119,6 +127,8 @@ package final class ResultPrinter: ResultSink {
 
 /// A format with columns, which must see every row before it can write the first.
 protocol Grid: AnyObject {
+    /// After this many rows the columns are settled, and the rest is written as it comes.
+    var rowsToMeasure: Int { get }
     func measure(_ row: Value)
     func writeHead(to output: ByteBuffer)
     func writeRow(_ row: Value, to output: ByteBuffer)

@@ -24,7 +24,7 @@ final class TableGrid: Grid {
         /// The least width at which it is still worth showing.
         var minimum: Int {
             let title = min(Display.width(of: title), 16)
-            if let summaryWidth { return min(natural, max(summaryWidth, title)) }
+            if let summaryWidth, !isName { return min(natural, max(summaryWidth, title)) }
             if filled > 0, isIdentifier { return min(natural, max(9, title)) }
             return isShort || isNumeric ? natural : min(natural, isName ? 32 : 20)
         }
@@ -49,11 +49,13 @@ final class TableGrid: Grid {
 
     private func forEachCell(in row: Value, _ visit: (Int, Value) -> Void) {
         for (name, value) in row.members?.map({ (Optional($0.name), $0.value) }) ?? [(nil, row)] {
+            // MongoDB wraps ids and dates in an object of one member.
+            let wrapped = style.width == nil || !value.isObject ? nil : value["$oid"] ?? value["$date"]
             if positions[name] == nil {
                 positions[name?.copied()] = columns.count
                 columns.append(Column(title: Display.escaped(name?.string ?? "value")))
             }
-            if let position = positions[name] { visit(position, value) }
+            if let position = positions[name] { visit(position, wrapped ?? value) }
         }
     }
 
@@ -90,8 +92,10 @@ final class TableGrid: Grid {
         value.elements.map { "[\($0.count.counted("item"))]" } ?? value.members.map { "{\($0.count.counted("field"))}" }
     }
 
+    /// A long result on a screen should start to show before its end is known.
+    var rowsToMeasure: Int { style.width == nil ? .max : 5000 }
+
     func measure(_ row: Value) {
-        count += 1
         forEachCell(in: row) { position, value in
             let column = columns[position]
             let summary = style.width == nil ? nil : Self.summary(of: value)
@@ -103,7 +107,7 @@ final class TableGrid: Grid {
             column.filled += 1
             column.totalWidth += width
             column.isNumeric = column.isNumeric && value.kind == .number
-            let identifier = value["$oid"]?.text ?? value.text
+            let identifier = value.text
             column.isIdentifier =
                 column.isIdentifier
                 && identifier.map { $0.count >= 20 && $0.allSatisfy { $0.hexValue != nil || $0 == .minus } } == true
@@ -155,9 +159,10 @@ final class TableGrid: Grid {
     }
 
     func writeRow(_ row: Value, to output: ByteBuffer) {
+        count += 1
         guard !shown.isEmpty else { return }
         var cells = [Value?](repeating: nil, count: columns.count)
-        forEachCell(in: row) { cells[$0] = $1 }
+        forEachCell(in: row) { if $0 < cells.count { cells[$0] = $1 } }
         writeLine(
             shown.map { position in cells[position].map { cell(for: $0, width: columns[position].width) } ?? ("", nil)
             }, to: output)
@@ -169,7 +174,8 @@ final class TableGrid: Grid {
         }
         let text = text(of: value)
         let isSummarized =
-            value.containsElement { $0.isObject || $0.isList } || (Display.width(of: text) > width && width < 24)
+            value.containsElement { $0.isObject || $0.isList }
+            || (Display.width(of: text) > width && width < (value.isList ? 24 : 18))
         return isSummarized ? (summary, .dim) : (text, nil)
     }
 
@@ -177,7 +183,10 @@ final class TableGrid: Grid {
         var pending = 0
         for (position, cell) in zip(shown, cells) {
             let column = columns[position]
-            let text = style.width == nil ? cell.text : Display.cut(cell.text, to: column.width)
+            // A number that is wider than those that were measured sticks out, as a cut one would mislead.
+            let isWhole =
+                style.width == nil || (column.isNumeric && column.width == column.natural && column.filled > 0)
+            let text = isWhole ? cell.text : Display.cut(cell.text, to: column.width)
             let padding = max(0, column.width - Display.width(of: text))
             let alignsRight = column.isNumeric && column.filled > 0
             if !text.isEmpty {
@@ -203,5 +212,8 @@ final class TableGrid: Grid {
             ? facts
             : "\(facts) · \(hidden.count.counted("column")) hidden: \(hidden.prefix(100).joined(separator: ", "))"
         output.append(Color.dim.paint(Display.cut(footer, to: max(width, 10)), if: style.isColored) + "\n")
+        if count == 1, !hidden.isEmpty {
+            output.append(Color.dim.paint("add `first` to see all of it", if: style.isColored) + "\n")
+        }
     }
 }

@@ -152,41 +152,4 @@ struct UnifiedDiff {
     private func skip(_ count: Int, from offset: Int) throws -> Int {
         try (0..<count).reduce(offset) { position, _ in try lineEnd(from: position, in: old) }
     }
-
-    /// The first changed lines, each cut to the part around its change; for a glance, not for `patch`.
-    func preview(lineLimit: Int, width: Int) throws -> [String] {
-        var shown: [String] = []
-        let differences = text.differences
-        var reached = 0
-        for (index, difference) in differences.enumerated() where difference.old.lowerBound >= reached {
-            guard shown.count < lineLimit else {
-                return shown.prefix(lineLimit) + ["… and \((differences.count - index).counted("more edit"))"]
-            }
-            let floor = max(0, difference.old.lowerBound - width / 3)
-            let back =
-                difference.old.lowerBound
-                - (try lineStart(before: difference.old.lowerBound, in: old, notBefore: floor))
-            func excerpt(_ range: Range<Int>, in reader: ByteReader) throws -> [String] {
-                let start = max(0, range.lowerBound - back)
-                let bytes = try reader.bytes(start..<min(reader.count, range.upperBound + width, start + 4000))
-                let end = bytes[min(bytes.count, range.upperBound - start)...].firstIndex(of: .lineFeed) ?? bytes.count
-                let whole = String(decoding: bytes[..<end].drop(while: \.isContinuation), as: UTF8.self)
-                return ((start > 0 && back == width / 3 ? "…" : "") + whole).substituting("\r", with: "").parts(
-                    separatedBy: "\n")
-            }
-            let (before, after) = (try excerpt(difference.old, in: old), try excerpt(difference.new, in: new))
-            for change in after.difference(from: before).removals + after.difference(from: before).insertions {
-                switch change {
-                case .remove(_, let line, _): shown.append("- " + line)
-                case .insert(_, let line, _): shown.append("+ " + line)
-                }
-            }
-            reached = min(try reader(old, endOfLineNear: difference.old.upperBound, within: width / 2), old.count)
-        }
-        return shown.count > lineLimit ? shown.prefix(lineLimit) + ["…"] : shown
-    }
-
-    private func reader(_ reader: ByteReader, endOfLineNear offset: Int, within limit: Int) throws -> Int {
-        try (offset..<offset + limit).first { try reader.byte(at: $0) == .lineFeed } ?? offset + limit
-    }
 }

@@ -15,6 +15,8 @@ final class Compiler {
     /// Whether to do what only `explain` needs, and what it says.
     var explains: Bool = false
     var notes: [String] = []
+    /// For a worker to run on each chunk.
+    var prefetchers: [ReferencePrefetcher] = []
 
     init(_ context: Context, role: Role = .main) {
         self.context = context
@@ -65,6 +67,10 @@ final class Compiler {
         switch expression.kind {
         case .this: return (ClosureNode { $0.value }, scope.document)
         case .outer: return (try compileOuter(at: expression.span, in: scope), scope.outer?.origin)
+        case .variable(let name)
+        where scope.expectsMissingFields && context.variables[name] == nil
+            && name.nearest(among: context.variables.keys) == nil:
+            return (ConstantNode(.null), nil)
         case .variable(let name):
             let variable = try variable(name, at: expression.span)
             return (ConstantNode(variable.value), variable.origin)
@@ -100,7 +106,13 @@ final class Compiler {
         case .negate(let operand):
             let node = try node(operand, in: scope)
             return ClosureNode(at: expression.span) { row in
-                try Arithmetic.subtract.apply(.integer(0), node.evaluate(row))
+                let value = try node.evaluate(row)
+                guard value.isNull || value.numeral != nil else {
+                    throw Diagnostic(
+                        "`-` needs a number, and got \(value.described)", hint: "to reverse an order, write sort x desc"
+                    )
+                }
+                return try Arithmetic.subtract.apply(.integer(0), value)
             }
         case .arithmetic(let first, let rest):
             let (start, steps) = (
@@ -126,14 +138,19 @@ final class Compiler {
         let (leftNode, rightNode) = (try node(left, in: scope), try node(right, in: scope))
         switch comparison {
         case .equal, .notEqual:
-            let test = ComparisonLeaf(.equal, with: right.literal) { EqualityNode.holds($0, $1) }
-            let node = LeafPredicate.make(path: leftNode, test: test, general: EqualityNode(leftNode, rightNode))
+            let general = EqualityNode(
+                leftNode, rightNode, doubt: scope.repeats ? plainDoubt(at: span) : nil, isWorker: isWorker, span: span)
+            let node = LeafPredicate.make(
+                path: leftNode, test: ComparisonLeaf(.equal, with: right.literal, general: general.holds),
+                general: general)
             return comparison == .equal ? node : NotNode(node)
         case .less, .lessOrEqual, .greater, .greaterOrEqual:
             let general = OrderingNode(
                 comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span),
                 isWorker: isWorker, span: span)
-            return LeafPredicate.make(path: leftNode, test: ComparisonLeaf(comparison, with: right.literal, general: general.holds), general: general)
+            return LeafPredicate.make(
+                path: leftNode, test: ComparisonLeaf(comparison, with: right.literal, general: general.holds),
+                general: general)
         case .in, .notIn, .contains:
             let (item, container) = comparison == .contains ? (rightNode, leftNode) : (leftNode, rightNode)
             let isFixed = scope.repeats && (container is ConstantNode || container is InvariantNode)
@@ -145,7 +162,9 @@ final class Compiler {
             if comparison == .matches, let pattern = right.literal?.text {
                 do { _ = try Regex(pattern) } catch { throw Diagnostic.placing(error, at: right.span) }
             }
-            return TextMatchNode(comparison, leftNode, rightNode, span: span)
+            return TextMatchNode(
+                comparison, leftNode, rightNode, doubt: scope.repeats ? plainDoubt(at: span) : nil, isWorker: isWorker,
+                span: span)
         }
     }
 

@@ -20,7 +20,11 @@ extension Compiler {
             case .field:
                 let run = [step] + steps.prefix { $0.fieldName.map { !isComputed($0, in: scope) } ?? false }
                 steps = steps.dropFirst(run.count - 1)
-                prefix = compileFields(run, after: prefix, in: scope)
+                if prefix.origin == nil, prefix.node != nil {
+                    prefix.origin = origin(
+                        ofComputed: root.appending(Array(allSteps[..<(steps.startIndex - run.count)])), in: scope)
+                }
+                prefix = compileFields(run, after: prefix, root: root, in: scope)
             case .index(let index):
                 var plain = scope
                 plain.expectsMissingFields = false
@@ -38,6 +42,9 @@ extension Compiler {
                     at: step.span)
                 let isCarried = Dependencies.fields(readBy: steps.first)?.allSatisfy {
                     context.carriedFields.contains($0) && !catalog.declarations.mayDefine($0)
+                }
+                if isWorker, isCarried == true, let slot = (base as? FieldsNode)?.ownSlot {
+                    prefetchers.append(ReferencePrefetcher(slot: slot, resolver: resolver))
                 }
                 prefix = (
                     ArrowNode(of: base, resolver: resolver, readsCarriedFields: isCarried ?? false),
@@ -62,24 +69,50 @@ extension Compiler {
         let site = context.site(at: span) {
             ReferenceSite(origin: origin, written: written, explicit: explicit, span: span, context: context)
         }
+        if let explicit, !explicit.path.isEmpty, role == .main, let target = try? catalog.find(explicit.collection),
+            !target.table.isKeyed
+        {
+            let steps = explicit.path.map { PathStep(kind: .field($0), span: explicit.span) }
+            try? fieldDoubt(
+                Origin(Provenance(target, catalog: catalog)), steps: steps, in: Scope(), severity: .fatalIfMisspelt)?
+                .raise(onWorker: false)
+        }
         notes.append("resolves \(Names.path(written)) through a hash index on its target's key")
         return ReferenceResolver(site, isWorker: isWorker)
     }
 
-    func fieldDoubt(_ origin: Origin?, steps: [PathStep], in scope: Scope, onlyWarns: Bool = false) -> FieldDoubt? {
+    func fieldDoubt(
+        _ origin: Origin?, steps: [PathStep], in scope: Scope, after root: Expression? = nil,
+        severity: FieldDoubt.Severity = .fatal
+    ) -> FieldDoubt? {
         guard role != .probe, !scope.expectsMissingFields, let first = steps.first, let last = steps.last else {
             return nil
         }
         // A worker knows less of origins than the main compiler did, so it only looks the doubt up.
         let span = first.span.through(last.span)
         guard let origin, !isWorker else { return isWorker ? context.existingSite(at: span) : nil }
-        return context.site(at: span) { FieldDoubt(origin: origin, steps: steps, onlyWarns: onlyWarns) }
+        return context.site(at: span) {
+            FieldDoubt(
+                origin: origin, steps: steps, path: root?.span.through(last.span) ?? span, outer: scope.outer?.origin,
+                catalog: catalog, severity: severity)
+        }
     }
 
-    private func compileFields(_ steps: [PathStep], after prefix: Prefix, in scope: Scope) -> Prefix {
+    /// For values that are worked out from the document: a doubt about them works them out again, for every document.
+    private func origin(ofComputed expression: Expression, in scope: Scope) -> Origin? {
+        guard let document = scope.document, Dependencies(of: expression) == .document else { return nil }
+        let search = rerun(Pipeline(source: expression), in: scope)
+        return Origin(
+            Provenance(results: "value of \(expression.span.shownText.clipped(to: 40))", of: document, contains: search)
+        )
+    }
+
+    private func compileFields(_ steps: [PathStep], after prefix: Prefix, root: Expression? = nil, in scope: Scope)
+        -> Prefix
+    {
         let names = steps.compactMap(\.fieldName)
         let slot = prefix.node == nil ? scope.slots?.slot(for: names[0]) : nil
-        let watch = FieldWatch(fieldDoubt(prefix.origin, steps: steps, in: scope), isWorker: isWorker)
+        let watch = FieldWatch(fieldDoubt(prefix.origin, steps: steps, in: scope, after: root), isWorker: isWorker)
         return (
             FieldsNode(of: prefix.node, names: names, slot: slot, watch: watch),
             prefix.origin.map { names.reduce($0) { $0.appending($1) } }
@@ -137,7 +170,7 @@ extension Compiler {
         let origin = Origin(Provenance(collection, catalog: catalog))
         notes.append("reads \(collection.label)")
         if !table.isSingle, case .index(let index) = steps.first?.kind {
-            guard !table.isKeyed || index.literal?.wholeNumber != nil else {
+            guard !table.isKeyed else {
                 return (RootNode(try compileKeyedObject(collection, at: span)), nil)
             }
             if let position = try value(of: index).wholeNumber {

@@ -8,7 +8,7 @@ struct Plan {
         let count: Int
         /// Whether the operator there merges the workers' results, or must get their rows one by one.
         let merges: Bool
-        let makeBuilders: () throws -> [Builder]
+        let compileForWorker: () throws -> (builders: [Builder], prefetchers: [ReferencePrefetcher])
     }
 
     let source: Source
@@ -28,8 +28,11 @@ struct Plan {
                 ParallelPlan(
                     makeWorker: {
                         let relay = RowRelay(next: Operator())
-                        let own = Self.assemble(try sharedStart.makeBuilders(), into: relay)
-                        return try StageWorker(head: own[0], tail: own[sharedStart.count] as? any Mergeable ?? relay)
+                        let (builders, prefetchers) = try sharedStart.compileForWorker()
+                        let own = Self.assemble(builders, into: relay)
+                        return try StageWorker(
+                            head: own[0], tail: own[sharedStart.count] as? any Mergeable ?? relay,
+                            prefetchers: prefetchers)
                     }, absorb: merger.absorb)
             }
         }
@@ -82,8 +85,10 @@ extension Compiler {
                 let worker = StageCompiler(
                     compiler: Compiler(context, role: .worker), pipeline: pipeline, outer: outer,
                     isWriting: collection != nil)
-                return try worker.compile(from: 0, upTo: compiled.sharedCount + (compiled.merges ? 1 : 0), in: start)
-                    .builders
+                let builders = try worker.compile(
+                    from: 0, upTo: compiled.sharedCount + (compiled.merges ? 1 : 0), in: start
+                ).builders
+                return (builders, worker.compiler.prefetchers)
             }
         }
         return Plan(

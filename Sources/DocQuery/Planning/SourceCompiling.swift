@@ -69,6 +69,18 @@ extension Compiler {
     func compileAddress(_ clause: SourceClause, in scope: Scope) throws -> (borrowing Row) throws -> (
         address: Address, name: String
     ) {
+        if case .collection(let name) = clause.location.kind, (try? catalog.find(name))?.table.isSingle != true {
+            throw Diagnostic(
+                "a file or URL is named by a string", at: clause.location.span,
+                hint: "write \"\(name).json\" in quotes; a collection needs no `from` or `load`: \(name) where …")
+        }
+        if case .path(let root, let steps) = clause.location.kind, case .collection = root.kind,
+            ["json", "jsonl", "ndjson"].contains(steps.last?.fieldName)
+        {
+            throw Diagnostic(
+                "a file or URL is named by a string", at: clause.location.span,
+                hint: "write \"\(clause.location.span.text)\" in quotes")
+        }
         let nodes = try clause.expressions.map { try node($0, in: scope) }
         let catalog = catalog
         return { row in

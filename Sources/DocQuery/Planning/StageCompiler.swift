@@ -31,6 +31,7 @@ struct StageCompiler {
                 result.scope.counter = counter
                 result.builders.append { PositionOperator(counter, next: $0) }
             }
+            compiler.noteSlips(in: stage, scope: result.scope)
             var (builder, next) = try compile(stage, at: index, in: result.scope)
             if stage.dropsHolder { next.outer = next.enclosing }
             result.builders.append(builder)
@@ -192,7 +193,7 @@ struct StageCompiler {
         var watches = paths.map { path in
             let steps = path.fieldNames == nil ? [] : path.documentSteps ?? []
             return FieldWatch(
-                compiler.fieldDoubt(scope.document, steps: steps, in: scope, onlyWarns: true),
+                compiler.fieldDoubt(scope.document, steps: steps, in: scope, severity: .fatalIfMisspelt),
                 isWorker: compiler.isWorker)
         }
         let node = ClosureNode { row in
@@ -228,7 +229,12 @@ struct StageCompiler {
             }
             return true
         }
-        return ({ ExpandOperator(next: $0, expand) }, scope.reshaped(as: scope.document))
+        // From here on the field holds one element, and is no longer computed.
+        var next = scope.reshaped(as: scope.document)
+        if let name = path.documentSteps?.first?.fieldName, compiler.isComputed(name, in: scope) {
+            next.defining.append(name)
+        }
+        return ({ ExpandOperator(next: $0, expand) }, next)
     }
 
     private func compileEach(_ path: Expression, at index: Int, in scope: Scope) throws -> Compiled {
@@ -319,7 +325,8 @@ struct StageCompiler {
             }
             guard try resolver.resolve(references.evaluate(row)) != nil else { return row.value }
             func resolve(_ reference: Value) throws -> Value {
-                try reference.elements.map { .list(try $0.map(resolve)) } ?? resolver.row(for: reference)?.value ?? reference
+                try reference.elements.map { .list(try $0.map(resolve)) } ?? resolver.row(for: reference)?.value
+                    ?? reference
             }
             return try edit.apply(to: row.value, row: row) { try $0.map(resolve) }
         }

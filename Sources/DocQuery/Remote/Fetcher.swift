@@ -1,6 +1,7 @@
 /// Gets single pages: with redirects, retries and the cache.
 final class Fetcher {
     private static let redirectLimit: Int = 10
+    private static let passingStatuses: [Int] = [429, 502, 503, 504]
     private static let retryLimit: Int = 3
     private static let longestRetryDelay: Double = 30
 
@@ -38,12 +39,12 @@ final class Fetcher {
                 return try accept(
                     Page(body: cached.body, url: final, next: next ?? cached.next, isLines: cached.isLines))
             }
-            guard reply.isSuccess else { throw Diagnostic("\(url.shown) \(Self.describe(reply, request: request))") }
+            guard reply.isSuccess else { throw refusal(reply, of: url, request: request, isCached: cached != nil) }
             let type = reply["content-type"]?.lowercased() ?? ""
             let isLines = type.includes("ndjson") || type.includes("jsonl") || WorkingFile.holdsLines(final.path)
             let page = Page(
                 body: reply.body, url: final, next: next, isLines: isLines,
-                validators: (reply["etag"], reply["last-modified"]), servedFrom: Digest.of(text: final.text))
+                validators: (reply["etag"], reply["last-modified"]))
             let content = try accept(page)
             if reply["cache-control"]?.lowercased().includes("no-store") == true {
                 cache.remove(url, of: request)
@@ -59,6 +60,18 @@ final class Fetcher {
         }
     }
 
+    private func refusal(_ reply: Reply, of url: WebAddress, request: Request, isCached: Bool) -> Diagnostic {
+        var diagnostic = Diagnostic("\(url.shown) \(Self.describe(reply, request: request))")
+        guard Self.passingStatuses.contains(reply.status) else { return diagnostic }
+        let delay = reply.retryDelay.flatMap { $0 > Self.longestRetryDelay ? $0 : nil }
+        diagnostic.hints = [
+            delay.map { "it asks for a wait of \($0.jsonSpelling) s, and docshell waits 30 s at most" }
+                ?? "it was tried \(Self.retryLimit + 1) times"
+        ]
+        if isCached { diagnostic.hints.append("there is a cached copy, which --offline uses") }
+        return diagnostic
+    }
+
     /// Such as `answered 404 Not Found`, with the start of what the server says of it.
     static func describe(_ reply: Reply, request: Request) -> String {
         let text = (try? reply.body.bytes(0..<min(reply.body.count, 4000)))?.string.trimmed ?? ""
@@ -71,7 +84,7 @@ final class Fetcher {
         var url = start
         for _ in 0...Self.redirectLimit {
             var headers = request.headers(for: url)
-            if let cached, cached.servedFrom == Digest.of(text: url.text) {
+            if let cached, cached.url == url {
                 let conditions = [
                     ("If-None-Match", cached.validators.tag), ("If-Modified-Since", cached.validators.date),
                 ]
@@ -81,7 +94,7 @@ final class Fetcher {
             guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply["location"] else {
                 return (reply, url)
             }
-            url = try request.following(location, from: url)
+            url = try request.following(location, from: url, isNextPage: false)
         }
         throw HTTPClient.Failure(cause: "it redirects more than \(Self.redirectLimit) times, perhaps in a loop")
     }
@@ -91,7 +104,7 @@ final class Fetcher {
         while true {
             let reply = try exchange("GET", url, headers: headers)
             let delay = reply.retryDelay ?? 0.25 * Double(1 << retries)
-            guard [429, 502, 503, 504].contains(reply.status), retries < Self.retryLimit,
+            guard Self.passingStatuses.contains(reply.status), retries < Self.retryLimit,
                 delay <= Self.longestRetryDelay
             else { return reply }
             try monitor.sleep(seconds: delay)

@@ -16,28 +16,7 @@ struct Reply {
 
     var isSuccess: Bool { (200..<300).contains(status) }
 
-    /// The target of the `Link` header's `next` relation (RFC 8288).
-    var nextLink: String? {
-        var rest = (self["link"] ?? "").utf8[...]
-        while let open = rest.firstIndex(of: UInt8(ascii: "<")),
-            let close = rest[open...].firstIndex(of: UInt8(ascii: ">"))
-        {
-            var isQuoted = false
-            let parameters = rest[close...].dropFirst().prefix { byte in
-                if byte == .quote { isQuoted.toggle() }
-                return isQuoted || byte != .comma
-            }
-            let relation = String(decoding: parameters, as: UTF8.self).lowercased().parts(separatedBy: ";").map {
-                $0.parts(separatedBy: "=")
-            }
-            .first { $0.count == 2 && $0[0].trimmed == "rel" }
-            if relation?[1].substituting("\"", with: "").parts(separatedBy: " ").contains("next") == true {
-                return String(decoding: rest[open..<close].dropFirst(), as: UTF8.self)
-            }
-            rest = rest[parameters.endIndex...]
-        }
-        return nil
-    }
+    var nextLink: String? { self["link"].flatMap(LinkHeader.next) }
 
     /// The seconds that `Retry-After` asks for, which it gives as a number or a date.
     var retryDelay: Double? {
@@ -166,7 +145,9 @@ final class HTTPClient {
     private func failure(_ state: dsh_http_state) -> Failure {
         let detail = String(cString: dsh_http_error(handle))
         switch state {
-        case DSH_HTTP_UNREACHABLE: return Failure(cause: "the server cannot be reached (\(detail))")
+        case DSH_HTTP_UNREACHABLE:
+            return Failure(
+                cause: "the server cannot be reached (\(detail.includes(" ms: ") ? "no connection" : detail))")
         case DSH_HTTP_CERTIFICATE:
             return Failure(
                 cause: "its certificate is not trusted (\(detail))",

@@ -10,6 +10,8 @@ final class RemoteSources {
     /// What has been asked for since this was last emptied.
     var used: Set<Request> = []
     var warnings: [Diagnostic] = []
+    /// Whether the latest write went to a server.
+    var hasLatestWrite: Bool = false
 
     init(options: SessionOptions, monitor: Monitor) {
         self.options = options
@@ -47,30 +49,37 @@ final class RemoteSources {
     }
 
     /// Checks the whole page, so that a broken one is never cached.
-    private func open(_ page: Page, url: WebAddress) throws -> WorkingFile {
+    private func open(_ page: Page, url: WebAddress, of request: Request) throws -> WorkingFile {
         let file = makeFile(page.body, url: url, isLines: page.isLines)
         do {
             if case .object = try file.state().root() { return file }
             try file.state().table(at: [], keying: .never)?.summarize()
             return file
         } catch var diagnostic as Diagnostic {
-            diagnostic.message = diagnostic.message.substituting("the file", with: "the reply")
-            // A sign-in page may repeat what it was sent.
-            if diagnostic.message.includes("HTML") { diagnostic.excerpt?.after = "" }
+            diagnostic.message = request.masking(diagnostic.message.substituting("the file", with: "the reply"))
+            diagnostic.hints = []
+            // A reply may repeat what it was sent, and an excerpt may hold a part of that which no mask would find.
+            if diagnostic.message.includes("HTML") || request.hasSecrets {
+                diagnostic.excerpt?.before = ""
+                diagnostic.excerpt?.after = ""
+            }
             throw diagnostic
         }
     }
 
     private func fetchOne(_ request: Request) throws -> WorkingFile {
         try fetcher.page(at: request.url, of: request) { page in
-            let file = try open(page, url: request.url)
-            let link = try bodyLink(in: file)
-            let isEnvelope = try link != nil && (link?.kind == .string || documents(in: file, path: []) != nil)
-            if page.next != nil || (isEnvelope && (try? nextPage(after: page, link: link, request: request)) != nil) {
+            let file = try open(page, url: request.url, of: request)
+            let list = try documents(in: file, path: [], of: request)
+            let hasLink =
+                try bodyLink(in: file) != nil && (list != nil || file.state().outline(at: [])?.lists.isEmpty == false)
+            if page.next != nil || hasLink {
+                let hint =
+                    "add `paged` to read them all"
+                    + (list?.path.first.map { ", or `at \(Names.quoted($0))` for this page's documents" } ?? "")
                 warnings.append(
                     Diagnostic(
-                        "\(request.url.shown) has more pages, and only this one was read",
-                        hint: "add `paged` to read them all", kind: .warning))
+                        "\(request.url.shown) has more pages, and only this one was read", hint: hint, kind: .warning))
             }
             return file
         }
@@ -90,8 +99,8 @@ final class RemoteSources {
             )
             guard visited.insert(url).inserted else { throw loop }
             upcoming = try fetcher.page(at: url, of: request) { page in
-                let file = try open(page, url: url)
-                guard let table = try documents(in: file, path: documentsPath) else {
+                let file = try open(page, url: url, of: request)
+                guard let table = try documents(in: file, path: documentsPath, of: request) else {
                     let wanted =
                         documentsPath.isEmpty
                         ? "list called " + Self.envelopeLists.listed("or") : "list at " + Names.path(documentsPath)
@@ -117,8 +126,8 @@ final class RemoteSources {
         return makeFile(try spool.finish(), url: request.url, isLines: true)
     }
 
-    private func documents(in file: WorkingFile, path: [String]) throws -> Table? {
-        for candidate in path.isEmpty ? [[]] + Self.envelopeLists.map({ [$0] }) : [path] {
+    private func documents(in file: WorkingFile, path: [String], of request: Request) throws -> Table? {
+        for candidate in path.isEmpty ? [[]] + (Self.envelopeLists + [request.stem]).map({ [$0] }) : [path] {
             if let table = try file.state().table(at: candidate, keying: .never), !table.isSingle { return table }
         }
         return nil
@@ -129,7 +138,7 @@ final class RemoteSources {
         guard let table = try file.state().table(at: ["next"], keying: .never), case .single(let extent) = table.shape
         else { return nil }
         let link = Value(token: try table.text.source.bytes(extent.range))
-        return link.spelling?.isEmpty == false ? link : nil
+        return link.spelling != nil && link.isTrue ? link : nil
     }
 
     private func nextPage(after page: Page, link: Value?, request: Request) throws -> WebAddress? {
@@ -159,6 +168,7 @@ final class RemoteSources {
         // A server may change more than it was asked to, so its documents are fetched again.
         defer { files = files.filter { $0.key.url.origin != request.url.origin } }
         var made: [Value] = []
+        hasLatestWrite = true
         for (index, call) in calls.enumerated() {
             let url = try call.url(for: request)
             do {

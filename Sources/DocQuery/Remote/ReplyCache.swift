@@ -7,8 +7,6 @@ struct Page {
     let isLines: Bool
     /// `ETag` and `Last-Modified`.
     var validators: (tag: String?, date: String?) = (nil, nil)
-    /// A digest of the address that the validators are for.
-    var servedFrom: String = ""
 }
 
 /// Replies kept on disk, each under a digest of its URL and headers. docs/storage.md describes the format.
@@ -23,41 +21,39 @@ struct ReplyCache {
         files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, header: "docshell-reply 1\n")
     }
 
+    private func identity(_ url: WebAddress, _ request: Request) -> String {
+        ([url.text] + request.headers(for: url).map { "\($0.name.lowercased()): \($0.value)" }).joined(separator: "\n")
+    }
+
     private func name(_ url: WebAddress, _ request: Request) -> String {
-        Digest.of(
-            text: ([url.text] + request.headers(for: url).map { "\($0.name.lowercased()): \($0.value)" }).joined(
-                separator: "\n"))
+        Digest.of(text: identity(url, request))
     }
 
     func page(for url: WebAddress, of request: Request) -> Page? {
-        guard let (record, body) = files.read(name(url, request)), record["digest"]?.string == (try? Digest.of(body))
+        guard let (record, body) = files.read(name(url, request)), record["digest"]?.string == (try? Digest.of(body)),
+            let veiled = record["links"]?.text?.percentDecoded,
+            let links = try? Value(parsing: veil(veiled, url, request), name: ""),
+            let found = try? WebAddress(links["url"]?.string ?? "")
         else { return nil }
-        let next = record["next"]?.string.flatMap { try? WebAddress($0) }.map { link in
-            var link = link
-            link.query = link.query.map { part in Self.placeholders(url).first { $0.placeholder == part }?.pair ?? part
-            }
-            return link.origin == url.origin ? link.with(credentials: url.credentials) : link
-        }
         return Page(
-            body: body, url: url, next: next, isLines: record["lines"]?.isTrue == true,
-            validators: (record["tag"]?.string, record["date"]?.string), servedFrom: record["from"]?.string ?? "")
+            body: body, url: found, next: try? links["next"]?.string.map(WebAddress.init),
+            isLines: record["lines"]?.isTrue == true,
+            validators: (record["tag"]?.string, record["date"]?.string))
     }
 
-    /// A next link often repeats the request's own query, which may hold a key. That is stored by position.
-    private static func placeholders(_ url: WebAddress) -> [(pair: String, placeholder: String)] {
-        url.query.enumerated().map { ($1, "{\($0)}") }
+    /// Redirects and next links often repeat a request's secrets. They are stored under a mask that is made of
+    /// the whole request, so they can be read only by whoever can make that request. Twice gives the text back.
+    private func veil(_ text: Bytes, _ url: WebAddress, _ request: Request) -> Bytes {
+        let identity = identity(url, request)
+        return Bytes(text.indices.map { text[$0] ^ UInt8(truncatingIfNeeded: Bytes("\($0) \(identity)").stableHash) })
     }
 
     func store(_ page: Page, for url: WebAddress, of request: Request) {
-        var next = page.next?.with(credentials: "")
-        next?.query =
-            page.next?.query.map { part in
-                Self.placeholders(url).first { Request.decoded($0.pair) == Request.decoded(part) }?.placeholder ?? part
-            } ?? []
         func text(_ text: String?) -> Value { text.map { Value($0) } ?? .null }
+        let links = Value(members: ["url": Value(page.url.text), "next": text(page.next?.text)])
         let record = Value(members: [
-            "tag": text(page.validators.tag), "date": text(page.validators.date), "from": Value(page.servedFrom),
-            "next": text(next?.text),
+            "tag": text(page.validators.tag), "date": text(page.validators.date),
+            "links": Value(veil(links.json, url, request).percentEncoded),
             "lines": .bool(page.isLines), "digest": text(try? Digest.of(page.body)),
         ])
         try? files.write(name(url, request), record: record) { try page.body.forEachBlock($0) }

@@ -22,7 +22,9 @@ struct Request: Hashable {
             guard !header.name.isEmpty,
                 header.name.utf8.allSatisfy({ $0.isLetter || $0.isDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) })
             else {
-                throw Diagnostic("\(Value(header.name).brief) cannot be the name of a header")
+                throw Diagnostic(
+                    "\(Value(header.name.parts(separatedBy: ":")[0] + (header.name.includes(":") ? ": ***" : "")).brief) cannot be the name of a header",
+                    hint: #"write header "NAME" = "VALUE""#)
             }
             guard !header.value.utf8.contains(where: { $0 < .space && $0 != .tab }) else {
                 throw Diagnostic(
@@ -43,6 +45,8 @@ struct Request: Hashable {
         url.path == "/" ? "data" : Paths.stem(of: Bytes(Paths.name(of: url.path)).percentDecoded.string)
     }
 
+    var hasSecrets: Bool { !headers.isEmpty || !url.query.isEmpty || !url.credentials.isEmpty }
+
     /// The headers that may go to an address.
     func headers(for address: WebAddress) -> [Pair] {
         address.origin == url.origin ? headers : []
@@ -50,14 +54,22 @@ struct Request: Hashable {
 
     /// Where a redirect or a next link leads. What was given for this request's origin goes along within
     /// it, and is taken out anywhere else, even if the server repeated it in the link.
-    func following(_ link: String, from current: WebAddress) throws -> WebAddress {
-        var next = try current.resolving(link)
+    func following(_ link: String, from current: WebAddress, isNextPage: Bool = true) throws -> WebAddress {
+        var next: WebAddress
+        do {
+            next = try current.resolving(link)
+        } catch let diagnostic as Diagnostic {
+            throw Diagnostic("\(current.shown) leads on to another address: \(diagnostic.message)")
+        }
         guard next.origin == url.origin else {
             let given = Set(url.query.map(Self.decoded))
             next.query.removeAll { given.contains(Self.decoded($0)) }
             return next.credentials == url.credentials ? next.with(credentials: "") : next
         }
-        let present = Set(next.query.map { Self.decoded(WebAddress.name(ofParameter: $0)) })
+        // A parameter that says where to start is for the first page only.
+        let starts =
+            isNextPage ? ["page", "_page", "offset", "start", "_start", "skip", "cursor", "after", "since"] : []
+        let present = Set((next.query + starts).map { Self.decoded(WebAddress.name(ofParameter: $0)) })
         next.query += parameters.filter { !present.contains(Self.decoded(WebAddress.name(ofParameter: $0))) }
         return next.credentials.isEmpty ? next.with(credentials: url.credentials) : next
     }
@@ -72,7 +84,8 @@ struct Request: Hashable {
             url.query.map { $0.parts(separatedBy: "=").dropFirst().joined(separator: "=") }
             + url.credentials.dropLast().split(separator: ":").map(String.init)
         let secrets =
-            values + values.map { Self.decoded($0).string }
+            [Bytes(String(url.credentials.dropLast())).percentDecoded.base64] + values
+            + values.map { Self.decoded($0).string }
             + headers.flatMap { [$0.value] + $0.value.parts(separatedBy: " ") }
         return secrets.filter { $0.utf8.count >= 3 }.sorted { $0.utf8.count > $1.utf8.count }.reduce(text) {
             $0.substituting($1, with: "***")

@@ -106,6 +106,16 @@ extension Bytes {
         return output.bytes().string
     }
 
+    /// As Basic authentication sends it, without the padding.
+    var base64: String {
+        let digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+        return String(
+            stride(from: 0, to: count * 8, by: 6).map { bit in
+                let pair = Int(self[bit / 8]) << 8 | (bit / 8 + 1 < count ? Int(self[bit / 8 + 1]) : 0)
+                return digits[pair >> (10 - bit % 8) & 63]
+            })
+    }
+
     var percentDecoded: Bytes {
         let output = ByteBuffer(capacity: count)
         var index = 0

@@ -41,7 +41,7 @@ extension Session {
         else { return }
         let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
         try compiler.fieldDoubt(
-            Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), onlyWarns: true)?.raise(
+            Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), severity: .warning)?.raise(
                 onWorker: false)
     }
 

@@ -16,7 +16,11 @@ struct MigrationRecord {
         }
         guard let number else { throw Diagnostic("\(Self.fileName) is damaged: it has no `format`") }
         guard number <= Self.format else { throw Diagnostic("a newer docshell wrote \(Self.fileName)") }
-        return try catalog.open(Address(location: location, path: ["migrations"]), name: "migrations")
+        let record = try catalog.open(Address(location: location, path: ["migrations"]), name: "migrations")
+        guard case .list = record.table.shape else {
+            throw Diagnostic("\(Self.fileName) is damaged: its `migrations` is no list")
+        }
+        return record
     }
 
     /// `{name, applied, fingerprint}` for each, oldest first.

@@ -9,6 +9,8 @@ package final class Session {
     var variables: [String: Variable] = [:]
     /// The scripts that `run` is inside of.
     private var runDepth: Int = 0
+    /// The warnings of the current statement, which a loop does not repeat.
+    private var reported: Set<String> = []
 
     package init(folder: String, options: SessionOptions, monitor: Monitor, host: any SessionHost) throws {
         guard FileStatus(path: folder)?.isFolder == true else { throw Diagnostic("there is no folder \(folder)") }
@@ -18,7 +20,7 @@ package final class Session {
         format = options.format
         let workspace = Workspace(folder: Paths.resolved(folder), options: options, monitor: monitor)
         workspace.onLongWait = { [unowned host] in
-            host.summarize("waiting for another docshell that holds the lock on \($0)")
+            host.summarize("waiting for another program that holds the lock on \($0)")
         }
         catalog = Catalog(workspace: workspace)
         transactions = Transactions(catalog: catalog, host: host)
@@ -51,11 +53,20 @@ package final class Session {
     package func load(_ place: String, as name: String?) throws {
         var (address, stem) = try catalog.address(of: place, clause: nil)
         address.memberNames = [name ?? stem, stem]
+        if let path = address.filePath, FileStatus(path: path) == nil {
+            guard options.mayCreateLoadedFiles else {
+                throw Diagnostic("cannot read \(workspace.name(of: path)): no such file")
+            }
+            if options.isInteractive {
+                host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
+            }
+        }
         catalog.load(address, as: name ?? stem, sharesMembers: name == nil)
     }
 
     /// Runs a statement at the top of a script. Inside a transaction, a failure takes back just this statement.
     package func run(_ statement: Statement) throws {
+        reported = []
         try transactions.guarding { try execute(statement) }
     }
 
@@ -142,7 +153,9 @@ package final class Session {
             return result
         }
         try finish()
-        for warning in warnings { host.warn(warning) }
+        for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted {
+            host.warn(warning)
+        }
         return result
     }
 

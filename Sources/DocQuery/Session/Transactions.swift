@@ -142,16 +142,18 @@ final class Transactions {
         let lines =
             options.isInteractive
             ? try pending.filter { !$0.file.isProduct }.flatMap {
-                try UnifiedDiff($0).preview(lineLimit: 10, width: options.textWidth())
+                try EditPreview($0.text, width: options.textWidth()).lines()
             } : []
         let warnings = try workspace.save(pending, statement: description, checksReads: checksReads)
         preview = description == nil ? [] : lines
+        if !pending.isEmpty { catalog.remote.hasLatestWrite = false }
         for warning in warnings { host.warn(warning) }
     }
 
     /// Says what a statement did, once it is saved or has joined the open transaction.
     func report(_ summary: String) {
-        host.summarize(summary + (options.isDryRun ? " (dry run)" : ""))
+        let isPending = options.isInteractive && open?.isMigration == false
+        host.summarize(summary + (options.isDryRun ? " (dry run)" : isPending ? " (not yet committed)" : ""))
         if !preview.isEmpty { host.showSaved(preview: preview) }
         preview = []
     }
@@ -214,8 +216,14 @@ final class Transactions {
         guard open == nil else { throw Diagnostic("a migration cannot be part of another transaction") }
         return try alone("migrate \(Value(name).brief)", files: filesToOpen(for: statement), writes: true) {
             try begin(at: statement.span, isMigration: true)
+            workspace.growsLocks = true
             defer { open = nil }
-            return try body()
+            do {
+                return try body()
+            } catch var diagnostic as Diagnostic {
+                diagnostic.hints.append("the migration was rolled back")
+                throw diagnostic
+            }
         }
     }
 
@@ -254,6 +262,12 @@ final class Transactions {
                 "`undo` cannot be part of a transaction", hint: "`rollback` takes back what is not yet committed")
         }
         guard !options.isReadOnly else { throw Diagnostic("`undo` writes, and --read-only allows no write") }
+        if catalog.remote.hasLatestWrite {
+            catalog.remote.hasLatestWrite = false
+            throw Diagnostic(
+                "the last write went to a server, and cannot be undone",
+                hint: "another `undo` takes back the last change to a file")
+        }
         if let savepoint = pretendedCommits.popLast() {
             workspace.rollBack(to: savepoint)
             return report("undid the last change")
@@ -284,7 +298,8 @@ final class Transactions {
         let edited = try file.state().flatten().edits
         guard file.exists, try Digest.of(edited.map(file.encoded) ?? file.raw()) == recorded.digest else {
             throw Diagnostic(
-                "cannot undo `\(record.statement)`: \(file.name) has changed since", hint: "nothing was written")
+                "cannot undo `\(record.statement)`: \(file.name) has \(file.exists ? "changed" : "been removed") since",
+                hint: "nothing was written; `undo` works again once the file is as that statement left it")
         }
         workspace.record(
             try file.replace { original in

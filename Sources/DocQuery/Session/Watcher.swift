@@ -17,6 +17,7 @@ final class Watcher {
     private var key: [Bytes]?
     private var shown: Value?
     private var lastFailure: String?
+    private var lastPoll: Double = Clock.seconds
 
     init(session: Session, statement: Statement, pipeline: Pipeline) {
         self.session = session
@@ -97,15 +98,15 @@ final class Watcher {
 
     private func waitForChange(urlInterval: Double) throws {
         for folder in Set(stamps.keys.map(Paths.folder)) where notifier >= 0 { dsh_watcher_add(notifier, folder) }
-        let start = Clock.seconds
         var lastLook = -Double.infinity
-        while requests.isEmpty || Clock.seconds - start < urlInterval {
+        while requests.isEmpty || Clock.seconds - lastPoll < urlInterval {
             // Notifications make it prompt; looking anyway covers file systems that give none.
             if try isNotified() || Clock.seconds - lastLook > Self.pollInterval {
                 lastLook = Clock.seconds
                 if currentStamps != stamps { return try waitUntilQuiet() }
             }
         }
+        lastPoll = Clock.seconds
         for request in requests { session.catalog.remote.forget(request) }
     }
 

@@ -15,7 +15,7 @@ struct CacheFolder {
 
     func read(_ name: String) -> (record: Value, body: any ByteSource)? {
         guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)),
-            let head = try? file.bytes(0..<min(file.count, 16 << 10)),
+            let head = try? file.bytes(0..<min(file.count, 64 << 10)),
             head.hasPrefix(header), let end = head[header.count...].firstIndex(of: .lineFeed),
             let record = try? Value(parsing: head.slice(header.count..<end), name: name)
         else { return nil }

@@ -67,6 +67,11 @@ final class FileVersion {
     }
 
     func requireWritable() throws {
+        if FileStatus(path: folder) != nil, access(folder, W_OK) != 0 {
+            throw Diagnostic(
+                "cannot write \(name): its folder \(folder) takes no new file: \(SystemError().reason)",
+                hint: "a save writes a new file beside the old one")
+        }
         guard let status = FileStatus(path: path) else { return }
         guard status.permissions & 0o222 != 0 else {
             throw Diagnostic(

@@ -2,16 +2,21 @@ import Libc
 
 /// Exclusive locks on folders, held until released or until the process ends.
 ///
-/// Saving replaces a file, so a lock on the file itself would guard nothing. Folders are always locked
-/// all at once and in sorted order, which rules out deadlock.
+/// Saving replaces a file, so a lock on the file itself would guard nothing. Folders are locked all at
+/// once and in sorted order, which rules out deadlock; one that is added later is waited for only so long.
 final class FolderLocks {
-    let folders: Set<String>
+    private(set) var folders: Set<String> = []
     private var descriptors: [Int32] = []
 
     /// Waits for other writers, and calls `onLongWait` once that has lasted a second.
     init(_ folders: Set<String>, monitor: Monitor, onLongWait: (String) -> Void) throws {
-        self.folders = folders
-        for folder in folders.sorted() {
+        try add(folders, patience: .infinity, monitor: monitor, onLongWait: onLongWait)
+    }
+
+    /// Gives up on a folder after `patience` seconds.
+    func add(_ more: Set<String>, patience: Double, monitor: Monitor, onLongWait: (String) -> Void) throws {
+        for folder in more.sorted() {
+            folders.insert(folder)
             // Nothing can be saved in a folder that cannot be opened, and the save will say why.
             let descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
             guard descriptor >= 0 else { continue }
@@ -22,6 +27,10 @@ final class FolderLocks {
             while flock(descriptor, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK || errno == EINTR {
                 try monitor.sleep(seconds: pause * .random(in: 0.5...1))
                 pause = min(pause * 1.5, 0.004)
+                guard Clock.seconds - start < patience else {
+                    throw Diagnostic(
+                        "another program holds the lock on \(folder), so nothing was written", hint: "run it again")
+                }
                 if !hasSaid, Clock.seconds - start > 1 {
                     hasSaid = true
                     onLongWait(folder)

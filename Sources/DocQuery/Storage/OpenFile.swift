@@ -156,11 +156,11 @@ package enum Descriptors {
     }
 
     /// All that a descriptor gives, up to a limit.
-    package static func readAll(_ descriptor: Int32, limit: Int, monitor: Monitor) throws -> [UInt8] {
+    fileprivate static func readAll(_ descriptor: Int32, limit: Int, monitor: Monitor) throws -> [UInt8] {
         var bytes: [UInt8] = []
         try read(descriptor, monitor: monitor) { block in
             bytes += block
-            if bytes.count > limit { throw SystemError(EFBIG) }
+            if bytes.count > limit { throw Diagnostic("a script may not be larger than \(limit >> 20) MiB") }
         }
         return bytes
     }

@@ -6,7 +6,8 @@ enum TextEncoding {
 
     init(of raw: any ByteSource, name: String, isStrict: Bool) throws {
         let head = Array(try raw.bytes(0..<min(4, raw.count)))
-        if head == [0xFF, 0xFE, 0, 0] || head == [0, 0, 0xFE, 0xFF] {
+        let isWideOpener = head.count == 4 && head.count { $0 == 0 } == 3 && (head[0].isOpener || head[3].isOpener)
+        if isWideOpener || head == [0xFF, 0xFE, 0, 0] || head == [0, 0, 0xFE, 0xFF] {
             throw Self.refusal("the file is UTF-32", in: raw, name: name, hint: "convert it: iconv -f UTF-32 -t UTF-8")
         }
         func startsJSON(_ byte: UInt8) -> Bool {

@@ -29,6 +29,10 @@ enum Habits {
         "select": "users where E", "map": "users get E", "sort": "(list sort this)", "exists": "has(field)",
     ]
 
+    static func hint(forWord word: String) -> String? {
+        words[word]
+    }
+
     static func hint(forFunction name: String) -> String? {
         functions[name.lowercased()].map { "write \($0)" }
     }
@@ -58,72 +62,80 @@ enum Habits {
         }
     }
 
-    /// A whole statement in docshell's words, if it is recognisably SQL, jq or MongoDB.
-    static func translation(of line: [Token], in script: Script) -> String? {
+    /// For a line that is recognisably SQL, jq or MongoDB: which, and how docshell says it.
+    static func translation(of line: [Token], in script: Script) -> (language: String, hint: String)? {
+        if let hint = SQLHabits(line, in: script).hint { return ("SQL", hint) }
         let words = line.map { $0.spelling?.lowercased() ?? "" }
-        func text(_ range: Range<Int>) -> String { respell(line[range], in: script) }
-        func written(_ parts: String...) -> String {
-            "in docshell: " + parts.filter { !$0.isEmpty }.joined(separator: " ")
-        }
-        let end = line.count
-        if words[0] == "select", let from = words.firstIndex(of: "from"), from + 1 < end {
-            let columns = text(1..<from)
-            if words.contains("group") {
-                return written(text(from + 1..<from + 2), "count by FIELD (or sum E by FIELD, or group FIELD)")
-            }
-            let ending =
-                columns == "*"
-                ? "" : words[1] == "count" ? "count" : words[1] == "distinct" ? columns : "select \(columns)"
-            return written(text(from + 1..<end), ending)
-        }
-        if words.starts(with: ["insert", "into"]), end > 2 { return written(text(2..<3), "insert {name: \"…\"}") }
-        if words.starts(with: ["delete", "from"]), end > 2 {
-            return written(text(2..<end), end > 3 ? "delete" : "delete all")
-        }
-        if words[0] == "update", end > 3, words[2] == "set" {
-            let filter = words[3...].firstIndex(of: "where") ?? end
-            return written(text(1..<2), text(filter..<end), "update", text(3..<filter))
-        }
         if words.starts(with: ["show"]) || words.starts(with: ["\\", "d"]) || words.starts(with: [".", "tables"]) {
-            return written("collections")
+            return ("SQL", "in docshell: collections")
         }
-        if words.starts(with: ["db", "."]), end > 4, words[4].hasPrefix("find") {
-            return written(text(2..<3), "where age > 30")
+        if words.starts(with: ["db", "."]), words.count > 4, words[4].hasPrefix("find"), let name = line[2].name {
+            return ("MongoDB", "write `where`, as in \(Names.quoted(name)) where age > 30")
+        }
+        // In jq a field starts with a dot.
+        func fields(_ tokens: ArraySlice<Token>) -> String {
+            tokens.indices.map { index in
+                let startsField = words[index] == "." && (index == tokens.startIndex || line[index].followsSpace)
+                return (line[index].followsSpace ? " " : "") + (startsField ? "" : script.shownText(line[index].range))
+            }.joined().trimmed.clipped(to: 120)
         }
         if let select = words.indices.first(where: { words[$0...].starts(with: ["select", "(", "."]) }),
             let close = words[select...].firstIndex(of: ")")
         {
-            let condition = line[select + 2..<close].filter {
-                $0.symbol != "." || !($0.followsSpace || $0.range == line[select + 2].range)
-            }
-            return written(
-                line[0].name.flatMap { select == 0 || $0 == "map" ? nil : $0 } ?? "COLLECTION", "where",
-                respell(condition[...], in: script, spacesNames: true))
+            let source = line[0].name.flatMap { select == 0 || $0 == "map" ? nil : $0 } ?? "COLLECTION"
+            let ending = words[close...].starts(with: [")", "|", "."]) ? " get " + fields(line[(close + 2)...]) : ""
+            return ("jq", "in docshell: \(source) where \(fields(line[select + 2..<close]))\(ending)")
         }
-        if words.indices.contains(where: {
-            words[$0...].starts(with: ["[", "]"]) && $0 > 0 && !line[$0].followsSpace
+        let iterates = words.indices.dropFirst().contains {
+            words[$0...].starts(with: ["[", "]"]) && !line[$0].followsSpace
                 && (line[$0 - 1].name != nil || words[$0 - 1] == ".")
-        }) {
-            return "stages and paths go through lists without `[]`: users where age > 30 get name, or users each tags"
         }
-        return nil
+        return iterates
+            ? (
+                "jq",
+                "stages and paths go through lists without `[]`: users where age > 30 get name, or users each tags"
+            ) : nil
     }
 
-    private static func respell(_ tokens: ArraySlice<Token>, in script: Script, spacesNames: Bool = false) -> String {
-        var text = ""
-        var previous: Token?
-        for token in tokens {
-            defer { previous = token }
-            let lower = token.spelling?.lowercased() ?? ""
-            if lower == "by", previous?.word?.lowercased() == "order" { continue }
-            let isKeyword = ["where", "and", "or", "not", "in", "limit", "asc", "desc", "null", "distinct"].contains(
-                lower)
-            let replacement = ["order": "sort", "offset": "skip", "<>": "!=", "like": "~", "is": "=="][lower]
-            if previous != nil, token.followsSpace || (spacesNames && previous?.symbol != "." && token.name != nil) {
-                text += " "
-            }
-            text += replacement ?? (isKeyword ? lower : script.shownText(token.range))
+    /// A hint for a slip that shows in the tokens before the one that the parser did not expect.
+    static func hint(after earlier: ArraySlice<Token>, at token: Token) -> String? {
+        let before = earlier.suffix(4).reversed().map { $0.spelling ?? "" } + ["", "", ""]
+        let isNumber = if case .number = token.kind { true } else { false }
+        switch (before[0], token.symbol) {
+        case ("first", _) where isNumber: return "write `limit N`"
+        case ("last", _) where isNumber: return "write sort position() desc limit N"
+        case ("first", "."), ("last", "."): return "write `\(before[0]) get FIELD`"
+        case ("count", "(") where !token.followsSpace: return "as a stage it takes no brackets: users count"
+        case ("count", "+"), ("count", "-"), ("count", "*"), ("count", "/"), ("count", ">"), ("count", "=="):
+            return "a pipeline goes in parentheses here: (users count) \(token.symbol ?? "") …"
+        case ("|", "{"): return "write `select`, as in users select name, age"
+        case ("=", "~"), ("!", "~"): return "write `matches` for a pattern, or `~` for a substring"
+        case (_, "(") where token.followsSpace && earlier.last?.word != nil:
+            return "a call has no space before its bracket"
+        case (_, "(") where before[1] == ".": return "there are no methods: write lower(name), or name contains \"x\""
+        case (_, ",") where before[1] == "(" && before[2] == "in": return "a list goes in brackets: [1, 2]"
+        case (_, ",") where before[1] == "limit": return "write skip N limit N"
+        case (_, ",") where before[1] == "distinct": return "for several fields, write distinct {a, b}"
+        case (_, ":") where before[1] == "[" && earlier.dropLast().last?.followsSpace == false && before[2] != "{":
+            return "for a part of a list, write (list skip 1 limit 2)"
+        case ("]", ":"), (")", ":"): return #"a computed name is a string: {"\(name)": 1}"#
+        case ("count", nil) where token.name != nil && token.word?.nearest(among: ["by", "chart", "export"]) == nil:
+            return "for groups, write count by \(Names.quoted(token.name ?? ""))"
+        default: return nil
         }
-        return text.clipped(to: 120)
+    }
+
+    /// A hint for a statement that a line break has ended too early, or too late.
+    static func hint(forLines tokens: ArraySlice<Token>, failingAt offset: Int) -> String? {
+        guard let first = tokens.first else { return nil }
+        if first.word == "else" { return "`else` goes on the same line as the `}` before it" }
+        if first.startsLine, first.range.lowerBound > 0, let word = first.word,
+            StageDeclaration.named(word) != nil || Parser.isOperatorWord(word)
+        {
+            return "to go on with the statement above, indent this line"
+        }
+        let line = tokens.dropFirst().first { $0.range.lowerBound == offset && $0.startsLine && $0.name != nil }
+        let isStage = line?.word?.nearest(among: StageDeclaration.all.map(\.name)) != nil
+        return line == nil || isStage ? nil : "this line is indented, so it goes on with the statement above"
     }
 }

@@ -9,11 +9,16 @@ struct Lexer {
     private var offset: Int = 0
     private var indent: Int = 0
     private var depth: Int = 0
+    /// It may be a header's value.
+    private var unclosedString: Range<Int>?
 
     static func tokens(of script: Script) throws -> [Token] {
         var lexer = Lexer(script: script, text: Bytes(script.bytes))
         var tokens: [Token] = []
-        defer { Secrets.mark(in: script, tokens: tokens) }
+        defer {
+            Secrets.mark(
+                in: script, tokens: tokens + (lexer.unclosedString.map { [Token(kind: .string([]), range: $0)] } ?? []))
+        }
         try lexer.read(into: &tokens, opener: nil)
         return tokens
     }
@@ -158,6 +163,7 @@ struct Lexer {
         }
         while byte() != quote {
             guard offset < text.count, byte() != .lineFeed else {
+                unclosedString = start..<offset + 1
                 throw failure("this string is not closed on its line", from: start)
             }
             if byte() != .backslash {
@@ -176,7 +182,10 @@ struct Lexer {
     }
 
     private mutating func readEscape(into content: ByteBuffer, isLenient: Bool) throws {
-        if let (scalar, length) = byte(1) == .apostrophe ? ("'", 2) : Escapes.scalar(in: text, at: offset) {
+        // In single quotes `\b` is a pattern's word boundary, and no backspace.
+        if !isLenient || byte(1) != UInt8(ascii: "b"),
+            let (scalar, length) = byte(1) == .apostrophe ? ("'", 2) : Escapes.scalar(in: text, at: offset)
+        {
             content.append(scalar)
             offset += length
         } else if isLenient {

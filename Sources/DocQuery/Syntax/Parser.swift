@@ -19,6 +19,8 @@ final class Parser {
     /// The last token asks for more, so a line break after it does not end the statement.
     private var continues: Bool = false
     private var isInterpolating: Bool = false
+    /// The innermost statement has looked at the error that is on its way out.
+    private var isAdvised: Bool = false
 
     private init(script: Script, functions: [FunctionSignature]) throws {
         self.script = script
@@ -182,13 +184,31 @@ final class Parser {
                     current.isEnd || current.symbol == ";" || current.symbol == "}"
                         || (endsWithBlock && current.startsLine)
                 else { throw expected("the end of the statement", hint: hintAfterExpression()) }
-            } catch var diagnostic as Diagnostic {
-                let line =
-                    [tokens[start]] + tokens[(start + 1)...].prefix { !$0.startsLine && !$0.isEnd && $0.symbol != ";" }
-                if let hint = Habits.translation(of: line, in: script) { diagnostic.hints = [hint] }
-                throw diagnostic
+            } catch let diagnostic as Diagnostic {
+                throw isAdvised ? diagnostic : advising(diagnostic, onStatementAt: start)
             }
         }
+    }
+
+    /// Replaces the hint where the statement as a whole shows a better one.
+    private func advising(_ diagnostic: Diagnostic, onStatementAt start: Int) -> Diagnostic {
+        isAdvised = true
+        var diagnostic = diagnostic
+        let (read, offset) = (tokens[start...position], diagnostic.span?.range.lowerBound ?? 0)
+        let line =
+            [tokens[start]]
+            + tokens[(start + 1)...].prefix(200).prefix { !$0.startsLine && !$0.isEnd && $0.symbol != ";" }
+        if let (language, hint) = Habits.translation(of: line, in: script) {
+            diagnostic.hints = [hint]
+            diagnostic.message = "this looks like \(language), which docshell does not read"
+        } else if let hint = Habits.hint(forLines: read, failingAt: offset) {
+            diagnostic.hints = [hint]
+        } else if offset == tokens[position].range.lowerBound,
+            let hint = Habits.hint(after: read.dropLast(), at: tokens[position])
+        {
+            diagnostic.hints = [hint]
+        }
+        return diagnostic
     }
 
     func parseBlock() throws -> [Statement] {

@@ -108,7 +108,7 @@ extension Parser {
 
     private func parseOption() throws -> (name: String, value: Expression) {
         let name = try parseNameOrString("a name")
-        try expect("=", continuing: true)
+        try expect("=", continuing: true, hint: #"write header "NAME" = "VALUE", or param NAME = VALUE"#)
         return (name, try parseExpression())
     }
 

@@ -26,7 +26,11 @@ enum Arithmetic: String {
         case .subtract: return try Value(calculated: number.double - other.double)
         case .multiply: return try Value(calculated: number.double * other.double)
         case .divide: return try Value(calculated: number.double / other.double)
-        case .remainder: return try Value(calculated: number.double.truncatingRemainder(dividingBy: other.double))
+        case .remainder:
+            // 0.3 holds 0.1 three times, although their doubles do not.
+            let quotient = (number.double / other.double).significant
+            let isMultiple = quotient.magnitude < 1e9 && quotient != 0 && quotient == quotient.rounded()
+            return try Value(calculated: isMultiple ? 0 : number.double.truncatingRemainder(dividingBy: other.double))
         }
     }
 
@@ -64,6 +68,11 @@ enum Arithmetic: String {
     }
 
     private func unfit(_ operand: Value, with other: Value) -> Diagnostic {
+        if Instant(operand) != nil, self == .add || self == .subtract {
+            return Diagnostic(
+                "`\(rawValue)` cannot take the date \(operand.brief)",
+                hint: #"write shift(d, 1, "days") or elapsed(from, to, "days")"#)
+        }
         let joinsText = self == .add && (operand.kind == .string || other.kind == .string)
         return Diagnostic(
             "`\(rawValue)` cannot take \(operand.described) and \(other.described)",

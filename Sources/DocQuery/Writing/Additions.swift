@@ -1,3 +1,10 @@
+/// A document that is to be added.
+private struct Arrival {
+    var value: Value
+    /// The member's name, where it comes from a keyed collection.
+    var name: Bytes?
+}
+
 /// `insert`, `upsert`, `seed` and `replace`.
 extension Writer {
     func add(_ addition: Stage.Addition, to reading: Pipeline, stage: Stage) throws -> WriteOutcome {
@@ -37,16 +44,24 @@ extension Writer {
         )
     }
 
-    private func documents(of supply: Pipeline) throws -> [Value] {
-        var documents: [Value] = []
+    /// `refusesNull`: null most likely comes of a wrong path, and must not count as an empty list.
+    private func documents(of supply: Pipeline, refusesNull: Bool = false) throws -> [Arrival] {
+        var documents: [Arrival] = []
         let (arena, monitor) = (ByteArena(), context.monitor)
         let collector = Visitor { row in
-            documents.append(row.value.rawContainer.map { Value(token: arena.keep($0)) } ?? row.value.kept())
+            documents.append(
+                Arrival(
+                    value: row.value.rawContainer.map { Value(token: arena.keep($0)) } ?? row.value.kept(),
+                    name: row.context?.name))
             if documents.count & 1023 == 0 { try monitor.check() }
             return true
         }
         try compiler.plan(supply, in: Scope()).runner(into: collector)(.none)
         try context.settleDoubts(isFatal: true)
+        guard !refusesNull || collector.form != .nothing else {
+            throw Diagnostic(
+                "this gives null, and not a list", at: supply.span, hint: "to empty the collection, write `delete all`")
+        }
         return documents
     }
 
@@ -80,19 +95,24 @@ extension Writer {
     }
 
     /// The documents as they are to be appended, with keys made for those that lack one.
-    private func prepare(_ documents: [Value], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
+    private func prepare(_ arrivals: [Arrival], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
         -> [Table.Appended]
     {
         let table = collection.table
+        var documents = arrivals.map(\.value)
         guard let key = try key(of: collection, forNew: documents) else {
             return try format(documents, keys: [], for: collection)
         }
         let member = key.member.map { Bytes($0) }
         var keys = documents.map { $0.value(at: member).flatMap { $0.isNull ? nil : $0 } }
+        // Under `keyed` a member's name need not be its `id`, so the name that it brings comes first.
+        for (index, arrival) in arrivals.enumerated()
+        where key == .memberName && (keys[index] == nil || collection.address.keying == .always) {
+            keys[index] = arrival.name.map { .string($0) } ?? keys[index]
+        }
         let given = keys.compactMap { $0 }
         // A file's own duplicates are copied as they are by `seed`; `check` lists them.
         if makesKeys || table.isKeyed { try requireFree(given, key: key, in: collection, freed: freed) }
-        var documents = documents
         let lacking = documents.indices.filter { keys[$0] == nil && (documents[$0].isObject || table.isKeyed) }
         let isAmongKeyless = try catalog.key(of: collection) == nil && table.count() > 0
         guard !lacking.isEmpty, makesKeys || table.isKeyed, !isAmongKeyless, collection.file.version != nil else {
@@ -116,13 +136,14 @@ extension Writer {
 
     private func format(_ documents: [Value], keys: [Value?], for collection: Dataset) throws -> [Table.Appended] {
         let table = collection.table
+        let namesAreKeys = try catalog.declaredKey(of: collection) == nil
         return try documents.enumerated().map { index, document in
             if index & 255 == 255 {
                 try context.monitor.report(
                     "inserting into \(collection.name)", done: index, of: documents.count, .documents)
             }
             guard table.isKeyed else { return Table.Appended(text: try table.format(document), name: nil) }
-            guard let name = (document["id"] ?? keys[index])?.spelling else {
+            guard let name = (namesAreKeys ? keys[index] : document["id"] ?? keys[index])?.spelling else {
                 throw Diagnostic("a key in \(collection.label) names a member, so it must be a string or a number")
             }
             return Table.Appended(text: try table.format(document), name: name.kept())
@@ -131,7 +152,7 @@ extension Writer {
 
     // MARK: The stages
 
-    private func insert(_ documents: [Value], into collection: Dataset, makesKeys: Bool, verb: String) throws
+    private func insert(_ documents: [Arrival], into collection: Dataset, makesKeys: Bool, verb: String) throws
         -> WriteOutcome
     {
         let edits = Edits(inserted: try prepare(documents, for: collection, makesKeys: makesKeys))
@@ -146,7 +167,8 @@ extension Writer {
     }
 
     private func upsert(_ supply: Pipeline, into collection: Dataset) throws -> WriteOutcome {
-        let incoming = try documents(of: supply)
+        let arrivals = try documents(of: supply)
+        let incoming = arrivals.map(\.value)
         guard
             let key = try catalog.key(of: collection)
                 ?? (collection.table.count() == 0 ? key(of: collection, forNew: incoming) : nil)
@@ -160,11 +182,15 @@ extension Writer {
         /// In order of first appearance; later documents with one key are laid over earlier ones.
         var merged: [Members] = []
         var positions: [Int] = []
-        for document in incoming {
+        var names: [Bytes?] = []
+        for arrival in arrivals {
+            let document = arrival.value
             guard let members = document.members else {
                 throw Diagnostic("`upsert` needs objects, and got \(document.described)")
             }
-            if let value = document.value(at: member), !value.isNull {
+            if let value = document.value(at: member)
+                ?? arrival.name.flatMap({ key == .memberName ? Value.string($0) : nil }), !value.isNull
+            {
                 let (position, isNew) = keys.insert(value)
                 guard isNew else {
                     merged[positions[position]] = merged[positions[position]].merging(members)
@@ -173,6 +199,7 @@ extension Writer {
                 positions.append(merged.count)
             }
             merged.append(members)
+            names.append(document.value(at: member) == nil ? arrival.name : nil)
         }
         var edits = Edits()
         var results = [Value?](repeating: nil, count: merged.count)
@@ -189,7 +216,8 @@ extension Writer {
         }
         let matched = results.count { $0 != nil }
         edits.inserted = try prepare(
-            merged.indices.filter { results[$0] == nil }.map { .object(merged[$0]) }, for: collection, makesKeys: true)
+            merged.indices.filter { results[$0] == nil }.map { Arrival(value: .object(merged[$0]), name: names[$0]) },
+            for: collection, makesKeys: true)
         var stored = try apply(edits, to: collection)[...]
         let counts =
             "\(edits.inserted.count.grouped) inserted, \(edits.updated.count.grouped) updated, \((matched - edits.updated.count).grouped) unchanged"
@@ -206,7 +234,7 @@ extension Writer {
         guard isNew || !once, try collection.table.count() == 0 else {
             return WriteOutcome(summary: "left \(collection.label) as it is: it \(once ? "exists" : "has documents")")
         }
-        let seeds: [Value]
+        let seeds: [Arrival]
         do {
             seeds = try documents(of: supply)
         } catch let error as Diagnostic where error.kind != .cancelled {
@@ -241,7 +269,7 @@ extension Writer {
     }
 
     private func replace(_ collection: Dataset, with supply: Pipeline) throws -> WriteOutcome {
-        let incoming = try documents(of: supply)
+        let incoming = try documents(of: supply, refusesNull: true)
         let table = collection.table
         var old: [Row] = []
         var buckets = HashBuckets()
@@ -293,19 +321,28 @@ extension Writer {
     }
 
     /// For each new document, an old one that it is: the one with the same text, else one with the same value.
-    private static func match(_ incoming: [Value], to old: [Row], buckets: HashBuckets) -> [Int?] {
+    /// Where both have a member's name, that must be the same too.
+    private static func match(_ incoming: [Arrival], to old: [Row], buckets: HashBuckets) -> [Int?] {
+        if old.first?.context?.name != nil, incoming.allSatisfy({ $0.name != nil }) {
+            var byName = Dictionary(old.indices.map { (old[$0].context?.name, $0) }) { $1 }
+            return incoming.map { new in
+                byName.removeValue(forKey: new.name).flatMap {
+                    Equality.exact.holds(old[$0].value, new.value) ? $0 : nil
+                }
+            }
+        }
         var byText: [Bytes: ArraySlice<Int>] = [:]
         for (position, row) in old.enumerated() {
             byText[row.value.rawContainer ?? row.value.json, default: []].append(position)
         }
-        var matches = incoming.map { byText[$0.rawContainer ?? $0.json]?.popFirst() }
+        var matches = incoming.map { byText[$0.value.rawContainer ?? $0.value.json]?.popFirst() }
         let taken = Set(matches.compactMap { $0 })
         var remaining: [UInt64: ArraySlice<Int>] = [:]
         for index in incoming.indices where matches[index] == nil {
-            let hash = Hashing.hash(incoming[index])
+            let (value, hash) = (incoming[index].value, Hashing.hash(incoming[index].value))
             var candidates =
                 remaining.removeValue(forKey: hash) ?? buckets.items(under: [hash]).filter { !taken.contains($0) }[...]
-            if let found = candidates.firstIndex(where: { Equality.exact.holds(old[$0].value, incoming[index]) }) {
+            if let found = candidates.firstIndex(where: { Equality.exact.holds(old[$0].value, value) }) {
                 matches[index] =
                     found == candidates.startIndex ? candidates.removeFirst() : candidates.remove(at: found)
             }

@@ -48,7 +48,7 @@ extension Writer {
         if !collection.table.isSingle, let step = rest.first, case .index(let index) = step.kind {
             let key = try compiler.value(of: index)
             rest.removeFirst()
-            if collection.table.isKeyed, key.kind == .string {
+            if collection.table.isKeyed {
                 let test = Expression.Kind.comparison(
                     .equal, Expression(.call("key", []), step.span), Expression(.literal(key), index.span))
                 stages = [Stage(kind: .filter(Expression(test, step.span)), name: "where", span: step.span)]

@@ -14,6 +14,15 @@ final class DeleteRules {
     init(for collection: Dataset, writer: Writer) throws {
         self.writer = writer
         losses = try Self.relations(into: collection, catalog: writer.catalog).map { Loss(relation: $0) }
+        for declared in writer.catalog.declarations.relations where declared.rule != .warn {
+            guard try writer.catalog.name(declared.target.collection, means: collection),
+                try writer.catalog.find(declared.source.collection) == nil,
+                !writer.context.warnings.contains(where: { $0.span?.range == declared.source.span.range })
+            else { continue }
+            writer.context.warn(
+                "there is no collection `\(declared.source.collection)`, so its rule `\(declared.rule.rawValue)` guards nothing",
+                at: declared.source.span)
+        }
     }
 
     /// The declared relations, and those found within the same file.

@@ -121,6 +121,11 @@ final class Writer {
         }
         for place in edits.deleted { workspace.record(table.delete(at: place)) }
         for document in edits.inserted { workspace.record(try table.append(document.text, name: document.name)) }
+        if case .sequence = table.shape, !collection.file.isLines, !edits.deleted.isEmpty, try table.count() == 1 {
+            context.warn(
+                "\(collection.file.name) is left with one document, and so will be read as a single value", at: nil,
+                hint: "name the file .jsonl to keep it a collection")
+        }
         return wantsDocuments ? edits.inserted.map { Value(token: $0.text) } : []
     }
 

@@ -39,6 +39,9 @@ struct Invocation {
             if exitsOnChange, !options.isDryRun { throw Diagnostic("--exit-code goes with --dry-run") }
         } catch var diagnostic as Diagnostic {
             diagnostic.kind = .syntax
+            if diagnostic.excerpt != nil {
+                diagnostic.message = diagnostic.message.substituting("the file", with: "the value")
+            }
             throw diagnostic
         }
     }

@@ -14,7 +14,7 @@ final class LineEditor {
 
     /// Gives the ways to go on from the text before the cursor.
     var completer: (String) -> Completions? = { _ in nil }
-    private let screen: Stream
+    let screen: Stream
 
     init(on screen: Stream) throws {
         self.screen = screen
@@ -22,7 +22,7 @@ final class LineEditor {
             { text, count in
                 LineEditor.current?.complete(
                     String(decoding: UnsafeRawBufferPointer(start: text, count: count), as: UTF8.self)) ?? false
-            }, screen.isCapable)
+            }, screen.descriptor, screen.isCapable)
         guard isOpen else { throw Diagnostic("cannot start the line editor") }
         Self.current = self
     }
@@ -60,7 +60,8 @@ final class LineEditor {
                 Int32(typed.count), String(shared) + (completions.choices.count == 1 ? first.ending : ""))
             return false
         }
-        screen.say("\n" + ChoiceList(choices: completions.choices, screen: screen).text)
+        screen.say(
+            (screen.isCapable ? "\n\u{1B}[J" : "\n") + ChoiceList(choices: completions.choices, screen: screen).text)
         return true
     }
 }

@@ -12,7 +12,7 @@ final class Prompt {
     init(session: Session, console: Console) throws {
         self.session = session
         self.console = console
-        editor = try LineEditor(on: console.output)
+        editor = try LineEditor(on: console.output.isTerminal ? console.output : console.remarks)
         history = History(folder: session.options.stateFolder, editor: editor)
         editor.completer = { [unowned self] in session.completions(after: unfinished + $0) }
     }
@@ -32,25 +32,31 @@ final class Prompt {
         switch editor.read(prompt: prompt, color: session.isInTransaction ? .yellow : .cyan) {
         case .line(let line): return run(unfinished + line)
         case .interrupted:
-            console.output.say("^C\n")
+            editor.screen.say(editor.screen.isCapable ? "\u{1B}[J^C\n" : "^C\n")
             unfinished = ""
             return nil
         case .ended:
-            console.output.say("\n")
+            editor.screen.say("\n")
             defer { unfinished = "" }
             return unfinished.isEmpty ? ExitStatus.success : nil
         }
     }
 
-    private func run(_ text: String) -> Int32? {
-        if text.trimmed == "quit" || text.trimmed == "\\q" { return ExitStatus.success }
+    /// What other shells have taught people to type.
+    private func respelled(_ line: String) -> String {
+        let habits = ["quit": "exit", "\\q": "exit", "?": "help", "\\?": "help", "\\h": "help", "ls": "collections"]
+        return habits[line.trimmed].flatMap { session.collectionNames.contains(line.trimmed) ? nil : $0 } ?? line
+    }
+
+    private func run(_ typed: String) -> Int32? {
+        let text = respelled(typed)
         let parsed = Result { try Session.parse(Script(name: "doc", text: text)) }
         if case .failure(is IncompleteInput) = parsed {
             unfinished = text + "\n"
             return nil
         }
         unfinished = ""
-        history.add(text)
+        history.add(typed)
         do {
             for statement in try parsed.get() {
                 console.beginStatement()
@@ -69,9 +75,9 @@ final class Prompt {
         guard session.isInTransaction else { return true }
         switch editor.read(prompt: "A transaction is open. Roll it back and leave? [y/N]", color: .yellow) {
         case .line(let answer): guard answer.trimmed.lowercased().hasPrefix("y") else { return false }
-        case .ended: console.output.say("\n")
+        case .ended: editor.screen.say("\n")
         case .interrupted:
-            console.output.say("^C\n")
+            editor.screen.say(editor.screen.isCapable ? "\u{1B}[J^C\n" : "^C\n")
             return false
         }
         session.rollBack()

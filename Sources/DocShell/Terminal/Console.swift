@@ -43,7 +43,7 @@ final class Console: SessionHost {
             if remarks.isTerminal { remarks.say(isInteractive ? "\ninterrupted\n" : "\n") }
             return ExitStatus.interrupted
         }
-        remarks.say(diagnostic.rendered(isColored: remarks.isColored))
+        remarks.say(diagnostic.rendered(isColored: remarks.isColored, width: remarks.size?.columns))
         return diagnostic.kind == .syntax ? ExitStatus.wrongCall : ExitStatus.failure
     }
 

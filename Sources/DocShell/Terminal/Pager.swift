@@ -11,15 +11,19 @@ final class Pager {
 
     /// Nil if there is no pager to use.
     init?(on screen: Stream) {
-        let hasLess = Environment["PATH"]?.parts(separatedBy: ":").contains {
-            access(Paths.join($0, "less"), X_OK) == 0
-        }
-        guard screen.isCapable, let rows = screen.size?.rows,
-            let command = Environment.value(of: "PAGER") ?? (hasLess == true ? "less" : nil), !command.isEmpty
-        else { return nil }
+        let command = Environment.value(of: "PAGER") ?? "less"
+        guard screen.isCapable, let rows = screen.size?.rows, Self.canStart(command) else { return nil }
         self.screen = screen
         self.command = command
         freeLines = rows - 1
+    }
+
+    /// A command that the shell does not find would swallow the result.
+    private static func canStart(_ command: String) -> Bool {
+        guard let program = command.split(separator: " ").first.map(String.init) else { return false }
+        if program.contains(where: "=$~\"'({".contains) { return true }
+        let folders = program.includes("/") ? ["."] : Environment["PATH"]?.parts(separatedBy: ":") ?? []
+        return folders.contains { access(Paths.join($0, program), X_OK) == 0 }
     }
 
     func write(_ bytes: Bytes) throws {

@@ -51,7 +51,11 @@ final class ProgressLine: Sendable {
     private static func describe(_ progress: Progress, seconds: Double) -> String {
         func amount(_ count: Int) -> String { progress.unit == .bytes ? count.byteSize : count.grouped }
         let rate = seconds > 0.05 ? ", \(amount(Int(Double(progress.done) / seconds)))/s" : ""
-        let activity = Display.cut(progress.activity, to: 28)
+        // The end of a path or URL says more than its start.
+        let words = progress.activity.parts(separatedBy: " ")
+        let isLong = progress.activity.count > 28 && progress.activity.includes("/")
+        let activity = Display.cut(
+            isLong ? "\(words[0]) …/\(Paths.name(of: progress.activity))" : progress.activity, to: 28)
         guard let total = progress.total, total > 0 else { return "\(activity) \(amount(progress.done))\(rate)" }
         let filled = min(progress.done, total) * barWidth / total
         let bar = String(repeating: "█", count: filled) + String(repeating: "░", count: barWidth - filled)
