@@ -1,6 +1,10 @@
 PREFIX ?= /usr/local
 BINARY := .build/release/docshell
 FUZZ_SECONDS ?= 600
+# With STRICT=1, the compiler's warnings are errors.
+SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
+# The system's packages are for the system's Python, which need not be the first on the path.
+PYTHON ?= $(shell python3 -c 'import pytest, jsonschema' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
 RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
@@ -18,25 +22,30 @@ run: build
 
 test: build
 	@scripts/install-packages test
-	swift test $(SWIFT_TEST_FLAGS)
+	swift test $(SWIFT_FLAGS)
+	$(PYTHON) -m pytest
 
 build:
 	@scripts/install-packages build
 	@$(if $(ARCHIVES),scripts/prefer-archives $(ARCHIVES))
-	swift build $(RELEASE) $(SWIFT_BUILD_FLAGS)
+	swift build $(RELEASE) $(SWIFT_FLAGS)
 
 lint:
-	swift format lint --strict --parallel --recursive Package.swift Sources Tests Fuzz
+	@scripts/install-packages lint
+	swift format lint --strict --parallel --recursive Package.swift Sources Tests
+	scripts/lint-python
 
 format:
-	swift format --in-place --parallel --recursive Package.swift Sources Tests Fuzz
+	swift format --in-place --parallel --recursive Package.swift Sources Tests
 
 docs: build
+	@scripts/install-packages test
 	DOCSHELL_UPDATE_DOCS=1 swift test --filter ReferencePageTests
+	DOCSHELL_UPDATE_DOCS=1 $(PYTHON) -m pytest Tests/EndToEnd/test_docs.py
 
 fuzz:
 	@scripts/install-packages build
-	scripts/fuzz $(FUZZ_SECONDS)
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench: build
 	@scripts/install-packages bench

@@ -24,6 +24,11 @@ void dsh_prepare_process(void) {
     }
 }
 
+bool dsh_is_ignored(int signal) {
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 int dsh_spawn_reader(const char *command, int *pipe_input) {
     int ends[2];
     if (pipe(ends) != 0) return -1;

@@ -8,6 +8,7 @@ struct Shell {
 
     static func run() -> Int32 {
         ProcessSetup.prepare()
+        defer { ProcessSetup.honourTermination() }
         let invocation: Invocation
         do {
             invocation = try Invocation(arguments: Invocation.processArguments())
@@ -31,6 +32,7 @@ struct Shell {
         guard let scripts = try readScripts() else {
             return try Prompt(session: openSession(for: nil), console: console).run()
         }
+        ProcessSetup.cancelOnTermination()
         let statements = try scripts.flatMap(Session.parseWhole)
         let session = try openSession(for: statements)
         var status = ExitStatus.success

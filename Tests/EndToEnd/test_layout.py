@@ -55,6 +55,7 @@ def test_an_insert_looks_like_its_neighbours_and_its_delete_leaves_no_trace(stor
         ('[{"l": [1.0, NaN]}]', "update l += 3", '[{"l": [1.0, NaN, 3]}]'),
         ('[{"l": [1.0, 2, 3e0]}]', "update l -= 2", '[{"l": [1.0, 3e0]}]'),
         ('[{"l":[{"b":1,"a":NaN}]}]', "update l = [{a: 0, b: 0}] + l", '[{"l":[{"a":0,"b":0},{"b":1,"a":NaN}]}]'),
+        ('[{"l":[{"a":1.0/**/},NaN,"\\ud800"]}]', "update l = reverse(l)", '[{"l":["\\ud800",NaN,{"a":1.0/**/}]}]'),
         ("[\n  1,\n  // two\n  2,\n  3\n]", "where this == 2 delete", "[\n  1,\n  // two\n  3\n]"),
         ('[{"n":2.0}, { "n" : 1 }]', "replace t sort n", '[{ "n" : 1 }, {"n":2.0}]'),
         ('[{"id":1,"a":1.0,"b":1}]', "upsert {id: 1, a: 1, b: 2}", '[{"id":1,"a":1.0,"b":2}]'),

@@ -37,6 +37,9 @@ int dsh_watcher_add(int watcher, const char *folder);
 /// Makes sure of a stack for the stated limits on nesting, room for many open files, and that the three
 /// standard descriptors are open, so that no data file can get one of their numbers.
 void dsh_prepare_process(void);
+/// Whether the signal is ignored, as `nohup` has it.
+bool dsh_is_ignored(int signal);
+
 /// Starts a shell command that reads from a new pipe. Returns its process, or -1.
 int dsh_spawn_reader(const char *command, int *pipe_input);
 

@@ -5,7 +5,7 @@ final class Catalog {
 
     let workspace: Workspace
     let remote: RemoteSources
-    let declarations: Declarations = Declarations()
+    var declarations: Declarations = Declarations()
     private var loaded: [(name: String, address: Address)] = []
     /// Loaded files whose top-level lists are collections too.
     private var shared: [Address.Location] = []
@@ -68,8 +68,15 @@ final class Catalog {
     func load(_ address: Address, as name: String, sharesMembers: Bool) {
         loaded.removeAll { $0.name == name }
         loaded.append((name, address))
+        remote.named = Set(
+            loaded.compactMap { if case .url(let request) = $0.address.location { request } else { nil } })
         if sharesMembers, !shared.contains(address.location) { shared.append(address.location) }
         declarations.noteChange()
+    }
+
+    /// Takes over what another catalog of this store has loaded and declared.
+    func adoptNames(of other: Catalog) {
+        (loaded, shared, declarations) = (other.loaded, other.shared, other.declarations)
     }
 
     private func exists(_ path: String) -> Bool {

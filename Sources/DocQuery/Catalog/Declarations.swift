@@ -1,6 +1,6 @@
 /// The keys, relations and computed fields that statements have declared. They go by name, and are
 /// matched to collections when those are used.
-final class Declarations {
+struct Declarations {
     struct DeclaredRelation {
         let source: FieldName
         let target: FieldName
@@ -13,21 +13,21 @@ final class Declarations {
     /// Goes up whenever a name or a relation may have come to mean something else.
     private(set) var generation: Int = 0
 
-    func noteChange() {
+    mutating func noteChange() {
         generation += 1
     }
 
-    func declare(key: FieldName) {
+    mutating func declare(key: FieldName) {
         keys = keys.filter { $0.collection != key.collection } + [key]
         noteChange()
     }
 
-    func declare(_ relation: DeclaredRelation) {
+    mutating func declare(_ relation: DeclaredRelation) {
         relations = relations.filter { !$0.source.isSame(as: relation.source) } + [relation]
         noteChange()
     }
 
-    func define(_ field: FieldName, as expression: Expression) {
+    mutating func define(_ field: FieldName, as expression: Expression) {
         definitions = definitions.filter { !$0.field.isSame(as: field) } + [(field, expression)]
     }
 

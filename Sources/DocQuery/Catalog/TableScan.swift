@@ -1,5 +1,6 @@
 /// Takes the rows of some chunks on another thread.
 protocol ChunkWorker: AnyObject {
+    /// Ordinals count from the chunk's start.
     func process(_ chunk: Chunk, monitor: Monitor) throws
     /// What the rows since the last call came to. It may borrow from their chunk.
     func takeResult() -> AnyObject
@@ -18,6 +19,7 @@ struct ParallelPlan {
 /// One pass over the stored documents of a table.
 private final class TableScan {
     private struct Finished {
+        let worker: Int
         let chunk: Chunk
         /// Nil if the chunk must be read again in order.
         let result: AnyObject?
@@ -42,7 +44,8 @@ private final class TableScan {
     private var nextToClaim: Int = 1
     private var nextToMerge: Int = 1
     private var finished: [Int: Finished] = [:]
-    private var spareChunks: [Chunk] = []
+    /// For each worker, so that a window stays in the cache of one core.
+    private var spareChunks: [[Chunk]] = []
     private var isMerging: Bool = false
     private var isOver: Bool = false
     private var failure: (any Error)?
@@ -74,8 +77,10 @@ private final class TableScan {
         let threads = min(threadCount, (end - lead) / chunkSize / 2)
         if let parallel, threads > 1, !isClosed, !isStopped, table.changes.isEmpty, container.kind != .object {
             let workers = try (0..<threads).map { _ in try parallel.makeWorker() }
-            spareChunks = (0..<threads * 2).map { _ in Chunk(text: table.text, container: container, fields: fields) }
-            WorkerThread.run(count: threads) { self.work(as: workers[$0], plan: parallel) }
+            spareChunks = workers.map { _ in
+                (0..<2).map { _ in Chunk(text: table.text, container: container, fields: fields) }
+            }
+            WorkerThread.run(count: threads) { self.work(as: workers[$0], number: $0, plan: parallel) }
             if let failure { throw failure }
         }
         while !isClosed, !isStopped {
@@ -124,8 +129,8 @@ private final class TableScan {
 
     // MARK: On several threads
 
-    private func work(as worker: any ChunkWorker, plan: ParallelPlan) {
-        while let (index, chunk) = claim() {
+    private func work(as worker: any ChunkWorker, number: Int, plan: ParallelPlan) {
+        while let (index, chunk) = claim(for: number) {
             var isComplete = false
             if (try? chunk.readGuessing(from: limit(ofChunk: index - 1), until: limit(ofChunk: index), opener: opener))
                 == true
@@ -133,14 +138,14 @@ private final class TableScan {
                 isComplete = (try? worker.process(chunk, monitor: table.monitor)) != nil
             }
             let result = worker.takeResult()
-            deliver(Finished(chunk: chunk, result: isComplete ? result : nil), index: index, plan: plan)
+            deliver(Finished(worker: number, chunk: chunk, result: isComplete ? result : nil), index: index, plan: plan)
         }
     }
 
-    private func claim() -> (Int, Chunk)? {
+    private func claim(for worker: Int) -> (Int, Chunk)? {
         lock.holding {
             while !isOver, limit(ofChunk: nextToClaim - 1) < end {
-                guard let chunk = spareChunks.popLast() else {
+                guard let chunk = spareChunks[worker].popLast() else {
                     lock.wait()
                     continue
                 }
@@ -165,7 +170,7 @@ private final class TableScan {
                 failure = error
             }
             lock.holding {
-                spareChunks.append(next.chunk)
+                spareChunks[next.worker].append(next.chunk)
                 isOver = failure != nil || isClosed || isStopped
                 lock.wakeAll()
             }
@@ -194,36 +199,24 @@ private final class TableScan {
 }
 
 extension Chunk {
-    /// For a worker: ordinals count from the chunk's start.
     @inline(__always)
-    func forEachRow(monitor: Monitor, _ visit: (borrowing Row) throws -> Void) throws {
-        for index in extents.indices {
-            if let token = objectToken(index) {
-                // Made in place, as a row that comes from a call is copied once more.
-                let row = Row(
-                    .rawObject(token), slots: slots(ofEntry: index),
-                    place: Place(ordinal: index, extent: extents[index]))
-                try visit(row)
-            } else {
-                try visit(row(index, ordinal: index))
-            }
-            if index & 63 == 63, monitor.isCancelled { try monitor.check() }
+    func fill(_ row: inout Row, index: Int, ordinal: Int) {
+        row.place = Place(ordinal: ordinal, extent: extents[index])
+        let token = bytes(row.place.extent.range)
+        if token[0] == .openBrace {
+            row.value = .rawObject(token)
+            row.slots = slots(ofEntry: index)
+        } else {
+            row.value = Value(token: token)
+            row.slots = nil
         }
     }
 
     @inline(__always)
-    private func objectToken(_ index: Int) -> Bytes? {
-        let token = bytes(extents[index].range)
-        return token[0] == .openBrace ? token : nil
-    }
-
-    @inline(__always)
-    fileprivate func row(_ index: Int, ordinal: Int) -> Row {
-        let extent = extents[index]
-        let token = bytes(extent.range)
-        let place = Place(ordinal: ordinal, extent: extent)
-        guard token[0] == .openBrace else { return Row(Value(token: token), place: place) }
-        return Row(.rawObject(token), slots: slots(ofEntry: index), place: place)
+    func row(_ index: Int, ordinal: Int) -> Row {
+        var row = Row(.null)
+        fill(&row, index: index, ordinal: ordinal)
+        return row
     }
 }
 
@@ -312,7 +305,8 @@ private final class Gatherer<Item>: ChunkWorker {
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
-        try chunk.forEachRow(monitor: monitor) { row in
+        for index in chunk.extents.indices {
+            let row = chunk.row(index, ordinal: index)
             extract(row, &batch.items)
             while batch.places.count < batch.items.count { batch.places.append(row.place) }
         }

@@ -64,18 +64,49 @@ struct DocumentEditor {
         var extents: [Extent] = []
         var cursor = EntryCursor(list)
         while cursor.advance() { extents.append(cursor.extent.shifted(by: origin)) }
-        var removed = elementsLeftOut(of: extents, in: elements)
-        if removed == nil {
-            for (extent, element) in zip(extents, elements) {
+        let removed = elementsLeftOut(of: extents, in: elements)
+        let sources = removed == nil ? sources(of: elements, among: extents) : []
+        let moved = Set(sources.compactMap { $0 })
+        var knownAppender: EntryAppender?
+        func listAppender() throws -> EntryAppender {
+            let made = try knownAppender ?? appender(to: list, last: extents.last, layout: layout(), depth: depth)
+            knownAppender = made
+            return made
+        }
+        func text(at index: Int) throws -> Bytes {
+            try sources[index].map { document.slice(extents[$0].range) } ?? listAppender().format(elements[index])
+        }
+        for index in sources.indices.prefix(extents.count) where sources[index] != index {
+            let range = extents[index].range
+            if sources[index] != nil || moved.contains(index) {
+                splices.append(Splice(range, try text(at: index)))
+            } else {
                 try reconcile(
-                    document.slice(extent.range), with: element, layout: { try layout().nested }, depth: depth + 1)
+                    document.slice(range), with: elements[index], layout: { try layout().nested }, depth: depth + 1)
             }
-            removed = Array(extents.dropFirst(elements.count))
         }
         guard elements.count != extents.count else { return }
-        let appender = try appender(to: list, last: extents.last, layout: layout(), depth: depth)
-        let entries = try elements.dropFirst(extents.count).map { try appender.format($0) }
-        splices += try appender.splices(removing: removed ?? [], appending: entries)
+        let entries = try elements.indices.dropFirst(extents.count).map(text)
+        splices += try listAppender().splices(
+            removing: removed ?? Array(extents.dropFirst(elements.count)), appending: entries)
+    }
+
+    /// For each new element, the old one that it is, if any. One that moves takes its text along.
+    private func sources(of elements: [Value], among extents: [Extent]) -> [Int?] {
+        func text(of value: Value) -> Bytes? {
+            value.rawContainer ?? (value.isList || value.isObject ? nil : value.json)
+        }
+        let old = extents.map { Value(token: document.slice($0.range)) }
+        var sources = elements.indices.map { $0 < old.count && text(of: old[$0]) == text(of: elements[$0]) ? $0 : nil }
+        var free: [Bytes?: ArraySlice<Int>] = [:]
+        for index in old.indices where index >= sources.count || sources[index] == nil {
+            free[text(of: old[index]), default: []].append(index)
+        }
+        for index in sources.indices where sources[index] == nil && !free.isEmpty {
+            guard let source = free[text(of: elements[index])]?.popFirst() else { continue }
+            sources[index] = index < old.count && Equality.exact.holds(old[index], elements[index]) ? index : source
+        }
+        return sources
     }
 
     /// The old elements to remove, if that alone gives the new list.

@@ -16,11 +16,11 @@ struct Accumulator {
 
     /// Adds a stored value without making a `Value` of it; false where only `add` can.
     @inline(__always)
-    mutating func addQuickly(_ token: RawToken, mixture: inout ClassMixture) -> Bool {
+    mutating func addQuickly(_ token: RawToken) -> Bool {
         if aggregate == .min || aggregate == .max {
             let key = SortKey(token)
-            mixture.note(token.value, class: key.class)
-            guard bestKey.class != .null, let order = key.compare(to: bestKey) else { return false }
+            // A class that is new here has to be noted.
+            guard key.class == bestKey.class, let order = key.compare(to: bestKey) else { return false }
             return aggregate == .min ? order >= 0 : order <= 0
         }
         guard aggregate != .median, let number = token.shortNumber else { return false }

@@ -44,6 +44,8 @@ final class FieldDoubt: Doubt {
         case fatal
         /// Fatal only where another field's name is near.
         case fatalIfMisspelt
+        /// No doubt at all unless another field's name is near.
+        case onlyIfMisspelt
         case warning
     }
 
@@ -111,13 +113,14 @@ final class FieldDoubt: Doubt {
     }
 
     private func describe(_ step: PathStep, advice: FieldAdvice, in child: Origin, candidates: [String]) throws
-        -> Diagnostic
+        -> Diagnostic?
     {
         let name = advice.name
         let near =
             name.nearest(among: candidates)
             ?? candidates.first { candidate in [".", " ", "-"].contains { candidate.hasPrefix(name + $0) } }
-        let isFatal = severity == .fatal || (severity == .fatalIfMisspelt && near != nil)
+        if severity == .onlyIfMisspelt, near == nil { return nil }
+        let isFatal = severity == .fatal || (severity != .warning && near != nil)
         var diagnostic = Diagnostic(
             "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span,
             kind: isFatal ? .failure : .warning)

@@ -14,6 +14,10 @@ final class GroupOperator: Pipe, Mergeable {
         var accumulators: [Accumulator] = []
         var items: [[Value]] = []
         var mixture: ClassMixture = ClassMixture()
+
+        mutating func add(_ value: Value, to group: Int) throws {
+            try accumulators[group].add(value, mixture: &mixture)
+        }
     }
 
     private final class Partial {
@@ -26,10 +30,13 @@ final class GroupOperator: Pipe, Mergeable {
 
     private let keyNames: [Bytes]
     private let keyNodes: [Node]
-    /// The key, where there is just one.
-    private let onlyKey: Node?
+    // These two are not optional, as unwrapping them would count a reference for each row.
+    private let firstKey: Node
+    private let valueNode: Node
+    private let hasOneKey: Bool
+    private let hasValue: Bool
     private let output: Output
-    private let valueNode: Node?
+
     private let itemNode: Node?
     private let isWorker: Bool
     private let span: SourceSpan
@@ -39,10 +46,10 @@ final class GroupOperator: Pipe, Mergeable {
     init(keys: [(name: String, node: Node)], output: Output, isWorker: Bool, span: SourceSpan, next: Operator) {
         keyNames = keys.map { Bytes($0.name) }
         keyNodes = keys.map(\.node)
-        onlyKey = keys.count == 1 ? keys[0].node : nil
+        (firstKey, hasOneKey) = (keys.first?.node ?? Node(), keys.count == 1)
         keyParts = keys.map { _ in .null }
         self.output = output
-        valueNode = if case .aggregate(_, let node, _) = output { node } else { nil }
+        (valueNode, hasValue) = if case .aggregate(_, let node, _) = output { (node, true) } else { (Node(), false) }
         itemNode = if case .group(let node) = output { node } else { nil }
         self.isWorker = isWorker
         self.span = span
@@ -65,12 +72,12 @@ final class GroupOperator: Pipe, Mergeable {
 
     @inline(__always)
     private func group(of row: borrowing Row) throws -> Int {
-        guard let onlyKey else {
+        guard hasOneKey else {
             guard !keyParts.isEmpty else { return 0 }
             for index in keyNodes.indices { keyParts[index] = try keyNodes[index].evaluate(row) }
             return position(of: .list(keyParts))
         }
-        guard let token = try onlyKey.token(row) else { return position(of: try onlyKey.evaluate(row)) }
+        guard let token = try firstKey.token(row) else { return position(of: try firstKey.evaluate(row)) }
         if let known = groups.memo.number(for: token) { return known }
         let group = position(of: token.value)
         groups.memo.remember(group, for: token)
@@ -79,17 +86,16 @@ final class GroupOperator: Pipe, Mergeable {
 
     override func push(_ row: borrowing Row) throws -> Bool {
         let group = try group(of: row)
-        guard let valueNode else {
+        guard hasValue else {
             groups.counts[group] += 1
             if let item = try itemNode?.evaluate(row).kept() { groups.items[group].append(item) }
             return true
         }
-        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token, mixture: &groups.mixture)
-        {
+        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token) {
             return true
         }
         let value = try valueNode.evaluate(row)
-        try placing(span) { try groups.accumulators[group].add(value, mixture: &groups.mixture) }
+        try placing(span) { try groups.add(value, to: group) }
         return true
     }
 
@@ -118,7 +124,7 @@ final class GroupOperator: Pipe, Mergeable {
         guard !keyNodes.isEmpty else { return try next.feed(Row(results(of: 0, in: groups)[0].1)) }
         try next.start(.list)
         for (group, key) in groups.keys.values.enumerated() {
-            let keys = zip(keyNames, onlyKey == nil ? key.asList : [key]).map { (name: $0, value: $1) }
+            let keys = zip(keyNames, hasOneKey ? [key] : key.asList).map { (name: $0, value: $1) }
             let members = try keys + results(of: group, in: groups).map { (name: Bytes($0), value: $1) }
             guard try next.pushNamingErrors(Row(.object(Members(distinct: members)), place: Place(ordinal: group)))
             else { break }
@@ -143,7 +149,7 @@ final class GroupOperator: Pipe, Mergeable {
         for (index, key) in other.keys.values.enumerated() {
             let group = position(of: key)
             groups.counts[group] += other.counts[index]
-            if valueNode != nil { groups.accumulators[group].merge(other.accumulators[index]) }
+            if hasValue { groups.accumulators[group].merge(other.accumulators[index]) }
             if itemNode != nil { groups.items[group] += other.items[index] }
         }
         return true

@@ -6,12 +6,23 @@ class LeafTest {
     /// `leaf` is no list.
     func accepts(_ leaf: RawToken) throws -> Bool { false }
 
+    /// The member that stands for an object in this test, if one does.
+    var soughtMember: Bytes? { nil }
+
+    /// Instead of `accepts`, for an object that has that member.
+    func accepts(member: RawToken) throws -> Bool { false }
+
     @inline(__always)
     final func acceptsAny(in token: RawToken) throws -> Bool {
         token.isList ? try acceptsAnyElement(of: token) : try accepts(token)
     }
 
     private func acceptsAnyElement(of list: RawToken) throws -> Bool {
+        if let name = soughtMember {
+            return try list.containsElement(finding: name) { element, member in
+                try member.map(accepts(member:)) ?? acceptsAny(in: element)
+            }
+        }
         var cursor = EntryCursor(list.bytes)
         while cursor.advance() {
             if try acceptsAny(in: cursor.rawToken) { return true }
@@ -63,6 +74,12 @@ final class FieldStep: LeafTest {
             try watch.noteMiss()
             return false
         }
+        return try accepts(member: member)
+    }
+
+    override var soughtMember: Bytes? { name.borrowed }
+
+    override func accepts(member: RawToken) throws -> Bool {
         if isLast { watch.noteHit() }
         return try next.acceptsAny(in: member)
     }
@@ -80,6 +97,13 @@ final class ArrowStep: LeafTest {
 
     override func accepts(_ leaf: RawToken) throws -> Bool {
         guard let fields = try resolver.carriedFields(for: leaf) else { return false }
+        return try next.accepts(fields)
+    }
+
+    override var soughtMember: Bytes? { resolver.keyMember }
+
+    override func accepts(member: RawToken) throws -> Bool {
+        guard let fields = resolver.carriedFields(forKey: member) else { return false }
         return try next.accepts(fields)
     }
 }

@@ -14,8 +14,11 @@ final class ReferencePrefetcher: LeafTest {
         self.resolver = resolver
     }
 
-    override func accepts(_ leaf: RawToken) -> Bool {
-        let key = resolver.key(in: leaf)
+    override func accepts(_ leaf: RawToken) -> Bool { accepts(member: resolver.key(in: leaf)) }
+
+    override var soughtMember: Bytes? { resolver.keyMember }
+
+    override func accepts(member key: RawToken) -> Bool {
         hashes.append(key.plainText.map { Hashing.hash(text: $0) } ?? Hashing.hash(key.value))
         return false
     }

@@ -104,12 +104,17 @@ final class ReferrersNode: Node {
     private let origin: Origin?
     private let context: Context
     private let doubt: FieldDoubt?
+    private let keyDoubt: PlainDoubt?
     /// The inner nil where the field holds no reference.
     private var lookup: (target: Target, key: LookupKey)??
     private var stored: StoredIndex?
     private var storedLookups: Int = 0
 
-    init(_ field: FieldName, source: Dataset, origin: Origin?, doubt: FieldDoubt?, context: Context) {
+    init(
+        _ field: FieldName, source: Dataset, origin: Origin?, doubt: FieldDoubt?, keyDoubt: PlainDoubt?,
+        context: Context
+    ) {
+        self.keyDoubt = keyDoubt
         self.field = field
         self.source = source
         self.origin = origin
@@ -119,9 +124,16 @@ final class ReferrersNode: Node {
 
     override func evaluate(_ row: borrowing Row) throws -> Value {
         if lookup == nil { lookup = .some(try prepare()) }
-        guard let (target, key) = lookup ?? nil,
-            let own = target.key.value(of: row) ?? row.value.value(at: target.member.map { Bytes($0) })
-        else { return .list([]) }
+        guard let (target, key) = lookup ?? nil else { return .list([]) }
+        guard let own = target.key.value(of: row) ?? row.value.value(at: target.member.map { Bytes($0) }) else {
+            try keyDoubt?.raise(onWorker: false) {
+                Diagnostic(
+                    "`referrers` needs the document's `\(Names.path(target.member))`, and none has it here",
+                    at: field.span, hint: "keep that field in the stages before")
+            }
+            return .list([])
+        }
+        keyDoubt?.dismiss()
         var documents: [Value] = []
         storedLookups += 1
         if storedLookups > StoredIndex.lookupsWorthAScan(of: source.table) { stored = nil }

@@ -101,9 +101,17 @@ final class ReferenceResolver {
     /// The same, valid until the next call.
     @inline(__always)
     func carriedFields(for reference: RawToken) throws -> RawToken? {
+        reader == nil ? try readDocument(for: reference) : carriedFields(forKey: key(in: reference))
+    }
+
+    /// The one member by which an object names its target, once there is a `reader`.
+    var keyMember: Bytes? { reader != nil && member.count == 1 ? member[0].borrowed : nil }
+
+    /// Call only when there is a `reader`.
+    @inline(__always)
+    func carriedFields(forKey key: RawToken) -> RawToken? {
         lookupCount &+= 1
-        guard let reader else { return try readDocument(for: reference) }
-        return reader.record(for: key(in: reference))?.payload
+        return reader?.record(for: key)?.payload
     }
 
     @inline(__always)

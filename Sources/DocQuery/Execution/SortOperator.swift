@@ -6,8 +6,11 @@ struct ClassMixture {
     private var settled: UInt8 = 1 << Order.Class.null.rawValue
 
     @inline(__always)
+    func hasNoted(_ class: Order.Class) -> Bool { settled & (1 &<< `class`.rawValue) != 0 }
+
+    @inline(__always)
     mutating func note(_ value: @autoclosure () -> Value, class: Order.Class) {
-        guard settled & (1 &<< `class`.rawValue) == 0 else { return }
+        guard !hasNoted(`class`) else { return }
         settled |= 1 << `class`.rawValue
         if first == nil {
             first = (`class`, value().kept())
@@ -41,7 +44,7 @@ final class SortOperator: Pipe, Mergeable {
     }
 
     /// Rows in order of arrival, each with a key for every term.
-    private final class Run {
+    private struct Run {
         var rows: [Row] = []
         var keys: [SortKey] = []
         /// Null where the key is exact.
@@ -55,9 +58,17 @@ final class SortOperator: Pipe, Mergeable {
         }
     }
 
+    private final class Partial {
+        let run: Run
+
+        init(_ run: Run) { self.run = run }
+    }
+
     private let terms: [Term]
     private let nodes: [Node]
     private let firstNode: Node
+    /// For each term, the slot that holds its value, or -1.
+    private let slots: [Int]
     private let keeper: RowKeeper
     private let wantedCount: () throws -> Int
     private let isWorker: Bool
@@ -72,6 +83,7 @@ final class SortOperator: Pipe, Mergeable {
         self.terms = terms
         nodes = terms.map(\.node)
         firstNode = terms[0].node
+        slots = terms.map { ($0.node as? FieldsNode)?.ownSlot ?? -1 }
         self.keeper = keeper
         self.wantedCount = wantedCount
         self.isWorker = isWorker
@@ -86,52 +98,50 @@ final class SortOperator: Pipe, Mergeable {
     }
 
     override func push(_ row: borrowing Row) throws -> Bool {
-        guard let threshold = run.threshold else { return try hold(row, first: firstNode.evaluate(row), in: run) }
-        let bar = run.keys[threshold &* nodes.count]
-        if let token = try firstNode.token(row) {
-            let key = SortKey(token)
-            guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: token.value, in: run) }
-            run.mixtures[0].note(token.value, class: key.class)
-        } else {
-            let value = try firstNode.evaluate(row)
-            let key = SortKey(value)
-            guard compare(key, bar, term: 0) ?? 0 > 0 else { return try hold(row, first: value, in: run) }
-            run.mixtures[0].note(value, class: key.class)
-        }
+        guard let threshold = run.threshold else { return try hold(row) }
+        let key = if let token = try firstNode.token(row) { SortKey(token) } else { try firstKey(of: row) }
+        guard key.class == run.keys[threshold &* nodes.count].class || run.mixtures[0].hasNoted(key.class),
+            compare(key, run.keys[threshold &* nodes.count], term: 0) ?? 0 > 0
+        else { return try hold(row) }
         // A row that is turned away still gives its errors and doubts.
         for term in 1..<nodes.count {
-            if let token = try nodes[term].token(row) {
-                run.mixtures[term].note(token.value, class: token.bytes[0].isDigit ? .number : SortKey(token).class)
-            } else {
-                let value = try nodes[term].evaluate(row)
-                run.mixtures[term].note(value, class: SortKey(value).class)
-            }
+            let isNumber = slots[term] >= 0 && row.slots?.token(slots[term])?.start.pointee.isDigit == true
+            if !isNumber || !run.mixtures[term].hasNoted(.number) { try note(row, term: term) }
         }
         return true
     }
 
     @inline(never)
-    private func hold(_ row: borrowing Row, first: Value, in run: Run) throws -> Bool {
+    private func firstKey(of row: borrowing Row) throws -> SortKey { SortKey(try firstNode.evaluate(row)) }
+
+    @inline(never)
+    private func note(_ row: borrowing Row, term: Int) throws {
+        let value = try nodes[term].evaluate(row)
+        run.mixtures[term].note(value, class: SortKey(value).class)
+    }
+
+    @inline(never)
+    private func hold(_ row: borrowing Row) throws -> Bool {
         for term in nodes.indices {
-            let value = term == 0 ? first : try nodes[term].evaluate(row)
+            let value = try nodes[term].evaluate(row)
             let key = SortKey(value)
             run.mixtures[term].note(value, class: key.class)
             run.keys.append(key)
             run.values.append(key.isExact ? .null : value.kept())
         }
-        if try admitsLast(of: run) { try add(wanted == .max ? keeper.keep(row) : row.kept(), to: run) }
+        if try admitsLast() { try add(wanted == .max ? keeper.keep(row) : row.kept()) }
         return true
     }
 
     /// Whether the row whose keys were just appended may be among the wanted; if not, its keys go.
-    private func admitsLast(of run: Run) throws -> Bool {
+    private func admitsLast() throws -> Bool {
         guard let threshold = run.threshold, compare(run.rows.count, threshold, in: run) >= 0 else { return true }
         run.keys.removeLast(terms.count)
         run.values.removeLast(terms.count)
         return false
     }
 
-    private func add(_ row: Row, to run: Run) throws {
+    private func add(_ row: Row) throws {
         run.rows.append(row)
         guard run.rows.count / 2 >= max(wanted, 8) else { return }
         let best = try order(of: run).prefix(max(wanted, 1))
@@ -206,18 +216,18 @@ final class SortOperator: Pipe, Mergeable {
 
     func takePartial() -> AnyObject {
         defer { run = Run(termCount: terms.count) }
-        return run
+        return Partial(run)
     }
 
     func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
-        guard let other = partial as? Run else { return true }
+        guard let other = (partial as? Partial)?.run else { return true }
         for index in terms.indices { run.mixtures[index].merge(other.mixtures[index]) }
         for (position, var row) in other.rows.enumerated() {
             let range = position * terms.count..<(position + 1) * terms.count
             run.keys += other.keys[range]
             run.values += other.values[range]
             row.place.ordinal += firstOrdinal
-            if try admitsLast(of: run) { try add(row, to: run) }
+            if try admitsLast() { try add(row) }
         }
         return true
     }

@@ -49,23 +49,27 @@ final class TableSource: Source {
         let isList: Bool
     }
 
+    final class Latest {
+        fileprivate(set) var collection: Dataset?
+    }
+
     let slots: SlotTable = SlotTable()
     var lookup: Lookup?
     var makeParallelPlan: (() -> ParallelPlan)?
-    /// The collection of the latest run.
-    private(set) var collection: Dataset?
+    /// The collection of the latest run. Doubts look at it once the source is gone.
+    let latest: Latest = Latest()
     private let open: (borrowing Row) throws -> Dataset
     private let context: Context
 
     init(known: Dataset?, context: Context, open: @escaping (borrowing Row) throws -> Dataset) {
-        collection = known
+        latest.collection = known
         self.open = open
         self.context = context
     }
 
     override func run(_ outer: borrowing Row, into head: Operator) throws {
         let collection = try open(outer)
-        self.collection = collection
+        latest.collection = collection
         let table = collection.table
         guard !table.isSingle else {
             return try table.scan { row in
@@ -193,7 +197,13 @@ final class StageWorker: ChunkWorker {
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
         for prefetcher in prefetchers { try prefetcher.prepare(for: chunk) }
-        try chunk.forEachRow(monitor: monitor) { [head] (row: borrowing Row) in _ = try head.push(row) }
+        // One row is filled again and again: a new one would be copied once more on its way in.
+        var row = Row(.null)
+        for index in chunk.extents.indices {
+            chunk.fill(&row, index: index, ordinal: index)
+            _ = try head.push(row)
+            if index & 63 == 63, monitor.isCancelled { try monitor.check() }
+        }
     }
 
     func takeResult() -> AnyObject {

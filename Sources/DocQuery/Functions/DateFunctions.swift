@@ -93,7 +93,7 @@ extension FunctionDeclaration {
 }
 
 /// The ways in which programs store a date as a number.
-private enum EpochForm: String, CaseIterable {
+enum EpochForm: String, CaseIterable {
     case unix, unixms, apple
 
     /// Since 1970.

@@ -20,7 +20,7 @@ extension ByteSource {
     /// Visits a range in blocks, each borrowed for its call.
     func forEachBlock(in range: Range<Int>? = nil, _ visit: (Bytes) throws -> Void) throws {
         let range = range ?? 0..<count
-        let blockSize = 256 << 10
+        let blockSize = Chunk.size
         let block = ByteBuffer(capacity: min(blockSize, range.count))
         for offset in stride(from: range.lowerBound, to: range.upperBound, by: blockSize) {
             block.truncate()

@@ -21,8 +21,8 @@ final class Chunk {
         case fault
     }
 
-    /// The usual size of a window: it fits a core's own cache.
-    static let size: Int = 256 << 10
+    /// The usual size of a window. From 128 KiB on, the kernel's copy into it was measured at a quarter of the speed.
+    static let size: Int = 96 << 10
 
     let text: JSONText
     let container: Container
@@ -60,8 +60,7 @@ final class Chunk {
 
     /// The name of the member with that extent.
     func name(of extent: Extent) -> Bytes {
-        var position = CheckedText.skipBlank(window.start + (extent.lead - windowStart))
-        if position.pointee == .comma { position = CheckedText.skipBlank(position + 1) }
+        let position = CheckedText.skipToEntry(window.start + (extent.lead - windowStart))
         var isEscaped = false
         let end = CheckedText.skipString(position, sawEscape: &isEscaped)
         let content = Bytes(borrowing: position + 1, count: end - position - 2)
@@ -101,7 +100,7 @@ final class Chunk {
             guard let lead = guessLead(from: searchStart, opener: opener), lead < limit else { break }
             restart(at: lead)
             var outcome = scan(until: limit)
-            while case .needsMore = outcome, window.count < 8 * Self.size {
+            while case .needsMore = outcome, window.count < 2 << 20 {
                 try extend()
                 outcome = scan(until: limit)
             }

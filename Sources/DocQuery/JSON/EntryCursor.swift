@@ -28,6 +28,13 @@ enum CheckedText {
         return position
     }
 
+    /// From the end of an entry to the next one, or to the closing bracket.
+    @inline(__always)
+    static func skipToEntry(_ end: BytePointer) -> BytePointer {
+        let mark = skipBlank(end)
+        return mark.pointee == .comma ? skipBlank(mark + 1) : mark
+    }
+
     private static func skipComment(_ opener: BytePointer) -> BytePointer {
         var position = opener + 2
         if opener[1] == .slash {
@@ -106,8 +113,7 @@ struct EntryCursor {
     @inline(__always)
     mutating func advance() -> Bool {
         let base = container.start
-        var position = CheckedText.skipBlank(base + extent.end)
-        if position.pointee == .comma { position = CheckedText.skipBlank(position + 1) }
+        var position = CheckedText.skipToEntry(base + extent.end)
         if position.pointee.isCloser { return false }
         if base.pointee == .openBrace {
             nameIsEscaped = false

@@ -28,6 +28,7 @@ struct RawToken {
     /// The value of a number of at most 15 characters with no exponent, which a double holds apart from all others.
     @inline(__always)
     var shortNumber: Double? {
+        if count <= 8, start.pointee.isDigit, let number = numberInOneWord { return number }
         let isNegative = start.pointee == .minus
         var index = isNegative ? 1 : 0
         guard count <= 15, start[index].isDigit else { return nil }
@@ -42,6 +43,28 @@ struct RawToken {
             index &+= 1
         }
         return Double(isNegative ? 0 &- digits : digits) / Double(scale)
+    }
+
+    /// The same without a loop, whose varying length the processor would mispredict. Nil if there is an exponent.
+    @inline(__always)
+    private var numberInOneWord: Double? {
+        let ones: UInt64 = 0x0101_0101_0101_0101
+        // The text ends at the word's top, with zeros before it. Of its characters only `e` and `E` have
+        // bit 6, and without those only the point lacks bit 4.
+        let (text, unused) = (
+            UInt64(littleEndian: UnsafeRawPointer(start).loadUnaligned(as: UInt64.self)),
+            UInt64(truncatingIfNeeded: 64 &- 8 &* count)
+        )
+        guard (text &<< unused) & (ones &* 0x40) == 0 else { return nil }
+        let point = ((~text &<< unused) &>> 4) & ones
+        let (all, before) = ((text &<< unused) & (ones &* 0x0F), point == 0 ? 0 : point &- 1)
+        var digits = (all & before) &<< 8 | all & ~(before | point &* 0xFF)
+        digits = (digits &* 10 &+ digits &>> 8) & 0x00FF_00FF_00FF_00FF
+        digits = (digits &* 100 &+ digits &>> 16) & 0x0000_FFFF_0000_FFFF
+        digits = (digits &* 10000 &+ digits &>> 32) & 0xFFFF_FFFF
+        let places = (point.leadingZeroBitCount &>> 3) & 7
+        let scale: Int = (places & 1 == 0 ? 1 : 10) &* (places & 2 == 0 ? 1 : 100) &* (places & 4 == 0 ? 1 : 10000)
+        return Double(Int(truncatingIfNeeded: digits)) / Double(scale)
     }
 
     @inline(__always) var hasFraction: Bool { (0..<count).contains { start[$0] == .dot } }
@@ -68,6 +91,32 @@ struct RawToken {
             if cursor.isNamed(name) { found = cursor.rawToken }
         }
         return found
+    }
+
+    /// Whether any element of this list passes a test. The test of an object also gets its member of that name,
+    /// which is found on the way to the object's end.
+    @inline(__always)
+    func containsElement(finding name: Bytes, where test: (_ element: RawToken, _ member: RawToken?) throws -> Bool)
+        rethrows -> Bool
+    {
+        var position = CheckedText.skipBlank(start + 1)
+        while !position.pointee.isCloser {
+            var (end, sawEscape, member): (BytePointer, Bool, RawToken?) = (position, false, nil)
+            if position.pointee == .openBrace {
+                var cursor = EntryCursor(Bytes(borrowing: position, count: start + count - position))
+                while cursor.advance() {
+                    if cursor.isNamed(name) { member = cursor.rawToken }
+                }
+                end = CheckedText.skipToEntry(position + cursor.extent.end) + 1
+            } else {
+                end = CheckedText.skipValue(position, sawEscape: &sawEscape)
+            }
+            if try test(RawToken(start: position, count: end - position, mayHaveEscapes: sawEscape), member) {
+                return true
+            }
+            position = CheckedText.skipToEntry(end)
+        }
+        return false
     }
 
     /// The member at a path of objects.

@@ -223,6 +223,7 @@ final class Compiler {
         return (
             ReferrersNode(
                 field, source: source, origin: scope.document, doubt: fieldDoubt(origin, steps: steps, in: scope),
+                keyDoubt: plainDoubt(at: field.span),
                 context: context), origin
         )
     }

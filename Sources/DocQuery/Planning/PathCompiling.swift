@@ -112,7 +112,15 @@ extension Compiler {
     {
         let names = steps.compactMap(\.fieldName)
         let slot = prefix.node == nil ? scope.slots?.slot(for: names[0]) : nil
-        let watch = FieldWatch(fieldDoubt(prefix.origin, steps: steps, in: scope, after: root), isWorker: isWorker)
+        var doubt = fieldDoubt(prefix.origin, steps: steps, in: scope, after: root)
+        // A variable that is no collection's may be a set of options, most of them left out.
+        if prefix.origin == nil, prefix.node is RootNode, case .variable(let name) = root?.kind,
+            let value = context.variables[name]?.value
+        {
+            let origin = Origin(Provenance(results: "value of $\(name)", of: nil, contains: { try $0(value) }))
+            doubt = fieldDoubt(origin, steps: steps, in: scope, after: root, severity: .onlyIfMisspelt)
+        }
+        let watch = FieldWatch(doubt, isWorker: isWorker)
         return (
             FieldsNode(of: prefix.node, names: names, slot: slot, watch: watch),
             prefix.origin.map { names.reduce($0) { $0.appending($1) } }

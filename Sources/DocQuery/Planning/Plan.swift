@@ -77,7 +77,7 @@ extension Compiler {
         let noteCount = notes.count
         let stages = StageCompiler(compiler: self, pipeline: pipeline, outer: outer, isWriting: collection != nil)
         let compiled = try stages.compile(from: hashed?.stageCount ?? 0, upTo: pipeline.stages.count, in: start)
-        if let table, let collection = table.collection {
+        if let table, let collection = table.latest.collection {
             notes.insert(contentsOf: try describeScan(of: collection, source: table), at: noteCount)
         }
         let sharedStart = table.map { _ in

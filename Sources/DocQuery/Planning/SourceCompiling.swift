@@ -17,7 +17,7 @@ extension Compiler {
                 let (address, name) = try addresses(row)
                 return try placing(expression.span) { try catalog.open(address, name: name) }
             }
-            let home = { [weak source] in try source?.collection.map { try catalog.reopen($0) } }
+            let home = { [latest = source.latest] in try latest.collection.map { try catalog.reopen($0) } }
             scope.document = Origin(
                 Provenance(collection: "document of \(clause.location.span.shownText.clipped(to: 60))", home))
             (scope.slots, scope.stored) = (source.slots, Dependencies(of: expression).isEmpty ? home : nil)

@@ -41,7 +41,9 @@ final class Fetcher {
             }
             guard reply.isSuccess else { throw refusal(reply, of: url, request: request, isCached: cached != nil) }
             let type = reply["content-type"]?.lowercased() ?? ""
-            let isLines = type.includes("ndjson") || type.includes("jsonl") || WorkingFile.holdsLines(final.path)
+            let isLines =
+                reply.status == 204 || type.includes("ndjson") || type.includes("jsonl")
+                || WorkingFile.holdsLines(final.path)
             let page = Page(
                 body: reply.body, url: final, next: next, isLines: isLines,
                 validators: (reply["etag"], reply["last-modified"]))

@@ -37,6 +37,7 @@ final class HTTPClient {
     struct Failure: Error {
         let cause: String
         var hint: String?
+        var wasConnected: Bool = true
     }
 
     private final class Transfer {
@@ -147,11 +148,12 @@ final class HTTPClient {
         switch state {
         case DSH_HTTP_UNREACHABLE:
             return Failure(
-                cause: "the server cannot be reached (\(detail.includes(" ms: ") ? "no connection" : detail))")
+                cause: "the server cannot be reached (\(detail.includes(" ms: ") ? "no connection" : detail))",
+                wasConnected: false)
         case DSH_HTTP_CERTIFICATE:
             return Failure(
                 cause: "its certificate is not trusted (\(detail))",
-                hint: "to trust your own authority, name its certificate in SSL_CERT_FILE")
+                hint: "to trust your own authority, name its certificate in SSL_CERT_FILE", wasConnected: false)
         case DSH_HTTP_CUT_OFF: return Failure(cause: "the reply is cut off (\(detail))")
         default: return Failure(cause: detail)
         }

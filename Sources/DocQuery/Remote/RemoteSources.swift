@@ -9,6 +9,8 @@ final class RemoteSources {
     private var files: [Request: WorkingFile] = [:]
     /// What has been asked for since this was last emptied.
     var used: Set<Request> = []
+    /// What `load` has named, which is held for as long as it is not forgotten.
+    var named: Set<Request> = []
     var warnings: [Diagnostic] = []
     /// Whether the latest write went to a server.
     var hasLatestWrite: Bool = false
@@ -33,7 +35,7 @@ final class RemoteSources {
         if let known = files[request] { return known }
         let file = try request.documentsPath.map { try fetchPages(request, documentsPath: $0) } ?? fetchOne(request)
         // A URL for each of many documents must not fill the memory; the disk cache still has them.
-        if files.count >= 500 { files.removeAll() }
+        if files.count >= named.count + 500 { files = files.filter { named.contains($0.key) } }
         files[request] = file
         return file
     }
@@ -53,6 +55,10 @@ final class RemoteSources {
         let file = makeFile(page.body, url: url, isLines: page.isLines)
         do {
             if case .object = try file.state().root() { return file }
+            // Taken for an empty list, a server's fault would have `replace` empty its copy.
+            if case .blank = try file.state().root() {
+                throw Diagnostic("the reply of \(url.shown) is empty, and not JSON")
+            }
             try file.state().table(at: [], keying: .never)?.summarize()
             return file
         } catch var diagnostic as Diagnostic {
@@ -171,10 +177,13 @@ final class RemoteSources {
         hasLatestWrite = true
         for (index, call) in calls.enumerated() {
             let url = try call.url(for: request)
+            var isUnanswered = false
             do {
                 try monitor.report("writing to \(request.url.shown)", done: index, of: calls.count, .documents)
+                isUnanswered = !options.isOffline
                 let reply = try fetcher.exchange(
                     call.method, url, headers: request.headers(for: url), body: call.body?.json)
+                isUnanswered = false
                 guard reply.isSuccess else {
                     throw HTTPClient.Failure(cause: "the server \(Fetcher.describe(reply, request: request))")
                 }
@@ -185,6 +194,9 @@ final class RemoteSources {
                 var diagnostic =
                     error as? Diagnostic
                     ?? Diagnostic("\(call.method) \(url.shown) failed: \((error as? HTTPClient.Failure)?.cause ?? "")")
+                if isUnanswered, (error as? HTTPClient.Failure)?.wasConnected != false {
+                    diagnostic.hints.append("the server may have carried this request out; look before you repeat it")
+                }
                 let done = try calls.prefix(index).map { "\($0.method) \(try $0.url(for: request).path)" }
                 diagnostic.hints.append(
                     done.isEmpty

@@ -2,8 +2,7 @@
 extension Session {
     func runPipeline(_ pipeline: Pipeline, of statement: Statement) throws {
         guard pipeline.effect == nil else {
-            _ = try runEffect(of: pipeline, in: statement, wantsDocuments: false)
-            return
+            return try runEffect(of: pipeline, in: statement, wantsDocuments: false) { _ in }
         }
         let output = SinkOperator(
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
@@ -18,7 +17,7 @@ extension Session {
 
     func keepResult(of pipeline: Pipeline, in statement: Statement) throws -> Variable {
         guard pipeline.effect == nil else {
-            return Variable(value: try runEffect(of: pipeline, in: statement, wantsDocuments: true))
+            return try runEffect(of: pipeline, in: statement, wantsDocuments: true) { Variable(value: $0) }
         }
         return try perform(statement) { compiler in
             let (node, origin) = try compiler.compile(pipeline.expression, in: Scope())
@@ -28,8 +27,11 @@ extension Session {
         }
     }
 
-    private func runEffect(of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool) throws -> Value {
-        guard let stage = pipeline.effect else { return .null }
+    /// `take` gets the affected documents before anything is saved, and may still refuse.
+    func runEffect<Result>(
+        of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool, take: (Value) throws -> Result
+    ) throws -> Result {
+        guard let stage = pipeline.effect else { return try take(.null) }
         var summary = ""
         return try perform(statement, writes: true, finish: { transactions.report(summary) }) { compiler in
             if case .export(let file, let overwrites) = stage.kind {
@@ -39,14 +41,14 @@ extension Session {
                     try export(
                         reading, to: file, overwrites: overwrites, keepsResult: wantsDocuments, compiler: compiler)
                 }
-                return result
+                return try take(result)
             }
             let writer = Writer(
                 compiler: compiler, wantsDocuments: wantsDocuments, isInTransaction: transactions.isOpen)
             let outcome = try writer.run(pipeline, stage: stage)
             try transactions.notePlanned(requests: writer.plannedRequests)
             summary = outcome.summary
-            return .list(outcome.documents)
+            return try take(.list(outcome.documents))
         }
     }
 

@@ -4,11 +4,14 @@
 /// transaction holds none until its commit, which fails if what it read has changed.
 final class Transactions {
     private struct Open {
-        let span: SourceSpan
+        let span: SourceSpan?
         /// The savepoint at its start.
         let start: Int
-        let isMigration: Bool
+        /// What to call it, if it is a block that is saved at its end.
+        let block: String?
         var statements: [String] = []
+
+        var description: String { statements.joined(separator: "; ").clipped(to: 400) }
     }
 
     private let catalog: Catalog
@@ -50,7 +53,8 @@ final class Transactions {
     }
 
     private func alone<Result>(
-        _ description: String?, files: [(path: String, isLines: Bool)], writes: Bool, _ body: () throws -> Result
+        _ description: @autoclosure () -> String?, files: [(path: String, isLines: Bool)], writes: Bool,
+        _ body: () throws -> Result
     ) throws -> Result {
         guard !options.isDryRun else { return try pretend(files: files, writes: writes, body) }
         var folders = Set(files.map { Paths.folder(of: $0.path) })
@@ -60,7 +64,7 @@ final class Transactions {
                 if writes { try workspace.lock(folders) }
                 try workspace.pin(files)
                 let result = try body()
-                if writes { try save(description, checksReads: false) }
+                if writes { try save(description(), checksReads: false) }
                 return result
             } catch let needed as Workspace.NeedsLocks where !folders.isSuperset(of: needed.folders) {
                 folders.formUnion(needed.folders)
@@ -109,11 +113,11 @@ final class Transactions {
     }
 
     /// Takes a failed statement's changes back, and leaves the transaction around it open.
-    func guarding(_ body: () throws -> Void) throws {
+    @discardableResult
+    func guarding<Result>(_ body: () throws -> Result) throws -> Result {
+        let result: Result
         let (transaction, savepoint) = (serial, open == nil ? nil : workspace.savepoint())
-        do {
-            try body()
-        } catch let error where !(error is ExitRequest) {
+        do { result = try body() } catch let error where !(error is ExitRequest) {
             if open != nil, transaction == serial, let savepoint {
                 workspace.rollBack(to: savepoint)
             } else {
@@ -122,6 +126,7 @@ final class Transactions {
             throw error
         }
         if options.isDryRun, options.isInteractive, open == nil, !pretendedCommits.isEmpty { try printDiff() }
+        return result
     }
 
     /// For a look at the files from outside any statement, which must not count as a transaction's read.
@@ -152,7 +157,7 @@ final class Transactions {
 
     /// Says what a statement did, once it is saved or has joined the open transaction.
     func report(_ summary: String) {
-        let isPending = options.isInteractive && open?.isMigration == false
+        let isPending = options.isInteractive && open != nil && open?.block == nil
         host.summarize(summary + (options.isDryRun ? " (dry run)" : isPending ? " (not yet committed)" : ""))
         if !preview.isEmpty { host.showSaved(preview: preview) }
         preview = []
@@ -165,14 +170,14 @@ final class Transactions {
 
     // MARK: Longer transactions
 
-    func begin(at span: SourceSpan, isMigration: Bool = false) throws {
+    func begin(at span: SourceSpan?, block: String? = nil) throws {
         if let open {
             throw Diagnostic(
-                open.isMigration ? "a migration is a transaction already" : "a transaction is open already",
-                hint: open.isMigration ? nil : "end it with `commit` or `rollback`")
+                open.block.map { "a \($0) is a transaction already" } ?? "a transaction is open already",
+                hint: open.block == nil ? "end it with `commit` or `rollback`" : nil)
         }
         serial += 1
-        open = Open(span: span, start: workspace.savepoint(), isMigration: isMigration)
+        open = Open(span: span, start: workspace.savepoint(), block: block)
     }
 
     private func close(_ verb: String) throws -> Open {
@@ -180,8 +185,8 @@ final class Transactions {
             throw Diagnostic(
                 "there is no transaction to \(verb)", hint: "each statement saves itself unless `begin` has opened one")
         }
-        guard !current.isMigration else {
-            throw Diagnostic("a migration's block cannot \(verb): it is saved as a whole at its end")
+        if let block = current.block {
+            throw Diagnostic("a \(block)'s block cannot \(verb): it is saved as a whole at its end")
         }
         return current
     }
@@ -194,7 +199,7 @@ final class Transactions {
         if options.isDryRun {
             pretendedCommits.append(current.start)
         } else {
-            try save(current.statements.joined(separator: "; ").clipped(to: 400), checksReads: true)
+            try save(current.description, checksReads: true)
         }
         report(names.isEmpty ? "committed, with nothing changed" : "committed \(names.listed())")
     }
@@ -215,7 +220,7 @@ final class Transactions {
     func migration<Result>(_ statement: Statement, name: String, _ body: () throws -> Result) throws -> Result {
         guard open == nil else { throw Diagnostic("a migration cannot be part of another transaction") }
         return try alone("migrate \(Value(name).brief)", files: filesToOpen(for: statement), writes: true) {
-            try begin(at: statement.span, isMigration: true)
+            try begin(at: statement.span, block: "migration")
             workspace.growsLocks = true
             defer { open = nil }
             do {
@@ -224,6 +229,19 @@ final class Transactions {
                 diagnostic.hints.append("the migration was rolled back")
                 throw diagnostic
             }
+        }
+    }
+
+    /// The same for a closure of the library's.
+    func block<Result>(_ body: () throws -> Result) throws -> Result {
+        var description = ""
+        return try alone(description, files: [], writes: !options.isReadOnly) {
+            try begin(at: nil, block: "closure")
+            workspace.growsLocks = true
+            defer { (description, open) = (open?.description ?? "", nil) }
+            let result = try body()
+            try workspace.monitor.check()
+            return result
         }
     }
 

@@ -7,6 +7,9 @@ final class Watcher {
     /// How long a file that has just been emptied is taken to be in the middle of a rewrite.
     private static let emptyGrace: Double = 2
 
+    /// Takes each new result, instead of the host. A doubt is then an error, as nobody would see its warning.
+    var onResult: ((Value) throws -> Void)?
+
     private let session: Session
     private let statement: Statement
     private let pipeline: Pipeline
@@ -59,6 +62,7 @@ final class Watcher {
         }
         defer { (shown, lastFailure) = (result, nil) }
         if let shown, lastFailure == nil, Equality.exact.holds(shown, result) { return }
+        if let onResult { return try onResult(result) }
         guard let sink = session.host.makeLiveSink(title: statement.span.shownText) else {
             return try writeEvents(from: shown, to: result)
         }
@@ -70,7 +74,7 @@ final class Watcher {
     private func evaluate() throws -> Value {
         let (catalog, isFirst) = (session.catalog, shown == nil)
         catalog.remote.used = []
-        return try session.perform(statement, doubtsAreFatal: false) { compiler in
+        return try session.perform(statement, doubtsAreFatal: onResult != nil) { compiler in
             defer {
                 requests = catalog.remote.used
                 // The paths as they are named count too, since a link may be pointed elsewhere.

@@ -56,9 +56,15 @@ final class FileVersion {
     /// Whether the path still holds these bytes.
     func isCurrent() -> Bool {
         if isReusable { return true }
-        guard let file, let loaded = loaded as? MemorySource else { return hasSameStamp }
+        guard let file, let loaded = loaded as? MemorySource else { return hasSameStamp || hasOnlyLostALink }
         guard let now = try? OpenFile(path: path), now.count == file.count else { return false }
         return (try? now.bytes(0..<now.count)) == loaded.bytes(0..<loaded.count)
+    }
+
+    /// Clearing away the backup that a crash left changes the stamp too.
+    private var hasOnlyLostALink: Bool {
+        guard let then = file?.status, let now = FileStatus(path: path) else { return false }
+        return now.hasSameContent(as: then) && now.linkCount < then.linkCount
     }
 
     /// Throws if another program wrote into the file while its bytes were being read.

@@ -38,9 +38,10 @@ final class WorkerThread {
         self.handle = handle
     }
 
-    func join() {
-        pthread_join(handle, nil)
-    }
+    func join() { pthread_join(handle, nil) }
+
+    /// Instead of `join`.
+    func detach() { pthread_detach(handle) }
 
     /// Runs the body on up to that many threads, this one included, and waits for them all.
     static func run(count: Int, _ body: @escaping (_ worker: Int) -> Void) {

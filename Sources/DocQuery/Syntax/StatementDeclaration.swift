@@ -104,8 +104,8 @@ struct StatementDeclaration: Sendable {
             try $0.parseListing(.relations)
         },
         .init(
-            "begin", "Starts a transaction, which may span files.", "begin; topics delete all; rollback; topics count",
-            "3"
+            "begin", "Starts a transaction, which may span files.",
+            "begin; comments delete all; rollback; comments count", "4"
         ) { _ in .begin },
         .init(
             "commit", "Saves the transaction's changes, all or none.",
@@ -195,8 +195,10 @@ extension Parser {
     func parseStatement() throws -> Statement {
         let start = currentSpan
         offer(.statement)
-        let isCall = current.word == "if" && following.symbol == "(" && !following.followsSpace
-        guard let word = current.word, !isCall,
+        // `if(`, `changes[` and `migrations.` start expressions.
+        let marks = current.word == "if" ? ["("] : current.word.flatMap(Listing.init) != nil ? [".", "["] : []
+        let isExpression = marks.contains(following.symbol ?? "") && !following.followsSpace
+        guard let word = current.word, !isExpression,
             let declaration = StatementDeclaration.all.first(where: { $0.name == word })
         else {
             return Statement(kind: .pipeline(try parsePipeline(allowsEffect: true)), span: start.through(previousSpan))

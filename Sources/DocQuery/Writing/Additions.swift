@@ -122,6 +122,9 @@ extension Writer {
         var style = try table.keyStyle(of: key)
         for value in given { style.note(value) }
         for index in lacking {
+            if index & 1023 == 1023 {
+                try context.monitor.report("making keys", done: index, of: documents.count, .documents)
+            }
             guard member.count == 1, let members = documents[index].members, let new = style.next() else {
                 throw Diagnostic(
                     "the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)"
@@ -183,7 +186,10 @@ extension Writer {
         var merged: [Members] = []
         var positions: [Int] = []
         var names: [Bytes?] = []
-        for arrival in arrivals {
+        for (index, arrival) in arrivals.enumerated() {
+            if index & 1023 == 1023 {
+                try context.monitor.report("matching keys", done: index, of: arrivals.count, .documents)
+            }
             let document = arrival.value
             guard let members = document.members else {
                 throw Diagnostic("`upsert` needs objects, and got \(document.described)")

@@ -1,0 +1,22 @@
+import Testing
+
+struct SpliceTests {
+    @Test func aRewrittenDocumentHoldsTheNewValue() throws {
+        for seed in 0..<1000 {
+            var maker = TextGenerator(seed: seed)
+            try SpliceProperties.rewriteGivesTheValue(Array(maker.value().utf8), Array(maker.value().utf8))
+        }
+    }
+
+    @Test(arguments: [false, true])
+    func insertsAndDeletesKeepTheRest(isLines: Bool) throws {
+        for seed in 0..<1000 {
+            var maker = TextGenerator(seed: seed)
+            let text = isLines ? maker.lines(count: seed % 5) : maker.list(count: seed % 5, depth: 2)
+            let mask = UInt8(seed % 2 * maker.number(below: 16))
+            let new = seed % 3 == 0 ? "" : maker.value(depth: 2)
+            try SpliceProperties.tableEditsKeepTheRest(
+                Array(text.utf8), deleting: mask, appending: Array(new.utf8), isLines: isLines)
+        }
+    }
+}

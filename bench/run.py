@@ -1,0 +1,197 @@
+"""Times docshell beside its peers, checks that their answers agree, and prints Markdown tables.
+
+A peer that is not on the path is left out. docs/performance.md describes the method.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import data
+from jobs import EDIT, JOBS, JQ_EDIT, Job
+
+PROJECT = Path(__file__).resolve().parents[1]
+PEERS = ["duckdb", "jaq", "jq", "sqlite3"]
+
+
+@dataclass
+class Measure:
+    seconds: float
+    megabytes: int
+    answer: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:,.{1 if self.seconds < 0.01 else 0}f} ms, {self.megabytes:,} MB"
+
+
+def digest_of_values(path: Path) -> str:
+    """Of the lines' values, with a row of one column standing for that column."""
+    digest = hashlib.sha256()
+    with open(path, encoding="utf-8") as lines:
+        for line in lines:
+            value = json.loads(line, parse_int=float)
+            if isinstance(value, dict) and len(value) == 1:
+                (value,) = value.values()
+            digest.update(json.dumps(value).encode())
+    return digest.hexdigest()
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+class Bench:
+    def __init__(self, folder: Path, binary: str, peers: list[str], runs: int) -> None:
+        self.folder, self.binary, self.peers, self.runs = folder, binary, peers, runs
+        self.environment = os.environ | {name: str(folder / "own") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME")}
+        self.disagreements: list[str] = []
+        shutil.rmtree(folder / "own", ignore_errors=True)
+
+    def docshell(self, statements: str) -> list[str]:
+        return [self.binary, "-q", "-o", "jsonl", "-e", statements]
+
+    def run(self, command: list[str]) -> float:
+        with open(self.folder / "output", "wb") as output:
+            start = time.perf_counter()
+            subprocess.run(command, cwd=self.folder, env=self.environment, stdout=output, check=True)
+            return time.perf_counter() - start
+
+    def measure(self, command: list[str], edited: str | None = None) -> Measure:
+        self.run(["time", "--format=%M", "--output=peak", *command])
+        answer = digest_of_values(self.folder / "output")
+        if edited:
+            with open(self.folder / edited, "rb") as file:
+                answer = hashlib.file_digest(file, "sha256").hexdigest()
+        times = [self.run(command) for _ in range(self.runs)]
+        while sum(times) < 1:
+            times.append(self.run(command))
+        return Measure(statistics.median(times), int((self.folder / "peak").read_text()) // 1024, answer)
+
+    def report(self, name: str, ours: Measure, theirs: dict[str, Measure]) -> None:
+        self.disagreements += [f"{name}: {peer}" for peer, result in theirs.items() if result.answer != ours.answer]
+        fastest = min((result.seconds for result in theirs.values()), default=None)
+        ratio = f"{fastest / ours.seconds:.1f}" if fastest else ""
+        row(name, ours, *[theirs.get(peer, "") for peer in self.peers], ratio)
+
+    def query(self, job: Job) -> None:
+        commands = {
+            "duckdb": job.duckdb and ["duckdb", "-jsonlines", "-c", job.duckdb],
+            "jaq": job.jq and ["jaq", "-c", *job.jq],
+            "jq": job.jq and ["jq", "-c", *job.jq],
+            "sqlite3": job.sqlite3 and ["sqlite3", "loans.sqlite", job.sqlite3],
+        }
+        if job.sqlite3:
+            self.build_indexes()
+        ours = self.measure(self.docshell(job.docshell))
+        theirs = {peer: self.measure(command) for peer in self.peers if (command := commands[peer])}
+        self.report(job.name, ours, theirs)
+        shutil.rmtree(self.folder / "own", ignore_errors=True)
+
+    def build_indexes(self) -> None:
+        self.run(self.docshell("index loans.id"))
+        with closing(sqlite3.connect(self.folder / "loans.sqlite")) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS loans (id INTEGER PRIMARY KEY, document TEXT)")
+            with open(self.folder / "loans.jsonl", encoding="utf-8") as lines:
+                database.executemany("REPLACE INTO loans VALUES (?, ?)", enumerate(line.rstrip() for line in lines))
+
+    def edit(self) -> None:
+        def measure(command: list[str]) -> Measure:
+            shutil.copy(self.folder / "members.json", self.folder / "copy.json")
+            return self.measure(command, edited="copy.json")
+
+        def through(program: str) -> list[str]:
+            return ["sh", "-c", f"{program} copy.json >copy.new && sync copy.new && mv copy.new copy.json"]
+
+        tools = [peer for peer in self.peers if peer.startswith("j")]
+        ours = measure(self.docshell(EDIT))
+        self.report(
+            "edit", ours, {tool: measure(through(f"{tool} --indent 4 {shlex.quote(JQ_EDIT)}")) for tool in tools}
+        )
+        print(f"\nCopying that file unchanged, syncing and renaming: {measure(through('cat'))}")
+        (self.folder / "copy.json").unlink()
+
+    def inserts(self) -> None:
+        heading("Insert into an empty list", "N", "Time", "10 × N", "Time", "Growth")
+        forms = {
+            "N documents in one statement": (10_000, "t insert loans limit {n} without id"),
+            "N statements in one transaction": (
+                1000,
+                "begin; for $d in loans limit {n} without id {{ t insert $d }}; commit",
+            ),
+        }
+        for name, (count, statements) in forms.items():
+            times = []
+            for size in (count, count * 10):
+                script = "echo '[]' >t.json && " + shlex.join(self.docshell(statements.format(n=size)))
+                times.append(self.measure(["sh", "-c", script]).seconds)
+            cells = [f"{seconds * 1000:,.0f} ms" for seconds in times]
+            row(name, f"{count:,}", cells[0], f"{count * 10:,}", cells[1], f"{times[1] / times[0]:.1f}")
+        (self.folder / "t.json").unlink()
+
+    def scanner(self) -> None:
+        program = str(self.folder / "validate")
+        subprocess.run(
+            ["c++", "-O2", "-std=c++17", PROJECT / "bench/validate.cpp", "-lsimdjson", "-o", program], check=True
+        )
+        heading("File", "Size", "docshell, all cores", "docshell, one core", "simdjson, one core")
+        for name in ("members.json", "loans.jsonl"):
+            size = (self.folder / name).stat().st_size
+            count = self.docshell(f"{Path(name).stem} count")
+            times = [
+                self.measure(count).seconds,
+                self.measure(["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *count]).seconds,
+            ]
+            times.append(float(subprocess.check_output([program, self.folder / name])))
+            row(name, f"{size / 1e6:,.0f} MB", *[f"{size / seconds / 1e9:.1f} GB/s" for seconds in times])
+
+
+def main() -> int:
+    names = [job.name for job in JOBS] + ["edit", "inserts", "scanner"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
+    parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    options = parser.parse_args()
+
+    folder = PROJECT / f".build/bench/{options.members}"
+    if not (folder / "loans.jsonl").exists():
+        data.make(folder, options.members)
+    peers = [peer for peer in options.peers if shutil.which(peer)]
+    for peer in options.peers:
+        version = subprocess.getoutput(f"{peer} --version")[:40] if peer in peers else "not on the path, so left out"
+        print(f"{peer}: {version}")
+
+    bench = Bench(folder, options.binary, peers, options.runs)
+    heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
+    for job in JOBS:
+        if job.name in options.only:
+            bench.query(job)
+    for part in (bench.edit, bench.inserts, bench.scanner):
+        if part.__name__ in options.only:
+            part()
+    for disagreement in bench.disagreements:
+        print(f"The answers differ in {disagreement}", file=sys.stderr)
+    return 1 if bench.disagreements else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
