@@ -11,7 +11,7 @@ RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
 ifeq ($(shell uname -s),Linux)
 # Each shared library and each relocation adds to every start. libcurl is loaded on first use instead.
 ARCHIVES := .build/archives
-RELEASE += --static-swift-stdlib -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
+RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 endif
 

@@ -204,3 +204,10 @@ def test_many_other_urls_do_not_push_out_a_loaded_one(store, server):
     store.write("ids.json", list(range(600)))
     store.do(rf'load "{server.url}/birds"; birds count; ids sum (from "{server.url}/rings/\(this)" count); birds count')
     assert server.targets.count("/birds") == 1
+
+
+def test_an_empty_reply_is_no_empty_list(store, server):
+    server["/broken"], server["/none"] = Reply(b""), Reply(status=204)
+    store.write("t.json", [1])
+    assert "is empty" in store.refuse(f't replace from "{server.url}/broken"')
+    assert store.value(f'from "{server.url}/none" count') == 0

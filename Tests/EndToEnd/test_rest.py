@@ -108,3 +108,8 @@ def test_a_post_is_sent_once(store, server, load):
     server["/tasks"] = lambda request: TASKS if request.method == "GET" else busy(request)
     assert "503" in store.refuse(load + 'tasks insert {title: "dig"}')
     assert len(server.writes) == 1
+
+
+def test_an_unanswered_write_may_have_happened(store, server):
+    server["/tasks"] = in_turn(Reply(TASKS), Reply({"id": 3, "title": "long enough"}, then="hang up"))
+    assert "may have carried" in store.refuse(f'load "{server.url}/tasks" rest; tasks insert {{title: "a"}}')

@@ -118,3 +118,17 @@ def test_a_size_limit_leaves_the_old_files_and_no_others(store, statements, name
     )
     assert f"{name}: file too large" in err
     assert store.snapshot() == before and store.value("changes") == []
+
+
+def test_a_terminated_writer_stops_cleanly_and_dies_of_its_signal(store):
+    store.write("t.json", COUNTER)
+    folder = os.open(store.folder, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        shell = store.start("-e", "t update n += 1")
+        assert b"waiting" in shell.stderr.readline()
+        shell.terminate()
+        assert shell.wait(timeout=60) == -signal.SIGTERM
+    finally:
+        os.close(folder)
+    assert store.value("t.n") == [0]

@@ -18,10 +18,8 @@ final class TargetIndex {
     init(of source: Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
         let fields = key.fields + carried.subtracting(key.fields).sorted()
-        let labels = fields.enumerated().filter { carried.contains($1) }.map {
-            (slot: $0, name: Bytes($1), label: Bytes(Value($1).json.string + ":"))
-        }
-        let (keyText, payload) = (ByteBuffer(), ByteBuffer())
+        let copier = FieldCopier(carried, slot: fields.firstIndex)
+        let (keyText, nothing) = (ByteBuffer(), Bytes("{}"))
         let writer = JSONWriter(to: keyText)
         try source.gather(fields: fields) { row, found in
             key.forEachValue(of: row) { found.append(Found(hash: Hashing.hash($0), key: $0, row: copy row)) }
@@ -31,17 +29,7 @@ final class TargetIndex {
             }
             keyText.truncate()
             writer.write(found.key)
-            payload.truncate()
-            payload.append(UInt8.openBrace)
-            for (slot, name, label) in labels {
-                guard let token = found.row.slots.map({ $0.token(slot)?.bytes }) ?? found.row.value.member(name)?.json
-                else { continue }
-                if payload.count > 1 { payload.append(UInt8.comma) }
-                payload.append(label)
-                payload.append(token)
-            }
-            payload.append(UInt8.closeBrace)
-            try records.add(found.hash, key: keyText.borrowed, payload: payload.borrowed)
+            try records.add(found.hash, key: keyText.borrowed, payload: copier.copy(found.row) ?? nothing)
             places.append(place)
         }
     }

@@ -114,13 +114,20 @@ final class LogicalNode: Predicate {
 
 /// Holds the document that `^` stands for while an inner expression is worked out.
 final class OuterCell {
-    private(set) var value: Value = .null
+    private var held: (value: Value, readCount: Int) = (.null, 0)
+
+    /// Finding a field in stored text means going through all of it, so one that is read again is opened.
+    var value: Value {
+        held.readCount &+= 1
+        if held.readCount == 2, held.value.isObject { held.value = held.value.opened() }
+        return held.value
+    }
 
     @inline(__always)
     func holding<Result>(_ outer: Value, _ body: () throws -> Result) rethrows -> Result {
-        let earlier = value
-        value = outer
-        defer { value = earlier }
+        let earlier = held
+        held = (outer, 0)
+        defer { held = earlier }
         return try body()
     }
 }

@@ -7,14 +7,20 @@ final class RowKeeper {
     /// Gives the table that the rows are documents of; nil if they are anything else.
     private let table: (() throws -> Table?)?
     private var knownTable: Table?
+    private let copier: FieldCopier?
     private let arena: ByteArena = ByteArena()
 
-    init(table: (() throws -> Table?)?) {
+    /// With a copier, rows lose the fields that it leaves out.
+    init(table: (() throws -> Table?)?, copier: FieldCopier?) {
         self.table = table
+        self.copier = copier
     }
 
     func keep(_ row: borrowing Row) -> Row {
         guard case .rawObject(let text) = row.value, text.isBorrowed else { return row.kept() }
+        if let part = copier?.copy(row), part.count < Self.smallestParked {
+            return row.with(.rawObject(arena.keep(part)))
+        }
         let parks = table != nil && row.place.extent.range.count >= Self.smallestParked
         return row.with(parks ? .null : .rawObject(arena.keep(text)))
     }
@@ -29,11 +35,24 @@ final class RowKeeper {
         return try knownTable?.text(at: row.place).map { row.with(Value(token: $0)) } ?? row
     }
 
+    /// Sorted rows lie all over the memory, so they are asked for ahead: first a row, and later its text.
+    @inline(__always)
+    private static func prefetch(_ rows: [Row], at positions: [Int], after index: Int) {
+        guard index + 16 < positions.count else { return }
+        rows.prefetch(positions[index + 16])
+        rows[positions[index + 8]].value.rawContainer?.prefetch()
+    }
+
     /// Visits the rows at some positions, restored, until `visit` gives false. While one batch is visited,
     /// another thread reads the next.
     func forEach(of rows: [Row], at positions: [Int], visit: (borrowing Row) throws -> Bool) throws {
-        guard positions.count > 1000, WorkerThread.processorCount > 1, let table = try table?(), !table.isDirty else {
-            for position in positions where try !visit(restore(rows[position])) { return }
+        guard positions.count > 1000, WorkerThread.processorCount > 1, rows.contains(where: { isParked($0) }),
+            let table = try table?(), !table.isDirty
+        else {
+            for index in positions.indices {
+                Self.prefetch(rows, at: positions, after: index)
+                guard try visit(restore(rows[positions[index]])) else { break }
+            }
             return
         }
         let source = table.text.source
@@ -58,8 +77,9 @@ final class RowKeeper {
                 }
                 defer { reader?.join() }
                 var offset = 0
-                for position in positions[batch] {
-                    var row = rows[position]
+                for index in batch {
+                    Self.prefetch(rows, at: positions, after: index)
+                    var row = rows[positions[index]]
                     if isParked(row) {
                         row.value = Value(token: buffer.borrowed.slice(offset..<offset + row.place.extent.range.count))
                         offset += row.place.extent.range.count

@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Notices when values of different classes are put in order together.
 struct ClassMixture {
     private var first: (class: Order.Class, sample: Value)?
@@ -52,10 +54,17 @@ final class SortOperator: Pipe, Mergeable {
         var mixtures: [ClassMixture]
         /// The row that a new one must come before to be among the wanted.
         var threshold: Int?
+        /// A row whose first key comes after this one is not among the wanted.
+        var bar: SortKey?
 
         init(termCount: Int) {
             mixtures = Array(repeating: ClassMixture(), count: termCount)
         }
+    }
+
+    /// Passes the bar of the rows that count so far on to the workers.
+    final class SharedBar: Sendable {
+        fileprivate let key: Mutex<SortKey?> = Mutex(nil)
     }
 
     private final class Partial {
@@ -70,6 +79,7 @@ final class SortOperator: Pipe, Mergeable {
     /// For each term, the slot that holds its value, or -1.
     private let slots: [Int]
     private let keeper: RowKeeper
+    private let sharedBar: SharedBar
     private let wantedCount: () throws -> Int
     private let isWorker: Bool
     private let monitor: Monitor
@@ -77,7 +87,8 @@ final class SortOperator: Pipe, Mergeable {
     private var run: Run
 
     init(
-        _ terms: [Term], keeper: RowKeeper, wantedCount: @escaping () throws -> Int, isWorker: Bool, monitor: Monitor,
+        _ terms: [Term], keeper: RowKeeper, sharedBar: SharedBar, wantedCount: @escaping () throws -> Int,
+        isWorker: Bool, monitor: Monitor,
         next: Operator
     ) {
         self.terms = terms
@@ -85,6 +96,7 @@ final class SortOperator: Pipe, Mergeable {
         firstNode = terms[0].node
         slots = terms.map { ($0.node as? FieldsNode)?.ownSlot ?? -1 }
         self.keeper = keeper
+        self.sharedBar = sharedBar
         self.wantedCount = wantedCount
         self.isWorker = isWorker
         self.monitor = monitor
@@ -94,14 +106,15 @@ final class SortOperator: Pipe, Mergeable {
 
     override func start(_ form: ResultForm) throws {
         wanted = try wantedCount()
+        if !isWorker { sharedBar.key.withLock { $0 = nil } }
         run = Run(termCount: terms.count)
     }
 
     override func push(_ row: borrowing Row) throws -> Bool {
-        guard let threshold = run.threshold else { return try hold(row) }
+        guard let bar = run.bar else { return try hold(row) }
         let key = if let token = try firstNode.token(row) { SortKey(token) } else { try firstKey(of: row) }
-        guard key.class == run.keys[threshold &* nodes.count].class || run.mixtures[0].hasNoted(key.class),
-            compare(key, run.keys[threshold &* nodes.count], term: 0) ?? 0 > 0
+        guard key.class == bar.class || run.mixtures[0].hasNoted(key.class),
+            compare(key, bar, term: 0) ?? 0 > 0
         else { return try hold(row) }
         // A row that is turned away still gives its errors and doubts.
         for term in 1..<nodes.count {
@@ -149,6 +162,8 @@ final class SortOperator: Pipe, Mergeable {
         run.keys = best.flatMap { run.keys[$0 * terms.count..<($0 + 1) * terms.count] }
         run.values = best.flatMap { run.values[$0 * terms.count..<($0 + 1) * terms.count] }
         run.threshold = run.rows.count - 1
+        run.bar = run.keys[run.keys.count - terms.count]
+        if !isWorker { sharedBar.key.withLock { $0 = run.bar } }
     }
 
     @inline(__always)
@@ -177,13 +192,11 @@ final class SortOperator: Pipe, Mergeable {
     /// The rows' positions in sorted order. Most comparisons need only the first term's rank.
     private func order(of run: Run) throws -> [Int] {
         let isDescending = terms[0].isDescending
-        var entries = run.rows.indices.map { position -> (group: UInt8, rank: UInt64, position: Int) in
+        var entries = run.rows.indices.map { position -> (rank: UInt64, position: Int, group: UInt8, isSettled: Bool) in
             let key = run.keys[position * terms.count]
             let flips = isDescending && key.class != .null
-            return (
-                flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue,
-                flips ? ~key.rank : key.rank, position
-            )
+            let group = flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue
+            return (flips ? ~key.rank : key.rank, position, group, key.isExact && terms.count == 1)
         }
         var comparisons = 0
         try entries.sort { left, right in
@@ -191,7 +204,7 @@ final class SortOperator: Pipe, Mergeable {
             if comparisons & 0xFFFF == 0 { try monitor.check() }
             if left.group != right.group { return left.group < right.group }
             if left.rank != right.rank { return left.rank < right.rank }
-            let order = compare(left.position, right.position, in: run)
+            let order = left.isSettled && right.isSettled ? 0 : compare(left.position, right.position, in: run)
             return order != 0 ? order < 0 : left.position < right.position
         }
         return entries.map(\.position)
@@ -215,7 +228,10 @@ final class SortOperator: Pipe, Mergeable {
     }
 
     func takePartial() -> AnyObject {
-        defer { run = Run(termCount: terms.count) }
+        defer {
+            run = Run(termCount: terms.count)
+            run.bar = sharedBar.key.withLock { $0 }
+        }
         return Partial(run)
     }
 

@@ -90,6 +90,10 @@ package struct Bytes: @unchecked Sendable {
         return Bytes(start: start + range.lowerBound, count: range.count, owner: owner)
     }
 
+    /// Asks for bytes that will be read soon.
+    @inline(__always)
+    func prefetch() { dsh_prefetch(start) }
+
     /// Whether both are the very same memory.
     func isSameSpan(as other: Bytes) -> Bool {
         start == other.start && count == other.count
@@ -201,5 +205,17 @@ extension Bytes: RandomAccessCollection, Hashable {
 
     package func hash(into hasher: inout Hasher) {
         withBuffer { hasher.combine(bytes: UnsafeRawBufferPointer($0)) }
+    }
+}
+
+extension Array {
+    /// Asks for an element that will be read soon.
+    @inline(__always)
+    func prefetch(_ index: Int) {
+        withUnsafeBufferPointer { buffer in
+            guard let element = buffer.baseAddress?.advanced(by: index) else { return }
+            dsh_prefetch(element)
+            dsh_prefetch(UnsafeRawPointer(element + 1) - 1)
+        }
     }
 }

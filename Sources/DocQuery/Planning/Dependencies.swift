@@ -66,6 +66,22 @@ struct Dependencies: OptionSet {
         return fields
     }
 
+    /// The fields that some stages read of their documents; nil if they may need, or pass on, all of them.
+    static func fields(readBy stages: ArraySlice<Stage>) -> Set<String>? {
+        var all: Set<String> = []
+        for stage in stages {
+            for expression in stage.expressions {
+                guard let fields = fields(readBy: expression) else { return nil }
+                all.formUnion(fields)
+            }
+            switch stage.kind {
+            case .select, .get, .aggregate, .distinct(_, keepsDocuments: false): return all
+            default: if !stage.onlyPicks { return nil }
+            }
+        }
+        return nil
+    }
+
     /// The fields that a step after `->` reads of the target; nil if it may need all of it.
     static func fields(readBy step: PathStep?) -> Set<String>? {
         if case .projection(let object) = step?.kind { return fields(readBy: object) }

@@ -191,7 +191,10 @@ extension Compiler {
             let source = HashedSource(
                 fill: { try start.runner(into: $0)(.none) }, inner: try node(inner, in: scope),
                 outer: try node(outerSide, in: scope),
-                test: test, keeper: RowKeeper(table: scope.wholeDocuments), monitor: context.monitor)
+                test: test,
+                keeper: RowKeeper(
+                    table: scope.wholeDocuments, copier: copier(for: pipeline.stages[split...], in: scope)),
+                monitor: context.monitor)
             scope.slots = nil
             isShareable = false
             notes.append("answers the subquery through a hash index on \(inner.span.shownText)")

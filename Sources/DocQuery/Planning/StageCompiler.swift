@@ -158,9 +158,15 @@ struct StageCompiler {
             isBounded ? "sorts while holding only the documents that `limit` or `first` can reach" : "sorts in memory")
         let (isWorker, monitor, bounds) = (compiler.isWorker, context.monitor, isBounded ? counts : nil)
         let wanted = { try bounds?.reduce(0) { min(.max / 4, $0 + min(.max / 4, try $1())) } ?? .max }
+        let bar =
+            compiler.role == .probe
+            ? SortOperator.SharedBar()
+            : context.site(at: pipeline.stages[index].span, make: SortOperator.SharedBar.init)
+        let copier = isBounded ? nil : compiler.copier(for: pipeline.stages[(index + 1)...], in: scope)
         return {
             SortOperator(
-                compiled, keeper: RowKeeper(table: scope.wholeDocuments), wantedCount: wanted, isWorker: isWorker,
+                compiled, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), sharedBar: bar,
+                wantedCount: wanted, isWorker: isWorker,
                 monitor: monitor, next: $0)
         }
     }
@@ -171,7 +177,10 @@ struct StageCompiler {
         let compiled = try items.map { try compiler.compile($0.expression, in: scope) }
         let (names, nodes, span) = (items.map { Bytes($0.name) }, compiled.map(\.node), pipeline.stages[index].span)
         let node = ClosureNode { row in
-            let members = Members(distinct: Array(zip(names, try nodes.evaluate(row))))
+            var entries: [Members.Element] = []
+            entries.reserveCapacity(nodes.count)
+            for index in nodes.indices { entries.append((names[index], try nodes[index].evaluate(row))) }
+            let members = Members(distinct: entries)
             guard extendsDocument else { return .object(members) }
             guard let own = row.value.members else {
                 throw Diagnostic("`with` adds fields to objects, not to \(row.value.described)", at: span)
@@ -276,21 +285,8 @@ struct StageCompiler {
             return ClosureNode { $0.value }
         }
         compiler.notes.append("groups, keeping only \(fields.isEmpty ? "the count" : fields.listed()) of `items`")
-        let readers = fields.map {
-            (
-                Bytes($0),
-                FieldsNode(
-                    of: nil, names: [$0], slot: scope.slots?.slot(for: $0), watch: FieldWatch(nil, isWorker: false))
-            )
-        }
-        return ClosureNode { row in
-            guard row.value.isObject else { return row.value }
-            var members: [Members.Element] = []
-            for (name, reader) in readers {
-                if let value = try reader.find(row) { members.append((name, value)) }
-            }
-            return .object(Members(distinct: members))
-        }
+        let (copier, arena) = (FieldCopier(fields) { scope.slots?.slot(for: $0) }, ByteArena())
+        return ClosureNode { row in copier.copy(row).map { .rawObject(arena.keep($0)) } ?? row.value }
     }
 
     private func compileGroup(_ keys: [NamedExpression], output: GroupOperator.Output, at index: Int, in scope: Scope)
@@ -375,6 +371,14 @@ struct StageCompiler {
 }
 
 extension Compiler {
+    /// What cuts documents down for these stages, if they need only some fields.
+    func copier(for stages: ArraySlice<Stage>, in scope: Scope) -> FieldCopier? {
+        guard let fields = Dependencies.fields(readBy: stages), !fields.contains(where: catalog.declarations.mayDefine)
+        else { return nil }
+        // An error names a document by its key.
+        return FieldCopier(fields.union(["id", "_id"])) { scope.slots?.slot(for: $0) }
+    }
+
     /// A counter, if the stage's expressions ask for `position()`.
     func positionCounter(for stage: Stage) -> PositionOperator.Counter? {
         stage.expressions.contains { Dependencies(of: $0).contains(.position) } ? PositionOperator.Counter() : nil

@@ -1,0 +1,52 @@
+"""Files that are large enough for every core, against answers worked out in Python."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+MAKER = random.Random(5)
+USERS = [{"id": f"u{n}", "age": MAKER.randrange(90), "about": "x" * MAKER.choice([5, 600])} for n in range(20_000)]
+EVENTS = [
+    {
+        "id": n,
+        "userId": f"u{MAKER.randrange(21_000)}",
+        "seen": [{"id": f"u{MAKER.randrange(21_000)}"} for _ in range(MAKER.randrange(3))],
+        "kind": MAKER.choice(["a", "b", "é"]),
+        "amount": MAKER.randrange(-500, 500) / 4,
+    }
+    for n in range(30_000)
+]
+AGES = {user["id"]: user["age"] for user in USERS}
+COUNTS = Counter(event["userId"] for event in EVENTS)
+BY_AMOUNT = sorted(EVENTS, key=lambda event: -event["amount"])
+
+ANSWERS = {
+    "events sort amount desc get id": [event["id"] for event in BY_AMOUNT],
+    "events sort amount desc skip 40 limit 30": BY_AMOUNT[40:70],
+    "events sort amount, id desc limit 50 get id": [event["id"] for event in BY_AMOUNT[:-51:-1]],
+    "users sort age where age > 87": sorted((user for user in USERS if user["age"] > 87), key=lambda user: user["age"]),
+    "events sum amount by kind sort kind get sum": [sum(e["amount"] for e in EVENTS if e["kind"] == k) for k in "abé"],
+    "events group kind sort kind get max(items.id)": [max(e["id"] for e in EVENTS if e["kind"] == k) for k in "abé"],
+    "events count by userId get count": list(COUNTS.values()),
+    "events where userId->age > 80 get id": [e["id"] for e in EVENTS if AGES.get(e["userId"], 0) > 80],
+    "relate events.seen to users; events where seen->age > 80 get id": [
+        e["id"] for e in EVENTS if any(AGES.get(user["id"], 0) > 80 for user in e["seen"])
+    ],
+    "users get (@events where userId == ^.id count)": [COUNTS[user["id"]] for user in USERS],
+    "users get count(referrers(events.userId))": [COUNTS[user["id"]] for user in USERS],
+}
+
+
+@pytest.mark.parametrize("query", ANSWERS)
+def test_answer(store, query):
+    store.write("users.json", json.dumps(USERS))
+    store.write("events.jsonl", "".join(json.dumps(event) + "\n" for event in EVENTS))
+    assert store.value(query) == ANSWERS[query]
+
+
+def test_a_stray_kind_far_into_a_sort_is_noticed(store):
+    store.write("t.json", json.dumps([*EVENTS, {"amount": "many"}]))
+    assert "mixed kinds" in store.do("t sort amount limit 1")[1]
+    assert "mixed kinds" in store.do("t min amount")[1]
