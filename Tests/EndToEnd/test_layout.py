@@ -22,6 +22,7 @@ FILES = {
     "concatenated": ('{"id":0}\n{"id":1}\n', '{"id":0}\n{"id":1}\n{"id":2}\n'),
     "lines": ('{"id": 1}\r\n', '{"id": 1}\r\n{"id": 2}\r\n'),
     "lines, unended": ('{"id":1}', '{"id":1}\n{"id":2}'),
+    "lines, blank": ("\n\t", '\n{"id":2}\n\t'),
     "lines, none": ("", '{"id":2}\n'),
 }
 
@@ -90,3 +91,14 @@ def test_a_write_that_changes_nothing_leaves_the_file_untouched(store, statement
     before = path.stat()
     assert store.value(f"{statement}; changes") == []
     assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+def test_new_elements_leave_comments_with_the_old_ones(store):
+    store.write("t.json", '{"l": [\n  "a", // on a\n  // on b\n  "b"\n]}')
+    store.do("t update l = [1, l[0], 2, 3, l[1], 4]")
+    assert store.read("t.json") == b'{"l": [\n  1,\n  "a", // on a\n  2,\n  3,\n  // on b\n  "b",\n  4\n]}'
+
+
+def test_comments_between_documents_that_move_get_a_warning(store):
+    store.write("t.json", "[\n  // two\n  2,\n  1\n]")
+    assert "comments between them" in store.do("t replace t sort")[1]

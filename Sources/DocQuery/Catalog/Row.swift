@@ -115,3 +115,10 @@ extension Value {
         }
     }
 }
+
+extension Diagnostic {
+/// A member's name goes along with its row, and is no part of its value.
+static var lostName: Diagnostic {
+Diagnostic("the document's key is not known here: variables, lists and references hold only its value", hint: "keep the key in a field first: … with id: key()")
+}
+}

@@ -7,7 +7,9 @@ struct Gap {
     private(set) var commentStart: Int = .max
     /// The end of the last comment, before the line break that closes it.
     private(set) var commentEnd: Int?
-    private(set) var endsWithLineComment: Bool = false
+    /// After the comma, and outside comments.
+private(set) var firstLineBreak: Int?
+private(set) var endsWithLineComment: Bool = false
     /// The byte after the gap; zero at the end of the text.
     private(set) var next: UInt8 = 0
     private let reader: ByteReader
@@ -19,9 +21,10 @@ struct Gap {
         while true {
             next = try reader.byte(at: end)
             if next.isWhitespace {
+if !next.isIndent { firstLineBreak = firstLineBreak ?? end }
                 end += 1
             } else if next == .comma, comma == nil {
-                comma = end
+                (comma, firstLineBreak) = (end, nil)
                 end += 1
             } else if next == .slash, case let kind = try reader.byte(at: end + 1), kind == .slash || kind == .star {
                 commentStart = min(commentStart, end)

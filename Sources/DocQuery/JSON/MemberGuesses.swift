@@ -47,7 +47,8 @@ extension UnsafeMutablePointer<MemberGuesses.Guess> {
 
     @inline(__always)
     func remember(from start: BytePointer, to value: BytePointer, field: Int) {
-        let count = value - start <= 48 ? value - start : 0
+        // Text that runs into the window's end may be the start of a longer comment.
+let count = value - start <= 48 && value.pointee != 0 ? value - start : 0
         dsh_copy_loosely(UnsafeMutableRawPointer(self).assumingMemoryBound(to: UInt8.self), start, count)
         (pointee.count, pointee.field) = (count, field)
     }

@@ -136,7 +136,7 @@ final class Connection {
         }
         let keyPath = key.path.isEmpty ? "key()" : Names.path(key.path)
         for (field, keys) in cleared {
-            let statement = "\(name) where \(keyPath) in $keys and type(this[$field]) != \"null\" unset this[$field]"
+            let statement = "\(name) where \(keyPath) in $keys and type(this[$field] ?? null) != \"null\" unset this[$field]"
             try run(statement, variables: ["keys": .list(keys), "field": Value(field)])
         }
     }

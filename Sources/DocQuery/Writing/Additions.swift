@@ -3,6 +3,8 @@ private struct Arrival {
     var value: Value
     /// The member's name, where it comes from a keyed collection.
     var name: Bytes?
+/// It comes from a member, whose name is neither here nor in its `id`.
+var hasLostName: Bool = false
 }
 
 /// `insert`, `upsert`, `seed` and `replace`.
@@ -56,8 +58,12 @@ extension Writer {
             if documents.count & 1023 == 0 { try monitor.check() }
             return true
         }
-        try compiler.plan(supply, in: Scope()).runner(into: collector)(.none)
-        try context.settleDoubts(isFatal: true)
+        let plan = try compiler.plan(supply, in: Scope())
+try plan.runner(into: collector)(.none)
+if let origin = plan.scope.document, origin.path.isEmpty, try origin.provenance.home()?.address.keying == .always {
+for index in documents.indices { documents[index].hasLostName = documents[index].name == nil && documents[index].value["id"] == nil }
+}
+try context.settleDoubts(isFatal: true)
         guard !refusesNull || collector.form != .nothing else {
             throw Diagnostic(
                 "this gives null, and not a list", at: supply.span, hint: "to empty the collection, write `delete all`")
@@ -66,6 +72,10 @@ extension Writer {
     }
 
     // MARK: Keys
+
+private func requireNames(of arrivals: [Arrival], for collection: Dataset) throws {
+if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.hasLostName) { throw Diagnostic.lostName }
+}
 
     /// The key that new documents go by: the collection's, or else the one that they bring or would get.
     private func key(of collection: Dataset, forNew documents: [Value]) throws -> LookupKey? {
@@ -171,6 +181,7 @@ extension Writer {
 
     private func upsert(_ supply: Pipeline, into collection: Dataset) throws -> WriteOutcome {
         let arrivals = try documents(of: supply)
+try requireNames(of: arrivals, for: collection)
         let incoming = arrivals.map(\.value)
         guard
             let key = try catalog.key(of: collection)
@@ -276,8 +287,9 @@ extension Writer {
 
     private func replace(_ collection: Dataset, with supply: Pipeline) throws -> WriteOutcome {
         let incoming = try documents(of: supply, refusesNull: true)
-        let table = collection.table
-        var old: [Row] = []
+        try requireNames(of: incoming, for: collection)
+let table = collection.table
+var old: [Row] = []
         var buckets = HashBuckets()
         try table.scan { row in
             buckets.add(old.count, under: Hashing.hash(row.value))
@@ -309,7 +321,11 @@ extension Writer {
                 throw Diagnostic(
                     "a server's documents cannot be put in another order", hint: "use `upsert` and `delete`")
             }
-            for (row, entry) in zip(old, entries) {
+            let reader = ByteReader(table.text.source)
+if try old.contains(where: { try $0.place.extent.end > 0 && Gap(at: $0.place.extent.lead, in: reader).commentEnd != nil }) {
+context.warn("documents move, and the comments between them in \(collection.file.name) stay where they are", at: nil)
+}
+for (row, entry) in zip(old, entries) {
                 guard let text = try table.text(at: row.place), text != entry.text || entry.name != row.context?.name
                 else { continue }
                 edits.updated.append(
