@@ -1,4 +1,6 @@
 PREFIX ?= /usr/local
+# Not every shell expands a tilde after `PREFIX=`.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BINARY := .build/release/docshell
 FUZZ_SECONDS ?= 600
 # With STRICT=1, the compiler's warnings are errors.
@@ -51,7 +53,8 @@ bench: build
 	@scripts/install-packages bench
 	python3 bench/run.py $(BENCH_FLAGS)
 
-install: build
+# Under sudo, what has been built is installed as it is: root often has no Swift on its path.
+install: $(if $(and $(SUDO_USER),$(wildcard $(BINARY))),,build)
 	scripts/install-files $(BINARY) "$(DESTDIR)$(PREFIX)"
 
 uninstall:

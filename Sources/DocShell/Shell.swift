@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 /// One run of the program, from its arguments to its exit status.
 struct Shell {

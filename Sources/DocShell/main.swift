@@ -1,3 +1,3 @@
-import Libc
+import DocLibc
 
 exit(Shell.run())

@@ -6,6 +6,7 @@ private struct Record: Codable, Equatable {
     enum Kind: Codable, Equatable {
         case plain
         case sized(byteCount: Int)
+        case openURL
     }
 
     var _id = UUID(uuidString: "E621E1F8-C36C-495A-93FC-0C247A3E6E5F")
@@ -16,7 +17,7 @@ private struct Record: Codable, Equatable {
     var homeURL = URL(string: "https://example.com/a")
     var blob = Data([1, 2])
     var byName = ["keepCase": [1, nil]]
-    var kinds = [Kind.plain, .sized(byteCount: 1)]
+    var kinds = [Kind.plain, .sized(byteCount: 1), .openURL]
 }
 
 struct CodingTests {
@@ -28,7 +29,7 @@ struct CodingTests {
             scratch.files["t.jsonl"] == """
                 {"_id":"E621E1F8-C36C-495A-93FC-0C247A3E6E5F","user_id":18446744073709551615,"ratio":0.30000000000000004,\
                 "small":0.1,"price":12345678901234567890.01,"home_url":"https://example.com/a","blob":"AQI=",\
-                "by_name":{"keepCase":[1,null]},"kinds":[{"plain":{}},{"sized":{"byte_count":1}}]}
+                "by_name":{"keepCase":[1,null]},"kinds":[{"plain":{}},{"sized":{"byte_count":1}},{"open_url":{}}]}
 
                 """)
         #expect(try await store.fetch("t") == [Record()])

@@ -34,6 +34,14 @@ struct CommitTests {
         try connection.call { try connection.run(statements, [:]) }
     }
 
+    @Test func aFolderCountsAsLockedOnlyOnceItIs() throws {
+        let scratch = try Scratch()
+        let holder = try FolderLocks([scratch.folder.path], monitor: Monitor()) { _ in }
+        let other = try FolderLocks([], monitor: Monitor()) { _ in }
+        #expect(throws: Diagnostic.self) { try other.add(holder.folders, patience: 0, monitor: Monitor()) { _ in } }
+        #expect(holder.folders.count == 1 && other.folders.isEmpty)
+    }
+
     private func data(_ disk: [String: String]) -> [String: String] { disk.filter { !$0.key.contains(".docshell") } }
 
     @Test(arguments: layouts)

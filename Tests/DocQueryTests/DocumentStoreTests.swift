@@ -46,7 +46,12 @@ struct DocumentStoreTests {
         }
         #expect(doubt?.description.contains("1:14") == true && doubt?.description.contains("`name`") == true)
         let syntax = await #expect(throws: StoreError.self) { try await store.run("habits delete all; habits where") }
-        #expect(syntax?.isSyntaxError == true)
+        #expect(syntax?.code == .syntax)
+        let taken = await #expect(throws: StoreError.self) {
+            try await store.insert([Habit(id: 1, name: "")], into: "habits")
+        }
+        let missing = await #expect(throws: StoreError.self) { try await store.run("plans") }
+        #expect(taken?.code == .duplicateKey && missing?.code == .missingCollection && doubt?.code == nil)
         await #expect(throws: StoreError.self) { try await store.run("begin; habits delete all") }
         await #expect(throws: StoreError.self) {
             try await scratch.open { $0.isReadOnly = true }.run("habits delete all")
@@ -112,6 +117,18 @@ struct DocumentStoreTests {
         }
         try await store.run("habits first update name = 1")
         #expect(heard.withLock { $0.contains("saving habits.json") && $0.contains { $0.contains("changes its type") } })
+    }
+
+    @Test func aWarningComesWithEveryCall() async throws {
+        let count = Atomic(0)
+        let store = try scratch.open { $0.onWarning = { _ in count.add(1, ordering: .relaxed) } }
+        for _ in 0..<2 { _ = try await store.fetch("[1, \"a\"] sort | count", as: Int.self) }
+        #expect(count.load(ordering: .relaxed) == 2)
+    }
+
+    @Test func undoHistoryCanBeLeftOut() async throws {
+        try await scratch.open { $0.keepsUndoHistory = false }.run("habits delete all")
+        #expect(try await store.value(of: "changes count") == 0)
     }
 
     @Test func aCancelledCallWritesNothingAndSparesTheNext() async throws {

@@ -34,11 +34,11 @@ struct ScannerTests {
     }
 
     @Test func aCommentThatAWindowCutsStaysAComment() throws {
-let text = #"[{"a"://1,"id":2,"b":"# + "\n3}]"
-for size in 1...20 { try ScannerProperties.windowsDoNotMatter(Array(text.utf8), size: size, isLines: false) }
-}
+        let text = #"[{"a"://1,"id":2,"b":"# + "\n3}]"
+        for size in 1...20 { try ScannerProperties.windowsDoNotMatter(Array(text.utf8), size: size, isLines: false) }
+    }
 
-@Test func textThatLooksLikeABoundaryIsNone() throws {
+    @Test func textThatLooksLikeABoundaryIsNone() throws {
         let decoy = #"{"id":1,"a":[{"id":2},{"id":3},{"id":4}],"b":"},{},{},{"}"#
         let text = "[" + Array(repeating: decoy, count: 20).joined(separator: ",") + "]"
         for size in 1...80 { try ScannerProperties.windowsDoNotMatter(Array(text.utf8), size: size, isLines: false) }

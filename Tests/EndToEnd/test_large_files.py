@@ -50,3 +50,13 @@ def test_a_stray_kind_far_into_a_sort_is_noticed(store):
     store.write("t.json", json.dumps([*EVENTS, {"amount": "many"}]))
     assert "mixed kinds" in store.do("t sort amount limit 1")[1]
     assert "mixed kinds" in store.do("t min amount")[1]
+
+
+def test_a_file_that_is_rewritten_during_a_sort_is_an_error(store):
+    path = store.write("t.json", json.dumps(USERS))
+    shell = store.start("-o", "jsonl", "-e", "t sort age")
+    shell.stdout.readline()
+    with open(path, "r+b") as file:
+        file.write(b"[" * path.stat().st_size)
+    assert b"another program changed t.json" in shell.communicate(timeout=60)[1]
+    assert shell.returncode == 1

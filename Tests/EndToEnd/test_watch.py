@@ -114,3 +114,14 @@ def test_a_terminal_gets_a_live_table(store, prompt):
     prompt.type(CTRL_C)
     prompt.ready()
     assert prompt.enter("authors count") == "4"
+
+
+def test_a_name_may_come_to_mean_another_file(store, watch):
+    store.write("db.json", {"birds": [WREN]})
+    watcher = watch("-e", "watch birds")
+    watcher.events(1)
+    (store.folder / "birds.json").symlink_to(store.write("far/a.json", [WREN, ROOK]))
+    assert watcher.events(1) == [("added", ROOK)]
+    (store.folder / "link").symlink_to(store.write("far/b.json", [ROOK]))
+    (store.folder / "link").replace(store.folder / "birds.json")
+    assert watcher.events(1) == [("removed", WREN)]

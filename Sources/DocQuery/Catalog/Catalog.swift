@@ -201,19 +201,13 @@ final class Catalog {
             ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
         throw Diagnostic(
             "there is no collection `\(name)`",
-            hint: near.map { "did you mean `\($0)`?" } ?? others + "; `create \(Names.quoted(name))` makes a new one")
+            hint: near.map { "did you mean `\($0)`?" } ?? others + "; `create \(Names.quoted(name))` makes a new one",
+            cause: .missingCollection)
     }
 
     func open(_ address: Address, name: String) throws -> Dataset {
         let file = try file(at: address.location)
-        guard file.exists else {
-            let near = Paths.name(of: file.name).nearest(
-                among: address.filePath.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
-            throw Diagnostic(
-                "cannot read \(file.name): no such file",
-                hint: near.map { "did you mean \($0)?" }
-                    ?? (file.name.includes(":") ? "a URL starts with http:// or https://" : nil))
-        }
+        guard file.exists else { throw Self.noSuchFile(file.name, at: address.filePath) }
         if let path = address.filePath { readPaths.insert(path) }
         var exact = address
         exact.memberNames = []
@@ -229,6 +223,13 @@ final class Catalog {
                 hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
         }
         return Dataset(name: name, address: exact, file: file, table: table)
+    }
+
+    static func noSuchFile(_ name: String, at path: String?) -> Diagnostic {
+        let near = Paths.name(of: name).nearest(among: path.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
+        let hint =
+            near.map { "did you mean \($0)?" } ?? (name.includes(":") ? "a URL starts with http:// or https://" : nil)
+        return Diagnostic("cannot read \(name): no such file", hint: hint, cause: .missingCollection)
     }
 
     /// The same place as it is now, or read another way.

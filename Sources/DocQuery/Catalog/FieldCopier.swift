@@ -10,7 +10,7 @@ final class FieldCopier {
     /// An object's text, valid until the next call. Nil unless the row is a stored object.
     func copy(_ row: borrowing Row) -> Bytes? {
         guard case .rawObject(let whole) = row.value else { return nil }
-        let document = RawToken(start: whole.start, count: whole.count, mayHaveEscapes: true)
+        let document = RawToken(whole)
         text.truncate()
         text.append(UInt8.openBrace)
         for index in fields.indices {

@@ -77,21 +77,21 @@ struct DocumentEditor {
             try sources[index].map { document.slice(extents[$0].range) } ?? listAppender().format(elements[index])
         }
         if sources.compactMap({ $0 }) == Array(extents.indices) {
-// Nothing but insertions: the old elements stay with their comments.
-var (next, entries) = (0, [Bytes]())
-for index in sources.indices {
-if sources[index] != nil {
-next += 1
-} else if next < extents.count {
-splices.append(try listAppender().splice(inserting: text(at: index), before: extents[next]))
-} else {
-entries.append(try text(at: index))
-}
-}
-if !entries.isEmpty { splices += try listAppender().splices(removing: [], appending: entries) }
-return
-}
-for index in sources.indices.prefix(extents.count) where sources[index] != index {
+            // Nothing but insertions: the old elements stay with their comments.
+            var (next, entries) = (0, [Bytes]())
+            for index in sources.indices {
+                if sources[index] != nil {
+                    next += 1
+                } else if next < extents.count {
+                    splices.append(try listAppender().splice(inserting: text(at: index), before: extents[next]))
+                } else {
+                    entries.append(try text(at: index))
+                }
+            }
+            if !entries.isEmpty { splices += try listAppender().splices(removing: [], appending: entries) }
+            return
+        }
+        for index in sources.indices.prefix(extents.count) where sources[index] != index {
             let range = extents[index].range
             if sources[index] != nil || moved.contains(index) {
                 splices.append(Splice(range, try text(at: index)))

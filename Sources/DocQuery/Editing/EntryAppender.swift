@@ -88,16 +88,16 @@ struct EntryAppender {
     }
 
     /// The edit that puts an element before another, above any comment lines that lead up to that one.
-func splice(inserting entry: Bytes, before next: Extent) throws -> Splice {
-let gap = try Gap(at: next.lead, in: reader)
-guard let offset = gap.firstLineBreak, let (lineBreak, indent) = try gap.lineBreakAndIndent() else {
-let after = spacing.contains(.lineFeed) ? Bytes(" ") : spacing
-return Splice(inserting: try Bytes(joining: [entry, Bytes(","), after]), at: next.start)
-}
-return Splice(inserting: try Bytes(joining: [lineBreak, indent, entry, Bytes(",")]), at: offset)
-}
+    func splice(inserting entry: Bytes, before next: Extent) throws -> Splice {
+        let gap = try Gap(at: next.lead, in: reader)
+        guard let offset = gap.firstLineBreak, let (lineBreak, indent) = try gap.lineBreakAndIndent() else {
+            let after = spacing.contains(.lineFeed) ? Bytes(" ") : spacing
+            return Splice(inserting: try Bytes(joining: [entry, Bytes(","), after]), at: next.start)
+        }
+        return Splice(inserting: try Bytes(joining: [lineBreak, indent, entry, Bytes(",")]), at: offset)
+    }
 
-private func extending(with entries: ArraySlice<Bytes>) throws -> [Splice] {
+    private func extending(with entries: ArraySlice<Bytes>) throws -> [Splice] {
         let output = ByteBuffer()
         let hasCommas = container.kind != .sequence
         let hasTrailingComma = closing.comma != nil
@@ -130,7 +130,11 @@ private func extending(with entries: ArraySlice<Bytes>) throws -> [Splice] {
                 output.append(entry)
                 output.append(spacing)
             }
-            return [Splice(inserting: output.bytes(), at: closing.end - (try closing.tail().reversed().prefix(while: \.isIndent).count))]
+            return [
+                Splice(
+                    inserting: output.bytes(),
+                    at: closing.end - (try closing.tail().reversed().prefix(while: \.isIndent).count))
+            ]
         }
         for (index, entry) in entries.enumerated() {
             if index > 0 { output.append(layout.isMultiline ? Bytes(",") : layout.comma) }

@@ -8,8 +8,8 @@ struct Gap {
     /// The end of the last comment, before the line break that closes it.
     private(set) var commentEnd: Int?
     /// After the comma, and outside comments.
-private(set) var firstLineBreak: Int?
-private(set) var endsWithLineComment: Bool = false
+    private(set) var firstLineBreak: Int?
+    private(set) var endsWithLineComment: Bool = false
     /// The byte after the gap; zero at the end of the text.
     private(set) var next: UInt8 = 0
     private let reader: ByteReader
@@ -21,7 +21,7 @@ private(set) var endsWithLineComment: Bool = false
         while true {
             next = try reader.byte(at: end)
             if next.isWhitespace {
-if !next.isIndent { firstLineBreak = firstLineBreak ?? end }
+                if !next.isIndent { firstLineBreak = firstLineBreak ?? end }
                 end += 1
             } else if next == .comma, comma == nil {
                 (comma, firstLineBreak) = (end, nil)

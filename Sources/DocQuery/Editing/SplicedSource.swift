@@ -69,6 +69,8 @@ final class SplicedSource: ByteSource {
         }
     }
 
+    func requireUnchanged() throws { try original.requireUnchanged() }
+
     var differences: [Difference] {
         var differences: [Difference] = []
         var (oldEnd, newEnd) = (0, 0)

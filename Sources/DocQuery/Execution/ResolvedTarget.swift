@@ -121,6 +121,6 @@ final class ReferenceResolver {
 
     private func readDocument(for reference: RawToken) throws -> RawToken? {
         lastRead = try place(for: reference.value).flatMap { try known?.collection.table.text(at: $0) }
-        return lastRead.map { RawToken(start: $0.start, count: $0.count, mayHaveEscapes: true) }
+        return lastRead.map(RawToken.init)
     }
 }

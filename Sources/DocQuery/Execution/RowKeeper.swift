@@ -65,6 +65,7 @@ final class RowKeeper {
                 }
                 end += 1
             }
+            try source.requireUnchanged()
             return start..<end
         }
         var (buffer, spare) = (ByteBuffer(), ByteBuffer())

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 extension FunctionDeclaration {
     static let dates: [FunctionDeclaration] = [

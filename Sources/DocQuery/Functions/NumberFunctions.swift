@@ -38,11 +38,14 @@ extension Arguments {
         let number = try number(0)
         guard case .real(let real) = number else { return number.value }
         let isComputed = if case .real = first { true } else { false }
-// The digits may say more than a double holds.
-if !isComputed, case let parts = first.plainText.string.parts(separatedBy: "."), parts.count == 2, parts[1].utf8.allSatisfy(\.isDigit), let whole = Int(parts[0]) {
-let step = parts[1].allSatisfy { $0 == "0" } || parts[0].hasPrefix("-") == (rule == .up) ? 0 : rule == .up ? 1 : -1
-return try Arithmetic.add.apply(.integer(whole), .integer(step))
-}
+        // The digits may say more than a double holds.
+        if !isComputed, case let parts = first.plainText.string.parts(separatedBy: "."), parts.count == 2,
+            parts[1].utf8.allSatisfy(\.isDigit), let whole = Int(parts[0])
+        {
+            let step =
+                parts[1].allSatisfy { $0 == "0" } || parts[0].hasPrefix("-") == (rule == .up) ? 0 : rule == .up ? 1 : -1
+            return try Arithmetic.add.apply(.integer(whole), .integer(step))
+        }
         let whole = (isComputed ? real.significant : real).rounded(rule)
         return Int(exactly: whole).map { .integer($0) } ?? .real(whole)
     }

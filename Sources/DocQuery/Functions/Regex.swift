@@ -1,4 +1,4 @@
-import CPCRE2
+import CDocPCRE2
 
 /// A compiled PCRE2 pattern, for one thread. Limits on backtracking and memory keep it from hanging a query.
 final class Regex {

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// Looks zones up in the system's database, and remembers the answers.
 final class TimeZones {

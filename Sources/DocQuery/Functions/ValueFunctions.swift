@@ -63,16 +63,18 @@ extension FunctionDeclaration {
             call.compiler.isShareable = false
             let (origin, catalog) = (call.scope.document, call.compiler.catalog)
             var known: (key: LookupKey?, isNameOnly: Bool)?
-return ClosureNode(at: call.span) { row in
-if known == nil {
-let home = try origin?.provenance.home()
-let key = try home.flatMap(catalog.key)
-known = (key, key == .memberName && home?.address.keying == .always && origin?.path.isEmpty == true)
-}
-if let value = known?.key?.value(of: row) { return value }
-if known?.isNameOnly == true || (origin == nil && row.value["id"] == nil && row.value["_id"] == nil) { throw Diagnostic.lostName }
-return row.value["id"] ?? row.value["_id"] ?? .null
-}
+            return ClosureNode(at: call.span) { row in
+                if known == nil {
+                    let home = try origin?.provenance.home()
+                    let key = try home.flatMap(catalog.key)
+                    known = (key, key == .memberName && home?.address.keying == .always && origin?.path.isEmpty == true)
+                }
+                if let value = known?.key?.value(of: row) { return value }
+                if known?.isNameOnly == true || (origin == nil && row.value["id"] == nil && row.value["_id"] == nil) {
+                    throw Diagnostic.lostName
+                }
+                return row.value["id"] ?? row.value["_id"] ?? .null
+            }
         },
         .plain("uuid()", "A new random UUID, in lower case.", "length(uuid())", "36") { _ in Value(randomUUID()) },
         .special("env(name)", "An environment variable, or null.", #"env("NO_SUCH_VARIABLE") ?? "none""#, #""none""#) {

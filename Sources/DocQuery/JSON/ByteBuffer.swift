@@ -1,5 +1,5 @@
-import CScan
-import Libc
+import CDocScan
+import DocLibc
 
 /// Bytes being put together. There is always padding after them.
 package final class ByteBuffer {

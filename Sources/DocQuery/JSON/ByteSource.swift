@@ -6,6 +6,8 @@ protocol ByteSource: AnyObject {
     func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) throws
 
     func bytes(_ range: Range<Int>) throws -> Bytes
+    /// Throws if another program has written to it. Text that is read again counts as checked only after this.
+    func requireUnchanged() throws
 }
 
 extension ByteSource {
@@ -13,9 +15,12 @@ extension ByteSource {
         try Limits.requireRoom(forText: range.count)
         return try Bytes(capacity: range.count) { target in
             try read(range, into: target)
+            try requireUnchanged()
             return range.count
         }
     }
+
+    func requireUnchanged() {}
 
     /// Visits a range in blocks, each borrowed for its call.
     func forEachBlock(in range: Range<Int>? = nil, _ visit: (Bytes) throws -> Void) throws {

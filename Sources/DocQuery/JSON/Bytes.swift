@@ -1,5 +1,5 @@
-import CScan
-import Libc
+import CDocScan
+import DocLibc
 
 typealias BytePointer = UnsafePointer<UInt8>
 
@@ -66,7 +66,7 @@ package struct Bytes: @unchecked Sendable {
     var isBorrowed: Bool { owner == nil }
     var isASCII: Bool { withExtendedLifetime(owner) { dsh_is_ascii(start, count) } }
 
-    package func withBuffer<Result>(_ body: (UnsafeBufferPointer<UInt8>) throws -> Result) rethrows -> Result {
+    func withBuffer<Result>(_ body: (UnsafeBufferPointer<UInt8>) throws -> Result) rethrows -> Result {
         defer { withExtendedLifetime(owner) {} }
         return try body(UnsafeBufferPointer(start: start, count: count))
     }

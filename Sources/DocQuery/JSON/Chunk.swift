@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// A window on a container, and the checked entries in it. One chunk is refilled again and again.
 ///

@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Where an element or member lies in a text.
 struct Extent: Hashable {

@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 extension JSONText {
     /// An error with the line, column and surroundings of an offset.
@@ -7,7 +7,7 @@ extension JSONText {
         let reach = Excerpt.reach * 4 + 4
         let before = slice(offset - reach, offset).split(separator: .lineFeed, omittingEmptySubsequences: false).last
         let after = slice(offset, offset + reach).prefix { $0 != .lineFeed && $0 != .carriageReturn }
-        var diagnostic = Diagnostic(message, hint: hint)
+        var diagnostic = Diagnostic(message, hint: hint, cause: .malformedData)
         diagnostic.excerpt = Excerpt(
             name: name, line: line, column: column,
             before: String(decoding: before ?? [], as: UTF8.self).substituting("\u{FEFF}", with: ""),

@@ -79,7 +79,7 @@ extension Value {
     }
 
     /// A string's own text, and any other value as JSON.
-    package var plainText: Bytes { text ?? json }
+    var plainText: Bytes { text ?? json }
 
     /// A string's text or a number's digits, as they name a member.
     var spelling: Bytes? { kind == .string || kind == .number ? plainText : nil }

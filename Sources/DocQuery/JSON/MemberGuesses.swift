@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Remembers the text that led up to each member's value: comma, white space, name and colon.
 ///
@@ -48,7 +48,7 @@ extension UnsafeMutablePointer<MemberGuesses.Guess> {
     @inline(__always)
     func remember(from start: BytePointer, to value: BytePointer, field: Int) {
         // Text that runs into the window's end may be the start of a longer comment.
-let count = value - start <= 48 && value.pointee != 0 ? value - start : 0
+        let count = value - start <= 48 && value.pointee != 0 ? value - start : 0
         dsh_copy_loosely(UnsafeMutableRawPointer(self).assumingMemoryBound(to: UInt8.self), start, count)
         (pointee.count, pointee.field) = (count, field)
     }

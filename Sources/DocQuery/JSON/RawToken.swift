@@ -14,6 +14,11 @@ struct RawToken {
         self.mayHaveEscapes = mayHaveEscapes
     }
 
+    /// Borrowed from checked text.
+    @inline(__always)
+    init(_ text: Bytes) { self.init(start: text.start, count: text.count, mayHaveEscapes: true) }
+
+    @inline(__always) var startsWithDigit: Bool { start.pointee.isDigit }
     @inline(__always) var bytes: Bytes { Bytes(borrowing: start, count: count) }
     @inline(__always) var value: Value { Value(token: bytes, mayHaveEscapes: mayHaveEscapes) }
     @inline(__always) var isList: Bool { start.pointee == .openBracket }

@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Finds small records by the hash of their key. Each has a number, a key and a payload, both as JSON text.
 ///

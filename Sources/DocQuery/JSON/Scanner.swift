@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Checks JSON text and finds where values end, without building anything.
 ///

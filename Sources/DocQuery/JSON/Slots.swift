@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Where the value of one wanted field lies in its document. Empty if the document lacks the field.
 struct Slot {

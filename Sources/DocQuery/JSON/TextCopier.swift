@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Writes a stored list or object straight from its text, changing only the layout and the escapes.
 struct TextCopier {

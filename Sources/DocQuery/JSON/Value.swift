@@ -55,9 +55,9 @@ package enum Value: Sendable {
         }
     }
 
-    package var isNull: Bool { kind == .null }
-    package var isList: Bool { kind == .list }
-    package var isObject: Bool { kind == .object }
+    var isNull: Bool { kind == .null }
+    var isList: Bool { kind == .list }
+    var isObject: Bool { kind == .object }
 
     var text: Bytes? {
         if case .string(let text) = self { text } else { nil }
@@ -91,7 +91,7 @@ package enum Value: Sendable {
     package subscript(name: String) -> Value? { member(Bytes(name)) }
 
     /// Nil if this is no object.
-    package var members: Members? {
+    var members: Members? {
         switch self {
         case .rawObject(let text):
             var members = Members()
@@ -104,7 +104,7 @@ package enum Value: Sendable {
     }
 
     /// Nil if this is no list.
-    package var elements: [Value]? {
+    var elements: [Value]? {
         if case .list(let elements) = self { return elements }
         guard isList else { return nil }
         var elements: [Value] = []
@@ -113,7 +113,7 @@ package enum Value: Sendable {
     }
 
     /// A list's elements, nothing for null, and any other value alone.
-    package var asList: [Value] { elements ?? (isNull ? [] : [self]) }
+    var asList: [Value] { elements ?? (isNull ? [] : [self]) }
 
     /// Whether this is a list with an element that passes the test. Stops at the first.
     @inline(__always)

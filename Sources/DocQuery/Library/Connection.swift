@@ -14,7 +14,7 @@ final class Connection {
     init(folder: String, options: DocumentStore.Options) throws {
         self.options = options
         var settings = SessionOptions()
-        settings.isReadOnly = options.isReadOnly
+        (settings.isReadOnly, settings.keepsUndoHistory) = (options.isReadOnly, options.keepsUndoHistory)
         if let support = options.supportFolder?.path {
             (settings.stateFolder, settings.cacheFolder) = (Paths.join(support, "state"), Paths.join(support, "cache"))
         }
@@ -36,7 +36,10 @@ final class Connection {
     /// One call of the store's. It leaves no transaction open.
     func call<Result>(_ body: () throws -> Result) throws -> Result {
         try StoreError.translating {
-            defer { session.rollBack() }
+            defer {
+                session.rollBack()
+                session.catalog.remote.forget()
+            }
             if !hasDeclarations { try session.readStoreFile() }
             hasDeclarations = true
             let result = try body()
@@ -62,7 +65,7 @@ final class Connection {
         _ text: String, _ variables: [String: Value], _ body: ([Statement]) throws -> Result
     ) throws -> Result {
         let statements = try Session.parseWhole(Script(name: "statements", text: text))
-        defer { session.variables = [:] }
+        defer { (session.variables, session.reported) = ([:], []) }
         for (name, value) in variables { session.set(name.hasPrefix("$") ? String(name.dropFirst()) : name, to: value) }
         do { return try body(statements) } catch is ExitRequest { throw Diagnostic("`exit` stopped the statements") }
     }
@@ -118,8 +121,11 @@ final class Connection {
             of: "@\(Names.quoted(collection)) insert $documents", ["documents": list], decode: decode(listOf:))
     }
 
-    /// Call inside a transaction.
     func upsert(_ documents: [some Encodable], into collection: String) throws {
+        let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy {
+            Address(location: $0).filePath != nil
+        }
+        if isLocal, !session.isInTransaction { return try transaction { try upsert(documents, into: collection) } }
         let name = "@" + Names.quoted(collection)
         let encoded = try documents.map { document in
             let encoder = ValueEncoder(options: options)
@@ -136,7 +142,8 @@ final class Connection {
         }
         let keyPath = key.path.isEmpty ? "key()" : Names.path(key.path)
         for (field, keys) in cleared {
-            let statement = "\(name) where \(keyPath) in $keys and type(this[$field] ?? null) != \"null\" unset this[$field]"
+            let statement =
+                "\(name) where \(keyPath) in $keys and type(this[$field] ?? null) != \"null\" unset this[$field]"
             try run(statement, variables: ["keys": .list(keys), "field": Value(field)])
         }
     }

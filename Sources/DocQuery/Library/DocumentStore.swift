@@ -56,11 +56,10 @@ public final class DocumentStore: Sendable {
 
     /// Updates the documents that have these keys, and adds the others.
     ///
-    /// A property that is nil removes its field. Fields that the type does not know stay as they are.
+    /// It goes by top-level fields: a nil property removes its field, one that the type does not know stays, and a
+    /// nested object or list is replaced as a whole.
     public func upsert(_ documents: [some Encodable & Sendable], into collection: String) async throws {
-        try await queue.perform { connection in
-            try connection.transaction { try connection.upsert(documents, into: collection) }
-        }
+        try await queue.perform { try $0.upsert(documents, into: collection) }
     }
 
     /// Makes a collection from a file or an `http(s)` URL, unless it exists. One that the user has emptied stays empty.
@@ -70,8 +69,8 @@ public final class DocumentStore: Sendable {
     }
 
     /// Runs statements as one transaction, unless this store has had a migration of that name.
-    public func migrate(_ name: String, _ statements: String) async throws {
-        try await run("migrate \(Value(name).json.string) {\n\(statements)\n}")
+    public func migrate(_ name: String, _ statements: String, _ arguments: Arguments = [:]) async throws {
+        try await run("migrate \(Value(name).json.string) {\n\(statements)\n}", arguments)
     }
 
     /// Saves all that the body changes, in any files, or nothing if it throws.
@@ -89,21 +88,10 @@ public final class DocumentStore: Sendable {
     ///
     ///     for try await habits in store.changes(of: "habits sort name", as: Habit.self) { show(habits) }
     ///
-    /// A slow reader gets the latest result. A file that is broken for a while gives a warning, and no result.
+    /// A slow reader gets the latest result. After the first result, a failure such as a broken file is only a warning.
     public func changes<Document: Decodable & Sendable>(
         of query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
-    ) -> AsyncThrowingStream<[Document], any Error> {
-        AsyncThrowingStream(bufferingPolicy: .bufferingNewest(1)) { [queue] stream in
-            let watching = Task {
-                do {
-                    try await queue.twin().perform { connection in
-                        try connection.watch(query, arguments) { stream.yield($0) }
-                    }
-                } catch {
-                    stream.finish(throwing: error)
-                }
-            }
-            stream.onTermination = { _ in watching.cancel() }
-        }
+    ) -> some AsyncSequence<[Document], any Error> & Sendable {
+        ChangeSequence<Document>(queue: queue, query: query, arguments: arguments)
     }
 }

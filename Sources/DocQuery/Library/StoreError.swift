@@ -6,10 +6,24 @@
 
 /// A failure or a warning. Its wording is for people, and may change.
 public struct StoreError: LocalizedError, CustomStringConvertible {
+    /// The kinds of failure that an app may want to deal with. More may be added.
+    public struct Code: Sendable, Equatable {
+        fileprivate let cause: Diagnostic.Cause
+
+        /// The statements could not be parsed, so none of them has run.
+        public static let syntax: Code = Code(cause: .syntax)
+        /// Another program changed a file meanwhile. Trying again may work.
+        public static let conflict: Code = Code(cause: .conflict)
+        public static let duplicateKey: Code = Code(cause: .duplicateKey)
+        public static let missingCollection: Code = Code(cause: .missingCollection)
+        /// A file or a reply is not JSON.
+        public static let malformedData: Code = Code(cause: .malformedData)
+    }
+
+    /// Nil for a failure of any other kind.
+    public let code: Code?
     /// The cause, in one line.
     public let message: String
-    /// Whether the statements could not be parsed, so that none of them has run.
-    public let isSyntaxError: Bool
     /// The cause with its place in the statement or file, and hints.
     public let description: String
 
@@ -17,7 +31,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
 
     init(_ diagnostic: Diagnostic) {
         message = diagnostic.message
-        isSyntaxError = diagnostic.kind == .syntax
+        code = diagnostic.cause.map(Code.init)
         description = diagnostic.rendered().trimmed
     }
 

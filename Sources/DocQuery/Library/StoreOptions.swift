@@ -11,6 +11,8 @@ extension DocumentStore {
         public var usesSnakeCase: Bool = false
         /// Makes any write an error.
         public var isReadOnly: Bool = false
+        /// Whether `undo` can take a write back. Its history holds what was deleted.
+        public var keepsUndoHistory: Bool = true
         /// Where undo history, indexes and cached replies go. With nil, they are shared with the `docshell` command.
         public var supportFolder: URL?
         /// Called often during long reads and writes, on any thread.

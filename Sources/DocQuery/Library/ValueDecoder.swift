@@ -86,21 +86,33 @@ private struct MemberDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
     var allKeys: [Key] {
         members.compactMap { member in
             let name = member.name.string
-            return [name, Inflection.camelCase(name)].lazy.compactMap(Key.init).first { fieldName(for: $0) == name }
+            guard object.options.usesSnakeCase else { return Key(stringValue: name) }
+            // Any of the words may have been an acronym, as in `openURL`.
+            let words = Inflection.words(in: name)
+            let spellings = (0..<1 << min(words.count, 8)).lazy.map { mask in
+                words.enumerated().map {
+                    mask >> $0 & 1 == 1 ? $1.uppercased() : $0 == 0 ? $1 : Inflection.capitalized($1)
+                }.joined()
+            }
+            return Key(stringValue: name) ?? spellings.compactMap(Key.init).first { fieldName(for: $0) == name }
         }
     }
 
     private func fieldName(for key: some CodingKey) -> String { object.options.fieldName(for: key, in: object.type) }
 
+    private func value(for key: some CodingKey) -> Value? {
+        members[Bytes(fieldName(for: key))] ?? members[Bytes(key.stringValue)]
+    }
+
     private func member(_ key: some CodingKey) throws -> ValueDecoder {
-        let name = fieldName(for: key)
-        guard let value = members[Bytes(name)] else {
-            throw DecodingError.keyNotFound(key, object.context("The document has no field \(Value(name).brief)."))
+        guard let value = value(for: key) else {
+            throw DecodingError.keyNotFound(
+                key, object.context("The document has no field \(Value(fieldName(for: key)).brief)."))
         }
         return object.part(value, at: key)
     }
 
-    func contains(_ key: Key) -> Bool { members[Bytes(fieldName(for: key))] != nil }
+    func contains(_ key: Key) -> Bool { value(for: key) != nil }
     func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }
     func decode<Item: Decodable>(_ type: Item.Type, forKey key: Key) throws -> Item { try member(key).decode(type) }
 

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// Bars for rows of a label and a number, or a histogram for bare numbers.
 struct Chart {

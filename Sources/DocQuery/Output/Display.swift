@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// Text as a terminal shows it.
 package enum Display {

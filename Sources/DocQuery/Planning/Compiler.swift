@@ -229,15 +229,6 @@ final class Compiler {
     }
 }
 
-/// Runs the body, and gives its errors this span if they have none.
-func placing<Result>(_ span: SourceSpan, _ body: () throws -> Result) rethrows -> Result {
-    do {
-        return try body()
-    } catch {
-        throw Diagnostic.placing(error, at: span)
-    }
-}
-
 extension [Node] {
     func evaluate(_ row: borrowing Row) throws -> [Value] {
         var values: [Value] = []

@@ -1,7 +1,10 @@
 extension Statement {
+    func possibleLocations(in catalog: Catalog) -> Set<Address.Location> {
+        Set(collectionNames(declarations: catalog.declarations).flatMap(catalog.possibleLocations))
+    }
     /// The collections that the statement names, and those that its references or delete rules may lead to.
     /// It may be more than it needs: they are only opened, so that all are of one moment.
-    func collectionNames(declarations: Declarations) -> Set<String> {
+    private func collectionNames(declarations: Declarations) -> Set<String> {
         var names: Set<String> = []
         var referenceFields: Set<String> = []
         var usesRelations = false

@@ -6,11 +6,13 @@ extension Compiler {
         guard case .path(let root, let allSteps) = expression.kind else { return try compile(expression, in: scope) }
         var steps = allSteps[...]
         // `this[$name]` is a field like any other, with its slot and its doubt.
-if root.isThis, let first = steps.first, case .index(let index) = first.kind, case .variable(let name) = index.kind,
-let field = context.variables[name]?.value, field.numeral == nil, let text = field.string {
-steps[0] = PathStep(kind: .field(text), span: first.span)
-}
-var prefix: Prefix = (nil, scope.document)
+        if root.isThis, let first = steps.first, case .index(let index) = first.kind,
+            case .variable(let name) = index.kind,
+            let field = context.variables[name]?.value, field.numeral == nil, let text = field.string
+        {
+            steps[0] = PathStep(kind: .field(text), span: first.span)
+        }
+        var prefix: Prefix = (nil, scope.document)
         if case .collection(let name) = root.kind {
             prefix = try compileStart(ofCollection: name, at: root.span, steps: &steps, in: scope)
         } else if !root.isThis {

@@ -1,5 +1,5 @@
-import CCurl
-import Libc
+import CDocCurl
+import DocLibc
 
 struct Reply {
     var status: Int = 0

@@ -47,18 +47,19 @@ extension Session {
 
     func load(_ clause: SourceClause, in statement: Statement) throws {
         let (address, name) = try perform(statement) { try $0.compileAddress(clause, in: Scope())(.none) }
-        if let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true {
-            // `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
-            guard options.mayCreateLoadedFiles else {
-                return try perform(statement) { _ in
-                    _ = try placing(clause.location.span) { try catalog.open(address, name: name) }
-                }
-            }
-            if options.isInteractive {
-                host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
-            }
-        }
+        try placing(clause.location.span) { try noteIfMissing(address) }
         catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
+    }
+
+    /// `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
+    func noteIfMissing(_ address: Address) throws {
+        guard let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true else {
+            return
+        }
+        guard options.mayCreateLoadedFiles else { throw Catalog.noSuchFile(workspace.name(of: path), at: path) }
+        if options.isInteractive {
+            host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
+        }
     }
 
     func reload(_ name: String?, in statement: Statement) throws {

@@ -10,7 +10,7 @@ package final class Session {
     /// The scripts that `run` is inside of.
     private var runDepth: Int = 0
     /// The warnings of the current statement, which a loop does not repeat.
-    private var reported: Set<String> = []
+    var reported: Set<String> = []
 
     package init(folder: String, options: SessionOptions, monitor: Monitor, host: any SessionHost) throws {
         guard FileStatus(path: folder)?.isFolder == true else { throw Diagnostic("there is no folder \(folder)") }
@@ -53,14 +53,7 @@ package final class Session {
     package func load(_ place: String, as name: String?) throws {
         var (address, stem) = try catalog.address(of: place, clause: nil)
         address.memberNames = [name ?? stem, stem]
-        if let path = address.filePath, FileStatus(path: path) == nil {
-            guard options.mayCreateLoadedFiles else {
-                throw Diagnostic("cannot read \(workspace.name(of: path)): no such file")
-            }
-            if options.isInteractive {
-                host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
-            }
-        }
+        try noteIfMissing(address)
         catalog.load(address, as: name ?? stem, sharesMembers: name == nil)
     }
 

@@ -93,9 +93,7 @@ final class Transactions {
     /// their writer may be a docshell that is waiting for that lock.
     private func filesToOpen(for statement: Statement) throws -> [(path: String, isLines: Bool)] {
         var files: [String: Bool] = [:]
-        for location in Set(
-            statement.collectionNames(declarations: catalog.declarations).flatMap(catalog.possibleLocations))
-        {
+        for location in statement.possibleLocations(in: catalog) {
             switch location {
             case .file(let path, let isLines): files[path] = isLines
             case .standardInput, .stream: if !statement.seeds { _ = try catalog.file(at: location) }
@@ -149,7 +147,8 @@ final class Transactions {
             ? try pending.filter { !$0.file.isProduct }.flatMap {
                 try EditPreview($0.text, width: options.textWidth()).lines()
             } : []
-        let warnings = try workspace.save(pending, statement: description, checksReads: checksReads)
+        let warnings = try workspace.save(
+            pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
         preview = description == nil ? [] : lines
         if !pending.isEmpty { catalog.remote.hasLatestWrite = false }
         for warning in warnings { host.warn(warning) }

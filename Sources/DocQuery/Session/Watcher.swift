@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// `watch`: runs a pipeline again whenever something that it read changes, until it is cancelled.
 final class Watcher {
@@ -17,6 +17,8 @@ final class Watcher {
     /// Of the files that the last run opened, by path; the inner nil for a missing one.
     private var stamps: [String: [UInt64]?] = [:]
     private var requests: Set<Request> = []
+    /// Where the statement's names led then. A link may be pointed elsewhere, or a new file take a name over.
+    private var locations: Set<Address.Location> = []
     private var key: [Bytes]?
     private var shown: Value?
     private var lastFailure: String?
@@ -74,10 +76,11 @@ final class Watcher {
     private func evaluate() throws -> Value {
         let (catalog, isFirst) = (session.catalog, shown == nil)
         catalog.remote.used = []
+        locations = statement.possibleLocations(in: catalog)
         return try session.perform(statement, doubtsAreFatal: onResult != nil) { compiler in
             defer {
                 requests = catalog.remote.used
-                // The paths as they are named count too, since a link may be pointed elsewhere.
+
                 for (path, file) in session.workspace.pinned where file.isUsed || !file.exists {
                     stamps[path] = .some(file.version?.file?.status.stamp)
                 }
@@ -107,7 +110,9 @@ final class Watcher {
             // Notifications make it prompt; looking anyway covers file systems that give none.
             if try isNotified() || Clock.seconds - lastLook > Self.pollInterval {
                 lastLook = Clock.seconds
-                if currentStamps != stamps { return try waitUntilQuiet() }
+                if currentStamps != stamps || statement.possibleLocations(in: session.catalog) != locations {
+                    return try waitUntilQuiet()
+                }
             }
         }
         lastPoll = Clock.seconds

@@ -137,6 +137,6 @@ extension FileVersion {
     var conflict: Diagnostic {
         Diagnostic(
             "conflict: another program changed \(name) after it was read, so nothing was written",
-            hint: "run the statements again")
+            hint: "run the statements again", cause: .conflict)
     }
 }

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// A fast 128-bit hash (XXH3) that tells one state of a file from another.
 final class Digest {

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// The calls by which a commit changes the disk. Tests fail each one in turn. They throw `SystemError`.
 protocol FileSystem {
@@ -57,15 +57,15 @@ struct SystemFileSystem: FileSystem {
     }
 
     func close(_ descriptor: Int32) throws {
-        guard Libc.close(descriptor) == 0 || errno == EINTR else { throw SystemError() }
+        guard DocLibc.close(descriptor) == 0 || errno == EINTR else { throw SystemError() }
     }
 
     func link(_ path: String, as newPath: String) throws {
-        try SystemError.check { Libc.link(path, newPath) }
+        try SystemError.check { DocLibc.link(path, newPath) }
     }
 
     func rename(_ path: String, to newPath: String) throws {
-        try SystemError.check { Libc.rename(path, newPath) }
+        try SystemError.check { DocLibc.rename(path, newPath) }
     }
 
     func remove(_ path: String) throws {
@@ -74,7 +74,7 @@ struct SystemFileSystem: FileSystem {
 
     func syncFolder(_ path: String) throws {
         let descriptor = try SystemError.check { open(path, O_RDONLY | O_CLOEXEC) }
-        defer { _ = Libc.close(descriptor) }
+        defer { _ = DocLibc.close(descriptor) }
         // EINVAL: this file system has nothing to sync for a folder.
         guard dsh_sync(descriptor) == 0 || errno == EINVAL else { throw SystemError() }
     }

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// One state of one file on disk, or the fact that there is no such file.
 final class FileVersion {
@@ -37,7 +37,7 @@ final class FileVersion {
         var source: any ByteSource = MemorySource(.empty)
         if let file, file.count <= Self.memoryLimit {
             source = MemorySource(try file.bytes(0..<file.count))
-            guard file.isIntact else { throw file.changedWhileReading }
+
         } else if let file {
             // A write in the same tick as the last one would not show in the stamp, so let the tick pass.
             try monitor.sleep(seconds: file.status.secondsUntilSettled)
@@ -68,9 +68,7 @@ final class FileVersion {
     }
 
     /// Throws if another program wrote into the file while its bytes were being read.
-    func requireIntact() throws {
-        if let file = loaded as? OpenFile, !file.isIntact { throw file.changedWhileReading }
-    }
+    func requireIntact() throws { try loaded?.requireUnchanged() }
 
     func requireWritable() throws {
         if FileStatus(path: folder) != nil, access(folder, W_OK) != 0 {

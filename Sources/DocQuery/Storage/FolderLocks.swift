@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// Exclusive locks on folders, held until released or until the process ends.
 ///
@@ -16,10 +16,13 @@ final class FolderLocks {
     /// Gives up on a folder after `patience` seconds.
     func add(_ more: Set<String>, patience: Double, monitor: Monitor, onLongWait: (String) -> Void) throws {
         for folder in more.sorted() {
-            folders.insert(folder)
+
             // Nothing can be saved in a folder that cannot be opened, and the save will say why.
             let descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-            guard descriptor >= 0 else { continue }
+            guard descriptor >= 0 else {
+                folders.insert(folder)
+                continue
+            }
             descriptors.append(descriptor)
             let start = Clock.seconds
             var (pause, hasSaid) = (0.0002, false)
@@ -36,6 +39,7 @@ final class FolderLocks {
                     onLongWait(folder)
                 }
             }
+            folders.insert(folder)
         }
     }
 

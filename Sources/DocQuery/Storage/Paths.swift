@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// File paths as text. They are split at bytes, so a combining mark after a slash does no harm.
 package enum Paths {
@@ -57,7 +57,7 @@ package enum Paths {
     }
 
     /// The names in a folder, sorted; none if it cannot be read.
-    package static func entries(of folder: String) -> [String] {
+    static func entries(of folder: String) -> [String] {
         guard let stream = opendir(folder) else { return [] }
         defer { closedir(stream) }
         var names: [String] = []
@@ -90,7 +90,7 @@ package enum Environment {
     /// Where history is kept.
     package static var stateFolder: String? { folder(variable: "XDG_STATE_HOME", fallback: ".local/state") }
     /// Where what can be made again is kept.
-    package static var cacheFolder: String? { folder(variable: "XDG_CACHE_HOME", fallback: ".cache") }
+    static var cacheFolder: String? { folder(variable: "XDG_CACHE_HOME", fallback: ".cache") }
 
     private static func folder(variable: String, fallback: String) -> String? {
         let base =

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// Collects a stream so that it can be read at any offset: in memory at first, then in an unnamed file.
 package final class Spool {

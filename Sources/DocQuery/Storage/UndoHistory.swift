@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// A store's recent commits, as the edits that reverse them. docs/storage.md describes the format.
 ///

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// One commit in the undo history.
 struct UndoRecord {

@@ -8,7 +8,13 @@ package struct Diagnostic: Error, Sendable {
         case cancelled
     }
 
+    /// What the library tells apart.
+    package enum Cause: Sendable {
+        case syntax, conflict, duplicateKey, missingCollection, malformedData
+    }
+
     package var kind: Kind
+    let cause: Cause?
     package var message: String
     /// The words of the statement that are at fault.
     package var span: SourceSpan?
@@ -18,7 +24,10 @@ package struct Diagnostic: Error, Sendable {
     package var document: String?
     package var hints: [String]
 
-    package init(_ message: String, at span: SourceSpan? = nil, hint: String? = nil, kind: Kind = .failure) {
+    package init(
+        _ message: String, at span: SourceSpan? = nil, hint: String? = nil, kind: Kind = .failure, cause: Cause? = nil
+    ) {
+        self.cause = kind == .syntax ? .syntax : cause
         self.kind = kind
         self.message = message
         self.span = span
@@ -56,5 +65,22 @@ package struct Excerpt: Sendable {
         self.before = before.clippedAtStart(to: Self.reach)
         self.marked = marked.clipped(to: Self.reach)
         self.after = marked.unicodeScalars.count > Self.reach ? "" : after.clipped(to: Self.reach)
+    }
+}
+
+/// Runs the body, and gives its errors this span if they have none.
+func placing<Result>(_ span: SourceSpan, _ body: () throws -> Result) rethrows -> Result {
+    do {
+        return try body()
+    } catch {
+        throw Diagnostic.placing(error, at: span)
+    }
+}
+
+extension Diagnostic {
+    var asFailure: Diagnostic {
+        var failure = self
+        failure.kind = .failure
+        return failure
     }
 }

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 import Synchronization
 
 /// How far a long step has come.
@@ -29,7 +29,7 @@ package final class Monitor: Sendable {
         self.onProgress = onProgress
     }
 
-    package var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 }
+    var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 }
 
     /// Safe to call from a signal handler. Returns how often it has been called since the last reset.
     @discardableResult

@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// A thread with a stack that is deep enough for the stated limits on nesting.
 final class WorkerThread {

@@ -77,7 +77,7 @@ extension Int {
     }
 
     /// Such as `1 document` or `2,000 documents`.
-    package func counted(_ noun: String) -> String {
+    func counted(_ noun: String) -> String {
         "\(grouped) \(self == 1 ? noun : Inflection.plural(of: noun))"
     }
 

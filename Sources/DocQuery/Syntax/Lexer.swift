@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 /// Splits a script into tokens, the last of which is `.end`.
 struct Lexer {

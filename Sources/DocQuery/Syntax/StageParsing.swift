@@ -136,31 +136,34 @@ extension Parser {
     /// `[NAME:] E, …`. A result field in `reserved` cannot be a name.
     func parseNamedExpressions(reserved: [String] = []) throws -> [NamedExpression] {
         let items = try parseCommaSeparated {
-let start = currentSpan
-var label: String?
-if following.symbol == ":" {
-label = try parseNameOrString("a name")
-advance(continuing: true)
-}
-return (label: label, expression: try parseDocumentExpression(), span: start.through(previousSpan))
-}
-// A label or a bare field has no other name to go by, so it has the first claim.
-let claimed = Set(items.compactMap { $0.label ?? ($0.expression.fieldNames?.count == 1 ? $0.expression.naturalName : nil) })
-var taken: Set<String> = []
-return try items.map { label, expression, span in
-let natural = expression.naturalName.flatMap { name in
-taken.contains(name) || (claimed.contains(name) && expression.fieldNames != [name]) ? nil : name
-}
-let name = label ?? natural ?? expression.span.text
-guard !reserved.contains(name), taken.insert(name).inserted else {
-throw Diagnostic.syntax("the result would have two fields called `\(name)`", at: span,
-hint: "give this one another name with `NAME:`, as in other: \(expression.span.text.clipped(to: 40))")
-}
-return NamedExpression(name: name, expression: expression)
-}
-}
+            let start = currentSpan
+            var label: String?
+            if following.symbol == ":" {
+                label = try parseNameOrString("a name")
+                advance(continuing: true)
+            }
+            return (label: label, expression: try parseDocumentExpression(), span: start.through(previousSpan))
+        }
+        // A label or a bare field has no other name to go by, so it has the first claim.
+        let claimed = Set(
+            items.compactMap { $0.label ?? ($0.expression.fieldNames?.count == 1 ? $0.expression.naturalName : nil) })
+        var taken: Set<String> = []
+        return try items.map { label, expression, span in
+            let natural = expression.naturalName.flatMap { name in
+                taken.contains(name) || (claimed.contains(name) && expression.fieldNames != [name]) ? nil : name
+            }
+            let name = label ?? natural ?? expression.span.text
+            guard !reserved.contains(name), taken.insert(name).inserted else {
+                throw Diagnostic.syntax(
+                    "the result would have two fields called `\(name)`", at: span,
+                    hint:
+                        "give this one another name with `NAME:`, as in other: \(expression.span.text.clipped(to: 40))")
+            }
+            return NamedExpression(name: name, expression: expression)
+        }
+    }
 
-/// A path in the document, which may hold indexes.
+    /// A path in the document, which may hold indexes.
     func parseDocumentPath(allowsThis: Bool = false) throws -> Expression {
         let path = try reading(fields: true, parsePostfix)
         guard let steps = path.documentSteps, allowsThis || !steps.isEmpty, !steps.contains(where: \.isArrow) else {
@@ -188,9 +191,9 @@ return NamedExpression(name: name, expression: expression)
     /// The pipeline that gives a writing stage its documents.
     func parseSupply() throws -> Pipeline {
         let supply = try nested { try reading(fields: false) { try parsePipeline(allowsEffect: false) } }
-// Taken out of its parentheses, it gives rows, which know their members' names.
-if supply.stages.isEmpty, case .pipeline(let inner) = supply.source.kind { return inner }
-return supply
+        // Taken out of its parentheses, it gives rows, which know their members' names.
+        if supply.stages.isEmpty, case .pipeline(let inner) = supply.source.kind { return inner }
+        return supply
     }
 
     func parseAggregate(_ aggregate: Aggregate) throws -> Stage.Kind {

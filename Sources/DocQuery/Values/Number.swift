@@ -1,4 +1,4 @@
-import Libc
+import DocLibc
 
 /// A number to calculate with.
 enum Number {

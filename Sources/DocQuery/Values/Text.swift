@@ -31,6 +31,7 @@ extension Bytes {
     var normalized: Bytes {
         if isPlainlyNormalized { return self }
         let result = ByteBuffer(capacity: count)
+        // The standard library has no other way to its normal form, and Foundation's would bring ICU.
         string._withNFCCodeUnits { result.append($0) }
         return result.bytes()
     }

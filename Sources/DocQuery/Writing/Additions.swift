@@ -1,13 +1,13 @@
 /// A document that is to be added.
-private struct Arrival {
+struct Arrival {
     var value: Value
     /// The member's name, where it comes from a keyed collection.
     var name: Bytes?
-/// It comes from a member, whose name is neither here nor in its `id`.
-var hasLostName: Bool = false
+    /// It comes from a member, whose name is neither here nor in its `id`.
+    var hasLostName: Bool = false
 }
 
-/// `insert`, `upsert`, `seed` and `replace`.
+/// `insert`, `upsert` and `seed`, and what they share with `replace`.
 extension Writer {
     func add(_ addition: Stage.Addition, to reading: Pipeline, stage: Stage) throws -> WriteOutcome {
         if let first = reading.stages.first {
@@ -47,7 +47,7 @@ extension Writer {
     }
 
     /// `refusesNull`: null most likely comes of a wrong path, and must not count as an empty list.
-    private func documents(of supply: Pipeline, refusesNull: Bool = false) throws -> [Arrival] {
+    func documents(of supply: Pipeline, refusesNull: Bool = false) throws -> [Arrival] {
         var documents: [Arrival] = []
         let (arena, monitor) = (ByteArena(), context.monitor)
         let collector = Visitor { row in
@@ -59,11 +59,15 @@ extension Writer {
             return true
         }
         let plan = try compiler.plan(supply, in: Scope())
-try plan.runner(into: collector)(.none)
-if let origin = plan.scope.document, origin.path.isEmpty, try origin.provenance.home()?.address.keying == .always {
-for index in documents.indices { documents[index].hasLostName = documents[index].name == nil && documents[index].value["id"] == nil }
-}
-try context.settleDoubts(isFatal: true)
+        try plan.runner(into: collector)(.none)
+        if let origin = plan.scope.document, origin.path.isEmpty,
+            try origin.provenance.home()?.address.keying == .always
+        {
+            for index in documents.indices {
+                documents[index].hasLostName = documents[index].name == nil && documents[index].value["id"] == nil
+            }
+        }
+        try context.settleDoubts(isFatal: true)
         guard !refusesNull || collector.form != .nothing else {
             throw Diagnostic(
                 "this gives null, and not a list", at: supply.span, hint: "to empty the collection, write `delete all`")
@@ -73,9 +77,11 @@ try context.settleDoubts(isFatal: true)
 
     // MARK: Keys
 
-private func requireNames(of arrivals: [Arrival], for collection: Dataset) throws {
-if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.hasLostName) { throw Diagnostic.lostName }
-}
+    func requireNames(of arrivals: [Arrival], for collection: Dataset) throws {
+        if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.hasLostName) {
+            throw Diagnostic.lostName
+        }
+    }
 
     /// The key that new documents go by: the collection's, or else the one that they bring or would get.
     private func key(of collection: Dataset, forNew documents: [Value]) throws -> LookupKey? {
@@ -87,7 +93,7 @@ if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.ha
     func taken(_ key: Value, path: [String], in collection: Dataset) -> Diagnostic {
         Diagnostic(
             "\(collection.label) already has a document with \(Names.path(path)) \(key.brief)",
-            hint: "`upsert` changes the document that has a key")
+            hint: "`upsert` changes the document that has a key", cause: .duplicateKey)
     }
 
     /// Throws if two of the keys are the same, or a document other than those at `freed` has one.
@@ -95,7 +101,8 @@ if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.ha
         var seen = ValueSet(.loose)
         if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
             throw Diagnostic(
-                "two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique")
+                "two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique",
+                cause: .duplicateKey)
         }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
             if !freed.contains(row.place.ordinal) {
@@ -105,7 +112,7 @@ if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.ha
     }
 
     /// The documents as they are to be appended, with keys made for those that lack one.
-    private func prepare(_ arrivals: [Arrival], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
+    func prepare(_ arrivals: [Arrival], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
         -> [Table.Appended]
     {
         let table = collection.table
@@ -181,7 +188,7 @@ if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.ha
 
     private func upsert(_ supply: Pipeline, into collection: Dataset) throws -> WriteOutcome {
         let arrivals = try documents(of: supply)
-try requireNames(of: arrivals, for: collection)
+        try requireNames(of: arrivals, for: collection)
         let incoming = arrivals.map(\.value)
         guard
             let key = try catalog.key(of: collection)
@@ -285,91 +292,4 @@ try requireNames(of: arrivals, for: collection)
         return true
     }
 
-    private func replace(_ collection: Dataset, with supply: Pipeline) throws -> WriteOutcome {
-        let incoming = try documents(of: supply, refusesNull: true)
-        try requireNames(of: incoming, for: collection)
-let table = collection.table
-var old: [Row] = []
-        var buckets = HashBuckets()
-        try table.scan { row in
-            buckets.add(old.count, under: Hashing.hash(row.value))
-            old.append(row.kept())
-            return true
-        }
-        let matches = Self.match(incoming, to: old, buckets: buckets)
-        let rules = try DeleteRules(for: collection, writer: self)
-        let kept = Set(matches.compactMap { $0 })
-        for position in old.indices where !kept.contains(position) { rules.noteRemoval(of: old[position]) }
-        let fresh = incoming.indices.filter { matches[$0] == nil }
-        var prepared = try prepare(
-            fresh.map { incoming[$0] }, for: collection, makesKeys: true,
-            freed: Set(old.indices.filter { !kept.contains($0) }.map { old[$0].place.ordinal }))[...]
-        let entries = try matches.compactMap { match in
-            try match.flatMap { position in
-                try table.text(at: old[position].place).map {
-                    Table.Appended(text: $0, name: old[position].context?.name)
-                }
-            } ?? prepared.popFirst()
-        }
-        var edits = Edits()
-        let keptInOrder = matches.prefix(kept.count).compactMap { $0 }
-        if keptInOrder.count == kept.count, keptInOrder == kept.sorted() || collection.file.version == nil {
-            edits.deleted = old.indices.filter { !kept.contains($0) }.map { old[$0].place }
-            edits.inserted = Array(entries.dropFirst(kept.count))
-        } else {
-            guard collection.file.version != nil else {
-                throw Diagnostic(
-                    "a server's documents cannot be put in another order", hint: "use `upsert` and `delete`")
-            }
-            let reader = ByteReader(table.text.source)
-if try old.contains(where: { try $0.place.extent.end > 0 && Gap(at: $0.place.extent.lead, in: reader).commentEnd != nil }) {
-context.warn("documents move, and the comments between them in \(collection.file.name) stay where they are", at: nil)
-}
-for (row, entry) in zip(old, entries) {
-                guard let text = try table.text(at: row.place), text != entry.text || entry.name != row.context?.name
-                else { continue }
-                edits.updated.append(
-                    Edits.Update(place: row.place, splice: Splice(from: text, to: entry.text), name: entry.name))
-            }
-            edits.deleted = old.dropFirst(entries.count).map(\.place)
-            edits.inserted = Array(entries.dropFirst(old.count))
-        }
-        try apply(edits, to: collection)
-        table.lookups.forgetKeys()
-        try rules.enforce()
-        let summary =
-            "replaced \(collection.label) with \(entries.count.counted("document")): \(kept.count.grouped) kept, \(fresh.count.grouped) new, \((old.count - kept.count).grouped) removed"
-        return WriteOutcome(summary: summary, documents: wantsDocuments ? entries.map { Value(token: $0.text) } : [])
-    }
-
-    /// For each new document, an old one that it is: the one with the same text, else one with the same value.
-    /// Where both have a member's name, that must be the same too.
-    private static func match(_ incoming: [Arrival], to old: [Row], buckets: HashBuckets) -> [Int?] {
-        if old.first?.context?.name != nil, incoming.allSatisfy({ $0.name != nil }) {
-            var byName = Dictionary(old.indices.map { (old[$0].context?.name, $0) }) { $1 }
-            return incoming.map { new in
-                byName.removeValue(forKey: new.name).flatMap {
-                    Equality.exact.holds(old[$0].value, new.value) ? $0 : nil
-                }
-            }
-        }
-        var byText: [Bytes: ArraySlice<Int>] = [:]
-        for (position, row) in old.enumerated() {
-            byText[row.value.rawContainer ?? row.value.json, default: []].append(position)
-        }
-        var matches = incoming.map { byText[$0.value.rawContainer ?? $0.value.json]?.popFirst() }
-        let taken = Set(matches.compactMap { $0 })
-        var remaining: [UInt64: ArraySlice<Int>] = [:]
-        for index in incoming.indices where matches[index] == nil {
-            let (value, hash) = (incoming[index].value, Hashing.hash(incoming[index].value))
-            var candidates =
-                remaining.removeValue(forKey: hash) ?? buckets.items(under: [hash]).filter { !taken.contains($0) }[...]
-            if let found = candidates.firstIndex(where: { Equality.exact.holds(old[$0].value, value) }) {
-                matches[index] =
-                    found == candidates.startIndex ? candidates.removeFirst() : candidates.remove(at: found)
-            }
-            remaining[hash] = candidates
-        }
-        return matches
-    }
 }

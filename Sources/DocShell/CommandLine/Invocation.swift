@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 /// What the command line asks for.
 struct Invocation {

@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 /// The statements that were typed, in a file that several shells append to. docs/storage.md has the format.
 final class History {

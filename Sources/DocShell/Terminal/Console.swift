@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 /// Everything that the program shows: results on standard output, and the rest on standard error.
 final class Console: SessionHost {

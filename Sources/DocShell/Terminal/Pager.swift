@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 /// Holds a result back until it is known to fit the screen, and sends a longer one to `$PAGER`.
 final class Pager {
@@ -46,7 +46,7 @@ final class Pager {
         held.truncate()
         guard let (process, input) = child else { return }
         child = nil
-        _ = Libc.close(input.descriptor)
+        _ = DocLibc.close(input.descriptor)
         _ = try? SystemError.check { waitpid(process, nil, 0) }
     }
 }

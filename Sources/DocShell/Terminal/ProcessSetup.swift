@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 import Synchronization
 
 /// The signals, descriptors and limits of the process.

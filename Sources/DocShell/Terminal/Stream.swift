@@ -1,5 +1,5 @@
+import DocLibc
 import DocQuery
-import Libc
 
 enum ColorChoice: String {
     case auto, always, never

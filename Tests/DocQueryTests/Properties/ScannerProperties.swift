@@ -1,4 +1,4 @@
-import CScan
+import CDocScan
 
 @testable import DocQuery
 
@@ -25,7 +25,7 @@ enum ScannerProperties {
     private static func checkShortcuts(in value: Value) throws {
         guard let text = value.isList ? value.rawContainer : nil else { return }
         var elements = value.asList[...]
-        let list = RawToken(start: text.start, count: text.count, mayHaveEscapes: true)
+        let list = RawToken(text)
         _ = try list.containsElement(finding: Bytes("id")) { token, member in
             let element = elements.popFirst()
             try demand(element.map(Tree.init) == Tree(token.value), "an element differs", Array(text))

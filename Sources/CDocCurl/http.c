@@ -1,4 +1,4 @@
-#include "CCurl.h"
+#include "CDocCurl.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>

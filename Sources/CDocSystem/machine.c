@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "CSystem.h"
+#include "CDocSystem.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "CSystem.h"
+#include "CDocSystem.h"
 
 #include <stdlib.h>
 

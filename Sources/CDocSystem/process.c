@@ -1,4 +1,4 @@
-#include "CSystem.h"
+#include "CDocSystem.h"
 
 #include <fcntl.h>
 #include <signal.h>

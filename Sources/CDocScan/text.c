@@ -1,4 +1,4 @@
-#include "CScan.h"
+#include "CDocScan.h"
 
 static inline bool continues(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 

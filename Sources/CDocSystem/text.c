@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "CSystem.h"
+#include "CDocSystem.h"
 
 #include <locale.h>
 #include <pthread.h>
@@ -68,6 +68,7 @@ long dsh_zone_offset(const char *zone, int64_t seconds, char *abbreviation) {
     localtime_r(&instant, &parts);
     snprintf(abbreviation, 16, "%s", parts.tm_zone ? parts.tm_zone : "");
     if (earlier) setenv("TZ", earlier, 1); else unsetenv("TZ");
+    tzset();
     free(earlier);
     pthread_mutex_unlock(&lock);
     return parts.tm_gmtoff;
