@@ -10,6 +10,9 @@ PYTHON ?= $(shell python3 -c 'import pytest, jsonschema' 2>/dev/null && echo pyt
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
 RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
+# Looking types up by their names at run time was a third of a short query.
+RELEASE += $(foreach flag,-disable-concrete-type-metadata-mangled-name-accessors -prespecialize-generic-metadata, \
+	-Xswiftc -Xfrontend -Xswiftc $(flag))
 ifeq ($(shell uname -s),Linux)
 # Each shared library and each relocation adds to every start. libcurl is loaded on first use instead.
 ARCHIVES := .build/archives

@@ -8,6 +8,12 @@ struct SpliceTests {
         }
     }
 
+    @Test(arguments: ["\n\t", "\r\n\r\r", " ", "//c\r", "/**/ "])
+    func linesWithNoDocumentYet(text: String) throws {
+        try SpliceProperties.tableEditsKeepTheRest(
+            Array(text.utf8), deleting: 0, appending: Array("2".utf8), isLines: true)
+    }
+
     @Test(arguments: [false, true])
     func insertsAndDeletesKeepTheRest(isLines: Bool) throws {
         for seed in 0..<1000 {

@@ -223,8 +223,8 @@ extension Chunk {
 extension Table {
     /// Visits the documents in order until `visit` gives false. Rows have a slot for each of the fields.
     func scan(
-        fields: [String] = [], parallel: ParallelPlan? = nil, chunkSize: Int = Chunk.size,
-        threadCount: Int = WorkerThread.processorCount, visit: (borrowing Row) throws -> Bool
+        fields: [String] = [], parallel: ParallelPlan? = nil, split: (chunkSize: Int, threadCount: Int)? = nil,
+        visit: (borrowing Row) throws -> Bool
     ) throws {
         if case .single(let extent) = shape {
             summary = Summary(count: 1, last: extent)
@@ -233,6 +233,9 @@ extension Table {
         }
         if let container {
             if container.kind == .object, overridden == nil { overridden = try findOverridden(in: container) }
+            // For a small file, fresh pages of memory and threads cost more than the scan.
+            let (chunkSize, threadCount) =
+                split ?? (text.source.count < 512 << 10 ? (16 << 10, 1) : (Chunk.size, WorkerThread.processorCount))
             let reachedEnd = try withoutActuallyEscaping(visit) { visit in
                 try TableScan(table: self, container: container, fields: fields, chunkSize: chunkSize, visit: visit)
                     .run(parallel: parallel, threadCount: threadCount)

@@ -125,16 +125,14 @@ struct EntryAppender {
     private func filling(with entries: ArraySlice<Bytes>) throws -> [Splice] {
         let output = ByteBuffer()
         guard container.kind != .sequence else {
-            if closing.endsWithLineComment, closing.tailStart == closing.end { output.append(spacing) }
+            // The entries go at the start of the last line, whose white space then stays as it is.
+            let offset = closing.tailStart + (try closing.tail().lastIndex(of: .lineFeed).map { $0 + 1 } ?? 0)
+            if closing.endsWithLineComment, offset == closing.tailStart { output.append(spacing) }
             for entry in entries {
                 output.append(entry)
                 output.append(spacing)
             }
-            return [
-                Splice(
-                    inserting: output.bytes(),
-                    at: closing.end - (try closing.tail().reversed().prefix(while: \.isIndent).count))
-            ]
+            return [Splice(inserting: output.bytes(), at: offset)]
         }
         for (index, entry) in entries.enumerated() {
             if index > 0 { output.append(layout.isMultiline ? Bytes(",") : layout.comma) }

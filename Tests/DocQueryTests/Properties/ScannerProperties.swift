@@ -66,7 +66,7 @@ enum ScannerProperties {
             do {
                 let table = try WorkingFile(holding: text, isLines: isLines, isStrict: isStrict).state().table(
                     at: [], keying: .byID)
-                try table?.scan(fields: fields, parallel: plan, chunkSize: chunkSize, threadCount: threadCount) { row in
+                try table?.scan(fields: fields, parallel: plan, split: (chunkSize, threadCount)) { row in
                     rows.append("\(row.place.ordinal) \(try describe(row))")
                     return true
                 }
