@@ -59,6 +59,18 @@ JOBS = [
         " SELECT count(DISTINCT pairs.id) FROM pairs JOIN m ON m.id = pairs.friend WHERE m.age = 16",
     ),
     Job(
+        "wide group",
+        "loans count by memberId max count",
+        "SELECT max(n) FROM (SELECT count(*) AS n FROM 'loans.jsonl' GROUP BY memberId)",
+    ),
+    Job("sort all", "loans sort fee, id get id", "SELECT id FROM 'loans.jsonl' ORDER BY fee, id"),
+    Job(
+        "subquery",
+        "members where (@loans where memberId == ^.id count) > 20 count",
+        "SELECT count(*) FROM 'members.json' AS m"
+        " WHERE (SELECT count(*) FROM 'loans.jsonl' AS l WHERE l.memberId = m.id) > 20",
+    ),
+    Job(
         "start",
         "few where isActive count",
         "SELECT count(*) FROM 'few.json' WHERE isActive",

@@ -14,6 +14,16 @@ struct SpliceTests {
             Array(text.utf8), deleting: 0, appending: Array("2".utf8), isLines: true)
     }
 
+    @Test(arguments: ["3[1]", "3[1] 4", "3[1]{} 4", "{}{}[]\n5"])
+    func valuesThatTouchStayApart(text: String) throws {
+        for mask: UInt8 in 0..<16 {
+            for new in ["", "1"] {
+                try SpliceProperties.tableEditsKeepTheRest(
+                    Array(text.utf8), deleting: mask, appending: Array(new.utf8), isLines: true)
+            }
+        }
+    }
+
     @Test(arguments: [false, true])
     func insertsAndDeletesKeepTheRest(isLines: Bool) throws {
         for seed in 0..<1000 {

@@ -216,6 +216,14 @@ final class Table {
 
     /// The changes as edits of the file's text.
     func splices() throws -> [Splice] {
+        guard case .sequence(let container) = shape else { return try plainSplices() }
+        let seams = Set(
+            changes.values.map(\.extent).filter { $0.lead == $0.start && $0.lead > container.start }.map(\.start))
+        return seams.isEmpty
+            ? try plainSplices() : try plainSplices().keepingValuesApart(at: seams, in: ByteReader(text.source))
+    }
+
+    private func plainSplices() throws -> [Splice] {
         var splices: [Splice] = []
         var removed: [Extent] = []
         let reader = ByteReader(text.source)

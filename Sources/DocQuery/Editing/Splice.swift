@@ -37,6 +37,26 @@ extension [Splice] {
             return Splice(start..<end, $0.bytes)
         }
     }
+
+    /// At a seam, one value follows another with nothing between them, which only a list or object may. This adds
+    /// a space wherever another kind of value would come to stand there.
+    func keepingValuesApart(at seams: Set<Int>, in reader: ByteReader) throws -> [Splice] {
+        var splices = ordered
+        var following: (offset: Int, byte: UInt8)?
+        for index in splices.indices.reversed() {
+            let range = splices[index].range
+            let after =
+                try following.flatMap { $0.offset == range.upperBound ? $0.byte : nil }
+                ?? reader.byte(at: range.upperBound)
+            var first = splices[index].bytes.first ?? after
+            if seams.contains(range.lowerBound), !first.isOpener, first > .space, first != .slash {
+                splices[index].bytes = Bytes([.space] + splices[index].bytes)
+                first = .space
+            }
+            following = (range.lowerBound, first)
+        }
+        return splices
+    }
 }
 
 extension Bytes {

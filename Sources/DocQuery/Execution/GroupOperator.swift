@@ -146,6 +146,7 @@ final class GroupOperator: Pipe, Mergeable {
     func absorb(_ partial: AnyObject, firstOrdinal: Int) -> Bool {
         guard let other = (partial as? Partial)?.groups else { return true }
         groups.mixture.merge(other.mixture)
+        groups.keys.prefetch(for: other.keys.values)
         for (index, key) in other.keys.values.enumerated() {
             let group = position(of: key)
             groups.counts[group] += other.counts[index]

@@ -40,7 +40,7 @@ final class RowKeeper {
     private static func prefetch(_ rows: [Row], at positions: [Int], after index: Int) {
         guard index + 16 < positions.count else { return }
         rows.prefetch(positions[index + 16])
-        rows[positions[index + 8]].value.rawContainer?.prefetch()
+        rows[positions[index + 8]].value.prefetch()
     }
 
     /// Visits the rows at some positions, restored, until `visit` gives false. While one batch is visited,

@@ -173,6 +173,9 @@ final class HashedSource: Source {
         let positions =
             value.flatMap { isOpaque ? nil : buckets.items(under: Self.hashes(of: $0) + [Self.anyHash]) }
             ?? Array(rows.indices)
+        // The candidates lie far apart, and asked for together their reads overlap.
+        for position in positions.prefix(32) { rows.prefetch(position) }
+        for position in positions.prefix(32) { rows[position].value.prefetch() }
         try head.start(.list)
         // With no candidate one row goes through all the same, so that the comparison gives its doubts.
         for position in positions.isEmpty ? Array(rows.indices.prefix(1)) : positions {

@@ -73,6 +73,15 @@ package enum Value: Sendable {
         }
     }
 
+    /// Asks for its text, which will be read soon.
+    @inline(__always)
+    func prefetch() {
+        switch self {
+        case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.prefetch()
+        default: break
+        }
+    }
+
     /// The last member of that name; nil if there is none or this is no object.
     func member(_ name: Bytes) -> Value? {
         switch self {

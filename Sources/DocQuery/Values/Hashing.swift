@@ -61,6 +61,9 @@ struct HashTable {
         return nil
     }
 
+    @inline(__always)
+    func prefetch(_ hash: UInt64) { cells.prefetch(Int(truncatingIfNeeded: hash &>> 32) & (cells.count &- 1)) }
+
     /// Adds the next entry.
     mutating func add(_ hash: UInt64) {
         count += 1
@@ -100,8 +103,16 @@ struct ValueSet {
         table.find(Hashing.hash(value)) { equality.holds(values[$0], value) }
     }
 
-    func contains(_ value: Value) -> Bool {
-        position(of: value) != nil
+    func contains(_ value: Value) -> Bool { position(of: value) != nil }
+
+    /// Asks ahead for what looking these up will read: in a large set, each would wait three times for memory.
+    func prefetch(for others: [Value]) {
+        guard values.count > 4096 else { return }
+        let hashes = others.map(Hashing.hash)
+        for hash in hashes { table.prefetch(hash) }
+        let positions = hashes.compactMap { table.find($0) { _ in true } }
+        for position in positions { values.prefetch(position) }
+        for position in positions { values[position].prefetch() }
     }
 
     @discardableResult
