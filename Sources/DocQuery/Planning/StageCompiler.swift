@@ -356,7 +356,8 @@ struct StageCompiler {
         compiler.isShareable = false
         let origin = scope.document
         return { next in
-            DigestOperator(at: span, next: next, initial: Shape.init, add: { $0.add($1) }) { shape, _ in
+            let add = { (shape: inout Shape, value: Value) in shape.add(value) }
+            return DigestOperator(at: span, next: next, initial: Shape.init, add: add) { shape, _ in
                 let name =
                     try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"
                 switch form {

@@ -33,7 +33,8 @@ extension Session {
     ) throws -> Result {
         guard let stage = pipeline.effect else { return try take(.null) }
         var summary = ""
-        return try perform(statement, writes: true, finish: { transactions.report(summary) }) { compiler in
+        let report = { self.transactions.report(summary) }
+        return try perform(statement, writes: true, finish: report) { compiler in
             if case .export(let file, let overwrites) = stage.kind {
                 let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
                 let result: Value
