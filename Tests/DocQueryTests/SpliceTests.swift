@@ -24,6 +24,11 @@ struct SpliceTests {
         }
     }
 
+    @Test func aCarriageReturnAloneEndsALine() throws {
+        try SpliceProperties.tableEditsKeepTheRest(
+            Array("[2,2 //c\r]".utf8), deleting: 0, appending: Array("1".utf8), isLines: false)
+    }
+
     @Test(arguments: [false, true])
     func insertsAndDeletesKeepTheRest(isLines: Bool) throws {
         for seed in 0..<1000 {

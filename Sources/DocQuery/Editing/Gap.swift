@@ -90,7 +90,7 @@ extension ByteReader {
     /// The offset after a line break that is here, or nil if there is none.
     func endOfLineBreak(at offset: Int) throws -> Int? {
         let lineFeed = try byte(at: offset) == .carriageReturn ? offset + 1 : offset
-        return try byte(at: lineFeed) == .lineFeed ? lineFeed + 1 : nil
+        return try byte(at: lineFeed) == .lineFeed ? lineFeed + 1 : lineFeed > offset ? lineFeed : nil
     }
 
     /// The range of a member's name, with its quotes.

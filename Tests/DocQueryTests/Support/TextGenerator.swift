@@ -14,7 +14,8 @@ struct TextGenerator: RandomNumberGenerator {
 
     private mutating func blank() -> String {
         number(below: 12) == 0
-            ? pick(" /* ], */ ", "// \"x\n", " // é\r\n\t", "/**/") : pick("", "", "", " ", "\n  ", "\r\n\t", "\n\n")
+            ? pick(" /* ], */ ", "// \"x\n", " // é\r\n\t", "/**/", "//\r", "\r")
+            : pick("", "", "", " ", "\n  ", "\r\n\t", "\n\n")
     }
 
     private mutating func string() -> String {
