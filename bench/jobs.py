@@ -31,7 +31,7 @@ JOBS = [
     Job(
         "sort",
         "members where isActive sort joined, email",
-        "SELECT json FROM read_json_objects('members.json') WHERE (json->>'isActive') = 'true'"
+        "SELECT json(json) FROM read_json_objects('members.json') WHERE (json->>'isActive') = 'true'"
         " ORDER BY CAST(json->>'joined' AS TIMESTAMPTZ), json->>'email'",
     ),
     Job(

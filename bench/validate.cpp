@@ -10,7 +10,9 @@ int main(int count, char **arguments) {
     const std::string path = arguments[1];
     const simdjson::padded_string text = simdjson::padded_string::load(path);
     simdjson::dom::parser parser;
+#ifdef SIMDJSON_THREADS_ENABLED
     parser.threaded = false;
+#endif
     double best = 1e9;
     for (int run = 0; run < 5; run++) {
         const auto start = std::chrono::steady_clock::now();
