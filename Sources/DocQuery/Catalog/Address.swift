@@ -7,6 +7,10 @@ struct Address: Hashable {
         case stream(String)
         case standardInput
         case url(Request)
+
+        var filePath: String? { if case .file(let path, _) = self { path } else { nil } }
+        /// Larger than any limit for what is no file, or is missing.
+        var fileSize: Int { filePath.flatMap(FileStatus.init(path:))?.size ?? .max }
     }
 
     let location: Location
@@ -15,9 +19,7 @@ struct Address: Hashable {
     /// Names under which a list member of the top object is taken for the collection.
     var memberNames: [String] = []
 
-    var filePath: String? {
-        if case .file(let path, _) = location { path } else { nil }
-    }
+    var filePath: String? { location.filePath }
 }
 
 /// A collection: an address, opened for the current statement.

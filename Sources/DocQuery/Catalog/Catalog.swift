@@ -2,6 +2,8 @@
 final class Catalog {
     private static let suffixes: [String] = ["json", "jsonl", "ndjson", "JSON"]
     private static let database: String = "db.json"
+    /// Files above this size are not opened just to list their members.
+    static let glanceLimit: Int = 16 << 20
 
     let workspace: Workspace
     let remote: RemoteSources
@@ -152,7 +154,7 @@ final class Catalog {
     func names(readLimit: Int? = nil) -> [(name: String, location: Address.Location)] {
         func members(_ location: Address.Location) -> [(name: String, location: Address.Location)] {
             if let readLimit,
-                Address(location: location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max > readLimit
+                location.fileSize > readLimit
             {
                 return []
             }
@@ -189,7 +191,7 @@ final class Catalog {
         if let address = try address(of: name) { return try open(address, name: name) }
         let known = names().map(\.name)
         let holder = names().prefix(50).first { entry in
-            Address(location: entry.location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max < 16 << 20
+            entry.location.fileSize < Self.glanceLimit
                 && (try? lists(at: entry.location))?.contains(name) == true
         }
         if known.contains(name) { throw Diagnostic("cannot read the collection `\(name)`: its file is a broken link") }

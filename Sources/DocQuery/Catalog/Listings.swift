@@ -34,7 +34,7 @@ struct Listings {
                 "key": key.map { Value(Names.path($0.member)) } ?? .null,
             ])
         } catch let error as Diagnostic where error.kind != .cancelled {
-            let source = Address(location: location).filePath.map { Value(catalog.workspace.name(of: $0)) } ?? .null
+            let source = location.filePath.map { Value(catalog.workspace.name(of: $0)) } ?? .null
             return Value(members: [
                 "name": Value(name), "source": source, "count": .null, "key": .null, "error": Value(error.message),
             ])
@@ -49,7 +49,7 @@ struct Listings {
     }
 
     private func indexes() -> [Value] {
-        let own = Set(catalog.names(readLimit: 0).compactMap { Address(location: $0.location).filePath })
+        let own = Set(catalog.names(readLimit: 0).compactMap { $0.location.filePath })
         return catalog.indexFolder.names.compactMap(catalog.indexFolder.read).compactMap { record, body in
             guard let path = record["file"]?.string,
                 own.contains(path) || Paths.folder(of: path) == catalog.workspace.folder

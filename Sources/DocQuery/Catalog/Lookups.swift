@@ -36,6 +36,12 @@ struct LookupKey: Hashable {
         }
     }
 
+    func containsValue(of row: borrowing Row, where test: (Value) -> Bool) -> Bool {
+        var found = false
+        forEachValue(of: row) { found = found || test($0) }
+        return found
+    }
+
     /// The one value that a document has under this key, if not null.
     func value(of row: borrowing Row) -> Value? {
         let value = names.isEmpty ? row.context?.name.map { Value.string($0) } : row.value.value(at: names)
@@ -134,15 +140,10 @@ extension Table {
     func forEachRow(where key: LookupKey, isAmong values: [Value], visit: (Row) throws -> Void) throws {
         guard !values.isEmpty else { return }
         let wanted = MembershipTest(values)
-        let matches = { (row: borrowing Row) -> Bool in
-            var matches = false
-            key.forEachValue(of: row) { matches = matches || wanted.contains($0) }
-            return matches
-        }
         var places: [Place] = []
         if lookups.candidates[key] == nil, lookups.asked.insert(key).inserted {
             try gather(fields: key.fields) { row, found in
-                if matches(row) { found.append(true) }
+                if key.containsValue(of: row, where: wanted.contains) { found.append(true) }
             } take: { (_: Bool, place) in
                 places.append(place)
             }
@@ -150,7 +151,7 @@ extension Table {
             places = try candidateIndex(on: key).candidates(for: values.map(Hashing.hash))
         }
         for place in places {
-            if let row = try row(at: place), matches(row) { try visit(row) }
+            if let row = try row(at: place), key.containsValue(of: row, where: wanted.contains) { try visit(row) }
         }
     }
 

@@ -76,7 +76,7 @@ struct Completer {
         case .topic: return words(Help.topicNames, "topic")
         case .stage(let pipeline): return words(Self.stages(after: pipeline), "stage")
         case .collection:
-            return sampler.catalog.names(readLimit: Session.glanceLimit).map {
+            return sampler.catalog.names(readLimit: Catalog.glanceLimit).map {
                 Completion(text: Names.quoted($0.name), detail: "collection")
             }
         case .field: return try fields(of: sampler.documents(in: frames).last ?? Sample())

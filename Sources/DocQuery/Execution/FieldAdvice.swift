@@ -21,7 +21,7 @@ struct FieldAdvice {
         let words = ["true": "true", "false": "false", "null": "null", "none": "null", "nil": "null"]
         if let word = words[name.lowercased()] { return "write `\(word)`" }
         if try has(outer) { return "for the field of the document around, write ^.\(Names.quoted(name))" }
-        if catalog.names(readLimit: 16 << 20).contains(where: { $0.name == name }) {
+        if catalog.names(readLimit: Catalog.glanceLimit).contains(where: { $0.name == name }) {
             return "for the collection, write @\(Names.quoted(name))"
         }
         let isKeyword = name == "asc" || name == "desc" || StageDeclaration.named(name) != nil

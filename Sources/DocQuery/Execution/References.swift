@@ -140,9 +140,8 @@ final class ReferrersNode: Node {
         let hashes = own.asList.map(Hashing.hash)
         for place in try stored?.places(for: hashes) ?? source.table.candidateIndex(on: key).candidates(for: hashes) {
             guard let candidate = try source.table.row(at: place) else { continue }
-            var refers = false
-            key.forEachValue(of: candidate) { reference in
-                refers = refers || own.asList.contains { Equality.loose.holds($0, reference) }
+            let refers = key.containsValue(of: candidate) { reference in
+                own.asList.contains { Equality.loose.holds($0, reference) }
             }
             if refers { documents.append(candidate.value) }
         }

@@ -37,11 +37,8 @@ final class ResolvedTarget {
             let candidates = try stored?.places(for: [Hashing.hash(key)])
         {
             return try candidates.first { place in
-                var matches = false
-                try table.row(at: place).map {
-                    target.key.forEachValue(of: $0) { matches = matches || Equality.loose.holds($0, key) }
-                }
-                return matches
+                try table.row(at: place).map { target.key.containsValue(of: $0) { Equality.loose.holds($0, key) } }
+                    ?? false
             }
         }
         return try scanned.content(onWorker: onWorker) { try table.targetIndex(on: target.key, carrying: carried) }

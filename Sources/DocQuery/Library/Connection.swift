@@ -123,7 +123,7 @@ final class Connection {
 
     func upsert(_ documents: [some Encodable], into collection: String) throws {
         let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy {
-            Address(location: $0).filePath != nil
+            $0.filePath != nil
         }
         if isLocal, !session.isInTransaction { return try transaction { try upsert(documents, into: collection) } }
         let name = "@" + Names.quoted(collection)

@@ -218,11 +218,11 @@ final class Compiler {
         isShareable = false
         let source = try placing(field.span) { try catalog.collection(named: field.collection) }
         let origin = Origin(Provenance(source, catalog: catalog))
-        let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
+
         notes.append("finds the referrers in \(source.label) through a hash index on \(Names.path(field.path))")
         return (
             ReferrersNode(
-                field, source: source, origin: scope.document, doubt: fieldDoubt(origin, steps: steps, in: scope),
+                field, source: source, origin: scope.document, doubt: fieldDoubt(field, in: source, scope: scope),
                 keyDoubt: plainDoubt(at: field.span),
                 context: context), origin
         )

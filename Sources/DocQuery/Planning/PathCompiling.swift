@@ -79,10 +79,7 @@ extension Compiler {
         if let explicit, !explicit.path.isEmpty, role == .main, let target = try? catalog.find(explicit.collection),
             !target.table.isKeyed
         {
-            let steps = explicit.path.map { PathStep(kind: .field($0), span: explicit.span) }
-            try? fieldDoubt(
-                Origin(Provenance(target, catalog: catalog)), steps: steps, in: Scope(), severity: .fatalIfMisspelt)?
-                .raise(onWorker: false)
+            try? fieldDoubt(explicit, in: target, severity: .fatalIfMisspelt)?.raise(onWorker: false)
         }
         notes.append("resolves \(Names.path(written)) through a hash index on its target's key")
         return ReferenceResolver(site, isWorker: isWorker)
@@ -103,6 +100,14 @@ extension Compiler {
                 origin: origin, steps: steps, path: root?.span.through(last.span) ?? span, outer: scope.outer?.origin,
                 catalog: catalog, severity: severity)
         }
+    }
+
+    /// For a field that a statement names together with its collection, as in `posts.userId`.
+    func fieldDoubt(
+        _ field: FieldName, in collection: Dataset, scope: Scope = Scope(), severity: FieldDoubt.Severity = .fatal
+    ) -> FieldDoubt? {
+        let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
+        return fieldDoubt(Origin(Provenance(collection, catalog: catalog)), steps: steps, in: scope, severity: severity)
     }
 
     /// For values that are worked out from the document: a doubt about them works them out again, for every document.

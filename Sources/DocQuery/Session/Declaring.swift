@@ -12,7 +12,7 @@ extension Session {
         // A declaration may come before its collection is made, so only a likely misspelling is remarked on.
         for field in fields
         where checksNames
-            && catalog.possibleLocations(of: field.collection).allSatisfy({ Address(location: $0).filePath != nil })
+            && catalog.possibleLocations(of: field.collection).allSatisfy({ $0.filePath != nil })
         {
             try perform(statement) { compiler in
                 guard try catalog.address(of: field.collection) == nil else {
@@ -39,10 +39,7 @@ extension Session {
         guard !field.path.isEmpty, let collection = try catalog.find(field.collection),
             !collection.table.isKeyed || field.path != ["id"]
         else { return }
-        let steps = field.path.map { PathStep(kind: .field($0), span: field.span) }
-        try compiler.fieldDoubt(
-            Origin(Provenance(collection, catalog: catalog)), steps: steps, in: Scope(), severity: .warning)?.raise(
-                onWorker: false)
+        try compiler.fieldDoubt(field, in: collection, severity: .warning)?.raise(onWorker: false)
     }
 
     func load(_ clause: SourceClause, in statement: Statement) throws {

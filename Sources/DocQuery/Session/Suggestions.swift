@@ -1,10 +1,8 @@
 /// What the prompt asks between statements. None of it fetches, waits for input, or takes long.
 extension Session {
-    /// Files above this size are not opened just to list their members.
-    static let glanceLimit: Int = 16 << 20
 
     package var collectionNames: [String] {
-        glancing { $0.catalog.names(readLimit: Self.glanceLimit).map(\.name) }
+        glancing { $0.catalog.names(readLimit: Catalog.glanceLimit).map(\.name) }
     }
 
     /// The ways to go on from a statement that is being typed; nil inside a comment.
@@ -19,8 +17,8 @@ extension Session {
         glancing { sampler in
             let small = names.prefix(8).filter { name in
                 catalog.possibleLocations(of: name).allSatisfy { location in
-                    Address(location: location).filePath.flatMap(FileStatus.init(path:))?.size ?? .max
-                        <= Self.glanceLimit
+                    location.fileSize
+                        <= Catalog.glanceLimit
                 }
             }
             let samples = small.compactMap { try? sampler.sample(catalog.collection(named: $0)) }

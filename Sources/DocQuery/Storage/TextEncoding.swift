@@ -8,7 +8,7 @@ enum TextEncoding {
         let head = Array(try raw.bytes(0..<min(4, raw.count)))
         let isWideOpener = head.count == 4 && head.count { $0 == 0 } == 3 && (head[0].isOpener || head[3].isOpener)
         if isWideOpener || head == [0xFF, 0xFE, 0, 0] || head == [0, 0, 0xFE, 0xFF] {
-            throw Self.refusal("the file is UTF-32", in: raw, name: name, hint: "convert it: iconv -f UTF-32 -t UTF-8")
+            throw Self.refusal("the file is UTF-32", name: name, hint: "convert it: iconv -f UTF-32 -t UTF-8")
         }
         func startsJSON(_ byte: UInt8) -> Bool {
             byte.isOpener || byte.isWhitespace || byte == .quote || byte == .slash
@@ -21,10 +21,10 @@ enum TextEncoding {
             self = .utf8
             return
         }
-        if isStrict { throw Self.refusal("the file is UTF-16, and --strict allows only UTF-8", in: raw, name: name) }
+        if isStrict { throw Self.refusal("the file is UTF-16, and --strict allows only UTF-8", name: name) }
     }
 
-    private static func refusal(_ message: String, in raw: any ByteSource, name: String, hint: String? = nil)
+    private static func refusal(_ message: String, name: String, hint: String? = nil)
         -> Diagnostic
     {
         JSONText(name: name, source: MemorySource(.empty), isStrict: false).diagnostic(message, at: 0, hint: hint)
