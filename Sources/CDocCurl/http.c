@@ -3,9 +3,13 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <dlfcn.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #define FUNCTIONS(X)                                                                                    \
     X(global_init) X(easy_init) X(easy_reset) X(easy_setopt) X(easy_strerror) X(easy_cleanup)           \
@@ -15,6 +19,8 @@
 #define DECLARE(name) __typeof__(curl_##name) *name;
 static struct { FUNCTIONS(DECLARE) } curl;
 static bool is_loaded;
+// libcurl reads an international host name in the thread's locale, and ours are UTF-8.
+static locale_t unicode_locale;
 
 static void load(void) {
     const char *names[] = {"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"};
@@ -23,6 +29,7 @@ static void load(void) {
     if (!library) return;
 #define LOOK_UP(name) if (!(curl.name = dlsym(library, "curl_" #name))) return;
     FUNCTIONS(LOOK_UP)
+    unicode_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     is_loaded = curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 }
 
@@ -103,7 +110,10 @@ void dsh_http_start(dsh_http *http, const char *method, const char *url, const c
 
 dsh_http_state dsh_http_step(dsh_http *http, int milliseconds) {
     int running = 0, queued = 0;
-    if (curl.multi_perform(http->multi, &running) != CURLM_OK) return DSH_HTTP_FAILED;
+    locale_t earlier = uselocale(unicode_locale);
+    CURLMcode code = curl.multi_perform(http->multi, &running);
+    uselocale(earlier);
+    if (code != CURLM_OK) return DSH_HTTP_FAILED;
     if (running) {
         curl.multi_poll(http->multi, NULL, 0, milliseconds, NULL);
         return DSH_HTTP_RUNNING;

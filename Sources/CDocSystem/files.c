@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +14,9 @@
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
 #else
+#include <linux/magic.h>
 #include <sys/inotify.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #endif
 
@@ -43,6 +46,8 @@ int dsh_status_of_descriptor(int descriptor, dsh_status *status) {
 }
 
 #ifdef __APPLE__
+
+int dsh_is_open_for_writing(int descriptor) { return -1; }
 
 int dsh_sync(int descriptor) { return fcntl(descriptor, F_FULLFSYNC) == 0 ? 0 : fsync(descriptor); }
 
@@ -84,6 +89,21 @@ int dsh_copy_attributes(int from, int to) {
     free(names);
     errno = failure;
     return failure ? -1 : 0;
+}
+
+int dsh_is_open_for_writing(int descriptor) {
+    // A read lease is granted only while nobody writes. A writer that comes meanwhile sends a signal, so
+    // that is made one which is ignored by default.
+    if (fcntl(descriptor, F_SETSIG, SIGURG) != 0) return -1;
+    if (fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0) {
+        fcntl(descriptor, F_SETLEASE, F_UNLCK);
+        return 0;
+    }
+    // Over a network, the refusal may only mean that the server has not delegated the file.
+    struct statfs system;
+    bool isLocal = errno == EAGAIN && fstatfs(descriptor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
+                   (uint32_t)system.f_type != 0xFF534D42u /* CIFS */ && (uint32_t)system.f_type != 0xFE534D42u /* SMB2 */;
+    return isLocal ? 1 : -1;
 }
 
 int dsh_watcher_open(void) { return inotify_init1(IN_NONBLOCK | IN_CLOEXEC); }

@@ -31,10 +31,8 @@ static int64_t resource_limit(int resource) {
 
 int64_t dsh_memory_allowance(void) {
     int64_t allowance = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    int64_t limits[] = {
-        read_number("/sys/fs/cgroup/memory.max", "%lld"), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA),
-    };
-    for (int index = 0; index < 3; index++) {
+    int64_t limits[] = {resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)};
+    for (int index = 0; index < 2; index++) {
         if (limits[index] > 0 && limits[index] < allowance) allowance = limits[index];
     }
     return allowance;

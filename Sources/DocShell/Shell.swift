@@ -74,7 +74,7 @@ struct Shell {
         let session = try Session(
             folder: invocation.store ?? ".", options: options, monitor: console.monitor, host: console)
         try session.readStoreFile()
-        for (name, place) in invocation.sources { try session.load(place, as: name) }
+        try session.load(invocation.sources)
         for (name, value) in invocation.variables { session.set(name, to: value) }
         return session
     }

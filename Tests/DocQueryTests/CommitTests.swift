@@ -93,4 +93,38 @@ struct CommitTests {
         }
         #expect(outcomes == [layout.old, layout.new])
     }
+
+    // MARK: Appending in place
+
+    static let logs = ["a.json": "[1]", "b.jsonl": "{\"n\":1}\n", "sub/c.jsonl": "{\"n\":1}"]
+    static let appends = [
+        "b insert [{n: 2}, {n: 3}]", "begin; a insert 2; b insert {n: 2}; c insert [{n: 2}, {n: 3}]; commit",
+    ]
+    static let loadLog = "load \"sub/c.jsonl\"; "
+
+    @Test(arguments: appends)
+    func anAppendIsAllOrNothing(statements: String) throws {
+        let first = try Scratch(Self.logs)
+        let commit = WatchedFileSystem(in: first)
+        try run(Self.loadLog + statements, in: first, on: commit)
+        let (new, reported) = (first.files, commit.possibleDisks)
+        #expect(new["b.jsonl"]?.hasPrefix("{\"n\":1}\n{\"n\":2}\n") == true)
+
+        for call in 0..<commit.callCount {
+            let scratch = try Scratch(Self.logs)
+            let fileSystem = WatchedFileSystem(in: scratch, failingCall: call)
+            let succeeds = (try? run(Self.loadLog + statements, in: scratch, on: fileSystem)) != nil
+            #expect(data(scratch.files) == (succeeds ? new : Self.logs), "call \(call)")
+        }
+
+        var (seen, waiting) = (commit.everPossibleDisks, Array(commit.everPossibleDisks))
+        while let disk = waiting.popLast() {
+            let scratch = try Scratch(disk)
+            let recovery = WatchedFileSystem(in: scratch)
+            try run(Self.loadLog + "[(b count), (c count)]", in: scratch, on: recovery)
+            let outcome = data(scratch.files)
+            #expect(outcome == new || (outcome == Self.logs && !reported.contains(disk)), "from \(disk)")
+            waiting += recovery.everPossibleDisks.filter { seen.insert($0).inserted }
+        }
+    }
 }

@@ -1,6 +1,9 @@
 """The cache of replies: revalidation, --offline, and what must not be kept."""
 
+import shutil
+
 import pytest
+from harness import PROJECT
 from servers import Reply, envelope_pages, link_pages, redirect, serve_fixture, server_fixture, tagged  # noqa: F401
 
 ROWS = [{"id": number} for number in range(1, 6)]
@@ -117,3 +120,8 @@ def test_a_cache_that_cannot_be_written_is_no_error(store, server):
     (store.root / "cache").write_text("a file, where a folder should be")
     server["/rows"] = ROWS
     assert store.value(f'from "{server.url}/rows"') == ROWS
+
+
+def test_a_reply_of_version_1_still_serves_offline(store):
+    shutil.copytree(PROJECT / "Tests/EndToEnd/samples/replies-1", store.root / "cache/docshell/http")
+    assert store.value('from "http://127.0.0.1:18765/t.json" get id', "--offline") == [1, 2]

@@ -126,5 +126,5 @@ def test_a_commit_whose_first_record_is_gone_counts(store):
 
 
 def test_a_newer_commit_record_is_refused(store):
-    write_interrupted_commit(store, version=2)
+    write_interrupted_commit(store, version=3)
     assert "newer docshell" in store.refuse("a insert {}")

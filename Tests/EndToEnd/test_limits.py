@@ -1,7 +1,9 @@
 """At the stated limits everything works, and past them the refusal is clear. Memory and processor time are capped."""
 
 import resource
+import signal
 import sys
+import time
 
 import pytest
 
@@ -69,3 +71,33 @@ for $key in @keys where this > 1 { t where id == $key delete }
 commit"""
     run(store, script)
     assert store.read("t.json") == b'[{"id":0,"n":0},{"id":1,"n":2,"seen":true}]'
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["e get (o where v in ^.l count)", "e get any(o, v + 0.5 in ^.l)", "e unnest l where 0.5 in o.v count"],
+)
+def test_an_interrupt_stops_work_inside_one_document(store, statement):
+    store.write("e.json", {"l": list(range(200_000)), "o": [{"v": n} for n in range(200_000)]})
+    process = store.start("-e", f'print "started"; {statement}')
+    try:
+        process.stdout.readline()
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) in (130, -signal.SIGINT)
+    finally:
+        process.kill()
+        process.communicate()
+
+
+@pytest.mark.parametrize("statement", ["check", "relations", "collections", "c1 delete all", "c1 insert {}"])
+def test_a_store_may_have_more_files_than_can_be_open(store, statement):
+    for number in range(300):
+        store.write(f"c{number}.json", [{"id": 1, f"c{(number + 1) % 300}Id": 1}])
+
+    def limit_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+
+    out, err = store.run("-e", statement, preexec_fn=limit_descriptors)
+    assert "open files" not in out + err
+    assert statement != "relations" or out.count("declared") == 300

@@ -99,3 +99,17 @@ def test_a_full_disk_is_an_error(store):
     with open("/dev/full", "wb") as full:
         shell = store.start("-e", "1", stdout=full)
         assert b"no space left" in shell.communicate(timeout=60)[1] and shell.returncode == 1
+
+
+def test_an_empty_result_keeps_the_header_that_select_names(store):
+    store.write("t.json", [{"a": 1, "b": 2}])
+    assert store.do("t where a > 1 select b, c: a sort b", "-o", "csv")[0] == "b,c\r\n"
+    assert store.do("t where a > 1 select b get b", "-o", "csv")[0] == ""
+
+
+def test_a_warning_reaches_a_reader_that_leaves_early(store):
+    store.write("t.json", [{"delay": n} for n in range(60_000)])
+    with store.start("-e", "t where not dealy > 0") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert b"did you mean `delay`" in process.stderr.read()

@@ -231,3 +231,15 @@ def test_help_fits_one_screen_and_has_topics(prompt):
     overview = prompt.enter("help").splitlines()
     assert len(overview) < 24 and max(map(len, overview)) <= 80
     assert "users sort" in prompt.enter("help sort")
+
+
+def test_a_table_shows_what_the_query_goes_by(store, terminal):
+    wide = {f"text{n}": "x" * 20 for n in range(6)}
+    store.write("t.json", [{"blank": None, "list": [{}], **wide, "place": {"city": "Oslo"}, "seen": "2020-01-02"}])
+    shell = terminal()
+    shell.ready()
+    header = next(
+        line for line in shell.enter('t where place.city == "Oslo" sort seen').splitlines() if "text0" in line
+    )
+    assert "text1" in header
+    assert header.split()[-2:] == ["seen", "place.city"]

@@ -113,3 +113,41 @@ def test_a_post_is_sent_once(store, server, load):
 def test_an_unanswered_write_may_have_happened(store, server):
     server["/tasks"] = in_turn(Reply(TASKS), Reply({"id": 3, "title": "long enough"}, then="hang up"))
     assert "may have carried" in store.refuse(f'load "{server.url}/tasks" rest; tasks insert {{title: "a"}}')
+
+
+def test_nothing_is_sent_before_every_rule_has_been_judged(store, server):
+    server["/posts"] = Resource([{"id": 1, "userId": 1}])
+    server["/users"] = Resource([{"id": 1}])
+    store.write("notes.json", [{"id": 1, "userId": 1}])
+    rules = (
+        f'load "{server.url}/posts" rest; load "{server.url}/users" rest;'
+        "relate posts.userId to users on delete cascade; relate notes.userId to users on delete"
+    )
+    assert "restrict" in store.refuse(f"{rules} restrict; users where id == 1 delete")
+    assert server.writes == []
+    store.do(f"{rules} cascade; users where id == 1 delete")
+    assert server.writes == [("DELETE", "/posts/1", None), ("DELETE", "/users/1", None)]
+    assert store.load("notes.json") == []
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_trailing_slash_stays_and_a_write_follows_a_redirect(store, server, status):
+    server["/tasks/"] = [{"id": 1, "n": 1}]
+    server["/tasks/1/"] = Reply(status=status, headers={"Location": "/v2/1"})
+    server["/v2/1"] = {}
+    store.do(f'load "{server.url}/tasks/" as tasks rest; tasks update n = 2')
+    assert server.writes == [("PATCH", "/tasks/1/", {"n": 2}), ("PATCH", "/v2/1", {"n": 2})]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(status=303, headers={"Location": "/tasks/7"}),
+        Reply({"ok": True}, 201, {"Location": "/tasks/7/"}),
+        Reply({"data": {"id": 7, "n": 2}}, 201),
+    ],
+)
+def test_the_new_key_is_found_wherever_the_reply_has_it(store, server, reply):
+    server["/tasks"] = lambda request: [{"id": 1}] if request.method == "GET" else reply
+    made = store.value(f'load "{server.url}/tasks" rest; let $new = tasks insert {{n: 2}}; $new')
+    assert made == [{"id": 7, "n": 2}]

@@ -107,3 +107,19 @@ def test_patch_applies_a_dry_run(store, name, content):
 def test_exit_code_says_whether_anything_would_change(bank):
     bank.refuse("a update n = 1", "--dry-run", "--exit-code")
     assert bank.do("a update n = 10", "--dry-run", "--exit-code")[0] == ""
+
+
+def test_a_dry_runs_diff_applies_for_a_link_and_a_new_empty_file(store):
+    store.write("data/real.json", [1])
+    (store.folder / "link.json").symlink_to("data/real.json")
+    diff = store.do('load "a log.jsonl" as log; create log; link insert 2', "--dry-run")[0]
+    subprocess.run(["patch", "-p1"], input=diff.encode(), cwd=store.folder, check=True)
+    assert (store.load("link.json"), store.read("a log.jsonl")) == ([1, 2], b"")
+    assert (store.folder / "link.json").is_symlink()
+
+
+def test_a_dry_run_says_when_its_diff_cannot_be_applied(store):
+    store.write("wide.json", "[1]".encode("utf-16"))
+    (store.folder / "far.json").symlink_to(store.write("../far.json", [1]))
+    assert "is UTF-16" in store.do("wide insert 2", "--dry-run")[1]
+    assert "outside the store" in store.do("far insert 2", "--dry-run")[1]

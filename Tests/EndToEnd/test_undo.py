@@ -1,5 +1,7 @@
 """`undo` and `changes`."""
 
+import resource
+
 import pytest
 
 TEXT = '// pets\r\n[{"id": 1, "n": 1.50}, {"id": 2, "n": NaN},]'
@@ -70,3 +72,17 @@ def test_a_write_that_cannot_be_recorded_warns(store):
     (store.root / "state").write_text("not a folder")
     assert "cannot be undone" in store.do("t insert {}")[1]
     assert "cannot be undone" in store.refuse("t insert {}", "--fail-on-warning")
+
+
+def test_undo_does_not_pass_over_a_change_that_has_no_record(store):
+    store.write("small.json", [1])
+    store.write("large.json", ["x" * 100_000])
+    store.do("small insert 2")
+
+    def limit_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    assert "cannot be undone" in store.run("-e", "large delete all", preexec_fn=limit_size)[1]
+    store.do("small insert 3; undo")
+    assert "could not be recorded" in store.refuse("undo")
+    assert store.load("small.json") == [1, 2]

@@ -82,7 +82,7 @@ def test_stage(store, before, statement, after):
         ([{"l": PETS}], "update l.age = 1", "each"),
         ([{"a.b": 1}], "update a.b = 2", "a.b"),
         ([{"a": 1}], "upsert {a: 1}", "key t."),
-        ([{"_id": {"$oid": "ab"}}], "insert {}", "its own _id"),
+        ([{"_id": {"part": "ab"}}], "insert {}", "its own _id"),
         ([{"id": 2**63 - 1}], "insert {}", "its own id"),
         ({"theme": "light"}, "insert {}", "hint"),
     ],

@@ -30,6 +30,10 @@ void dsh_start_writeback(int descriptor);
 /// Gives one file exactly the extended attributes of another, access lists included.
 int dsh_copy_attributes(int from, int to);
 
+/// 1 if some process has this file open for writing, 0 if none has, and -1 if the system does not tell. The
+/// descriptor is open for reading only.
+int dsh_is_open_for_writing(int descriptor);
+
 /// A descriptor that becomes readable when an entry of a watched folder changes, or -1 if there is none.
 int dsh_watcher_open(void);
 int dsh_watcher_add(int watcher, const char *folder);
@@ -45,7 +49,7 @@ int dsh_spawn_reader(const char *command, int *pipe_input);
 
 int dsh_processor_count(void);
 
-/// The memory this process may use, by the machine's size, its control group and its resource limits.
+/// The memory this process may use, by the machine's size and its resource limits.
 int64_t dsh_memory_allowance(void);
 
 /// The memory that this process has in use, as that allowance counts it; 0 if unknown.
@@ -59,19 +63,11 @@ int dsh_scalar_width(uint32_t scalar);
 
 const void *_Nullable dsh_find_bytes(const void *text, size_t count, const void *part, size_t part_count);
 
-typedef struct {
-    int year, month, day, hour, minute, second;
-    long offset;  // seconds east of UTC
-} dsh_calendar_time;
-
-/// strptime. Returns the count of bytes read, or -1. Parts that the pattern lacks stay as they were.
-long dsh_parse_time(const char *text, const char *pattern, dsh_calendar_time *time);
-
 /// strftime of an instant at a fixed offset. Returns the count of bytes written; 0 if they do not fit.
 size_t dsh_format_time(char *out, size_t room, const char *pattern, int64_t seconds, long offset, const char *zone);
 
-/// The offset and abbreviation (16 bytes at most) of a named zone at an instant. Briefly changes TZ.
-long dsh_zone_offset(const char *zone, int64_t seconds, char *abbreviation);
+/// The offset and abbreviation (16 bytes at most) of the process's own zone at an instant.
+long dsh_local_offset(int64_t seconds, char *abbreviation);
 
 uint64_t dsh_hash(const void *bytes, size_t count);
 

@@ -10,7 +10,9 @@ final class Catalog {
     var declarations: Declarations = Declarations()
     private var loaded: [(name: String, address: Address)] = []
     /// Loaded files whose top-level lists are collections too.
-    private var shared: [Address.Location] = []
+    /// Those that were loaded with nothing read in between have one `batch`.
+    private var shared: [(location: Address.Location, batch: Int)] = []
+    private var loadBatch: Int = 0
     private var streams: [Address.Location: WorkingFile] = [:]
     /// The files that this run has read as collections.
     private(set) var readPaths: Set<String> = []
@@ -27,7 +29,7 @@ final class Catalog {
     // MARK: Names
 
     /// `_` in a name also matches `-`.
-    private static func matches(_ name: String, _ stored: String) -> Bool {
+    static func matches(_ name: String, _ stored: String) -> Bool {
         name == stored || name.substituting("-", with: "_") == stored.substituting("-", with: "_")
     }
 
@@ -47,7 +49,8 @@ final class Catalog {
         if place.includes("://") {
             let isPaged = clause?.isPaged == true
             let request = try Request(
-                url: place, parameters: parameters, headers: headers, documentsPath: isPaged ? path : nil,
+                url: place, parameters: parameters, headers: headers,
+                paging: isPaged ? Request.Paging(documents: path, cursor: clause?.cursor) : nil,
                 isREST: clause?.isREST == true)
             (location, stem, path) = (.url(request), request.stem, isPaged ? [] : path)
         } else {
@@ -72,13 +75,16 @@ final class Catalog {
         loaded.append((name, address))
         remote.named = Set(
             loaded.compactMap { if case .url(let request) = $0.address.location { request } else { nil } })
-        if sharesMembers, !shared.contains(address.location) { shared.append(address.location) }
+        if sharesMembers {
+            shared.removeAll { $0.location == address.location }
+            shared.append((address.location, loadBatch))
+        }
         declarations.noteChange()
     }
 
     /// Takes over what another catalog of this store has loaded and declared.
     func adoptNames(of other: Catalog) {
-        (loaded, shared, declarations) = (other.loaded, other.shared, other.declarations)
+        (loaded, shared, loadBatch, declarations) = (other.loaded, other.shared, other.loadBatch, other.declarations)
     }
 
     private func exists(_ path: String) -> Bool {
@@ -123,22 +129,40 @@ final class Catalog {
     /// The places where a name may turn out to be, found without reading any.
     func possibleLocations(of name: String) -> [Address.Location] {
         if let address = loadedAddress(of: name) { return [address.location] }
-        return shared + [fileAddress(of: name)?.location ?? databaseLocation].compactMap { $0 }
+        return shared.map(\.location) + [fileAddress(of: name)?.location ?? databaseLocation].compactMap { $0 }
     }
 
     /// A loaded file that does not exist yet has an address too.
     func address(of name: String) throws -> Address? {
         if let address = loadedAddress(of: name) { return address }
-        for location in shared.reversed() {
-            if let member = try lists(at: location).first(where: { Self.matches(name, $0) }) {
-                return Address(location: location, path: [member])
-            }
-        }
+        if let address = try sharedAddress(of: name) { return address }
         if let address = fileAddress(of: name) { return address }
-        guard let location = databaseLocation, let outline = try outline(at: location) else { return nil }
+        let unfetched = shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
+        guard let location = databaseLocation, let outline = try outline(at: location) else { return unfetched }
         let member =
             try outline.member(named: Bytes(name)) != nil ? name : outline.lists.first { Self.matches(name, $0) }
-        return member.map { Address(location: location, path: [$0]) }
+        return member.map { Address(location: location, path: [$0]) } ?? unfetched
+    }
+
+    /// A later `load` takes a list's name over, but among files that are loaded together none comes first.
+    private func sharedAddress(of name: String) throws -> Address? {
+        var found: (address: Address, batch: Int)?
+        for (location, batch) in shared.reversed() where found == nil || found?.batch == batch {
+            guard let member = try lists(at: location).first(where: { Self.matches(name, $0) }) else { continue }
+            guard let later = found?.address.location else {
+                found = (Address(location: location, path: [member]), batch)
+                continue
+            }
+            let paths = [location, later].compactMap { holder in
+                loaded.last { $0.address.location == holder }.map { Names.path([Self.spelling(of: $0.name), member]) }
+            }
+            // One whose own name has been taken over is out of reach anyway.
+            guard paths.count == 2 else { continue }
+            throw Diagnostic(
+                "both \(try file(at: location).name) and \(try file(at: later).name) have a list `\(member)`",
+                hint: "say which: \(paths.listed("or"))")
+        }
+        return found?.address
     }
 
     private func outline(at location: Address.Location) throws -> Outline? {
@@ -169,7 +193,9 @@ final class Catalog {
         }
         let fileStems = Set(files.map(\.name))
         var seen: Set<String> = []
-        return (given + shared.flatMap(members) + databaseMembers.filter { !fileStems.contains($0.name) } + files)
+        return
+            (given + shared.map(\.location).flatMap(members) + databaseMembers.filter { !fileStems.contains($0.name) }
+            + files)
             .map { (Self.spelling(of: $0.name), $0.location) }.filter { seen.insert($0.name).inserted }
     }
 
@@ -198,12 +224,12 @@ final class Catalog {
         let near =
             holder.map { Names.path([$0.name, name]) } ?? name.nearest(among: known)
             ?? known.first { $0.hasPrefix(name + "_") }
-        let others =
-            known.isEmpty
-            ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
         throw Diagnostic(
             "there is no collection `\(name)`",
-            hint: near.map { "did you mean `\($0)`?" } ?? others + "; `create \(Names.quoted(name))` makes a new one",
+            hint: near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first)
+                ?? (known.isEmpty
+                    ? "there is no JSON file in \(workspace.folder)"
+                    : "the collections are \(known.map(Names.quoted).listed())"),
             cause: .missingCollection)
     }
 
@@ -211,7 +237,8 @@ final class Catalog {
         let file = try file(at: address.location)
         guard file.exists else { throw Self.noSuchFile(file.name, at: address.filePath) }
         if let path = address.filePath { readPaths.insert(path) }
-        var exact = address
+        if shared.last?.batch == loadBatch, !isGlancing { loadBatch += 1 }
+        var exact = remote.isPretended(address.location) ? Address(location: address.location) : address
         exact.memberNames = []
         if address.path.isEmpty, address.keying != .always, !address.memberNames.isEmpty,
             let outline = try outline(at: address.location)
@@ -224,7 +251,21 @@ final class Catalog {
                 "\(file.name) has no member \(Names.path(exact.path))",
                 hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
         }
-        return Dataset(name: name, address: exact, file: file, table: table)
+        return try noteUse(of: Dataset(name: name, address: exact, file: file, table: table))
+    }
+
+    private func noteUse(of collection: Dataset) throws -> Dataset {
+        if case .url(let request) = collection.address.location {
+            try remote.noteUse(of: collection.table, in: request)
+        }
+        return collection
+    }
+
+    /// For a look at files that the statement does not name: it does not count as having read them.
+    func peeking<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let read = readPaths
+        defer { readPaths = read }
+        return try workspace.peeking(body)
     }
 
     static func noSuchFile(_ name: String, at path: String?) -> Diagnostic {
@@ -247,7 +288,8 @@ final class Catalog {
         let address = Address(
             location: collection.address.location, path: collection.table.path + [name], keying: keying)
         return try collection.file.state().table(at: address.path, keying: keying).map {
-            Dataset(name: collection.name + "." + name, address: address, file: collection.file, table: $0)
+            try noteUse(
+                of: Dataset(name: collection.name + "." + name, address: address, file: collection.file, table: $0))
         }
     }
 

@@ -27,6 +27,8 @@ final class FileState {
     let text: JSONText
     /// The text as edits of the file's; nil if it is the file's own.
     let edits: SplicedSource?
+    /// Whether those edits only add documents at the end of the file.
+    private var editsOnlyAppend: Bool
     private let isLines: Bool
     private let monitor: Monitor
     private var knownRoot: Root?
@@ -37,11 +39,19 @@ final class FileState {
     init(text: JSONText, edits: SplicedSource?, isLines: Bool, monitor: Monitor) {
         self.text = text
         self.edits = edits
+        editsOnlyAppend = edits == nil
         self.isLines = isLines
         self.monitor = monitor
     }
 
     var hasChanges: Bool { tables.values.contains { $0.isDirty } }
+
+    var onlyAppends: Bool {
+        editsOnlyAppend
+            && tables.values.allSatisfy { table in
+                if case .sequence = table.shape { table.changes.isEmpty } else { !table.isDirty }
+            }
+    }
 
     func owns(_ table: Table) -> Bool {
         tables.values.contains { $0 === table }
@@ -59,6 +69,7 @@ final class FileState {
         if let flattened { return flattened }
         let splices = try tables.values.filter(\.isDirty).flatMap { try $0.splices() }
         let state = replacingText(with: (edits ?? SplicedSource(unchanged: text.source)).applying(splices))
+        state.editsOnlyAppend = onlyAppends
         flattened = state
         return state
     }

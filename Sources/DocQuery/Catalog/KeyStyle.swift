@@ -9,12 +9,19 @@ struct KeyStyle {
     /// Every key is a UUID with no lower-case letter, and one has an upper-case letter; nil until a letter is seen.
     private var isUppercase: Bool?
 
+    /// The wrapper of the last key that has one.
+    private var wrapper: Wrapper?
+
     init(key: LookupKey) {
         self.key = key
     }
 
-    mutating func note(_ value: Value) {
-        if let integer = value.numeral?.integer ?? (value.kind == .number ? value.wholeNumber : nil) {
+    mutating func note(_ key: Value) {
+        let value = key.unwrapped
+        if key.isObject, !value.isObject { wrapper = key.wrapper?.kind }
+        if wrapper == .objectID, key.isObject {
+            hasOtherStrings = true
+        } else if let integer = value.numeral?.integer ?? (value.kind == .number ? value.wholeNumber : nil) {
             highest = max(highest ?? .min, integer)
             lastIsString = value.kind == .string
             hasNumbers = hasNumbers || !lastIsString
@@ -37,15 +44,23 @@ struct KeyStyle {
     }
 
     /// Nil where the keys are of a kind that docshell cannot continue.
-    mutating func next() -> Value? {
-        guard !hasOtherKinds, !(hasNumbers && hasOtherStrings) else { return nil }
+    mutating func next(avoiding referenced: inout ReferencedKeys) throws -> Value? {
+        guard !hasOtherKinds, !(hasNumbers && hasOtherStrings), wrapper != .date else { return nil }
+        if wrapper == .objectID { return wrapper?.wrap(Value(newObjectID())) }
         guard let highest, !hasOtherStrings else {
-            return Value(isUppercase == true ? randomUUID().uppercased() : randomUUID())
+            let uuid = Value(isUppercase == true ? randomUUID().uppercased() : randomUUID())
+            return wrapper?.wrap(uuid) ?? uuid
         }
-        guard highest < .max else { return nil }
-        self.highest = highest + 1
-        return lastIsString ? Value(String(highest + 1)) : .integer(highest + 1)
+        guard let next = try referenced.firstFree(after: highest) else { return nil }
+        self.highest = next
+        return try wrapper?.wrap(number: .integer(next)) ?? (lastIsString ? Value(String(next)) : .integer(next))
     }
+}
+
+/// As MongoDB makes them: the time in seconds, and then 64 bits that keep them apart.
+private func newObjectID() -> String {
+    let random = (0..<2).map { _ in Int(UInt32.random(in: 0 ... .max)) }
+    return ([Instant.now.seconds] + random).map { $0.padded(to: 8, radix: 16) }.joined()
 }
 
 /// A version 4 UUID in lower case.

@@ -4,10 +4,14 @@ struct Listings {
 
     func rows(of listing: Listing) throws -> Value {
         switch listing {
-        case .collections: return .list(try catalog.names().map { try describe($0.name, at: $0.location) })
+        case .collections:
+            return .list(
+                try catalog.names().map { name, location in
+                    try catalog.workspace.sparingDescriptors { try describe(name, at: location) }
+                })
         case .relations:
             return .list(
-                try relations(from: readableCollections()).map {
+                try mapCollections(relations).map {
                     Value(members: [
                         "from": Value($0.label), "to": Value($0.target.label), "declared": .bool($0.rule != nil),
                     ])
@@ -50,39 +54,40 @@ struct Listings {
 
     private func indexes() -> [Value] {
         let own = Set(catalog.names(readLimit: 0).compactMap { $0.location.filePath })
-        return catalog.indexFolder.names.compactMap(catalog.indexFolder.read).compactMap { record, body in
+        return catalog.indexFolder.names.compactMap(catalog.indexFolder.read).compactMap { entry in
+            let record = entry.record
             guard let path = record["file"]?.string,
                 own.contains(path) || Paths.folder(of: path) == catalog.workspace.folder
             else { return nil }
             return Value(members: [
                 "collection": record["collection"] ?? .null, "field": record["field"] ?? .null,
                 "file": Value(catalog.workspace.name(of: path)),
-                "bytes": .integer(body.count),
-                "current": .bool(record["stamp"]?.string == FileStatus(path: path)?.stampText),
+                "bytes": .integer(entry.body.count),
+                "current": .bool(
+                    entry.hasCurrentFormat && record["stamp"]?.string == FileStatus(path: path)?.stampText),
             ])
         }.sorted { Order.compare($0, $1) < 0 }
     }
 
-    /// Each collection once, under the first of its names.
-    func readableCollections() throws -> [Dataset] {
-        var collections: [Dataset] = []
-        for (name, _) in catalog.names() {
-            guard let collection = try catalog.find(name), !collections.contains(where: collection.isSame) else {
-                continue
+    /// Takes each collection once, under the first of its names. The results must not hold on to it.
+    func mapCollections<Result>(_ transform: (Dataset) throws -> [Result]) throws -> [Result] {
+        var seen: Set<Address> = []
+        return try catalog.names().flatMap { name, _ in
+            try catalog.workspace.sparingDescriptors {
+                guard let collection = try catalog.find(name),
+                    seen.insert(Address(location: collection.address.location, path: collection.table.path)).inserted
+                else { return [Result]() }
+                return try transform(collection)
             }
-            collections.append(collection)
         }
-        return collections
     }
 
-    /// The declared and the found relations that start in these collections.
-    func relations(from collections: [Dataset]) throws -> [Relation] {
-        try collections.flatMap { collection in
-            let declared = try catalog.declarations.relations.filter {
-                try catalog.name($0.source.collection, means: collection)
-            }
-            return try declared.compactMap(catalog.relation)
-                + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: false)
+    /// The declared and the found relations that start in a collection.
+    func relations(from collection: Dataset) throws -> [Relation] {
+        let declared = try catalog.declarations.relations.filter {
+            try catalog.name($0.source.collection, means: collection)
         }
+        return try declared.compactMap(catalog.relation)
+            + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: false)
     }
 }

@@ -98,13 +98,16 @@ final class Lookups {
     /// The relations that start here, as far as a sample shows them.
     var sampledRelations: (generation: Int, relations: [Relation])?
 
+    var fieldPaths: FieldPaths?
+
     /// Whether `noteChange` needs the changed document.
-    var tracksEdits: Bool { !candidates.isEmpty || keyName != nil }
+    var tracksEdits: Bool { !candidates.isEmpty || keyName != nil || fieldPaths != nil }
 
     /// `row` is the document as it is after the change, if it still exists.
     func noteChange(to row: Row?) {
         targets.removeAll()
         guard let row else { return }
+        fieldPaths?.add(row.value)
         for (key, index) in candidates { key.forEachValue(of: row) { index.add(row.place, under: Hashing.hash($0)) } }
         if keyName == .some(nil) { keyName = .some(["id", "_id"].first { row.value[$0] != nil }) }
     }

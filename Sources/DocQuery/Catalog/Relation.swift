@@ -40,7 +40,8 @@ struct TargetCandidate {
     /// The key in a reference, if a match of it would prove the candidate.
     func provingKey(of reference: Value) -> Value? {
         let key = reference.referencedKey(member: target.member.map { Bytes($0) })
-        return key.isNull || key.kind == .bool || (proof == .textMatch && key.numeral != nil) ? nil : key
+        let isNumeric = key.numeral != nil || key.wrapped?.kind == .number
+        return key.isNull || key.kind == .bool || (proof == .textMatch && isNumeric) ? nil : key
     }
 }
 
@@ -61,7 +62,7 @@ extension Catalog {
                     .reversed()) : field
         var seen: Set<String> = []
         let names = [written, Inflection.camelCase(joined), joined.lowercased()].flatMap {
-            [Inflection.plural(of: $0), $0]
+            [Inflection.plural(of: $0), $0] + Inflection.plurals(of: $0)
         }
         return (names.filter { seen.insert($0).inserted }, hasSuffix)
     }

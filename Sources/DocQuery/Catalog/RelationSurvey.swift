@@ -14,10 +14,15 @@ final class RelationSurvey {
     }
 
     /// Objects that are used as maps have names without end.
-    private static let fieldLimit: Int = 1000
+    static let fieldLimit: Int = 1000
     private static let sampleSize: Int = 2000
     /// A smaller file is not worth sampling.
-    private static let wholeFileLimit: Int = 8 << 20
+    static let wholeFileLimit: Int = 8 << 20
+
+    /// Whether that many documents are enough for a sample.
+    static func isSampled(_ table: Table, by count: Int) -> Bool {
+        count >= sampleSize && table.text.source.count >= wholeFileLimit
+    }
 
     private let catalog: Catalog
     private let collection: Dataset
@@ -41,7 +46,7 @@ final class RelationSurvey {
         try collection.table.scan { row in
             try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
             count += 1
-            return !samples || count < sampleSize || collection.table.text.source.count < wholeFileLimit
+            return !samples || !isSampled(collection.table, by: count)
         }
         let relations = survey.fields.compactMap { field in
             field.proven.map {

@@ -1,19 +1,47 @@
+/// A reason to think that a reply is not the whole answer to what was asked.
+struct Shortfall {
+    enum Consequence {
+        /// The request named its own page.
+        case none
+        /// It fails what would remove the documents that it lacks.
+        case failsRemovals
+        case failsWrites
+    }
+
+    let warning: Diagnostic
+    let consequence: Consequence
+
+    init(_ message: String, hint: String, _ consequence: Consequence) {
+        warning = Diagnostic(message, hint: hint, kind: .warning)
+        self.consequence = consequence
+    }
+}
+
 /// The collections at URLs. Each is fetched once, until it is forgotten.
 final class RemoteSources {
+    private struct Fetched {
+        let file: WorkingFile
+        /// Nil for pages that were put together.
+        var page: Page?
+        var shortfalls: [Shortfall] = []
+    }
+
     private static let pageLimit: Int = 10_000
-    private static let envelopeLists: [String] = ["data", "results", "items"]
 
     private let options: SessionOptions
     private let monitor: Monitor
     private let fetcher: Fetcher
-    private var files: [Request: WorkingFile] = [:]
+    private var fetched: [Request: Fetched] = [:]
     /// What has been asked for since this was last emptied.
     var used: Set<Request> = []
     /// What `load` has named, which is held for as long as it is not forgotten.
     var named: Set<Request> = []
-    var warnings: [Diagnostic] = []
+    /// Of the replies that the current statement has read.
+    var shortfalls: [Shortfall] = []
     /// Whether the latest write went to a server.
     var hasLatestWrite: Bool = false
+    /// While set, nothing is fetched, and what is not at hand counts as an empty list.
+    var isPretending: Bool = false
 
     init(options: SessionOptions, monitor: Monitor) {
         self.options = options
@@ -23,26 +51,45 @@ final class RemoteSources {
 
     /// With nil, all of them.
     func forget(_ request: Request? = nil) {
-        if let request { files[request] = nil } else { files.removeAll() }
+        if let request { fetched[request] = nil } else { fetched.removeAll() }
     }
 
     func hasFetched(_ request: Request) -> Bool {
-        files[request] != nil
+        fetched[request] != nil
+    }
+
+    func isPretended(_ location: Address.Location) -> Bool {
+        if isPretending, case .url(let request) = location { !hasFetched(request) } else { false }
     }
 
     func file(for request: Request) throws -> WorkingFile {
         used.insert(request)
-        if let known = files[request] { return known }
-        let file = try request.documentsPath.map { try fetchPages(request, documentsPath: $0) } ?? fetchOne(request)
+        if let known = fetched[request] { return known.file }
+        if isPretending { return makeFile(MemorySource(.empty), url: request.url, isLines: true) }
+        let new = try request.paging.map { try fetchPages(request, paging: $0) } ?? fetchOne(request)
         // A URL for each of many documents must not fill the memory; the disk cache still has them.
-        if files.count >= named.count + 500 { files = files.filter { named.contains($0.key) } }
-        files[request] = file
-        return file
+        if fetched.count >= named.count + 500 { fetched = fetched.filter { named.contains($0.key) } }
+        fetched[request] = new
+        return new.file
     }
 
     func bytes(at request: Request) throws -> any ByteSource {
-        try fetcher.page(at: request.url, of: request) { $0.body }
+        try fetcher.page(at: request.url, of: request) { page in
+            shortfalls += Self.omissions(on: page, of: request)
+            return page.body
+        }
     }
+
+    /// Sends a write's requests in order, and returns the documents that the servers made.
+    func send(_ calls: [RESTCall]) throws -> [Value] {
+        // A server may change more than it was asked to, so its documents are fetched again.
+        let origins = Set(calls.map(\.collection.url.origin))
+        defer { fetched = fetched.filter { !origins.contains($0.key.url.origin) } }
+        hasLatestWrite = true
+        return try RESTSender(fetcher: fetcher, isOffline: options.isOffline, monitor: monitor).send(calls)
+    }
+
+    // MARK: Fetching
 
     private func makeFile(_ content: any ByteSource, url: WebAddress, isLines: Bool) -> WorkingFile {
         WorkingFile(
@@ -73,28 +120,18 @@ final class RemoteSources {
         }
     }
 
-    private func fetchOne(_ request: Request) throws -> WorkingFile {
+    private func fetchOne(_ request: Request) throws -> Fetched {
         try fetcher.page(at: request.url, of: request) { page in
-            let file = try open(page, url: request.url, of: request)
-            let list = try documents(in: file, path: [], of: request)
-            let hasLink =
-                try bodyLink(in: file) != nil && (list != nil || file.state().outline(at: [])?.lists.isEmpty == false)
-            if page.next != nil || hasLink {
-                let hint =
-                    "add `paged` to read them all"
-                    + (list?.path.first.map { ", or `at \(Names.quoted($0))` for this page's documents" } ?? "")
-                warnings.append(
-                    Diagnostic(
-                        "\(request.url.shown) has more pages, and only this one was read", hint: hint, kind: .warning))
-            }
-            return file
+            Fetched(
+                file: try open(page, url: request.url, of: request), page: page,
+                shortfalls: Self.omissions(on: page, of: request))
         }
     }
 
-    private func fetchPages(_ request: Request, documentsPath: [String]) throws -> WorkingFile {
-        let (spool, line) = (Spool(), ByteBuffer())
-        let writer = JSONWriter(to: line)
+    private func fetchPages(_ request: Request, paging: Request.Paging) throws -> Fetched {
+        let spool = Spool()
         var (visited, contents): (Set<WebAddress>, Set<String>) = ([], [])
+        var (count, shortfalls) = (0, [Shortfall]())
         var upcoming: WebAddress? = request.url
         while let url = upcoming {
             guard visited.count < Self.pageLimit else {
@@ -104,107 +141,141 @@ final class RemoteSources {
                 "the pages of \(request.url.shown) go round in a loop: page \(visited.count + 1) repeats an earlier one"
             )
             guard visited.insert(url).inserted else { throw loop }
-            upcoming = try fetcher.page(at: url, of: request) { page in
-                let file = try open(page, url: url, of: request)
-                guard let table = try documents(in: file, path: documentsPath, of: request) else {
-                    let wanted =
-                        documentsPath.isEmpty
-                        ? "list called " + Self.envelopeLists.listed("or") : "list at " + Names.path(documentsPath)
-                    throw Diagnostic(
-                        "\(url.shown) has no \(wanted)", hint: "say where the documents are with `at PATH`")
-                }
-                let digest = Digest()
-                try table.scan { row in
-                    line.truncate()
-                    writer.write(row.value)
-                    line.append(UInt8.lineFeed)
-                    digest.add(line.borrowed)
-                    try spool.append(line.borrowed)
-                    return true
-                }
-                guard try table.count() == 0 || contents.insert(digest.text).inserted else { throw loop }
+            func envelope(of page: Page) throws -> Envelope {
+                try Envelope(
+                    page, file: open(page, url: url, of: request), documentsAt: paging.documents, stem: request.stem)
+            }
+            // A server's "not modified" speaks of the body, and a full last page may have got a successor.
+            let isNotLast = { (cached: Page) in
+                cached.next != nil || (try? Self.address(after: envelope(of: cached), of: request)) != nil
+            }
+            upcoming = try fetcher.page(at: url, of: request, trustsCache: isNotLast) { page in
+                let envelope = try envelope(of: page)
+                guard let table = envelope.documents else { throw Self.noDocuments(at: url, path: paging.documents) }
+                let digest = try Self.append(table, to: spool)
+                guard try table.count() == 0 || contents.insert(digest).inserted else { throw loop }
                 guard spool.count <= options.bodyLimit else {
                     throw Diagnostic("the pages of \(request.url.shown) are together larger than the limit of 4 GiB")
                 }
-                return try page.next ?? nextPage(after: page, link: bodyLink(in: file), request: request)
-            }
-        }
-        return makeFile(try spool.finish(), url: request.url, isLines: true)
-    }
-
-    private func documents(in file: WorkingFile, path: [String], of request: Request) throws -> Table? {
-        for candidate in path.isEmpty ? [[]] + (Self.envelopeLists + [request.stem]).map({ [$0] }) : [path] {
-            if let table = try file.state().table(at: candidate, keying: .never), !table.isSingle { return table }
-        }
-        return nil
-    }
-
-    /// The envelope's `next`, if it is a URL or a page's number.
-    private func bodyLink(in file: WorkingFile) throws -> Value? {
-        guard let table = try file.state().table(at: ["next"], keying: .never), case .single(let extent) = table.shape
-        else { return nil }
-        let link = Value(token: try table.text.source.bytes(extent.range))
-        return link.spelling != nil && link.isTrue ? link : nil
-    }
-
-    private func nextPage(after page: Page, link: Value?, request: Request) throws -> WebAddress? {
-        guard let link, let text = link.spelling?.string else { return nil }
-        guard let number = link.wholeNumber else {
-            guard text.includes("/") || text.includes("?") else {
-                throw Diagnostic("the `next` of \(page.url.shown) is neither a URL nor a page's number")
-            }
-            return try request.following(text, from: page.url)
-        }
-        var url = page.url
-        let names = url.query.map(WebAddress.name(ofParameter:))
-        guard
-            let name = ["_page", "page"].first(where: names.contains) ?? (names.contains("_per_page") ? "_page" : nil)
-        else {
-            url.query += ["page=\(number)", "_page=\(number)"]
-            return url
-        }
-        url.query =
-            url.query.filter { !["_page", "page"].contains(WebAddress.name(ofParameter: $0)) } + ["\(name)=\(number)"]
-        if names.contains("_page"), names.contains("page") { url.query.append("page=\(number)") }
-        return url
-    }
-
-    /// Sends a write's requests in order, and returns the documents that the server made.
-    func send(_ calls: [RESTCall], to request: Request) throws -> [Value] {
-        // A server may change more than it was asked to, so its documents are fetched again.
-        defer { files = files.filter { $0.key.url.origin != request.url.origin } }
-        var made: [Value] = []
-        hasLatestWrite = true
-        for (index, call) in calls.enumerated() {
-            let url = try call.url(for: request)
-            var isUnanswered = false
-            do {
-                try monitor.report("writing to \(request.url.shown)", done: index, of: calls.count, .documents)
-                isUnanswered = !options.isOffline
-                let reply = try fetcher.exchange(
-                    call.method, url, headers: request.headers(for: url), body: call.body?.json)
-                isUnanswered = false
-                guard reply.isSuccess else {
-                    throw HTTPClient.Failure(cause: "the server \(Fetcher.describe(reply, request: request))")
+                count += try table.count()
+                if shortfalls.isEmpty { shortfalls = Self.omissions(on: page, of: request) }
+                let next = try Self.address(after: envelope, of: request)
+                if next == nil {
+                    shortfalls +=
+                        try Self.shortfall(atEndOf: envelope, count: count, isOnlyPage: visited.count == 1, of: request)
+                        .map { [$0] } ?? []
                 }
-                guard call.method == "POST", let sent = call.body else { continue }
-                let answer = try? Value(parsing: reply.body.bytes(0..<reply.body.count), name: url.shown)
-                made.append(answer?.isObject == true ? answer ?? sent : sent)
-            } catch {
-                var diagnostic =
-                    error as? Diagnostic
-                    ?? Diagnostic("\(call.method) \(url.shown) failed: \((error as? HTTPClient.Failure)?.cause ?? "")")
-                if isUnanswered, (error as? HTTPClient.Failure)?.wasConnected != false {
-                    diagnostic.hints.append("the server may have carried this request out; look before you repeat it")
-                }
-                let done = try calls.prefix(index).map { "\($0.method) \(try $0.url(for: request).path)" }
-                diagnostic.hints.append(
-                    done.isEmpty
-                        ? "no earlier request had been sent"
-                        : "\(index) of \(calls.count.counted("request")) already done: \(done.listed())")
-                throw diagnostic
+                return next
             }
         }
-        return made
+        return Fetched(file: makeFile(try spool.finish(), url: request.url, isLines: true), shortfalls: shortfalls)
+    }
+
+    private static func address(after envelope: Envelope, of request: Request) throws -> WebAddress? {
+        guard let cursor = request.paging?.cursor else {
+            return try envelope.marker().flatMap { try envelope.address(after: $0, of: request) }
+        }
+        // Some services give a cursor for ever, and end with an empty page.
+        let next = try envelope.sign(at: cursor.path).map {
+            envelope.page.url.setting(cursor.parameter, to: $0.plainText)
+        }
+        return try next == envelope.page.url && envelope.documents?.count() == 0 ? nil : next
+    }
+
+    private static func noDocuments(at url: WebAddress, path: [String]) -> Diagnostic {
+        let wanted = path.isEmpty ? "list called " + Envelope.usualLists.listed("or") : "list at " + Names.path(path)
+        return Diagnostic("\(url.shown) has no \(wanted)", hint: "say where the documents are with `at PATH`")
+    }
+
+    /// Appends the documents as JSON Lines, and returns the digest of those.
+    private static func append(_ table: Table, to spool: Spool) throws -> String {
+        let (line, digest) = (ByteBuffer(), Digest())
+        let writer = JSONWriter(to: line)
+        try table.scan { row in
+            line.truncate()
+            writer.write(row.value)
+            line.append(UInt8.lineFeed)
+            digest.add(line.borrowed)
+            try spool.append(line.borrowed)
+            return true
+        }
+        return digest.text
+    }
+
+    // MARK: Shortfalls
+
+    /// Call when a statement reads that place in a reply.
+    func noteUse(of table: Table, in request: Request) throws {
+        guard let known = fetched[request] else { return }
+        var found = known.shortfalls
+        if let page = known.page,
+            let shortfall = try Self.shortfall(of: table, on: page, file: known.file, request: request)
+        {
+            found.append(shortfall)
+        }
+        // One for each of many URLs would bury the result.
+        for shortfall in found where shortfalls.count(where: { $0.consequence == shortfall.consequence }) < 5 {
+            if !shortfalls.contains(where: { $0.warning.message == shortfall.warning.message }) {
+                shortfalls.append(shortfall)
+            }
+        }
+    }
+
+    private static func shortfall(of table: Table, on page: Page, file: WorkingFile, request: Request) throws
+        -> Shortfall?
+    {
+        // Whoever reads a field such as `total` is not reading the documents.
+        guard !table.isSingle || table.path.isEmpty, !table.isDirty else { return nil }
+        let envelope = try Envelope(page, file: file, documentsAt: table.path, stem: request.stem)
+        let consequence: Shortfall.Consequence = request.namesItsPage ? .none : .failsRemovals
+        guard let marker = try envelope.marker() else {
+            return try envelope.documents.flatMap { documents in
+                try shortfall(
+                    count: documents.count(), total: envelope.total(looksBesideList: !table.isSingle),
+                    isPartial: page.isPartial, of: request, consequence)
+            }
+        }
+        var hint =
+            if case .unknown = marker.step { Envelope.cursorHint(for: marker) } else { "add `paged` to read them all" }
+        if table.isSingle, let name = envelope.documents?.path.first {
+            hint += ", or `at \(Names.quoted(name))` for this page's documents"
+        }
+        return Shortfall("\(request.url.shown) has more pages, and only this one was read", hint: hint, consequence)
+    }
+
+    private static func shortfall(atEndOf envelope: Envelope, count: Int, isOnlyPage: Bool, of request: Request) throws
+        -> Shortfall?
+    {
+        if let marker = try envelope.marker(), try envelope.documents?.count() != 0 {
+            return Shortfall(
+                "\(request.url.shown) has more pages, and `paged` cannot tell how to ask for them",
+                hint: Envelope.cursorHint(for: marker), .failsRemovals)
+        }
+        return shortfall(
+            count: count, total: try envelope.total(looksBesideList: true),
+            isPartial: isOnlyPage && envelope.page.isPartial,
+            of: request, .failsRemovals)
+    }
+
+    private static func shortfall(
+        count: Int, total: Int?, isPartial: Bool, of request: Request, _ consequence: Shortfall.Consequence
+    ) -> Shortfall? {
+        guard total.map({ $0 > count }) ?? isPartial else { return nil }
+        let whole = total.map { "has \($0.counted("document"))" } ?? "sent only a part of its documents (status 206)"
+        return Shortfall(
+            "\(request.url.shown) \(whole), and \(count.grouped) \(count == 1 ? "was" : "were") read",
+            hint:
+                "it names no next page that `paged` could follow; ask for more with `param`, as in param limit = 1000",
+            consequence)
+    }
+
+    private static func omissions(on page: Page, of request: Request) -> [Shortfall] {
+        guard !page.omitted.isEmpty else { return [] }
+        return [
+            Shortfall(
+                "\(request.url.shown) leads on to another address, which was asked without \(page.omitted.listed())",
+                hint: "if that address is to have all of the request, name it instead: \(page.url.withoutQuery.shown)",
+                .failsWrites)
+        ]
     }
 }

@@ -135,15 +135,16 @@ final class StoredIndex: PlaceIndex {
 
 extension Catalog {
     var indexFolder: CacheFolder {
-        CacheFolder(workspace.options.cacheFolder.map { Paths.join($0, "index") }, header: "docshell-index 1\n")
+        CacheFolder(workspace.options.cacheFolder.map { Paths.join($0, "index") }, format: "docshell-index", version: 2)
     }
 
     /// The index on disk, if it is for the collection as it is now.
     func storedIndex(on key: LookupKey, of collection: Dataset) -> StoredIndex? {
         guard let version = collection.file.version, !collection.file.isDirty, !collection.table.isSingle,
-            let (record, body) = indexFolder.read(StoredIndex.name(of: version, table: collection.table, key: key))
+            let entry = indexFolder.read(StoredIndex.name(of: version, table: collection.table, key: key)),
+            entry.hasCurrentFormat
         else { return nil }
-        return StoredIndex(record: record, body: body, for: collection.table, key: key, version: version)
+        return StoredIndex(record: entry.record, body: entry.body, for: collection.table, key: key, version: version)
     }
 
     /// An index to answer a test on a field with. In memory one is built for a field that is asked for

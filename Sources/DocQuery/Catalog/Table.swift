@@ -96,8 +96,16 @@ final class Table {
     /// The document's text as it is now; nil if it has been deleted.
     func text(at place: Place) throws -> Bytes? {
         guard !place.extent.range.isEmpty else { return appendedDocument(at: place)?.text }
-        guard let change = changes[place.ordinal] else { return try text.source.bytes(place.extent.range) }
-        return try change.splice.map { try text.source.bytes(place.extent.range).applying([$0]) }
+        guard let change = changes[place.ordinal] else { return try storedText(at: place) }
+        return try change.splice.map { try storedText(at: place).applying([$0]) }
+    }
+
+    private func storedText(at place: Place) throws -> Bytes {
+        let bytes = try text.source.bytes(place.extent.range)
+        guard text.source.hasGrown, bytes[0].isWhitespace || (try? Value(parsing: bytes, name: text.name)) == nil else {
+            return bytes
+        }
+        throw Diagnostic.changedWhileReading(text.name)
     }
 
     func row(at place: Place) throws -> Row? {

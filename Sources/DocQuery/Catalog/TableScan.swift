@@ -102,7 +102,7 @@ private final class TableScan {
                 isStopped = true
                 break
             }
-            if index & 63 == 63 { try table.monitor.check() }
+            try table.monitor.check(atTurn: index)
         }
         try advance(past: chunk)
     }

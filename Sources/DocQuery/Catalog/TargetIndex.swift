@@ -3,6 +3,12 @@
 /// Beside each key it keeps the few fields that the statement reads after `->`, as a small object, since
 /// a read of the file for each reference would cost more than the rest of the query.
 final class TargetIndex {
+    /// The first document that has a key.
+    struct Match {
+        let place: Place
+        let isOneOfSeveral: Bool
+    }
+
     /// One key of one document.
     private struct Found {
         let hash: UInt64
@@ -14,6 +20,8 @@ final class TargetIndex {
     /// Each record's payload is the object of carried fields.
     private let records: RecordTable = RecordTable()
     private var places: [Place] = []
+    /// The records whose key a later document has too.
+    private(set) var repeated: Set<Int> = []
 
     init(of source: Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
@@ -24,9 +32,12 @@ final class TargetIndex {
         try source.gather(fields: fields) { row, found in
             key.forEachValue(of: row) { found.append(Found(hash: Hashing.hash($0), key: $0, row: copy row)) }
         } take: { (found: Found, place) in
-            guard reader.find(found.hash, where: { Equality.grouping.holds($0.key.value, found.key) }) == nil else {
-                return
+            let twin = reader.find(found.hash) { record in
+                guard Equality.loose.holds(record.key.value, found.key) else { return false }
+                if places[record.number].ordinal != place.ordinal { repeated.insert(record.number) }
+                return Equality.grouping.holds(record.key.value, found.key)
             }
+            guard twin == nil else { return }
             keyText.truncate()
             writer.write(found.key)
             try records.add(found.hash, key: keyText.borrowed, payload: copier.copy(found.row) ?? nothing)
@@ -39,7 +50,11 @@ final class TargetIndex {
 
     /// Of the first document with that key.
     func place(for key: Value) -> Place? {
-        reader.record(for: key).map { places[$0.number] }
+        match(for: key)?.place
+    }
+
+    func match(for key: Value) -> Match? {
+        reader.record(for: key).map { Match(place: places[$0.number], isOneOfSeveral: repeated.contains($0.number)) }
     }
 }
 
@@ -57,8 +72,8 @@ extension RecordTable.Reader {
 
     @inline(__always)
     func record(for key: RawToken) -> RecordTable.Record? {
-        // Text that is no number equals at most one of the keys, and mostly that is spelled the same.
-        guard let text = key.plainText, text.hasUUIDOutline || Numeral(text) == nil else {
+        // Text that is no number or date equals at most one of the keys, and mostly that is spelled the same.
+        guard let text = key.plainText, text.hasUUIDOutline || (Numeral(text) == nil && !text.hasDateOutline) else {
             return record(for: key.value)
         }
         return find(Hashing.hash(text: text)) {

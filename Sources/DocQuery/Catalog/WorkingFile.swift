@@ -17,6 +17,9 @@ final class WorkingFile {
     private let monitor: Monitor
     private var encoding: TextEncoding = .utf8
     private var current: FileState?
+    /// Whether a line that another program is still writing has been left out.
+    private(set) var lacksLastLine: Bool = false
+    private var mentions: [String: Bool] = [:]
 
     init(
         name: String, version: FileVersion?, stream: (any ByteSource)? = nil, isLines: Bool, isStrict: Bool,
@@ -34,6 +37,33 @@ final class WorkingFile {
         ["jsonl", "ndjson"].contains(Paths.suffix(of: path))
     }
 
+    /// Whether other programs may be adding lines to it.
+    static func isLog(_ path: String, isLines: Bool) -> Bool {
+        isLines || Paths.suffix(of: path) == "log"
+    }
+
+    var isLog: Bool { version.map { Self.isLog($0.path, isLines: isLines) } ?? false }
+
+    var isUTF8: Bool { if case .utf8 = encoding { true } else { false } }
+
+    /// Whether all that the transaction does to it is to add documents at its end.
+    var onlyAppends: Bool { existsAfterwards == nil && current?.onlyAppends == true }
+
+    /// False if a word, given in lower case, is certainly not in the start of the file.
+    func mayMention(_ word: String) throws -> Bool {
+        guard !isDirty, Bytes(word).isASCII, !word.isEmpty else { return true }
+        if let known = mentions[word] { return known }
+        let raw = try raw()
+        let text = try raw.bytes(0..<min(raw.count, RelationSurvey.wholeFileLimit))
+        let isFound =
+            text.prefix(4).contains(0)
+            || [word, Inflection.capitalized(word), word.uppercased()].contains {
+                text.firstOffset(of: Bytes($0)) != nil
+            }
+        mentions[word] = isFound
+        return isFound
+    }
+
     var exists: Bool { existsAfterwards ?? (version == nil || version?.file != nil) }
     var isDirty: Bool { existsAfterwards != nil || current?.edits != nil || current?.hasChanges == true }
 
@@ -46,7 +76,14 @@ final class WorkingFile {
         if let current { return current }
         let raw = try raw()
         encoding = try TextEncoding(of: raw, name: name, isStrict: isStrict)
-        let state = makeState(try encoding.decode(raw, name: name, monitor: monitor))
+        var text = try encoding.decode(raw, name: name, monitor: monitor)
+        if isLog, isUTF8, let version, raw.count > 0, try raw.bytes(raw.count - 1..<raw.count)[0] != .lineFeed,
+            version.isLive,
+            let line = try LastLine(of: raw), line.isIncomplete
+        {
+            (text, lacksLastLine) = (SplicedSource(raw, without: line.start..<raw.count), true)
+        }
+        let state = makeState(text)
         current = state
         return state
     }

@@ -32,7 +32,7 @@ final class Workspace {
         self.folder = folder
         self.options = options
         self.monitor = monitor
-        history = UndoHistory(store: folder, stateFolder: options.stateFolder)
+        history = UndoHistory(store: folder, stateFolder: options.stateFolder, byteLimit: options.undoByteLimit)
     }
 
     func resolve(_ path: String) -> String {
@@ -52,7 +52,9 @@ final class Workspace {
         let file = try open([(path, isLines ?? WorkingFile.holdsLines(path))])[0].get()
         // A file that is opened late belongs with the others only if those are still current.
         if pinned.count <= Self.recentLimit, !options.isDryRun,
-            let stale = pinned.values.first(where: { $0.isUsed && $0.version?.isCurrent() == false })?.version
+            let stale = pinned.values.first(where: {
+                $0.isUsed && $0.version.map { $0.isCurrent() || $0.hasOnlyGrown } == false
+            })?.version
         {
             throw reversals == nil ? stale.file?.changedWhileReading ?? stale.conflict : stale.conflict
         }
@@ -69,7 +71,7 @@ final class Workspace {
     private func open(_ files: [(path: String, isLines: Bool)]) throws -> [Result<WorkingFile, any Error>] {
         let folders = Set(files.map { Paths.folder(of: $0.path) })
         if growsLocks { try requireLocks(on: folders) }
-        func openAll(_ substitutes: [String: String?] = [:]) -> [Result<WorkingFile, any Error>] {
+        func openAll(_ substitutes: [String: FileVersion.Substitute] = [:]) -> [Result<WorkingFile, any Error>] {
             files.map { file in
                 Result { try open(file.path, isLines: file.isLines, substitute: substitutes[file.path]) }
             }
@@ -87,23 +89,31 @@ final class Workspace {
         return openAll(try substitutes(in: folders))
     }
 
-    private func open(_ path: String, isLines: Bool, substitute: String??) throws -> WorkingFile {
+    private func open(_ path: String, isLines: Bool, substitute: FileVersion.Substitute?) throws -> WorkingFile {
         if let index = recent.firstIndex(where: { $0.version?.path == path }) {
             let file = recent.remove(at: index)
-            if substitute == nil, file.version?.isReusable == true { return file }
+            if substitute == nil, file.version?.isReusable == true, !file.lacksLastLine { return file }
         }
-        let version = try FileVersion(path: path, name: name(of: path), substitute: substitute)
+        let version = try FileVersion(
+            path: path, name: name(of: path), isLog: WorkingFile.isLog(path, isLines: isLines), substitute: substitute)
         return WorkingFile(
             name: version.name, version: version, isLines: isLines, isStrict: options.isStrict, monitor: monitor)
     }
 
     /// For a reader that may not recover: where the files of an unfinished commit were before it.
-    private func substitutes(in folders: Set<String>) throws -> [String: String?] {
-        var substitutes: [String: String?] = [:]
-        for record in try folders.compactMap(CommitRecord.read) where try !record.unfinishedRecords().isEmpty {
-            for index in record.entries.indices where record.isApplied(index) {
-                substitutes[record.targetPath(index)] = .some(
-                    record.entries[index].existed ? record.backupPath(index) : nil)
+    private func substitutes(in folders: Set<String>) throws -> [String: FileVersion.Substitute] {
+        var substitutes: [String: FileVersion.Substitute] = [:]
+        for record in try folders.compactMap(CommitRecord.read) {
+            guard case let unfinished = try record.unfinishedRecords(), !unfinished.isEmpty,
+                try !CommitRecord.hasAppendedAll(unfinished)
+            else { continue }
+            for index in record.entries.indices {
+                if let trace = try record.appendix(index)?.trace() {
+                    substitutes[record.targetPath(index)] = .without(trace.range)
+                } else if record.isApplied(index) {
+                    substitutes[record.targetPath(index)] =
+                        record.entries[index].existed ? .backup(record.backupPath(index)) : .nothing
+                }
             }
         }
         return substitutes
@@ -119,6 +129,12 @@ final class Workspace {
         for folder in held.folders { Recovery(fileSystem: fileSystem).sweep(folder) }
         history.settle()
         locks = held
+    }
+
+    /// Takes the locks, unless some are held already.
+    func holdLocks(on folders: Set<String>) throws {
+        if locks == nil { try lock(folders) }
+        try requireLocks(on: folders)
     }
 
     /// Throws `NeedsLocks` unless the locks that are held, if any, cover these folders.
@@ -181,6 +197,26 @@ final class Workspace {
         recent.removeFirst(max(0, recent.count - Self.recentLimit))
     }
 
+    /// For a look at files that must not count as the transaction's reads. Those that it opens are let go of.
+    func peeking<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let wasUsed = pinned.mapValues(\.isUsed)
+        defer {
+            for (path, file) in pinned where wasUsed[path] != true {
+                file.isUsed = false
+                guard wasUsed[path] == nil, !file.isDirty else { continue }
+                pinned[path] = nil
+                recent.append(file)
+            }
+            recent.removeFirst(max(0, recent.count - Self.recentLimit))
+        }
+        return try body()
+    }
+
+    /// For one of the steps that go through a whole store, which may have more files than can be open at once.
+    func sparingDescriptors<Result>(_ body: () throws -> Result) rethrows -> Result {
+        try pinned.count < Self.recentLimit ? body() : peeking(body)
+    }
+
     /// Ends the transaction, dropping whatever was not saved.
     func release() {
         for file in pinned.values { file.isUsed = false }
@@ -200,70 +236,4 @@ final class Workspace {
         }
     }
 
-    func hardLinkWarnings(for pending: [PendingFile]) -> [Diagnostic] {
-        pending.filter { FileStatus(path: $0.version.path)?.linkCount ?? 1 > 1 }.map {
-            Diagnostic("\($0.file.name) has other hard links, which keep the old content", kind: .warning)
-        }
-    }
-
-    /// Saves the pending files. With a statement, `undo` can take them back. `checksReads` makes a change to
-    /// any file that was read a conflict. Returns warnings.
-    func save(_ pending: [PendingFile], statement: String?, checksReads: Bool) throws -> [Diagnostic] {
-        guard !pending.isEmpty else { return [] }
-        let watched = (checksReads ? pinned.values.filter(\.isUsed).compactMap(\.version) : []) + pending.map(\.version)
-        let folders = Set(watched.map(\.folder))
-        if locks == nil { try lock(folders) }
-        try requireLocks(on: folders)
-        func verify() throws {
-            if let changed = watched.first(where: { !$0.isCurrent() }) { throw changed.conflict }
-            try requireIntact()
-        }
-        try verify()
-        for file in pending { try file.version.requireWritable() }
-        var warnings = hardLinkWarnings(for: pending)
-        let files = try pending.map {
-            Commit.File(version: $0.version, content: $0.file.exists ? try $0.file.encoded($0.text) : nil)
-        }
-        var undo: Result<String, any Error>?
-        let undoable = pending.indices.filter { !pending[$0].file.isProduct }
-        do {
-            try Commit(files: files, fileSystem: fileSystem, monitor: monitor).run(
-                prepare: { [history] digests in
-                    guard let statement, !undoable.isEmpty else { return }
-                    let edits = undoable.map {
-                        UndoHistory.Edit(
-                            path: pending[$0].version.path, existed: pending[$0].version.file != nil,
-                            text: pending[$0].text)
-                    }
-                    undo = Result {
-                        try history.prepare(edits, digests: undoable.map { digests[$0] ?? "" }, statement: statement)
-                    }
-                },
-                verify: {
-                    if options.failsOnWarning, case .failure(let error) = undo {
-                        throw Self.noUndo(because: error).asFailure
-                    }
-                    try verify()
-                })
-        } catch {
-            if case .success(let path) = undo { history.drop(path) }
-            throw error
-        }
-        if case .success(let path) = undo { history.confirm(path) }
-        if case .failure(let error) = undo { warnings.append(Self.noUndo(because: error)) }
-        return warnings
-    }
-
-    private static func noUndo(because error: any Error) -> Diagnostic {
-        Diagnostic(
-            "this change cannot be undone: \((error as? Diagnostic)?.message ?? "no record was written")",
-            kind: .warning)
-    }
-}
-
-/// A file and the text that it is about to get.
-struct PendingFile {
-    let file: WorkingFile
-    let version: FileVersion
-    let text: SplicedSource
 }

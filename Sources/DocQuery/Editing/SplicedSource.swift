@@ -28,6 +28,12 @@ final class SplicedSource: ByteSource {
         self.init(original: original, pieces: [Piece(source: nil, range: 0..<original.count)])
     }
 
+    convenience init(_ original: any ByteSource, without range: Range<Int>) {
+        self.init(
+            original: original,
+            pieces: [0..<range.lowerBound, range.upperBound..<original.count].map { Piece(source: nil, range: $0) })
+    }
+
     var count: Int { offsets[pieces.count] }
 
     func applying(_ splices: [Splice]) -> SplicedSource {
@@ -70,6 +76,8 @@ final class SplicedSource: ByteSource {
     }
 
     func requireUnchanged() throws { try original.requireUnchanged() }
+
+    var hasGrown: Bool { original.hasGrown }
 
     var differences: [Difference] {
         var differences: [Difference] = []

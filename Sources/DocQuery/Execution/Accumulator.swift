@@ -2,10 +2,7 @@
 struct Accumulator {
     private let aggregate: Aggregate
     private var count: Int = 0
-    /// Wide enough that only the final sum can overflow, whatever the order.
-    private var integers: Int128 = 0
-    /// The fractions' sum, with what rounding has left out of it.
-    private var fractions: (sum: Double, error: Double)?
+    private var sum: Sum = Sum()
     private var numbers: [Number] = []
     private var best: Value = .null
     private var bestKey: SortKey = SortKey(.null)
@@ -23,9 +20,9 @@ struct Accumulator {
             guard key.class == bestKey.class, let order = key.compare(to: bestKey) else { return false }
             return aggregate == .min ? order >= 0 : order <= 0
         }
-        guard aggregate != .median, let number = token.shortNumber else { return false }
+        guard aggregate != .median, let (digits, places) = token.shortDecimal else { return false }
         count &+= 1
-        if token.hasFraction { add(fraction: number) } else { integers += Int128(Int(number)) }
+        sum.add(digits, places: places)
         return true
     }
 
@@ -34,14 +31,11 @@ struct Accumulator {
             let key = SortKey(value)
             mixture.note(value, class: key.class)
             offer(value, key: key)
-        } else if !value.isNull {
-            guard let number = try Number(value) else { throw unfit(value) }
+        } else if let number = try Number(value) {
             count += 1
-            switch number {
-            case _ where aggregate == .median: numbers.append(number)
-            case .integer(let integer): integers += Int128(integer)
-            case .real(let real): add(fraction: real)
-            }
+            if aggregate == .median { numbers.append(number) } else { sum.add(number) }
+        } else if !value.unwrapped.isNull {
+            throw unfit(value)
         }
     }
 
@@ -63,54 +57,30 @@ struct Accumulator {
         (best, bestKey) = (value.kept(), key)
     }
 
-    private mutating func add(fraction: Double) {
-        let (sum, error) = fractions ?? (0, 0)
-        let total = sum + fraction
-        let taken = total - sum
-        fractions = (total, error + ((sum - (total - taken)) + (fraction - taken)))
-    }
-
     /// Takes in the values that came after this one's.
     mutating func merge(_ other: Accumulator) {
         count += other.count
-        integers += other.integers
-        if let (sum, error) = other.fractions {
-            add(fraction: sum)
-            add(fraction: error)
-        }
+        sum.add(other.sum)
         numbers += other.numbers
         offer(other.best, key: other.bestKey)
     }
 
     func result() throws -> Value {
-        let total = Double(integers) + (fractions.map { $0.sum + $0.error } ?? 0)
         switch aggregate {
         case .count: return .integer(count)
         case .min, .max: return best
         case .sum:
-            guard fractions == nil else { return try Value(calculated: total) }
-            guard let sum = Int(exactly: integers) else {
-                throw Diagnostic("overflow: the sum \(integers) does not fit in 64 bits")
+            do { return try sum.result().value } catch is Number.TooManyDigits {
+                throw Diagnostic("overflow: the sum needs more than 38 digits")
             }
-            return .integer(sum)
-        case .avg:
-            guard count > 0 else { return .null }
-            let isWhole = fractions == nil && integers.isMultiple(of: Int128(count))
-            return isWhole ? .integer(Int(integers / Int128(count))) : try Value(calculated: total / Double(count))
+        case .avg: return count == 0 ? .null : try sum.mean(of: count).value
         case .median:
-            let sorted = numbers.sorted { left, right in
-                if case .integer(let first) = left, case .integer(let second) = right {
-                    first < second
-                } else {
-                    left.double < right.double
-                }
-            }
-            var middle = Accumulator(.avg)
-            var mixture = ClassMixture()
-            for number in sorted.dropFirst(max(0, count - 1) / 2).prefix(2 - count % 2) {
-                try middle.add(number.value, mixture: &mixture)
-            }
-            return try middle.result()
+            guard count > 0 else { return .null }
+            let sorted = numbers.sorted { $0.compare(to: $1) < 0 }
+            guard count.isMultiple(of: 2) else { return sorted[count / 2].value }
+            var middle = Sum()
+            for number in sorted[count / 2 - 1...count / 2] { middle.add(number) }
+            return try middle.mean(of: 2).value
         }
     }
 }

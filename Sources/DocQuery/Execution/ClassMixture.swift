@@ -23,13 +23,20 @@ struct ClassMixture {
         for (`class`, sample) in [other.first, other.second].compactMap({ $0 }) { note(sample, class: `class`) }
     }
 
-    func report(to doubt: PlainDoubt?, onWorker: Bool, at span: SourceSpan) throws {
-        guard let first, let second else { return }
-        try doubt?.raise(onWorker: onWorker) {
+    func report(to watch: OrderWatch) throws {
+        guard let first else { return }
+        guard let second else {
+            if first.class == .text { try watch.dates?.note(first.sample, onWorker: watch.isWorker) }
+            return
+        }
+        // Among titles or codes, some happen to be digits.
+        let isTextWithDigits = [first, second].allSatisfy { $0.sample.kind == .string && $0.class != .date }
+        try watch.mixed?.raise(onWorker: watch.isWorker) {
             Diagnostic(
                 "the values are of mixed kinds: \(first.sample.brief) is \(first.class.noun) and \(second.sample.brief) is \(second.class.noun)",
-                at: span, hint: "the order is bools, numbers, dates, text, lists, objects; date() and number() convert",
-                kind: .warning)
+                at: watch.span,
+                hint: "the order is bools, numbers, dates, text, lists, objects; date() and number() convert",
+                kind: isTextWithDigits ? .warning : .failure)
         }
     }
 }

@@ -23,8 +23,10 @@ final class EqualityNode: Predicate {
     private let doubt: PlainDoubt?
     private let isWorker: Bool
     private let span: SourceSpan
+    private var kinds: KindWatch
 
-    init(_ left: Node, _ right: Node, doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan) {
+    init(_ left: Node, _ right: Node, doubt: PlainDoubt?, kinds: KindWatch, isWorker: Bool, span: SourceSpan) {
+        self.kinds = kinds
         self.left = left
         self.right = right
         self.doubt = doubt
@@ -45,12 +47,8 @@ final class EqualityNode: Predicate {
                     "\(value.described) is compared with the whole list \(other.brief), and can never equal it",
                     at: span, hint: "for one of its elements, write `in` or `not in`")
             }
-        } else if value.kind == .bool, let text = other.string, text == "true" || text == "false" {
-            try doubt?.raise(onWorker: isWorker) {
-                Diagnostic(
-                    "\(value.brief) is a bool, and never equals the string \(other.brief)", at: span,
-                    hint: "leave the quotes out; on the command line, use --argjson", kind: .warning)
-            }
+        } else if kinds.isActive {
+            try kinds.note(value, other)
         }
         return Self.holds(value, other)
     }
@@ -69,14 +67,19 @@ final class OrderingNode: Predicate {
     private let leftIsLiteral: Bool
     /// Worked out once where the right side is a literal.
     private let rightKey: SortKey?
+    private let dates: DateOrderDoubt?
+    /// False where a literal on either side shows that no dates are compared.
+    private let watchesDates: Bool
     private let doubt: PlainDoubt?
     private let isWorker: Bool
     private let span: SourceSpan
 
     init(
         _ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?),
-        doubt: PlainDoubt?, isWorker: Bool, span: SourceSpan
+        doubt: PlainDoubt?, dates: DateOrderDoubt?, isWorker: Bool, span: SourceSpan
     ) {
+        self.dates = dates
+        watchesDates = (literals.right ?? literals.left).map { $0.text.map(DateOrderDoubt.mayBeDate) == true } ?? true
         self.left = left
         self.right = right
         outcomes = Outcomes(comparison)
@@ -101,6 +104,7 @@ final class OrderingNode: Predicate {
         if key.class == .null || otherKey.class == .null {
             return false
         } else if key.class == otherKey.class {
+            if watchesDates, key.class == .text { try dates?.note(leftIsLiteral ? other : value, onWorker: isWorker) }
             order = key.compare(to: otherKey) ?? Order.compare(value, other, within: key.class)
         } else if key.class == .list {
             return try value.containsElement { try holds($0, other, otherKey: otherKey) }
@@ -115,15 +119,25 @@ final class OrderingNode: Predicate {
         return outcomes.of(order)
     }
 
-    /// The two cases in which values of different classes have an order.
+    /// The cases in which values of different classes have an order.
     private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool)
         -> Int?
     {
         if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) {
             return Instant(value)?.compare(to: period)
         }
+        // Digits with leading zeros are text too, and an object id may happen to be all digits.
+        if key.class == .text, otherKey.class == .number, let digits = other.text,
+            value.isObject || Numeral(digits) == nil
+        {
+            return Order.compareTexts(value.unwrapped.plainText, digits)
+        }
         guard key.class == .number, otherKey.class == .text, otherIsLiteral else { return nil }
         return Order.compareTexts(value.plainText, other.plainText)
+    }
+
+    private func conversion(of value: Value) -> String {
+        value.text.flatMap { try? DateOrderDoubt.conversion(of: "x", like: $0, in: nil) } ?? #"date(x, "%Y/%m/%d")"#
     }
 
     private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic
@@ -133,61 +147,14 @@ final class OrderingNode: Predicate {
             hint =
                 [`class`, otherClass].contains(.number)
                 ? #"for a count of seconds write date(x, "unix") or date(x, "apple"); a year goes in quotes: "2015""#
-                : #"dates compare in ISO 8601 form; convert others with date(x, "%Y/%m/%d")"#
+                : "dates compare in ISO 8601 form; convert others with "
+                    + conversion(of: `class` == .date ? other : value)
         } else if otherClass == .list {
             hint = "to compare with each element, put the list on the left"
         }
         return Diagnostic(
             "\(value.brief) is \(`class`.noun) and \(other.brief) is \(otherClass.noun), so neither comes before the other",
             at: span, hint: hint)
-    }
-}
-
-/// `in`, `not in` and `contains`.
-final class MembershipNode: Predicate {
-    private let item: Node
-    private let container: Node
-    /// Set where the container is the same for every document.
-    private let sharedTest: SharedCell<MembershipTest>?
-    private var knownTest: MembershipTest?
-    private let listDoubt: PlainDoubt?
-    private let isWorker: Bool
-    private let span: SourceSpan
-
-    init(
-        _ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, listDoubt: PlainDoubt?,
-        isWorker: Bool, span: SourceSpan
-    ) {
-        self.item = item
-        self.container = container
-        self.sharedTest = sharedTest
-        self.listDoubt = listDoubt
-        self.isWorker = isWorker
-        self.span = span
-    }
-
-    override func test(_ row: borrowing Row) throws -> Bool {
-        let value = try item.evaluate(row)
-        if !value.isList, let found = knownTest?.contains(value) { return found }
-        let whole = try container.evaluate(row)
-        guard whole.isList else {
-            guard let name = value.spelling else { return false }
-            return whole.isObject
-                ? whole.member(name) != nil : whole.spelling?.normalized.firstOffset(of: name.normalized) != nil
-        }
-        if value.isList, listDoubt?.isRaised == false, !whole.isEmptyContainer, !whole.containsElement(where: \.isList)
-        {
-            try listDoubt?.raise(onWorker: isWorker) {
-                Diagnostic(
-                    "the list \(value.brief) is looked for as a whole, in a list that holds no lists", at: span,
-                    hint: "to test its elements, write any(list, this in […])",
-                    kind: item is PathNode ? .failure : .warning)
-            }
-        }
-        guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
-        let test = try sharedTest.content(onWorker: isWorker) { MembershipTest(whole.asList) }
-        knownTest = test
-        return test.contains(value)
     }
 }
 
@@ -214,7 +181,7 @@ final class TextMatchNode: Predicate {
     }
 
     override func test(_ row: borrowing Row) throws -> Bool {
-        let (value, other) = (try left.evaluate(row), try right.evaluate(row))
+        let (value, other) = (try left.evaluate(row), try right.evaluate(row).unwrapped)
         guard let written = other.spelling else {
             if other.isNull { return false }
             throw Diagnostic("`\(comparison.rawValue)` needs text on its right, not \(other.described)", at: span)
@@ -225,7 +192,7 @@ final class TextMatchNode: Predicate {
         guard let prepared = pattern?.prepared else { return false }
         do {
             return try value.containsLeaf(at: []) { leaf in
-                guard let text = leaf.spelling else { return try noteNoText(leaf) }
+                guard let text = leaf.unwrapped.spelling else { return try noteNoText(leaf) }
                 doubt?.dismiss()
                 return try matches(text, prepared)
             }

@@ -4,6 +4,8 @@ struct Variable {
     let value: Value
     /// Where the value came from, for doubts and references.
     var origin: Origin?
+    /// Of the replies that it was made from.
+    var shortfalls: [Shortfall] = []
 }
 
 /// What the expressions of one statement share.
@@ -12,8 +14,10 @@ final class Context {
         let script: ObjectIdentifier
         let range: Range<Int>
         let kind: ObjectIdentifier
+        let subject: PlainDoubt.Subject?
 
-        init(_ span: SourceSpan, _ type: AnyObject.Type) {
+        init(_ span: SourceSpan, _ type: AnyObject.Type, _ subject: PlainDoubt.Subject?) {
+            self.subject = subject
             script = ObjectIdentifier(span.script)
             range = span.range
             kind = ObjectIdentifier(type)
@@ -26,13 +30,18 @@ final class Context {
     let checksWholeFiles: Bool
     /// The fields that the statement reads directly after `->`.
     let carriedFields: Set<String>
+    /// The stage by which the statement changes a collection, if it does.
+    let write: Stage?
     let now: Instant = .now
     private(set) var isClosed: Bool = false
     private var sites: [SiteName: AnyObject] = [:]
     private var doubts: [Doubt] = []
     private(set) var warnings: [Diagnostic] = []
+    /// Those of the variables that the statement reads, which have been warned of already.
+    private var inherited: [Shortfall] = []
 
     init(catalog: Catalog, variables: [String: Variable], expressions: [Expression], checksWholeFiles: Bool) {
+        write = expressions.lazy.compactMap(\.writingStage).first
         self.catalog = catalog
         self.variables = variables
         self.checksWholeFiles = checksWholeFiles
@@ -42,18 +51,20 @@ final class Context {
 
     var monitor: Monitor { catalog.workspace.monitor }
     var options: SessionOptions { catalog.workspace.options }
+    var deletes: Bool { if case .change(.delete) = write?.kind { true } else { false } }
 
     /// The one object of its type for a place in the statement, however often that place is compiled.
-    func site<Site: AnyObject>(at span: SourceSpan, make: () -> Site) -> Site {
-        if let known: Site = existingSite(at: span) { return known }
+    func site<Site: AnyObject>(at span: SourceSpan, about subject: PlainDoubt.Subject? = nil, make: () -> Site) -> Site
+    {
+        if let known: Site = existingSite(at: span, about: subject) { return known }
         let site = make()
-        sites[SiteName(span, Site.self)] = site
+        sites[SiteName(span, Site.self, subject)] = site
         if let doubt = site as? Doubt { doubts.append(doubt) }
         return site
     }
 
-    func existingSite<Site: AnyObject>(at span: SourceSpan) -> Site? {
-        sites[SiteName(span, Site.self)].map { unsafeDowncast($0, to: Site.self) }
+    func existingSite<Site: AnyObject>(at span: SourceSpan, about subject: PlainDoubt.Subject? = nil) -> Site? {
+        sites[SiteName(span, Site.self, subject)].map { unsafeDowncast($0, to: Site.self) }
     }
 
     func warn(_ message: String, at span: SourceSpan?, hint: String? = nil) {
@@ -68,10 +79,32 @@ final class Context {
             guard var diagnostic = try doubt.diagnostic(),
                 !warnings.contains(where: { $0.message == diagnostic.message })
             else { continue }
-            if isFatal, diagnostic.kind == .failure { throw diagnostic }
+            if isFatal, diagnostic.kind == .failure, write != nil || !doubt.failsOnlyWrites { throw diagnostic }
             diagnostic.kind = .warning
             warnings.append(diagnostic)
         }
+    }
+
+    func inherit(_ shortfalls: [Shortfall]) {
+        inherited += shortfalls.filter { new in !inherited.contains { $0.warning.message == new.warning.message } }
+    }
+
+    var allWarnings: [Diagnostic] { catalog.remote.shortfalls.map(\.warning) + warnings }
+
+    var shortfalls: [Shortfall] { catalog.remote.shortfalls + inherited.prefix(10) }
+
+    /// Throws if a write rests on a reply that is not all that was asked for.
+    func requireWholeReplies(isRemoval: Bool) throws {
+        guard
+            let shortfall = shortfalls.first(where: {
+                $0.consequence == .failsWrites || (isRemoval && $0.consequence == .failsRemovals)
+            })
+        else { return }
+        throw shortfall.warning.asFailure
+    }
+
+    func forgetShortfalls() {
+        (catalog.remote.shortfalls, inherited) = ([], [])
     }
 
     /// Lets go of everything, as a variable's origin may outlast the statement.

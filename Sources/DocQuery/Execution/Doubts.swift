@@ -13,14 +13,29 @@ class Doubt {
         raised.store(true, ordering: .relaxed)
     }
 
+    /// Whether it is only a warning in `let`, `if` and the like, which other doubts fail.
+    var failsOnlyWrites: Bool { false }
+
     /// Nil if the doubt turns out to be groundless. Its kind is `.warning` if it never fails a statement.
     func diagnostic() throws -> Diagnostic? { nil }
 }
 
 /// A doubt that needs no looking into.
 final class PlainDoubt: Doubt {
+    /// Tells apart the doubts that may lie at one place.
+    enum Subject {
+        case general, severalTargets, mixedClasses, sameSides, foldedList, container, countedObject
+    }
+
+    private let subject: Subject
     private var first: Diagnostic?
     private let dismissed: Atomic<Bool> = Atomic(false)
+
+    init(about subject: Subject) {
+        self.subject = subject
+    }
+
+    override var failsOnlyWrites: Bool { subject == .severalTargets || subject == .mixedClasses }
 
     /// For a doubt that one value of the right kind, on any thread, clears for good.
     @inline(__always)

@@ -29,6 +29,17 @@ struct FieldAdvice {
         return "for the values themselves, write `this` before `\(name)`"
     }
 
+    /// For one stored object whose members are the documents.
+    private func hintForKeyedObject(among values: [Value]) throws -> String? {
+        guard values.count == 1, let members = values[0].members?.prefix(200), members.allSatisfy(\.value.isObject),
+            members.count(where: { $0.value[name] != nil }) > 1, parent.path.isEmpty, parent.provenance.isStored,
+            let home = try parent.provenance.home(), home.table.isSingle
+        else { return nil }
+        let place = home.address.filePath == nil ? "URL" : Value(home.file.name).json.string
+        let path = home.table.path.last.map { " at \(Names.path(home.table.path)) as \(Names.quoted($0))" } ?? ""
+        return "if its members are the documents, load it with `keyed`: load \(place)\(path) keyed"
+    }
+
     private func hintFromData() throws -> String? {
         let (values, field) = (try parent.firstValues, Names.quoted(name))
         guard values.contains(where: \.isObject) else {
@@ -39,6 +50,7 @@ struct FieldAdvice {
             return "a collection's name has no `.\(name)`"
         }
         if !isBare, parent.path.isEmpty, name == "length" { return "write `count`" }
+        if let hint = try hintForKeyedObject(among: values) { return hint }
         for (holder, value) in values.prefix(20).flatMap({ $0.members ?? Members() })
         where value.containsLeaf(at: [], where: { $0[name] != nil }) {
             guard values.count == 1, value.isList, parent.provenance.isStored, let home = try parent.provenance.home(),

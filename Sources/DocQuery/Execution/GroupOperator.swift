@@ -3,8 +3,9 @@ final class GroupOperator: Pipe, Mergeable {
     enum Output {
         /// `count` and `items`. `item` gives what to hold of each row; nil if no later stage looks at `items`.
         case group(item: Node?)
-        case count
-        case aggregate(Aggregate, Node, doubt: PlainDoubt?)
+        /// `onSingle` sees what is counted, where that is one value and no list.
+        case count(onSingle: ((Value) throws -> Void)?)
+        case aggregate(Aggregate, Node, watch: OrderWatch)
     }
 
     private struct Groups {
@@ -38,12 +39,12 @@ final class GroupOperator: Pipe, Mergeable {
     private let output: Output
 
     private let itemNode: Node?
-    private let isWorker: Bool
+    private var isSingle: Bool = false
     private let span: SourceSpan
     private var groups: Groups = Groups()
     private var keyParts: [Value]
 
-    init(keys: [(name: String, node: Node)], output: Output, isWorker: Bool, span: SourceSpan, next: Operator) {
+    init(keys: [(name: String, node: Node)], output: Output, span: SourceSpan, next: Operator) {
         keyNames = keys.map { Bytes($0.name) }
         keyNodes = keys.map(\.node)
         (firstKey, hasOneKey) = (keys.first?.node ?? Node(), keys.count == 1)
@@ -51,12 +52,13 @@ final class GroupOperator: Pipe, Mergeable {
         self.output = output
         (valueNode, hasValue) = if case .aggregate(_, let node, _) = output { (node, true) } else { (Node(), false) }
         itemNode = if case .group(let node) = output { node } else { nil }
-        self.isWorker = isWorker
+
         self.span = span
         super.init(next: next)
     }
 
     override func start(_ form: ResultForm) {
+        isSingle = form == .single
         groups = Groups()
         if keyNodes.isEmpty { _ = position(of: .null) }
     }
@@ -88,6 +90,7 @@ final class GroupOperator: Pipe, Mergeable {
         let group = try group(of: row)
         guard hasValue else {
             groups.counts[group] += 1
+            if isSingle, case .count(let onSingle) = output { try onSingle?(row.value) }
             if let item = try itemNode?.evaluate(row).kept() { groups.items[group].append(item) }
             return true
         }
@@ -118,9 +121,7 @@ final class GroupOperator: Pipe, Mergeable {
     override func finish() throws {
         let groups = groups
         self.groups = Groups()
-        if case .aggregate(_, _, let doubt) = output {
-            try groups.mixture.report(to: doubt, onWorker: isWorker, at: span)
-        }
+        if case .aggregate(_, _, let watch) = output { try groups.mixture.report(to: watch) }
         guard !keyNodes.isEmpty else { return try next.feed(Row(results(of: 0, in: groups)[0].1)) }
         try next.start(.list)
         for (group, key) in groups.keys.values.enumerated() {

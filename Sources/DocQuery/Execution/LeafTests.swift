@@ -103,7 +103,7 @@ final class ArrowStep: LeafTest {
     override var soughtMember: Bytes? { resolver.keyMember }
 
     override func accepts(member: RawToken) throws -> Bool {
-        guard let fields = resolver.carriedFields(forKey: member) else { return false }
+        guard let fields = try resolver.carriedFields(forKey: member) else { return false }
         return try next.accepts(fields)
     }
 }
@@ -124,7 +124,9 @@ final class ComparisonLeaf: LeafTest {
         self.literal = ConstantNode(literal)
         outcomes = Outcomes(comparison)
         number = literal.kind == .number ? SortKey.shortDouble(of: literal) : nil
-        text = literal.text.flatMap { comparison == .equal && $0.isASCII && !$0.hasUUIDOutline ? $0 : nil }
+        text = literal.text.flatMap {
+            comparison == .equal && $0.isASCII && !$0.hasUUIDOutline && !$0.hasDateOutline ? $0 : nil
+        }
         self.general = general
     }
 

@@ -23,12 +23,14 @@ class Operator {
     func take(rowCount: Int) -> Bool { false }
 
     /// A whole run over one value: a list's elements, nothing for null, or the value itself.
-    final func feed(_ row: borrowing Row) throws {
+    /// A list that may be long needs the monitor.
+    final func feed(_ row: borrowing Row, monitor: Monitor? = nil) throws {
         if row.value.isList {
             try start(.list)
             var ordinal = 0
             _ = try row.value.containsElement { element in
                 defer { ordinal += 1 }
+                try monitor?.check(atTurn: ordinal)
                 return try !pushNamingErrors(Row(element, place: Place(ordinal: ordinal)))
             }
         } else {

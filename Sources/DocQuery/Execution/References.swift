@@ -4,7 +4,7 @@ final class ReferenceSite {
     /// The path as the statement writes it, for when its origin says nothing.
     private let written: [String]
     private let explicit: FieldName?
-    private let span: SourceSpan
+    let span: SourceSpan
     private let context: Context
     private let cell: SharedCell<ResolvedTarget> = SharedCell()
 
@@ -15,6 +15,8 @@ final class ReferenceSite {
         self.span = span
         self.context = context
     }
+
+    var fieldText: String { written.isEmpty ? "FIELD" : Names.path(written) }
 
     /// The origin of the targets. It is known once a reference has been resolved.
     var targets: Origin {
@@ -39,7 +41,7 @@ final class ReferenceSite {
             guard candidate.proof != .none else { return candidate.target }
             let target = try ResolvedTarget(candidate.target, context: context)
             let proves = { (reference: Value) in
-                try candidate.provingKey(of: reference).flatMap { try target.place(for: $0, onWorker: false) } != nil
+                try candidate.provingKey(of: reference).flatMap { try target.match(for: $0, onWorker: false) } != nil
             }
             if try proves(sample) || origin?.containsValue(where: proves) == true {
                 return candidate.target

@@ -30,19 +30,23 @@ final class ResolvedTarget {
     /// Nil until the collection has been scanned.
     var index: TargetIndex? { scanned.content }
 
-    /// Of the first document with that key, which is not null.
-    func place(for key: Value, onWorker: Bool) throws -> Place? {
+    /// The key is not null.
+    func match(for key: Value, onWorker: Bool) throws -> TargetIndex.Match? {
         let table = collection.table
         if index == nil, storedLookups.add(1, ordering: .relaxed).newValue <= StoredIndex.lookupsWorthAScan(of: table),
             let candidates = try stored?.places(for: [Hashing.hash(key)])
         {
-            return try candidates.first { place in
+            func hasKey(_ place: Place) throws -> Bool {
                 try table.row(at: place).map { target.key.containsValue(of: $0) { Equality.loose.holds($0, key) } }
                     ?? false
             }
+            return try candidates.firstIndex(where: hasKey).map {
+                TargetIndex.Match(
+                    place: candidates[$0], isOneOfSeveral: try candidates[($0 + 1)...].contains(where: hasKey))
+            }
         }
         return try scanned.content(onWorker: onWorker) { try table.targetIndex(on: target.key, carrying: carried) }
-            .place(for: key)
+            .match(for: key)
     }
 }
 
@@ -58,7 +62,14 @@ final class ReferenceResolver {
     /// What the last token borrows from, where that is not the index.
     private var lastRead: Bytes?
 
-    init(_ site: ReferenceSite, isWorker: Bool) {
+    /// Raised by a reference that has several targets.
+    private let doubt: PlainDoubt?
+    /// The index's records that would raise it.
+    private var repeated: Set<Int> = []
+    private var watchesRepeats: Bool = false
+
+    init(_ site: ReferenceSite, doubt: PlainDoubt?, isWorker: Bool) {
+        self.doubt = doubt
         self.site = site
         self.isWorker = isWorker
     }
@@ -79,8 +90,29 @@ final class ReferenceResolver {
     func place(for reference: Value) throws -> Place? {
         guard let target = try resolve(reference), case let key = reference.referencedKey(member: member), !key.isNull
         else { return nil }
-        defer { reader = reader ?? target.index?.reader }
-        return try target.place(for: key, onWorker: isWorker)
+        let match = try target.match(for: key, onWorker: isWorker)
+        if reader == nil, let index = target.index {
+            (reader, repeated, watchesRepeats) = (index.reader, index.repeated, !index.repeated.isEmpty)
+        }
+        if match?.isOneOfSeveral == true { try noteSeveralTargets(of: key) }
+        return match?.place
+    }
+
+    private func noteSeveralTargets(of key: Value) throws {
+        guard let target = known?.target else { return }
+        try doubt?.raise(onWorker: isWorker) {
+            let (name, field) = (Names.quoted(target.name), Names.path(target.member))
+            return Diagnostic(
+                "several documents of \(target.name) have \(field) \(key.brief), and a reference leads only to the first",
+                at: site.span, hint: "for all of them, write (@\(name) where \(field) == ^.\(site.fieldText))")
+        }
+        watchesRepeats = false
+    }
+
+    @inline(__always)
+    private func payload(of record: RecordTable.Record?) throws -> RawToken? {
+        if watchesRepeats, let record, repeated.contains(record.number) { try noteSeveralTargets(of: record.key.value) }
+        return record?.payload
     }
 
     func row(for reference: Value) throws -> Row? {
@@ -92,13 +124,13 @@ final class ReferenceResolver {
         lookupCount &+= 1
         guard let reader else { return try row(for: reference)?.value }
         let key = reference.referencedKey(member: member)
-        return key.isNull ? nil : reader.record(for: key)?.payload.value
+        return key.isNull ? nil : try payload(of: reader.record(for: key))?.value
     }
 
     /// The same, valid until the next call.
     @inline(__always)
     func carriedFields(for reference: RawToken) throws -> RawToken? {
-        reader == nil ? try readDocument(for: reference) : carriedFields(forKey: key(in: reference))
+        try reader == nil ? readDocument(for: reference) : carriedFields(forKey: key(in: reference))
     }
 
     /// The one member by which an object names its target, once there is a `reader`.
@@ -106,9 +138,9 @@ final class ReferenceResolver {
 
     /// Call only when there is a `reader`.
     @inline(__always)
-    func carriedFields(forKey key: RawToken) -> RawToken? {
+    func carriedFields(forKey key: RawToken) throws -> RawToken? {
         lookupCount &+= 1
-        return reader?.record(for: key)?.payload
+        return try payload(of: reader?.record(for: key))
     }
 
     @inline(__always)

@@ -81,7 +81,9 @@ final class RowKeeper {
                 for index in batch {
                     Self.prefetch(rows, at: positions, after: index)
                     var row = rows[positions[index]]
-                    if isParked(row) {
+                    if isParked(row), source.hasGrown {
+                        row = try restore(row)
+                    } else if isParked(row) {
                         row.value = Value(token: buffer.borrowed.slice(offset..<offset + row.place.extent.range.count))
                         offset += row.place.extent.range.count
                     }

@@ -16,9 +16,11 @@ final class FilterOperator: Pipe {
 /// `select`, `with`, `without`, `get` and `relate`: a single value in gives a single value out.
 final class MapOperator: Pipe {
     private let node: Node
+    private let monitor: Monitor
     private var isSingle: Bool = false
 
-    init(_ node: Node, next: Operator) {
+    init(_ node: Node, monitor: Monitor, next: Operator) {
+        self.monitor = monitor
         self.node = node
         super.init(next: next)
     }
@@ -31,7 +33,7 @@ final class MapOperator: Pipe {
     override func push(_ row: borrowing Row) throws -> Bool {
         let result = row.with(try node.evaluate(row))
         guard isSingle else { return try next.push(result) }
-        try next.feed(result)
+        try next.feed(result, monitor: monitor)
         return true
     }
 
@@ -47,13 +49,21 @@ final class ExpandOperator: Pipe {
 
     private let expand: Expansion
 
-    init(next: Operator, _ expand: @escaping Expansion) {
+    private let monitor: Monitor
+    private var turn: Int = 0
+
+    init(monitor: Monitor, next: Operator, _ expand: @escaping Expansion) {
+        self.monitor = monitor
         self.expand = expand
         super.init(next: next)
     }
 
     override func push(_ row: borrowing Row) throws -> Bool {
-        try expand(row) { try next.push($0) }
+        try expand(row) { part in
+            turn &+= 1
+            try monitor.check(atTurn: turn)
+            return try next.push(part)
+        }
     }
 }
 
@@ -86,9 +96,11 @@ final class PickOperator: Pipe {
     private let picksLast: Bool
     /// On the way to a write, the document stays a row even if it is a list or null.
     private let keepsRow: Bool
+    private let monitor: Monitor
     private var picked: Row?
 
-    init(picksLast: Bool, keepsRow: Bool, next: Operator) {
+    init(picksLast: Bool, keepsRow: Bool, monitor: Monitor, next: Operator) {
+        self.monitor = monitor
         self.picksLast = picksLast
         self.keepsRow = keepsRow
         super.init(next: next)
@@ -103,7 +115,9 @@ final class PickOperator: Pipe {
 
     override func finish() throws {
         guard let picked else { return try next.feed(.none) }
-        guard keepsRow || !(picked.value.isList || picked.value.isNull) else { return try next.feed(picked) }
+        guard keepsRow || !(picked.value.isList || picked.value.isNull) else {
+            return try next.feed(picked, monitor: monitor)
+        }
         try next.start(.single)
         _ = try next.pushNamingErrors(picked)
         try next.finish()

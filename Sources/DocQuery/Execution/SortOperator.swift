@@ -5,8 +5,7 @@ final class SortOperator: Pipe, Mergeable {
     struct Term {
         let node: Node
         let isDescending: Bool
-        let doubt: PlainDoubt?
-        let span: SourceSpan
+        let watch: OrderWatch
     }
 
     /// Rows in order of arrival, each with a key for every term.
@@ -178,7 +177,7 @@ final class SortOperator: Pipe, Mergeable {
         let run = run
         self.run = Run(termCount: terms.count)
         for (term, mixture) in zip(terms, run.mixtures) {
-            try mixture.report(to: term.doubt, onWorker: isWorker, at: term.span)
+            try mixture.report(to: term.watch)
         }
         let positions = try order(of: run)
         try next.start(.list)

@@ -16,7 +16,7 @@ final class ValueSource: Source {
 
     override func run(_ outer: borrowing Row, into head: Operator) throws {
         try monitor.check()
-        try head.feed(Row(node.evaluate(outer)))
+        try head.feed(Row(node.evaluate(outer)), monitor: monitor)
     }
 }
 
@@ -73,7 +73,7 @@ final class TableSource: Source {
         let table = collection.table
         guard !table.isSingle else {
             return try table.scan { row in
-                try head.feed(row)
+                try head.feed(row, monitor: context.monitor)
                 return true
             }
         }
@@ -149,9 +149,11 @@ final class HashedSource: Source {
     }
 
     private func load() throws -> [Row] {
-        var rows: [Row] = []
+        var (rows, buckets): ([Row], HashBuckets) = ([], HashBuckets())
+        // The plan that `fill` holds keeps this visitor, so the visitor must keep neither this source nor its rows.
+        defer { (rows, buckets) = ([], HashBuckets()) }
         try fill(
-            Visitor { [self] row in
+            Visitor { [inner, test, keeper] row in
                 // An error is left to the comparison, which an earlier test may keep from being worked out.
                 let value = try? inner.evaluate(row)
                 let isOpaque = test == .holdsOuter && value?.isList == false && value?.isNull == false
@@ -161,7 +163,7 @@ final class HashedSource: Source {
                 rows.append(keeper.keep(row))
                 return true
             })
-        self.rows = rows
+        (self.rows, self.buckets) = (rows, buckets)
         return rows
     }
 
@@ -179,6 +181,7 @@ final class HashedSource: Source {
         try head.start(.list)
         // With no candidate one row goes through all the same, so that the comparison gives its doubts.
         for position in positions.isEmpty ? Array(rows.indices.prefix(1)) : positions {
+            if monitor.isCancelled { try monitor.check() }
             guard try head.pushNamingErrors(keeper.restore(rows[position])) else { break }
         }
         try head.finish()
@@ -205,7 +208,7 @@ final class StageWorker: ChunkWorker {
         for index in chunk.extents.indices {
             chunk.fill(&row, index: index, ordinal: index)
             _ = try head.push(row)
-            if index & 63 == 63, monitor.isCancelled { try monitor.check() }
+            if monitor.isCancelled { try monitor.check() }
         }
     }
 

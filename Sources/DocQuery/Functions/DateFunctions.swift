@@ -37,8 +37,6 @@ extension FunctionDeclaration {
             #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
             #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#
         ) { call in
-            // Zones are read through the process's environment.
-            if call.arguments.count > 2 { call.compiler.isShareable = false }
             let zones = TimeZones()
             return try call.applying { try $0.forEachScalar { try format($0, zones: zones) } }.node
         },
@@ -48,7 +46,7 @@ extension FunctionDeclaration {
             #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
         ) { arguments in
             let start = try arguments.instant(0)
-            let moved = try EpochForm.unix.instant(at: .real(arguments.number(1).double * Double(arguments.unit(2))))
+            let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: arguments.unit(2)))
             let (carry, nanoseconds) = (start.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
             return Value(
                 try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange()
@@ -59,9 +57,8 @@ extension FunctionDeclaration {
             #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
         ) { arguments in
             let (start, end) = (try arguments.instant(0), try arguments.instant(1))
-            let (seconds, fraction) = (end.seconds - start.seconds, Double(end.nanoseconds - start.nanoseconds) / 1e9)
-            return try Arithmetic.divide.apply(
-                fraction == 0 ? .integer(seconds) : .real(Double(seconds) + fraction), .integer(arguments.unit(2)))
+            let seconds = try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: start))
+            return try Arithmetic.divide.apply(seconds, .integer(arguments.unit(2)))
         },
     ]
 
@@ -102,12 +99,10 @@ enum EpochForm: String, CaseIterable {
 
     func instant(at number: Number) throws -> Instant {
         guard number.double.magnitude < 1e12 * Double(perSecond) else { throw Instant.outOfRange }
-        let whole = number.double.rounded(.down)
-        let (seconds, ticks) = Int(whole).flooredDivision(by: perSecond)
-        // A double of this size holds no more than microseconds.
-        let microseconds = Int(((Double(ticks) + (number.double - whole)) * 1e6 / Double(perSecond)).rounded())
-        return Instant(
-            seconds: seconds + origin + microseconds / 1_000_000, nanoseconds: microseconds % 1_000_000 * 1000)
+        // Such numbers are mostly written from a double, which holds no more than microseconds.
+        let microseconds = try number.scaled(by: 1_000_000 / perSecond).rounded(.nearest).whole ?? 0
+        let (seconds, rest) = microseconds.flooredDivision(by: 1_000_000)
+        return Instant(seconds: seconds + origin, nanoseconds: rest * 1000)
     }
 
     /// Exact, so it is spelled out and not calculated.
@@ -118,6 +113,13 @@ enum EpochForm: String, CaseIterable {
         var fraction = Int(rest).padded(to: 9)
         while fraction.hasSuffix("0") { fraction.removeLast() }
         return .number(Bytes((nanoseconds < 0 ? "-" : "") + String(whole) + (fraction.isEmpty ? "" : "." + fraction)))
+    }
+}
+
+extension Number {
+    fileprivate func scaled(by factor: Int) throws -> Number {
+        guard abs(double) < 1e18 else { throw Instant.outOfRange }
+        return try multiplied(by: Number(factor))
     }
 }
 
@@ -144,48 +146,9 @@ extension Arguments {
     }
 
     fileprivate func instant(pattern: String) throws -> Instant {
-        let text = try text(0).string
-        var time = dsh_calendar_time(year: 1970, month: 1, day: 1, hour: 0, minute: 0, second: 0, offset: 0)
-        var (rest, nanoseconds) = (Array(text.utf8)[...], 0)
-        for (index, part) in Bytes(pattern).parts(separatedBy: Bytes("%f")).enumerated() {
-            if index > 0 {
-                let digits = rest.prefix(while: \.isDigit)
-                nanoseconds =
-                    Int(String(decoding: (digits + [UInt8](repeating: .digitZero, count: 9)).prefix(9), as: UTF8.self))
-                    ?? 0
-                rest = rest.dropFirst(digits.count)
-            }
-            for (index, piece) in part.parts(separatedBy: Bytes("%Z")).enumerated() {
-                if index > 0 { time.offset = try takeZoneName(from: &rest) }
-                let length = dsh_parse_time(String(decoding: rest, as: UTF8.self), piece.string, &time)
-                guard length >= 0 else { throw unfit(0, needs: "a date of the form \(second.brief)") }
-                rest = rest.dropFirst(length)
-            }
-        }
-        guard rest.allSatisfy(\.isWhitespace),
-            let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
-        else {
+        do { return try DatePattern.instant(in: text(0), pattern: pattern) } catch is DatePattern.Mismatch {
             throw unfit(0, needs: "a date of the form \(second.brief)")
         }
-        return Instant(
-            seconds: days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - time.offset,
-            nanoseconds: nanoseconds)
-    }
-
-    /// strptime would skip the name. These are the ones of RFC 2822; others stand for several zones.
-    private func takeZoneName(from text: inout ArraySlice<UInt8>) throws -> Int {
-        let hours = [
-            "UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7,
-            "PDT": -7, "PST": -8,
-        ]
-        let name = text.prefix(while: \.isLetter)
-        text = text[name.endIndex...]
-        guard let offset = hours[String(decoding: name, as: UTF8.self).uppercased()] else {
-            throw unfit(
-                0, needs: "a zone's name that it knows",
-                hint: #"put the offset in its place and read that with %z: replace(x, "CET", "+0100")"#)
-        }
-        return offset * 3600
     }
 
     fileprivate func epochForm(_ index: Int) throws -> EpochForm {

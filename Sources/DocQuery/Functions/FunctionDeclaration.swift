@@ -34,6 +34,19 @@ struct FunctionDeclaration: Sendable {
         }
     }
 
+    /// A text function that looks for its second argument, as plain text, in its first.
+    static func searching(
+        _ usage: String, _ summary: String, _ example: String, _ result: String?,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
+        special(usage, summary, example, result) { call in
+            let (node, origin) = try call.applying { try $0.forEachScalar(body) }
+            call.compiler.notePattern(
+                call.arguments[1], soughtBy: .separator, in: call.arguments[0], origin: origin, scope: call.scope)
+            return node
+        }
+    }
+
     /// A text, number or date function: it gives null for null, and a list of results for a list.
     static func scalar(
         _ usage: String, _ summary: String, _ example: String, _ result: String?,
@@ -48,7 +61,7 @@ struct Call {
     let name: String
     let arguments: [Expression]
     let span: SourceSpan
-    let scope: Scope
+    var scope: Scope
     let compiler: Compiler
 
     func node(_ index: Int) throws -> Node {
@@ -85,7 +98,7 @@ struct Arguments {
     }
 
     func forEachScalar(_ body: (Arguments) throws -> Value) rethrows -> Value {
-        guard !(0..<count).contains(where: { self[$0].isNull }) else { return .null }
+        guard !(0..<count).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
         guard let elements = first.elements else { return try body(self) }
         return .list(
             try elements.map { element in
@@ -101,7 +114,7 @@ struct Arguments {
 
     /// A number counts as its spelling.
     func text(_ index: Int) throws -> Bytes {
-        guard let text = self[index].spelling else { throw unfit(index, needs: "text") }
+        guard let text = self[index].unwrapped.spelling else { throw unfit(index, needs: "text") }
         return text
     }
 

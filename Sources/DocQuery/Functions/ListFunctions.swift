@@ -1,6 +1,7 @@
 extension FunctionDeclaration {
     static let lists: [FunctionDeclaration] = [
         .special("count(list)", "The number of elements; 0 for null.", "users first get count(tags)", "2") { call in
+            let call = call.inside(.count)
             // As a stage, it counts a collection without holding it.
             var pipeline =
                 if case .pipeline(let inner) = call.arguments[0].kind { inner } else {
@@ -11,6 +12,7 @@ extension FunctionDeclaration {
                 return try call.compiler.compileSubquery(pipeline, in: call.scope).node
             }
             let watch = call.listWatch(
+                countsObjects: true,
                 hint:
                     "for an object's members write count(keys(x)), for text length(x), and for documents the stage: users count"
             )
@@ -26,12 +28,8 @@ extension FunctionDeclaration {
         aggregate(.median, "The middle value, skipping nulls.", "median([1, 9, 2, 4])", "3"),
         aggregate(.min, "The least value, skipping nulls.", #"min(["10", 9])"#, "9"),
         aggregate(.max, "The greatest value, skipping nulls.", "users first get max(friends->age)", "38"),
-        .plain("first(list)", "The first element, or null.", "first([3, 4])", "3", keepsOrigin: true) {
-            $0.first.asList.first ?? .null
-        },
-        .plain("last(list)", "The last element, or null.", "last([3, 4])", "4", keepsOrigin: true) {
-            $0.first.asList.last ?? .null
-        },
+        end("first(list)", "The first element, or null.", "first([3, 4])", "3") { $0.first },
+        end("last(list)", "The last element, or null.", "last([3, 4])", "4") { $0.last },
         .plain("distinct(list)", "The different elements.", #"distinct([1, 1.0, "1"])"#, #"1 "1""#, keepsOrigin: true) {
             .list(ValueSet(.grouping, of: $0.first.asList).values)
         },
@@ -75,7 +73,8 @@ extension FunctionDeclaration {
         -> FunctionDeclaration
     {
         .special("\(aggregate.rawValue)(list)", summary, example, result) { call in
-            let (doubt, isWorker, span) = (call.compiler.plainDoubt(at: call.span), call.compiler.isWorker, call.span)
+            let call = call.inside(aggregate)
+            let order = call.compiler.orderWatch(call.arguments[0], origin: nil, at: call.span)
             let watch = call.listWatch(
                 hint:
                     "across documents it is a stage: users \(aggregate.rawValue) age, or users \(aggregate.rawValue) age by city"
@@ -84,9 +83,22 @@ extension FunctionDeclaration {
                 try watch(arguments.first)
                 var (accumulator, mixture) = (Accumulator(aggregate), ClassMixture())
                 for element in arguments.first.asList { try accumulator.add(element, mixture: &mixture) }
-                try mixture.report(to: doubt, onWorker: isWorker, at: span)
+                try mixture.report(to: order)
                 return try accumulator.result()
             }.node
+        }
+    }
+
+    private static func end(
+        _ usage: String, _ summary: String, _ example: String, _ result: String,
+        pick: @escaping @Sendable ([Value]) -> Value?
+    ) -> FunctionDeclaration {
+        FunctionDeclaration(topic: Topic(usage, summary, example, result)) { call in
+            let watch = call.isComparedWithItsArgument ? call.listWatch(hint: "") : nil
+            return try call.applying { arguments in
+                try watch?(arguments.first)
+                return pick(arguments.first.asList) ?? .null
+            }
         }
     }
 
@@ -106,28 +118,48 @@ extension FunctionDeclaration {
             let condition = try call.compiler.node(
                 call.arguments[1], in: call.scope.inner(document: origin, cell: cell))
             return ClosureNode { row in
-                if monitor.isCancelled { try monitor.check() }
                 let elements = try list.evaluate(row).asList
-                return .bool(
-                    try cell.holding(row.value) { try elements.contains { try condition.test(Row($0)) == decisive } }
-                        == decisive)
+                let isDecided = try cell.holding(row.value) {
+                    try elements.contains { element in
+                        if monitor.isCancelled { try monitor.check() }
+                        return try condition.test(Row(element)) == decisive
+                    }
+                }
+                return .bool(isDecided == decisive)
             }
         }
     }
 }
 
 extension Call {
-    /// Warns if the first argument is a part of the document and is never a list.
-    fileprivate func listWatch(hint: String) -> (Value) throws -> Void {
+    fileprivate func inside(_ aggregate: Aggregate) -> Call {
+        var call = self
+        call.scope.aggregate = aggregate
+        return call
+    }
+
+    fileprivate var isComparedWithItsArgument: Bool {
+        arguments[0].fieldNames.map(scope.comparedFields.contains) ?? false
+    }
+
+    /// Raises a doubt if the first argument is a part of the document and is never a list. That is only a warning,
+    /// unless the result is compared with that very part or an object is counted.
+    fileprivate func listWatch(countsObjects: Bool = false, hint: String) -> (Value) throws -> Void {
         let argument = arguments[0]
         guard argument.documentSteps != nil, let doubt = compiler.plainDoubt(at: argument.span) else { return { _ in } }
-        return { [name, isWorker = compiler.isWorker] value in
+        return {
+            [name, isWorker = compiler.isWorker, isCompared = isComparedWithItsArgument, origin = scope.document] value
+            in
             guard !value.isList else { return doubt.dismiss() }
             guard !value.isNull else { return }
             try doubt.raise(onWorker: isWorker) {
-                Diagnostic(
+                let all =
+                    ([(try? origin?.provenance.home())?.name ?? "COLLECTION"] + (origin?.path ?? [])
+                        + (argument.fieldNames ?? []))
+                return Diagnostic(
                     "`\(name)` works on a list, and got only single values, such as \(value.brief)", at: argument.span,
-                    hint: hint, kind: .warning)
+                    hint: isCompared ? "for that of all documents, write \(name)(@\(Names.path(all)))" : hint,
+                    kind: isCompared || (countsObjects && value.unwrapped.isObject) ? .failure : .warning)
             }
         }
     }

@@ -7,14 +7,16 @@ extension FunctionDeclaration {
             let text = try arguments.text(0)
             return .integer(text.isASCII && !text.contains(.carriageReturn) ? text.count : text.string.count)
         },
-        .scalar("lower(s)", "In lower case.", #"lower("ÉCOLE")"#, #""école""#) { .string(try $0.text(0).lowercased) },
+        .scalar("lower(s)", "In lower case.", #"lower("ÉCOLE")"#, #""école""#) {
+            .string(try $0.text(0).lowercasedForReading)
+        },
         .scalar("upper(s)", "In upper case.", #"upper("école")"#, #""ÉCOLE""#) {
             Value(try $0.text(0).string.uppercased())
         },
         .scalar("trim(s)", "Without white space at either end.", #"trim("  a b ")"#, #""a b""#) {
             Value(try $0.text(0).string.trimmed)
         },
-        .scalar(
+        .searching(
             "split(s, separator)", "The parts between separators; with `\"\"`, the characters.", #"split("a,b", ",")"#,
             #""a" "b""#
         ) { arguments in
@@ -24,7 +26,7 @@ extension FunctionDeclaration {
                 separator.isEmpty
                     ? text.string.map { Value(String($0)) } : text.parts(separatedBy: separator).map { .string($0) })
         },
-        .scalar(
+        .searching(
             "replace(s, old, new)", "With every `old` replaced by `new`.", #"replace("a-b-c", "-", "+")"#, #""a+b+c""#
         ) { arguments in
             let (text, old) = try arguments.textAndPart()

@@ -1,10 +1,10 @@
 import DocLibc
 
-/// Looks zones up in the system's database, and remembers the answers.
+/// Looks zones up in the system's database, and remembers them.
 final class TimeZones {
     typealias Zone = (offset: Int, name: String)
 
-    private var known: [String: [Int: Zone]] = [:]
+    private var known: [String: ZoneRules] = [:]
 
     static func fixed(_ offset: Int) -> Zone {
         let minutes = abs(offset) / 60
@@ -14,39 +14,31 @@ final class TimeZones {
     }
 
     func zone(_ name: String, at seconds: Int) throws -> Zone {
-        if let offset = name == "UTC" ? 0 : Instant.offset(spelled: Bytes(name)) { return Self.fixed(offset) }
-        if known[name] == nil { try Self.requireKnown(name) }
-        let day = seconds.flooredDivision(by: 86400).quotient
-        let (start, end) = (zone(name, onDay: day), zone(name, onDay: day + 1))
-        return start == end ? start : Self.lookUp(name, at: seconds)
+        if name != "GMT", let offset = Instant.offset(spelled: Bytes(name)) { return Self.fixed(offset) }
+        guard name != "local" else {
+            var offset = 0
+            let abbreviation = withUnsafeTemporaryAllocation(of: CChar.self, capacity: 16) { buffer in
+                guard let text = buffer.baseAddress else { return "" }
+                offset = dsh_local_offset(Int64(seconds), text)
+                return String(cString: text)
+            }
+            return (offset, abbreviation)
+        }
+        if known[name] == nil { known[name] = try Self.rules(named: name) }
+        return known[name]?.zone(at: seconds) ?? Self.fixed(0)
     }
 
-    private func zone(_ name: String, onDay day: Int) -> Zone {
-        if let zone = known[name]?[day] { return zone }
-        let zone = Self.lookUp(name, at: day * 86400)
-        known[name, default: [:]][day] = zone
-        return zone
-    }
-
-    /// The C library takes an unknown zone for UTC without a word.
-    private static func requireKnown(_ name: String) throws {
+    private static func rules(named name: String) throws -> ZoneRules {
         let folder = Environment["TZDIR"] ?? "/usr/share/zoneinfo"
         let isPlain = !name.hasPrefix("/") && !name.includes(".")
         let file = isPlain ? try? OpenFile(path: Paths.join(folder, name)) : nil
-        guard name != "local", (try? file?.bytes(0..<4))?.string != "TZif" else { return }
+        if let file, let rules = (try? file.bytes(0..<min(file.count, 1 << 20))).flatMap(ZoneRules.init) {
+            return rules
+        }
         throw Diagnostic(
             "there is no time zone \(Value(name).brief)",
             hint:
                 #"write a name such as "Europe/Oslo" (from the tzdata package), an offset such as "+02:00", or "local""#
-        )
-    }
-
-    private static func lookUp(_ name: String, at seconds: Int) -> Zone {
-        var abbreviation = [CChar](repeating: 0, count: 16)
-        let offset = dsh_zone_offset(name, Int64(seconds), &abbreviation)
-        return (
-            offset,
-            String(decoding: abbreviation.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
         )
     }
 }

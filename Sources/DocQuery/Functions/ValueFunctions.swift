@@ -107,7 +107,7 @@ extension FunctionDeclaration {
     }
 
     private static func number(_ arguments: Arguments) throws -> Value {
-        if arguments.first.kind == .number { return arguments.first }
+        if case let value = arguments.first.unwrapped, value.kind == .number { return value }
         if arguments.first.kind == .bool { return .integer(arguments.first.isTrue ? 1 : 0) }
         var digits = Array(try arguments.text(0).string.trimmed.utf8)[...]
         guard !digits.isEmpty else { return .null }

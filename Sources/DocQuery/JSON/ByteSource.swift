@@ -8,6 +8,10 @@ protocol ByteSource: AnyObject {
     func bytes(_ range: Range<Int>) throws -> Bytes
     /// Throws if another program has written to it. Text that is read again counts as checked only after this.
     func requireUnchanged() throws
+
+    /// Whether another program has been seen to add to it. Only its edges then vouch for the rest, so text that
+    /// is read again must be checked again.
+    var hasGrown: Bool { get }
 }
 
 extension ByteSource {
@@ -21,6 +25,8 @@ extension ByteSource {
     }
 
     func requireUnchanged() {}
+
+    var hasGrown: Bool { false }
 
     /// Visits a range in blocks, each borrowed for its call.
     func forEachBlock(in range: Range<Int>? = nil, _ visit: (Bytes) throws -> Void) throws {

@@ -241,9 +241,34 @@ final class Chunk {
         return .ended(.closed(closer + 1 - origin))
     }
 
+    /// The end of the line on which the faulty value starts, if it is left open there and a whole value stands on
+    /// the next. The scanner notices that only further on.
+    private func tornLineEnd() -> Int? {
+        guard container.kind == .sequence, !container.isLineByLine,
+            let faultOffset = scanner.fault.position.map({ $0 - BytePointer(window.start) }),
+            case let content = window.borrowed,
+            let start = content[(next - windowStart)...].firstIndex(where: { !$0.isWhitespace }),
+            content[start].isOpener, let end = content[start...].firstIndex(of: .lineFeed), faultOffset > end,
+            let following = content[end...].firstIndex(where: { !$0.isWhitespace }),
+            content[following - 1] == .lineFeed,
+            content[following].isOpener
+        else { return nil }
+        let lineEnd = content[following...].firstIndex(of: .lineFeed)
+        // The first line alone could also be the start of a list that holds one value on each line.
+        guard content[start] == content[following],
+            lineEnd.map({ content[following..<$0].last { !$0.isWhitespace }?.isCloser == true }) ?? true
+        else { return nil }
+        return windowStart + end - (content[end - 1] == .carriageReturn ? 1 : 0)
+    }
+
     private func describeFault() -> Diagnostic {
         let origin = BytePointer(window.start) - windowStart
         let fault = scanner.fault
+        if let end = tornLineEnd() {
+            return text.diagnostic(
+                "this line is cut off, and the next one starts a new value", at: end,
+                hint: "its writer was probably interrupted; complete the line or remove it")
+        }
         let opener = fault.opener.map { $0 - origin } ?? (container.kind == .sequence ? nil : container.start - 1)
         return text.describeFault(
             expected: fault.expected, at: fault.position.map { $0 - origin } ?? next, opener: opener)

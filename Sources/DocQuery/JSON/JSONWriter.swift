@@ -36,8 +36,8 @@ final class JSONWriter {
             }
         case .string(let text): colored(.green) { Escapes.writeString(text, to: output) }
         case .number(let text): colored(.cyan) { output.append(text) }
-        case .integer(let number): colored(.cyan) { output.append(String(number)) }
-        case .real(let number): colored(.cyan) { output.append(number.jsonSpelling) }
+        case .integer(let number): colored(.cyan) { output.append(integer: number) }
+        case .decimal(let number): colored(.cyan) { output.append(number) }
         case .bool(let truth): colored(.yellow) { output.append(truth ? "true" : "false") }
         case .null: colored(.dim) { output.append("null") }
         }

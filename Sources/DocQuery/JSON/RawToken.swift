@@ -33,26 +33,33 @@ struct RawToken {
     /// The value of a number of at most 15 characters with no exponent, which a double holds apart from all others.
     @inline(__always)
     var shortNumber: Double? {
+        guard let (digits, places) = shortDecimal else { return nil }
+        let scale: Int = (places & 1 == 0 ? 1 : 10) &* (places & 2 == 0 ? 1 : 100) &* (places & 4 == 0 ? 1 : 10000)
+        return Double(digits) / Double(places < 8 ? scale : scale &* 100_000_000)
+    }
+
+    /// Such a number exactly: its digits, and how many of them follow the point.
+    @inline(__always)
+    var shortDecimal: (digits: Int, places: Int)? {
         if count <= 8, start.pointee.isDigit, let number = numberInOneWord { return number }
         let isNegative = start.pointee == .minus
         var index = isNegative ? 1 : 0
         guard count <= 15, start[index].isDigit else { return nil }
-        var (digits, scale, factor) = (0, 1, 1)
+        var (digits, places) = (0, 0)
         while index < count {
             let byte = start[index]
             guard byte <= UInt8(ascii: "9") else { return nil }
             let isPoint = byte == .dot
             digits = isPoint ? digits : digits &* 10 &+ Int(byte & 15)
-            scale &*= factor
-            factor = isPoint ? 10 : factor
             index &+= 1
+            places = isPoint ? count &- index : places
         }
-        return Double(isNegative ? 0 &- digits : digits) / Double(scale)
+        return (isNegative ? 0 &- digits : digits, places)
     }
 
     /// The same without a loop, whose varying length the processor would mispredict. Nil if there is an exponent.
     @inline(__always)
-    private var numberInOneWord: Double? {
+    private var numberInOneWord: (digits: Int, places: Int)? {
         let ones: UInt64 = 0x0101_0101_0101_0101
         // The text ends at the word's top, with zeros before it. Of its characters only `e` and `E` have
         // bit 6, and without those only the point lacks bit 4.
@@ -67,12 +74,8 @@ struct RawToken {
         digits = (digits &* 10 &+ digits &>> 8) & 0x00FF_00FF_00FF_00FF
         digits = (digits &* 100 &+ digits &>> 16) & 0x0000_FFFF_0000_FFFF
         digits = (digits &* 10000 &+ digits &>> 32) & 0xFFFF_FFFF
-        let places = (point.leadingZeroBitCount &>> 3) & 7
-        let scale: Int = (places & 1 == 0 ? 1 : 10) &* (places & 2 == 0 ? 1 : 100) &* (places & 4 == 0 ? 1 : 10000)
-        return Double(Int(truncatingIfNeeded: digits)) / Double(scale)
+        return (Int(truncatingIfNeeded: digits), (point.leadingZeroBitCount &>> 3) & 7)
     }
-
-    @inline(__always) var hasFraction: Bool { (0..<count).contains { start[$0] == .dot } }
 
     /// The whole text, if it has at most 16 bytes, filled up with zeros.
     @inline(__always)

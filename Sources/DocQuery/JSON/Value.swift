@@ -4,8 +4,8 @@ package enum Value: Sendable {
     case bool(Bool)
     /// A computed whole number.
     case integer(Int)
-    /// A computed fraction, which is finite.
-    case real(Double)
+    /// Any other computed number.
+    case decimal(Number)
     /// A number as it was written.
     case number(Bytes)
     /// UTF-8 without quotes or escapes.
@@ -48,7 +48,7 @@ package enum Value: Sendable {
         switch self {
         case .null: .null
         case .bool: .bool
-        case .integer, .real, .number: .number
+        case .integer, .decimal, .number: .number
         case .string: .string
         case .rawList, .list: .list
         case .rawObject, .object: .object
@@ -168,7 +168,7 @@ package enum Value: Sendable {
         case .rawObject(let text): return .rawObject(text.kept())
         case .list(let elements): return .list(elements.map { $0.kept() })
         case .object(let members): return .object(members.kept())
-        case .null, .bool, .integer, .real: return self
+        case .null, .bool, .integer, .decimal: return self
         }
     }
 
@@ -177,7 +177,7 @@ package enum Value: Sendable {
         case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.isBorrowed
         case .list(let elements): elements.contains { $0.borrows }
         case .object(let members): members.contains { $0.name.isBorrowed || $0.value.borrows }
-        case .null, .bool, .integer, .real: false
+        case .null, .bool, .integer, .decimal: false
         }
     }
 

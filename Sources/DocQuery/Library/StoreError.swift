@@ -31,7 +31,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
 
     init(_ diagnostic: Diagnostic) {
         message = diagnostic.message
-        code = diagnostic.cause.map(Code.init)
+        code = diagnostic.cause.flatMap { $0 == .memory ? nil : Code(cause: $0) }
         description = diagnostic.rendered().trimmed
     }
 

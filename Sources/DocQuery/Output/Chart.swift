@@ -7,7 +7,7 @@ struct Chart {
 
     mutating func add(_ row: Value) throws {
         guard !row.isNull else { return }
-        guard let cells = row.members?.map(\.value) ?? row.elements else {
+        guard let cells = (row.unwrapped.members?.map(\.value) ?? row.elements)?.map(\.unwrapped) else {
             guard let number = try Number(row), bars.isEmpty else { throw Self.unfit(row) }
             return samples.append(number.double)
         }
@@ -31,10 +31,10 @@ struct Chart {
         let bars = samples.isEmpty ? bars : histogram()
         guard let longest = bars.map({ abs($0.size) }).max() else { return "(nothing to chart)" }
         let numbers = bars.map { bar in
-            guard case .real(let real) = bar.value, real.magnitude >= 1, real.magnitude < 1e12 else {
+            guard case .decimal(let number) = bar.value, (1..<1e12).contains(abs(number.double)) else {
                 return bar.value.plainText.string
             }
-            return ((real * 100).rounded() / 100).jsonSpelling
+            return ((try? number.rounded(.nearest, places: 2)) ?? number).value.json.string
         }
         let labelWidth = min(max(8, width / 3), bars.map { Display.width(of: $0.label) }.max() ?? 0)
         let numberWidth = numbers.map(\.utf8.count).max() ?? 0
@@ -58,7 +58,10 @@ struct Chart {
         let rough = max(high / 12 - low / 12, max(abs(low), abs(high)) * 1e-12, areWhole ? 1 : 1e-300)
         let power = pow(10, log10(rough).rounded(.down))
         let step = [1, 2, 5].map { $0 * power }.first { $0 >= rough } ?? 10 * power
-        func bin(_ number: Double) -> Int { Int((number / step).significant.rounded(.down)) }
+        func bin(_ number: Double) -> Int {
+            // To 15 digits, which hides the error of binary fractions.
+            Int((Double((number / step).jsonSpelling) ?? 0).rounded(.down))
+        }
         var counts = [Int](repeating: 0, count: bin(high) - bin(low) + 1)
         for sample in samples { counts[bin(sample) - bin(low)] += 1 }
         return counts.enumerated().map { index, count in

@@ -19,7 +19,10 @@ final class DelimitedGrid: Grid {
     private let root: Field = Field(title: "value")
     private var columns: [Field] = []
 
-    init(format: OutputFormat, isVerbatim: Bool) {
+    private let titlesIfEmpty: [String]
+
+    init(format: OutputFormat, isVerbatim: Bool, titlesIfEmpty: [String]) {
+        self.titlesIfEmpty = titlesIfEmpty
         self.format = format
         self.isVerbatim = isVerbatim
     }
@@ -48,6 +51,7 @@ final class DelimitedGrid: Grid {
     }
 
     func writeHead(to output: ByteBuffer) {
+        if columns.isEmpty { columns = titlesIfEmpty.map(Field.init) }
         // An object that is null in some rows needs no column beside those of its members.
         columns.removeAll { !$0.hasContent && !$0.children.isEmpty }
         for (index, field) in columns.enumerated() { field.column = index }

@@ -1,9 +1,15 @@
 /// Takes one statement's result. `finish` is not called if the statement fails.
 package protocol ResultSink: AnyObject {
+    /// Before `start`, where there is something to say.
+    func expect(_ columns: ResultColumns)
     func start(_ form: ResultForm) throws
     /// The value is valid only during the call.
     func push(_ value: Value) throws
     func finish() throws
+}
+
+extension ResultSink {
+    package func expect(_ columns: ResultColumns) {}
 }
 
 /// What the output is going to.
@@ -32,6 +38,7 @@ package final class ResultPrinter: ResultSink {
     private let started: Double = Clock.seconds
     private var form: ResultForm = .nothing
     private var count: Int = 0
+    private var columns: ResultColumns?
     private var grid: (any Grid)?
     private let spool: Spool = Spool()
 
@@ -46,12 +53,18 @@ package final class ResultPrinter: ResultSink {
         )
     }
 
+    package func expect(_ columns: ResultColumns) {
+        self.columns = columns
+    }
+
     package func start(_ form: ResultForm) {
         self.form = form
         switch format {
         case _ where form == .text: grid = nil
-        case .csv, .tsv, .markdown: grid = DelimitedGrid(format: format, isVerbatim: style.isVerbatim)
-        case .table: grid = form == .list ? TableGrid(style: style, started: started) : nil
+        case .csv, .tsv, .markdown:
+            grid = DelimitedGrid(format: format, isVerbatim: style.isVerbatim, titlesIfEmpty: columns?.selected ?? [])
+        case .table:
+            grid = form == .list ? TableGrid(style: style, started: started, featuring: columns?.featured ?? []) : nil
         case .json, .jsonl, .raw: grid = nil
         }
     }

@@ -1,5 +1,6 @@
 /// A list as a table. Where it must fit a width, short and telling columns stay whole, long text and ids
-/// are cut, and the columns that still do not fit are named in the footer.
+/// are cut, and the columns that still do not fit are named in the footer. What the query sorts or filters by
+/// comes first in the choice, and nested or empty columns last.
 final class TableGrid: Grid {
     private final class Column {
         let title: String
@@ -31,6 +32,7 @@ final class TableGrid: Grid {
     }
 
     private static let gap: Int = 2
+    private static let narrowest: Int = 6
     /// One enormous cell must not pad every other row to its width.
     private static let widest: Int = 400
 
@@ -42,7 +44,13 @@ final class TableGrid: Grid {
     private var shown: [Int] = []
     private var count: Int = 0
 
-    init(style: OutputStyle, started: Double) {
+    private var measuredCount: Int = 0
+    private let featured: [[Bytes]]
+    /// The columns that are added for nested ones among those.
+    private var nestedPositions: [[Bytes]: Int] = [:]
+
+    init(style: OutputStyle, started: Double, featuring featured: [[String]] = []) {
+        self.featured = style.width == nil ? [] : featured.map { $0.map { Bytes($0) } }
         self.style = style
         self.started = started
     }
@@ -50,12 +58,20 @@ final class TableGrid: Grid {
     private func forEachCell(in row: Value, _ visit: (Int, Value) -> Void) {
         for (name, value) in row.members?.map({ (Optional($0.name), $0.value) }) ?? [(nil, row)] {
             // MongoDB wraps ids and dates in an object of one member.
-            let wrapped = style.width == nil || !value.isObject ? nil : value["$oid"] ?? value["$date"]
+            let wrapped = style.width == nil || !value.isObject ? nil : value.wrapped
             if positions[name] == nil {
                 positions[name?.copied()] = columns.count
                 columns.append(Column(title: Display.escaped(name?.string ?? "value")))
             }
             if let position = positions[name] { visit(position, wrapped ?? value) }
+        }
+        for path in featured where path.count > 1 {
+            guard let value = row.value(at: path) else { continue }
+            if nestedPositions[path] == nil {
+                nestedPositions[path] = columns.count
+                columns.append(Column(title: Display.escaped(path.map(\.string).joined(separator: "."))))
+            }
+            if let position = nestedPositions[path] { visit(position, value.unwrapped) }
         }
     }
 
@@ -96,6 +112,7 @@ final class TableGrid: Grid {
     var rowsToMeasure: Int { style.width == nil ? .max : 5000 }
 
     func measure(_ row: Value) {
+        measuredCount += 1
         forEachCell(in: row) { position, value in
             let column = columns[position]
             let summary = style.width == nil ? nil : Self.summary(of: value)
@@ -115,14 +132,30 @@ final class TableGrid: Grid {
         }
     }
 
+    /// The lower, the more a column tells at a glance.
+    private func rank(of column: Column) -> Int {
+        if column.filled == 0 { return 4 }
+        if column.isName { return 0 }
+        return column.filled * 5 < measuredCount ? 3 : column.summaryWidth == nil ? 1 : 2
+    }
+
     private func fit(into total: Int) {
         var room = total + Self.gap
-        // Names first, then from the left for as long as there is room.
-        for position in columns.indices.filter({ columns[$0].isName }) + columns.indices.filter({ !columns[$0].isName })
-        {
+        var wanted: [Int] = []
+        for position in featured.compactMap({ nestedPositions[$0] ?? positions[$0[0]] })
+        where !wanted.contains(position) {
+            wanted.append(position)
+        }
+        let others = columns.indices.filter { !wanted.contains($0) }.sorted {
+            (rank(of: columns[$0]), $0) < (rank(of: columns[$1]), $1)
+        }
+        for (index, position) in (wanted + others).enumerated() {
             let column = columns[position]
-            guard column.minimum + Self.gap <= room || shown.isEmpty else { continue }
-            column.width = min(column.minimum, total)
+            // Each of the wanted ones leaves a little for the rest of them.
+            let spare = room - Self.gap - max(0, wanted.count - index - 1) * (Self.narrowest + Self.gap)
+            let width = index < wanted.count ? min(column.minimum, max(spare, Self.narrowest)) : column.minimum
+            guard width + Self.gap <= room || shown.isEmpty else { continue }
+            column.width = min(width, total)
             room -= column.width + Self.gap
             shown.append(position)
         }

@@ -13,6 +13,13 @@ struct UnifiedDiff {
     private let old: ByteReader
     private let new: ByteReader
     private let names: (old: String, new: String)
+    /// Set for an empty file that is made or removed, which has no hunk. Git's header says so instead.
+    private let emptyFileHeader: String?
+    /// Why `patch -p1` in the store cannot apply it.
+    let obstacle: Diagnostic?
+
+    /// Such a header takes in the lines after it, so these go last.
+    var isOfEmptyFile: Bool { emptyFileHeader != nil }
 
     init(_ pending: PendingFile) {
         text = pending.text
@@ -28,6 +35,23 @@ struct UnifiedDiff {
             pending.version.file == nil ? "/dev/null" : quoted("a/" + name),
             pending.file.exists ? quoted("b/" + name) : "/dev/null"
         )
+        let sides = ["a/", "b/"].map { name.utf8.contains(.space) ? Value($0 + name).json.string : quoted($0 + name) }
+        let change =
+            pending.file.exists
+            ? "new file mode 100644\nindex 0000000..e69de29" : "deleted file mode 100644\nindex e69de29..0000000"
+        emptyFileHeader =
+            text.count + text.original.count == 0 ? "diff --git \(sides.joined(separator: " "))\n\(change)\n" : nil
+        if !pending.file.isUTF8 {
+            obstacle = Diagnostic(
+                "\(pending.file.name) is UTF-16 and the diff shows it as UTF-8, so `patch` cannot apply it",
+                kind: .warning)
+        } else if pending.file.name.hasPrefix("/") {
+            obstacle = Diagnostic(
+                "\(pending.file.name) lies outside the store, where `patch` does not follow, not even through a link",
+                hint: "apply its part of the diff from the root: patch -p1 -d /", kind: .warning)
+        } else {
+            obstacle = nil
+        }
     }
 
     private func lineStart(before offset: Int, in reader: ByteReader, notBefore floor: Int = 0) throws -> Int {
@@ -114,6 +138,7 @@ struct UnifiedDiff {
 
     /// Gives the diff a line at a time, each with its line break.
     func write(_ emit: (Bytes) throws -> Void) throws {
+        if let emptyFileHeader { return try emit(Bytes(emptyFileHeader)) }
         try emit(Bytes("--- \(names.old)\n+++ \(names.new)\n"))
         var remaining = try blocks()[...]
         var (line, counted, growth) = (1, 0, 0)

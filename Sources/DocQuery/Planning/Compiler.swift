@@ -26,8 +26,23 @@ final class Compiler {
     var catalog: Catalog { context.catalog }
     var isWorker: Bool { role == .worker }
 
-    func plainDoubt(at span: SourceSpan) -> PlainDoubt? {
-        role == .probe ? nil : context.site(at: span) { PlainDoubt() }
+    func plainDoubt(at span: SourceSpan, about subject: PlainDoubt.Subject = .general) -> PlainDoubt? {
+        role == .probe ? nil : context.site(at: span, about: subject) { PlainDoubt(about: subject) }
+    }
+
+    /// For a doubt that needs origins, of which a worker knows less than the main compiler did.
+    func doubt<Kind: Doubt>(at span: SourceSpan, make: () -> Kind) -> Kind? {
+        switch role {
+        case .main: context.site(at: span, make: make)
+        case .worker: context.existingSite(at: span)
+        case .probe: nil
+        }
+    }
+
+    /// For a doubt that the statement's text alone gives. The diagnostic has a place.
+    func raiseAtOnce(about subject: PlainDoubt.Subject = .general, _ describe: () -> Diagnostic) {
+        guard role == .main, case let diagnostic = describe(), let span = diagnostic.span else { return }
+        try? plainDoubt(at: span, about: subject)?.raise(onWorker: false) { diagnostic }
     }
 
     /// The value of an expression that has no document.
@@ -91,7 +106,9 @@ final class Compiler {
         func nodes(_ expressions: [Expression]) throws -> [Node] { try expressions.map { try node($0, in: scope) } }
         switch expression.kind {
         case .list(let elements):
-            let nodes = try nodes(elements)
+            var inner = scope
+            inner.aggregate = nil
+            let nodes = try elements.map { try node($0, in: inner) }
             return ClosureNode { row in .list(try nodes.evaluate(row)) }
         case .interpolation(let parts):
             let nodes = try nodes(parts)
@@ -106,13 +123,14 @@ final class Compiler {
         case .negate(let operand):
             let node = try node(operand, in: scope)
             return ClosureNode(at: expression.span) { row in
-                let value = try node.evaluate(row)
-                guard value.isNull || value.numeral != nil else {
+                let value = try node.evaluate(row).unwrapped
+                guard !value.isNull else { return .null }
+                guard let number = try Number(value) else {
                     throw Diagnostic(
                         "`-` needs a number, and got \(value.described)", hint: "to reverse an order, write sort x desc"
                     )
                 }
-                return try Arithmetic.subtract.apply(.integer(0), value)
+                return number.negated.value
             }
         case .arithmetic(let first, let rest):
             let (start, steps) = (
@@ -123,48 +141,17 @@ final class Compiler {
                 for (operation, operand) in steps { result = try operation.apply(result, operand.evaluate(row)) }
                 return result
             }
-        case .not(let operand): return NotNode(try node(operand, in: scope))
+        case .not(let operand):
+            var inner = scope
+            inner.isNegated.toggle()
+            return NotNode(try node(operand, in: inner))
         case .and(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: false)
-        case .or(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: true)
+        case .or(let operands):
+            noteLiterals(amongAlternatives: operands)
+            return LogicalNode.joining(try nodes(operands)[...], decisive: true)
         case .comparison(let comparison, let left, let right):
             return try compileComparison(comparison, left, right, at: expression.span, in: scope)
         default: return ConstantNode(expression.literal ?? .null)
-        }
-    }
-
-    private func compileComparison(
-        _ comparison: Comparison, _ left: Expression, _ right: Expression, at span: SourceSpan, in scope: Scope
-    ) throws -> Node {
-        let (leftNode, rightNode) = (try node(left, in: scope), try node(right, in: scope))
-        switch comparison {
-        case .equal, .notEqual:
-            let general = EqualityNode(
-                leftNode, rightNode, doubt: scope.repeats ? plainDoubt(at: span) : nil, isWorker: isWorker, span: span)
-            let node = LeafPredicate.make(
-                path: leftNode, test: ComparisonLeaf(.equal, with: right.literal, general: general.holds),
-                general: general)
-            return comparison == .equal ? node : NotNode(node)
-        case .less, .lessOrEqual, .greater, .greaterOrEqual:
-            let general = OrderingNode(
-                comparison, leftNode, rightNode, literals: (left.literal, right.literal), doubt: plainDoubt(at: span),
-                isWorker: isWorker, span: span)
-            return LeafPredicate.make(
-                path: leftNode, test: ComparisonLeaf(comparison, with: right.literal, general: general.holds),
-                general: general)
-        case .in, .notIn, .contains:
-            let (item, container) = comparison == .contains ? (rightNode, leftNode) : (leftNode, rightNode)
-            let isFixed = scope.repeats && (container is ConstantNode || container is InvariantNode)
-            let test = isFixed ? context.site(at: span) { SharedCell<MembershipTest>() } : nil
-            let node = MembershipNode(
-                item, in: container, sharedTest: test, listDoubt: plainDoubt(at: span), isWorker: isWorker, span: span)
-            return comparison == .notIn ? NotNode(node) : node
-        case .startswith, .endswith, .resembles, .matches:
-            if comparison == .matches, let pattern = right.literal?.text {
-                do { _ = try Regex(pattern) } catch { throw Diagnostic.placing(error, at: right.span) }
-            }
-            return TextMatchNode(
-                comparison, leftNode, rightNode, doubt: scope.repeats ? plainDoubt(at: span) : nil, isWorker: isWorker,
-                span: span)
         }
     }
 
@@ -196,7 +183,10 @@ final class Compiler {
     }
 
     private func variable(_ name: String, at span: SourceSpan) throws -> Variable {
-        if let variable = context.variables[name] { return variable }
+        if let variable = context.variables[name] {
+            if role == .main { context.inherit(variable.shortfalls) }
+            return variable
+        }
         let near = name.nearest(among: context.variables.keys).map { "did you mean `$\($0)`?" }
         let hint =
             name == "_"

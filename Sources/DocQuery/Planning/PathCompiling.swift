@@ -27,11 +27,16 @@ extension Compiler {
             case .field:
                 let run = [step] + steps.prefix { $0.fieldName.map { !isComputed($0, in: scope) } ?? false }
                 steps = steps.dropFirst(run.count - 1)
+                var severity = FieldDoubt.Severity.fatal
                 if prefix.origin == nil, prefix.node != nil {
-                    prefix.origin = origin(
-                        ofComputed: root.appending(Array(allSteps[..<(steps.startIndex - run.count)])), in: scope)
+                    let start = root.appending(Array(allSteps[..<(steps.startIndex - run.count)]))
+                    if Dependencies(of: start) == .document {
+                        prefix.origin = origin(ofComputed: start, in: scope)
+                    } else if case .call = root.kind {
+                        (prefix.origin, severity) = (origin(ofComputed: start, in: scope), .fatalIfMisspelt)
+                    }
                 }
-                prefix = compileFields(run, after: prefix, root: root, in: scope)
+                prefix = compileFields(run, after: prefix, root: root, severity: severity, in: scope)
             case .index(let index):
                 var plain = scope
                 plain.expectsMissingFields = false
@@ -61,8 +66,9 @@ extension Compiler {
                 let cell = OuterCell()
                 let node = try node(object, in: scope.inner(document: prefix.origin, cell: cell))
                 prefix = (
-                    MappingNode(of: base) { target, outer in
-                        try cell.holding(outer.value) { try node.evaluate(Row(target)) }
+                    MappingNode(of: base) { [monitor = context.monitor] target, outer in
+                        if monitor.isCancelled { try monitor.check() }
+                        return try cell.holding(outer.value) { try node.evaluate(Row(target)) }
                     }, nil
                 )
             }
@@ -82,7 +88,7 @@ extension Compiler {
             try? fieldDoubt(explicit, in: target, severity: .fatalIfMisspelt)?.raise(onWorker: false)
         }
         notes.append("resolves \(Names.path(written)) through a hash index on its target's key")
-        return ReferenceResolver(site, isWorker: isWorker)
+        return ReferenceResolver(site, doubt: plainDoubt(at: span, about: .severalTargets), isWorker: isWorker)
     }
 
     func fieldDoubt(
@@ -110,21 +116,24 @@ extension Compiler {
         return fieldDoubt(Origin(Provenance(collection, catalog: catalog)), steps: steps, in: scope, severity: severity)
     }
 
-    /// For values that are worked out from the document: a doubt about them works them out again, for every document.
-    private func origin(ofComputed expression: Expression, in scope: Scope) -> Origin? {
-        guard let document = scope.document, Dependencies(of: expression) == .document else { return nil }
-        let search = rerun(Pipeline(source: expression), in: scope)
+    /// For values that are worked out: a doubt about them works them out again, for every document.
+    func origin(ofComputed expression: Expression, in scope: Scope) -> Origin? {
+        let dependencies = Dependencies(of: expression)
+        guard dependencies.isEmpty || (dependencies == .document && scope.document != nil) else { return nil }
         return Origin(
-            Provenance(results: "value of \(expression.span.shownText.clipped(to: 40))", of: document, contains: search)
-        )
+            Provenance(
+                results: "value of \(expression.span.shownText.clipped(to: 40))",
+                of: dependencies.isEmpty ? nil : scope.document,
+                contains: rerun(Pipeline(source: expression), in: scope)))
     }
 
-    private func compileFields(_ steps: [PathStep], after prefix: Prefix, root: Expression? = nil, in scope: Scope)
-        -> Prefix
-    {
+    private func compileFields(
+        _ steps: [PathStep], after prefix: Prefix, root: Expression? = nil, severity: FieldDoubt.Severity = .fatal,
+        in scope: Scope
+    ) -> Prefix {
         let names = steps.compactMap(\.fieldName)
         let slot = prefix.node == nil ? scope.slots?.slot(for: names[0]) : nil
-        var doubt = fieldDoubt(prefix.origin, steps: steps, in: scope, after: root)
+        var doubt = fieldDoubt(prefix.origin, steps: steps, in: scope, after: root, severity: severity)
         // A variable that is no collection's may be a set of options, most of them left out.
         if prefix.origin == nil, prefix.node is RootNode, case .variable(let name) = root?.kind,
             let value = context.variables[name]?.value

@@ -98,6 +98,9 @@ extension Compiler {
 
     private func describeScan(of collection: Dataset, source: TableSource) throws -> [String] {
         guard explains else { return [] }
+        if catalog.remote.isPretended(collection.address.location) {
+            return ["fetches \(collection.label), and scans it"]
+        }
         if let key = source.lookup?.key, let kind = try catalog.describeIndex(on: key, of: collection) {
             return ["looks documents of \(collection.label) up in the \(kind) on \(Names.path(key.path))"]
         }

@@ -30,6 +30,12 @@ struct Scope {
     var expectsMissingFields: Bool = false
     /// The computed fields being compiled, within which their names mean the stored fields.
     var defining: [String] = []
+    /// The fields on the other side of the comparison that this is a part of.
+    var comparedFields: [[String]] = []
+    /// The list function that this is the argument of.
+    var aggregate: Aggregate?
+    /// It lies inside `not`.
+    var isNegated: Bool = false
 
     /// The scope of an expression that is worked out on each of some other values, with this one's document as `^`.
     func inner(document: Origin?, cell: OuterCell) -> Scope {

@@ -64,12 +64,14 @@ struct StageCompiler {
             return ({ SliceOperator(skips: stage.name == "skip", count: count, next: $0) }, scope)
         case .first, .last:
             return (
-                { [isWriting] in PickOperator(picksLast: stage.name == "last", keepsRow: isWriting, next: $0) },
+                { [isWriting, monitor = context.monitor] in
+                    PickOperator(picksLast: stage.name == "last", keepsRow: isWriting, monitor: monitor, next: $0)
+                },
                 unscanned
             )
         case .get(let expression):
             let (node, origin) = try compiler.compile(expression, in: scope)
-            return ({ MapOperator(node, next: $0) }, scope.reshaped(as: origin ?? results(of: index, in: scope)))
+            return (mapping(node), scope.reshaped(as: origin ?? results(of: index, in: scope)))
         case .select(let items): return try compileMembers(items, extendsDocument: false, at: index, in: scope)
         case .with(let items): return try compileMembers(items, extendsDocument: true, at: index, in: scope)
         case .without(let paths): return try compileWithout(paths, at: index, in: scope)
@@ -86,10 +88,7 @@ struct StageCompiler {
             return try compileGroup(
                 keys, output: .group(item: try itemNode(at: index, in: scope)), at: index, in: scope)
         case .aggregate(let aggregate, let value, let keys):
-            let output: GroupOperator.Output =
-                try value.map {
-                    .aggregate(aggregate, try compiler.node($0, in: scope), doubt: compiler.plainDoubt(at: stage.span))
-                } ?? .count
+            let output = try groupOutput(aggregate, of: value, isGrouped: !keys.isEmpty, at: stage.span, in: scope)
             return try compileGroup(keys, output: output, at: index, in: scope)
         case .relate(let path, let target, let name):
             return try compileRelate(path, to: target, as: name, at: index, in: scope)
@@ -108,6 +107,24 @@ struct StageCompiler {
             )
         case .export, .add, .change: throw Diagnostic("`\(stage.name)` cannot be used here", at: stage.span)
         }
+    }
+
+    private func mapping(_ node: Node) -> Plan.Builder {
+        { [monitor = context.monitor] in MapOperator(node, monitor: monitor, next: $0) }
+    }
+
+    private func expanding(_ expand: @escaping ExpandOperator.Expansion) -> Plan.Builder {
+        { [monitor = context.monitor] in ExpandOperator(monitor: monitor, next: $0, expand) }
+    }
+
+    private func groupOutput(
+        _ aggregate: Aggregate, of value: Expression?, isGrouped: Bool, at span: SourceSpan, in scope: Scope
+    ) throws -> GroupOperator.Output {
+        guard let value else {
+            return .count(onSingle: isGrouped ? nil : compiler.objectWatch(at: span, of: pipeline.source, in: scope))
+        }
+        let (node, origin) = try compiler.compile(value, in: scope)
+        return .aggregate(aggregate, node, watch: compiler.orderWatch(value, origin: origin, at: span))
     }
 
     /// The origin of a stage's new values. `route` names the fields that it passes on.
@@ -137,9 +154,10 @@ struct StageCompiler {
 
     private func compileSort(_ terms: [SortTerm], at index: Int, in scope: Scope) throws -> Plan.Builder {
         let compiled = try terms.map { term in
-            SortOperator.Term(
-                node: try compiler.node(term.expression, in: scope), isDescending: term.isDescending,
-                doubt: compiler.plainDoubt(at: term.expression.span), span: term.expression.span)
+            let (node, origin) = try compiler.compile(term.expression, in: scope)
+            return SortOperator.Term(
+                node: node, isDescending: term.isDescending,
+                watch: compiler.orderWatch(term.expression, origin: origin, at: term.expression.span))
         }
         var counts: [() throws -> Int] = []
         var isBounded = false
@@ -190,7 +208,7 @@ struct StageCompiler {
         let origins = Dictionary(zip(items.map(\.name), compiled.map(\.origin))) { $1 }
         let input = extendsDocument ? scope.document : nil
         return (
-            { MapOperator(node, next: $0) },
+            mapping(node),
             scope.reshaped(as: results(of: index, in: scope) { origins[$0] ?? input?.appending($0) })
         )
     }
@@ -219,7 +237,7 @@ struct StageCompiler {
         }
         let (removed, input) = (paths.compactMap(\.fieldNames), scope.document)
         return (
-            { MapOperator(node, next: $0) },
+            mapping(node),
             scope.reshaped(
                 as: results(of: index, in: scope) { name in
                     removed.contains { $0.first == name } ? nil : input?.appending(name)
@@ -243,7 +261,7 @@ struct StageCompiler {
         if let name = path.documentSteps?.first?.fieldName, compiler.isComputed(name, in: scope) {
             next.defining.append(name)
         }
-        return ({ ExpandOperator(next: $0, expand) }, next)
+        return (expanding(expand), next)
     }
 
     private func compileEach(_ path: Expression, at index: Int, in scope: Scope) throws -> Compiled {
@@ -261,7 +279,7 @@ struct StageCompiler {
                 try stored()?.table
             }
             (next.stored, next.holdsParts) = (stored, true)
-            return ({ ExpandOperator(next: $0, elements.expand) }, next)
+            return (expanding(elements.expand), next)
         }
         let needsHolder =
             pipeline.stages[(index + 1)...].flatMap(\.expressions).contains { Dependencies(of: $0).contains(.outer) }
@@ -272,7 +290,7 @@ struct StageCompiler {
             guard value.isList else { return try value.isNull || emit(Row(value, place: place, context: holder)) }
             return try !value.containsElement { try !emit(Row($0, place: place, context: holder)) }
         }
-        return ({ ExpandOperator(next: $0, expand) }, next)
+        return (expanding(expand), next)
     }
 
     /// What a group holds of each of its rows: only what later stages read.
@@ -295,12 +313,10 @@ struct StageCompiler {
         let compiled = try keys.map { try compiler.compile($0.expression, in: scope) }
         var origins = Dictionary(zip(keys.map(\.name), compiled.map(\.origin))) { $1 }
         if case .group = output { origins["items"] = scope.document }
-        let (nodes, isWorker, span) = (
-            Array(zip(keys.map(\.name), compiled.map(\.node))), compiler.isWorker, pipeline.stages[index].span
-        )
+        let (nodes, span) = (Array(zip(keys.map(\.name), compiled.map(\.node))), pipeline.stages[index].span)
         let origin = results(of: index, in: scope) { [origins] in origins[$0] ?? nil }
         return (
-            { GroupOperator(keys: nodes, output: output, isWorker: isWorker, span: span, next: $0) },
+            { GroupOperator(keys: nodes, output: output, span: span, next: $0) },
             scope.reshaped(as: origin)
         )
     }
@@ -330,7 +346,7 @@ struct StageCompiler {
         let next = results(of: index, in: scope) { field in
             field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil
         }
-        return ({ MapOperator(node, next: $0) }, scope.reshaped(as: next))
+        return (mapping(node), scope.reshaped(as: next))
     }
 
     private func compileFollow(_ path: Expression, to target: FieldName?, depth: Expression?, in scope: Scope) throws
@@ -354,9 +370,9 @@ struct StageCompiler {
 
     private func compileSchema(_ form: Stage.SchemaForm, at span: SourceSpan, in scope: Scope) -> Plan.Builder {
         compiler.isShareable = false
-        let origin = scope.document
+        let (origin, monitor) = (scope.document, context.monitor)
         return { next in
-            let add = { (shape: inout Shape, value: Value) in shape.add(value) }
+            let add = { (shape: inout Shape, value: Value) in try shape.add(value, monitor: monitor) }
             return DigestOperator(at: span, next: next, initial: Shape.init, add: add) { shape, _ in
                 let name =
                     try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"

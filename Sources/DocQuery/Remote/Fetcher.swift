@@ -1,6 +1,10 @@
 /// Gets single pages: with redirects, retries and the cache.
 final class Fetcher {
-    private static let redirectLimit: Int = 10
+    static let redirectLimit: Int = 10
+    static var tooManyRedirects: HTTPClient.Failure {
+        HTTPClient.Failure(
+            cause: "it redirects more than \(redirectLimit) times, perhaps in a loop", wasConnected: false)
+    }
     private static let passingStatuses: [Int] = [429, 502, 503, 504]
     private static let retryLimit: Int = 3
     private static let longestRetryDelay: Double = 30
@@ -24,7 +28,11 @@ final class Fetcher {
     }
 
     /// `accept` reads the page, and throws if it is not what was wanted; only then may it replace a cached copy.
-    func page<Content>(at url: WebAddress, of request: Request, accept: (Page) throws -> Content) throws -> Content {
+    /// `trustsCache` says whether the server may answer for the cached copy with "not modified".
+    func page<Content>(
+        at url: WebAddress, of request: Request, trustsCache: (Page) -> Bool = { _ in true },
+        accept: (Page) throws -> Content
+    ) throws -> Content {
         let cached = cache.page(for: url, of: request)
         if options.isOffline {
             guard let cached else {
@@ -33,11 +41,14 @@ final class Fetcher {
             return try accept(cached)
         }
         do {
-            let (reply, final) = try follow(url, of: request, cached: cached)
+            let (reply, final, omitted) = try follow(
+                url, of: request, cached: cached.flatMap { trustsCache($0) ? $0 : nil })
             let next = try reply.nextLink.map { try request.following($0, from: final) }
-            if reply.status == 304, let cached {
-                return try accept(
-                    Page(body: cached.body, url: final, next: next ?? cached.next, isLines: cached.isLines))
+            if reply.status == 304, var cached {
+                (cached.next, cached.total, cached.omitted) = (
+                    next ?? cached.next, reply.total ?? cached.total, omitted
+                )
+                return try accept(cached)
             }
             guard reply.isSuccess else { throw refusal(reply, of: url, request: request, isCached: cached != nil) }
             let type = reply["content-type"]?.lowercased() ?? ""
@@ -46,7 +57,8 @@ final class Fetcher {
                 || WorkingFile.holdsLines(final.path)
             let page = Page(
                 body: reply.body, url: final, next: next, isLines: isLines,
-                validators: (reply["etag"], reply["last-modified"]))
+                validators: (reply["etag"], reply.settledModification), total: reply.total,
+                isPartial: reply.status == 206, omitted: omitted)
             let content = try accept(page)
             if reply["cache-control"]?.lowercased().includes("no-store") == true {
                 cache.remove(url, of: request)
@@ -82,8 +94,10 @@ final class Fetcher {
         return "answered \(reply.status) \(request.masking(reply.reason).clipped(to: 60))".trimmed + detail
     }
 
-    private func follow(_ start: WebAddress, of request: Request, cached: Page?) throws -> (Reply, WebAddress) {
-        var url = start
+    private func follow(_ start: WebAddress, of request: Request, cached: Page?) throws -> (
+        Reply, WebAddress, omitted: [String]
+    ) {
+        var (url, omitted) = (start, [String]())
         for _ in 0...Self.redirectLimit {
             var headers = request.headers(for: url)
             if let cached, cached.url == url {
@@ -94,11 +108,12 @@ final class Fetcher {
             }
             let reply = try get(url, headers: headers)
             guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply["location"] else {
-                return (reply, url)
+                return (reply, url, omitted)
             }
+            omitted += try request.omissions(following: location, from: url)
             url = try request.following(location, from: url, isNextPage: false)
         }
-        throw HTTPClient.Failure(cause: "it redirects more than \(Self.redirectLimit) times, perhaps in a loop")
+        throw Self.tooManyRedirects
     }
 
     private func get(_ url: WebAddress, headers: [Request.Pair]) throws -> Reply {

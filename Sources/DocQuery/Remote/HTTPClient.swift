@@ -18,16 +18,27 @@ struct Reply {
 
     var nextLink: String? { self["link"].flatMap(LinkHeader.next) }
 
+    /// The number of documents that there are in all, where a header says so.
+    var total: Int? {
+        let range = self["content-range"].flatMap { $0.hasPrefix("bytes") ? nil : $0.parts(separatedBy: "/").last }
+        return (self["x-total-count"] ?? range).flatMap { Int($0) }
+    }
+
+    /// `Last-Modified`, unless another change in that very second could go unnoticed.
+    var settledModification: String? {
+        time(in: "last-modified").flatMap { $0 < time(in: "date") ?? Instant.now.seconds ? self["last-modified"] : nil }
+    }
+
     /// The seconds that `Retry-After` asks for, which it gives as a number or a date.
     var retryDelay: Double? {
         guard let text = self["retry-after"] else { return nil }
         if let seconds = UInt32(text) { return Double(seconds) }
-        var time = dsh_calendar_time()
-        guard dsh_parse_time(text, "%a, %d %b %Y %H:%M:%S", &time) > 0,
-            let days = CivilDate(year: Int(time.year), month: Int(time.month), day: Int(time.day)).daysSince1970
-        else { return nil }
-        return Double(
-            max(0, days * 86400 + Int(time.hour * 3600 + time.minute * 60 + time.second) - Instant.now.seconds))
+        return time(in: "retry-after").map { Double(max(0, $0 - Instant.now.seconds)) }
+    }
+
+    /// A header's date, in seconds since 1970.
+    func time(in header: String) -> Int? {
+        self[header].flatMap { try? DatePattern.instant(in: Bytes($0), pattern: "%a, %d %b %Y %T %Z") }?.seconds
     }
 }
 

@@ -3,10 +3,16 @@ struct Page {
     let body: any ByteSource
     /// Where it was found, after redirects.
     let url: WebAddress
-    let next: WebAddress?
+    var next: WebAddress?
     let isLines: Bool
     /// `ETag` and `Last-Modified`.
     var validators: (tag: String?, date: String?) = (nil, nil)
+    /// `X-Total-Count`, or the total in `Content-Range`.
+    var total: Int?
+    /// Its status was 206.
+    var isPartial: Bool = false
+    /// The request's parameters and headers that did not come along to it.
+    var omitted: [String] = []
 }
 
 /// Replies kept on disk, each under a digest of its URL and headers. docs/storage.md describes the format.
@@ -18,7 +24,7 @@ struct ReplyCache {
     private let files: CacheFolder
 
     init(options: SessionOptions) {
-        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, header: "docshell-reply 1\n")
+        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, format: "docshell-reply", version: 2)
     }
 
     private func identity(_ url: WebAddress, _ request: Request) -> String {
@@ -30,7 +36,8 @@ struct ReplyCache {
     }
 
     func page(for url: WebAddress, of request: Request) -> Page? {
-        guard let (record, body) = files.read(name(url, request)), record["digest"]?.string == (try? Digest.of(body)),
+        guard let entry = files.read(name(url, request)), case (let record, let body) = (entry.record, entry.body),
+            record["digest"]?.string == (try? Digest.of(body)),
             let veiled = record["links"]?.text?.percentDecoded,
             let links = try? Value(parsing: veil(veiled, url, request), name: ""),
             let found = try? WebAddress(links["url"]?.string ?? "")
@@ -38,7 +45,10 @@ struct ReplyCache {
         return Page(
             body: body, url: found, next: try? links["next"]?.string.map(WebAddress.init),
             isLines: record["lines"]?.isTrue == true,
-            validators: (record["tag"]?.string, record["date"]?.string))
+            // Version 1 kept no totals, which a "not modified" would not bring either.
+            validators: entry.hasCurrentFormat ? (record["tag"]?.string, record["date"]?.string) : (nil, nil),
+            total: record["total"]?.wholeNumber, isPartial: record["partial"]?.isTrue == true,
+            omitted: record["omitted"]?.asList.compactMap(\.string) ?? [])
     }
 
     /// Redirects and next links often repeat a request's secrets. They are stored under a mask that is made of
@@ -54,6 +64,8 @@ struct ReplyCache {
         let record = Value(members: [
             "tag": text(page.validators.tag), "date": text(page.validators.date),
             "links": Value(veil(links.json, url, request).percentEncoded),
+            "total": page.total.map { .integer($0) } ?? .null, "partial": .bool(page.isPartial),
+            "omitted": .list(page.omitted.map { Value($0) }),
             "lines": .bool(page.isLines), "digest": text(try? Digest.of(page.body)),
         ])
         try? files.write(name(url, request), record: record) { try page.body.forEachBlock($0) }

@@ -5,17 +5,36 @@ struct Request: Hashable {
         let value: String
     }
 
+    struct Paging: Hashable {
+        /// Where each page has its documents, or empty for the usual places.
+        let documents: [String]
+        let cursor: PageCursor?
+    }
+
+    /// These say what is wanted, and not who asks, so they go to any address.
+    private static let publicHeaders: [String] = ["accept", "accept-language", "user-agent"]
+    /// Parts of the names of parameters and headers that say who asks.
+    private static let credentialWords: [String] = [
+        "auth", "cookie", "credential", "jwt", "key", "pass", "secret", "session", "sig", "token",
+    ]
+    /// The words that the names of paging parameters end in.
+    private static let pageWords: [String] = [
+        "page", "pagesize", "size", "limit", "offset", "start", "end", "skip", "top", "first", "count", "max",
+        "maxresults",
+        "cursor", "after", "before",
+    ]
+
     /// With the parameters added.
     let url: WebAddress
     /// `name=value`, encoded.
     private let parameters: [String]
     private let headers: [Pair]
-    /// Set for `paged`: where each page has its documents, or empty for the usual places.
-    let documentsPath: [String]?
+    /// Set for `paged`.
+    let paging: Paging?
     let isREST: Bool
 
     init(
-        url text: String, parameters: [Pair] = [], headers: [Pair] = [], documentsPath: [String]? = nil,
+        url text: String, parameters: [Pair] = [], headers: [Pair] = [], paging: Paging? = nil,
         isREST: Bool = false
     ) throws {
         for header in headers {
@@ -36,7 +55,7 @@ struct Request: Hashable {
         url.query += self.parameters
         self.url = url
         self.headers = headers
-        self.documentsPath = documentsPath
+        self.paging = paging
         self.isREST = isREST
     }
 
@@ -49,7 +68,36 @@ struct Request: Hashable {
 
     /// The headers that may go to an address.
     func headers(for address: WebAddress) -> [Pair] {
-        address.origin == url.origin ? headers : []
+        address.isWithinOrigin(of: url) ? headers : headers.filter { Self.publicHeaders.contains($0.name.lowercased()) }
+    }
+
+    /// Whether it asks for one page, or for so many documents, and so expects no more.
+    var namesItsPage: Bool {
+        headers.contains { $0.name.lowercased() == "range" }
+            || url.query.contains { pair in
+                let name = Inflection.snakeCase(Self.decoded(WebAddress.name(ofParameter: pair)).string)
+                let words = name.split { !$0.isLetter }.map(String.init)
+                return words.first == "page" || words.first == "max" && words.last == "results"
+                    || words.last.map(Self.pageWords.contains) == true
+            }
+    }
+
+    /// The parameters and headers that may change the answer and that would not go along on a redirect.
+    func omissions(following link: String, from current: WebAddress) throws -> [String] {
+        let (offered, next) = (try? current.resolving(link), try following(link, from: current, isNextPage: false))
+        func names(_ address: WebAddress?) -> [String] {
+            address?.query.map { Self.decoded(WebAddress.name(ofParameter: $0)).string } ?? []
+        }
+        // Where the path changes, the server has made a new address of the old one, and chose its parameters.
+        let isSamePath = current.path.split(separator: "/") == next.path.split(separator: "/")
+        let parameters = names(url).filter { name in
+            !names(next).contains(name)
+                && (names(offered).contains(name) || isSamePath && names(current).contains(name))
+        }
+        let dropped = headers(for: current).filter { !headers(for: next).contains($0) }.map(\.name)
+        return (parameters + dropped).filter { !Self.credentialWords.contains(where: $0.lowercased().includes) }.map {
+            "`\($0)`"
+        }
     }
 
     /// Where a redirect or a next link leads. What was given for this request's origin goes along within
@@ -61,7 +109,7 @@ struct Request: Hashable {
         } catch let diagnostic as Diagnostic {
             throw Diagnostic("\(current.shown) leads on to another address: \(diagnostic.message)")
         }
-        guard next.origin == url.origin else {
+        guard next.isWithinOrigin(of: url) else {
             let given = Set(url.query.map(Self.decoded))
             next.query.removeAll { given.contains(Self.decoded($0)) }
             return next.credentials == url.credentials ? next.with(credentials: "") : next

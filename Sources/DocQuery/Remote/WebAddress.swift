@@ -50,6 +50,27 @@ struct WebAddress: Hashable {
         return "\(scheme)://\(host)" + (hasPort ? "" : scheme == "http" ? ":80" : ":443")
     }
 
+    /// Without the port.
+    private var hostName: [String] { origin.parts(separatedBy: ":").dropFirst().dropLast() }
+
+    /// Whether it has the other's origin, or is the same host over https.
+    func isWithinOrigin(of other: WebAddress) -> Bool {
+        origin == other.origin || (other.scheme == "http" && scheme == "https" && hostName == other.hostName)
+    }
+
+    var withoutQuery: WebAddress {
+        var address = self
+        address.query = []
+        return address
+    }
+
+    func setting(_ parameter: String, to value: Bytes) -> WebAddress {
+        var address = self
+        address.query.removeAll { Bytes(Self.name(ofParameter: $0)).percentDecoded == Bytes(parameter) }
+        address.query.append(Bytes(parameter).percentEncoded + "=" + value.percentEncoded)
+        return address
+    }
+
     static func name(ofParameter pair: String) -> String {
         pair.parts(separatedBy: "=")[0]
     }
@@ -78,10 +99,10 @@ struct WebAddress: Hashable {
         return resolved
     }
 
-    /// With one more segment, which is encoded already.
+    /// With one more segment, which is encoded already. A slash at the end stays at the end.
     func appending(segment: String) -> WebAddress {
         var address = self
-        address.path = Paths.join(path, segment)
+        address.path = Paths.join(path, segment) + (path != "/" && path.hasSuffix("/") ? "/" : "")
         return address
     }
 

@@ -4,13 +4,24 @@ final class Shape {
         case null, bool, int, double, string, date, uuid, list, object
     }
 
+    struct IntegerNeeds: OptionSet {
+        let rawValue: UInt8
+
+        static let sign: IntegerNeeds = IntegerNeeds(rawValue: 1)
+        /// One does not fit an `Int64`.
+        static let allOf64Bits: IntegerNeeds = IntegerNeeds(rawValue: 2)
+        static let moreThan64Bits: IntegerNeeds = IntegerNeeds(rawValue: 4)
+        static let moreThan38Digits: IntegerNeeds = IntegerNeeds(rawValue: 8)
+    }
+
     /// In order of first appearance.
     private(set) var counts: [(kind: Kind, count: Int)] = []
     private(set) var members: [(name: Bytes, shape: Shape)] = []
     private(set) var element: Shape?
     private(set) var example: Value = .null
-    /// An integer that does not fit 64 bits, and a number that does not fit a double.
-    private(set) var hasHugeInteger: Bool = false
+    /// What it takes to hold each of the integers exactly.
+    private(set) var integers: IntegerNeeds = []
+    /// A number that does not fit a double.
     private(set) var hasHugeNumber: Bool = false
     /// A date that is no RFC 3339 date-time.
     private(set) var hasLooseDate: Bool = false
@@ -46,13 +57,14 @@ final class Shape {
         return shape
     }
 
-    func add(_ value: Value) {
+    func add(_ value: Value, monitor: Monitor? = nil) throws {
+        if monitor?.isCancelled == true { try monitor?.check() }
         note(kind(of: value))
         if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
             example = value.kept()
         }
-        for (name, child) in value.members ?? Members() { member(name).add(child) }
-        value.forEachElement { elementShape().add($0) }
+        for (name, child) in value.members ?? Members() { try member(name).add(child, monitor: monitor) }
+        try value.forEachElement { try elementShape().add($0, monitor: monitor) }
     }
 
     private func kind(of value: Value) -> Kind {
@@ -63,7 +75,13 @@ final class Shape {
         case .object: return .object
         case .number:
             guard let numeral = value.numeral else { return .double }
-            if numeral.isSpelledAsInteger, numeral.integer == nil { hasHugeInteger = true }
+            if numeral.isNegative { integers.insert(.sign) }
+            if numeral.isSpelledAsInteger, numeral.integer == nil {
+                let digits = value.plainText
+                integers.insert(
+                    UInt64(digits.string) != nil
+                        ? .allOf64Bits : digits.count(where: \.isDigit) <= 38 ? .moreThan64Bits : .moreThan38Digits)
+            }
             if numeral.shortDouble == nil, let double = Double(value.plainText.string), !double.isNormal,
                 numeral.significand != 0
             {
@@ -87,7 +105,7 @@ final class Shape {
         for (kind, count) in other.counts { note(kind, times: count) }
         for (name, shape) in other.members { member(name).merge(shape) }
         if let theirs = other.element { elementShape().merge(theirs) }
-        hasHugeInteger = hasHugeInteger || other.hasHugeInteger
+        integers.formUnion(other.integers)
         hasHugeNumber = hasHugeNumber || other.hasHugeNumber
         hasLooseDate = hasLooseDate || other.hasLooseDate
     }

@@ -19,7 +19,7 @@ final class SwiftModels {
     /// The kinds that need a Swift type of their own: integers go with fractions, and dates and UUIDs with other text.
     private func cases(of shape: Shape) -> [Shape.Kind] {
         let texts = shape.kinds.filter { [.string, .date, .uuid].contains($0) }
-        let isFractional = shape.count(of: .double) > 0 || shape.hasHugeInteger
+        let isFractional = shape.count(of: .double) > 0
         let kinds = shape.kinds.map {
             texts.count > 1 && texts.contains($0) ? .string : $0 == .int && isFractional ? .double : $0
         }
@@ -44,8 +44,10 @@ final class SwiftModels {
         switch kind {
         case .null, .string: return "String"
         case .bool: return "Bool"
-        case .int: return "Int"
-        case .double: return "Double"
+        case .int, .double:
+            if shape.integers.contains(.moreThan38Digits) { return "Double" }
+            if shape.integers.subtracting(.sign).isEmpty { return kind == .int ? "Int" : "Double" }
+            return kind == .int && shape.integers == .allOf64Bits ? "UInt64" : "Decimal"
         case .uuid: return "UUID"
         case .date:
             usesDates = true

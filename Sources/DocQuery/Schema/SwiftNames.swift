@@ -15,9 +15,9 @@ struct SwiftNames {
 
     /// A type with one of these names would hide what the generated code uses.
     private static let unusableTypes: [String] = """
-        Any AnyObject Array Bool Calendar Codable CodingKey CodingKeys Data Date DateComponents Decodable Decoder DecodingError \
+        Any AnyObject Array Bool Calendar Codable CodingKey CodingKeys Data Date DateComponents Decimal Decodable Decoder DecodingError \
         Dictionary Double Encodable Encoder Equatable Foundation Hashable Hasher ID Identifiable Int JSONDecoder Optional Protocol \
-        RawValue Self Sendable String Substring Swift TimeZone Type UUID
+        RawValue Self Sendable String Substring Swift TimeZone Type UInt64 UUID
         """.parts(separatedBy: " ")
 
     private var taken: Set<String>

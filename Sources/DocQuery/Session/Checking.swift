@@ -1,12 +1,12 @@
 extension Session {
     func check(_ name: String?, in statement: Statement) throws {
-        let problems = try perform(statement) { _ in
+        let problems = try perform(statement) { _ -> [Value] in
             let listings = Listings(catalog: catalog)
-            return try (name.map { [try catalog.collection(named: $0)] } ?? listings.readableCollections()).flatMap {
-                collection in
-                try IntegrityCheck(collection, relations: listings.relations(from: [collection]), catalog: catalog)
+            func problems(in collection: Dataset) throws -> [Value] {
+                try IntegrityCheck(collection, relations: listings.relations(from: collection), catalog: catalog)
                     .problems()
             }
+            return try name.map { try problems(in: catalog.collection(named: $0)) } ?? listings.mapCollections(problems)
         }
         try show(.list(problems), as: .list)
         guard problems.isEmpty else { throw Diagnostic("`check` found \(problems.count.counted("problem"))") }

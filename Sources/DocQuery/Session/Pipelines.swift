@@ -6,13 +6,16 @@ extension Session {
         }
         let output = SinkOperator(
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
+        output.sink.expect(ResultColumns(of: pipeline))
         let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
             let plan = try compiler.plan(pipeline, in: Scope())
             try plan.runner(into: output)(.none)
             return plan.scope.document
         }
         guard options.isInteractive else { return }
-        variables["_"] = output.keptResult.map { Variable(value: $0, origin: origin?.keeping($0)) }
+        variables["_"] = output.keptResult.map {
+            Variable(value: $0, origin: origin?.keeping($0), shortfalls: latestShortfalls)
+        }
     }
 
     func keepResult(of pipeline: Pipeline, in statement: Statement) throws -> Variable {
@@ -23,7 +26,7 @@ extension Session {
             let (node, origin) = try compiler.compile(pipeline.expression, in: Scope())
             let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept().opened() }
             try value.requireWithinLimits()
-            return Variable(value: value, origin: origin?.keeping(value))
+            return Variable(value: value, origin: origin?.keeping(value), shortfalls: compiler.context.shortfalls)
         }
     }
 
@@ -83,6 +86,7 @@ extension Session {
         let output = SinkOperator(
             ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append),
             keepsResult: keepsResult, limit: .max)
+        output.sink.expect(ResultColumns(of: pipeline))
         try plan.runner(into: output)(.none)
         try output.sink.finish()
         let name = try produce(spool.finish(), at: path, overwrites: overwrites)
@@ -131,6 +135,8 @@ extension Session {
     }
 
     func explain(_ pipeline: Pipeline, in statement: Statement) throws {
+        catalog.remote.isPretending = true
+        defer { catalog.remote.isPretending = false }
         let notes = try perform(statement) { compiler in
             compiler.explains = true
             _ = try compiler.plan(

@@ -11,6 +11,8 @@ package final class Session {
     private var runDepth: Int = 0
     /// The warnings of the current statement, which a loop does not repeat.
     var reported: Set<String> = []
+    /// Of the replies that the last `perform` rested on.
+    private(set) var latestShortfalls: [Shortfall] = []
 
     package init(folder: String, options: SessionOptions, monitor: Monitor, host: any SessionHost) throws {
         guard FileStatus(path: folder)?.isFolder == true else { throw Diagnostic("there is no folder \(folder)") }
@@ -49,12 +51,24 @@ package final class Session {
         variables[name] = Variable(value: value.kept())
     }
 
-    /// Loads a file or URL that the command line names.
-    package func load(_ place: String, as name: String?) throws {
-        var (address, stem) = try catalog.address(of: place, clause: nil)
-        address.memberNames = [name ?? stem, stem]
-        try noteIfMissing(address)
-        catalog.load(address, as: name ?? stem, sharesMembers: name == nil)
+    /// Loads the files and URLs that the command line names.
+    package func load(_ sources: [(name: String?, place: String)]) throws {
+        var taken: [(name: String, location: Address.Location, label: String)] = []
+        for (given, place) in sources {
+            var (address, stem) = try catalog.address(of: place, clause: nil)
+            let name = given ?? stem
+            let label =
+                if case .url(let request) = address.location { request.url.shown } else { workspace.name(of: place) }
+            if let earlier = taken.first(where: { Catalog.matches(name, $0.name) && $0.location != address.location }) {
+                throw Diagnostic(
+                    "both \(earlier.label) and \(label) would be called `\(name)`",
+                    hint: "give each a name of its own: a=\(earlier.label) b=\(label)", kind: .syntax)
+            }
+            taken.append((name, address.location, label))
+            address.memberNames = [name, stem]
+            try noteIfMissing(address)
+            catalog.load(address, as: name, sharesMembers: given == nil)
+        }
     }
 
     /// Runs a statement at the top of a script. Inside a transaction, a failure takes back just this statement.
@@ -80,8 +94,9 @@ package final class Session {
         try monitor.check()
         do {
             try dispatch(statement)
-        } catch let error as Diagnostic where error.span == nil && error.excerpt == nil && error.kind != .cancelled {
-            throw Diagnostic.placing(error, at: statement.span)
+        } catch var error as Diagnostic where error.kind != .cancelled {
+            if error.cause == .memory, error.hints.isEmpty { error.hints = [statement.memoryHint] }
+            throw error.excerpt == nil ? Diagnostic.placing(error, at: statement.span) : error
         }
     }
 
@@ -132,24 +147,36 @@ package final class Session {
         _ body: (Compiler) throws -> Result
     ) throws -> Result {
         var warnings: [Diagnostic] = []
-        let result = try transactions.perform(statement, writes: writes) {
-            let context = Context(
-                catalog: catalog, variables: variables, expressions: statement.expressions,
-                checksWholeFiles: writes || transactions.isOpen)
-            defer { context.close() }
-            defer { catalog.remote.warnings = [] }
-            let result = try body(Compiler(context))
-            try context.settleDoubts(isFatal: doubtsAreFatal)
-            try workspace.requireIntact()
-            warnings = catalog.remote.warnings + context.warnings
-            if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+        func deliverWarnings() {
+            for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted
+            {
+                host.warn(warning)
+            }
+        }
+        do {
+            let result = try transactions.perform(statement, writes: writes) {
+                let context = Context(
+                    catalog: catalog, variables: variables, expressions: statement.expressions,
+                    checksWholeFiles: writes || transactions.isOpen)
+                defer { context.close() }
+                context.forgetShortfalls()
+                let outcome = Swift.Result { try body(Compiler(context)) }
+                // Whoever leaves early has still seen a part of the answer.
+                if case .failure(let error) = outcome, !(error is ReaderGone) { throw error }
+                try context.settleDoubts(isFatal: doubtsAreFatal)
+                try workspace.requireIntact()
+                warnings = context.allWarnings
+                latestShortfalls = context.shortfalls
+                if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+                return try outcome.get()
+            }
+            try finish()
+            deliverWarnings()
             return result
+        } catch let gone as ReaderGone {
+            deliverWarnings()
+            throw gone
         }
-        try finish()
-        for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted {
-            host.warn(warning)
-        }
-        return result
     }
 
     /// Prints a value that a statement has made.
@@ -175,7 +202,7 @@ package final class Session {
         let earlier = variables[name]
         defer { variables[name] = earlier }
         for element in list.value.asList {
-            variables[name] = Variable(value: element, origin: list.origin)
+            variables[name] = Variable(value: element, origin: list.origin, shortfalls: list.shortfalls)
             try execute(body)
         }
     }

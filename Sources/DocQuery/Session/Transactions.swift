@@ -129,19 +129,12 @@ final class Transactions {
 
     /// For a look at the files from outside any statement, which must not count as a transaction's read.
     func looking<Result>(_ body: () -> Result) -> Result {
-        let read = Set(workspace.pinned.filter { $0.value.isUsed }.keys)
-        defer {
-            for (path, file) in workspace.pinned where !read.contains(path) { file.isUsed = false }
-            workspace.unpinUnused()
-        }
-        return body()
+        workspace.peeking(body)
     }
 
     private func save(_ description: String?, checksReads: Bool) throws {
         let pending = try workspace.pendingFiles()
-        if options.failsOnWarning, let linked = workspace.hardLinkWarnings(for: pending).first {
-            throw linked.asFailure
-        }
+
         let lines =
             options.isInteractive
             ? try pending.filter { !$0.file.isProduct }.flatMap {
@@ -256,9 +249,10 @@ final class Transactions {
 
     private func printDiff() throws {
         let output = ByteBuffer()
-        for pending in try workspace.pendingFiles() {
+        let diffs = try workspace.pendingFiles().map(UnifiedDiff.init)
+        for diff in diffs.filter({ !$0.isOfEmptyFile }) + diffs.filter(\.isOfEmptyFile) {
             wouldChange = true
-            try UnifiedDiff(pending).write { line in
+            try diff.write { line in
                 output.append(line)
                 guard output.count > 1 << 16 else { return }
                 try workspace.monitor.check()
@@ -267,6 +261,7 @@ final class Transactions {
             }
         }
         if output.count > 0 { try host.write(output.bytes()) }
+        for obstacle in diffs.compactMap(\.obstacle) { host.warn(obstacle) }
         (pretendedCommits, pretendedUndos) = ([], 0)
         workspace.release()
     }
@@ -295,6 +290,11 @@ final class Transactions {
         let record = try alone(nil, files: [], writes: true) {
             guard let path = history.recordPaths.dropFirst(pretendedUndos).first else {
                 throw Diagnostic("there is nothing to undo in this store")
+            }
+            guard !UndoHistory.isGap(path) else {
+                throw Diagnostic(
+                    "the last change could not be recorded, so it cannot be undone",
+                    hint: "`undo` does not pass over it to the changes before")
             }
             let record = try UndoRecord(path: path)
             try workspace.requireLocks(on: Set(record.files.map { Paths.folder(of: $0.path) }))

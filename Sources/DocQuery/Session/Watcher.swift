@@ -68,6 +68,7 @@ final class Watcher {
         guard let sink = session.host.makeLiveSink(title: statement.span.shownText) else {
             return try writeEvents(from: shown, to: result)
         }
+        sink.expect(ResultColumns(of: pipeline))
         try sink.start(result.isList ? .list : .single)
         for row in result.elements ?? [result] { try sink.push(row) }
         try sink.finish()

@@ -1,25 +1,34 @@
 import DocLibc
 
 /// A private folder of files that can be made again: each has a header line with its format's version, a
-/// line of JSON, and a body. A file of another version, or a damaged one, counts as missing.
+/// line of JSON, and a body. A file of a later version, or a damaged one, counts as missing.
 struct CacheFolder {
-    private let folder: String?
-    private let header: Bytes
+    struct Entry {
+        let record: Value
+        let body: any ByteSource
+        let hasCurrentFormat: Bool
+    }
 
-    init(_ folder: String?, header: String) {
+    private let folder: String?
+    /// One for each version of the format, the current one last.
+    private let headers: [Bytes]
+
+    init(_ folder: String?, format: String, version: Int) {
         self.folder = folder
-        self.header = Bytes(header)
+        headers = (1...version).map { Bytes("\(format) \($0)\n") }
     }
 
     var names: [String] { folder.map { Paths.entries(of: $0).filter { !$0.includes(".") } } ?? [] }
 
-    func read(_ name: String) -> (record: Value, body: any ByteSource)? {
+    func read(_ name: String) -> Entry? {
         guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)),
             let head = try? file.bytes(0..<min(file.count, 64 << 10)),
-            head.hasPrefix(header), let end = head[header.count...].firstIndex(of: .lineFeed),
+            let header = headers.first(where: head.hasPrefix),
+            let end = head[header.count...].firstIndex(of: .lineFeed),
             let record = try? Value(parsing: head.slice(header.count..<end), name: name)
         else { return nil }
-        return (record, SplicedSource(original: file, pieces: [.init(source: nil, range: end + 1..<file.count)]))
+        let body = SplicedSource(original: file, pieces: [.init(source: nil, range: end + 1..<file.count)])
+        return Entry(record: record, body: body, hasCurrentFormat: header == headers.last)
     }
 
     /// `body` is given the way to append to the file, which appears only when it is whole.
@@ -32,7 +41,7 @@ struct CacheFolder {
             let system = SystemFileSystem()
             let descriptor = try system.create(draft, mode: 0o600)
             defer { try? system.close(descriptor) }
-            try system.write(Bytes(joining: [header, record.json, Bytes("\n")]), to: descriptor)
+            try system.write(Bytes(joining: headers.suffix(1) + [record.json, Bytes("\n")]), to: descriptor)
             try body { try system.write($0, to: descriptor) }
             try system.rename(draft, to: Paths.join(folder, name))
         }

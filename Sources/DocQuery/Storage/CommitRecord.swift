@@ -9,16 +9,21 @@ struct CommitRecord {
         let existed: Bool
         /// The digest of the new content; nil where the commit removes the file.
         let digest: String?
+        /// For a log that is appended to in place: its size before. The staged file then holds the new lines.
+        var appendsAt: Int?
     }
 
     static let fileName: String = ".docshell-commit"
-    private static let format: Int = 1
+    /// Version 2 adds appends. A record with none is written as version 1, which earlier releases can recover.
+    private static let format: Int = 2
 
     let folder: String
     let identifier: String
     /// Every folder of the commit. The commit is unfinished for as long as the first one has its record.
     let folders: [String]
     let entries: [Entry]
+    /// Whether the commit appends to a file, in whichever of its folders.
+    var hasAppends: Bool = false
 
     var path: String { Paths.join(folder, Self.fileName) }
     /// The name that the record has before it counts, and after.
@@ -44,13 +49,14 @@ struct CommitRecord {
 
     var text: Bytes {
         Value(members: [
-            "format": .integer(Self.format), "id": Value(identifier),
+            "format": .integer(hasAppends ? Self.format : 1), "id": Value(identifier),
             "folders": .list(folders.map { Value(Paths.relative($0, to: folder)) }),
             "files": .list(
                 entries.map {
                     Value(members: [
                         "name": Value($0.name), "existed": .bool($0.existed),
                         "digest": $0.digest.map { Value($0) } ?? .null,
+                        "appendsAt": $0.appendsAt.map { .integer($0) } ?? .null,
                     ])
                 }),
         ]).json
@@ -68,7 +74,7 @@ struct CommitRecord {
         let entries = value?["files"]?.elements?.map { file in
             Entry(
                 name: file["name"]?.string ?? "", existed: file["existed"]?.isTrue ?? true,
-                digest: file["digest"]?.string)
+                digest: file["digest"]?.string, appendsAt: file["appendsAt"]?.wholeNumber.map { max(0, $0) })
         }
         let folders = value?["folders"]?.elements?.map { Paths.resolved(Paths.join(folder, $0.string ?? ".")) }
         guard let identifier = value?["id"]?.string, identifier.utf8.allSatisfy({ $0.hexValue != nil }), let entries,
@@ -90,8 +96,28 @@ struct CommitRecord {
         return records[0] == nil ? [] : records.compactMap { $0 }
     }
 
-    /// Whether that file is as the commit left it.
+    /// Nil for a file that is replaced.
+    func appendix(_ index: Int) -> Appendix? {
+        guard let offset = entries[index].appendsAt, let staged = try? OpenFile(path: stagedPath(index)),
+            let bytes = try? staged.bytes(0..<staged.count)
+        else { return nil }
+        return Appendix(path: targetPath(index), bytes: bytes, offset: offset)
+    }
+
+    /// Whether a commit that appends got through all of its steps. It then counts, as equal lines from another
+    /// program could not be told from its own.
+    static func hasAppendedAll(_ records: [CommitRecord]) throws -> Bool {
+        try records.contains { $0.entries.contains { $0.appendsAt != nil } }
+            && records.allSatisfy { record in
+                try record.entries.indices.allSatisfy {
+                    try record.appendix($0).map { try $0.trace()?.isWhole == true } ?? record.isApplied($0)
+                }
+            }
+    }
+
+    /// Whether that file is as the commit left it, and was replaced.
     func isApplied(_ index: Int) -> Bool {
+        guard entries[index].appendsAt == nil else { return false }
         let hasBackup = FileStatus(path: backupPath(index)) != nil
         return hasBackup == entries[index].existed && Digest.of(path: targetPath(index)) == entries[index].digest
     }

@@ -29,6 +29,10 @@ package struct FileStatus {
     var stampText: String { stamp.map { String($0) }.joined(separator: " ") }
     var modified: Int { Int(status.modified) }
 
+    func isSameFile(as other: FileStatus) -> Bool {
+        (status.device, status.inode) == (other.status.device, other.status.inode)
+    }
+
     /// Leaves out the change time, which a link or a rename also sets.
     func hasSameContent(as other: FileStatus) -> Bool {
         (status.device, status.inode, status.size, status.modified) == (

@@ -15,6 +15,11 @@ protocol FileSystem {
     func rename(_ path: String, to newPath: String) throws
     func remove(_ path: String) throws
     func syncFolder(_ path: String) throws
+    func openToAppend(_ path: String) throws -> Int32
+    /// Durably.
+    func overwrite(_ path: String, at offset: Int, with bytes: Bytes) throws
+    /// Durably.
+    func truncate(_ path: String, to size: Int) throws
 }
 
 struct SystemFileSystem: FileSystem {
@@ -77,6 +82,29 @@ struct SystemFileSystem: FileSystem {
         defer { _ = DocLibc.close(descriptor) }
         // EINVAL: this file system has nothing to sync for a folder.
         guard dsh_sync(descriptor) == 0 || errno == EINVAL else { throw SystemError() }
+    }
+
+    func openToAppend(_ path: String) throws -> Int32 {
+        try SystemError.check { open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC) }
+    }
+
+    func overwrite(_ path: String, at offset: Int, with bytes: Bytes) throws {
+        try changeInPlace(path) { descriptor in
+            try SystemError.check { lseek(descriptor, off_t(offset), SEEK_SET) }
+            try write(bytes, to: descriptor)
+        }
+    }
+
+    func truncate(_ path: String, to size: Int) throws {
+        try changeInPlace(path) { descriptor in try SystemError.check { ftruncate(descriptor, off_t(size)) } }
+    }
+
+    /// It follows no link, as a commit record from elsewhere must not reach outside its folder.
+    private func changeInPlace(_ path: String, _ change: (Int32) throws -> Void) throws {
+        let descriptor = try SystemError.check { open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC) }
+        defer { _ = DocLibc.close(descriptor) }
+        try change(descriptor)
+        try sync(descriptor)
     }
 }
 

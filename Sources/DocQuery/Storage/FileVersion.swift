@@ -2,6 +2,13 @@ import DocLibc
 
 /// One state of one file on disk, or the fact that there is no such file.
 final class FileVersion {
+    /// What to read instead of a file that an unfinished commit has changed.
+    enum Substitute {
+        case nothing
+        case backup(String)
+        case without(Range<Int>)
+    }
+
     /// A file up to this size is read once, whole.
     private static let memoryLimit: Int = 2 << 20
 
@@ -13,12 +20,20 @@ final class FileVersion {
     private let wasSettled: Bool
     private var loaded: (any ByteSource)?
 
-    /// `substitute` is where the file's content is to be read instead; nothing if it is to count as missing.
-    init(path: String, name: String, substitute: String?? = nil) throws {
+    private var hidden: Range<Int>?
+
+    init(path: String, name: String, isLog: Bool = false, substitute: Substitute? = nil) throws {
         self.path = path
         self.name = name
+        var place: String? = path
+        switch substitute {
+        case .nothing: place = nil
+        case .backup(let backup): place = backup
+        case .without(let range): hidden = range
+        case nil: break
+        }
         do {
-            file = try (substitute ?? path).map { try OpenFile(path: $0, name: name) }
+            file = try place.map { try OpenFile(path: $0, name: name, isLog: isLog) }
         } catch let error as SystemError {
             guard error.code == ENOENT else { throw Diagnostic("cannot read \(name): \(error.reason)") }
             file = nil
@@ -43,6 +58,7 @@ final class FileVersion {
             try monitor.sleep(seconds: file.status.secondsUntilSettled)
             source = file
         }
+        if let hidden { source = SplicedSource(source, without: hidden.clamped(to: 0..<source.count)) }
         loaded = source
         return source
     }
@@ -51,7 +67,18 @@ final class FileVersion {
     var hasSameStamp: Bool { FileStatus(path: path)?.stamp == file?.status.stamp }
 
     /// Whether what was learnt of this version can serve a later statement.
-    var isReusable: Bool { (wasSettled || loaded is OpenFile) && hasSameStamp }
+    var isReusable: Bool { (wasSettled || loaded is OpenFile) && hidden == nil && hasSameStamp }
+
+    /// Whether the path still holds these bytes of a log, with more behind them.
+    var hasOnlyGrown: Bool {
+        guard let file, FileStatus(path: path)?.isSameFile(as: file.status) == true else { return false }
+        return file.isIntact && file.hasGrown
+    }
+
+    var otherWriter: OtherWriter? { file.flatMap { OtherWriter.of($0, at: path) } }
+
+    /// Whether another program is, or has been, adding to it.
+    var isLive: Bool { otherWriter != nil || hasOnlyGrown }
 
     /// Whether the path still holds these bytes.
     func isCurrent() -> Bool {

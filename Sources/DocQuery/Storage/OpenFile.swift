@@ -1,4 +1,5 @@
 import DocLibc
+import Synchronization
 
 /// A file that is open for reading. It goes on reading the same file when its path is replaced.
 final class OpenFile: ByteSource {
@@ -7,6 +8,10 @@ final class OpenFile: ByteSource {
     let name: String
 
     var count: Int { status.size }
+    /// The first and last bytes of a log, by which growing is told from being written anew.
+    private var edges: [Bytes]?
+    private let wasSeenGrown: Atomic<Bool> = Atomic(false)
+    var hasGrown: Bool { wasSeenGrown.load(ordering: .relaxed) }
 
     /// Takes over the descriptor.
     init(descriptor: Int32, name: String) throws {
@@ -15,11 +20,13 @@ final class OpenFile: ByteSource {
         self.name = name
     }
 
-    convenience init(path: String, name: String? = nil) throws {
+    /// A log is read as far as it reaches now, whatever is added to it meanwhile.
+    convenience init(path: String, name: String? = nil, isLog: Bool = false) throws {
         guard !path.utf8.contains(0) else { throw SystemError(EINVAL) }
         // Without O_NONBLOCK, opening a named pipe would wait for its writer.
         try self.init(
             descriptor: SystemError.check { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) }, name: name ?? path)
+        if isLog, status.isRegular { edges = readEdges() }
     }
 
     deinit {
@@ -39,14 +46,40 @@ final class OpenFile: ByteSource {
         }
     }
 
-    /// Whether nobody has written to this very file since it was opened.
-    var isIntact: Bool { (try? FileStatus(descriptor: descriptor))?.hasSameContent(as: status) ?? false }
+    private func readEdges() -> [Bytes]? {
+        try? [0..<min(count, 1024), max(0, count - 1024)..<count].map { range in
+            try Bytes(capacity: range.count) { target in
+                try read(range, into: target)
+                return range.count
+            }
+        }
+    }
+
+    /// Whether nobody has written to this very file since it was opened, other than at the end of a log.
+    var isIntact: Bool {
+        // An append sets the file's time a moment before its size.
+        for pause: UInt32 in [200, 2000, 20_000, 0] {
+            guard let now = try? FileStatus(descriptor: descriptor) else { return false }
+            if now.hasSameContent(as: status) { return true }
+            guard let edges, now.size >= count else { return false }
+            if now.size > count {
+                wasSeenGrown.store(true, ordering: .relaxed)
+                return readEdges() == edges
+            }
+            usleep(pause)
+        }
+        return false
+    }
 
     func requireUnchanged() throws {
         guard isIntact else { throw changedWhileReading }
     }
 
-    var changedWhileReading: Diagnostic {
+    var changedWhileReading: Diagnostic { .changedWhileReading(name) }
+}
+
+extension Diagnostic {
+    static func changedWhileReading(_ name: String) -> Diagnostic {
         Diagnostic(
             "another program changed \(name) while it was being read", hint: "run the statement again", cause: .conflict
         )

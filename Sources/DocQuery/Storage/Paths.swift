@@ -33,13 +33,19 @@ package enum Paths {
             return String(cString: real)
         }
         guard errno == ENOENT, linksLeft > 0, folder(of: path) != path else { return path }
+        guard let target = target(ofLink: path) else {
+            return join(resolved(folder(of: path), linksLeft: linksLeft - 1), name(of: path))
+        }
+        return resolved(join(folder(of: path), target), linksLeft: linksLeft - 1)
+    }
+
+    /// Nil unless it is a symbolic link.
+    static func target(ofLink path: String) -> String? {
         var target = [UInt8](repeating: 0, count: 4096)
         let length = target.withUnsafeMutableBytes { buffer in
             buffer.baseAddress.map { readlink(path, $0.assumingMemoryBound(to: CChar.self), buffer.count) } ?? -1
         }
-        guard length > 0 else { return join(resolved(folder(of: path), linksLeft: linksLeft - 1), name(of: path)) }
-        return resolved(
-            join(folder(of: path), String(decoding: target[..<length], as: UTF8.self)), linksLeft: linksLeft - 1)
+        return length > 0 ? String(decoding: target[..<length], as: UTF8.self) : nil
     }
 
     /// The way from a folder to a path; both are resolved.

@@ -8,16 +8,26 @@ struct Recovery {
     func recover(_ record: CommitRecord) throws {
         try SystemError.describing("recover the unfinished commit in \(record.folder)") {
             let unfinished = try record.unfinishedRecords()
-            if unfinished.contains(where: { $0.folder == record.folder }) {
-                try rollBack(unfinished)
-            } else {
-                try discard([record])
+            guard unfinished.contains(where: { $0.folder == record.folder }) else { return try discard([record]) }
+            guard try CommitRecord.hasAppendedAll(unfinished) else { return try rollBack(unfinished) }
+            for log in unfinished.flatMap({ $0.entries.indices.compactMap($0.appendix) }) {
+                let descriptor = try fileSystem.openToAppend(log.path)
+                defer { try? fileSystem.close(descriptor) }
+                try fileSystem.sync(descriptor)
             }
+            for record in unfinished { try fileSystem.syncFolder(record.folder) }
+            try discard([unfinished[0]])
+            try discard(unfinished)
         }
     }
 
     /// Puts the old files back. One that somebody has changed since is theirs, and stays.
-    func rollBack(_ records: [CommitRecord]) throws {
+    /// `begunAppends` are the paths whose appends were tried, where that is known.
+    func rollBack(_ records: [CommitRecord], begunAppends: Set<String>? = nil) throws {
+        for log in records.flatMap({ $0.entries.indices.compactMap($0.appendix) })
+        where begunAppends?.contains(log.path) != false {
+            try log.remove(on: fileSystem, hasBegun: begunAppends != nil)
+        }
         for record in records {
             for index in record.entries.indices where record.isApplied(index) {
                 if record.entries[index].existed {

@@ -19,6 +19,7 @@ package struct SessionOptions: Sendable {
     /// In seconds, for connecting and for each stall.
     package var timeout: Double = 30
     var bodyLimit: Int = 4 << 30
+    var undoByteLimit: Int = 256 << 20
     package var stateFolder: String? = Environment.stateFolder
     var cacheFolder: String? = Environment.cacheFolder
     /// The columns that charts and help may take.

@@ -13,12 +13,14 @@ struct UndoHistory {
     }
 
     private static let recordLimit: Int = 100
-    private static let byteLimit: Int = 256 << 20
 
     let store: String
     private let folder: String?
 
-    init(store: String, stateFolder: String?) {
+    private let byteLimit: Int
+
+    init(store: String, stateFolder: String?, byteLimit: Int) {
+        self.byteLimit = byteLimit
         self.store = store
         folder = stateFolder.map { Paths.join($0, "undo/" + Digest.of(text: store)) }
     }
@@ -32,9 +34,30 @@ struct UndoHistory {
         Paths.join(Paths.folder(of: path), Paths.stem(of: path) + "." + suffix)
     }
 
-    /// The records, newest first, that count.
+    /// Oldest first.
+    private var settledPaths: [String] { (paths(suffix: "undo") + paths(suffix: "gap")).sorted() }
+
+    /// Whether it stands for a commit that could not be recorded.
+    static func isGap(_ path: String) -> Bool { Paths.suffix(of: path) == "gap" }
+
+    private func nextPath(in folder: String, suffix: String) -> String {
+        let number = settledPaths.last.flatMap { Int(Paths.stem(of: $0)) } ?? 0
+        return Paths.join(folder, (number + 1).padded(to: 12) + "." + suffix)
+    }
+
+    /// Marks the place of a commit that has no record, with an empty file, for which even a full disk has room.
+    /// Returns its path; nil if there is nothing before it that `undo` could reach, or it cannot be written either.
+    func markGap() -> String? {
+        guard let folder, !settledPaths.isEmpty, case let path = nextPath(in: folder, suffix: "gap"),
+            let descriptor = try? SystemFileSystem().create(path, mode: 0o600)
+        else { return nil }
+        close(descriptor)
+        return path
+    }
+
+    /// The records and gaps that count, newest first.
     var recordPaths: [String] {
-        (paths(suffix: "undo") + paths(suffix: "pending").filter(matchesFiles)).sorted().reversed()
+        (settledPaths + paths(suffix: "pending").filter(matchesFiles)).sorted().reversed()
     }
 
     private func matchesFiles(_ path: String) -> Bool {
@@ -51,8 +74,7 @@ struct UndoHistory {
     /// Writes a pending record and returns its path.
     func prepare(_ edits: [Edit], digests: [String], statement: String) throws -> String {
         guard let folder else { throw Diagnostic("neither XDG_STATE_HOME nor HOME is set") }
-        let number = paths(suffix: "undo").last.flatMap { Int(Paths.stem(of: $0)) } ?? 0
-        let path = Paths.join(folder, (number + 1).padded(to: 12) + ".pending")
+        let path = nextPath(in: folder, suffix: "pending")
         do {
             try SystemError.describing("write in \(folder)") {
                 try Paths.makePrivateFolder(folder)
@@ -65,14 +87,19 @@ struct UndoHistory {
         return path
     }
 
-    /// Makes a pending record count, and drops the oldest ones past the limits.
-    func confirm(_ path: String) {
+    /// Makes a pending record count, and drops the oldest ones past the limits. Returns how many of those
+    /// went for their size.
+    @discardableResult
+    func confirm(_ path: String) -> Int {
         rename(path, Self.path(path, suffix: "undo"))
-        var total = 0
-        for (index, path) in paths(suffix: "undo").reversed().enumerated() {
+        var (total, crowdedOut) = (0, 0)
+        for (index, path) in settledPaths.reversed().enumerated() {
             total += FileStatus(path: path)?.size ?? 0
-            if index >= Self.recordLimit || (index > 0 && total > Self.byteLimit) { drop(path) }
+            guard index >= Self.recordLimit || (index > 0 && total > byteLimit) else { continue }
+            drop(path)
+            if index < Self.recordLimit, !Self.isGap(path) { crowdedOut += 1 }
         }
+        return crowdedOut
     }
 
     /// Makes a record pending again, and returns its new path.

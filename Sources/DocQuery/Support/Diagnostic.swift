@@ -11,6 +11,8 @@ package struct Diagnostic: Error, Sendable {
     /// What the library tells apart.
     package enum Cause: Sendable {
         case syntax, conflict, duplicateKey, missingCollection, malformedData
+        /// The library gives this no code.
+        case memory
     }
 
     package var kind: Kind
@@ -44,6 +46,11 @@ package struct Diagnostic: Error, Sendable {
         diagnostic.span = span
         return diagnostic
     }
+}
+
+/// Whoever reads the output has stopped reading.
+package struct ReaderGone: Error {
+    package init() {}
 }
 
 /// A place in a text, with the part of its line that is worth showing.

@@ -4,6 +4,7 @@ enum Inflection {
         ("person", "people"), ("child", "children"), ("movie", "movies"), ("cookie", "cookies"),
         ("status", "statuses"), ("series", "series"), ("species", "species"), ("news", "news"),
         ("hero", "heroes"), ("quiz", "quizzes"), ("shelf", "shelves"), ("leaf", "leaves"), ("cache", "caches"),
+        ("analysis", "analyses"), ("diagnosis", "diagnoses"), ("thesis", "theses"),
     ]
 
     static func plural(of word: String) -> String {
@@ -11,10 +12,36 @@ enum Inflection {
         if let pair = irregular.first(where: { lower.hasSuffix($0.singular) }) {
             return String(word.dropLast(pair.singular.count - 1)) + pair.plural.dropFirst()
         }
+        return regularPlural(of: word)
+    }
+
+    private static func regularPlural(of word: String) -> String {
+        let lower = word.lowercased()
         if lower.hasSuffix("y"), let before = lower.dropLast().last, !"aeiou".contains(before) {
             return word.dropLast() + "ies"
         }
         return word + (["s", "x", "z", "ch", "sh"].contains { lower.hasSuffix($0) } ? "es" : "s")
+    }
+
+    /// Endings that some words change in the plural, and others do not.
+    private static let foreignEndings: [(singular: String, plural: String)] = [
+        ("is", "es"), ("fe", "ves"), ("f", "ves"), ("o", "oes"), ("man", "men"), ("um", "a"), ("on", "a"), ("us", "i"),
+        ("ex", "ices"), ("ix", "ices"), ("a", "ae"),
+    ]
+
+    /// Every way in which people write a word's plural, the usual one first.
+    static func plurals(of word: String) -> [String] {
+        let others = foreignEndings.filter { word.lowercased().hasSuffix($0.singular) }.map {
+            word.dropLast($0.singular.count) + $0.plural
+        }
+        return [plural(of: word), regularPlural(of: word), word + "s"] + others.map { String($0) }
+    }
+
+    /// In lower case: what the last word of a name has in common with its singular, however that is formed.
+    static func sharedStem(of name: String) -> String {
+        let word = words(in: name).last?.lowercased() ?? ""
+        let ending = ["ople", "ices", "ves", "ies", "ren", "es", "en"].first { word.hasSuffix($0) }
+        return String(word.dropLast(ending?.count ?? 1))
     }
 
     static func singular(of word: String) -> String {

@@ -23,7 +23,7 @@ package final class Monitor: Sendable {
     private let onProgress: (@Sendable (Progress) -> Void)?
     private static let memoryCheckInterval: Int = 10_000_000
     /// Leaves room for an array to double between two checks.
-    private static let memoryLimit: Int = Int(dsh_memory_allowance()) / 10 * 6
+    private static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
 
     package init(onProgress: (@Sendable (Progress) -> Void)? = nil) {
         self.onProgress = onProgress
@@ -57,12 +57,18 @@ package final class Monitor: Sendable {
         try Self.requireMemory(0)
     }
 
+    /// For a loop that is too quick to check at every turn.
+    @inline(__always)
+    func check(atTurn turn: Int) throws {
+        if turn & 63 == 63 || isCancelled { try check() }
+    }
+
     /// Throws unless that many more bytes fit in memory.
     static func requireMemory(_ count: Int) throws {
         guard Int(dsh_memory_in_use()) + count > memoryLimit else { return }
         throw Diagnostic(
             "the statement needs more than the \(memoryLimit.byteSize) of memory that it may use",
-            hint: "filter with `where`, or keep fewer fields with `select`, before sorting or grouping")
+            cause: .memory)
     }
 
     func report(_ activity: @autoclosure () -> String, done: Int, of total: Int?, _ unit: Progress.Unit) throws {

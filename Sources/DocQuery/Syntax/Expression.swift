@@ -39,6 +39,11 @@ final class Expression: Sendable {
         if case .literal(let value) = kind { value } else { nil }
     }
 
+    /// The last stage of a pipeline that changes a collection.
+    var writingStage: Stage? {
+        if case .pipeline(let pipeline) = kind, pipeline.effect?.writes == true { pipeline.effect } else { nil }
+    }
+
     var isThis: Bool {
         if case .this = kind { true } else { false }
     }
@@ -132,9 +137,16 @@ struct SourceClause: Sendable {
     var parameters: [(name: String, value: Expression)] = []
     var headers: [(name: String, value: Expression)] = []
     var isPaged: Bool = false
+    var cursor: PageCursor?
     var isREST: Bool = false
 
     var expressions: [Expression] { [location] + (parameters + headers).map(\.value) }
+}
+
+/// `paged by PATH as PARAMETER`: where a page has its cursor, and how that is sent back.
+struct PageCursor: Hashable, Sendable {
+    let path: [String]
+    let parameter: String
 }
 
 /// What the parser needs to know of a function.

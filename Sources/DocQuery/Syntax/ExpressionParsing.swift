@@ -47,7 +47,13 @@ extension Parser {
         let left = try parseCoalescing()
         guard let comparison = takeComparison() else { return left }
         if comparison != .in, comparison != .notIn { offer(.value(comparedWith: left)) }
-        let right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()
+        let isInParentheses = current.symbol == "("
+        var right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()
+        if comparison == .in || comparison == .notIn, isInParentheses, let value = right.literal, !value.isList,
+            !value.isObject
+        {
+            right = Expression(.literal(.list([value])), right.span)
+        }
         guard notes != nil || takeComparison() == nil else {
             throw Diagnostic.syntax(
                 "comparisons do not chain", at: previousSpan, hint: "join them with `and`: 1 < n and n < 5")
@@ -137,7 +143,8 @@ extension Parser {
             return "$" + name
         }
         if case .number(let digits) = current.kind {
-            throw expected(what, hint: "an index goes in brackets: [\(digits.string)]")
+            let name = digits.string.parts(separatedBy: ".")[0]
+            throw expected(what, hint: "write .`\(name)` for a member of that name, or [\(name)] for a list's element")
         }
         return try expectName(what)
     }

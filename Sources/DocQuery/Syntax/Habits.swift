@@ -3,7 +3,8 @@ enum Habits {
     private static let words: [String: String] = [
         "order": "write `sort`, as in sort age desc", "sort_by": "write `sort`, as in sort age desc",
         "orderby": "write `sort`, as in sort age desc", "group_by": "write `group`, as in group city",
-        "offset": "write `skip N`", "top": "write `limit N`", "take": "write `limit N`", "head": "write `limit N`",
+        "offset": "write `skip N`", "top": "write `sort`, then `limit`: sort n desc limit 3", "take": "write `limit N`",
+        "head": "write `limit N`",
         "having": "write `where` after the grouping: count by city where count > 1",
         "join": "references resolve by themselves: posts select title, userId->name",
         "like": "write `~`, `startswith`, `endswith` or `matches`", "ilike": "write `~`, which ignores case",
@@ -31,6 +32,20 @@ enum Habits {
 
     static func hint(forWord word: String) -> String? {
         words[word]
+    }
+
+    /// For a word that was taken for a collection's name. `example` is a collection that there is.
+    static func hint(forCommand word: String, example: String?) -> String? {
+        let collection = Names.quoted(example ?? "users")
+        switch word {
+        case "clear", "cls": return "Ctrl-L clears the screen"
+        case "quit", "q", "bye": return "`exit` or Ctrl-D leaves"
+        case "ls", "dir", "list", "tables": return "`collections` lists what there is"
+        default:
+            return StageDeclaration.named(word).map { _ in
+                "`\(word)` is a stage, and comes after a collection: \(collection) \(word) …"
+            }
+        }
     }
 
     static func hint(forFunction name: String) -> String? {
@@ -66,7 +81,21 @@ enum Habits {
     static func translation(of line: [Token], in script: Script) -> (language: String, hint: String)? {
         if let hint = SQLHabits(line, in: script).hint { return ("SQL", hint) }
         let words = line.map { $0.spelling?.lowercased() ?? "" }
-        if words.starts(with: ["show"]) || words.starts(with: ["\\", "d"]) || words.starts(with: [".", "tables"]) {
+        let described =
+            words.starts(with: ["\\", "d"]) || words.starts(with: [".", "schema"])
+            ? 2 : ["describe", "desc"].contains(words[0]) ? 1 : 0
+        if described > 0, line.count > described, let name = line[line.count - 1].name {
+            return ("SQL", "in docshell: \(Names.quoted(name)) schema")
+        }
+        if let top = words.firstIndex(of: "top"), top > 0, line.count > top + 3, words[top + 2] == "by",
+            let name = line[top + 3].name
+        {
+            let count = script.shownText(line[top + 1].range)
+            return ("another query language", "in docshell: sort \(Names.quoted(name)) desc limit \(count)")
+        }
+        if words.starts(with: ["\\", "dt"]) || words.starts(with: ["show"]) || words.starts(with: ["\\", "d"])
+            || words.starts(with: [".", "tables"])
+        {
             return ("SQL", "in docshell: collections")
         }
         if words.starts(with: ["db", "."]), words.count > 4, words[4].hasPrefix("find"), let name = line[2].name {

@@ -144,6 +144,14 @@ struct Lexer {
             offset = start + 10
             throw failure("a date needs quotes", from: start, hint: "write \"\(text.slice(start..<offset).string)\"")
         }
+        let stem = text[..<start].reversed().prefix { $0.isLetter || $0.isDigit || $0 == .minus || $0 == .underscore }
+        if Numeral(spelling) == nil, stem.first == .minus, stem.last?.isLetter == true {
+            let name = text.slice(start - stem.count..<offset).string.clipped(to: 60)
+            throw failure(
+                "a name with a hyphen reads as a subtraction", from: start - stem.count,
+                hint: "write `\(name)` in backticks; a collection is also found as \(name.substituting("-", with: "_"))"
+            )
+        }
         guard Numeral(spelling) != nil else {
             throw failure(
                 "`\(spelling.string.clipped(to: 40))` is not a number", from: start,

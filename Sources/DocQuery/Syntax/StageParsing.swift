@@ -89,7 +89,7 @@ extension Parser {
             if allowsName, take("as") {
                 clause.name = try expectName("a name for the collection")
             } else if take("at") {
-                repeat { clause.path.append(try parseNameOrString("a member's name")) } while take(".")
+                clause.path += try parseMemberPath()
             } else if take("param") {
                 clause.parameters.append(try parseOption())
             } else if take("header") {
@@ -98,12 +98,25 @@ extension Parser {
                 clause.isKeyed = true
             } else if take("paged") {
                 clause.isPaged = true
+                if take("by") { clause.cursor = try parsePageCursor() }
             } else if take("rest") {
                 clause.isREST = true
             } else {
                 return clause
             }
         }
+    }
+
+    private func parseMemberPath() throws -> [String] {
+        var path: [String] = []
+        repeat { path.append(try parseNameOrString("a member's name")) } while take(".")
+        return path
+    }
+
+    private func parsePageCursor() throws -> PageCursor {
+        let path = try parseMemberPath()
+        try expect("as")
+        return PageCursor(path: path, parameter: try parseNameOrString("the parameter that takes the cursor"))
     }
 
     private func parseOption() throws -> (name: String, value: Expression) {

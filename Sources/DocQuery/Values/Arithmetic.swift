@@ -6,50 +6,65 @@ enum Arithmetic: String {
     case divide = "/"
     case remainder = "%"
 
+    @inline(__always)
     func apply(_ left: Value, _ right: Value) throws -> Value {
+        if left.kind == .number, right.kind == .number, let number = try Number(left), let other = try Number(right),
+            let result = shortResult(number, other)
+        {
+            return result.value
+        }
+        return try applyInFull(left.unwrapped, right.unwrapped)
+    }
+
+    private func applyInFull(_ left: Value, _ right: Value) throws -> Value {
         if left.isNull || right.isNull { return .null }
         if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool {
             return try Self.join(left, right)
         }
         guard let number = try Number(left) else { throw unfit(left, with: right) }
         guard let other = try Number(right) else { throw unfit(right, with: left) }
-        if self == .divide || self == .remainder, other.double == 0 {
+        if self == .divide || self == .remainder, other.isZero {
             throw Diagnostic("division by zero: \(left.brief) \(rawValue) \(right.brief)")
         }
-        if case .integer(let first) = number, case .integer(let second) = other,
-            let exact = try exactResult(first, second)
-        {
-            return .integer(exact)
-        }
-        switch self {
-        case .add: return try Value(calculated: number.double + other.double)
-        case .subtract: return try Value(calculated: number.double - other.double)
-        case .multiply: return try Value(calculated: number.double * other.double)
-        case .divide: return try Value(calculated: number.double / other.double)
-        case .remainder:
-            // 0.3 holds 0.1 three times, although their doubles do not.
-            let quotient = (number.double / other.double).significant
-            let isMultiple = quotient.magnitude < 1e9 && quotient != 0 && quotient == quotient.rounded()
-            return try Value(calculated: isMultiple ? 0 : number.double.truncatingRemainder(dividingBy: other.double))
+        do {
+            return switch self {
+            case .add: try number.adding(other).value
+            case .subtract: try number.adding(other.negated).value
+            case .multiply: try number.multiplied(by: other).value
+            case .divide: try number.divided(by: other).value
+            case .remainder: try number.remainder(dividingBy: other).value
+            }
+        } catch is Number.TooManyDigits {
+            throw Diagnostic("overflow: \(left.brief) \(rawValue) \(right.brief) needs more than 38 digits")
         }
     }
 
-    /// Nil for a division that leaves a fraction.
-    private func exactResult(_ left: Int, _ right: Int) throws -> Int? {
+    /// The result where all fits 64 bits, as nearly all does.
+    @inline(__always)
+    private func shortResult(_ left: Number, _ right: Number) -> Number? {
+        guard left.isExact, right.isExact, var first = left.shortDigits, var second = right.shortDigits,
+            (-18...0).contains(left.exponent), (-18...0).contains(right.exponent)
+        else { return nil }
+        let exponent = self == .multiply ? left.exponent &+ right.exponent : min(left.exponent, right.exponent)
+        if self != .multiply, left.exponent != right.exponent {
+            let scale = Int(UInt128.powerOfTen(abs(left.exponent &- right.exponent)))
+            let (scaled, overflows) = (left.exponent > exponent ? first : second).multipliedReportingOverflow(by: scale)
+            guard !overflows else { return nil }
+            if left.exponent > exponent { first = scaled } else { second = scaled }
+        }
         let result: (partialValue: Int, overflow: Bool)
         switch self {
-        case .add: result = left.addingReportingOverflow(right)
-        case .subtract: result = left.subtractingReportingOverflow(right)
-        case .multiply: result = left.multipliedReportingOverflow(by: right)
-        case .remainder: result = (right == -1 ? 0 : left % right, false)
+        case .add: result = first.addingReportingOverflow(second)
+        case .subtract: result = first.subtractingReportingOverflow(second)
+        case .multiply: result = first.multipliedReportingOverflow(by: second)
+        case .remainder: result = first.remainderReportingOverflow(dividingBy: second)
         case .divide:
-            guard left.isMultiple(of: right) else { return nil }
-            result = left.dividedReportingOverflow(by: right)
+            result = first.isMultiple(of: second) ? first.dividedReportingOverflow(by: second) : (0, true)
         }
-        guard !result.overflow else {
-            throw Diagnostic("overflow: \(left) \(rawValue) \(right) does not fit in 64 bits")
-        }
-        return result.partialValue
+        guard !result.overflow else { return nil }
+        var number = Number(result.partialValue, places: self == .divide ? 0 : 0 &- exponent)
+        number.isPlainInteger = left.isPlainInteger && right.isPlainInteger
+        return number
     }
 
     private static func join(_ left: Value, _ right: Value) throws -> Value {

@@ -1,22 +1,27 @@
 /// The three senses in which two values are the same.
 enum Equality {
-    /// `==` and keys: a number also equals a string that spells it.
+    /// `==` and keys: a number also equals a string that spells it, and a date any other spelling of its instant.
     case loose
-    /// `group` and `distinct`: as `==`, but a number is never a string.
+    /// `group` and `distinct`: as `==`, but a number is never a string, and dates go by their spelling.
     case grouping
-    /// Storing one over the other would change nothing: strings must have the same code points.
+    /// Storing one over the other would change nothing: strings must have the same code points, and a wrapper
+    /// is only an object.
     case exact
 
     @inline(__always)
     func holds(_ left: Value, _ right: Value) -> Bool {
         if case .string(let text) = left, case .string(let other) = right {
-            return text == other || (self != .exact && Self.areEquivalent(text, other))
+            return text == other || (self != .exact && areEquivalent(text, other))
         }
         return holdsForOtherKinds(left, right)
     }
 
     private func holdsForOtherKinds(_ left: Value, _ right: Value) -> Bool {
         if case .bool(let truth) = left, case .bool(let other) = right { return truth == other }
+        if self != .exact, left.isObject || right.isObject {
+            let (inner, otherInner) = (left.wrapped, right.wrapped)
+            if inner != nil || otherInner != nil { return holds(inner ?? left, otherInner ?? right) }
+        }
         switch (left.kind, right.kind) {
         case (.null, .null): return true
         case (.number, .number): return Order.compareNumbers(left, right) == 0
@@ -40,7 +45,10 @@ enum Equality {
     }
 
     /// For two texts whose bytes differ.
-    private static func areEquivalent(_ text: Bytes, _ other: Bytes) -> Bool {
+    private func areEquivalent(_ text: Bytes, _ other: Bytes) -> Bool {
+        if self == .loose, other.hasDateOutline, let instant = Instant(text) {
+            return Instant(other)?.compare(to: instant) == 0
+        }
         if text.hasUUIDOutline, other.hasUUIDOutline, text.isASCII {
             for index in 0..<text.count where text[index].lowercased != other[index].lowercased {
                 return !other.isASCII && text == other.normalized
@@ -58,11 +66,11 @@ extension Value {
         case .null: false
         case .bool(let truth): truth
         case .integer(let integer): integer != 0
-        case .real(let real): real != 0
+        case .decimal(let number): !number.isZero
         case .number(let text): Numeral(text)?.significand != 0
         case .string(let text): !text.isEmpty
         case .rawList, .list: containsElement { $0.isTrue }
-        case .rawObject, .object: !isEmptyContainer
+        case .rawObject, .object: wrapped?.isTrue ?? !isEmptyContainer
         }
     }
 }

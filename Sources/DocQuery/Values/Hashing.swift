@@ -12,12 +12,13 @@ enum Hashing {
         case .null: return 1
         case .bool(let truth): return truth ? 2 : 3
         case .string(let text): return hash(text: text)
-        case .integer, .real, .number: return value.numeral?.hash { value.plainText } ?? 0
+        case .integer, .decimal, .number: return value.numeral?.hash { value.plainText } ?? 0
         case .rawList, .list:
             var result: UInt64 = 4
             value.forEachElement { result = mix(result, hash($0)) }
             return result
         case .rawObject, .object:
+            if let inner = value.wrapped { return hash(inner) }
             return value.members?.reduce(5) { $0 &+ mix($1.name.stableHash, hash($1.value)) } ?? 5
         }
     }
@@ -29,6 +30,9 @@ enum Hashing {
             let head = mix(text.word(at: 0) | caseBits, text.word(at: 8) | caseBits)
             let tail = mix(text.word(at: 16) | caseBits, text.word(at: 24) | caseBits)
             return mix(head &+ (text.word(at: 28) | caseBits), tail)
+        }
+        if text.hasDateOutline, let instant = Instant(text) {
+            return mix(UInt64(truncatingIfNeeded: instant.seconds), UInt64(truncatingIfNeeded: instant.nanoseconds))
         }
         if let numeral = Numeral(text) { return numeral.hash { text } }
         return text.isPlainlyNormalized ? text.stableHash : hash(normalizing: text)

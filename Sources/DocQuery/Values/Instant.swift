@@ -39,7 +39,7 @@ struct Instant {
 
     /// From `2014-07-05`, with an optional time, fraction and offset.
     init?(_ text: Bytes) {
-        guard text.count >= 10, text[4] == .minus, text[7] == .minus,
+        guard text.hasDateOutline,
             let century = text.twoDigits(at: 0), let year = text.twoDigits(at: 2),
             let month = text.twoDigits(at: 5), let day = text.twoDigits(at: 8),
             let days = CivilDate(year: century * 100 + year, month: month, day: day).daysSince1970
@@ -86,8 +86,9 @@ struct Instant {
         return true
     }
 
-    /// From `Z`, `+02`, `+0200` or `+02:00`.
+    /// From `Z`, `UTC`, `GMT`, `+02`, `+0200` or `+02:00`.
     static func offset(spelled text: Bytes) -> Int? {
+        if text.elementsEqual("UTC".utf8) || text.elementsEqual("GMT".utf8) { return 0 }
         if text.count == 1 { return text[0].lowercased == UInt8(ascii: "z") ? 0 : nil }
         guard text.count >= 3, text[0] == .plus || text[0] == .minus, let hours = text.twoDigits(at: 1), hours < 24
         else { return nil }

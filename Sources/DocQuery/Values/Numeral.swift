@@ -63,14 +63,22 @@ struct Numeral {
         return text[start] == .minus ? -power : power
     }
 
-    init(_ integer: Int) {
-        isNegative = integer < 0
-        significand = UInt64(integer.magnitude)
-        var rest = significand
-        while rest > 0 {
-            digitCount += 1
-            rest /= 10
+    /// `digits` has at most 19.
+    init(digits: UInt64, exponent: Int, isNegative: Bool) {
+        self.isNegative = isNegative
+        self.exponent = exponent
+        significand = digits
+        digitCount = UInt128(digits).digitCount
+        isSpelledAsInteger = exponent == 0
+    }
+
+    /// Also for digits with leading zeros, which are ordered by their value.
+    init?(forOrder text: Bytes) {
+        guard text.count > 1, text[0] == .digitZero, text.allSatisfy(\.isDigit) else {
+            self.init(text)
+            return
         }
+        self.init(text.slice((text.dropLast().firstIndex { $0 != .digitZero } ?? text.count - 1)..<text.count))
     }
 
     /// Nil unless it is written as an integer that fits 64 bits.
@@ -120,7 +128,8 @@ struct Numeral {
         return sign * Self.furtherDigits(of: text).order(against: Self.furtherDigits(of: otherText))
     }
 
-    private static func furtherDigits(of spelling: Bytes) -> Bytes {
+    /// The significant digits after the first 19.
+    static func furtherDigits(of spelling: Bytes) -> Bytes {
         let mantissa = spelling.prefix { $0 | 0x20 != UInt8(ascii: "e") }
         var digits = mantissa.filter(\.isDigit).drop { $0 == .digitZero }.dropFirst(heldDigits)
         while digits.last == .digitZero { digits.removeLast() }
@@ -134,9 +143,16 @@ extension Value {
     var numeral: Numeral? {
         switch self {
         case .number(let text), .string(let text): Numeral(text)
-        case .integer(let integer): Numeral(integer)
-        case .real(let real): Numeral(Bytes(real.jsonSpelling))
+        case .integer(let integer): Numeral(digits: UInt64(integer.magnitude), exponent: 0, isNegative: integer < 0)
+        case .decimal(let number): number.settled.numeral
         default: nil
         }
+    }
+}
+
+extension Number {
+    fileprivate var numeral: Numeral? {
+        guard magnitude < .powerOfTen(19) else { return Numeral(value.json) }
+        return Numeral(digits: UInt64(magnitude), exponent: exponent, isNegative: isNegative)
     }
 }

@@ -24,10 +24,15 @@ enum Order {
 
     /// Compares two values of one class in full.
     static func compare(_ left: Value, _ right: Value, within class: Class) -> Int {
+        let (left, right) = (left.unwrapped, right.unwrapped)
         switch `class` {
         case .null: return 0
         case .bool: return (left.isTrue ? 1 : 0) - (right.isTrue ? 1 : 0)
-        case .number: return compareNumbers(left, right) ?? 0
+        case .number:
+            guard let numeral = left.text.flatMap(Numeral.init(forOrder:)) ?? left.numeral,
+                let other = right.text.flatMap(Numeral.init(forOrder:)) ?? right.numeral
+            else { return 0 }
+            return numeral.compare(to: other) { (left.plainText, right.plainText) }
         case .date:
             guard let instant = Instant(left), let other = Instant(right) else { return 0 }
             return instant.compare(to: other)
@@ -95,10 +100,21 @@ struct SortKey {
         switch value {
         case .null: self.init(.null, isExact: true)
         case .bool(let truth): self.init(.bool, rank: truth ? 1 : 0, isExact: true)
-        case .integer, .real, .number: self.init(number: value)
+        case .integer, .decimal, .number: self.init(number: value)
         case .string(let text): self.init(text: text)
         case .rawList, .list: self.init(.list, isExact: false)
-        case .rawObject, .object: self = Instant(value).map { SortKey($0) } ?? SortKey(.object, isExact: false)
+        case .rawObject, .object: self.init(object: value)
+        }
+    }
+
+    private init(object: Value) {
+        if let instant = Instant(object) {
+            self.init(instant)
+        } else if let (kind, content) = object.wrapper, kind == .objectID, let digits = content.text {
+            // Its hexadecimal digits may happen to spell a number.
+            self.init(plainText: digits)
+        } else {
+            self = object.wrapped.map { SortKey($0) } ?? SortKey(.object, isExact: false)
         }
     }
 
@@ -133,14 +149,18 @@ struct SortKey {
     private init(text: Bytes) {
         if let instant = Instant(text) {
             self.init(instant)
-        } else if Numeral(text) != nil {
-            self.init(number: .number(text))
+        } else if let numeral = Numeral(forOrder: text) {
+            self.init(numeral.shortDouble ?? Double(text.string) ?? 0, isExact: numeral.shortDouble != nil)
         } else {
-            let start = text.slice(0..<min(text.count, 9)).isASCII ? text : text.normalized.lowercased
-            var rank: UInt64 = 0
-            for index in 0..<8 { rank = rank &<< 8 | UInt64(index < start.count ? start[index].lowercased : 0) }
-            self.init(.text, rank: rank, isExact: false)
+            self.init(plainText: text)
         }
+    }
+
+    private init(plainText text: Bytes) {
+        let start = text.slice(0..<min(text.count, 9)).isASCII ? text : text.normalized.lowercased
+        var rank: UInt64 = 0
+        for index in 0..<8 { rank = rank &<< 8 | UInt64(index < start.count ? start[index].lowercased : 0) }
+        self.init(.text, rank: rank, isExact: false)
     }
 
     /// The double of a number that has at most 15 significant digits.
@@ -149,7 +169,7 @@ struct SortKey {
         switch value {
         case .number(let text), .string(let text): Numeral(text)?.shortDouble
         case .integer(let integer): integer.magnitude < 1_000_000_000_000_000 ? Double(integer) : nil
-        case .real(let real): real.significant
+        case .decimal: value.numeral?.shortDouble
         default: nil
         }
     }
@@ -157,7 +177,9 @@ struct SortKey {
     /// The number or date that an exact key stands for, which spares keeping the value itself.
     var value: Value? {
         guard isExact else { return nil }
-        guard self.class == .date else { return .real(Double(bitPattern: rank >> 63 == 1 ? rank & ~(1 << 63) : ~rank)) }
+        guard self.class == .date else {
+            return .number(Bytes(Double(bitPattern: rank >> 63 == 1 ? rank & ~(1 << 63) : ~rank).description))
+        }
         let (seconds, microseconds) = Int(truncatingIfNeeded: rank ^ 1 << 63).flooredDivision(by: 1_000_000)
         return Value(Instant(seconds: max(Instant.range.lowerBound, seconds), nanoseconds: microseconds * 1000).utcText)
     }

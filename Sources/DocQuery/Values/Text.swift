@@ -5,6 +5,10 @@ extension Bytes {
         count == 36 && self[8] == .minus && self[13] == .minus && self[18] == .minus && self[23] == .minus
     }
 
+    /// The hyphens of an ISO 8601 date.
+    @inline(__always)
+    var hasDateOutline: Bool { count >= 10 && self[4] == .minus && self[7] == .minus }
+
     var isUUID: Bool { hasUUIDOutline && self.count { $0.hexValue != nil } == 32 }
 
     /// Whether the text is in Unicode's composed form, as far as a quick look can tell.
@@ -38,8 +42,28 @@ extension Bytes {
 
     var lowercased: Bytes { isASCII ? mapped(\.lowercased) : Bytes(string.lowercased()) }
 
-    /// For matching that ignores case: `ß` is `ss`, and every sigma is the same.
-    var folded: Bytes { isASCII ? mapped(\.lowercased) : Bytes(string.uppercased().lowercased()).normalized }
+    /// In lower case as it is written: a sigma that ends a word has a form of its own.
+    var lowercasedForReading: Bytes {
+        guard !isASCII, case let scalars = Array(string.unicodeScalars), scalars.contains("Σ") else {
+            return lowercased
+        }
+        func startsWithLetter(_ scalars: some Sequence<Unicode.Scalar>) -> Bool {
+            scalars.first { !$0.properties.isCaseIgnorable }?.properties.isCased ?? false
+        }
+        let parts = scalars.indices.map { index in
+            let endsWord =
+                scalars[index] == "Σ" && startsWithLetter(scalars[..<index].reversed())
+                && !startsWithLetter(scalars[(index + 1)...])
+            return endsWord ? "ς" : scalars[index].properties.lowercaseMapping
+        }
+        return Bytes(parts.joined())
+    }
+
+    /// For matching that ignores case: `ß` is `ss`, `İ` is `i`, and every sigma is the same.
+    var folded: Bytes {
+        guard !isASCII else { return mapped(\.lowercased) }
+        return Bytes(string.uppercased().lowercased()).replacing(Bytes("i\u{307}"), with: Bytes("i")).normalized
+    }
 
     /// The order by bytes, which in UTF-8 is the order by code points.
     func order(against other: Bytes) -> Int {

@@ -47,7 +47,8 @@ extension Writer {
     }
 
     /// `refusesNull`: null most likely comes of a wrong path, and must not count as an empty list.
-    func documents(of supply: Pipeline, refusesNull: Bool = false) throws -> [Arrival] {
+    /// `whole` is the collection, where the documents are to be all of it.
+    func documents(of supply: Pipeline, refusesNull: Bool = false, becoming whole: Dataset? = nil) throws -> [Arrival] {
         var documents: [Arrival] = []
         let (arena, monitor) = (ByteArena(), context.monitor)
         let collector = Visitor { row in
@@ -68,11 +69,39 @@ extension Writer {
             }
         }
         try context.settleDoubts(isFatal: true)
+        if let whole {
+            try context.requireWholeReplies(isRemoval: true)
+            if documents.count == 1 {
+                try requireDocument(documents[0].value, from: plan.scope.document, for: whole, at: supply.span)
+            }
+        }
         guard !refusesNull || collector.form != .nothing else {
             throw Diagnostic(
                 "this gives null, and not a list", at: supply.span, hint: "to empty the collection, write `delete all`")
         }
         return documents
+    }
+
+    /// A service that refuses often answers with status 200 and an object that says so.
+    private func requireDocument(_ value: Value, from origin: Origin?, for collection: Dataset, at span: SourceSpan)
+        throws
+    {
+        guard value.isObject, let origin, origin.path.isEmpty, origin.provenance.isStored,
+            let reply = try origin.provenance.home(),
+            case .url(let request) = reply.address.location, reply.table.isSingle
+        else { return }
+        let key = try catalog.key(of: collection)
+        let hasKey = (key.map { [$0.member] } ?? [["id"], ["_id"]]).contains {
+            value.value(at: $0.map { Bytes($0) }) != nil
+        }
+        guard !hasKey, key != nil || value["error"] != nil || value["errors"] != nil else { return }
+        let list = value.members?.first { $0.value.isList && $0.name != Bytes("errors") }?.name.string
+        let shown = request.masking(value.json.string).clipped(to: 100)
+        throw Diagnostic(
+            "the reply is one object with no `\(Names.path(key?.member ?? ["id"]))`, and not the documents of \(collection.label): \(shown)",
+            at: span,
+            hint: list.map { "for the list in it, add `at \(Names.quoted($0))`" }
+                ?? "to store it as a document, use `insert`")
     }
 
     // MARK: Keys
@@ -138,11 +167,14 @@ extension Writer {
         }
         var style = try table.keyStyle(of: key)
         for value in given { style.note(value) }
+        var referenced = ReferencedKeys(of: collection, key: key, catalog: catalog, expecting: lacking.count)
         for index in lacking {
             if index & 1023 == 1023 {
                 try context.monitor.report("making keys", done: index, of: documents.count, .documents)
             }
-            guard member.count == 1, let members = documents[index].members, let new = style.next() else {
+            guard member.count == 1, let members = documents[index].members,
+                let new = try style.next(avoiding: &referenced)
+            else {
                 throw Diagnostic(
                     "the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)"
                 )
@@ -163,7 +195,7 @@ extension Writer {
                     "inserting into \(collection.name)", done: index, of: documents.count, .documents)
             }
             guard table.isKeyed else { return Table.Appended(text: try table.format(document), name: nil) }
-            guard let name = (namesAreKeys ? keys[index] : document["id"] ?? keys[index])?.spelling else {
+            guard let name = (namesAreKeys ? keys[index] : document["id"] ?? keys[index])?.unwrapped.spelling else {
                 throw Diagnostic("a key in \(collection.label) names a member, so it must be a string or a number")
             }
             return Table.Appended(text: try table.format(document), name: name.kept())
@@ -176,7 +208,7 @@ extension Writer {
         -> WriteOutcome
     {
         let edits = Edits(inserted: try prepare(documents, for: collection, makesKeys: makesKeys))
-        let stored = try apply(edits, to: collection)
+        let stored = try applyAtOnce(edits, to: collection)
         var summary = "\(verb) \(documents.count.counted("document")) into \(collection.label)"
         let only = edits.inserted.count == 1 ? stored.first ?? Value(token: edits.inserted[0].text) : nil
         if let only, let key = try catalog.key(of: collection), let value = only.value(at: key.member.map { Bytes($0) })
@@ -228,9 +260,13 @@ extension Writer {
         var edits = Edits()
         var results = [Value?](repeating: nil, count: merged.count)
         try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
-            guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] }),
-                results[position] == nil
+            guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] })
             else { return }
+            guard results[position] == nil else {
+                throw Diagnostic(
+                    "several documents of \(collection.label) have \(Names.path(key.member)) \(own.brief), so it is not clear which to change",
+                    hint: "`check` lists them; to change them all, use `where` and `update`", cause: .duplicateKey)
+            }
             var given = merged[position]
             // The stored key keeps its spelling, and a keyed document gets no `id` that it did not have.
             if member.count == 1 { given[member[0]] = nil }
@@ -242,7 +278,7 @@ extension Writer {
         edits.inserted = try prepare(
             merged.indices.filter { results[$0] == nil }.map { Arrival(value: .object(merged[$0]), name: names[$0]) },
             for: collection, makesKeys: true)
-        var stored = try apply(edits, to: collection)[...]
+        var stored = try applyAtOnce(edits, to: collection)[...]
         let counts =
             "\(edits.inserted.count.grouped) inserted, \(edits.updated.count.grouped) updated, \((matched - edits.updated.count).grouped) unchanged"
         return WriteOutcome(
@@ -260,11 +296,12 @@ extension Writer {
         }
         let seeds: [Arrival]
         do {
-            seeds = try documents(of: supply)
+            seeds = try documents(of: supply, becoming: collection)
         } catch let error as Diagnostic where error.kind != .cancelled {
             guard let fallback else { throw error }
             sideEffects.append("the first source failed: \(error.message)")
-            seeds = try documents(of: fallback)
+            context.forgetShortfalls()
+            seeds = try documents(of: fallback, becoming: collection)
         }
         return try insert(seeds, into: collection, makesKeys: false, verb: "seeded")
     }

@@ -25,21 +25,18 @@ final class DeleteRules {
         }
     }
 
-    /// The declared relations, and those found within the same file.
+    /// The declared relations, and for a file those that are found in the store.
     private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
-        guard collection.file.version != nil else { return [] }
-        let declared = try catalog.declarations.relations.filter {
-            try catalog.name($0.target.collection, means: collection)
-        }.compactMap(catalog.relation)
-        guard try catalog.key(of: collection) != nil else { return declared }
-        let found = try catalog.neighbours(of: collection).flatMap {
+        let declared = try catalog.declaredRelations(into: collection)
+        guard collection.file.version != nil, try catalog.key(of: collection) != nil else { return declared }
+        let nearby = try catalog.neighbours(of: collection).flatMap {
             try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true)
+        }.filter {
+            $0.target.address.location == collection.address.location
+                && $0.target.address.path == collection.address.path
         }
-        return declared
-            + found.filter {
-                $0.target.address.location == collection.address.location
-                    && $0.target.address.path == collection.address.path
-            }
+        return try declared + nearby
+            + catalog.namedRelations(into: collection).filter { $0.source.location != collection.address.location }
     }
 
     func noteRemoval(of row: borrowing Row) {
@@ -58,7 +55,9 @@ final class DeleteRules {
                 judged.append(loss)
                 continue
             }
-            let (source, rows, isLost) = try referrers(loss)
+            let source = try writer.catalog.open(loss.relation.source, name: loss.relation.sourceName)
+            var rows: [Row] = []
+            let isLost = try forEachReferrer(of: loss, in: source) { row, _ in rows.append(row) }
             guard !rows.isEmpty else { continue }
             let cascades = loss.relation.rule == .cascade
             if cascades {
@@ -90,19 +89,16 @@ final class DeleteRules {
         return loss.keys.filter { !remains.contains($0) }
     }
 
-    private func referrers(_ loss: Loss, visit: ((Row, (Value) -> Bool) -> Void)? = nil) throws -> (
-        source: Dataset, rows: [Row], isLost: (Value) -> Bool
-    ) {
-        let relation = loss.relation
+    /// Both the visitor and the caller get the test of whether a reference has lost its target.
+    @discardableResult
+    private func forEachReferrer(of loss: Loss, in source: Dataset, visit: (Row, (Value) -> Bool) -> Void) throws -> (
+        Value
+    ) -> Bool {
         let keys = try lostKeys(loss)
-        let (lost, member) = (MembershipTest(keys), relation.target.member.map { Bytes($0) })
+        let (lost, member) = (MembershipTest(keys), loss.relation.target.member.map { Bytes($0) })
         let isLost = { (reference: Value) in lost.contains(reference.referencedKey(member: member)) }
-        let source = try writer.catalog.open(relation.source, name: relation.sourceName)
-        var rows: [Row] = []
-        try source.table.forEachRow(where: relation.referenceKey, isAmong: keys) { row in
-            if let visit { visit(row, isLost) } else { rows.append(row) }
-        }
-        return (source, rows, isLost)
+        try source.table.forEachRow(where: loss.relation.referenceKey, isAmong: keys) { visit($0, isLost) }
+        return isLost
     }
 
     private func cascade(to rows: [Row], in source: Dataset) throws -> [Loss] {
@@ -138,11 +134,13 @@ final class DeleteRules {
     private func judge(_ loss: Loss, label: String, onlyWarns: Bool) throws {
         var count = 0
         var example: Value?
-        _ = try referrers(loss) { row, isLost in
-            loss.relation.referenceKey.forEachValue(of: row) { key in
-                guard isLost(key) else { return }
-                count += 1
-                example = example ?? key
+        try writer.catalog.readingSource(of: loss.relation) { source in
+            try forEachReferrer(of: loss, in: source) { row, isLost in
+                loss.relation.referenceKey.forEachValue(of: row) { key in
+                    guard isLost(key) else { return }
+                    count += 1
+                    example = example ?? key
+                }
             }
         }
         guard let example else { return }

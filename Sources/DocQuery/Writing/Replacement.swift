@@ -1,7 +1,7 @@
 /// `replace`.
 extension Writer {
     func replace(_ collection: Dataset, with supply: Pipeline) throws -> WriteOutcome {
-        let incoming = try documents(of: supply, refusesNull: true)
+        let incoming = try documents(of: supply, refusesNull: true, becoming: collection)
         try requireNames(of: incoming, for: collection)
         let table = collection.table
         var old: [Row] = []

@@ -92,7 +92,9 @@ final class Transform {
         case _ where operand.isNull: new = old
         case .add:
             new = try Self.add(
-                operand, to: old.flatMap { $0.isNull ? nil : $0 } ?? (operand.kind == .number ? .integer(0) : .list([]))
+                operand,
+                to: old.flatMap { $0.isNull ? nil : $0 }
+                    ?? (operand.unwrapped.kind == .number ? .integer(0) : .list([]))
             )
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
@@ -113,7 +115,7 @@ final class Transform {
 
     private static func add(_ operand: Value, to old: Value) throws -> Value {
         guard let elements = old.elements else {
-            return try Arithmetic.add.apply(number(old, "+="), number(operand, "+="))
+            return try calculate(.add, old, operand)
         }
         var present = ValueSet(.loose, of: elements.lazy.map(identity))
         return .list(elements + operand.asList.filter { present.insert(identity(of: $0)).isNew })
@@ -121,19 +123,24 @@ final class Transform {
 
     private static func remove(_ operand: Value, from old: Value) throws -> Value {
         guard let elements = old.elements else {
-            return try Arithmetic.subtract.apply(number(old, "-="), number(operand, "-="))
+            return try calculate(.subtract, old, operand)
         }
         let unwanted = MembershipTest(operand.asList.map(identity))
         return .list(elements.filter { !unwanted.contains(identity(of: $0)) })
     }
 
-    private static func number(_ value: Value, _ operation: String) throws -> Value {
-        guard let number = try Number(value) else {
-            throw Diagnostic(
-                "`\(operation)` works on numbers and lists, and got \(value.described)",
-                hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
+    /// A number in a wrapper stays in it.
+    private static func calculate(_ operation: Arithmetic, _ old: Value, _ operand: Value) throws -> Value {
+        let numbers = try [old, operand].map { value in
+            guard let number = try Number(value) else {
+                throw Diagnostic(
+                    "`\(operation.rawValue)=` works on numbers and lists, and got \(value.described)",
+                    hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
+            }
+            return number.value
         }
-        return number.value
+        let result = try operation.apply(numbers[0], numbers[1])
+        return try old.wrapper?.kind.wrap(number: result) ?? result
     }
 
     /// Call before the edits are applied: a new field that looks like an old one may be a misspelling.

@@ -16,6 +16,11 @@ final class Writer {
     /// The requests that a dry run would have sent.
     private(set) var plannedRequests: [String] = []
 
+    /// The requests that wait until the whole statement is known to be allowed, for each collection in turn.
+    private var stagedRequests: [[RESTCall]] = []
+    /// Meanwhile the servers' documents look changed, so that delete rules can be judged.
+    private var stagedReversals: [Table.Reversal] = []
+
     init(compiler: Compiler, wantsDocuments: Bool, isInTransaction: Bool) {
         self.compiler = compiler
         self.wantsDocuments = wantsDocuments
@@ -29,12 +34,16 @@ final class Writer {
     /// Runs a pipeline whose last stage writes.
     func run(_ pipeline: Pipeline, stage: Stage) throws -> WriteOutcome {
         let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
+        defer { unstage() }
         var outcome = try placing(stage.span) {
-            switch stage.kind {
-            case .add(let addition): try add(addition, to: reading, stage: stage)
-            case .change(let change): try self.change(change, in: reading, stage: stage)
-            default: WriteOutcome(summary: "")
-            }
+            let outcome =
+                switch stage.kind {
+                case .add(let addition): try add(addition, to: reading, stage: stage)
+                case .change(let change): try self.change(change, in: reading, stage: stage)
+                default: WriteOutcome(summary: "")
+                }
+            try sendStagedRequests()
+            return outcome
         }
         outcome.summary = ([outcome.summary] + sideEffects).joined(separator: "; ")
         return outcome
@@ -45,7 +54,7 @@ final class Writer {
         collection: Dataset, rest: ArraySlice<PathStep>
     ) {
         switch source.kind {
-        case .collection(let name): return (try placing(source.span) { try catalog.collection(named: name) }, [])
+        case .collection(let name): return (try placing(source.span) { try collectionToWrite(named: name) }, [])
         case .from(let clause):
             let (address, name) = try compiler.compileAddress(clause, in: Scope())(.none)
             return (try placing(source.span) { try catalog.open(address, name: name) }, [])
@@ -66,6 +75,17 @@ final class Writer {
         throw Diagnostic("only stored documents can be changed, and these are not stored", at: source.span, hint: hint)
     }
 
+    private func collectionToWrite(named name: String) throws -> Dataset {
+        do {
+            return try catalog.collection(named: name)
+        } catch var missing as Diagnostic where missing.cause == .missingCollection {
+            if case .add = context.write?.kind {
+                missing.hints.append("`create \(Names.quoted(name))` makes a new one")
+            }
+            throw missing
+        }
+    }
+
     func requireWritable(_ collection: Dataset) throws {
         guard collection.file.version == nil else { return }
         guard case .url(let request) = collection.address.location else {
@@ -81,35 +101,62 @@ final class Writer {
         guard !isInTransaction else { throw Diagnostic("a write to a server cannot be part of a transaction") }
     }
 
-    /// Applies the edits, after making sure that the statement has no doubts. Returns the inserted documents
-    /// as they are stored.
-    @discardableResult
-    func apply(_ edits: Edits, to collection: Dataset) throws -> [Value] {
+    /// Applies the edits, after making sure that the statement has no doubts. Those for a server are only staged.
+    func apply(_ edits: Edits, to collection: Dataset) throws {
         try context.settleDoubts(isFatal: true)
         try requireWritable(collection)
-        guard !edits.isEmpty else { return [] }
+        guard !edits.isEmpty else { return }
+        let table = collection.table
+        var record = workspace.record
         if case .url(let request) = collection.address.location {
-            if context.options.failsOnWarning, let warning = context.warnings.first { throw warning.asFailure }
-            let calls = try RESTCall.calls(for: edits, in: collection.table, key: catalog.key(of: collection))
-            guard context.options.isDryRun else { return try catalog.remote.send(calls, to: request) }
-            plannedRequests += try calls.map { try $0.description(for: request) }
-            return edits.inserted.map { Value(token: $0.text) }
+            stagedRequests.append(
+                try RESTCall.calls(for: edits, in: table, at: request, key: catalog.key(of: collection)))
+            record = { [self] in if let reversal = $0 { stagedReversals.append(reversal) } }
         }
         try collection.file.version?.requireWritable()
-        let table = collection.table
         try table.summarize()
-        workspace.record(try collection.file.prepareToChange(table))
-        for update in edits.updated {
-            workspace.record(try table.edit(at: update.place, update.splice, name: update.name))
-        }
-        for place in edits.deleted { workspace.record(table.delete(at: place)) }
-        for document in edits.inserted { workspace.record(try table.append(document.text, name: document.name)) }
-        if case .sequence = table.shape, !collection.file.isLines, !edits.deleted.isEmpty, try table.count() == 1 {
+        record(try collection.file.prepareToChange(table))
+        for update in edits.updated { record(try table.edit(at: update.place, update.splice, name: update.name)) }
+        for place in edits.deleted { record(table.delete(at: place)) }
+        for document in edits.inserted { record(try table.append(document.text, name: document.name)) }
+        if case .sequence = table.shape, collection.file.version != nil, !collection.file.isLines,
+            !edits.deleted.isEmpty, try table.count() == 1
+        {
             context.warn(
                 "\(collection.file.name) is left with one document, and so will be read as a single value", at: nil,
                 hint: "name the file .jsonl to keep it a collection")
         }
-        return wantsDocuments ? edits.inserted.map { Value(token: $0.text) } : []
+    }
+
+    /// For edits that no rule can refuse afterwards. Returns the inserted documents as they are stored.
+    func applyAtOnce(_ edits: Edits, to collection: Dataset) throws -> [Value] {
+        try apply(edits, to: collection)
+        let needsDocuments = wantsDocuments || collection.file.version == nil
+        return try sendStagedRequests() ?? (needsDocuments ? edits.inserted.map { Value(token: $0.text) } : [])
+    }
+
+    private func unstage() {
+        while let reversal = stagedReversals.popLast() { reversal() }
+    }
+
+    /// The last step of a write. Returns the documents that a server made; nil if nothing was sent.
+    @discardableResult
+    private func sendStagedRequests() throws -> [Value]? {
+        unstage()
+        try context.requireWholeReplies(isRemoval: context.deletes)
+        guard !stagedRequests.isEmpty else { return nil }
+        // Whatever refers to a document goes before it does.
+        let deletes = { (calls: [RESTCall]) in calls.contains { $0.method == .delete } }
+        let calls = Array((stagedRequests.filter { !deletes($0) } + stagedRequests.filter(deletes).reversed()).joined())
+        stagedRequests = []
+        try context.settleDoubts(isFatal: true)
+        if context.options.failsOnWarning, let warning = context.allWarnings.first { throw warning.asFailure }
+        guard !context.options.isDryRun else {
+            plannedRequests += calls.map(\.description)
+            return nil
+        }
+        try workspace.requireSavable()
+        return try catalog.remote.send(calls)
     }
 
     /// The edit that makes a stored document that value; nil if it is that already.

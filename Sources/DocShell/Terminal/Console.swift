@@ -37,7 +37,7 @@ final class Console: SessionHost {
     @discardableResult
     func report(_ error: any Error) -> Int32 {
         settle()
-        if error is ClosedPipe { return ExitStatus.closedPipe }
+        if error is ReaderGone { return ExitStatus.closedPipe }
         let diagnostic = error as? Diagnostic ?? Diagnostic((error as? SystemError)?.reason ?? "\(error)")
         guard diagnostic.kind != .cancelled else {
             if remarks.isTerminal { remarks.say(isInteractive ? "\ninterrupted\n" : "\n") }

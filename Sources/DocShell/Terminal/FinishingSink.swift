@@ -10,6 +10,7 @@ final class FinishingSink: ResultSink {
         self.afterwards = afterwards
     }
 
+    func expect(_ columns: ResultColumns) { printer.expect(columns) }
     func start(_ form: ResultForm) { printer.start(form) }
 
     func push(_ value: Value) throws { try printer.push(value) }

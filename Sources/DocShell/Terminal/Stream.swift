@@ -5,9 +5,6 @@ enum ColorChoice: String {
     case auto, always, never
 }
 
-/// Whoever reads the output has stopped reading.
-struct ClosedPipe: Error {}
-
 /// Standard output or standard error.
 struct Stream: Sendable {
     let descriptor: Int32
@@ -35,7 +32,7 @@ struct Stream: Sendable {
         do {
             try Descriptors.write(bytes, to: descriptor)
         } catch let error as SystemError {
-            if error.code == EPIPE { throw ClosedPipe() }
+            if error.code == EPIPE { throw ReaderGone() }
             throw Diagnostic("cannot write the output: \(error.reason)")
         }
     }

@@ -41,7 +41,8 @@ final class WatchedFileSystem: FileSystem {
                 }
                 let files = Dictionary(
                     uniqueKeysWithValues: names.map { (Paths.relative($0, to: scratch.folder.path), contents[$1]) })
-                return [files.mapValues(\.written), files.mapValues(\.synced)]
+                let torn = files.mapValues { String($0.written.prefix(($0.written.count + $0.synced.count) / 2)) }
+                return [files.mapValues(\.written), files.mapValues(\.synced), torn]
             })
     }
 
@@ -109,6 +110,28 @@ final class WatchedFileSystem: FileSystem {
         try begin()
         try system.remove(path)
         change([path: nil])
+    }
+
+    func openToAppend(_ path: String) throws -> Int32 {
+        try begin()
+        let descriptor = try system.openToAppend(path)
+        openFiles[descriptor] = names[path]
+        return descriptor
+    }
+
+    func overwrite(_ path: String, at offset: Int, with bytes: Bytes) throws {
+        try changeInPlace(path) { try system.overwrite(path, at: offset, with: bytes) }
+    }
+
+    func truncate(_ path: String, to size: Int) throws {
+        try changeInPlace(path) { try system.truncate(path, to: size) }
+    }
+
+    private func changeInPlace(_ path: String, _ change: () throws -> Void) throws {
+        try begin()
+        try change()
+        let text = try String(contentsOfFile: path, encoding: .utf8)
+        if let file = names[path] { contents[file] = (text, text) }
     }
 
     func syncFolder(_ folder: String) throws {
