@@ -98,7 +98,7 @@ struct CommitTests {
 
     static let logs = ["a.json": "[1]", "b.jsonl": "{\"n\":1}\n", "sub/c.jsonl": "{\"n\":1}"]
     static let appends = [
-        "b insert [{n: 2}, {n: 3}]", "begin; a insert 2; b insert {n: 2}; c insert [{n: 2}, {n: 3}]; commit",
+        "b insert [{n: 2}, {n: 3000}]", "begin; a insert 2; b insert {n: 2}; c insert [{n: 2}, {n: 3}]; commit",
     ]
     static let loadLog = "load \"sub/c.jsonl\"; "
 

@@ -35,12 +35,12 @@ package struct Subject: Sendable {
         Subject(
             name: "dates", aliases: [],
             summary:
-                "Dates are ISO 8601 strings, and they sort and compare by instant, whatever their offsets. Against a date, \"2021\" and \"2021-06\" are the start of that year and month.",
+                "Dates are ISO 8601 strings, and they are equal, and sort, by instant, whatever their offsets. Against a date, \"2021\" and \"2021-06\" are the start of that year and month.",
             examples: [#"users where registered >= "2021" sort registered get name"#]),
         Subject(
             name: "doubts", aliases: ["warnings"],
             summary:
-                "A field that no document has, or an order between unlike values, is a doubt. It warns where the result is only printed, and fails the statement anywhere else. For a field that may be absent everywhere, write `f ?? false` or `has(f)`.",
+                "A doubt is a sign that a statement does not say what was meant: a field that no document has, an order between unlike values, a pattern where plain text goes, hp == max(hp) for max(@cars.hp). It warns where the result is only printed, and fails the statement anywhere else. For a field that may be absent everywhere, write `f ?? false` or `has(f)`.",
             examples: ["users where isAdmin ?? false count"]),
         Subject(
             name: "transactions", aliases: [],
@@ -50,7 +50,7 @@ package struct Subject: Sendable {
         Subject(
             name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],
             summary:
-                "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links) and `rest` (send writes to the server). `at PATH` says where the documents are in a reply, and env(\"NAME\") keeps a key out of the script. A URL is fetched once until `reload`; --offline uses only the cache. See also `download` and `watch`.",
+                "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links and cursors; `paged by PATH as PARAMETER` names one) and `rest` (send writes to the server). `at PATH` says where the documents are in a reply, and env(\"NAME\") keeps a key out of the script. A URL is fetched once until `reload`; --offline uses only the cache. See also `download` and `watch`.",
             examples: [#"from "https://example.com/tracks" paged count"#, #"load "http://localhost:3000/track" rest"#]),
     ]
 }

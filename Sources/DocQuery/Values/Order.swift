@@ -51,7 +51,7 @@ enum Order {
         return numeral.compare(to: other) { (left.plainText, right.plainText) }
     }
 
-    /// By lower-cased code points, then by code points. Canonically equivalent texts tie.
+    /// By lower-cased code points, then by code points. Canonically equivalent texts tie, and so do a UUID's cases.
     static func compareTexts(_ left: Bytes, _ right: Bytes) -> Int {
         guard left.isASCII, right.isASCII else {
             let (text, other) = (left.normalized, right.normalized)
@@ -64,7 +64,7 @@ enum Order {
             if order != 0 { return order }
             if caseOrder == 0 { caseOrder = Int(left[index]) - Int(right[index]) }
         }
-        return left.count != right.count ? left.count - right.count : caseOrder
+        return left.count != right.count ? left.count - right.count : caseOrder != 0 && left.isUUID ? 0 : caseOrder
     }
 
     private static func compareLists(_ left: [Value], _ right: [Value]) -> Int {
