@@ -20,7 +20,7 @@ RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -X
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 endif
 
-.PHONY: run test build lint format docs fuzz bench install uninstall dist clean
+.PHONY: run test build lint format docs fuzz races bench install uninstall dist clean
 
 run: build
 	@scripts/try-examples $(BINARY)
@@ -51,6 +51,10 @@ docs: build
 fuzz:
 	@scripts/install-packages build
 	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+races:
+	@scripts/install-packages build
+	swift test --sanitize=thread --scratch-path .build/races --filter 'VariantTests|ScannerTests|DocumentStoreTests'
 
 bench: build
 	@scripts/install-packages bench

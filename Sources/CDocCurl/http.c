@@ -14,7 +14,8 @@
 #define FUNCTIONS(X)                                                                                    \
     X(global_init) X(easy_init) X(easy_reset) X(easy_setopt) X(easy_strerror) X(easy_cleanup)           \
     X(multi_init) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)             \
-    X(multi_info_read) X(multi_cleanup) X(slist_append) X(slist_free_all)
+    X(multi_info_read) X(multi_cleanup) X(slist_append) X(slist_free_all)             \
+    X(url) X(url_set) X(url_get) X(url_cleanup) X(free)
 
 #define DECLARE(name) __typeof__(curl_##name) *name;
 static struct { FUNCTIONS(DECLARE) } curl;
@@ -43,10 +44,29 @@ struct dsh_http {
     char error[CURL_ERROR_SIZE];
 };
 
-dsh_http *dsh_http_open(void) {
+bool dsh_http_load(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    dsh_http *http = is_loaded ? calloc(1, sizeof *http) : NULL;
+    return is_loaded;
+}
+
+bool dsh_url_split(const char *base, const char *reference, char *parts[DSH_URL_PART_COUNT]) {
+    static const CURLUPart names[DSH_URL_PART_COUNT] = {CURLUPART_SCHEME, CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_HOST,
+                                                        CURLUPART_PORT,   CURLUPART_PATH, CURLUPART_QUERY};
+    CURLU *url = dsh_http_load() ? curl.url() : NULL;
+    bool is_valid = url && (!base || curl.url_set(url, CURLUPART_URL, base, 0) == CURLUE_OK) &&
+                    curl.url_set(url, CURLUPART_URL, reference, 0) == CURLUE_OK;
+    for (int index = 0; index < DSH_URL_PART_COUNT; index++) {
+        char *part = NULL;
+        parts[index] = is_valid && curl.url_get(url, names[index], &part, 0) == CURLUE_OK ? strdup(part) : NULL;
+        if (part) curl.free(part);
+    }
+    if (url) curl.url_cleanup(url);
+    return is_valid;
+}
+
+dsh_http *dsh_http_open(void) {
+    dsh_http *http = dsh_http_load() ? calloc(1, sizeof *http) : NULL;
     if (!http) return NULL;
     http->easy = curl.easy_init();
     http->multi = curl.multi_init();

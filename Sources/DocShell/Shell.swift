@@ -1,5 +1,7 @@
+import DocCore
+import DocEngine
 import DocLibc
-import DocQuery
+import DocSyntax
 
 /// One run of the program, from its arguments to its exit status.
 struct Shell {

@@ -1,5 +1,7 @@
 import Testing
 
+@testable import DocCore
+@testable import DocFiles
 @testable import DocQuery
 
 /// A commit of two files is all or nothing, whichever call fails and wherever it is cut.

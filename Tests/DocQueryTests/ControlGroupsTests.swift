@@ -1,6 +1,6 @@
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
 
 struct ControlGroupsTests {
     @Test func theLeastLimitOnTheWayToTheGroupCounts() throws {

@@ -1,6 +1,6 @@
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
 
 struct LeakTests {
     /// Tables, sources and contexts all hold the monitor, so it outlives its session if any of them does.

@@ -1,7 +1,9 @@
 import Foundation
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
+@testable import DocEngine
+@testable import DocPlan
 
 struct ReferencePageTests {
     private static let topics = Help.sections.flatMap(\.topics)

@@ -1,7 +1,5 @@
 import Testing
 
-@testable import DocQuery
-
 struct ScannerTests {
     @Test func agreesWithAnIndependentParser() throws {
         for seed in 0..<1500 {

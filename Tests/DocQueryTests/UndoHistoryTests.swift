@@ -1,6 +1,8 @@
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
+@testable import DocEngine
+@testable import DocPlan
 
 struct UndoHistoryTests {
     @Test func makingRoomWarns() throws {

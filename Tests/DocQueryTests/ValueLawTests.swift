@@ -1,6 +1,6 @@
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
 
 /// Equality, order and hashing tell one story.
 struct ValueLawTests {

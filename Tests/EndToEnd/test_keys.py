@@ -13,6 +13,13 @@ def test_a_key_that_is_referred_to_is_not_given_again(store, note):
     assert store.value("users get id") == [1, 2, 5 if "user_ids" in note else 4]
 
 
+@pytest.mark.parametrize("other", [{"userId": 2}, {"notes": [], "session": {"userId": 2}}])
+def test_a_single_object_may_hold_the_reference(store, other):
+    store.write("users.json", [{"id": 1}])
+    store.write("other.json", other)
+    assert store.value("users insert {}; users get id") == [1, 3]
+
+
 def test_a_declared_relation_counts_too(store):
     store.write("db.json", {"users": [{"id": 1}], "notes": [{"author": n} for n in range(2, 100)]})
     store.do("relate notes.author to users; users insert {}")

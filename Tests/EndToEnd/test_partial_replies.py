@@ -67,6 +67,10 @@ def test_any_other_cursor_is_named(store, server):
         (Reply(ROWS[:2], headers={"X-Total-Count": "5"}), ""),
         (Reply(ROWS[:2], 206), "paged"),
         (Reply({"data": ROWS[:2], "total": 5}), "at data"),
+        (Reply({"data": [], "errors": [{"message": "down"}]}), "paged"),
+        (Reply({"data": ROWS[:2], "page": 1, "total_pages": 3}), "at data"),
+        (Reply({"data": ROWS[:2], "meta": {"token": "a"}}), "paged by meta.tokn as token"),
+        (Reply(ROWS[:2], headers={"X-Total-Count": "5"}), 'param start = "2024-01-01"'),
     ],
 )
 def test_a_part_removes_nothing(store, server, reply, options):
@@ -77,11 +81,20 @@ def test_a_part_removes_nothing(store, server, reply, options):
         f"t replace from {source}",
         f"fresh seed from {source}",
         f"load {source}; rows count; t replace rows",
+        f"load {source} as r; for $d in t {{ if $d.id not in r.id {{ t where id == $d.id delete }} }}",
         f"let $part = from {source}; let $ids = $part.id; t where id not in $ids delete",
     ]:
         assert "error: " in store.refuse(statement)
     assert "error: " in store.refuse(f"t replace from {source}", "--offline")
     assert "warning: " in store.do(f"t upsert from {source}")[1]
+
+
+def test_a_list_that_is_reached_by_a_path_may_be_a_part_too(store, server):
+    server["/a"] = {"tracks": {"items": ROWS[:2], "total": 5}}
+    store.write("t.json", ROWS)
+    assert "has 5 documents" in store.refuse(f't replace (from "{server.url}/a").tracks.items')
+    assert "has 5 documents" in store.refuse(f'let $a = from "{server.url}/a"; t replace $a.tracks each items')
+    assert store.value(f'from "{server.url}/a" get tracks.total') == 5
 
 
 def test_a_request_for_one_page_may_replace(store, server):

@@ -16,6 +16,15 @@ typedef bool (*dsh_http_receiver)(void *context, bool is_header, const uint8_t *
 
 typedef enum { DSH_HTTP_RUNNING, DSH_HTTP_DONE, DSH_HTTP_UNREACHABLE, DSH_HTTP_CERTIFICATE, DSH_HTTP_CUT_OFF, DSH_HTTP_FAILED } dsh_http_state;
 
+/// False if libcurl is not installed.
+bool dsh_http_load(void);
+
+enum { DSH_URL_PART_COUNT = 7 };
+
+/// Splits a URL, or a reference from `base`, into its scheme, user, password, host, port, path and query. Each
+/// is NULL where it is absent, and is otherwise for the caller to free. False if it is no valid URL.
+bool dsh_url_split(const char *_Nullable base, const char *reference, char *_Nullable parts[_Nonnull DSH_URL_PART_COUNT]);
+
 /// NULL if libcurl is not installed. Connections are kept between exchanges.
 dsh_http *_Nullable dsh_http_open(void);
 void dsh_http_close(dsh_http *http);

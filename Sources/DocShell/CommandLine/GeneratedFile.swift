@@ -1,4 +1,6 @@
-import DocQuery
+import DocCore
+import DocEngine
+import DocPlan
 
 /// The files that `make install` puts beside the binary, made from the declarations.
 enum GeneratedFile: String, CaseIterable {

@@ -1,9 +1,13 @@
+import DocCore
+import DocFiles
 import DocLibc
+import DocPlan
 import DocQuery
+import DocSyntax
 
 /// What the command line asks for.
 struct Invocation {
-    var options: SessionOptions = SessionOptions()
+    var options: SessionOptions = .standard
     var format: OutputFormat?
     var color: ColorChoice = .auto
     var isQuiet: Bool = false
@@ -107,7 +111,7 @@ struct Invocation {
             }
             guard status != nil else { throw Diagnostic("cannot read \(operand): no such file") }
             scriptPath = operand
-        } else if status != nil || ["json", "jsonl", "ndjson"].contains(Paths.suffix(of: operand)) {
+        } else if status != nil || FileFormat.readableEndings.contains(Paths.suffix(of: operand)) {
             sources.append((nil, Self.place(operand)))
         } else {
             throw Diagnostic(

@@ -1,4 +1,6 @@
-import DocQuery
+import DocCore
+import DocPlan
+import DocSyntax
 
 /// The one declaration of a command-line option. `--help`, the man page and the completions come from it.
 struct Option: Sendable {

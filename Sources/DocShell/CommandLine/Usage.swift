@@ -1,4 +1,5 @@
-import DocQuery
+import DocCore
+import DocEngine
 
 /// The words of `--help`, which the man page shares.
 enum Usage {

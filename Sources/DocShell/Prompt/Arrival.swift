@@ -1,4 +1,6 @@
-import DocQuery
+import DocCore
+import DocEngine
+import DocPlan
 
 /// The lines that greet the user: what is here, and something to try.
 struct Arrival {

@@ -1,4 +1,5 @@
-import DocQuery
+import DocCore
+import DocEngine
 
 /// What Tab shows when there are several ways to go on: each with its type, in columns.
 struct ChoiceList {

@@ -1,5 +1,6 @@
+import DocCore
 import DocLibc
-import DocQuery
+import DocSyntax
 
 /// The statements that were typed, in a file that several shells append to. docs/storage.md has the format.
 final class History {

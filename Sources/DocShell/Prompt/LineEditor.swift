@@ -1,5 +1,6 @@
 import CEditLine
-import DocQuery
+import DocCore
+import DocEngine
 
 /// Reads lines from the terminal. There is one in a process.
 final class LineEditor {

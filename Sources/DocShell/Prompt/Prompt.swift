@@ -1,4 +1,6 @@
-import DocQuery
+import DocCore
+import DocEngine
+import DocSyntax
 
 /// The `doc>` prompt: reads statements and runs them until the user leaves.
 final class Prompt {

@@ -1,5 +1,7 @@
+import DocCore
+import DocEngine
 import DocLibc
-import DocQuery
+import DocSyntax
 
 /// Everything that the program shows: results on standard output, and the rest on standard error.
 final class Console: SessionHost {

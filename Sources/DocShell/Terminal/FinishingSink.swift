@@ -1,4 +1,5 @@
-import DocQuery
+import DocCore
+import DocEngine
 
 /// A printer with something to do after its last output.
 final class FinishingSink: ResultSink {

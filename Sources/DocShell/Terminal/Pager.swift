@@ -1,5 +1,5 @@
+import DocCore
 import DocLibc
-import DocQuery
 
 /// Holds a result back until it is known to fit the screen, and sends a longer one to `$PAGER`.
 final class Pager {

@@ -1,5 +1,5 @@
+import DocCore
 import DocLibc
-import DocQuery
 import Synchronization
 
 /// The signals, descriptors and limits of the process.

@@ -1,4 +1,5 @@
-import DocQuery
+import DocCore
+import DocEngine
 import Synchronization
 
 /// A line on a terminal that shows how far a statement has come, once it has lasted half a second.

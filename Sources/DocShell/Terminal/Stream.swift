@@ -1,5 +1,5 @@
+import DocCore
 import DocLibc
-import DocQuery
 
 enum ColorChoice: String {
     case auto, always, never

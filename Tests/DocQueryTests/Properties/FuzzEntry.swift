@@ -1,5 +1,5 @@
 #if FUZZING
-    @testable import DocQuery
+    @testable import DocCore
 
     private let target = Environment["FUZZ_TARGET"] ?? ""
 

@@ -1,6 +1,7 @@
 import CDocScan
 
-@testable import DocQuery
+@testable import DocCore
+@testable import DocFiles
 
 enum ScannerProperties {
     private static let fields = ["id", "a", "é"]
@@ -64,9 +65,12 @@ enum ScannerProperties {
                 return true
             }
             do {
-                let table = try WorkingFile(holding: text, isLines: isLines, isStrict: isStrict).state().table(
-                    at: [], keying: .byID)
-                try table?.scan(fields: fields, parallel: plan, split: (chunkSize, threadCount)) { row in
+                var tuning = ScanTuning()
+                tuning.split = (chunkSize, threadCount)
+                let table = try WorkingFile(holding: text, isLines: isLines, isStrict: isStrict, tuning: tuning).state()
+                    .table(
+                        at: [], keying: .byID)
+                try table?.scan(fields: fields, parallel: plan) { row in
                     rows.append("\(row.place.ordinal) \(try describe(row))")
                     return true
                 }

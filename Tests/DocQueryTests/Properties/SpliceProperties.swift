@@ -1,4 +1,5 @@
-@testable import DocQuery
+@testable import DocCore
+@testable import DocFiles
 
 enum SpliceProperties {
     private static func parse(_ text: [UInt8]) -> Value? {
@@ -47,8 +48,9 @@ enum SpliceProperties {
         try demand(restored == text, "an insert and its delete leave a trace", text, edited, restored)
     }
 
-    private static func table(of file: WorkingFile) throws -> Table {
-        guard let table = try file.state().table(at: [], keying: .never), file.isLines || table.container?.kind == .list
+    private static func table(of file: WorkingFile) throws -> FileTable {
+        guard let table = try file.state().table(at: [], keying: .never),
+            file.format.holdsLines || table.container?.kind == .list
         else {
             throw Violation(description: "the file is no list")
         }
@@ -56,7 +58,7 @@ enum SpliceProperties {
     }
 
     private static func documents(in text: [UInt8], isLines: Bool) throws -> [Bytes] {
-        guard case .utf8 = try TextEncoding(of: MemorySource(Bytes(text)), name: "t", isStrict: false) else {
+        guard case .utf8 = try TextEncoding(of: MemoryContent(Bytes(text)), name: "t", isStrict: false) else {
             throw Violation(description: "the file is not UTF-8")
         }
         var documents: [Bytes] = []

@@ -1,4 +1,7 @@
-@testable import DocQuery
+@testable import DocCore
+@testable import DocEngine
+@testable import DocPlan
+@testable import DocSyntax
 
 enum StatementProperties {
     /// Any text parses, or gets an error that has a place and can be shown.

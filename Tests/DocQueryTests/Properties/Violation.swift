@@ -1,4 +1,6 @@
-@testable import DocQuery
+@testable import DocCore
+@testable import DocFiles
+@testable import DocPlan
 
 /// A property does not hold. The tests check the properties on seeded input, and the fuzzer on its own.
 struct Violation: Error, CustomStringConvertible {
@@ -27,9 +29,13 @@ extension Tree {
 }
 
 extension WorkingFile {
-    convenience init(holding text: [UInt8], isLines: Bool = false, isStrict: Bool = false) {
+    convenience init(
+        holding text: [UInt8], isLines: Bool = false, isStrict: Bool = false, tuning: ScanTuning = ScanTuning()
+    ) {
+        var options = SessionOptions()
+        options.isStrict = isStrict
         self.init(
-            name: "t", version: nil, stream: MemorySource(Bytes(text)), isLines: isLines, isStrict: isStrict,
-            monitor: Monitor())
+            name: "t", version: nil, stream: MemoryContent(Bytes(text)), format: isLines ? .jsonLines : .json,
+            options: options, monitor: Monitor(tuning: tuning))
     }
 }

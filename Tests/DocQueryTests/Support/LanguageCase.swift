@@ -1,7 +1,9 @@
 import Foundation
 import Testing
 
-@testable import DocQuery
+@testable import DocCore
+@testable import DocEngine
+@testable import DocPlan
 
 /// One of the cases in Tests/EndToEnd/cases, whose format test_language.py describes, to be run in this process.
 struct LanguageCase: Sendable, CustomTestStringConvertible {

@@ -1,6 +1,7 @@
 import Foundation
 
-@testable import DocQuery
+@testable import DocCore
+@testable import DocFiles
 
 /// Makes a commit's calls, fails the one that it is told to, and notes what a crash could leave before each.
 final class WatchedFileSystem: FileSystem {

@@ -1,0 +1,107 @@
+import CDocScan
+import DocLibc
+
+/// Bytes being put together. There is always padding after them.
+package final class ByteBuffer {
+    package private(set) var start: UnsafeMutablePointer<UInt8>
+    package private(set) var count: Int = 0
+    private var capacity: Int
+
+    package init(capacity: Int = 64) {
+        self.capacity = capacity
+        start = Self.resize(nil, to: capacity)
+    }
+
+    deinit {
+        free(start)
+    }
+
+    private static func resize(_ memory: UnsafeMutableRawPointer?, to capacity: Int) -> UnsafeMutablePointer<UInt8> {
+        guard let resized = realloc(memory, capacity + ByteStorage.padding + 1) else { fatalError("out of memory") }
+        return resized.assumingMemoryBound(to: UInt8.self)
+    }
+
+    /// The content, valid until the next change.
+    package var borrowed: Bytes { Bytes(borrowing: start, count: count) }
+
+    /// A copy of the content.
+    package func bytes() -> Bytes {
+        withExtendedLifetime(self) { borrowed.copied() }
+    }
+
+    /// Makes room for more bytes and returns where they go; `advance` then counts them in.
+    @inline(__always)
+    func reserve(_ extra: Int) -> UnsafeMutablePointer<UInt8> {
+        if count &+ extra > capacity { grow(toHold: count + extra) }
+        return start + count
+    }
+
+    @inline(never)
+    private func grow(toHold needed: Int) {
+        capacity = max(needed, capacity + capacity / 2)
+        start = Self.resize(start, to: capacity)
+    }
+
+    @inline(__always)
+    package func advance(_ written: Int) {
+        count &+= written
+    }
+
+    package func truncate(to newCount: Int = 0) {
+        precondition(newCount >= 0 && newCount <= count)
+        count = newCount
+    }
+
+    /// Writes the zero byte at which a scan of unchecked text stops.
+    func terminate() {
+        (start + count).update(repeating: 0, count: ByteStorage.padding)
+    }
+
+    @inline(__always)
+    package func append(_ byte: UInt8) {
+        reserve(1).pointee = byte
+        count &+= 1
+    }
+
+    @inline(__always)
+    package func append(_ bytes: Bytes) {
+        let target = reserve(bytes.count)
+        withExtendedLifetime(bytes) {
+            if bytes.count <= 64 {
+                dsh_copy_loosely(target, bytes.start, bytes.count)
+            } else {
+                target.update(from: bytes.start, count: bytes.count)
+            }
+        }
+        count &+= bytes.count
+    }
+
+    package func append(_ text: String) {
+        var text = text
+        text.withUTF8 { source in
+            if let base = source.baseAddress { reserve(source.count).update(from: base, count: source.count) }
+            count += source.count
+        }
+    }
+
+    package func append(_ byte: UInt8, times: Int) {
+        reserve(times).update(repeating: byte, count: times)
+        count += times
+    }
+
+    package func append(_ scalar: Unicode.Scalar) {
+        UTF8.encode(scalar) { append($0) }
+    }
+
+    /// Appends eight bytes, little-endian.
+    package func append(word: UInt64) {
+        UnsafeMutableRawPointer(reserve(8)).storeBytes(of: word.littleEndian, as: UInt64.self)
+        count += 8
+    }
+
+    /// Appends a range of a source.
+    package func append(_ range: Range<Int>, of source: any ByteContent) throws {
+        try source.read(range, into: reserve(range.count))
+        count += range.count
+    }
+}

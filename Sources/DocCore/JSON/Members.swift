@@ -1,0 +1,66 @@
+/// An object's members, in order, each name once.
+package struct Members: Sendable, RandomAccessCollection {
+    package typealias Element = (name: Bytes, value: Value)
+
+    private var entries: [Element] = []
+    /// Only for objects that are too big to search.
+    private var positions: [Bytes: Int]?
+    private static var searchLimit: Int { 24 }
+
+    package init() {}
+
+    /// Of members with one name, the last value counts, at the first one's place.
+    package init(_ members: some Sequence<Element>) {
+        for (name, value) in members { self[name] = value }
+    }
+
+    /// The caller knows that the names differ.
+    package init(distinct members: [Element]) {
+        entries = members
+        indexIfLarge()
+    }
+
+    package var startIndex: Int { 0 }
+    package var endIndex: Int { entries.count }
+    package subscript(position: Int) -> Element { entries[position] }
+
+    package func position(of name: Bytes) -> Int? {
+        if let positions { return positions[name] }
+        return entries.firstIndex { $0.name == name }
+    }
+
+    /// Setting a new name appends it; setting nil removes it.
+    package subscript(name: Bytes) -> Value? {
+        get { position(of: name).map { entries[$0].value } }
+        set {
+            switch (position(of: name), newValue) {
+            case (let position?, let value?): entries[position].value = value
+            case (nil, let value?):
+                entries.append((name, value))
+                positions?[name] = entries.count - 1
+                indexIfLarge()
+            case (let position?, nil):
+                entries.remove(at: position)
+                positions = nil
+                indexIfLarge()
+            case (nil, nil): break
+            }
+        }
+    }
+
+    private mutating func indexIfLarge() {
+        guard positions == nil, entries.count > Self.searchLimit else { return }
+        positions = Dictionary(entries.enumerated().lazy.map { ($0.element.name, $0.offset) }) { $1 }
+    }
+
+    /// These members with the other's added or replacing them.
+    package func merging(_ other: Members) -> Members {
+        var merged = self
+        for (name, value) in other { merged[name] = value }
+        return merged
+    }
+
+    package func kept() -> Members {
+        Members(distinct: entries.map { ($0.name.kept(), $0.value.kept()) })
+    }
+}

@@ -1,0 +1,213 @@
+/// A JSON value. Stored numbers, lists and objects stay as their text until something looks inside.
+package enum Value: Sendable {
+    case null
+    case bool(Bool)
+    /// A computed whole number.
+    case integer(Int)
+    /// Any other computed number.
+    case decimal(Number)
+    /// A number as it was written.
+    case number(Bytes)
+    /// UTF-8 without quotes or escapes.
+    case string(Bytes)
+    /// Checked text, from `[` to `]`.
+    case rawList(Bytes)
+    /// Checked text, from `{` to `}`.
+    case rawObject(Bytes)
+    case list([Value])
+    case object(Members)
+
+    package enum Kind: String, Sendable {
+        case null, bool, number, string, list, object
+    }
+
+    /// The value of one checked token.
+    @inline(__always)
+    package init(token: Bytes, mayHaveEscapes: Bool = true) {
+        switch token[0] {
+        case .quote:
+            let content = token.slice(1..<token.count &- 1)
+            self = .string(mayHaveEscapes && content.contains(.backslash) ? Escapes.decode(content) : content)
+        case .openBrace: self = .rawObject(token)
+        case .openBracket: self = .rawList(token)
+        case UInt8(ascii: "t"): self = .bool(true)
+        case UInt8(ascii: "f"): self = .bool(false)
+        case let first: self = first.isDigit || (first == .minus && token[1].isDigit) ? .number(token) : .null
+        }
+    }
+
+    package init(_ text: String) {
+        self = .string(Bytes(text))
+    }
+
+    package init(members: KeyValuePairs<String, Value>) {
+        self = .object(Members(members.map { (Bytes($0.key), $0.value) }))
+    }
+
+    package var kind: Kind {
+        switch self {
+        case .null: .null
+        case .bool: .bool
+        case .integer, .decimal, .number: .number
+        case .string: .string
+        case .rawList, .list: .list
+        case .rawObject, .object: .object
+        }
+    }
+
+    package var isNull: Bool { kind == .null }
+    package var isList: Bool { kind == .list }
+    package var isObject: Bool { kind == .object }
+
+    package var text: Bytes? {
+        if case .string(let text) = self { text } else { nil }
+    }
+
+    package var string: String? { text?.string }
+
+    /// The text of a stored list or object.
+    package var rawContainer: Bytes? {
+        switch self {
+        case .rawList(let text), .rawObject(let text): text
+        default: nil
+        }
+    }
+
+    /// Asks for its text, which will be read soon.
+    @inline(__always)
+    func prefetch() {
+        switch self {
+        case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.prefetch()
+        default: break
+        }
+    }
+
+    /// The last member of that name; nil if there is none or this is no object.
+    package func member(_ name: Bytes) -> Value? {
+        switch self {
+        case .rawObject(let text):
+            var cursor = EntryCursor(text)
+            var found: Value?
+            while cursor.advance() {
+                if cursor.isNamed(name) { found = cursor.value }
+            }
+            return found
+        case .object(let members): return members[name]
+        default: return nil
+        }
+    }
+
+    package subscript(name: String) -> Value? { member(Bytes(name)) }
+
+    /// Nil if this is no object.
+    package var members: Members? {
+        switch self {
+        case .rawObject(let text):
+            var members = Members()
+            var cursor = EntryCursor(text)
+            while cursor.advance() { members[cursor.name] = cursor.value }
+            return members
+        case .object(let members): return members
+        default: return nil
+        }
+    }
+
+    /// Nil if this is no list.
+    package var elements: [Value]? {
+        if case .list(let elements) = self { return elements }
+        guard isList else { return nil }
+        var elements: [Value] = []
+        forEachElement { elements.append($0) }
+        return elements
+    }
+
+    /// A list's elements, nothing for null, and any other value alone.
+    package var asList: [Value] { elements ?? (isNull ? [] : [self]) }
+
+    /// Whether this is a list with an element that passes the test. Stops at the first.
+    @inline(__always)
+    package func containsElement(where test: (Value) throws -> Bool) rethrows -> Bool {
+        switch self {
+        case .rawList(let text):
+            var cursor = EntryCursor(text)
+            while cursor.advance() {
+                if try test(cursor.value) { return true }
+            }
+            return false
+        case .list(let elements): return try elements.contains(where: test)
+        default: return false
+        }
+    }
+
+    package func forEachElement(_ visit: (Value) throws -> Void) rethrows {
+        _ = try containsElement {
+            try visit($0)
+            return false
+        }
+    }
+
+    /// Whether this is a list or object with nothing in it.
+    package var isEmptyContainer: Bool {
+        switch self {
+        case .rawList(let text), .rawObject(let text):
+            var cursor = EntryCursor(text)
+            return !cursor.advance()
+        case .list(let elements): return elements.isEmpty
+        case .object(let members): return members.isEmpty
+        default: return false
+        }
+    }
+
+    /// The same value, borrowing nothing.
+    package func kept() -> Value {
+        guard borrows else { return self }
+        switch self {
+        case .number(let text): return .number(text.kept())
+        case .string(let text): return .string(text.kept())
+        case .rawList(let text): return .rawList(text.kept())
+        case .rawObject(let text): return .rawObject(text.kept())
+        case .list(let elements): return .list(elements.map { $0.kept() })
+        case .object(let members): return .object(members.kept())
+        case .null, .bool, .integer, .decimal: return self
+        }
+    }
+
+    private var borrows: Bool {
+        switch self {
+        case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.isBorrowed
+        case .list(let elements): elements.contains { $0.borrows }
+        case .object(let members): members.contains { $0.name.isBorrowed || $0.value.borrows }
+        case .null, .bool, .integer, .decimal: false
+        }
+    }
+
+    /// The same value with its outermost level decoded, for repeated lookups.
+    package func opened() -> Value {
+        elements.map { .list($0) } ?? members.map { .object($0) } ?? self
+    }
+
+    /// Throws if the value nests or spreads past the limits. Parts may be shared, so a value that takes
+    /// little memory can still stand for an enormous text.
+    package func requireWithinLimits() throws {
+        var size = 0
+        try measure(depth: 0, size: &size)
+    }
+
+    private func measure(depth: Int, size: inout Int) throws {
+        size += 8
+        switch self {
+        case .rawList(let text), .rawObject(let text):
+            if depth + text.count / 2 > Limits.dataNesting, depth + CheckedText.nesting(of: text) > Limits.dataNesting {
+                throw Limits.tooDeep()
+            }
+        case .list(let elements):
+            guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
+            for element in elements { try element.measure(depth: depth + 1, size: &size) }
+        case .object(let members):
+            guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
+            for member in members { try member.value.measure(depth: depth + 1, size: &size) }
+        default: break
+        }
+        if size > Limits.documentBytes { try Limits.requireRoom(forText: size) }
+    }
+}

@@ -1,0 +1,243 @@
+package enum Comparison: String, Sendable, CaseIterable {
+    case equal = "=="
+    case notEqual = "!="
+    case less = "<"
+    case lessOrEqual = "<="
+    case greater = ">"
+    case greaterOrEqual = ">="
+    case `in`
+    case notIn = "not in"
+    case contains
+    case startswith
+    case endswith
+    case resembles = "~"
+    case matches
+}
+
+/// What a comparison gives for a left side that is less, equal or greater.
+struct Outcomes {
+    private let less: Bool
+    private let equal: Bool
+    private let greater: Bool
+
+    init(_ comparison: Comparison) {
+        less = comparison == .less || comparison == .lessOrEqual
+        equal = comparison == .equal || comparison == .lessOrEqual || comparison == .greaterOrEqual
+        greater = comparison == .greater || comparison == .greaterOrEqual
+    }
+
+    @inline(__always)
+    func of(_ order: Int) -> Bool {
+        order < 0 ? less : order > 0 ? greater : equal
+    }
+}
+
+/// `==`.
+package final class EqualityNode: Predicate {
+    private let left: Node
+    private let right: Node
+    private let doubt: Doubt?
+    private let isWorker: Bool
+    private let span: ScriptSpan
+    private var kinds: KindWatch
+
+    package init(_ left: Node, _ right: Node, doubt: Doubt?, kinds: KindWatch, isWorker: Bool, span: ScriptSpan) {
+        self.kinds = kinds
+        self.left = left
+        self.right = right
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.span = span
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        try holds(left.evaluate(row), right.evaluate(row))
+    }
+
+    package func holds(_ value: Value, _ other: Value) throws -> Bool {
+        if other.isList, value.isList {
+            doubt?.dismiss()
+        } else if other.isList, !value.isNull, !other.isEmptyContainer {
+            try doubt?.raise(onWorker: isWorker) {
+                Diagnostic(
+                    "\(value.described) is compared with the whole list \(other.brief), and can never equal it",
+                    at: span, hint: "for one of its elements, write `in` or `not in`")
+            }
+        } else if kinds.isActive {
+            try kinds.note(value, other)
+        }
+        return Self.holds(value, other)
+    }
+
+    private static func holds(_ value: Value, _ other: Value) -> Bool {
+        guard value.isList, !other.isList else { return Equality.loose.holds(value, other) }
+        return value.containsElement { holds($0, other) }
+    }
+}
+
+/// `<`, `<=`, `>` and `>=`.
+package final class OrderingNode: Predicate {
+    private let left: Node
+    private let right: Node
+    private let outcomes: Outcomes
+    private let leftIsLiteral: Bool
+    /// Worked out once where the right side is a literal.
+    private let rightKey: SortKey?
+    private let dates: Doubt?
+    /// False where a literal on either side shows that no dates are compared.
+    private let watchesDates: Bool
+    private let doubt: Doubt?
+    private let isWorker: Bool
+    private let span: ScriptSpan
+
+    package init(
+        _ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?),
+        doubt: Doubt?, dates: Doubt?, isWorker: Bool, span: ScriptSpan
+    ) {
+        self.dates = dates
+        watchesDates = (literals.right ?? literals.left).map(ForeignDates.mayBeOne) ?? true
+        self.left = left
+        self.right = right
+        outcomes = Outcomes(comparison)
+        leftIsLiteral = literals.left != nil
+        rightKey = literals.right.map { SortKey($0) }
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.span = span
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        try holds(left.evaluate(row), right.evaluate(row))
+    }
+
+    package func holds(_ value: Value, _ other: Value) throws -> Bool {
+        try holds(value, other, otherKey: rightKey ?? SortKey(other))
+    }
+
+    private func holds(_ value: Value, _ other: Value, otherKey: SortKey) throws -> Bool {
+        let key = SortKey(value)
+        let order: Int
+        if key.class == .null || otherKey.class == .null {
+            return false
+        } else if key.class == otherKey.class {
+            if watchesDates, key.class == .text, case let data = leftIsLiteral ? other : value,
+                ForeignDates.mayBeOne(data)
+            {
+                try dates?.raise(onWorker: isWorker, by: [data])
+            }
+            order = key.compare(to: otherKey) ?? Order.compare(value, other, within: key.class)
+        } else if key.class == .list {
+            return try value.containsElement { try holds($0, other, otherKey: otherKey) }
+        } else if let bridged = bridge(value, key, to: other, otherKey, otherIsLiteral: rightKey != nil)
+            ?? bridge(other, otherKey, to: value, key, otherIsLiteral: leftIsLiteral).map(-)
+        {
+            order = bridged
+        } else {
+            try doubt?.raise(onWorker: isWorker) { describe(value, key.class, other, otherKey.class) }
+            return false
+        }
+        return outcomes.of(order)
+    }
+
+    /// The cases in which values of different classes have an order.
+    private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool)
+        -> Int?
+    {
+        if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) {
+            return Instant(value)?.compare(to: period)
+        }
+        // Digits with leading zeros are text too, and an object id may happen to be all digits.
+        if key.class == .text, otherKey.class == .number, let digits = other.text,
+            value.isObject || Numeral(digits) == nil
+        {
+            return Order.compareTexts(value.unwrapped.plainText, digits)
+        }
+        guard key.class == .number, otherKey.class == .text, otherIsLiteral else { return nil }
+        return Order.compareTexts(value.plainText, other.plainText)
+    }
+
+    private func conversion(of value: Value) -> String {
+        ForeignDates.conversion(of: "x", by: ForeignDates.patterns(fitting: value)) ?? #"date(x, "%Y/%m/%d")"#
+    }
+
+    private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic
+    {
+        var hint = "convert one side with date(), number() or string()"
+        if [`class`, otherClass].contains(.date) {
+            hint =
+                [`class`, otherClass].contains(.number)
+                ? #"for a count of seconds write date(x, "unix") or date(x, "apple"); a year goes in quotes: "2015""#
+                : "dates compare in ISO 8601 form; convert others with "
+                    + conversion(of: `class` == .date ? other : value)
+        } else if otherClass == .list {
+            hint = "to compare with each element, put the list on the left"
+        }
+        return Diagnostic(
+            "\(value.brief) is \(`class`.noun) and \(other.brief) is \(otherClass.noun), so neither comes before the other",
+            at: span, hint: hint)
+    }
+}
+
+/// `startswith`, `endswith`, `~` and `matches`. A number counts as its spelling.
+package final class TextMatchNode: Predicate {
+    private let comparison: Comparison
+    private let left: Node
+    private let right: Node
+    private let span: ScriptSpan
+    /// The last right side, and what it was made into.
+    private var pattern: (written: Bytes, prepared: Bytes)?
+    private let regexes: RegexCache = RegexCache()
+
+    private let doubt: Doubt?
+    private let isWorker: Bool
+
+    package init(_ comparison: Comparison, _ left: Node, _ right: Node, doubt: Doubt?, isWorker: Bool, span: ScriptSpan)
+    {
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.comparison = comparison
+        self.left = left
+        self.right = right
+        self.span = span
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        let (value, other) = (try left.evaluate(row), try right.evaluate(row).unwrapped)
+        guard let written = other.spelling else {
+            if other.isNull { return false }
+            throw Diagnostic("`\(comparison.rawValue)` needs text on its right, not \(other.described)", at: span)
+        }
+        if pattern?.written != written {
+            pattern = (written.copied(), (comparison == .resembles ? written.folded : written.normalized).copied())
+        }
+        guard let prepared = pattern?.prepared else { return false }
+        do {
+            return try value.containsLeaf(at: []) { leaf in
+                guard let text = leaf.unwrapped.spelling else { return try noteNoText(leaf) }
+                doubt?.dismiss()
+                return try matches(text, prepared)
+            }
+        } catch {
+            throw Diagnostic.placing(error, at: span)
+        }
+    }
+
+    private func noteNoText(_ value: Value) throws -> Bool {
+        guard value.isObject else { return false }
+        try doubt?.raise(onWorker: isWorker) {
+            Diagnostic(
+                "`\(comparison.rawValue)` looks at text, and got only objects, such as \(value.brief)", at: span,
+                hint: "name one of their fields, or write string(x) for all of it")
+        }
+        return false
+    }
+
+    private func matches(_ text: Bytes, _ pattern: Bytes) throws -> Bool {
+        switch comparison {
+        case .startswith: text.normalized.hasPrefix(pattern)
+        case .endswith: text.normalized.hasSuffix(pattern)
+        case .resembles: text.folded.firstOffset(of: pattern) != nil
+        default: try regexes.regex(pattern).matches(text.normalized)
+        }
+    }
+}

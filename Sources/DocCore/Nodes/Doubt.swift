@@ -1,0 +1,69 @@
+import Synchronization
+
+/// Thrown on a worker thread by whatever only the scan's own order may do.
+struct NeedsOrder: Error {}
+
+/// A value that is worked out once, in order, and that worker threads may then read.
+package final class SharedCell<Content> {
+    private let isFilled: Atomic<Bool> = Atomic(false)
+    private var stored: Content?
+
+    package init() {}
+
+    package var content: Content? { isFilled.load(ordering: .acquiring) ? stored : nil }
+
+    package func content(onWorker: Bool, fill: () throws -> Content) throws -> Content {
+        if let content { return content }
+        guard !onWorker else { throw NeedsOrder() }
+        let content = try fill()
+        stored = content
+        isFilled.store(true, ordering: .releasing)
+        return content
+    }
+}
+
+/// Something at one place in a statement that may make its answer wrong. Evaluation only raises or dismisses
+/// it. Whether it stands is looked into afterwards.
+package final class Doubt {
+    /// Gets the values that raised the doubt, and gives nil if it is groundless. The diagnostic's kind is
+    /// `.warning` if it never fails a statement.
+    package typealias Inquiry = ([Value]) throws -> Diagnostic?
+
+    private let raised: Atomic<Bool> = Atomic(false)
+    private let dismissed: Atomic<Bool> = Atomic(false)
+    private let inquiry: Inquiry?
+    private var evidence: [Value] = []
+    private var described: Diagnostic?
+
+    /// Without an inquiry, whoever raises it describes it.
+    package init(inquiry: Inquiry? = nil) {
+        self.inquiry = inquiry
+    }
+
+    package var isRaised: Bool { raised.load(ordering: .relaxed) }
+
+    /// A worker may be on a chunk that will not count, so it leaves the first raising to the scan's order.
+    package func raise(onWorker: Bool, by values: @autoclosure () -> [Value] = []) throws {
+        guard !isRaised else { return }
+        guard !onWorker else { throw NeedsOrder() }
+        evidence = values().map { $0.kept() }
+        raised.store(true, ordering: .relaxed)
+    }
+
+    package func raise(onWorker: Bool, _ describe: () -> Diagnostic) throws {
+        if !isRaised, !onWorker { described = describe() }
+        try raise(onWorker: onWorker)
+    }
+
+    /// For a doubt that one value of the right kind clears for good.
+    @inline(__always)
+    package func dismiss() {
+        if !dismissed.load(ordering: .relaxed) { dismissed.store(true, ordering: .relaxed) }
+    }
+
+    /// Nil unless it stands.
+    package func diagnostic() throws -> Diagnostic? {
+        guard isRaised, !dismissed.load(ordering: .relaxed) else { return nil }
+        return try described ?? inquiry?(evidence)
+    }
+}

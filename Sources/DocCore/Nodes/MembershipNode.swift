@@ -1,0 +1,85 @@
+/// `in`, `not in` and `contains`.
+package final class MembershipNode: Predicate {
+    package struct Doubts {
+        /// Raised by a list that is looked for as a whole.
+        let wholeList: Doubt?
+        /// Raised where a number is searched for digits, or text for a number. Nil where that may be meant.
+        let digits: Doubt?
+        package var kinds: KindWatch
+
+        package init(wholeList: Doubt?, digits: Doubt?, kinds: KindWatch) {
+            self.wholeList = wholeList
+            self.digits = digits
+            self.kinds = kinds
+        }
+    }
+
+    private let item: Node
+    private let container: Node
+    /// Set where the container is the same for every document.
+    private let sharedTest: SharedCell<MembershipTest>?
+    private var knownTest: MembershipTest?
+    private var knownList: (list: Value, families: KindFamilies)?
+    private var doubts: Doubts
+    private let isWorker: Bool
+    private let span: ScriptSpan
+
+    package init(
+        _ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, doubts: Doubts, isWorker: Bool,
+        span: ScriptSpan
+    ) {
+        self.item = item
+        self.container = container
+        self.sharedTest = sharedTest
+        self.doubts = doubts
+        self.isWorker = isWorker
+        self.span = span
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        let value = try item.evaluate(row)
+        if !value.isList, let found = knownTest?.contains(value) {
+            if doubts.kinds.isActive, let (list, families) = knownList {
+                try doubts.kinds.note(value, list, known: families)
+            }
+            return found
+        }
+        let whole = try container.evaluate(row)
+        guard whole.isList else { return try holds(value.unwrapped, within: whole.unwrapped) }
+        if value.isList {
+            try noteWholeList(value, in: whole)
+        } else if doubts.kinds.isActive {
+            try doubts.kinds.note(value, whole)
+            if sharedTest != nil { knownList = (whole.kept(), KindFamilies(of: whole)) }
+        }
+        guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
+        let test = try sharedTest.content(onWorker: isWorker) { MembershipTest(whole.asList) }
+        knownTest = test
+        return test.contains(value)
+    }
+
+    /// A member's name in an object, or a part of a text.
+    private func holds(_ value: Value, within whole: Value) throws -> Bool {
+        guard let name = value.spelling else { return false }
+        guard let text = whole.spelling else { return whole.member(name) != nil }
+        if whole.kind == .number || value.kind == .number {
+            try doubts.digits?.raise(onWorker: isWorker) {
+                Diagnostic(
+                    "\(whole.described) is no list, so \(value.brief) is looked for among its characters", at: span,
+                    hint: "a list goes in brackets: [4, 44]; on the command line, --argjson gives one")
+            }
+        }
+        return text.normalized.firstOffset(of: name.normalized) != nil
+    }
+
+    private func noteWholeList(_ list: Value, in whole: Value) throws {
+        guard doubts.wholeList?.isRaised == false, !whole.isEmptyContainer, !whole.containsElement(where: \.isList)
+        else { return }
+        try doubts.wholeList?.raise(onWorker: isWorker) {
+            Diagnostic(
+                "the list \(list.brief) is looked for as a whole, in a list that holds no lists", at: span,
+                hint: "to test its elements, write any(list, this in […])",
+                kind: item is PathNode ? .failure : .warning)
+        }
+    }
+}

@@ -1,0 +1,204 @@
+/// A compiled expression. One thread uses it; a parallel scan compiles one for each worker.
+///
+/// A result may borrow from the row, from an index or from the node itself.
+package class Node {
+    package func evaluate(_ row: borrowing Row) throws -> Value { .null }
+
+    package func test(_ row: borrowing Row) throws -> Bool {
+        try evaluate(row).isTrue
+    }
+
+    /// The value's stored text, valid until the next call; nil where only `evaluate` can give the value.
+    package func token(_ row: borrowing Row) throws -> RawToken? { nil }
+
+    /// For a path that starts at a slot: a test of that slot's text that applies `test` to the path's values.
+    func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? { nil }
+}
+
+package final class ConstantNode: Node {
+    private let owned: Value
+    /// Borrowed, so that using it counts no references.
+    package let value: Value
+
+    package init(_ value: Value) {
+        owned = value
+        self.value = value.borrowed
+    }
+
+    package override func evaluate(_ row: borrowing Row) -> Value { value }
+}
+
+/// For the expressions that need no class of their own.
+package final class ClosureNode: Node {
+    private let body: (borrowing Row) throws -> Value
+
+    package init(_ body: @escaping (borrowing Row) throws -> Value) {
+        self.body = body
+    }
+
+    /// Errors that have no place yet get this one.
+    package convenience init(at span: ScriptSpan, _ body: @escaping (borrowing Row) throws -> Value) {
+        self.init { row in
+            do {
+                return try body(row)
+            } catch {
+                throw Diagnostic.placing(error, at: span)
+            }
+        }
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value { try body(row) }
+}
+
+/// An expression that is the same for every document. It is worked out when it is first needed.
+package final class InvariantNode: Node {
+    private let cell: SharedCell<Value>
+    /// Nil on a worker.
+    private let inner: Node?
+    private var value: Value?
+
+    package init(cell: SharedCell<Value>, inner: Node?) {
+        self.cell = cell
+        self.inner = inner
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        if let value { return value }
+        let content = try cell.content(onWorker: inner == nil) { try inner?.evaluate(.none).kept().opened() ?? .null }
+        value = content.borrowed
+        return content
+    }
+}
+
+/// Operands with the operators between them, from the left.
+package final class ArithmeticNode: Node {
+    private let first: Node
+    private let steps: [(operation: Arithmetic, operand: Node)]
+    private let span: ScriptSpan
+
+    package init(_ first: Node, _ steps: [(operation: Arithmetic, operand: Node)], at span: ScriptSpan) {
+        self.first = first
+        self.steps = steps
+        self.span = span
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        do {
+            var result = try first.evaluate(row)
+            for (operation, operand) in steps { result = try operation.apply(result, operand.evaluate(row)) }
+            return result
+        } catch {
+            throw Diagnostic.placing(error, at: span)
+        }
+    }
+}
+
+/// An object of members whose names are known and differ.
+package final class MembersNode: Node {
+    private let names: [Bytes]
+    private let nodes: [Node]
+    /// Set where they are added to the document's own: the place of that stage.
+    private let extending: ScriptSpan?
+
+    package init(names: [String], nodes: [Node], extendingAt span: ScriptSpan?) {
+        self.names = names.map { Bytes($0) }
+        self.nodes = nodes
+        extending = span
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        var entries: [Members.Element] = []
+        entries.reserveCapacity(nodes.count)
+        for index in nodes.indices { entries.append((names[index], try nodes[index].evaluate(row))) }
+        let members = Members(distinct: entries)
+        guard let extending else { return .object(members) }
+        guard let own = row.value.members else {
+            throw Diagnostic("`with` adds fields to objects, not to \(row.value.described)", at: extending)
+        }
+        return .object(own.merging(members))
+    }
+}
+
+extension [Node] {
+    package func evaluate(_ row: borrowing Row) throws -> [Value] {
+        var values: [Value] = []
+        values.reserveCapacity(count)
+        for node in self { values.append(try node.evaluate(row)) }
+        return values
+    }
+}
+
+/// A node whose value is true or false.
+package class Predicate: Node {
+    package final override func evaluate(_ row: borrowing Row) throws -> Value { .bool(try test(row)) }
+}
+
+package final class NotNode: Predicate {
+    private let operand: Node
+
+    package init(_ operand: Node) {
+        self.operand = operand
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool { try !operand.test(row) }
+}
+
+/// `and` or `or` of two operands.
+package final class LogicalNode: Predicate {
+    private let left: Node
+    private let right: Node
+    /// The value of the left operand that settles it.
+    private let decisive: Bool
+
+    private init(_ left: Node, _ right: Node, decisive: Bool) {
+        self.left = left
+        self.right = right
+        self.decisive = decisive
+    }
+
+    /// A balanced tree, so that a long row of operands is not a deep one.
+    package static func joining(_ operands: ArraySlice<Node>, decisive: Bool) -> Node {
+        guard operands.count > 1 else { return operands[operands.startIndex] }
+        let middle = operands.startIndex + operands.count / 2
+        return LogicalNode(
+            joining(operands[..<middle], decisive: decisive), joining(operands[middle...], decisive: decisive),
+            decisive: decisive)
+    }
+
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        try left.test(row) == decisive ? decisive : right.test(row)
+    }
+}
+
+/// Holds the document that `^` stands for while an inner expression is worked out.
+package final class OuterCell {
+    private var held: (value: Value, readCount: Int) = (.null, 0)
+
+    package init() {}
+
+    /// Finding a field in stored text means going through all of it, so one that is read again is opened.
+    package var value: Value {
+        held.readCount &+= 1
+        if held.readCount == 2, held.value.isObject { held.value = held.value.opened() }
+        return held.value
+    }
+
+    @inline(__always)
+    package func holding<Result>(_ outer: Value, _ body: () throws -> Result) rethrows -> Result {
+        let earlier = held
+        held = (outer, 0)
+        defer { held = earlier }
+        return try body()
+    }
+}
+
+extension Value {
+    /// The same text without its owner, which the caller keeps alive.
+    fileprivate var borrowed: Value {
+        switch self {
+        case .number(let text): .number(text.borrowed)
+        case .string(let text): .string(text.borrowed)
+        default: self
+        }
+    }
+}

@@ -1,0 +1,191 @@
+/// A node that can tell a missing value from null.
+package class PathNode: Node {
+    package func find(_ row: borrowing Row) throws -> Value? { nil }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value { try find(row) ?? .null }
+}
+
+/// Tells a field's doubt what evaluation sees, until it has nothing more to learn.
+package struct FieldWatch {
+    private let doubt: Doubt?
+    private let isWorker: Bool
+    private var wantsHit: Bool
+    private var wantsMiss: Bool
+
+    package init(_ doubt: Doubt?, isWorker: Bool) {
+        self.doubt = doubt
+        self.isWorker = isWorker
+        wantsHit = doubt != nil && !isWorker
+        wantsMiss = doubt != nil
+    }
+
+    @inline(__always)
+    package mutating func noteHit() {
+        guard wantsHit else { return }
+        doubt?.dismiss()
+        wantsHit = false
+    }
+
+    @inline(__always)
+    package mutating func noteMiss() throws {
+        guard wantsMiss else { return }
+        try doubt?.raise(onWorker: isWorker)
+        wantsMiss = false
+    }
+}
+
+/// Some fields in a row, such as `address.city`, read from another node or from the document.
+package final class FieldsNode: PathNode {
+    /// Nil for the document.
+    private let base: PathNode?
+    private let first: Bytes
+    private let rest: [Bytes]
+    /// The first field's slot, or -1.
+    private let slot: Int
+    private let isSingleField: Bool
+    private var watch: FieldWatch
+
+    package init(of base: PathNode?, names: [String], slot: Int?, watch: FieldWatch) {
+        self.base = base
+        first = Bytes(names[0])
+        rest = names.dropFirst().map { Bytes($0) }
+        isSingleField = names.count == 1
+        self.slot = slot ?? -1
+        self.watch = watch
+    }
+
+    @inline(__always)
+    package override func find(_ row: borrowing Row) throws -> Value? {
+        if slot >= 0, isSingleField, let value = row.slots?[slot] {
+            watch.noteHit()
+            return value
+        }
+        return try findSlowly(row)
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value { try find(row) ?? .null }
+    package override func test(_ row: borrowing Row) throws -> Bool {
+        if let token = try token(row) { return token.bytes[0] == UInt8(ascii: "t") || token.value.isTrue }
+        return try find(row)?.isTrue ?? false
+    }
+
+    package override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard var token = slot >= 0 ? row.slots?.token(slot) : try base?.token(row)?.member(first.borrowed) else {
+            return nil
+        }
+        if !isSingleField {
+            guard let inner = token.member(at: rest) else { return nil }
+            token = inner
+        }
+        watch.noteHit()
+        return token
+    }
+
+    /// The slot that holds the whole of its value, if one does.
+    package var ownSlot: Int? { slot >= 0 && isSingleField ? slot : nil }
+
+    override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
+        let names = (slot >= 0 ? [] : [first]) + rest
+        let steps = names.reversed().reduce(test) { FieldStep($1, watch: watch, isLast: $0 === test, next: $0) }
+        return slot >= 0 ? (slot, steps) : base?.chain(to: steps)
+    }
+
+    private func findSlowly(_ row: borrowing Row) throws -> Value? {
+        var found = false
+        var value: Value?
+        if slot >= 0, let slots = row.slots {
+            value = slots[slot]
+        } else {
+            // Nothing is read from nothing: an empty list, a dangling reference or a missing element.
+            guard let start = base == nil ? row.value : try base?.find(row) else { return nil }
+            if start.isList, start.isEmptyContainer { return start }
+            value = start.field(first, found: &found)
+        }
+        for name in rest {
+            found = false
+            value = value?.field(name, found: &found)
+        }
+        if found { watch.noteHit() } else { try watch.noteMiss() }
+        return value
+    }
+}
+
+/// The start of a path that is no field.
+package final class RootNode: PathNode {
+    private let node: Node
+
+    package init(_ node: Node) {
+        self.node = node
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? { try node.evaluate(row) }
+}
+
+/// A start that may be missing.
+package final class FindingNode: PathNode {
+    private let body: () throws -> Value?
+
+    package init(_ body: @escaping () throws -> Value?) {
+        self.body = body
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? { try body() }
+}
+
+package final class IndexNode: PathNode {
+    private let base: PathNode
+    private let index: Node
+    private let span: ScriptSpan
+
+    package init(of base: PathNode, index: Node, span: ScriptSpan) {
+        self.base = base
+        self.index = index
+        self.span = span
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? {
+        guard let value = try base.find(row), !value.isNull else { return nil }
+        let key = try index.evaluate(row)
+        guard !key.isNull else { return nil }
+        guard let name = key.spelling else {
+            throw Diagnostic("an index is a number or a string, not \(key.described)", at: span)
+        }
+        guard let elements = value.elements else { return value.member(name) }
+        if let position = key.wholeNumber { return elements.position(forIndex: position).map { elements[$0] } }
+        guard key.kind == .string else {
+            throw Diagnostic("a list's index is a whole number, not \(key.brief)", at: span)
+        }
+        var found = false
+        return value.field(name, found: &found)
+    }
+}
+
+extension Array {
+    /// A negative index counts from the end. Nil outside the list.
+    package func position(forIndex index: Int) -> Int? {
+        let position = index < 0 ? count + index : index
+        return indices.contains(position) ? position : nil
+    }
+}
+
+/// Works an expression out on what another node gives, or on each of its elements: a projection, or a
+/// computed field.
+package final class MappingNode: PathNode {
+    private let base: PathNode
+    private let transform: (Value, _ outer: borrowing Row) throws -> Value?
+
+    package init(of base: PathNode, transform: @escaping (Value, _ outer: borrowing Row) throws -> Value?) {
+        self.base = base
+        self.transform = transform
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? {
+        guard let value = try base.find(row), !value.isNull else { return nil }
+        guard let elements = value.elements else { return try transform(value, row) }
+        var results: [Value] = []
+        for element in elements {
+            if let result = try transform(element, row) { results += result.elements ?? [result] }
+        }
+        return .list(results)
+    }
+}

@@ -1,0 +1,95 @@
+/// An error or a warning: the cause in plain words, its place, and what to try.
+package struct Diagnostic: Error, Sendable {
+    package enum Kind: Sendable {
+        case failure
+        /// Found before anything ran.
+        case syntax
+        case warning
+        case cancelled
+    }
+
+    /// What the library tells apart.
+    package enum Cause: Sendable {
+        case syntax, conflict, duplicateKey, missingCollection, malformedData
+        /// The library gives this no code.
+        case memory
+    }
+
+    package var kind: Kind
+    package let cause: Cause?
+    package var message: String
+    /// The words of the statement that are at fault.
+    package var span: ScriptSpan?
+    /// The place in a data file, which is shown instead of the span.
+    package var excerpt: Excerpt?
+    /// The document that was being worked on, such as `the document with id 7`.
+    package var document: String?
+    /// Whether that names it only by its position, so that the document around it may be known better.
+    var isDocumentVague: Bool = false
+    package var hints: [String]
+
+    package init(
+        _ message: String, at span: ScriptSpan? = nil, hint: String? = nil, kind: Kind = .failure, cause: Cause? = nil
+    ) {
+        self.cause = kind == .syntax ? .syntax : cause
+        self.kind = kind
+        self.message = message
+        self.span = span
+        self.hints = hint.map { [$0] } ?? []
+    }
+
+    package static func syntax(_ message: String, at span: ScriptSpan?, hint: String? = nil) -> Diagnostic {
+        Diagnostic(message, at: span, hint: hint, kind: .syntax)
+    }
+
+    /// Gives a diagnostic this span if it has none. Any other error passes unchanged.
+    package static func placing(_ error: any Error, at span: ScriptSpan) -> any Error {
+        guard var diagnostic = error as? Diagnostic, diagnostic.span == nil else { return error }
+        diagnostic.span = span
+        return diagnostic
+    }
+}
+
+/// Whoever reads the output has stopped reading.
+package struct ReaderGone: Error {
+    package init() {}
+}
+
+/// A place in a text, with the part of its line that is worth showing.
+package struct Excerpt: Sendable {
+    /// The most characters shown on each side of the place.
+    static let reach: Int = 60
+
+    package var name: String
+    package var line: Int
+    package var column: Int
+    package var before: String
+    package var marked: String
+    package var after: String
+
+    init(name: String, line: Int, column: Int, before: String, marked: String = "", after: String) {
+        self.name = name
+        self.line = line
+        self.column = column
+        self.before = before.clippedAtStart(to: Self.reach)
+        self.marked = marked.clipped(to: Self.reach)
+        self.after = marked.unicodeScalars.count > Self.reach ? "" : after.clipped(to: Self.reach)
+    }
+}
+
+/// Runs the body, and gives its errors this span if they have none.
+package func placing<Result>(_ span: ScriptSpan, _ body: () throws -> Result) rethrows -> Result {
+    do {
+        return try body()
+    } catch {
+        throw Diagnostic.placing(error, at: span)
+    }
+}
+
+extension Diagnostic {
+    package var asFailure: Diagnostic {
+        var failure = self
+        failure.kind = .failure
+        return failure
+    }
+}

@@ -1,0 +1,116 @@
+import DocLibc
+import Synchronization
+
+/// How far a long step has come.
+package struct Progress: Sendable {
+    package enum Unit: Sendable {
+        case bytes
+        case documents
+    }
+
+    /// Such as `reading users.json`.
+    package let activity: String
+    package let done: Int
+    package let total: Int?
+    package let unit: Unit
+}
+
+/// How scans divide their work. No answer depends on it, which the tests show by trying others.
+package struct ScanTuning: Sendable {
+    /// Nil to go by the file's size.
+    package var split: (chunkSize: Int, threadCount: Int)?
+    /// Overwrites a window before it is used again, so that whatever still borrows from it shows.
+    var poisonsWindows: Bool = false
+
+    init() {}
+}
+
+/// What long loops check in with: it carries cancellation in and progress out, and guards memory.
+package final class Monitor: Sendable {
+    private let cancellations: Atomic<Int> = Atomic(0)
+    private let deadline: Atomic<Int> = Atomic(.max)
+    private let nextMemoryCheck: Atomic<Int> = Atomic(Clock.nanoseconds + Monitor.memoryCheckInterval)
+    private let onProgress: (@Sendable (Progress) -> Void)?
+    private static let memoryCheckInterval: Int = 10_000_000
+    /// Leaves room for an array to double between two checks.
+    private static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
+
+    let tuning: ScanTuning
+
+    package init(tuning: ScanTuning = ScanTuning(), onProgress: (@Sendable (Progress) -> Void)? = nil) {
+        self.tuning = tuning
+        self.onProgress = onProgress
+    }
+
+    package var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 }
+
+    /// Safe to call from a signal handler. Returns how often it has been called since the last reset.
+    @discardableResult
+    package func cancel() -> Int {
+        cancellations.add(1, ordering: .relaxed).newValue
+    }
+
+    /// Cancels what the body does once it has taken that long, and reports no progress meanwhile.
+    package func limiting<Result>(toSeconds seconds: Int, _ body: () -> Result) -> Result {
+        deadline.store(Clock.nanoseconds + seconds * 1_000_000_000, ordering: .relaxed)
+        defer { deadline.store(.max, ordering: .relaxed) }
+        return body()
+    }
+
+    package func reset() {
+        cancellations.store(0, ordering: .relaxed)
+    }
+
+    /// Throws if the work was cancelled or is about to run out of memory.
+    package func check() throws {
+        let now = Clock.nanoseconds
+        if isCancelled || now > deadline.load(ordering: .relaxed) { throw Diagnostic("interrupted", kind: .cancelled) }
+        guard now > nextMemoryCheck.load(ordering: .relaxed) else { return }
+        nextMemoryCheck.store(now + Self.memoryCheckInterval, ordering: .relaxed)
+        try Self.requireMemory(0)
+    }
+
+    /// For a loop that is too quick to check at every turn.
+    @inline(__always)
+    package func check(atTurn turn: Int) throws {
+        if turn & 63 == 63 || isCancelled { try check() }
+    }
+
+    /// Throws unless that many more bytes fit in memory.
+    static func requireMemory(_ count: Int) throws {
+        guard Int(dsh_memory_in_use()) + count > memoryLimit else { return }
+        throw Diagnostic(
+            "the statement needs more than the \(memoryLimit.byteSize) of memory that it may use",
+            cause: .memory)
+    }
+
+    package func report(_ activity: @autoclosure () -> String, done: Int, of total: Int?, _ unit: Progress.Unit) throws
+    {
+        try check()
+        guard deadline.load(ordering: .relaxed) == .max else { return }
+        onProgress?(Progress(activity: activity(), done: done, total: total, unit: unit))
+    }
+
+    /// Waits, but throws as soon as the work is cancelled.
+    package func sleep(seconds: Double) throws {
+        let end = Clock.seconds + seconds
+        while case let left = end - Clock.seconds, left > 0 {
+            try check()
+            usleep(UInt32(min(left, 0.02) * 1e6))
+        }
+        try check()
+    }
+}
+
+package enum Clock {
+    /// On a clock that never jumps.
+    package static var nanoseconds: Int { read(CLOCK_MONOTONIC) }
+    package static var seconds: Double { Double(nanoseconds) / 1e9 }
+    static var nanosecondsSince1970: Int { read(CLOCK_REALTIME) }
+
+    private static func read(_ clock: clockid_t) -> Int {
+        var time = timespec()
+        clock_gettime(clock, &time)
+        return time.tv_sec * 1_000_000_000 + time.tv_nsec
+    }
+}

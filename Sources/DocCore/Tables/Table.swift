@@ -1,0 +1,117 @@
+/// What the values at one place in a source amount to.
+package enum TableForm {
+    case list
+    /// The members of an object.
+    case keyed
+    /// One value, which is no list.
+    case single
+}
+
+/// The documents at one place in a source, as the open transaction sees them. Operators call it once for a scan,
+/// or once for a document that they look up.
+package protocol Table: AnyObject {
+    var form: TableForm { get }
+    /// The names that lead here from the top of the source.
+    var path: [String] { get }
+    var monitor: Monitor { get }
+    var lookups: Lookups { get }
+    /// Roughly what a scan has to read.
+    var byteCount: Int { get }
+    /// Whether the transaction has changed it.
+    var isDirty: Bool { get }
+    /// The text that its places' extents lie in, if any thread may read documents straight from there.
+    var unchangedContent: (any ByteContent)? { get }
+    /// The names under which a later member hides an earlier one, once it has been scanned.
+    var repeatedNames: [Bytes] { get }
+
+    /// This checks all of it, if that has not been done.
+    func count() throws -> Int
+    /// Visits the documents in order until `visit` gives false. Rows may have a slot for each of the fields.
+    func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
+    /// The document's JSON as it is now; nil if it has been deleted.
+    func text(at place: Place) throws -> Bytes?
+    func row(at place: Place) throws -> Row?
+}
+
+extension Table {
+    package var isSingle: Bool { form == .single }
+    package var isKeyed: Bool { form == .keyed }
+
+    package func scan(fields: [String] = [], visit: (borrowing Row) throws -> Bool) throws {
+        try scan(fields: fields, parallel: nil, visit: visit)
+    }
+
+    /// Sends every document into a run of operators. `key` is what errors name a document by.
+    package func push(into head: Operator, fields: [String], parallel: ParallelPlan?, key: [String]?) throws {
+        try scan(fields: fields, parallel: parallel) { try head.pushNamingErrors($0, key: key) }
+    }
+
+    /// Turns every row into items, on all cores, and hands those over in order with their rows' places.
+    /// `extract` may run on any thread. Items may borrow from their row.
+    func gather<Item>(
+        fields: [String], extract: @escaping (borrowing Row, inout [Item]) -> Void, take: (Item, Place) throws -> Void
+    ) throws {
+        try withoutActuallyEscaping(take) { take in
+            let plan = ParallelPlan(
+                makeWorker: { Gatherer(extract) },
+                absorb: { result, firstOrdinal in
+                    guard let batch = result as? Gatherer<Item>.Batch else { return true }
+                    for (item, place) in zip(batch.items, batch.places) {
+                        try take(item, Place(ordinal: firstOrdinal + place.ordinal, extent: place.extent))
+                    }
+                    return true
+                })
+            var items: [Item] = []
+            try scan(fields: fields, parallel: plan) { row in
+                items.removeAll(keepingCapacity: true)
+                extract(row, &items)
+                for item in items { try take(item, row.place) }
+                return true
+            }
+        }
+    }
+
+    /// Reads all of it on every core, for its faults and its count.
+    package func readThrough() throws {
+        try gather(fields: [], extract: { _, _ in }, take: { (_: Void, _) in })
+    }
+
+    /// The hash of every value under a key, with its place, and how many of the values are objects.
+    package func hashes(of key: LookupKey) throws -> (entries: [(hash: UInt64, place: Place)], objectCount: Int) {
+        var (entries, objectCount): ([(hash: UInt64, place: Place)], Int) = ([], 0)
+        try gather(fields: key.fields) { row, values in
+            key.forEachValue(of: row) { values.append((hash: Hashing.hash($0), isObject: $0.isObject)) }
+        } take: { value, place in
+            entries.append((value.hash, place))
+            if value.isObject { objectCount += 1 }
+        }
+        return (entries, objectCount)
+    }
+}
+
+private final class Gatherer<Item>: ChunkWorker {
+    final class Batch {
+        var items: [Item] = []
+        var places: [Place] = []
+    }
+
+    private let extract: (borrowing Row, inout [Item]) -> Void
+    private var batch: Batch = Batch()
+
+    init(_ extract: @escaping (borrowing Row, inout [Item]) -> Void) {
+        self.extract = extract
+    }
+
+    func process(_ chunk: Chunk, monitor: Monitor) throws {
+        for index in chunk.extents.indices {
+            let row = chunk.row(index, ordinal: index)
+            extract(row, &batch.items)
+            while batch.places.count < batch.items.count { batch.places.append(row.place) }
+        }
+    }
+
+    func takeResult() -> AnyObject {
+        defer { batch = Batch() }
+        return batch
+    }
+}

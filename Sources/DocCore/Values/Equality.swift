@@ -1,0 +1,76 @@
+/// The three senses in which two values are the same.
+package enum Equality {
+    /// `==` and keys: a number also equals a string that spells it, and a date any other spelling of its instant.
+    case loose
+    /// `group` and `distinct`: as `==`, but a number is never a string, and dates go by their spelling.
+    case grouping
+    /// Storing one over the other would change nothing: strings must have the same code points, and a wrapper
+    /// is only an object.
+    case exact
+
+    @inline(__always)
+    package func holds(_ left: Value, _ right: Value) -> Bool {
+        if case .string(let text) = left, case .string(let other) = right {
+            return text == other || (self != .exact && areEquivalent(text, other))
+        }
+        return holdsForOtherKinds(left, right)
+    }
+
+    private func holdsForOtherKinds(_ left: Value, _ right: Value) -> Bool {
+        if case .bool(let truth) = left, case .bool(let other) = right { return truth == other }
+        if self != .exact, left.isObject || right.isObject {
+            let (inner, otherInner) = (left.wrapped, right.wrapped)
+            if inner != nil || otherInner != nil { return holds(inner ?? left, otherInner ?? right) }
+        }
+        switch (left.kind, right.kind) {
+        case (.null, .null): return true
+        case (.number, .number): return Order.compareNumbers(left, right) == 0
+        case (.number, .string), (.string, .number): return self == .loose && Order.compareNumbers(left, right) == 0
+        case (.list, .list), (.object, .object): return holdsForContainers(left, right)
+        default: return false
+        }
+    }
+
+    private func holdsForContainers(_ left: Value, _ right: Value) -> Bool {
+        if let text = left.rawContainer, let other = right.rawContainer, text.isSameSpan(as: other) || text == other {
+            return true
+        }
+        if let elements = left.elements, let others = right.elements {
+            return elements.count == others.count && zip(elements, others).allSatisfy { holds($0, $1) }
+        }
+        guard let members = left.members, let others = right.members, members.count == others.count else {
+            return false
+        }
+        return members.allSatisfy { member in others[member.name].map { holds(member.value, $0) } ?? false }
+    }
+
+    /// For two texts whose bytes differ.
+    private func areEquivalent(_ text: Bytes, _ other: Bytes) -> Bool {
+        if self == .loose, other.hasDateOutline, let instant = Instant(text) {
+            return Instant(other)?.compare(to: instant) == 0
+        }
+        if text.hasUUIDOutline, other.hasUUIDOutline, text.isASCII {
+            for index in 0..<text.count where text[index].lowercased != other[index].lowercased {
+                return !other.isASCII && text == other.normalized
+            }
+            return text.isUUID
+        }
+        return !(text.isPlainlyNormalized && other.isPlainlyNormalized) && text.normalized == other.normalized
+    }
+}
+
+extension Value {
+    /// `false`, `null`, `0`, `""` and `{}` are false, and a list is true if any element is.
+    package var isTrue: Bool {
+        switch self {
+        case .null: false
+        case .bool(let truth): truth
+        case .integer(let integer): integer != 0
+        case .decimal(let number): !number.isZero
+        case .number(let text): Numeral(text)?.significand != 0
+        case .string(let text): !text.isEmpty
+        case .rawList, .list: containsElement { $0.isTrue }
+        case .rawObject, .object: wrapped?.isTrue ?? !isEmptyContainer
+        }
+    }
+}

@@ -1,0 +1,75 @@
+import CDocPCRE2
+
+/// A compiled PCRE2 pattern, for one thread. Limits on backtracking and memory keep it from hanging a query.
+package final class Regex {
+    private static let matchLimit: UInt32 = 10_000_000
+    private static let heapLimitInKiB: UInt32 = 64 << 10
+
+    private let code: OpaquePointer
+    private let match: OpaquePointer?
+    private let limits: OpaquePointer?
+
+    package init(_ pattern: Bytes) throws {
+        var (failure, offset): (Int32, Int) = (0, 0)
+        let options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C
+        guard
+            let code = pattern.withBuffer({ pcre2_compile_8($0.baseAddress, $0.count, options, &failure, &offset, nil) }
+            )
+        else {
+            throw Diagnostic(
+                "the pattern \(Value.string(pattern).brief) is wrong at offset \(offset): \(Self.message(for: failure))"
+            )
+        }
+        self.code = code
+        pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE)
+        match = pcre2_match_data_create_from_pattern_8(code, nil)
+        limits = pcre2_match_context_create_8(nil)
+        pcre2_set_match_limit_8(limits, Self.matchLimit)
+        pcre2_set_heap_limit_8(limits, Self.heapLimitInKiB)
+    }
+
+    deinit {
+        pcre2_match_context_free_8(limits)
+        pcre2_match_data_free_8(match)
+        pcre2_code_free_8(code)
+    }
+
+    private static func message(for code: Int32) -> String {
+        Bytes(capacity: 256) { max(0, Int(pcre2_get_error_message_8(code, $0, 256))) }.string
+    }
+
+    package func matches(_ text: Bytes) throws -> Bool {
+        func run(_ options: UInt32) -> Int32 {
+            text.withBuffer { pcre2_match_8(code, $0.baseAddress, $0.count, 0, options, match, limits) }
+        }
+        var result = run(0)
+        // The compiled code's stack is small, and the interpreter has a heap.
+        if result == PCRE2_ERROR_JIT_STACKLIMIT { result = run(PCRE2_NO_JIT) }
+        guard result < 0, result != PCRE2_ERROR_NOMATCH else { return result >= 0 }
+        throw Diagnostic(
+            "the pattern gave up on \(Value.string(text).brief): \(Self.message(for: result))",
+            hint: "nested repeats such as (a+)+ backtrack without end")
+    }
+
+    /// The first group, or the whole match if the pattern has none.
+    package func capture(in text: Bytes) throws -> Bytes? {
+        guard try matches(text), let offsets = pcre2_get_ovector_pointer_8(match) else { return nil }
+        let group = pcre2_get_ovector_count_8(match) > 1 ? 1 : 0
+        let (start, end) = (offsets[group * 2], offsets[group * 2 + 1])
+        return start >= 0 && start <= end ? text.slice(start..<end) : nil
+    }
+}
+
+/// Compiles a pattern again only when it changes.
+package final class RegexCache {
+    private var last: (pattern: Bytes, regex: Regex)?
+
+    package init() {}
+
+    package func regex(_ pattern: Bytes) throws -> Regex {
+        if let last, last.pattern == pattern { return last.regex }
+        let regex = try Regex(pattern)
+        last = (pattern.kept(), regex)
+        return regex
+    }
+}

@@ -1,0 +1,133 @@
+import DocCore
+import DocFiles
+import DocPlan
+
+/// Opens collections, and holds the names and declarations that lead to them.
+package final class Catalog {
+    package let workspace: Workspace
+    package let remote: RemoteSources
+    var loaded: LoadedNames = LoadedNames()
+    var declarations: Declarations = Declarations()
+    private var streams: [Location: WorkingFile] = [:]
+    /// The files that this run has read as collections.
+    private(set) var readPaths: Set<String> = []
+    /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
+    var isGlancing: Bool = false
+
+    init(workspace: Workspace) {
+        self.workspace = workspace
+        remote = RemoteSources(options: workspace.options, monitor: workspace.monitor)
+        if workspace.options.readsStandardInput {
+            loaded.add(Address(location: .standardInput), as: "input", sharesMembers: false)
+        }
+    }
+
+    // MARK: Collections
+
+    /// Nil if there is none of that name.
+    func find(_ name: String) throws -> Dataset? {
+        guard let address = try address(of: name), try source(at: address.location).exists else { return nil }
+        return try open(address, name: name)
+    }
+
+    package func collection(named name: String) throws -> Dataset {
+        guard let address = try address(of: name) else { throw noSuchCollection(name) }
+        return try open(address, name: name)
+    }
+
+    package func open(_ address: Address, name: String) throws -> Dataset {
+        let source = try source(at: address.location)
+        guard source.exists else { throw Self.noSuchFile(source.name, at: address.filePath) }
+        if let path = address.filePath { readPaths.insert(path) }
+        if !isGlancing { loaded.noteRead() }
+        var exact = remote.isPretended(address.location) ? Address(location: address.location) : address
+        exact.memberNames = []
+        if address.path.isEmpty, address.keying != .always, !address.memberNames.isEmpty {
+            exact.path = try address.memberNames.first(where: source.listNames().contains).map { [$0] } ?? []
+        }
+        guard let collection = try dataset(named: name, at: exact, in: source) else {
+            let lists = try source.listNames()
+            throw Diagnostic(
+                "\(source.name) has no member \(Names.path(exact.path))",
+                hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
+        }
+        return collection
+    }
+
+    func dataset(named name: String, at address: Address, in source: any DataSource) throws -> Dataset? {
+        guard let table = try source.table(at: address.path, keying: address.keying) else { return nil }
+        remote.note(try source.shortfalls(of: table))
+        return Dataset(name: name, address: address, source: source, table: table)
+    }
+
+    /// The same place as it is now, or read another way.
+    func reopen(_ collection: Dataset, keying: Keying? = nil) throws -> Dataset {
+        var address = collection.address
+        if let keying, address.keying != .always { address.keying = keying }
+        return try open(address, name: collection.name)
+    }
+
+    /// The member of a single value or keyed collection as a collection of its own; nil if there is none.
+    package func member(_ name: String, of collection: Dataset, keying: Keying) throws -> Dataset? {
+        guard collection.table.form != .list else { return nil }
+        let address = Address(
+            location: collection.address.location, path: collection.table.path + [name], keying: keying)
+        return try dataset(named: collection.name + "." + name, at: address, in: collection.source)
+    }
+
+    /// The collections in the same source as this one, itself included.
+    func neighbours(of collection: Dataset) throws -> [Dataset] {
+        guard collection.table.path.count == 1 else { return [collection] }
+        let others = try collection.source.listNames().filter { $0 != collection.table.path[0] }
+        return try [collection]
+            + others.map { try open(Address(location: collection.address.location, path: [$0]), name: $0) }
+    }
+
+    /// For a look at files that the statement does not name: it does not count as having read them.
+    func peeking<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let read = readPaths
+        defer { readPaths = read }
+        return try workspace.peeking(body)
+    }
+
+    // MARK: Sources
+
+    func source(at location: Location) throws -> any DataSource {
+        guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
+        switch location {
+        case .file(let path, let format): return try workspace.file(at: path, format: .named(format))
+        case .remote(let address): return try remote.source(at: address)
+        case .standardInput: return try stream(at: location, name: "standard input") { nil }
+        case .stream(let path):
+            return try stream(at: location, name: path) {
+                try SystemError.describing("read \(path)") { try OpenFile(path: path) }
+            }
+        }
+    }
+
+    /// For what only a file can do. Nil for any other location.
+    func storeFile(at location: Location) throws -> WorkingFile? {
+        guard case .file(let path, let format) = location else { return nil }
+        return try workspace.file(at: path, format: .named(format))
+    }
+
+    private func isAtHand(_ location: Location) -> Bool {
+        switch location {
+        case .file: true
+        case .remote(let address): remote.isOpen(address)
+        case .standardInput, .stream: streams[location] != nil
+        }
+    }
+
+    private func stream(at location: Location, name: String, open: () throws -> OpenFile?) throws -> WorkingFile {
+        if let known = streams[location] { return known }
+        let opened = try open()
+        defer { withExtendedLifetime(opened) {} }
+        let content = try Spool.read(opened?.descriptor ?? 0, name: name, monitor: workspace.monitor)
+        let file = WorkingFile(
+            name: name, version: nil, stream: content, format: .forReading(name), options: workspace.options,
+            monitor: workspace.monitor)
+        streams[location] = file
+        return file
+    }
+}

@@ -1,0 +1,73 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// The keys, relations and computed fields that statements have declared. They go by name, and are
+/// matched to collections when those are used.
+struct Declarations {
+    struct DeclaredRelation {
+        let source: FieldName
+        let target: FieldName
+        let rule: DeleteRule
+    }
+
+    private(set) var keys: [FieldName] = []
+    private(set) var relations: [DeclaredRelation] = []
+    private(set) var definitions: [(field: FieldName, expression: Expression)] = []
+    /// Goes up whenever a name or a relation may have come to mean something else.
+    private(set) var generation: Int = 0
+
+    mutating func noteChange() {
+        generation += 1
+    }
+
+    mutating func declare(key: FieldName) {
+        keys = keys.filter { $0.collection != key.collection } + [key]
+        noteChange()
+    }
+
+    mutating func declare(_ relation: DeclaredRelation) {
+        relations = relations.filter { !$0.source.isSame(as: relation.source) } + [relation]
+        noteChange()
+    }
+
+    mutating func define(_ field: FieldName, as expression: Expression) {
+        definitions = definitions.filter { !$0.field.isSame(as: field) } + [(field, expression)]
+    }
+
+    /// Whether any collection has a computed field of that name.
+    func mayDefine(_ name: String) -> Bool {
+        definitions.contains { $0.field.path[0] == name }
+    }
+}
+
+extension FieldName {
+    fileprivate func isSame(as other: FieldName) -> Bool {
+        collection == other.collection && path == other.path
+    }
+}
+
+extension Catalog {
+    /// Whether a declaration's name is this collection, under whatever name it was reached.
+    package func name(_ name: String, means collection: Dataset) throws -> Bool {
+        guard possibleLocations(of: name).contains(collection.address.location) else { return false }
+        return try find(name)?.isSame(as: collection) ?? false
+    }
+
+    func declaredKey(of collection: Dataset) throws -> [String]? {
+        try declarations.keys.last { try name($0.collection, means: collection) }?.path
+    }
+
+    /// Nil for a collection with no key.
+    package func key(of collection: Dataset) throws -> LookupKey? {
+        if let path = try declaredKey(of: collection) { return LookupKey(path: path) }
+        if collection.table.isKeyed { return .memberName }
+        return try collection.table.detectKeyName().map { LookupKey(path: [$0]) }
+    }
+
+    func definition(of field: String, in collection: Dataset) throws -> Expression? {
+        try declarations.definitions.last {
+            try $0.field.path[0] == field && name($0.field.collection, means: collection)
+        }?.expression
+    }
+}

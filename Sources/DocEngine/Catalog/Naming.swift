@@ -1,0 +1,116 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// From names to addresses.
+extension Catalog {
+    /// Files above this size are not opened just to list their members.
+    static let glanceLimit: Int = 16 << 20
+
+    package var store: StoreFolder { StoreFolder(workspace: workspace) }
+
+    /// What `load` or `from` names, and the name that it has by itself.
+    package func address(
+        of place: String, clause: SourceClause?, parameters: [SourceOption] = [], headers: [SourceOption] = []
+    )
+        throws -> (address: Address, name: String)
+    {
+        var (path, stem) = (clause?.path ?? [], Paths.stem(of: place))
+        let location: Location
+        if place.includes("://") {
+            let address = try remote.address(of: place, clause: clause, parameters: parameters, headers: headers)
+            (location, stem, path) = (.remote(address), address.stem, address.includesPath ? [] : path)
+        } else {
+            guard parameters.isEmpty, headers.isEmpty, clause?.isPaged != true, clause?.isREST != true else {
+                throw Diagnostic(
+                    "`param`, `header`, `paged` and `rest` are for URLs, and \(Value(place).brief) is a file",
+                    hint: "a URL starts with http:// or https://")
+            }
+            location = store.location(ofPath: place)
+        }
+        let name = clause?.name ?? stem
+        return (
+            Address(
+                location: location, path: path, keying: clause?.isKeyed == true ? .always : .byID,
+                memberNames: [name, stem]), name
+        )
+    }
+
+    /// Gives an address a name. With `sharesMembers`, its top-level lists get theirs too.
+    package func load(_ address: Address, as name: String, sharesMembers: Bool) {
+        loaded.add(address, as: name, sharesMembers: sharesMembers)
+        remote.named = Set(loaded.entries.compactMap(\.address.location.remoteAddress))
+        declarations.noteChange()
+    }
+
+    /// Takes over what another catalog of this store has loaded and declared.
+    package func adoptNames(of other: Catalog) {
+        (loaded, declarations) = (other.loaded, other.declarations)
+    }
+
+    /// The places where a name may turn out to be, found without reading any.
+    package func possibleLocations(of name: String) -> [Location] {
+        if let address = loaded.address(of: name) { return [address.location] }
+        return loaded.shared.map(\.location) + [store.address(of: name)?.location ?? store.database].compactMap { $0 }
+    }
+
+    /// A loaded file that does not exist yet has an address too.
+    package func address(of name: String) throws -> Address? {
+        try loaded.address(of: name) ?? loaded.address(ofList: name, opening: source) ?? store.address(of: name)
+            ?? addressInDatabase(of: name)
+            ?? loaded.shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
+    }
+
+    private func addressInDatabase(of name: String) throws -> Address? {
+        guard let location = store.database, let file = try storeFile(at: location) else { return nil }
+        let member = try file.hasMember(named: name) ? name : file.listNames().first(where: name.isSameCollectionName)
+        return member.map { Address(location: location, path: [$0]) }
+    }
+
+    /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.
+    package func names(readLimit: Int? = nil) -> [(name: String, location: Location)] {
+        func members(_ location: Location) -> [(name: String, location: Location)] {
+            location.fileSize > readLimit ?? .max
+                ? [] : ((try? source(at: location).listNames()) ?? []).map { ($0, location) }
+        }
+        let databaseMembers = store.database.map(members) ?? []
+        let files = store.fileNames.filter { $0 != StoreFolder.databaseName || databaseMembers.isEmpty }.map {
+            (name: Paths.stem(of: $0), location: store.location(ofFile: $0))
+        }
+        let given = loaded.entries.filter { $0.address.location != .standardInput }.map {
+            (name: $0.name, location: $0.address.location)
+        }
+        let fileStems = Set(files.map(\.name))
+        var seen: Set<String> = []
+        return
+            (given + loaded.shared.map(\.location).flatMap(members)
+            + databaseMembers.filter { !fileStems.contains($0.name) } + files)
+            .map { ($0.name.collectionSpelling, $0.location) }.filter { seen.insert($0.name).inserted }
+    }
+
+    func noSuchCollection(_ name: String) -> Diagnostic {
+        let known = names().map(\.name)
+        if known.contains(name) { return Diagnostic("cannot read the collection `\(name)`: its file is a broken link") }
+        let holder = names().prefix(50).first { entry in
+            entry.location.fileSize < Self.glanceLimit
+                && (try? source(at: entry.location).listNames())?.contains(name) == true
+        }
+        let near =
+            holder.map { Names.path([$0.name, name]) } ?? name.nearest(among: known)
+            ?? known.first { $0.hasPrefix(name + "_") }
+        let others =
+            known.isEmpty
+            ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
+        return Diagnostic(
+            "there is no collection `\(name)`",
+            hint: near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first) ?? others,
+            cause: .missingCollection)
+    }
+
+    static func noSuchFile(_ name: String, at path: String?) -> Diagnostic {
+        let near = Paths.name(of: name).nearest(among: path.map { Paths.entries(of: Paths.folder(of: $0)) } ?? [])
+        let hint =
+            near.map { "did you mean \($0)?" } ?? (name.includes(":") ? "a URL starts with http:// or https://" : nil)
+        return Diagnostic("cannot read \(name): no such file", hint: hint, cause: .missingCollection)
+    }
+}

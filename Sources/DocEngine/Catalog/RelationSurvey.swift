@@ -1,0 +1,103 @@
+import DocCore
+import DocPlan
+
+/// Finds the relations that start in a collection, in one pass over its documents.
+final class RelationSurvey {
+    private final class Field {
+        let path: [String]
+        /// Those still in question, the likeliest first.
+        var candidates: [TargetCandidate]
+        var proven: Target?
+        var children: [Bytes: Field] = [:]
+
+        init(path: [String], candidates: [TargetCandidate]) {
+            self.path = path
+            self.candidates = candidates
+        }
+    }
+
+    /// What a sample has shown, for as long as the declarations stay as they are.
+    private final class Sampled {
+        let generation: Int
+        let relations: [Relation]
+
+        init(generation: Int, relations: [Relation]) {
+            self.generation = generation
+            self.relations = relations
+        }
+    }
+
+    private let catalog: Catalog
+    private let collection: Dataset
+    private var fields: [Field] = []
+
+    private init(catalog: Catalog, collection: Dataset) {
+        self.catalog = catalog
+        self.collection = collection
+    }
+
+    /// The relations that are found and not declared. With `samples`, only the first documents are searched.
+    static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool) throws -> [Relation] {
+        guard !collection.table.isSingle else { return [] }
+        let generation = catalog.declarations.generation
+        if samples, let known = collection.table.lookups.sampledRelations as? Sampled, known.generation == generation {
+            return known.relations
+        }
+        let survey = RelationSurvey(catalog: catalog, collection: collection)
+        let root = Field(path: [], candidates: [])
+        var count = 0
+        try collection.table.scan { row in
+            try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
+            count += 1
+            return !samples || !Sampling.isDone(with: collection.table, after: count)
+        }
+        let relations = survey.fields.compactMap { field in
+            field.proven.map {
+                Relation(
+                    sourceName: collection.name, source: collection.address, path: field.path, target: $0, rule: nil)
+            }
+        }
+        if samples, count > 0 {
+            collection.table.lookups.sampledRelations = Sampled(generation: generation, relations: relations)
+        }
+        return relations
+    }
+
+    private func visit(_ value: Value, at field: Field, ordinal: Int) throws {
+        try value.forEachLeaf { leaf in
+            for (index, candidate) in field.candidates.enumerated() where try proves(leaf, candidate, ordinal: ordinal)
+            {
+                field.proven = candidate.target
+                field.candidates.removeLast(field.candidates.count - index)
+                break
+            }
+            for (name, member) in leaf.members ?? Members() {
+                if let child = try field.children[name] ?? addChild(name, to: field) {
+                    try visit(member, at: child, ordinal: ordinal)
+                }
+            }
+        }
+    }
+
+    private func proves(_ reference: Value, _ candidate: TargetCandidate, ordinal: Int) throws -> Bool {
+        if candidate.proof == .none { return true }
+        guard let key = candidate.provingKey(of: reference),
+            let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key)
+        else { return false }
+        // A field that repeats its own document's key refers to nothing.
+        return candidate.table !== collection.table || place.ordinal != ordinal
+    }
+
+    private func addChild(_ name: Bytes, to parent: Field) throws -> Field? {
+        guard fields.count < Sampling.fieldLimit else { return nil }
+        let path = parent.path + [name.string]
+        let isOwnField =
+            try !["id", "_id", "$oid"].contains(name.string) && catalog.declaredTarget(of: path, in: collection) == nil
+        // A broken file that a field happens to be named after is no reason to fail here.
+        let field = Field(
+            path: path, candidates: isOwnField ? (try? catalog.targetCandidates(for: path, in: collection)) ?? [] : [])
+        parent.children[name.kept()] = field
+        fields.append(field)
+        return field
+    }
+}

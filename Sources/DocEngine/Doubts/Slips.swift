@@ -1,0 +1,168 @@
+import DocCore
+import DocSyntax
+
+/// Constants that stand where a field or a test was most likely meant, as habits from SQL and English put them.
+extension Compiler {
+    func noteSlips(in stage: Stage, scope: Scope) {
+        guard role == .main else { return }
+        var keys: [Expression] = []
+        switch stage.traits.output {
+        case .object(let items, _), .groups(let items):
+            let named = items.filter { $0.name != $0.expression.span.text }
+            keys = stage.traits.perDocument.filter { key in !named.contains { $0.expression === key } }
+        case .same, .value: keys = stage.traits.perDocument
+        case .extended, .without, .copies, .elements, .targets, .related, .report, .file, .changes: break
+        }
+        if case .filter(let condition) = stage.kind { noteSlips(inTest: condition, scope: scope) }
+        for key in keys { noteNames(in: key, scope: scope) }
+        if case .sort = stage.kind, let number = keys.first(where: { $0.literal?.kind == .number }) {
+            raiseAtOnce {
+                Diagnostic(
+                    "this number is the same for every document, so it sorts nothing", at: number.span,
+                    hint: "name the field")
+            }
+        }
+    }
+
+    private func noteSlips(inTest test: Expression, scope: Scope) {
+        switch test.kind {
+        case .comparison(_, let left, let right) where Dependencies(of: right).isEmpty:
+            noteNames(in: test.isConstant ? test : left, scope: scope)
+        case .not(let operand):
+            noteNames(in: operand, scope: scope)
+            noteSlips(inTest: operand, scope: scope)
+        case .and(let operands), .or(let operands):
+            for operand in operands {
+                noteSlips(inTest: operand, scope: scope)
+                guard operand.literal?.spelling != nil, Dependencies(of: test).contains(.document) else { continue }
+                raiseAtOnce { Self.uncompared(operand) }
+            }
+        default: break
+        }
+    }
+
+    private static func uncompared(_ value: Expression) -> Diagnostic {
+        Diagnostic(
+            "this value is not compared with anything", at: value.span,
+            hint: #"for one of several values, write city in ["Oslo", "Lima"]"#)
+    }
+
+    /// Other languages join text with `||`, or give a default with it.
+    func noteLiterals(amongAlternatives operands: [Expression]) {
+        guard let value = operands.dropFirst().first(where: \.isWrittenValue),
+            value.literal?.kind == .string || !operands.allSatisfy(\.isConstant)
+        else { return }
+        raiseAtOnce {
+            if case .comparison = operands[0].kind { return Self.uncompared(value) }
+            return Diagnostic(
+                "`or` and `||` give true or false, and never this value", at: value.span,
+                hint: #"for a default write a ?? b, and to join text write "\(a) \(b)""#)
+        }
+    }
+
+    /// `a != 1 or a != 2`, as English has it, holds for every document.
+    func noteAlwaysTrue(alternatives operands: [Expression]) {
+        var excluded: [[String]: Value] = [:]
+        for operand in operands {
+            guard case .comparison(.notEqual, let left, let right) = operand.kind, let field = left.fieldNames,
+                let value = right.literal
+            else { continue }
+            guard let earlier = excluded.updateValue(value, forKey: field), !Equality.loose.holds(earlier, value) else {
+                continue
+            }
+            raiseAtOnce(about: .sameSides) {
+                Diagnostic(
+                    "a value differs from \(earlier.brief) or from \(value.brief) whatever it is", at: operand.span,
+                    hint: "for neither of them, write \(Names.path(field)) not in [\(earlier.brief), \(value.brief)]",
+                    kind: context.deletes ? .failure : .warning)
+            }
+        }
+    }
+
+    /// Other languages have other names for the types.
+    func noteTypeName(in call: Expression, _ names: Expression) {
+        guard case .call(let function, _) = call.kind, function === FunctionDeclaration.type.signature,
+            let wrong = names.literal?.asList.first(where: { $0.string.flatMap(Value.Kind.init) == nil })
+        else { return }
+        raiseAtOnce {
+            Diagnostic(
+                "`type` never gives \(wrong.brief)", at: names.span,
+                hint: #"it gives "null", "bool", "number", "string", "list" or "object""#)
+        }
+    }
+
+    private func noteNames(in expression: Expression, scope: Scope) {
+        guard expression.isConstant, let origin = scope.document else { return }
+        expression.forEachDescendant { constant in
+            guard let value = constant.literal, let text = value.spelling?.string else { return }
+            inquire(at: constant.span, about: .constantName) {
+                try origin.firstValues.lazy.compactMap {
+                    $0.fieldPath(writtenAs: text, inAnyCase: self.context.deletes)
+                }.first.map {
+                    Diagnostic(
+                        "this is a \(value.kind.rawValue), and not the field of that name", at: constant.span,
+                        hint: "for the field, write \(Names.path($0))")
+                }
+            }
+        }
+    }
+
+    /// For `count` without `by`: an object is one value, however much it holds.
+    func objectWatch(at span: ScriptSpan, in scope: Scope) -> ((Value) throws -> Void)? {
+        guard role == .main, let input = scope.input, let doubt = doubt(at: span, about: .countedObject) else {
+            return nil
+        }
+        return { [origin = scope.document] value in
+            guard !doubt.isRaised, let members = value.unwrapped.members, value["id"] == nil, value["_id"] == nil,
+                try origin?.path.isEmpty == false || origin?.provenance.home()?.table.isSingle != false
+            else { return }
+            let text = input.span.shownText.clipped(to: 60)
+            let name = input.stages.isEmpty ? text : "(\(text))"
+            let lists = members.filter(\.value.isList).map { "\(name).\(Names.quoted($0.name.string)) count" }
+            let isMap =
+                members.allSatisfy { $0.value.kind == members[0].value.kind }
+                && (members.count > 1 || members.first?.value.isObject == true)
+            guard isMap || !lists.isEmpty else { return }
+            let hints = [
+                lists.isEmpty ? nil : "for a list in it, write \(lists.listed("or", limit: 3))",
+                isMap ? "for its members, write count(keys(\(name))), or load it with `keyed`" : nil,
+            ]
+            try doubt.raise(onWorker: false) {
+                Diagnostic(
+                    "this is one object, so it counts as 1", at: span,
+                    hint: hints.compactMap { $0 }.joined(separator: "; "))
+            }
+        }
+    }
+}
+
+extension Value {
+    /// The path of its field that a text spells, as one name or as several with dots between them.
+    fileprivate func fieldPath(writtenAs text: String, inAnyCase: Bool) -> [String]? {
+        if self[text] != nil { return [text] }
+        if case let path = text.parts(separatedBy: "."), value(at: path.map { Bytes($0) }) != nil { return path }
+        return inAnyCase ? members?.first { $0.name.folded == Bytes(text).folded }.map { [$0.name.string] } : nil
+    }
+}
+
+extension Expression {
+    /// Whether it is worked out from literals alone.
+    fileprivate var isConstant: Bool {
+        !containsDescendant { part in
+            switch part.kind {
+            case .literal, .arithmetic, .negate, .comparison, .not, .coalesce: false
+            case .call(_, let arguments): arguments.count != 1
+            default: true
+            }
+        }
+    }
+
+    /// Text, a number, a list or an object, as it is written.
+    fileprivate var isWrittenValue: Bool {
+        switch kind {
+        case .literal(let value): !value.isNull && value.kind != .bool
+        case .interpolation, .list, .object: true
+        default: false
+        }
+    }
+}

@@ -1,0 +1,173 @@
+import DocCore
+import DocLibc
+
+extension FunctionDeclaration {
+    static let dates: [FunctionDeclaration] = [
+        .scalar(
+            .init("date", "x", optional: ["form"]),
+            #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern."#,
+            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
+        ) { arguments in
+            guard arguments.count > 1 else { return Value(try arguments.instant(0).requiringRange().utcText) }
+            let form = try arguments.text(1).string
+            let instant =
+                try form.utf8.contains(UInt8(ascii: "%"))
+                ? arguments.instant(pattern: form)
+                : arguments.epochForm(1, allowsPattern: true).instant(at: arguments.number(0))
+            return Value(try instant.requiringRange().utcText)
+        },
+        .scalar(
+            .init("epoch", "d", optional: ["form"]), #"A date as a number in one of those forms; `"unix"` by default."#,
+            #"epoch("2001-01-02", "apple")"#, "86400"
+        ) { arguments in
+            try (arguments.count > 1 ? arguments.epochForm(1) : .unix).count(at: arguments.instant(0))
+        },
+        .special(.init("now"), "The time at which the statement began.", #"now() > "2020""#, "true") {
+            ConstantNode(Value($0.compiler.context.now.utcText))
+        },
+        .scalar(.init("year", "d"), "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
+            .integer(try $0.instant(0).localDate.year)
+        },
+        .scalar(.init("month", "d"), "The month, from 1.", #"month("2014-07-05")"#, "7") {
+            .integer(try $0.instant(0).localDate.month)
+        },
+        .scalar(.init("day", "d"), "The day of the month.", #"day("2014-07-05")"#, "5") {
+            .integer(try $0.instant(0).localDate.day)
+        },
+        .special(
+            .init("format", "d", "pattern", optional: ["zone"]),
+            #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
+            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#
+        ) { call in
+            let zones = TimeZones()
+            return try call.applying { try $0.forEachScalar { try format($0, zones: zones) } }.node
+        },
+        .scalar(
+            .init("shift", "d", "n", "unit"),
+            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"` or `"weeks"`, in UTC."#,
+            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
+        ) { arguments in
+            let start = try arguments.instant(0)
+            let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: arguments.unit(2)))
+            let (carry, nanoseconds) = (start.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
+            return Value(
+                try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange()
+                    .utcText)
+        },
+        .scalar(
+            .init("elapsed", "from", "to", "unit"), "The time between two dates, in that unit.",
+            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
+        ) { arguments in
+            let (start, end) = (try arguments.instant(0), try arguments.instant(1))
+            let seconds = try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: start))
+            return try Arithmetic.divide.apply(seconds, .integer(arguments.unit(2)))
+        },
+    ]
+
+    private static func format(_ arguments: Arguments, zones: TimeZones) throws -> Value {
+        let instant = try arguments.instant(0)
+        guard try arguments.text(1).contains(UInt8(ascii: "%")) || arguments.text(1).isEmpty else {
+            throw arguments.unfit(1, needs: "a strftime pattern", hint: #"write it with %, as in "%Y-%m-%d %H:%M""#)
+        }
+        let zone =
+            arguments.count > 2
+            ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
+        // strftime takes %s in the process's zone, and has no %f. The final dot tells an empty result from one too long.
+        let pattern =
+            try arguments.text(1).parts(separatedBy: Bytes("%%")).map { part in
+                part.string.substituting("%s", with: String(instant.seconds)).substituting(
+                    "%f", with: (instant.nanoseconds / 1000).padded(to: 6))
+            }.joined(separator: "%%") + "."
+        let room = 256 + pattern.utf8.count * 16
+        let text = Bytes(capacity: room) { target in
+            dsh_format_time(
+                UnsafeMutableRawPointer(target).assumingMemoryBound(to: CChar.self), room, pattern,
+                Int64(instant.seconds), zone.offset, zone.name)
+        }
+        guard !text.isEmpty, !pattern.utf8.contains(0) else {
+            throw arguments.unfit(1, needs: "a pattern that gives a short text")
+        }
+        return Value(text.slice(0..<text.count - 1).string)
+    }
+}
+
+/// The ways in which programs store a date as a number.
+package enum EpochForm: String, CaseIterable {
+    case unix, unixms, apple
+
+    /// Since 1970.
+    private var origin: Int { self == .apple ? 978_307_200 : 0 }
+    private var perSecond: Int { self == .unixms ? 1000 : 1 }
+
+    func instant(at number: Number) throws -> Instant {
+        guard number.double.magnitude < 1e12 * Double(perSecond) else { throw Instant.outOfRange }
+        // Such numbers are mostly written from a double, which holds no more than microseconds.
+        let microseconds = try number.scaled(by: 1_000_000 / perSecond).rounded(.nearest).whole ?? 0
+        let (seconds, rest) = microseconds.flooredDivision(by: 1_000_000)
+        return Instant(seconds: seconds + origin, nanoseconds: rest * 1000)
+    }
+
+    /// Exact, so it is spelled out and not calculated.
+    package func count(at instant: Instant) -> Value {
+        let nanoseconds =
+            (Int128(instant.seconds - origin) * 1_000_000_000 + Int128(instant.nanoseconds)) * Int128(perSecond)
+        let (whole, rest) = nanoseconds.magnitude.quotientAndRemainder(dividingBy: 1_000_000_000)
+        var fraction = Int(rest).padded(to: 9)
+        while fraction.hasSuffix("0") { fraction.removeLast() }
+        return .number(Bytes((nanoseconds < 0 ? "-" : "") + String(whole) + (fraction.isEmpty ? "" : "." + fraction)))
+    }
+}
+
+extension Number {
+    fileprivate func scaled(by factor: Int) throws -> Number {
+        guard abs(double) < 1e18 else { throw Instant.outOfRange }
+        return try multiplied(by: Number(factor))
+    }
+}
+
+extension Instant {
+    fileprivate static var outOfRange: Diagnostic {
+        Diagnostic(
+            "the date is outside the years 0 to 9999", hint: #"for a count of milliseconds, the form is "unixms""#)
+    }
+
+    fileprivate func requiringRange() throws -> Instant {
+        guard Self.range.contains(seconds) else { throw Self.outOfRange }
+        return self
+    }
+}
+
+extension Arguments {
+    fileprivate func instant(_ index: Int) throws -> Instant {
+        if let instant = Instant(self[index]) ?? self[index].text.flatMap(Instant.init(startOf:)) { return instant }
+        let hint =
+            self[index].numeral != nil
+            ? #"say what the number counts: date(x, "unix"), "unixms" or "apple""#
+            : #"give its pattern, as in date(x, "%d/%m/%Y")"#
+        throw unfit(index, needs: "an ISO 8601 date", hint: hint)
+    }
+
+    fileprivate func instant(pattern: String) throws -> Instant {
+        do { return try DatePattern.instant(in: text(0), pattern: pattern) } catch is DatePattern.Mismatch {
+            throw unfit(0, needs: "a date of the form \(second.brief)")
+        }
+    }
+
+    fileprivate func epochForm(_ index: Int, allowsPattern: Bool = false) throws -> EpochForm {
+        guard let form = self[index].string.flatMap(EpochForm.init) else {
+            throw unfit(
+                index, needs: #"the form "unix", "unixms" or "apple""#,
+                hint: allowsPattern ? #"a pattern for text is written with %, as in "%Y-%m-%d""# : nil)
+        }
+        return form
+    }
+
+    /// In seconds.
+    fileprivate func unit(_ index: Int) throws -> Int {
+        let units = ["second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604_800]
+        guard let unit = units[Inflection.singular(of: self[index].string ?? "")] else {
+            throw unfit(index, needs: #"the unit "seconds", "minutes", "hours", "days" or "weeks""#)
+        }
+        return unit
+    }
+}

@@ -1,0 +1,149 @@
+import DocCore
+import DocSyntax
+
+/// The one declaration of a function: its help, and how a call is compiled.
+struct FunctionDeclaration: Sendable {
+    let signature: FunctionSignature
+    let topic: Topic
+    let compile: @Sendable (Call) throws -> (node: Node, origin: Origin?)
+
+    var name: String { signature.name }
+
+    init(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
+        compile: @escaping @Sendable (Call) throws -> (node: Node, origin: Origin?)
+    ) {
+        self.signature = signature
+        topic = Topic(name: signature.name, signature.usage, summary, example, result)
+        self.compile = compile
+    }
+
+    static let families: [(name: String, functions: [FunctionDeclaration])] = [
+        ("lists", lists), ("text", text), ("numbers", numbers), ("values", values), ("dates", dates),
+    ]
+    static let all: [FunctionDeclaration] = families.flatMap(\.functions)
+    static let signatures: [FunctionSignature] = all.map(\.signature)
+
+    static func named(_ name: String) -> FunctionDeclaration? {
+        all.first { $0.name == name }
+    }
+
+    /// A function that decides for itself how its arguments are worked out.
+    static func special(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
+        compile: @escaping @Sendable (Call) throws -> Node
+    ) -> FunctionDeclaration {
+        FunctionDeclaration(signature, summary, example, result) { (try compile($0), nil) }
+    }
+
+    /// A function of its arguments' values.
+    static func plain(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
+        FunctionDeclaration(signature, summary, example, result) { call in
+            let (node, origin) = try call.applying(body)
+            return (node, signature.traits.contains(.givesElements) ? origin : nil)
+        }
+    }
+
+    /// A text function that looks for its second argument, as plain text, in its first.
+    static func searching(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
+        special(signature, summary, example, result) { call in
+            let (node, origin) = try call.applying { try $0.forEachScalar(body) }
+            call.compiler.notePattern(
+                call.arguments[1], soughtBy: .separator, in: call.arguments[0], origin: origin, scope: call.scope)
+            return node
+        }
+    }
+
+    /// A text, number or date function: it gives null for null, and a list of results for a list.
+    static func scalar(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
+        plain(signature, summary, example, result) { try $0.forEachScalar(body) }
+    }
+}
+
+/// One call of a function, while it is being compiled.
+struct Call {
+    let name: String
+    let arguments: [Expression]
+    let span: ScriptSpan
+    var scope: Scope
+    let compiler: Compiler
+
+    func node(_ index: Int) throws -> Node {
+        try compiler.node(arguments[index], in: scope)
+    }
+
+    /// A node that gives the body its arguments' values, and the origin of the first of them.
+    func applying(_ body: @escaping (Arguments) throws -> Value) throws -> (node: Node, origin: Origin?) {
+        let compiled = try arguments.map { try compiler.compile($0, in: scope) }
+        let (name, count) = (name, compiled.count)
+        let (first, second, third) = (
+            compiled.first?.node, compiled.dropFirst().first?.node, compiled.dropFirst(2).first?.node
+        )
+        let node = ClosureNode(at: span) { row in
+            try body(
+                Arguments(
+                    function: name, count: count, first: first?.evaluate(row) ?? .null,
+                    second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
+        }
+        return (node, compiled.first?.origin)
+    }
+}
+
+/// The values that a function is called with.
+package struct Arguments {
+    let function: String
+    package let count: Int
+    package var first: Value
+    let second: Value
+    let third: Value
+
+    package subscript(index: Int) -> Value {
+        index == 0 ? first : index == 1 ? second : third
+    }
+
+    func forEachScalar(_ body: (Arguments) throws -> Value) rethrows -> Value {
+        guard !(0..<count).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
+        guard let elements = first.elements else { return try body(self) }
+        return .list(
+            try elements.map { element in
+                var arguments = self
+                arguments.first = element
+                return try arguments.forEachScalar(body)
+            })
+    }
+
+    func unfit(_ index: Int, needs what: String, hint: String? = nil) -> Diagnostic {
+        Diagnostic("`\(function)` needs \(what), and got \(self[index].described)", hint: hint)
+    }
+
+    /// A number counts as its spelling.
+    package func text(_ index: Int) throws -> Bytes {
+        guard let text = self[index].unwrapped.spelling else { throw unfit(index, needs: "text") }
+        return text
+    }
+
+    package func number(_ index: Int) throws -> Number {
+        guard let number = try Number(self[index]) else { throw unfit(index, needs: "a number") }
+        return number
+    }
+
+    func wholeNumber(_ index: Int) throws -> Int {
+        guard let number = self[index].wholeNumber else { throw unfit(index, needs: "a whole number") }
+        return number
+    }
+
+    /// Nil for null.
+    package func members(_ index: Int) throws -> Members? {
+        guard self[index].isNull || self[index].isObject else { throw unfit(index, needs: "an object") }
+        return self[index].members
+    }
+}

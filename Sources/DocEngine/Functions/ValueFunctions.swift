@@ -1,0 +1,137 @@
+import DocCore
+import DocSyntax
+
+extension FunctionDeclaration {
+    static let values: [FunctionDeclaration] = [
+        .special(
+            .init("has", "PATH", traits: .takesPath), "Whether the field is there, even if it is null.",
+            "users where has(nickname) get name",
+            #""Cleo Tanaka""#, compile: compileHas),
+        type,
+        .plain(.init("keys", "object"), "The members' names.", "topics first get keys(this)", #""id" "name""#) {
+            arguments in
+            try arguments.members(0).map { .list($0.map { .string($0.name) }) } ?? .null
+        },
+        .plain(.init("values", "object"), "The members' values.", "values({a: 1, b: 2})", "1 2") { arguments in
+            arguments.first.isList ? arguments.first : try arguments.members(0).map { .list($0.map(\.value)) } ?? .null
+        },
+        .plain(
+            .init("entries", "object"), "The members as a list of `{key, value}`.", "entries({a: 1})",
+            #"{"key":"a","value":1}"#
+        ) { arguments in
+            let (key, value) = (Bytes("key"), Bytes("value"))
+            return try arguments.members(0).map {
+                .list($0.map { .object(Members(distinct: [(key, .string($0.name)), (value, $0.value)])) })
+            } ?? .null
+        },
+        .plain(
+            .init("object", "entries"), "The inverse of `entries`.", "object(topics select key: name, value: id)",
+            #"{"garden":1,"kitchen":2,"workshop":3}"#
+        ) { arguments in
+            guard !arguments.first.isNull else { return .null }
+            let members = try arguments.first.asList.map { entry in
+                guard let name = entry["key"]?.spelling, let value = entry["value"] else {
+                    throw Diagnostic(
+                        "`object` needs entries with a `key` that is text and a `value`, and got \(entry.described)")
+                }
+                return (name: name, value: value)
+            }
+            return .object(Members(members))
+        },
+        .scalar(
+            .init("number", "x"), "The number that a string spells; 1 or 0 for a bool. Blank text gives null.",
+            #"number(" 0.50 ")"#, "0.50", body: number),
+        .plain(.init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#) {
+            $0.first.isNull ? .null : .string($0.first.plainText)
+        },
+        .special(
+            .init("if", "condition", "a", "b"), "`a` if the condition is true, else `b`. Only that one is worked out.",
+            #"users first get if(age > 30, "older", "younger")"#, #""older""#
+        ) { call in
+            let (condition, whenTrue, whenFalse) = (try call.node(0), try call.node(1), try call.node(2))
+            return ClosureNode { row in try condition.test(row) ? whenTrue.evaluate(row) : whenFalse.evaluate(row) }
+        },
+        .special(
+            .init("position", traits: .readsPosition), "The document's position in this stage's input, from 0.",
+            "topics sort name desc get [position(), id]", "[0,3] [1,2] [2,1]"
+        ) { call in
+            guard let counter = call.scope.counter else {
+                throw Diagnostic("`position()` works only in a stage", at: call.span)
+            }
+            return ClosureNode { _ in .integer(counter.position) }
+        },
+        key,
+        .plain(.init("uuid", traits: .isVolatile), "A new random UUID, in lower case.", "length(uuid())", "36") { _ in
+            Value(randomUUID())
+        },
+        .special(
+            .init("env", "name", traits: [.readsEnvironment, .staysOnOneThread]), "An environment variable, or null.",
+            #"env("NO_SUCH_VARIABLE") ?? "none""#, #""none""#
+        ) {
+            call in
+            try call.applying { try Environment.value(of: $0.text(0).string).map { Value($0) } ?? .null }.node
+        },
+    ]
+
+    static let type: FunctionDeclaration = .plain(
+        .init("type", "x"), "One of `null`, `bool`, `number`, `string`, `list` and `object`.", "type([])", #""list""#
+    ) { Value($0.first.kind.rawValue) }
+
+    static let key: FunctionDeclaration = .special(
+        .init("key", traits: [.readsDocument, .staysOnOneThread]),
+        "The document's key, which in a keyed collection is its member's name.", "topics get key()", "1 2 3"
+    ) { call in
+        let (origin, catalog) = (call.scope.document, call.compiler.catalog)
+        var known: (key: LookupKey?, isNameOnly: Bool)?
+        return ClosureNode(at: call.span) { row in
+            if known == nil {
+                let home = try origin?.provenance.home()
+                let key = try home.flatMap(catalog.key)
+                known = (key, key == .memberName && home?.address.keying == .always && origin?.path.isEmpty == true)
+            }
+            if let value = known?.key?.value(of: row) { return value }
+            if known?.isNameOnly == true || (origin == nil && row.value["id"] == nil && row.value["_id"] == nil) {
+                throw Diagnostic.lostName
+            }
+            return row.value["id"] ?? row.value["_id"] ?? .null
+        }
+    }
+
+    private static func compileHas(_ call: Call) throws -> Node {
+        var scope = call.scope
+        scope.expectsMissingFields = true
+        let path = call.arguments[0]
+        guard case .path(let root, let steps) = path.kind, let last = steps.last, let name = last.fieldName,
+            !call.compiler.isComputed(name, in: scope)
+        else {
+            let node = try call.compiler.compilePath(path, in: scope).node
+            return ClosureNode { row in .bool(try (node as? PathNode)?.find(row) != nil) }
+        }
+        // A field of a list is a list even where no element has it, so the last step is taken here.
+        let parent = try call.compiler.node(
+            steps.count == 1
+                ? root : Expression(.path(root, steps.dropLast()), root.span.through(steps[steps.count - 2].span)),
+            in: scope)
+        let (field, slot) = (Bytes(name), root.isThis && steps.count == 1 ? scope.slots?.slot(for: name) : nil)
+        return ClosureNode { row in
+            if let slot, let slots = row.slots { return .bool(slots.token(slot) != nil) }
+            return .bool(try parent.evaluate(row).containsLeaf(at: []) { $0.member(field) != nil })
+        }
+    }
+
+    private static func number(_ arguments: Arguments) throws -> Value {
+        if case let value = arguments.first.unwrapped, value.kind == .number { return value }
+        if arguments.first.kind == .bool { return .integer(arguments.first.isTrue ? 1 : 0) }
+        var digits = Array(try arguments.text(0).string.trimmed.utf8)[...]
+        guard !digits.isEmpty else { return .null }
+        let sign = digits.first == .minus ? "-" : ""
+        if digits.first == .minus || digits.first == .plus { digits.removeFirst() }
+        while digits.first == .digitZero, digits.dropFirst().first?.isDigit == true { digits.removeFirst() }
+        let spelling = Bytes(sign + (digits.first == .dot ? "0" : "") + String(decoding: digits, as: UTF8.self))
+        guard digits.first != .minus, Numeral(spelling) != nil else {
+            throw arguments.unfit(
+                0, needs: "text that spells a number", hint: #"clean it first, as in number(replace(x, ",", ""))"#)
+        }
+        return .number(spelling)
+    }
+}

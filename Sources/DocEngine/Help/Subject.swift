@@ -1,0 +1,58 @@
+import DocCore
+
+/// Help that belongs to no single stage or function.
+package struct Subject: Sendable {
+    package let name: String
+    let aliases: [String]
+    package let summary: String
+    /// The tests run those that have no URL.
+    package let examples: [String]
+
+    package func text(width: Int) -> String {
+        ([Help.paragraph(summary, width: width)] + examples.map { "    doc> " + $0 }).joined(separator: "\n")
+    }
+
+    package static let all: [Subject] = [
+        Subject(
+            name: "operators", aliases: ["and", "or", "not", "??"] + Comparison.allCases.map(\.rawValue),
+            summary:
+                "From tightest to loosest: .f [i] ->; -; * / %; + -; ?? (a default for null); == != < <= > >= in, not in, contains, startswith, endswith, ~ (substring, ignoring case), matches (PCRE2); not; and; or. A list on the left of a comparison is true if any element is.",
+            examples: [#"users where name ~ "ada" or tags == "chess" get name"#, #"users get nickname ?? name"#]),
+        Subject(
+            name: "paths", aliases: ["fields", "this", "^", "@"],
+            summary:
+                "A missing field is null. A field of a list is the list of its elements' values. Backticks quote any name. `this` is the document, `^` the one around a subquery, and `@name` a collection.",
+            examples: [
+                "users first get [address.city, tags[-1], friends.name]",
+                "authors select name, posts: (@posts where authorId == ^.id count)",
+            ]),
+        Subject(
+            name: "references", aliases: ["->", "joins", "join"],
+            summary:
+                "`->` goes from a key, an object that holds one, or a list of these, to the documents that they name. The target is found by name (authorId leads to authors) or in the document's own collection; `relate` declares any other.",
+            examples: [
+                "posts select title, authorId->name", "users where friends->age > 50 get name",
+                "users first follow friends depth 2 get name",
+            ]),
+        Subject(
+            name: "dates", aliases: [],
+            summary:
+                "Dates are ISO 8601 strings, and they are equal, and sort, by instant, whatever their offsets. Against a date, \"2021\" and \"2021-06\" are the start of that year and month.",
+            examples: [#"users where registered >= "2021" sort registered get name"#]),
+        Subject(
+            name: "doubts", aliases: ["warnings"],
+            summary:
+                "A doubt is a sign that a statement does not say what was meant: a field that no document has, an order between unlike values, a pattern where plain text goes, hp == max(hp) for max(@cars.hp). It warns where the result is only printed, and fails the statement anywhere else. For a field that may be absent everywhere, write `f ?? false` or `has(f)`.",
+            examples: ["users where isAdmin ?? false count"]),
+        Subject(
+            name: "transactions", aliases: [],
+            summary:
+                "Each statement saves itself, changing only the bytes that it must. `begin` and `commit` make one change of several statements, across files. `undo` takes back the last commit, also in a later run.",
+            examples: ["begin; posts first update likes += 1; users first update age += 1; commit; undo"]),
+        Subject(
+            name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],
+            summary:
+                "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links and cursors; `paged by PATH as PARAMETER` names one) and `rest` (send writes to the server). `at PATH` says where the documents are in a reply, and env(\"NAME\") keeps a key out of the script. A URL is fetched once until `reload`; --offline uses only the cache. See also `download` and `watch`.",
+            examples: [#"from "https://example.com/tracks" paged count"#, #"load "http://localhost:3000/track" rest"#]),
+    ]
+}

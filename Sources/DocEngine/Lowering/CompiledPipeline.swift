@@ -1,0 +1,136 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// A lowered plan that still needs somewhere to send its results.
+struct CompiledPipeline {
+    typealias Builder = (_ next: Operator) -> Operator
+
+    /// The first nodes of a scan, which workers can run.
+    struct WorkerPart {
+        let extent: Plan.SharedStart
+        let lower: () throws -> (builders: [Builder], prefetchers: [ReferencePrefetcher])
+    }
+
+    let supply: any RowSupply
+    let builders: [Builder]
+    /// Of the results.
+    let scope: Scope
+    let cell: OuterCell
+    let workerPart: WorkerPart?
+
+    /// Puts the operators together. The result does one whole run for an outer row.
+    func runner(into sink: Operator) -> (borrowing Row) throws -> Void {
+        let operators = Self.assemble(builders, into: sink)
+        if let workerPart, let table = supply as? TableSupply {
+            let extent = workerPart.extent
+            table.parallel = ParallelPlan(
+                stageCount: extent.count, boundary: operators[extent.count], merges: extent.merges
+            ) { relay in
+                let (builders, prefetchers) = try workerPart.lower()
+                return (Self.assemble(builders, into: relay), prefetchers)
+            }
+        }
+        let (supply, cell, head) = (supply, cell, operators[0])
+        return { outer in try cell.holding(outer.value) { try supply.run(outer, into: head) } }
+    }
+
+    /// The operators in order, the sink last.
+    private static func assemble(_ builders: [Builder], into sink: Operator) -> [Operator] {
+        builders.reversed().reduce(into: [sink]) { $0.append($1($0[$0.count - 1])) }.reversed()
+    }
+}
+
+extension Compiler {
+    /// What lowering has found out about each step of a plan, for `explain`. The start's are under nil.
+    typealias StepNotes = [Int?: [String]]
+
+    func compileSubquery(_ pipeline: Pipeline, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        let compiled = try lower(pipeline, in: scope)
+        let collector = Collector()
+        let run = compiled.runner(into: collector)
+        let node = ClosureNode { row in
+            try run(row)
+            return collector.takeResult()
+        }
+        return (node, compiled.scope.document)
+    }
+
+    /// The plan of a pipeline that has no effect, before any rule. With `writing`, that collection stands in for
+    /// its source, and the rows keep their places for a write.
+    func bind(_ pipeline: Pipeline, repeats: Bool, writing: Dataset? = nil) throws -> Plan {
+        let setting = Plan.Setting(
+            repeats: repeats, isWriting: writing != nil, mayBeComputed: catalog.declarations.mayDefine)
+        return try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(pipeline, in: setting)
+    }
+
+    /// Binds, rewrites and lowers it.
+    func lower(_ pipeline: Pipeline, in outer: Scope, writing: Dataset? = nil) throws -> CompiledPipeline {
+        let plan = try bind(pipeline, repeats: outer.repeats, writing: writing).rewritten(by: context.options.rules)
+        var stepNotes = StepNotes()
+        let (compiled, slots) = try lower(plan, in: outer, notes: &stepNotes)
+        if explains { notes += try explanation(of: plan, picking: slots, notes: stepNotes) }
+        return compiled
+    }
+
+    func lower(_ plan: Plan, in outer: Scope, notes: inout StepNotes) throws -> (CompiledPipeline, SlotTable?) {
+        let cell = OuterCell()
+        var rows =
+            outer.repeats ? outer.inner(document: nil, cell: cell) : Scope(repeats: true, defining: outer.defining)
+        rows.counter = nil
+        let start = try lowerStart(of: plan, in: outer, rows: rows, notes: &notes)
+        let lowering = NodeLowering(compiler: self, plan: plan, outer: outer)
+        let (builders, scope) = try lowering.lower(plan.nodes[...], in: start.scope, notes: &notes)
+        let workerPart = (role == .main ? plan.sharedStart : nil).map { extent in
+            CompiledPipeline.WorkerPart(extent: extent) { [context, use, scanned = start.scope] in
+                let worker = NodeLowering(
+                    compiler: Compiler(context, role: .worker, use: use), plan: plan, outer: outer)
+                var unused = StepNotes()
+                let builders = try worker.lower(plan.nodes[..<extent.nodeCount], in: scanned, notes: &unused)
+                    .builders
+                return (builders, worker.compiler.prefetchers)
+            }
+        }
+        return (
+            CompiledPipeline(
+                supply: start.supply, builders: builders, scope: scope, cell: cell, workerPart: workerPart), start.slots
+        )
+    }
+
+    /// Sets aside what the body adds to `notes`, as those of one step.
+    func noting<Result>(for step: Int?, in stepNotes: inout StepNotes, _ body: () throws -> Result) rethrows -> Result {
+        let count = notes.count
+        defer {
+            if explains { stepNotes[step, default: []] += notes[count...] }
+            notes.removeLast(notes.count - count)
+        }
+        return try body()
+    }
+
+    private func explanation(of plan: Plan, picking slots: SlotTable?, notes: StepNotes) throws -> [String] {
+        try plan.steps { try describe($0, picking: slots?.fields ?? []) }.flatMap { step in
+            ["\(step.text): \(step.action)"] + (notes[step.id] ?? []).map { "    " + $0 }
+        }
+    }
+
+    private func describe(_ scan: Plan.Scan, picking fields: [String]) throws -> (action: String, isAnswered: Bool) {
+        guard case .collection(let collection) = scan.target else { return ("opens that, and scans it", false) }
+        let (label, table) = (collection.label, collection.table)
+        if catalog.remote.isPretended(collection.address.location) { return ("fetches \(label), and scans it", false) }
+        if table.isSingle { return ("reads \(label), which is one value", true) }
+        if let path = scan.lookup?.path, case let key = LookupKey(path: path) {
+            let isInMemory = table.lookups.candidates[key] != nil
+            if try isInMemory || collection.source.index(on: key, of: table) != nil {
+                return (
+                    "looks documents of \(label) up in the \(isInMemory ? "index in memory" : "stored index") on \(Names.path(path))",
+                    true
+                )
+            }
+        }
+        if scan.offersCount, case .exact = try collection.source.offer(.count, on: table) {
+            return ("takes the count of \(label), which is known", true)
+        }
+        let picked = fields.isEmpty ? "" : ", picking out \(fields.map(Names.quoted).listed())"
+        return ("scans \(label), \(table.byteCount.byteSize), with no index" + picked, false)
+    }
+}

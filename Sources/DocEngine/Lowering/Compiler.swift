@@ -1,0 +1,224 @@
+import DocCore
+import DocSyntax
+
+/// Turns expressions into nodes. Its extensions do the same for paths, sources and stages.
+final class Compiler {
+    enum Role {
+        case main
+        /// Its nodes run on another thread, and only read what they share.
+        case worker
+        /// It runs a pipeline again to look into a doubt, and raises none.
+        case probe
+    }
+
+    let context: Context
+    let role: Role
+    /// Which use of a computed field it compiles; 0 for the statement itself.
+    let use: Int
+    /// Whether to do what only `explain` needs, and what it says.
+    var explains: Bool = false
+    var notes: [String] = []
+    /// For a worker to run on each chunk.
+    var prefetchers: [ReferencePrefetcher] = []
+
+    init(_ context: Context, role: Role = .main, use: Int = 0) {
+        self.use = use
+        self.context = context
+        self.role = role
+    }
+
+    var catalog: Catalog { context.catalog }
+    var isWorker: Bool { role == .worker }
+
+    /// The state that all compilers of one place share.
+    func state<State: AnyObject>(_ purpose: SiteID.Purpose, at span: ScriptSpan, make: () -> State) -> State {
+        context.state(for: SiteID(purpose, at: span, use: use), make: make)
+    }
+
+    /// A worker knows less of origins than the main compiler did, so it only looks the doubt up.
+    func doubt(at span: ScriptSpan, about subject: DoubtSubject = .general, inquiry: Doubt.Inquiry? = nil) -> Doubt? {
+        switch role {
+        case .main: state(.doubt(subject), at: span) { Doubt(inquiry: inquiry) }
+        case .worker: context.existingState(for: SiteID(.doubt(subject), at: span, use: use))
+        case .probe: nil
+        }
+    }
+
+    /// For a doubt that is to be looked into whatever the documents are.
+    func inquire(at span: ScriptSpan, about subject: DoubtSubject, _ inquiry: @escaping () throws -> Diagnostic?) {
+        if role == .main { try? doubt(at: span, about: subject) { _ in try inquiry() }?.raise(onWorker: false) }
+    }
+
+    /// For a doubt that the statement's text alone gives. The diagnostic has a place.
+    func raiseAtOnce(about subject: DoubtSubject = .general, _ describe: () -> Diagnostic) {
+        guard role == .main, case let diagnostic = describe(), let span = diagnostic.span else { return }
+        try? doubt(at: span, about: subject)?.raise(onWorker: false) { diagnostic }
+    }
+
+    /// The value of an expression that has no document.
+    func value(of expression: Expression) throws -> Value {
+        if let literal = expression.literal { return literal }
+        let node = try compile(expression, in: Scope()).node
+        defer { withExtendedLifetime(node) {} }
+        return try node.evaluate(.none).kept()
+    }
+
+    func text(of expression: Expression, what: String) throws -> String {
+        let value = try value(of: expression)
+        guard let text = value.string else {
+            throw Diagnostic("\(what) must be a string, not \(value.described)", at: expression.span)
+        }
+        return text
+    }
+
+    func node(_ expression: Expression, in scope: Scope) throws -> Node {
+        try compile(expression, in: scope).node
+    }
+
+    func compile(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        guard scope.repeats, expression.literal == nil, Dependencies(of: expression).isEmpty else {
+            return try compileEachTime(expression, in: scope)
+        }
+        let cell = state(.invariant, at: expression.span) { SharedCell<Value>() }
+        guard !isWorker else { return (InvariantNode(cell: cell, inner: nil), nil) }
+
+        let (inner, origin) = try compileEachTime(
+            expression, in: Scope(expectsMissingFields: scope.expectsMissingFields, defining: scope.defining))
+        return (InvariantNode(cell: cell, inner: inner), origin)
+    }
+
+    private func compileEachTime(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        switch expression.kind {
+        case .this: return (ClosureNode { $0.value }, scope.document)
+        case .outer: return (try compileOuter(at: expression.span, in: scope), scope.outer?.origin)
+        case .variable(let name)
+        where scope.expectsMissingFields && context.variables[name] == nil
+            && name.nearest(among: context.variables.keys) == nil:
+            return (ConstantNode(.null), nil)
+        case .variable(let name):
+            let variable = try variable(name, at: expression.span)
+            return (ConstantNode(variable.value), variable.origin)
+        case .path: return try compilePath(expression, in: scope)
+        case .collection, .from, .listing: return try compileSubquery(Pipeline(source: expression), in: scope)
+        case .pipeline(let pipeline): return try compileSubquery(pipeline, in: scope)
+        case .referrers(let field): return try compileReferrers(field, in: scope)
+        case .call(let function, let arguments):
+            return try compileCall(function.name, arguments, at: expression.span, in: scope)
+        case .coalesce(let operands): return try compileCoalescing(operands, in: scope)
+        default:
+            var plain = scope
+            plain.expectsMissingFields = false
+            return (try compileOperation(expression, in: plain), nil)
+        }
+    }
+
+    private func compileOperation(_ expression: Expression, in scope: Scope) throws -> Node {
+        func nodes(_ expressions: [Expression]) throws -> [Node] { try expressions.map { try node($0, in: scope) } }
+        switch expression.kind {
+        case .list(let elements):
+            var inner = scope
+            inner.aggregate = nil
+            let nodes = try elements.map { try node($0, in: inner) }
+            return ClosureNode { row in .list(try nodes.evaluate(row)) }
+        case .interpolation(let parts):
+            let nodes = try nodes(parts)
+            return ClosureNode(at: expression.span) { row in
+                .string(try Bytes(joining: nodes.evaluate(row).map(\.plainText)))
+            }
+        case .object(let members):
+            let (names, values) = (try nodes(members.map(\.name)), try nodes(members.map(\.value)))
+            return ClosureNode { row in
+                .object(Members(zip(try names.evaluate(row), try values.evaluate(row)).map { ($0.plainText, $1) }))
+            }
+        case .negate(let operand):
+            let node = try node(operand, in: scope)
+            return ClosureNode(at: expression.span) { row in
+                let value = try node.evaluate(row).unwrapped
+                guard !value.isNull else { return .null }
+                guard let number = try Number(value) else {
+                    throw Diagnostic(
+                        "`-` needs a number, and got \(value.described)", hint: "to reverse an order, write sort x desc"
+                    )
+                }
+                return number.negated.value
+            }
+        case .arithmetic(let first, let rest):
+            return ArithmeticNode(
+                try node(first, in: scope), try rest.map { ($0.operation, try node($0.operand, in: scope)) },
+                at: expression.span)
+        case .not(let operand):
+            var inner = scope
+            inner.isNegated.toggle()
+            return NotNode(try node(operand, in: inner))
+        case .and(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: false)
+        case .or(let operands):
+            noteLiterals(amongAlternatives: operands)
+            noteAlwaysTrue(alternatives: operands)
+            return LogicalNode.joining(try nodes(operands)[...], decisive: true)
+        case .comparison(let comparison, let left, let right):
+            return try compileComparison(comparison, left, right, at: expression.span, in: scope)
+        default: return ConstantNode(expression.literal ?? .null)
+        }
+    }
+
+    private func compileCoalescing(_ operands: [Expression], in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        var lenient = scope
+        lenient.expectsMissingFields = true
+        let compiled = try operands.enumerated().map { try compile($1, in: $0 < operands.count - 1 ? lenient : scope) }
+        let nodes = compiled.map(\.node)
+        let node = ClosureNode { row in
+            for node in nodes {
+                if case let value = try node.evaluate(row), !value.isNull { return value }
+            }
+            return .null
+        }
+        return (
+            node, operands.dropFirst().allSatisfy { $0.literal?.isEmptyContainer == true } ? compiled[0].origin : nil
+        )
+    }
+
+    private func compileOuter(at span: ScriptSpan, in scope: Scope) throws -> Node {
+        switch scope.outer {
+        case .cell(let cell, _): return ClosureNode { _ in cell.value }
+        case .holder: return ClosureNode { $0.context?.holder ?? .null }
+        case nil:
+            throw Diagnostic(
+                "`^` has no enclosing document here", at: span,
+                hint: "it works in a subquery, in any() and all(), and after `each`")
+        }
+    }
+
+    private func variable(_ name: String, at span: ScriptSpan) throws -> Variable {
+        if let variable = context.variables[name] {
+            if role == .main { context.inherit(variable.shortfalls) }
+            return variable
+        }
+        let near = name.nearest(among: context.variables.keys).map { "did you mean `$\($0)`?" }
+        let hint =
+            name == "_"
+            ? "it is the last result at the prompt, unless that was too large to keep"
+            : "set it with `let $\(name) = …` or --arg"
+        throw Diagnostic("there is no variable `$\(name)`", at: span, hint: near ?? hint)
+    }
+
+    private func compileCall(_ name: String, _ arguments: [Expression], at span: ScriptSpan, in scope: Scope) throws
+        -> (node: Node, origin: Origin?)
+    {
+        guard let function = FunctionDeclaration.named(name) else {
+            throw Diagnostic("there is no function `\(name)`", at: span)
+        }
+        return try function.compile(Call(name: name, arguments: arguments, span: span, scope: scope, compiler: self))
+    }
+
+    private func compileReferrers(_ field: FieldName, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+
+        let source = try placing(field.span) { try catalog.collection(named: field.collection) }
+        let origin = Origin(Provenance(source, catalog: catalog))
+
+        notes.append("finds the referrers in \(source.label) through a hash index on \(Names.path(field.path))")
+        let referrers = Referrers(
+            field, source: source, origin: scope.document, doubt: fieldDoubt(field, in: source, scope: scope),
+            keyDoubt: doubt(at: field.span), context: context)
+        return (ClosureNode(referrers.documents), origin)
+    }
+}

@@ -1,0 +1,149 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// Turns the nodes of one plan into operators.
+struct NodeLowering {
+    typealias Builder = CompiledPipeline.Builder
+    /// An operator to be, and the scope of its results.
+    typealias Lowered = (builder: Builder, scope: Scope)
+
+    let compiler: Compiler
+    let plan: Plan
+    /// The scope around the pipeline.
+    let outer: Scope
+
+    var context: Context { compiler.context }
+    var monitor: Monitor { compiler.context.monitor }
+
+    func lower(_ nodes: ArraySlice<Plan.Node>, in start: Scope, notes: inout Compiler.StepNotes) throws -> (
+        builders: [Builder], scope: Scope
+    ) {
+        var (builders, scope) = ([Builder](), start)
+        for node in nodes {
+            scope.input = pipeline(before: node.id)
+            scope.counter = node.stage.positionCounter()
+            if let counter = scope.counter { builders.append { PositionOperator(counter, next: $0) } }
+            compiler.noteSlips(in: node.stage, scope: scope)
+            let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
+            builders.append(lowered.builder)
+            scope = lowered.scope
+            if node.stage.traits.dropsHolder { scope.outer = scope.enclosing }
+        }
+        return (builders, scope)
+    }
+
+    private func lower(_ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        switch node.stage.kind {
+        case .filter(let condition):
+            let test = try compiler.node(condition, in: scope)
+            return ({ FilterOperator(test, next: $0) }, scope)
+        case .sort(let terms): return (try lowerSort(terms, node, in: scope), scope.unscanned)
+        case .slice(let slice): return try lower(slice, node, in: scope)
+        case .project(let projection): return try lower(projection, node, in: scope)
+        case .expand(.copies(let path)): return try lowerCopies(path, in: scope)
+        case .expand(.elements(let list)): return try lowerElements(list, node, in: scope)
+        case .distinct(let key, let kept):
+            let (value, origin) = try compiler.compile(key, in: scope)
+            let next = kept == .values ? scope.reshaped(as: origin ?? results(of: node, in: scope)) : scope
+            return ({ DistinctOperator(value, output: kept, next: $0) }, next)
+        case .aggregate(let aggregation, let keys): return try lower(aggregation, by: keys, node, in: scope)
+        case .link(.relate(let path, let target, let name)):
+            return try lowerRelate(path, to: target, as: name, node, in: scope)
+        case .link(.follow(let path, let target, let depth)):
+            return try lowerFollow(path, to: target, depth: depth, in: scope)
+        case .digest(let summary): return lower(summary, node, in: scope)
+        case .export, .add, .change: throw Diagnostic("`\(node.stage.name)` cannot be used here", at: node.stage.span)
+        }
+    }
+
+    // MARK: What the operations share
+
+    private func pipeline(before id: Int) -> Pipeline {
+        Pipeline(source: plan.pipeline.source, stages: Array(plan.pipeline.stages[..<id]))
+    }
+
+    /// The origin of a node's new values. `route` names the fields that it passes on.
+    func results(of node: Plan.Node, in scope: Scope, route: @escaping (String) -> Origin? = { _ in nil }) -> Origin {
+        let search = compiler.rerun(pipeline(before: node.id + 1), in: outer)
+        return Origin(
+            Provenance(results: "result of `\(node.stage.name)`", of: scope.document, contains: search, route: route))
+    }
+
+    /// A count that is worked out once for each run. `word` is what takes it.
+    func count(_ expression: Expression, for word: String, in scope: Scope) throws -> () throws -> Int {
+        let node = try compiler.node(
+            expression, in: Scope(repeats: true, outer: scope.enclosing, enclosing: scope.enclosing))
+        return {
+            let value = try node.evaluate(.none)
+            guard let count = value.wholeNumber, count >= 0 else {
+                throw Diagnostic(
+                    "`\(word)` needs a whole number that is not negative, and got \(value.described)",
+                    at: expression.span)
+            }
+            return count
+        }
+    }
+
+    func mapping(_ node: Node) -> Builder {
+        { [monitor] in MapOperator(node, monitor: monitor, next: $0) }
+    }
+
+    // MARK: Order
+
+    private func lower(_ slice: Stage.Slice, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        func slicing(_ expression: Expression, skips: Bool) throws -> Lowered {
+            let count = try count(expression, for: node.stage.name, in: scope)
+            return ({ SliceOperator(skips: skips, count: count, next: $0) }, scope)
+        }
+        func picking(last: Bool) -> Lowered {
+            let (keepsRow, monitor) = (plan.setting.isWriting, monitor)
+            return ({ PickOperator(picksLast: last, keepsRow: keepsRow, monitor: monitor, next: $0) }, scope.unscanned)
+        }
+        switch slice {
+        case .limit(let count): return try slicing(count, skips: false)
+        case .skip(let count): return try slicing(count, skips: true)
+        case .first: return picking(last: false)
+        case .last: return picking(last: true)
+        }
+    }
+
+    private func lowerSort(_ terms: [SortTerm], _ node: Plan.Node, in scope: Scope) throws -> Builder {
+        let compiled = try terms.map { term in
+            let (key, origin) = try compiler.compile(term.expression, in: scope)
+            let watch = compiler.orderWatch(term.expression, origin: origin, at: term.expression.span)
+            return SortOperator.Term(node: key, isDescending: term.isDescending, watch: watch)
+        }
+        let counts = try node.bounds.map { slice in
+            try slice.traits.perRun.first.map { try count($0, for: slice.name, in: scope) } ?? { 1 }
+        }
+        let wanted = { counts.isEmpty ? Int.max : try counts.reduce(0) { min(.max / 4, $0 + min(.max / 4, try $1())) } }
+        let bar =
+            compiler.role == .probe
+            ? SortOperator.SharedBar()
+            : compiler.state(.sortBar, at: node.stage.span, make: SortOperator.SharedBar.init)
+        let (copier, isWorker, monitor) = (scope.copier(holding: node.held), compiler.isWorker, monitor)
+        return {
+            SortOperator(
+                compiled, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), sharedBar: bar,
+                wantedCount: wanted,
+                isWorker: isWorker, monitor: monitor, next: $0)
+        }
+    }
+}
+
+extension Scope {
+    /// For rows that have been held, and so have lost their slots.
+    var unscanned: Scope {
+        var scope = self
+        scope.slots = nil
+        return scope
+    }
+}
+
+extension Stage {
+    /// A new counter, if its expressions ask for `position()`.
+    func positionCounter() -> PositionOperator.Counter? {
+        expressions.contains { Dependencies(of: $0).contains(.position) } ? PositionOperator.Counter() : nil
+    }
+}

@@ -1,0 +1,158 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// The operations that make new values of one document at a time.
+extension NodeLowering {
+    func lower(_ projection: Stage.Projection, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        switch projection {
+        case .object(let items): return try lowerMembers(items, extendsDocument: false, node, in: scope)
+        case .extended(let items): return try lowerMembers(items, extendsDocument: true, node, in: scope)
+        case .without(let paths): return try lowerWithout(paths, node, in: scope)
+        case .value(let expression):
+            let (value, origin) = try compiler.compile(expression, in: scope)
+            return (mapping(value), scope.reshaped(as: origin ?? results(of: node, in: scope)))
+        }
+    }
+
+    private func lowerMembers(_ items: [NamedExpression], extendsDocument: Bool, _ node: Plan.Node, in scope: Scope)
+        throws -> Lowered
+    {
+        let compiled = try items.map { try compiler.compile($0.expression, in: scope) }
+        let members = MembersNode(
+            names: items.map(\.name), nodes: compiled.map(\.node), extendingAt: extendsDocument ? node.stage.span : nil)
+        let origins = Dictionary(zip(items.map(\.name), compiled.map(\.origin))) { $1 }
+        let input = extendsDocument ? scope.document : nil
+        return (
+            mapping(members), scope.reshaped(as: results(of: node, in: scope) { origins[$0] ?? input?.appending($0) })
+        )
+    }
+
+    private func lowerWithout(_ paths: [Expression], _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let edits = try paths.map {
+            PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span)
+        }
+        var watches = paths.map { path in
+            let steps = path.fieldNames == nil ? [] : path.documentSteps ?? []
+            return FieldWatch(
+                compiler.fieldDoubt(scope.document, steps: steps, in: scope, severity: .fatalIfMisspelt),
+                isWorker: compiler.isWorker)
+        }
+        let reduced = ClosureNode { row in
+            var value = row.value
+            for (position, edit) in edits.enumerated() {
+                var wasThere = false
+                value = try edit.apply(to: value, row: row) { old in
+                    wasThere = wasThere || old != nil
+                    return nil
+                }
+                if wasThere { watches[position].noteHit() } else { try watches[position].noteMiss() }
+            }
+            return value
+        }
+        let (removed, input) = (paths.compactMap(\.fieldNames), scope.document)
+        let origin = results(of: node, in: scope) { name in
+            removed.contains { $0.first == name } ? nil : input?.appending(name)
+        }
+        return (mapping(reduced), scope.reshaped(as: origin))
+    }
+
+    // MARK: Several for one
+
+    func expanding(_ expand: @escaping ExpandOperator.Expansion) -> Builder {
+        { [monitor] in ExpandOperator(monitor: monitor, next: $0, expand) }
+    }
+
+    func lowerCopies(_ path: Expression, in scope: Scope) throws -> Lowered {
+        let list = try compiler.node(path, in: scope)
+        let edit = PathEdit(steps: try compiler.editSteps(path, in: scope), mode: .set, span: path.span)
+        let builder = expanding { row, emit in
+            let elements = try list.evaluate(row).asList
+            let document = row.value.opened()
+            for element in elements {
+                guard try emit(row.with(edit.apply(to: document, row: row) { _ in element })) else { return false }
+            }
+            return true
+        }
+        // From here on the field holds one element, and is no longer computed.
+        var next = scope.reshaped(as: scope.document)
+        if let name = path.documentSteps?.first?.fieldName, compiler.isComputed(name, in: scope) {
+            next.defining.append(name)
+        }
+        return (builder, next)
+    }
+
+    func lowerElements(_ path: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let (list, origin) = try compiler.compile(path, in: scope)
+        var next = scope.reshaped(as: origin ?? results(of: node, in: scope))
+        next.outer = .holder(scope.document)
+        if plan.setting.isWriting {
+            guard let steps = path.documentSteps, !steps.contains(where: \.isArrow), let stored = scope.stored else {
+                throw Diagnostic(
+                    "before a write, `each` takes a path in the document", at: path.span,
+                    hint: "go to the targets of references with `follow`")
+            }
+            (next.stored, next.holdsParts) = (stored, true)
+            return (expanding(StoredElements(steps: try compiler.editSteps(path, in: scope), path: list).expand), next)
+        }
+        let later = plan.pipeline.stages[(node.id + 1)...]
+        let needsHolder =
+            later.isEmpty || later.flatMap(\.expressions).contains { Dependencies(of: $0).contains(.outer) }
+        let builder = expanding { row, emit in
+            let value = try list.evaluate(row)
+            let (place, holder) = (row.place, needsHolder ? RowContext(holder: row.value.kept()) : nil)
+            guard value.isList else { return try value.isNull || emit(Row(value, place: place, context: holder)) }
+            return try !value.containsElement { try !emit(Row($0, place: place, context: holder)) }
+        }
+        return (builder, next)
+    }
+
+    // MARK: References
+
+    func lowerRelate(_ path: Expression, to target: FieldName?, as name: String?, _ node: Plan.Node, in scope: Scope)
+        throws -> Lowered
+    {
+        let (references, origin) = try compiler.compile(path, in: scope)
+        let written = path.documentSteps?.compactMap(\.fieldName) ?? []
+        let (resolver, site) = compiler.resolver(for: origin, written: written, explicit: target, at: path.span)
+        let arrow = ArrowNode(of: RootNode(references), resolver: resolver, readsCarriedFields: false)
+        let steps = try name.map { [.field(Bytes($0))] } ?? compiler.editSteps(path, in: scope)
+        let edit = PathEdit(steps: steps, mode: name == nil ? .existing : .set, span: path.span)
+        func resolve(_ reference: Value) throws -> Value {
+            try reference.elements.map { .list(try $0.map(resolve)) } ?? resolver.row(for: reference)?.value
+                ?? reference
+        }
+        let related = ClosureNode { row in
+            if name != nil {
+                let targets = try arrow.evaluate(row)
+                return try edit.apply(to: row.value, row: row) { _ in targets }
+            }
+            guard try resolver.resolve(references.evaluate(row)) != nil else { return row.value }
+            return try edit.apply(to: row.value, row: row) { try $0.map(resolve) }
+        }
+        let (changed, input, targets) = (name.map { [$0] } ?? written, scope.document, site.targets)
+        let next = results(of: node, in: scope) { field in
+            field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil
+        }
+        return (mapping(related), scope.reshaped(as: next))
+    }
+
+    func lowerFollow(_ path: Expression, to target: FieldName?, depth: Expression?, in scope: Scope) throws -> Lowered {
+        let (references, origin) = try compiler.compile(path, in: scope)
+        let written = path.documentSteps?.compactMap(\.fieldName) ?? []
+        let (resolver, site) = compiler.resolver(for: origin, written: written, explicit: target, at: path.span)
+        let (steps, monitor) = (try depth.map { try count($0, for: "depth", in: scope) }, monitor)
+        let startsInTarget = {
+            try site.collection.flatMap { try scope.document?.provenance.home()?.isSame(as: $0) } == true
+        }
+        var next = scope.reshaped(as: site.targets)
+        next.stored = { site.collection }
+        return (
+            {
+                FollowOperator(
+                    references, resolver: resolver, depth: steps, startsInTarget: startsInTarget, monitor: monitor,
+                    next: $0)
+            }, next
+        )
+    }
+}

@@ -1,0 +1,70 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// What is known, while compiling, of the rows that an expression will be worked out on.
+struct Scope {
+    /// What `^` is.
+    enum Outer {
+        case cell(OuterCell, Origin?)
+        /// The document that `each` took the row from.
+        case holder(Origin?)
+
+        var origin: Origin? {
+            switch self {
+            case .cell(_, let origin), .holder(let origin): origin
+            }
+        }
+    }
+
+    var document: Origin?
+    /// Whether the expression is worked out more than once, so that its invariant parts are worth keeping.
+    var repeats: Bool = false
+    /// Set while the rows are documents as the scanner found them.
+    var slots: SlotTable?
+    var outer: Outer?
+    /// What `^` is where there is no holder.
+    var enclosing: Outer?
+    var counter: PositionOperator.Counter?
+    /// Set while the rows are whole stored documents, or parts of them; it gives their collection.
+    var stored: (() throws -> Dataset?)?
+    /// The rows are elements within documents.
+    var holdsParts: Bool = false
+    /// A missing field is expected here.
+    var expectsMissingFields: Bool = false
+    /// The computed fields being compiled, within which their names mean the stored fields.
+    var defining: [String] = []
+    /// The fields on the other side of the comparison that this is a part of.
+    var comparedFields: [[String]] = []
+    /// The call of a list function that this is within the argument of.
+    var aggregate: (name: String, argument: Expression)?
+    /// The pipeline whose results the documents are, for hints.
+    var input: Pipeline?
+    /// It lies inside `not`.
+    var isNegated: Bool = false
+
+    /// The scope of an expression that is worked out on each of some other values, with this one's document as `^`.
+    func inner(document: Origin?, cell: OuterCell) -> Scope {
+        let outer = Outer.cell(cell, self.document)
+        return Scope(
+            document: document, repeats: true, outer: outer, enclosing: outer, counter: counter, defining: defining)
+    }
+
+    /// The scope after a stage that makes new values.
+    func reshaped(as document: Origin?) -> Scope {
+        Scope(document: document, repeats: true, outer: outer, enclosing: enclosing, defining: defining)
+    }
+
+    /// What cuts its documents down, if only some fields are to be held.
+    func copier(holding held: Plan.Held) -> FieldCopier? {
+        guard case .fields(let fields) = held else { return nil }
+        // An error names a document by its key.
+        return FieldCopier(Set(fields + ["id", "_id"])) { slots?.slot(for: $0) }
+    }
+
+    /// The table from which rows can be read again by their places.
+    var wholeDocuments: (() throws -> (any Table)?)? {
+        guard let stored, !holdsParts else { return nil }
+        return { try stored()?.table }
+    }
+}

@@ -1,0 +1,176 @@
+import DocCore
+import DocFiles
+import DocPlan
+import DocSyntax
+
+extension Compiler {
+    /// Where a plan's rows come from, and their scope.
+    struct LoweredStart {
+        let supply: any RowSupply
+        let scope: Scope
+        /// The fields that its scan picks out.
+        var slots: SlotTable?
+    }
+
+    /// `outer` is the scope in which the source's own expression is worked out; `rows` starts the nodes' one.
+    func lowerStart(of plan: Plan, in outer: Scope, rows: Scope, notes: inout StepNotes) throws -> LoweredStart {
+        let source = plan.pipeline.source
+        switch plan.start {
+        case .hashed(let join): return try lower(join, in: outer, rows: rows, notes: &notes)
+        case .scan(let scan):
+            return try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
+        case .listing(let listing):
+            let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }
+            return values(node, from: nil, of: plan, in: outer, rows: rows)
+        case .values:
+            let (node, origin) = try noting(for: nil, in: &notes) { try compile(source, in: outer) }
+            return values(node, from: origin, of: plan, in: outer, rows: rows)
+        }
+    }
+
+    private func values(_ node: Node, from origin: Origin?, of plan: Plan, in outer: Scope, rows: Scope) -> LoweredStart
+    {
+        var scope = rows
+        scope.document = origin
+        if origin == nil, !plan.pipeline.stages.isEmpty {
+            let source = plan.pipeline.source
+            let search = rerun(Pipeline(source: source), in: outer)
+            scope.document = Origin(
+                Provenance(results: "element of \(source.span.shownText.clipped(to: 40))", of: nil, contains: search))
+        }
+        return LoweredStart(supply: ValueSupply(node, monitor: context.monitor), scope: scope)
+    }
+
+    private func lower(_ scan: Plan.Scan, of source: Expression, in outer: Scope, rows: Scope) throws -> LoweredStart {
+        var scope = rows
+        let supply: TableSupply
+        switch scan.target {
+        case .collection(let collection):
+            supply = TableSupply(context: context) { _ in collection }
+            scope.document = Origin(Provenance(collection, catalog: catalog))
+            scope.stored = { collection }
+        case .clause(let clause):
+            let (addresses, catalog) = (try compileAddress(clause, in: outer), catalog)
+            supply = TableSupply(context: context) { row in
+                let (address, name) = try addresses(row)
+                return try placing(source.span) { try catalog.open(address, name: name) }
+            }
+            let home = { [latest = supply.latest] in try latest.collection.map { try catalog.reopen($0) } }
+            scope.document = Origin(
+                Provenance(collection: "document of \(clause.location.span.shownText.clipped(to: 60))", home))
+            scope.stored = Dependencies(of: source).isEmpty ? home : nil
+        }
+        scope.slots = supply.slots
+        supply.offersCount = scan.offersCount
+        supply.lookup = try scan.lookup.map { lookup in
+            // The filter has these values too, and says what there is to say of them.
+            var unused = StepNotes()
+            let values = try noting(for: nil, in: &unused) { try node(lookup.values, in: scope) }
+            return TableSupply.Lookup(key: LookupKey(path: lookup.path), values: values, isList: lookup.isList)
+        }
+        return LoweredStart(supply: supply, scope: scope, slots: supply.slots)
+    }
+
+    private func lower(_ join: Plan.HashJoin, in outer: Scope, rows: Scope, notes: inout StepNotes) throws
+        -> LoweredStart
+    {
+        let (start, slots) = try lower(join.rows, in: Scope(defining: outer.defining), notes: &notes)
+        var scope = start.scope
+        (scope.outer, scope.enclosing) = (rows.outer, rows.enclosing)
+        var unused = StepNotes()
+        let (inner, outerSide) = try noting(for: nil, in: &unused) {
+            (try node(join.inner, in: scope), try node(join.outer, in: scope))
+        }
+        let supply = HashedSupply(
+            fill: { try start.runner(into: $0)(.none) }, inner: inner, outer: outerSide, test: join.test,
+            keeper: RowKeeper(table: scope.wholeDocuments, copier: scope.copier(holding: join.held)),
+            monitor: context.monitor)
+        scope.slots = nil
+        return LoweredStart(supply: supply, scope: scope, slots: slots)
+    }
+
+    /// The collection that a name, or a path of members in one, stands for; nil for any other expression.
+    func collection(for expression: Expression, keying: Keying) throws -> Dataset? {
+        switch expression.kind {
+        case .collection(let name): return try placing(expression.span) { try catalog.collection(named: name) }
+        case .listing(let listing, isKeyword: false): return try catalog.find(listing.rawValue)
+        case .path(let root, let allSteps):
+            guard case .collection(let name) = root.kind, allSteps.allSatisfy({ $0.fieldName != nil }) else {
+                return nil
+            }
+            var steps = allSteps[...]
+            let collection = try descend(into: name, at: root.span, steps: &steps, keying: keying)
+            return steps.isEmpty ? collection : nil
+        default: return nil
+        }
+    }
+
+    /// Gives the address that `load` or `from` names, and the name that it has by itself.
+    func compileAddress(_ clause: SourceClause, in scope: Scope) throws -> (borrowing Row) throws -> (
+        address: Address, name: String
+    ) {
+        if case .collection(let name) = clause.location.kind, (try? catalog.find(name))?.table.isSingle != true {
+            throw Diagnostic(
+                "a file or URL is named by a string", at: clause.location.span,
+                hint: "write \"\(name).json\" in quotes; a collection needs no `from` or `load`: \(name) where …")
+        }
+        if case .path(let root, let steps) = clause.location.kind, case .collection = root.kind,
+            steps.last?.fieldName.map(FileFormat.readableEndings.contains) == true
+        {
+            throw Diagnostic(
+                "a file or URL is named by a string", at: clause.location.span,
+                hint: "write \"\(clause.location.span.text)\" in quotes")
+        }
+        let nodes = try clause.expressions.map { try node($0, in: scope) }
+        let catalog = catalog
+        return { row in
+            let values = try nodes.evaluate(row)
+            guard let location = values[0].string else {
+                throw Diagnostic(
+                    "a file or URL is named by a string, not \(values[0].described)", at: clause.location.span)
+            }
+            let options = try zip(clause.parameters + clause.headers, values.dropFirst()).map { option, value in
+                guard !value.isNull, !value.isList, !value.isObject else {
+                    let hint = option.value.readsEnvironment ? "is the environment variable set?" : nil
+                    throw Diagnostic(
+                        "the value for `\(option.name)` is \(value.isNull ? "null" : "no text")", at: option.value.span,
+                        hint: hint)
+                }
+                return SourceOption(name: option.name, value: value.plainText.string)
+            }
+            return try placing(clause.location.span) {
+                try catalog.address(
+                    of: location, clause: clause, parameters: Array(options.prefix(clause.parameters.count)),
+                    headers: Array(options.dropFirst(clause.parameters.count)))
+            }
+        }
+    }
+
+    /// Searches the results of a pipeline by running it again, once for each outer document if it needs one.
+    func rerun(_ pipeline: Pipeline, in outer: Scope) -> Provenance.Search {
+        var scope = outer
+        scope.slots = nil
+        let (context, use) = (context, use)
+        return { test in
+            guard !context.isClosed else { return false }
+            return try withoutActuallyEscaping(test) { test in
+                var found = false
+                let visitor = Visitor { row in
+                    found = try found || test(row.value)
+                    return !found
+                }
+                let run = try Compiler(context, role: .probe, use: use).lower(pipeline, in: scope).runner(into: visitor)
+                let search = { (outer: Value) -> Bool in
+                    // The results of a run that fails here, without the tests that guarded it, do not count.
+                    do { try run(Row(outer)) } catch let error as Diagnostic where error.kind != .cancelled {}
+                    return found
+                }
+                guard let document = scope.document, !Dependencies(of: pipeline.expression).isEmpty else {
+                    return try search(.null)
+                }
+                return try document.containsValue(where: search)
+            }
+        }
+    }
+
+}

@@ -1,0 +1,342 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// A document that is to be added.
+package struct Arrival {
+    package var value: Value
+    /// The member's name, where it comes from a keyed collection.
+    package var name: Bytes?
+    /// It comes from a member, whose name is neither here nor in its `id`.
+    var hasLostName: Bool = false
+}
+
+/// `insert`, `upsert` and `seed`, and what they share with `replace`.
+extension Mutator {
+    func add(_ addition: Stage.Addition, to reading: Pipeline, stage: Stage) throws -> WriteOutcome {
+        if let first = reading.stages.first {
+            throw Diagnostic(
+                "`\(stage.name)` goes directly after a collection's name", at: first.span,
+                hint: "to add to a list inside documents, write update FIELD += VALUE")
+        }
+        switch addition {
+        case .insert(let supply):
+            let collection = try wholeCollection(reading.source, for: stage)
+            return try insert(documents(of: supply), into: collection, makesKeys: true, verb: "inserted")
+        case .upsert(let supply): return try upsert(supply, into: wholeCollection(reading.source, for: stage))
+        case .replace(let supply): return try replace(wholeCollection(reading.source, for: stage), with: supply)
+        case .seed(let supply, let fallback, let once):
+            return try seed(reading.source, from: supply, fallback: fallback, once: once, stage: stage)
+        }
+    }
+
+    private func wholeCollection(_ source: Expression, for stage: Stage) throws -> Dataset {
+        let (collection, rest) = try target(of: source, keying: .byID)
+        try requireWritable(collection)
+        guard rest.isEmpty else {
+            throw Diagnostic(
+                "`\(source.span.text)` is not a stored list of its own", at: source.span,
+                hint: "to add to a list inside a document, or to make one, write update FIELD += [VALUE]")
+        }
+        guard collection.table.isSingle else { return collection }
+        let member = try collection.source.listNames().first.flatMap {
+            collection.table.path.isEmpty ? $0 : nil
+        }
+        let name = source.span.text
+        throw Diagnostic(
+            "\(collection.label) holds a single value, so `\(stage.name)` has no list to work on", at: source.span,
+            hint: member.map { "name the list in it: \(name).\(Names.quoted($0)) \(stage.name) …" }
+                ?? "set a field with `\(name) update FIELD = …`; if its members are the documents, load it with `keyed`"
+        )
+    }
+
+    /// `refusesNull`: null most likely comes of a wrong path, and must not count as an empty list.
+    /// `whole` is the collection, where the documents are to be all of it.
+    func documents(of supply: Pipeline, refusesNull: Bool = false, becoming whole: Dataset? = nil) throws -> [Arrival] {
+        var documents: [Arrival] = []
+        let (arena, monitor) = (ByteArena(), context.monitor)
+        let collector = Visitor { row in
+            documents.append(
+                Arrival(
+                    value: row.value.rawContainer.map { Value(token: arena.keep($0)) } ?? row.value.kept(),
+                    name: row.context?.name))
+            if documents.count & 1023 == 0 { try monitor.check() }
+            return true
+        }
+        let plan = try compiler.lower(supply, in: Scope())
+        try plan.runner(into: collector)(.none)
+        if let origin = plan.scope.document, origin.path.isEmpty,
+            try origin.provenance.home()?.address.keying == .always
+        {
+            for index in documents.indices {
+                documents[index].hasLostName = documents[index].name == nil && documents[index].value["id"] == nil
+            }
+        }
+        try context.settleDoubts(isFatal: true)
+        if let whole {
+            try context.requireWholeReplies(isRemoval: true)
+            if documents.count == 1 {
+                try requireDocument(documents[0].value, from: plan.scope.document, for: whole, at: supply.span)
+            }
+        }
+        guard !refusesNull || collector.form != .nothing else {
+            throw Diagnostic(
+                "this gives null, and not a list", at: supply.span, hint: "to empty the collection, write `delete all`")
+        }
+        return documents
+    }
+
+    /// A service that refuses often answers with status 200 and an object that says so.
+    private func requireDocument(_ value: Value, from origin: Origin?, for collection: Dataset, at span: ScriptSpan)
+        throws
+    {
+        guard value.isObject, let origin, origin.path.isEmpty, origin.provenance.isStored,
+            let reply = try origin.provenance.home(),
+            reply.source.isServed, reply.table.isSingle
+        else { return }
+        let key = try catalog.key(of: collection)
+        let hasKey = (key.map { [$0.member] } ?? [["id"], ["_id"]]).contains {
+            value.value(at: $0.map { Bytes($0) }) != nil
+        }
+        guard !hasKey, key != nil || value["error"] != nil || value["errors"] != nil else { return }
+        let list = value.members?.first { $0.value.isList && $0.name != Bytes("errors") }?.name.string
+        let shown = reply.source.masking(value.json.string).clipped(to: 100)
+        throw Diagnostic(
+            "the reply is one object with no `\(Names.path(key?.member ?? ["id"]))`, and not the documents of \(collection.label): \(shown)",
+            at: span,
+            hint: list.map { "for the list in it, add `at \(Names.quoted($0))`" }
+                ?? "to store it as a document, use `insert`")
+    }
+
+    // MARK: Keys
+
+    func requireNames(of arrivals: [Arrival], for collection: Dataset) throws {
+        if try catalog.key(of: collection) == .memberName, arrivals.contains(where: \.hasLostName) {
+            throw Diagnostic.lostName
+        }
+    }
+
+    /// The key that new documents go by: the collection's, or else the one that they bring or would get.
+    private func key(of collection: Dataset, forNew documents: [Value]) throws -> LookupKey? {
+        if let key = try catalog.key(of: collection) { return key }
+        let brought = ["id", "_id"].first { name in documents.contains { $0[name] != nil } }
+        return try (brought ?? (collection.table.count() == 0 ? "id" : nil)).map { LookupKey(path: [$0]) }
+    }
+
+    func taken(_ key: Value, path: [String], in collection: Dataset) -> Diagnostic {
+        Diagnostic(
+            "\(collection.label) already has a document with \(Names.path(path)) \(key.brief)",
+            hint: "`upsert` changes the document that has a key", cause: .duplicateKey)
+    }
+
+    /// Throws if two of the keys are the same, or a document other than those at `freed` has one.
+    func requireFree(_ keys: [Value], key: LookupKey, in collection: Dataset, freed: Set<Int> = []) throws {
+        var seen = ValueSet(.loose)
+        if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
+            throw Diagnostic(
+                "two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique",
+                cause: .duplicateKey)
+        }
+        try collection.table.forEachRow(where: key, isAmong: keys) { row in
+            if !freed.contains(row.place.ordinal) {
+                throw taken(key.value(of: row) ?? .null, path: key.member, in: collection)
+            }
+        }
+    }
+
+    /// The documents as they are to be appended, with keys made for those that lack one.
+    func prepare(_ arrivals: [Arrival], for collection: Dataset, makesKeys: Bool, freed: Set<Int> = []) throws
+        -> [NewDocument]
+    {
+        let table = collection.table
+        var documents = arrivals.map(\.value)
+        guard let key = try key(of: collection, forNew: documents) else {
+            return try named(documents, keys: [], for: collection)
+        }
+        let member = key.member.map { Bytes($0) }
+        var keys = documents.map { $0.value(at: member).flatMap { $0.isNull ? nil : $0 } }
+        // Under `keyed` a member's name need not be its `id`, so the name that it brings comes first.
+        for (index, arrival) in arrivals.enumerated()
+        where key == .memberName && (keys[index] == nil || collection.address.keying == .always) {
+            keys[index] = arrival.name.map { .string($0) } ?? keys[index]
+        }
+        let given = keys.compactMap { $0 }
+        // A file's own duplicates are copied as they are by `seed`; `check` lists them.
+        if makesKeys || table.isKeyed { try requireFree(given, key: key, in: collection, freed: freed) }
+        let lacking = documents.indices.filter { keys[$0] == nil && (documents[$0].isObject || table.isKeyed) }
+        let isAmongKeyless = try catalog.key(of: collection) == nil && table.count() > 0
+        guard !lacking.isEmpty, makesKeys || table.isKeyed, !isAmongKeyless, !collection.source.isServed else {
+            for value in given { table.lookups.keyStyle?.note(value) }
+            return try named(documents, keys: keys, for: collection)
+        }
+        var style = try table.keyStyle(of: key)
+        for value in given { style.note(value) }
+        var referenced = ReferencedKeys(of: collection, key: key, catalog: catalog, expecting: lacking.count)
+        for index in lacking {
+            if index & 1023 == 1023 {
+                try context.monitor.report("making keys", done: index, of: documents.count, .documents)
+            }
+            guard member.count == 1, let members = documents[index].members,
+                let new = try style.next(firstFree: { try referenced.firstFree(after: $0) })
+            else {
+                throw Diagnostic(
+                    "the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)"
+                )
+            }
+            keys[index] = new
+            documents[index] = .object(Members(distinct: [(member[0], new)] + members.filter { $0.name != member[0] }))
+        }
+        table.lookups.keyStyle = style
+        return try named(documents, keys: keys, for: collection)
+    }
+
+    private func named(_ documents: [Value], keys: [Value?], for collection: Dataset) throws -> [NewDocument] {
+        let table = collection.table
+        let namesAreKeys = try catalog.declaredKey(of: collection) == nil
+        return try documents.enumerated().map { index, document in
+
+            guard table.isKeyed else { return NewDocument(document, name: nil) }
+            guard let name = (namesAreKeys ? keys[index] : document["id"] ?? keys[index])?.unwrapped.spelling else {
+                throw Diagnostic("a key in \(collection.label) names a member, so it must be a string or a number")
+            }
+            return NewDocument(document, name: name.kept())
+        }
+    }
+
+    /// Returns the documents as they will be stored, if the statement wants them or there is only one.
+    func insert(_ documents: [NewDocument], by batch: any MutationBatch, into collection: Dataset) throws -> [Value] {
+        try documents.enumerated().compactMap { index, document in
+            if index & 255 == 255 {
+                try context.monitor.report(
+                    "inserting into \(collection.name)", done: index, of: documents.count, .documents)
+            }
+            let stored = try batch.insert(document)
+            return wantsDocuments || documents.count == 1 ? stored : nil
+        }
+    }
+
+    // MARK: The stages
+
+    private func insert(_ documents: [Arrival], into collection: Dataset, makesKeys: Bool, verb: String) throws
+        -> WriteOutcome
+    {
+        let batch = try beginMutations(of: collection)
+        let sent = try insert(prepare(documents, for: collection, makesKeys: makesKeys), by: batch, into: collection)
+        let stored = try stageAndSend(batch) ?? sent
+        var summary = "\(verb) \(documents.count.counted("document")) into \(collection.label)"
+        let only = documents.count == 1 ? stored.first : nil
+        if let only, let key = try catalog.key(of: collection), let value = only.value(at: key.member.map { Bytes($0) })
+        {
+            summary += ", with \(Names.path(key.member)) \(value.brief)"
+        }
+        return WriteOutcome(summary: summary, documents: stored)
+    }
+
+    private func upsert(_ supply: Pipeline, into collection: Dataset) throws -> WriteOutcome {
+        let arrivals = try documents(of: supply)
+        try requireNames(of: arrivals, for: collection)
+        let incoming = arrivals.map(\.value)
+        guard
+            let key = try catalog.key(of: collection)
+                ?? (collection.table.count() == 0 ? key(of: collection, forNew: incoming) : nil)
+        else {
+            throw Diagnostic(
+                "`upsert` goes by key, and \(collection.label) has none",
+                hint: "declare one: key \(Names.quoted(collection.name)).FIELD")
+        }
+        let member = key.member.map { Bytes($0) }
+        var keys = ValueSet(.loose)
+        /// In order of first appearance; later documents with one key are laid over earlier ones.
+        var merged: [Members] = []
+        var positions: [Int] = []
+        var names: [Bytes?] = []
+        for (index, arrival) in arrivals.enumerated() {
+            if index & 1023 == 1023 {
+                try context.monitor.report("matching keys", done: index, of: arrivals.count, .documents)
+            }
+            let document = arrival.value
+            guard let members = document.members else {
+                throw Diagnostic("`upsert` needs objects, and got \(document.described)")
+            }
+            if let value = document.value(at: member)
+                ?? arrival.name.flatMap({ key == .memberName ? Value.string($0) : nil }), !value.isNull
+            {
+                let (position, isNew) = keys.insert(value)
+                guard isNew else {
+                    merged[positions[position]] = merged[positions[position]].merging(members)
+                    continue
+                }
+                positions.append(merged.count)
+            }
+            merged.append(members)
+            names.append(document.value(at: member) == nil ? arrival.name : nil)
+        }
+        let batch = try beginMutations(of: collection)
+        var updatedCount = 0
+        var results = [Value?](repeating: nil, count: merged.count)
+        try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
+            guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] })
+            else { return }
+            guard results[position] == nil else {
+                throw Diagnostic(
+                    "several documents of \(collection.label) have \(Names.path(key.member)) \(own.brief), so it is not clear which to change",
+                    hint: "`check` lists them; to change them all, use `where` and `update`", cause: .duplicateKey)
+            }
+            var given = merged[position]
+            // The stored key keeps its spelling, and a keyed document gets no `id` that it did not have.
+            if member.count == 1 { given[member[0]] = nil }
+            let new = Value.object((row.value.members ?? Members()).merging(given))
+            results[position] = wantsDocuments ? new : .null
+            if try batch.update(row, by: .value(new)) != nil { updatedCount += 1 }
+        }
+        let matched = results.count { $0 != nil }
+        let fresh = try prepare(
+            merged.indices.filter { results[$0] == nil }.map { Arrival(value: .object(merged[$0]), name: names[$0]) },
+            for: collection, makesKeys: true)
+        let sent = try insert(fresh, by: batch, into: collection)
+        var stored = (try stageAndSend(batch) ?? sent)[...]
+        let counts =
+            "\(fresh.count.grouped) inserted, \(updatedCount.grouped) updated, \((matched - updatedCount).grouped) unchanged"
+        return WriteOutcome(
+            summary: "upserted \(merged.count.counted("document")) into \(collection.label): \(counts)",
+            documents: results.compactMap { $0 ?? stored.popFirst() })
+    }
+
+    private func seed(_ source: Expression, from supply: Pipeline, fallback: Pipeline?, once: Bool, stage: Stage) throws
+        -> WriteOutcome
+    {
+        let isNew = if case .collection(let name) = source.kind { try create(name) } else { false }
+        let collection = try wholeCollection(source, for: stage)
+        guard isNew || !once, try collection.table.count() == 0 else {
+            return WriteOutcome(summary: "left \(collection.label) as it is: it \(once ? "exists" : "has documents")")
+        }
+        let seeds: [Arrival]
+        do {
+            seeds = try documents(of: supply, becoming: collection)
+        } catch let error as Diagnostic where error.kind != .cancelled {
+            guard let fallback else { throw error }
+            sideEffects.append("the first source failed: \(error.message)")
+            context.forgetShortfalls()
+            seeds = try documents(of: fallback, becoming: collection)
+        }
+        return try insert(seeds, into: collection, makesKeys: false, verb: "seeded")
+    }
+
+    /// Makes an empty collection, unless there is one of that name. True if it did.
+    func create(_ name: String) throws -> Bool {
+        let known = try catalog.address(of: name)
+        guard
+            known != nil
+                || (!name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains { $0 == .slash || $0 < .space })
+        else {
+            throw Diagnostic(
+                "`\(name)` cannot be the name of a file in the store",
+                hint: "for a file elsewhere: load \"path/file.json\" as NAME; create NAME")
+        }
+        let address = known ?? Address(location: catalog.store.location(ofPath: name + ".json"))
+        guard let file = try catalog.storeFile(at: address.location), !file.exists else { return false }
+        try file.create(path: address.path, isKeyed: address.keying == .always)
+        return true
+    }
+
+}

@@ -1,0 +1,163 @@
+import DocCore
+import DocPlan
+
+/// Deals with the references to documents that a write removes, or whose keys it changes.
+///
+/// It is made before the write, as a relation may be found only by the keys that are about to go.
+final class DeleteRules {
+    /// References through one relation that may have lost their target.
+    private struct Loss {
+        let relation: Relation
+        var keys: [Value] = []
+    }
+
+    private let mutator: Mutator
+    private var losses: [Loss]
+
+    init(for collection: Dataset, mutator: Mutator) throws {
+        self.mutator = mutator
+        losses = try Self.relations(into: collection, catalog: mutator.catalog).map { Loss(relation: $0) }
+        for declared in mutator.catalog.declarations.relations where declared.rule != .warn {
+            guard try mutator.catalog.name(declared.target.collection, means: collection),
+                try mutator.catalog.find(declared.source.collection) == nil,
+                !mutator.context.warnings.contains(where: { $0.span?.range == declared.source.span.range })
+            else { continue }
+            mutator.context.warn(
+                "there is no collection `\(declared.source.collection)`, so its rule `\(declared.rule.rawValue)` guards nothing",
+                at: declared.source.span)
+        }
+    }
+
+    /// The declared relations, and for a file those that are found in the store.
+    private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
+        let declared = try catalog.declaredRelations(into: collection)
+        guard collection.address.filePath != nil, try catalog.key(of: collection) != nil else { return declared }
+        let nearby = try catalog.neighbours(of: collection).flatMap {
+            try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true)
+        }.filter {
+            $0.target.address.location == collection.address.location
+                && $0.target.address.path == collection.address.path
+        }
+        return try declared + nearby
+            + catalog.namedRelations(into: collection).filter { $0.source.location != collection.address.location }
+    }
+
+    func noteRemoval(of row: borrowing Row) {
+        for index in losses.indices {
+            losses[index].keys += losses[index].relation.target.key.value(of: row)?.kept().asList ?? []
+        }
+    }
+
+    /// Call after the write. `restrict` and `warn` are judged once every cascade has run.
+    func enforce(onlyWarns: Bool = false) throws {
+        var pending = losses[...]
+        var judged: [Loss] = []
+        var counts: [String: (verb: String, count: Int)] = [:]
+        while let loss = pending.popFirst() {
+            guard !onlyWarns, loss.relation.rule == .cascade || loss.relation.rule == .unlink else {
+                judged.append(loss)
+                continue
+            }
+            let source = try mutator.catalog.open(loss.relation.source, name: loss.relation.sourceName)
+            var rows: [Row] = []
+            let isLost = try forEachReferrer(of: loss, in: source) { row, _ in rows.append(row) }
+            guard !rows.isEmpty else { continue }
+            let cascades = loss.relation.rule == .cascade
+            if cascades {
+                pending += try cascade(to: rows, in: source)
+            } else {
+                try unlink(rows, in: source, path: loss.relation.path, isLost: isLost)
+            }
+            counts[source.label, default: (cascades ? "deleted" : "unlinked", 0)].count += rows.count
+        }
+        mutator.sideEffects += counts.sorted { $0.key < $1.key }.map {
+            "\($1.verb) \($1.count.counted("document")) in \($0)"
+        }
+        for (label, group) in Dictionary(grouping: judged, by: \.relation.label).sorted(by: { $0.key < $1.key }) {
+            try judge(
+                Loss(relation: group[0].relation, keys: group.flatMap(\.keys)), label: label, onlyWarns: onlyWarns)
+        }
+    }
+
+    /// The keys that no document has any more.
+    private func lostKeys(_ loss: Loss) throws -> [Value] {
+        let target = loss.relation.target
+        var remaining: [Value] = []
+        try mutator.catalog.open(target.address, name: target.name).table.forEachRow(
+            where: target.key, isAmong: loss.keys
+        ) { row in
+            target.key.forEachValue(of: row) { remaining.append($0) }
+        }
+        let remains = MembershipTest(remaining)
+        return loss.keys.filter { !remains.contains($0) }
+    }
+
+    /// Both the visitor and the caller get the test of whether a reference has lost its target.
+    @discardableResult
+    private func forEachReferrer(of loss: Loss, in source: Dataset, visit: (Row, (Value) -> Bool) -> Void) throws -> (
+        Value
+    ) -> Bool {
+        let keys = try lostKeys(loss)
+        let (lost, member) = (MembershipTest(keys), loss.relation.target.member.map { Bytes($0) })
+        let isLost = { (reference: Value) in lost.contains(reference.referencedKey(member: member)) }
+        try source.table.forEachRow(where: loss.relation.referenceKey, isAmong: keys) { visit($0, isLost) }
+        return isLost
+    }
+
+    private func cascade(to rows: [Row], in source: Dataset) throws -> [Loss] {
+        guard !source.table.isSingle else {
+            throw Diagnostic("the delete would cascade to \(source.label), a single value that cannot be deleted")
+        }
+        let next = try DeleteRules(for: source, mutator: mutator)
+        for row in rows { next.noteRemoval(of: row) }
+        let batch = try mutator.beginMutations(of: source)
+        for row in rows { try batch.delete(row) }
+        try mutator.stage(batch)
+        source.table.lookups.keyStyle = nil
+        return next.losses
+    }
+
+    private func unlink(_ rows: [Row], in source: Dataset, path: [String], isLost: (Value) -> Bool) throws {
+        func unlinked(_ value: Value, path: ArraySlice<Bytes>) -> Value {
+            if let elements = value.elements {
+                return .list(
+                    elements.filter { !path.isEmpty || $0.isList || !isLost($0) }.map { unlinked($0, path: path) })
+            }
+            guard let name = path.first else { return isLost(value) ? .null : value }
+            guard var members = value.members, let member = members[name] else { return value }
+            members[name] = unlinked(member, path: path.dropFirst())
+            return .object(members)
+        }
+        let names = path.map { Bytes($0) }[...]
+        let batch = try mutator.beginMutations(of: source)
+        for row in rows { try batch.update(row, by: .value(unlinked(row.value, path: names))) }
+        try mutator.stage(batch)
+    }
+
+    private func judge(_ loss: Loss, label: String, onlyWarns: Bool) throws {
+        var count = 0
+        var example: Value?
+        try mutator.catalog.readingSource(of: loss.relation) { source in
+            try forEachReferrer(of: loss, in: source) { row, isLost in
+                loss.relation.referenceKey.forEachValue(of: row) { key in
+                    guard isLost(key) else { return }
+                    count += 1
+                    example = example ?? key
+                }
+            }
+        }
+        guard let example else { return }
+        let target = Names.quoted(loss.relation.target.name)
+        guard onlyWarns || loss.relation.rule != .restrict else {
+            throw Diagnostic(
+                "\(count.counted("reference")) in \(label) would be left dangling, such as \(example.brief), and the relation says `restrict`",
+                hint: "delete or change those documents first")
+        }
+        mutator.context.warn(
+            "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
+            hint: onlyWarns
+                ? "`check` lists them"
+                : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)"
+        )
+    }
+}

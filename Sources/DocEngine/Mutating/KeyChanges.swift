@@ -1,0 +1,79 @@
+import DocCore
+import DocPlan
+
+/// Looks after the keys of documents that are changed or deleted, and the references to them.
+final class KeyChanges {
+    let collection: Dataset
+    private let mutator: Mutator
+    private var knownRules: DeleteRules?
+    private let declared: LookupKey?
+    /// The members whose change may matter to a key or a relation.
+    private let watched: [[Bytes]]
+    private var newKeys: [Value] = []
+    private var freed: Set<Int> = []
+    private var hasDeletions: Bool = false
+    private var forgetsKeys: Bool = false
+
+    init(in collection: Dataset, mutator: Mutator) throws {
+        self.collection = collection
+        self.mutator = mutator
+        declared = try mutator.catalog.declaredKey(of: collection).map { LookupKey(path: $0) }
+        let targets = mutator.catalog.declarations.relations.map(\.target.path).filter { !$0.isEmpty }
+        watched =
+            collection.table.isSingle
+            ? [] : ((declared.map { [$0.path] } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
+    }
+
+    private func rules() throws -> DeleteRules {
+        let rules = try knownRules ?? DeleteRules(for: collection, mutator: mutator)
+        knownRules = rules
+        return rules
+    }
+
+    func noteDeletion(of row: borrowing Row) throws {
+        hasDeletions = true
+        try rules().noteRemoval(of: row)
+        if !forgetsKeys, let style = collection.table.lookups.keyStyle, let key = style.key.value(of: row) {
+            forgetsKeys = style.dependsOn(key)
+        }
+    }
+
+    /// Returns the member's new name, where a keyed document's `id` changes.
+    func review(_ old: Row, becoming after: Value) throws -> Bytes? {
+        let (before, place, name) = (old.value, old.place, old.context?.name)
+        var rename: Bytes?
+        func differs(_ path: [Bytes]) -> Bool {
+            !Equality.exact.holds(before.value(at: path) ?? .null, after.value(at: path) ?? .null)
+        }
+        guard watched.contains(where: differs) else { return nil }
+        forgetsKeys = true
+        try rules().noteRemoval(of: Row(before, place: place, context: RowContext(name: name)))
+        let id = [Bytes("id")]
+        if let name, differs(id), before.value(at: id)?.spelling == name {
+            guard let newName = after.value(at: id)?.spelling else {
+                throw Diagnostic(
+                    "the members of \(collection.label) are named by their `id`, so each needs one that is a string or a number"
+                )
+            }
+            rename = newName.copied()
+        }
+        guard let key = try mutator.catalog.key(of: collection) ?? (after["id"] != nil ? LookupKey(path: ["id"]) : nil)
+        else { return rename }
+        if key.path.isEmpty ? rename != nil : differs(key.path.map { Bytes($0) }) {
+            freed.insert(place.ordinal)
+            if let value = after.value(at: key.member.map { Bytes($0) }), !value.isNull { newKeys.append(value) }
+        }
+        return rename
+    }
+
+    func requireUnique() throws {
+        guard !newKeys.isEmpty else { return }
+        try mutator.requireFree(
+            newKeys, key: mutator.catalog.key(of: collection) ?? LookupKey(path: ["id"]), in: collection, freed: freed)
+    }
+
+    func finish() throws {
+        if try forgetsKeys || (hasDeletions && collection.table.count() == 0) { collection.table.lookups.forgetKeys() }
+        try knownRules?.enforce(onlyWarns: !hasDeletions)
+    }
+}

@@ -1,0 +1,167 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// What a writing stage does to one stored value.
+final class Transform {
+    private struct Setter {
+        let edit: PathEdit
+        let operation: Assignment.Operation
+        let value: Node
+        let target: Expression
+        var hasChangedType: Bool = false
+        var hasAddedField: Bool = false
+    }
+
+    private enum Kind {
+        case set(onlyMissing: Bool)
+        case unset([PathEdit])
+        case rename(under: [Bytes], newName: (Bytes) -> Bytes?)
+    }
+
+    private let kind: Kind
+    private var setters: [Setter] = []
+    private let origin: Origin?
+    private let context: Context
+
+    /// Nil for `delete`.
+    init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
+        origin = scope.document
+        context = compiler.context
+        switch change {
+        case .delete: return nil
+        case .update(let assignments), .fill(let assignments):
+            let fills = if case .fill = change { true } else { false }
+            kind = .set(onlyMissing: fills)
+            setters = try assignments.map { assignment in
+                try Self.refuseComputedField(assignment.target, in: scope, catalog: compiler.catalog)
+                let edit = PathEdit(
+                    steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set,
+                    span: assignment.target.span)
+                return Setter(
+                    edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope),
+                    target: assignment.target)
+            }
+        case .unset(let paths):
+            kind = .unset(
+                try paths.map { PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span) }
+            )
+        case .rename(let path, let newName):
+            let (names, new) = ((path.fieldNames ?? []).map { Bytes($0) }, Bytes(newName))
+            kind = .rename(under: names.dropLast()) { $0 == names.last ? new : nil }
+        case .renameAll(let toCamelCase):
+            var known: [Bytes: Bytes] = [:]
+            kind = .rename(under: []) { name in
+                guard name.first != .underscore, name.first != UInt8(ascii: "$") else { return nil }
+                if let new = known[name] { return new }
+                let new = Bytes(toCamelCase ? Inflection.camelCase(name.string) : Inflection.snakeCase(name.string))
+                if known.count < 10_000 { known[name.copied()] = new }
+                return new
+            }
+        }
+    }
+
+    private static func refuseComputedField(_ target: Expression, in scope: Scope, catalog: Catalog) throws {
+        guard !scope.holdsParts, let name = target.documentSteps?.first?.fieldName, let home = try scope.stored?(),
+            try catalog.definition(of: name, in: home) != nil
+        else { return }
+        throw Diagnostic(
+            "`\(name)` is a computed field, which is never stored", at: target.span, hint: "store it under another name"
+        )
+    }
+
+    /// What is to become of the row's value.
+    func revision(of row: borrowing Row) throws -> Revision {
+        var value = row.value
+        switch kind {
+        case .rename(let path, let newName): return .renaming(under: path, newName)
+        case .unset(let edits):
+            for edit in edits { value = try edit.apply(to: value, row: row) { _ in nil } }
+        case .set(let onlyMissing):
+            for index in setters.indices {
+                let (edit, operand) = (setters[index].edit, setters[index].value)
+                value = try edit.apply(to: value, row: row) { old in
+                    if onlyMissing, old != nil { return old }
+                    return try assign(operand.evaluate(row), over: old, setter: index)
+                }
+            }
+        }
+        return .value(value)
+    }
+
+    private func assign(_ operand: Value, over old: Value?, setter index: Int) throws -> Value? {
+        let new: Value?
+        switch setters[index].operation {
+        case .set: new = operand
+        case _ where operand.isNull: new = old
+        case .add:
+            new = try Self.add(
+                operand,
+                to: old.flatMap { $0.isNull ? nil : $0 }
+                    ?? (operand.unwrapped.kind == .number ? .integer(0) : .list([]))
+            )
+        case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
+        }
+        if old == nil, new != nil { setters[index].hasAddedField = true }
+        if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !setters[index].hasChangedType {
+            setters[index].hasChangedType = true
+            let target = setters[index].target
+            context.warn(
+                "`\(target.span.text)` changes its type, from \(old.described) to \(new.described)", at: target.span)
+        }
+        return new
+    }
+
+    /// Objects with an `id` match by it.
+    private static func identity(of element: Value) -> Value {
+        element["id"].flatMap { $0.isNull ? nil : $0 } ?? element
+    }
+
+    private static func add(_ operand: Value, to old: Value) throws -> Value {
+        guard let elements = old.elements else {
+            return try calculate(.add, old, operand)
+        }
+        var present = ValueSet(.loose, of: elements.lazy.map(identity))
+        return .list(elements + operand.asList.filter { present.insert(identity(of: $0)).isNew })
+    }
+
+    private static func remove(_ operand: Value, from old: Value) throws -> Value {
+        guard let elements = old.elements else {
+            return try calculate(.subtract, old, operand)
+        }
+        let unwanted = MembershipTest(operand.asList.map(identity))
+        return .list(elements.filter { !unwanted.contains(identity(of: $0)) })
+    }
+
+    /// A number in a wrapper stays in it.
+    private static func calculate(_ operation: Arithmetic, _ old: Value, _ operand: Value) throws -> Value {
+        let numbers = try [old, operand].map { value in
+            guard let number = try Number(value) else {
+                throw Diagnostic(
+                    "`\(operation.rawValue)=` works on numbers and lists, and got \(value.described)",
+                    hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
+            }
+            return number.value
+        }
+        let result = try operation.apply(numbers[0], numbers[1])
+        return try old.wrapper?.kind.wrap(number: result) ?? result
+    }
+
+    /// Call before the edits are applied: a new field that looks like an old one may be a misspelling.
+    func warnOfNearNames() throws {
+        for setter in setters where setter.hasAddedField {
+            guard var parent = origin, let names = setter.target.fieldNames else { continue }
+            for name in names {
+                let child = parent.appending(name)
+                if let siblings = try FieldDoubt.siblings(ofMissing: name, in: parent, child: child) {
+                    guard let near = name.nearest(among: siblings) else { break }
+                    context.warn(
+                        "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
+                        hint: "if that was meant, `undo` takes the change back")
+                    break
+                }
+                parent = child
+            }
+        }
+    }
+}

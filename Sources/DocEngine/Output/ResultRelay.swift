@@ -1,0 +1,35 @@
+import DocCore
+
+/// The end of a pipeline whose result is shown. Its sink is finished by the statement, once no doubt can fail it.
+final class ResultRelay {
+    let sink: any ResultSink
+    private(set) var count: Int = 0
+    private var collector: Collector?
+    private var budget: Int
+
+    /// The result is kept for as long as it stays within `limit` bytes.
+    init(_ sink: any ResultSink, keepsResult: Bool, limit: Int = 64 << 20) {
+        self.sink = sink
+        collector = keepsResult ? Collector() : nil
+        budget = limit
+    }
+
+    var keptResult: Value? { collector?.takeResult() }
+
+    /// What a pipeline is to run into.
+    var input: Operator {
+        Visitor { [self] form in
+            collector?.start(form)
+            try sink.start(form)
+        } visit: { [self] row in
+            count += 1
+            if collector != nil {
+                budget -= 64 + (row.value.rawContainer?.count ?? 0)
+                if budget < 0 { collector = nil }
+                _ = collector?.push(row)
+            }
+            try sink.push(row.value)
+            return true
+        }
+    }
+}

@@ -1,0 +1,151 @@
+import DocCore
+
+/// What all the values at one path have been like.
+final class Shape {
+    enum Kind: String, CaseIterable {
+        case null, bool, int, double, string, date, uuid, list, object
+    }
+
+    struct IntegerNeeds: OptionSet {
+        let rawValue: UInt8
+
+        static let sign: IntegerNeeds = IntegerNeeds(rawValue: 1)
+        /// One does not fit an `Int64`.
+        static let allOf64Bits: IntegerNeeds = IntegerNeeds(rawValue: 2)
+        static let moreThan64Bits: IntegerNeeds = IntegerNeeds(rawValue: 4)
+        static let moreThan38Digits: IntegerNeeds = IntegerNeeds(rawValue: 8)
+    }
+
+    /// In order of first appearance.
+    private(set) var counts: [(kind: Kind, count: Int)] = []
+    private(set) var members: [(name: Bytes, shape: Shape)] = []
+    private(set) var element: Shape?
+    private(set) var example: Value = .null
+    /// What it takes to hold each of the integers exactly.
+    private(set) var integers: IntegerNeeds = []
+    /// A number that does not fit a double.
+    private(set) var hasHugeNumber: Bool = false
+    /// A date that is no RFC 3339 date-time.
+    private(set) var hasLooseDate: Bool = false
+    private var positions: [Bytes: Int] = [:]
+
+    var total: Int { counts.reduce(0) { $0 + $1.count } }
+    /// Commonest first.
+    var kinds: [Kind] { counts.sorted { $0.count > $1.count }.map(\.kind) }
+
+    func count(of kind: Kind) -> Int {
+        counts.first { $0.kind == kind }?.count ?? 0
+    }
+
+    private func note(_ kind: Kind, times: Int = 1) {
+        if let index = counts.firstIndex(where: { $0.kind == kind }) {
+            counts[index].count += times
+        } else {
+            counts.append((kind, times))
+        }
+    }
+
+    private func member(_ name: Bytes) -> Shape {
+        if let position = positions[name] { return members[position].shape }
+        let (name, shape) = (name.copied(), Shape())
+        positions[name] = members.count
+        members.append((name, shape))
+        return shape
+    }
+
+    private func elementShape() -> Shape {
+        let shape = element ?? Shape()
+        element = shape
+        return shape
+    }
+
+    func add(_ value: Value, monitor: Monitor? = nil) throws {
+        if monitor?.isCancelled == true { try monitor?.check() }
+        note(kind(of: value))
+        if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
+            example = value.kept()
+        }
+        for (name, child) in value.members ?? Members() { try member(name).add(child, monitor: monitor) }
+        try value.forEachElement { try elementShape().add($0, monitor: monitor) }
+    }
+
+    private func kind(of value: Value) -> Kind {
+        switch value.kind {
+        case .null: return .null
+        case .bool: return .bool
+        case .list: return .list
+        case .object: return .object
+        case .number:
+            guard let numeral = value.numeral else { return .double }
+            if numeral.isNegative { integers.insert(.sign) }
+            if numeral.isSpelledAsInteger, numeral.integer == nil {
+                let digits = value.plainText
+                integers.insert(
+                    UInt64(digits.string) != nil
+                        ? .allOf64Bits : digits.count(where: \.isDigit) <= 38 ? .moreThan64Bits : .moreThan38Digits)
+            }
+            if numeral.shortDouble == nil, let double = Double(value.plainText.string), !double.isNormal,
+                numeral.significand != 0
+            {
+                hasHugeNumber = true
+            }
+            return numeral.isSpelledAsInteger ? .int : .double
+        case .string:
+            let text = value.plainText
+            guard let instant = Instant(text) else { return text.isUUID ? .uuid : .string }
+            if !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon
+                || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon)
+            {
+                hasLooseDate = true
+            }
+            return .date
+        }
+    }
+
+    /// Takes in another shape's values.
+    func merge(_ other: Shape) {
+        for (kind, count) in other.counts { note(kind, times: count) }
+        for (name, shape) in other.members { member(name).merge(shape) }
+        if let theirs = other.element { elementShape().merge(theirs) }
+        integers.formUnion(other.integers)
+        hasHugeNumber = hasHugeNumber || other.hasHugeNumber
+        hasLooseDate = hasLooseDate || other.hasLooseDate
+    }
+
+    /// `{field, types, present, example}` for each path below this one.
+    func fieldRows() -> [Value] {
+        var rows: [Value] = []
+        func visit(_ shape: Shape, path: String, isListed: Bool) {
+            if isListed || shape.count(of: .object) < shape.total {
+                let example =
+                    shape.example.text.map { $0.count > 200 ? Value($0.string.clipped(to: 80)) : shape.example }
+                    ?? shape.example
+                rows.append(
+                    Value(members: [
+                        "field": Value(shape === self ? "this" : path),
+                        "types": .list(shape.kinds.map { Value($0.rawValue) }), "present": .integer(shape.total),
+                        "example": example,
+                    ]))
+            }
+            for (name, member) in shape.members {
+                visit(member, path: (shape === self ? "" : path + ".") + name.string, isListed: true)
+            }
+            if let element = shape.element { visit(element, path: path + "[]", isListed: false) }
+        }
+        visit(self, path: "", isListed: false)
+        return rows
+    }
+
+    /// Where the objects are used as maps, with data for names: the shape of all their members.
+    var mapValues: Shape? {
+        let objects = count(of: .object)
+        let areNamesData =
+            members.count > 1
+            && members.allSatisfy { $0.name.isUUID || Numeral($0.name) != nil || Instant($0.name) != nil }
+        let isSparse = members.count > 30 && members.reduce(0) { $0 + $1.shape.total } * 10 < objects * members.count
+        guard areNamesData || isSparse || members.count > 300 else { return nil }
+        let merged = Shape()
+        for member in members { merged.merge(member.shape) }
+        return merged
+    }
+}

@@ -1,0 +1,114 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// Statements that name collections and say what is known of them.
+extension Session {
+    private static let storeFile: String = "store.dsh"
+
+    func declare(_ statement: Statement, checksNames: Bool = true) throws {
+        let fields: [FieldName]
+        switch statement.kind {
+        case .define(let field, _), .key(let field): fields = [field]
+        case .relate(let source, let target, _): fields = [source, target]
+        default: return
+        }
+        // A declaration may come before its collection is made, so only a likely misspelling is remarked on.
+        for field in fields
+        where checksNames
+            && catalog.possibleLocations(of: field.collection).allSatisfy({ $0.filePath != nil })
+        {
+            try perform(statement) { compiler in
+                guard try catalog.address(of: field.collection) == nil else {
+                    return try checkPath(of: field, in: statement, compiler: compiler)
+                }
+                guard let near = field.collection.nearest(among: catalog.names().map(\.name)) else { return }
+                throw Diagnostic(
+                    "there is no collection `\(field.collection)`", at: field.span,
+                    hint: "did you mean `\(near)`? If not, `create` it first")
+            }
+        }
+        switch statement.kind {
+        case .define(let field, let expression): catalog.declarations.define(field, as: expression)
+        case .key(let field): catalog.declarations.declare(key: field)
+        case .relate(let source, let target, let rule):
+            catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rule: rule))
+        default: break
+        }
+    }
+
+    /// A key or relation on a misspelt field would quietly guard nothing.
+    func checkPath(of field: FieldName, in statement: Statement, compiler: Compiler) throws {
+        if case .define = statement.kind { return }
+        guard !field.path.isEmpty, let collection = try catalog.find(field.collection),
+            !collection.table.isKeyed || field.path != ["id"]
+        else { return }
+        try compiler.fieldDoubt(field, in: collection, severity: .warning)?.raise(onWorker: false)
+    }
+
+    package func load(_ clause: SourceClause, in statement: Statement) throws {
+        let (address, name) = try perform(statement) { try $0.compileAddress(clause, in: Scope())(.none) }
+        try placing(clause.location.span) { try noteIfMissing(address) }
+        catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
+    }
+
+    /// `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
+    func noteIfMissing(_ address: Address) throws {
+        guard let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true else {
+            return
+        }
+        guard options.mayCreateLoadedFiles else { throw Catalog.noSuchFile(workspace.name(of: path), at: path) }
+        if options.isInteractive {
+            host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
+        }
+    }
+
+    func reload(_ name: String?, in statement: Statement) throws {
+        guard let name else { return catalog.remote.forget() }
+        let locations = catalog.possibleLocations(of: name)
+        if locations.isEmpty { try perform(statement) { _ in _ = try catalog.collection(named: name) } }
+        for address in locations.compactMap(\.remoteAddress) { catalog.remote.forget(address) }
+    }
+
+    /// Reads the store's `store.dsh`, if it has one. All of it is checked before any of it counts.
+    package func readStoreFile() throws {
+        let path = Paths.join(workspace.folder, Self.storeFile)
+        guard let status = FileStatus(path: path) else { return }
+        guard status.isRegular else { throw Diagnostic("\(Self.storeFile) is not a regular file") }
+        let statements = try Self.parseWhole(Script.read(path: path, name: Self.storeFile, monitor: monitor))
+        for statement in statements { try requireHarmless(statement) }
+        for statement in statements {
+            guard case .load(let clause) = statement.kind, let place = clause.location.literal?.string else {
+                try declare(statement, checksNames: false)
+                continue
+            }
+            let (address, name) = try placing(statement.span) { try catalog.address(of: place, clause: clause) }
+            catalog.load(address, as: name, sharesMembers: clause.name == nil && clause.path.isEmpty && !clause.isKeyed)
+        }
+    }
+
+    /// Entering a folder must never write, fetch or reveal anything.
+    private func requireHarmless(_ statement: Statement) throws {
+        func refuse(_ what: String) -> Diagnostic {
+            Diagnostic(
+                "\(Self.storeFile) may not hold \(what)", at: statement.span,
+                hint:
+                    "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` of files in the store"
+            )
+        }
+        switch statement.kind {
+        case .key, .relate: return
+        case .define(_, let expression):
+            let reachesOut =
+                expression.readsEnvironment
+                || expression.containsDescendant { if case .from = $0.kind { true } else { false } }
+            if reachesOut { throw refuse("`from` or `env`") }
+        case .load(let clause):
+            guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
+                case .file(let path, _) = catalog.store.location(ofPath: place), Paths.isInside(path, workspace.folder),
+                !path.parts(separatedBy: "/").contains("..")
+            else { throw refuse("a `load` of anything but a literal path inside the store") }
+        default: throw refuse("this statement")
+        }
+    }
+}

@@ -1,0 +1,75 @@
+import DocCore
+import DocFiles
+
+/// `--dry-run`: one long transaction that is never saved, and is printed as a diff instead.
+final class DryRun {
+    private let workspace: Workspace
+    private unowned let host: any SessionHost
+    /// The savepoints before the commits that were not made.
+    private var commits: [Int] = []
+    /// How many real commits it has taken back.
+    private(set) var undoCount: Int = 0
+    private(set) var wouldChange: Bool = false
+
+    init(workspace: Workspace, host: any SessionHost) {
+        self.workspace = workspace
+        self.host = host
+    }
+
+    var hasCommits: Bool { !commits.isEmpty }
+
+    /// Runs a statement that would have been saved on its own.
+    func perform<Result>(files: [(path: String, format: FileFormat)], writes: Bool, _ body: () throws -> Result) throws
+        -> Result
+    {
+        let start = workspace.savepoint()
+        defer { workspace.unpinUnused() }
+        do {
+            try workspace.pin(files)
+            let result = try body()
+            if writes, workspace.savepoint() > start { noteCommit(from: start) }
+            return result
+        } catch {
+            workspace.rollBack(to: start)
+            throw error
+        }
+    }
+
+    func noteCommit(from savepoint: Int) {
+        commits.append(savepoint)
+    }
+
+    /// False if it has no commit of its own to take back.
+    func undoOwnCommit() -> Bool {
+        commits.popLast().map(workspace.rollBack) != nil
+    }
+
+    func noteUndoOfRealCommit() {
+        (commits, undoCount) = ([], undoCount + 1)
+    }
+
+    func print(requests: [String]) throws {
+        for request in requests { try host.write(Bytes(request + "\n")) }
+        wouldChange = wouldChange || !requests.isEmpty
+    }
+
+    /// Prints all that is pending, and drops it.
+    func printDiff() throws {
+        let output = ByteBuffer()
+        let diffs = try workspace.pendingFiles().map(UnifiedDiff.init)
+        for diff in diffs.filter({ !$0.isOfEmptyFile }) + diffs.filter(\.isOfEmptyFile) {
+            wouldChange = true
+            try diff.write { line in
+                output.append(line)
+                guard output.count > 1 << 16 else { return }
+                try workspace.monitor.check()
+                try host.write(output.borrowed)
+                output.truncate()
+            }
+        }
+        if output.count > 0 { try host.write(output.bytes()) }
+        for obstacle in diffs.compactMap(\.obstacle) { host.warn(obstacle) }
+        (commits, undoCount) = ([], 0)
+        workspace.release()
+    }
+}

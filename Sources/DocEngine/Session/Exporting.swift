@@ -1,0 +1,71 @@
+import DocCore
+import DocFiles
+import DocSyntax
+
+/// `export` and `download`, which write files that are not collections.
+extension Session {
+    func export(
+        _ pipeline: Pipeline, to file: Expression, overwrites: Bool, keepsResult: Bool, compiler: Compiler
+    ) throws -> (summary: String, result: Value) {
+        let path = try compiler.text(of: file, what: "a file's path")
+        guard let format = FileFormat.byEnding(of: path)?.printer else {
+            throw Diagnostic(
+                "the extension of \(Value(path).brief) names no format", at: file.span,
+                hint: "use " + FileFormat.all.flatMap(\.endings).sorted().map { "." + $0 }.listed("or"))
+        }
+        let plan = try compiler.lower(pipeline, in: Scope())
+        _ = try destination(path, overwrites: overwrites)
+        let spool = Spool()
+        var style = OutputStyle()
+        style.isVerbatim = options.isVerbatim
+        let output = ResultRelay(
+            ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append),
+            keepsResult: keepsResult, limit: .max)
+        output.sink.expect(ResultColumns(of: pipeline))
+        try plan.runner(into: output.input)(.none)
+        try output.sink.finish()
+        let name = try produce(spool.finish(), at: path, overwrites: overwrites)
+        return ("exported \(output.count.counted("row")) to \(name)", output.keptResult ?? .null)
+    }
+
+    func download(_ url: Expression, to file: Expression, overwrites: Bool, in statement: Statement) throws {
+        let summary = try perform(statement, writes: true) { compiler in
+            let (address, path) = (
+                try compiler.text(of: url, what: "a URL"), try compiler.text(of: file, what: "a file's path")
+            )
+            try compiler.context.settleDoubts(isFatal: true)
+            let source = try placing(url.span) { try catalog.remote.address(of: address) }
+            let name = try destination(path, overwrites: overwrites).name
+            guard !options.isDryRun else {
+                try transactions.dryRun.print(requests: ["GET \(source.shown) > \(name)"])
+                return "downloaded \(name)"
+            }
+            let content = try catalog.remote.content(at: source)
+            return "downloaded \(content.count.byteSize) to \(try produce(content, at: path, overwrites: overwrites))"
+        }
+        transactions.report(summary)
+    }
+
+    private func destination(_ path: String, overwrites: Bool) throws -> WorkingFile {
+        let resolved = workspace.resolve(path)
+        guard !catalog.readPaths.contains(resolved) else {
+            throw Diagnostic(
+                "\(path) has been read as a collection, so it cannot be written over",
+                hint: "to change a collection, use `replace`; or choose another name")
+        }
+        guard FileStatus(path: Paths.folder(of: resolved))?.isFolder == true else {
+            throw Diagnostic("cannot write \(path): there is no folder \(Paths.folder(of: path))")
+        }
+        let file = try workspace.file(at: resolved)
+        guard overwrites || !file.exists else {
+            throw Diagnostic("\(path) exists already", hint: "add `overwrite` to replace it")
+        }
+        return file
+    }
+
+    private func produce(_ content: any ByteContent, at path: String, overwrites: Bool) throws -> String {
+        let file = try destination(path, overwrites: overwrites)
+        try file.replace(with: content, isProduct: true)
+        return file.name
+    }
+}

@@ -1,0 +1,37 @@
+import DocCore
+import DocFiles
+import DocSyntax
+
+/// `index` and `unindex`.
+extension Session {
+    package func index(_ field: FieldName, in statement: Statement) throws {
+        guard !transactions.isOpen else {
+            throw Diagnostic("an index is made of what is saved, so not inside a transaction")
+        }
+        let summary = try perform(statement) { compiler in
+            let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
+            guard IndexFolder.canIndex(collection) else {
+                throw Diagnostic(
+                    "only a list in a file can be indexed, and \(collection.label) is none", at: field.span)
+            }
+            try checkPath(of: field, in: statement, compiler: compiler)
+            guard !options.isDryRun else { return "indexed \(field.span.text)" }
+            let count = try IndexFolder(options: options).build(on: LookupKey(path: field.path), of: collection)
+            return "indexed \(count.counted("value")) of \(field.span.text)"
+        }
+        transactions.report(summary)
+    }
+
+    func unindex(_ field: FieldName, in statement: Statement) throws {
+        try perform(statement) { _ in
+            let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
+            guard
+                IndexFolder(options: options).remove(
+                    on: LookupKey(path: field.path), of: collection, isDryRun: options.isDryRun)
+            else {
+                throw Diagnostic("there is no index on \(field.span.text)", hint: "`index` lists them")
+            }
+        }
+        transactions.report("dropped the index on \(field.span.text)")
+    }
+}

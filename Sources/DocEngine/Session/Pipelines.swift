@@ -1,0 +1,69 @@
+import DocCore
+import DocSyntax
+
+/// Statements that are pipelines.
+extension Session {
+    func runPipeline(_ pipeline: Pipeline, of statement: Statement) throws {
+        guard pipeline.effect == nil else {
+            return try runEffect(of: pipeline, in: statement, wantsDocuments: false) { _ in }
+        }
+        let output = ResultRelay(
+            host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
+        output.sink.expect(ResultColumns(of: pipeline))
+        let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
+            let plan = try compiler.lower(pipeline, in: Scope())
+            try plan.runner(into: output.input)(.none)
+            return plan.scope.document
+        }
+        guard options.isInteractive else { return }
+        variables["_"] = output.keptResult.map {
+            Variable(value: $0, origin: origin?.keeping($0), shortfalls: latestShortfalls)
+        }
+    }
+
+    package func keepResult(of pipeline: Pipeline, in statement: Statement) throws -> Variable {
+        guard pipeline.effect == nil else {
+            return try runEffect(of: pipeline, in: statement, wantsDocuments: true) { Variable(value: $0) }
+        }
+        return try perform(statement) { compiler in
+            let (node, origin) = try compiler.compile(pipeline.expression, in: Scope())
+            let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept().opened() }
+            try value.requireWithinLimits()
+            return Variable(
+                value: value, origin: origin?.keeping(value), shortfalls: compiler.context.shortfallsOfResult)
+        }
+    }
+
+    /// `take` gets the affected documents before anything is saved, and may still refuse.
+    package func runEffect<Result>(
+        of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool, take: (Value) throws -> Result
+    ) throws -> Result {
+        guard let stage = pipeline.effect else { return try take(.null) }
+        var summary = ""
+        let report = { self.transactions.report(summary) }
+        return try perform(statement, writes: true, finish: report) { compiler in
+            if case .export(let file, let overwrites) = stage.kind {
+                let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
+                let result: Value
+                (summary, result) = try placing(stage.span) {
+                    try export(
+                        reading, to: file, overwrites: overwrites, keepsResult: wantsDocuments, compiler: compiler)
+                }
+                return try take(result)
+            }
+            let mutator = Mutator(
+                compiler: compiler, wantsDocuments: wantsDocuments, isInTransaction: transactions.isOpen)
+            let outcome = try mutator.run(pipeline, stage: stage)
+            try transactions.dryRun.print(requests: mutator.plannedRequests)
+            summary = outcome.summary
+            return try take(.list(outcome.documents))
+        }
+    }
+
+    package func create(_ name: String, in statement: Statement) throws {
+        let isNew = try perform(statement, writes: true) {
+            try Mutator(compiler: $0, wantsDocuments: false, isInTransaction: transactions.isOpen).create(name)
+        }
+        transactions.report(isNew ? "created \(name)" : "\(name) exists already")
+    }
+}

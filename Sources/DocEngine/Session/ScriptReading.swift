@@ -1,0 +1,27 @@
+import DocCore
+import DocFiles
+
+extension Script {
+    private static var sizeLimit: Int { 64 << 20 }
+
+    package static func hasShebang(path: String) -> Bool {
+        guard let file = try? OpenFile(path: path), file.count >= 2 else { return false }
+        return (try? file.bytes(0..<2)) == Bytes("#!")
+    }
+
+    package static func read(path: String, name: String, monitor: Monitor) throws -> Script {
+        let file = try SystemError.describing("read \(name)") { try OpenFile(path: path) }
+        defer { withExtendedLifetime(file) {} }
+        return try read(descriptor: file.descriptor, name: name, folder: Paths.folder(of: path), monitor: monitor)
+    }
+
+    package static func read(descriptor: Int32, name: String, folder: String? = nil, monitor: Monitor) throws -> Script
+    {
+        let bytes = try SystemError.describing("read \(name)") {
+            try Descriptors.readAll(descriptor, limit: sizeLimit, monitor: monitor)
+        }
+        let raw = MemoryContent(Bytes(bytes))
+        let text = try TextEncoding(of: raw, name: name, isStrict: false).decode(raw, name: name, monitor: monitor)
+        return Script(name: name, bytes: Array(try text.bytes(0..<text.count)), folder: folder)
+    }
+}

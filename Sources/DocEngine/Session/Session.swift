@@ -1,0 +1,143 @@
+import DocCore
+import DocFiles
+import DocPlan
+import DocSyntax
+
+/// Runs statements on one store. It is for one thread at a time, which needs a stack of some megabytes.
+package final class Session {
+    package let options: SessionOptions
+    package let monitor: Monitor
+    package let catalog: Catalog
+    package let transactions: Transactions
+    unowned let host: any SessionHost
+    package var format: OutputFormat
+    package var variables: [String: Variable] = [:]
+    /// The scripts that `run` is inside of.
+    var runDepth: Int = 0
+    /// The warnings of the current statement, which a loop does not repeat.
+    package var reported: Set<String> = []
+    /// Of the replies that the heads of the enclosing `if` and `for` rested on.
+    var enclosingShortfalls: [Shortfall] = []
+    /// Of the replies that the last `perform` rested on.
+    private(set) var latestShortfalls: [Shortfall] = []
+
+    package init(folder: String, options: SessionOptions, monitor: Monitor, host: any SessionHost) throws {
+        guard FileStatus(path: folder)?.isFolder == true else { throw Diagnostic("there is no folder \(folder)") }
+        self.options = options
+        self.monitor = monitor
+        self.host = host
+        format = options.format
+        let workspace = Workspace(folder: Paths.resolved(folder), options: options, monitor: monitor)
+        workspace.onLongWait = { [unowned host] in
+            host.summarize("waiting for another program that holds the lock on \($0)")
+        }
+        catalog = Catalog(workspace: workspace)
+        transactions = Transactions(catalog: catalog, host: host)
+    }
+
+    package var workspace: Workspace { catalog.workspace }
+    package var isInTransaction: Bool { transactions.isOpen }
+    /// In a dry run, whether anything would have changed.
+    package var wouldChange: Bool { transactions.dryRun.wouldChange }
+
+    /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`.
+    package static func parse(_ script: Script) throws -> [Statement] {
+        try Parser.parse(script, functions: FunctionDeclaration.signatures)
+    }
+
+    /// Parses a script that is all there is.
+    package static func parseWhole(_ script: Script) throws -> [Statement] {
+        do {
+            return try parse(script)
+        } catch let incomplete as IncompleteInput {
+            throw incomplete.diagnostic
+        }
+    }
+
+    package func set(_ name: String, to value: Value) {
+        variables[name] = Variable(value: value.kept())
+    }
+
+    /// Loads the files and URLs that the command line names.
+    package func load(_ sources: [(name: String?, place: String)]) throws {
+        var taken: [(name: String, location: Location, label: String)] = []
+        for (given, place) in sources {
+            var (address, stem) = try catalog.address(of: place, clause: nil)
+            let name = given ?? stem
+            let label = address.location.remoteAddress?.shown ?? workspace.name(of: place)
+            if let earlier = taken.first(where: {
+                name.isSameCollectionName(as: $0.name) && $0.location != address.location
+            }) {
+                throw Diagnostic(
+                    "both \(earlier.label) and \(label) would be called `\(name)`",
+                    hint: "give each a name of its own: a=\(earlier.label) b=\(label)", kind: .syntax)
+            }
+            taken.append((name, address.location, label))
+            address.memberNames = [name, stem]
+            try noteIfMissing(address)
+            catalog.load(address, as: name, sharesMembers: given == nil)
+        }
+    }
+
+    /// Runs a statement at the top of a script. Inside a transaction, a failure takes back just this statement.
+    package func run(_ statement: Statement) throws {
+        reported = []
+        try transactions.guarding { try execute(statement) }
+    }
+
+    /// Ends the run: an open transaction is rolled back and is an error, and a dry run prints its diff.
+    package func finish() throws {
+        try transactions.finish()
+    }
+
+    package func rollBack() {
+        transactions.abandon()
+    }
+
+    /// Does the part of a statement that reads or writes collections. `finish` runs once nothing can fail it any more.
+    func perform<Result>(
+        _ statement: Statement, writes: Bool = false, doubtsAreFatal: Bool = true, finish: () throws -> Void = {},
+        _ body: (Compiler) throws -> Result
+    ) throws -> Result {
+        var warnings: [Diagnostic] = []
+        func deliverWarnings() {
+            for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted
+            {
+                host.warn(warning)
+            }
+        }
+        do {
+            let result = try transactions.perform(statement, writes: writes) {
+                let context = Context(
+                    catalog: catalog, variables: variables, expressions: statement.expressions,
+                    checksWholeFiles: writes || transactions.isOpen)
+                defer { context.close() }
+                context.forgetShortfalls()
+                context.inherit(enclosingShortfalls)
+                let outcome = Swift.Result { try body(Compiler(context)) }
+                // Whoever leaves early has still seen a part of the answer.
+                if case .failure(let error) = outcome, !(error is ReaderGone) { throw error }
+                try context.settleDoubts(isFatal: doubtsAreFatal)
+                try workspace.requireIntact()
+                warnings = context.allWarnings
+                latestShortfalls = context.shortfallsOfResult
+                if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+                return try outcome.get()
+            }
+            try finish()
+            deliverWarnings()
+            return result
+        } catch let gone as ReaderGone {
+            deliverWarnings()
+            throw gone
+        }
+    }
+
+    /// Prints a value that a statement has made.
+    func show(_ value: Value, as form: ResultForm) throws {
+        let sink = host.makeSink(format: format, holdsBack: false)
+        try sink.start(form)
+        for row in form == .list ? value.asList : [value] { try sink.push(row) }
+        try sink.finish()
+    }
+}

@@ -1,0 +1,22 @@
+import DocCore
+import DocSyntax
+
+/// What a session needs from the program around it. DocQuery itself never prints.
+package protocol SessionHost: AnyObject {
+    /// Where a statement's result goes. With `holdsBack`, nothing may be shown before it is finished.
+    func makeSink(format: OutputFormat, holdsBack: Bool) -> any ResultSink
+    /// Lines of plain text, from `print`, `watch` or a dry run.
+    func write(_ lines: Bytes) throws
+    /// What a write did, or another remark.
+    func summarize(_ text: String)
+    func warn(_ warning: Diagnostic)
+    /// The first lines that a commit changed, each starting with `+` or `-`.
+    func showSaved(preview: [String])
+    /// A sink that redraws the result of `watch`; nil where events are wanted instead.
+    func makeLiveSink(title: String) -> (any ResultSink)?
+}
+
+/// `exit` was run.
+package struct ExitRequest: Error {
+    package let status: Int32
+}

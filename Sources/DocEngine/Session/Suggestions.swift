@@ -1,0 +1,53 @@
+import DocCore
+import DocSyntax
+
+/// What the prompt asks between statements. None of it fetches, waits for input, or takes long.
+extension Session {
+
+    package var collectionNames: [String] {
+        glancing { $0.catalog.names(readLimit: Catalog.glanceLimit).map(\.name) }
+    }
+
+    /// The ways to go on from a statement that is being typed; nil inside a comment.
+    package func completions(after text: String) -> Completions? {
+        UnfinishedText(text).map { text in
+            Completions(typed: text.typed, choices: glancing { Completer(text: text, sampler: $0).choices() })
+        }
+    }
+
+    /// A query that works on one of these collections.
+    package func suggestedQuery(among names: [String]) -> String {
+        glancing { sampler in
+            let small = names.prefix(8).filter { name in
+                catalog.possibleLocations(of: name).allSatisfy { location in
+                    location.fileSize
+                        <= Catalog.glanceLimit
+                }
+            }
+            let samples = small.compactMap { try? sampler.sample(catalog.collection(named: $0)) }
+            guard let best = samples.max(by: { $0.values.count < $1.values.count }), let home = best.home,
+                best.values.count > 1
+            else {
+                return Self.sourceSpelling(of: names[0]) + " limit 5"
+            }
+            let fields = best.fields.filter { Display.escaped($0.name) == $0.name }
+            let flag = fields.first { $0.sample.typeName == "bool" }.map { " where " + Names.quoted($0.name) }
+            let order =
+                (fields.first { $0.sample.typeName == "date" } ?? fields.last { $0.sample.typeName == "number" })
+            return Self.sourceSpelling(of: home.name) + (flag ?? "")
+                + (order.map { " sort \(Names.quoted($0.name)) desc" } ?? "") + " limit 5"
+        }
+    }
+
+    private static func sourceSpelling(of name: String) -> String {
+        (StatementDeclaration.all.contains { $0.name == name } ? "@" : "") + Names.quoted(name)
+    }
+
+    private func glancing<Result>(_ look: (Sampler) -> Result) -> Result {
+        catalog.isGlancing = true
+        defer { catalog.isGlancing = false }
+        return transactions.looking {
+            monitor.limiting(toSeconds: 1) { look(Sampler(catalog: catalog, variables: variables)) }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+import DocCore
+import DocFiles
+import DocPlan
+import DocSyntax
+
+/// Decides when changes are saved: after each statement, at `commit`, or, in a dry run, never.
+///
+/// A statement of its own, and a migration, hold the writer's lock from before they read. An explicit
+/// transaction holds none until its commit, which fails if what it read has changed.
+package final class Transactions {
+    private struct Open {
+        let span: ScriptSpan?
+        /// The savepoint at its start.
+        let start: Int
+        /// What to call it, if it is a block that is saved at its end.
+        let block: String?
+        var statements: [String] = []
+
+        var description: String { statements.joined(separator: "; ").clipped(to: 400) }
+    }
+
+    package let catalog: Catalog
+    let dryRun: DryRun
+    private unowned let host: any SessionHost
+    private var open: Open?
+    /// Counts the transactions that have been opened, so that one can be told from the next.
+    private var serial: Int = 0
+
+    private var preview: [String] = []
+
+    init(catalog: Catalog, host: any SessionHost) {
+        self.catalog = catalog
+        self.host = host
+        dryRun = DryRun(workspace: catalog.workspace, host: host)
+    }
+
+    package var workspace: Workspace { catalog.workspace }
+    package var options: SessionOptions { workspace.options }
+    var isOpen: Bool { open != nil }
+
+    // MARK: Statements
+
+    /// Runs a statement's work with its files open, and saves what it changed unless a transaction is open.
+    func perform<Result>(_ statement: Statement, writes: Bool, _ body: () throws -> Result) throws -> Result {
+        guard !writes || !options.isReadOnly else {
+            throw Diagnostic("this statement writes, and --read-only allows no write")
+        }
+        let files = try filesToOpen(for: statement)
+        guard open == nil else {
+            defer { workspace.unpinUnused() }
+            try workspace.pin(files)
+            let result = try body()
+            if writes, open?.statements.count ?? 0 < 10 { open?.statements.append(Self.summary(of: statement.span)) }
+            return result
+        }
+        return try alone(Self.summary(of: statement.span), files: files, writes: writes, body)
+    }
+
+    /// Runs work as a transaction of its own. With a description, `undo` can take it back.
+    func alone<Result>(
+        _ description: @autoclosure () -> String?, files: [(path: String, format: FileFormat)], writes: Bool,
+        _ body: () throws -> Result
+    ) throws -> Result {
+        guard !options.isDryRun else { return try dryRun.perform(files: files, writes: writes, body) }
+        var folders = Set(files.map { Paths.folder(of: $0.path) })
+        while true {
+            defer { workspace.release() }
+            do {
+                if writes { try workspace.lock(folders) }
+                try workspace.pin(files)
+                let result = try body()
+                if writes { try save(description(), checksReads: false) }
+                return result
+            } catch let needed as Workspace.NeedsLocks where !folders.isSuperset(of: needed.folders) {
+                folders.formUnion(needed.folders)
+            }
+        }
+    }
+
+    /// The files that the names in a statement may lead to. Pipes are read now, before any lock is taken, as
+    /// their writer may be a docshell that is waiting for that lock.
+    private func filesToOpen(for statement: Statement) throws -> [(path: String, format: FileFormat)] {
+        var files: [String: FileFormat] = [:]
+        for location in statement.possibleLocations(in: catalog) {
+            switch location {
+            case .file(let path, let format): files[path] = .named(format)
+            case .standardInput, .stream: if !statement.seeds { _ = try catalog.source(at: location) }
+            case .remote: break
+            }
+        }
+        return files.map { ($0, $1) }
+    }
+
+    private static func summary(of span: ScriptSpan) -> String {
+        let start = span.range.lowerBound
+        return span.script.shownText(start..<min(span.range.upperBound, start + 1000)).split(
+            whereSeparator: \.isWhitespace
+        ).joined(separator: " ").clipped(to: 200)
+    }
+
+    /// Takes a failed statement's changes back, and leaves the transaction around it open.
+    @discardableResult
+    package func guarding<Result>(_ body: () throws -> Result) throws -> Result {
+        let result: Result
+        let (transaction, savepoint) = (serial, open == nil ? nil : workspace.savepoint())
+        do { result = try body() } catch let error where !(error is ExitRequest) {
+            if open != nil, transaction == serial, let savepoint {
+                workspace.rollBack(to: savepoint)
+            } else {
+                abandon()
+            }
+            throw error
+        }
+        if options.isDryRun, options.isInteractive, open == nil, dryRun.hasCommits { try dryRun.printDiff() }
+        return result
+    }
+
+    /// For a look at the files from outside any statement, which must not count as a transaction's read.
+    func looking<Result>(_ body: () -> Result) -> Result {
+        workspace.peeking(body)
+    }
+
+    private func save(_ description: String?, checksReads: Bool) throws {
+        let pending = try workspace.pendingFiles()
+
+        let lines =
+            options.isInteractive
+            ? try pending.filter { !$0.file.isProduct }.flatMap {
+                try EditPreview($0.text, width: options.textWidth()).lines()
+            } : []
+        let warnings = try workspace.save(
+            pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
+        preview = description == nil ? [] : lines
+        if !pending.isEmpty { catalog.remote.hasLatestWrite = false }
+        for warning in warnings { host.warn(warning) }
+    }
+
+    /// Says what a statement did, once it is saved or has joined the open transaction.
+    package func report(_ summary: String) {
+        let isPending = options.isInteractive && open != nil && open?.block == nil
+        host.summarize(summary + (options.isDryRun ? " (dry run)" : isPending ? " (not yet committed)" : ""))
+        if !preview.isEmpty { host.showSaved(preview: preview) }
+        preview = []
+    }
+
+    // MARK: Longer transactions
+
+    func begin(at span: ScriptSpan?, block: String? = nil) throws {
+        if let open {
+            throw Diagnostic(
+                open.block.map { "a \($0) is a transaction already" } ?? "a transaction is open already",
+                hint: open.block == nil ? "end it with `commit` or `rollback`" : nil)
+        }
+        serial += 1
+        open = Open(span: span, start: workspace.savepoint(), block: block)
+    }
+
+    private func close(_ verb: String) throws -> Open {
+        guard let current = open else {
+            throw Diagnostic(
+                "there is no transaction to \(verb)", hint: "each statement saves itself unless `begin` has opened one")
+        }
+        if let block = current.block {
+            throw Diagnostic("a \(block)'s block cannot \(verb): it is saved as a whole at its end")
+        }
+        return current
+    }
+
+    func commit() throws {
+        let current = try close("commit")
+        open = nil
+        defer { if !options.isDryRun { workspace.release() } }
+        let names = try workspace.pendingFiles().map(\.file.name)
+        if options.isDryRun {
+            dryRun.noteCommit(from: current.start)
+        } else {
+            try save(current.description, checksReads: true)
+        }
+        report(names.isEmpty ? "committed, with nothing changed" : "committed \(names.listed())")
+    }
+
+    func rollback() throws {
+        _ = try close("roll back")
+        abandon()
+        host.summarize("rolled back")
+    }
+
+    func abandon() {
+        guard let current = open else { return }
+        open = nil
+        if options.isDryRun { workspace.rollBack(to: current.start) } else { workspace.release() }
+    }
+
+    /// Runs a block as one transaction that waits for its turn, and so cannot conflict with another docshell.
+    func migration<Result>(_ statement: Statement, name: String, _ body: () throws -> Result) throws -> Result {
+        guard open == nil else { throw Diagnostic("a migration cannot be part of another transaction") }
+        return try alone("migrate \(Value(name).brief)", files: filesToOpen(for: statement), writes: true) {
+            try begin(at: statement.span, block: "migration")
+            workspace.growsLocks = true
+            defer { open = nil }
+            do {
+                return try body()
+            } catch var diagnostic as Diagnostic {
+                diagnostic.hints.append("the migration was rolled back")
+                throw diagnostic
+            }
+        }
+    }
+
+    /// The same for a closure of the library's.
+    package func block<Result>(_ body: () throws -> Result) throws -> Result {
+        var description = ""
+        return try alone(description, files: [], writes: !options.isReadOnly) {
+            try begin(at: nil, block: "closure")
+            workspace.growsLocks = true
+            defer { (description, open) = (open?.description ?? "", nil) }
+            let result = try body()
+            try workspace.monitor.check()
+            return result
+        }
+    }
+
+    package func finish() throws {
+        if let current = open {
+            abandon()
+            throw Diagnostic(
+                "the script ended with this transaction open, so it was rolled back", at: current.span,
+                hint: "end it with `commit`")
+        }
+        if options.isDryRun { try dryRun.printDiff() }
+    }
+}

@@ -1,0 +1,149 @@
+import DocCore
+
+/// Turns a stored value's text into the text of another value, changing as few bytes as it can.
+struct DocumentEditor {
+    private let document: Bytes
+    private let reader: ByteReader
+    private var splices: [Splice] = []
+
+    /// Most edits need no layout, so it is worked out on demand.
+    typealias LazyLayout = () throws -> Layout
+
+    /// The edited text, or nil if the value is the same. The document lies inside `depth` brackets.
+    static func rewrite(_ document: Bytes, as value: Value, depth: Int, layout: LazyLayout) throws -> Bytes? {
+        var editor = DocumentEditor(document: document, reader: ByteReader(document))
+        try editor.reconcile(document, with: value, layout: layout, depth: depth)
+        guard !editor.splices.isEmpty else { return nil }
+        let edited = document.applying(editor.splices)
+        try Limits.requireRoom(forText: edited.count)
+        return edited
+    }
+
+    private mutating func reconcile(_ token: Bytes, with value: Value, layout: LazyLayout, depth: Int) throws {
+        let old = Value(token: token)
+        if let text = value.rawContainer, text.isSameSpan(as: token) { return }
+        if old.isObject, let members = value.members {
+            try reconcile(object: token, with: members, layout: { try layout().adopting(token) }, depth: depth)
+        } else if old.isList, let elements = value.elements {
+            try reconcile(list: token, with: elements, layout: { try layout().adopting(token) }, depth: depth)
+        } else if !Equality.exact.holds(old, value) {
+            let start = document.offset(of: token)
+            let text = value.isList || value.isObject ? try Formatter(layout()).format(value, depth: depth) : value.json
+            splices.append(Splice(start..<start + token.count, text))
+        }
+    }
+
+    /// Members that stay keep their places, and new ones go last.
+    private mutating func reconcile(object: Bytes, with members: Members, layout: LazyLayout, depth: Int) throws {
+        let origin = document.offset(of: object)
+        var tokens = [Bytes?](repeating: nil, count: members.count)
+        var removed: [Extent] = []
+        var cursor = EntryCursor(object)
+        var last: Extent?
+        while cursor.advance() {
+            let extent = cursor.extent.shifted(by: origin)
+            if let position = members.position(of: cursor.name) {
+                tokens[position] = cursor.token
+            } else {
+                removed.append(extent)
+            }
+            last = extent
+        }
+        for (member, token) in zip(members, tokens) {
+            if let token { try reconcile(token, with: member.value, layout: { try layout().nested }, depth: depth + 1) }
+        }
+        let added = zip(members, tokens).filter { $1 == nil }.map(\.0)
+        guard !added.isEmpty || !removed.isEmpty else { return }
+        let appender = try appender(to: object, last: last, layout: layout(), depth: depth)
+        let entries = try added.map {
+            appender.member(named: $0.name, text: try appender.format($0.value, likeLast: false))
+        }
+        splices += try appender.splices(removing: removed, appending: entries)
+    }
+
+    private mutating func reconcile(list: Bytes, with elements: [Value], layout: LazyLayout, depth: Int) throws {
+        let origin = document.offset(of: list)
+        var extents: [Extent] = []
+        var cursor = EntryCursor(list)
+        while cursor.advance() { extents.append(cursor.extent.shifted(by: origin)) }
+        let removed = elementsLeftOut(of: extents, in: elements)
+        let sources = removed == nil ? sources(of: elements, among: extents) : []
+        let moved = Set(sources.compactMap { $0 })
+        var knownAppender: EntryAppender?
+        func listAppender() throws -> EntryAppender {
+            let made = try knownAppender ?? appender(to: list, last: extents.last, layout: layout(), depth: depth)
+            knownAppender = made
+            return made
+        }
+        func text(at index: Int) throws -> Bytes {
+            try sources[index].map { document.slice(extents[$0].range) } ?? listAppender().format(elements[index])
+        }
+        if sources.compactMap({ $0 }) == Array(extents.indices) {
+            // Nothing but insertions: the old elements stay with their comments.
+            var (next, entries) = (0, [Bytes]())
+            for index in sources.indices {
+                if sources[index] != nil {
+                    next += 1
+                } else if next < extents.count {
+                    splices.append(try listAppender().splice(inserting: text(at: index), before: extents[next]))
+                } else {
+                    entries.append(try text(at: index))
+                }
+            }
+            if !entries.isEmpty { splices += try listAppender().splices(removing: [], appending: entries) }
+            return
+        }
+        for index in sources.indices.prefix(extents.count) where sources[index] != index {
+            let range = extents[index].range
+            if sources[index] != nil || moved.contains(index) {
+                splices.append(Splice(range, try text(at: index)))
+            } else {
+                try reconcile(
+                    document.slice(range), with: elements[index], layout: { try layout().nested }, depth: depth + 1)
+            }
+        }
+        guard elements.count != extents.count else { return }
+        let entries = try elements.indices.dropFirst(extents.count).map(text)
+        splices += try listAppender().splices(
+            removing: removed ?? Array(extents.dropFirst(elements.count)), appending: entries)
+    }
+
+    /// For each new element, the old one that it is, if any. One that moves takes its text along.
+    private func sources(of elements: [Value], among extents: [Extent]) -> [Int?] {
+        func text(of value: Value) -> Bytes? {
+            value.rawContainer ?? (value.isList || value.isObject ? nil : value.json)
+        }
+        let old = extents.map { Value(token: document.slice($0.range)) }
+        var sources = elements.indices.map { $0 < old.count && text(of: old[$0]) == text(of: elements[$0]) ? $0 : nil }
+        var free: [Bytes?: ArraySlice<Int>] = [:]
+        for index in old.indices where index >= sources.count || sources[index] == nil {
+            free[text(of: old[index]), default: []].append(index)
+        }
+        for index in sources.indices where sources[index] == nil && !free.isEmpty {
+            guard let source = free[text(of: elements[index])]?.popFirst() else { continue }
+            sources[index] = index < old.count && Equality.exact.holds(old[index], elements[index]) ? index : source
+        }
+        return sources
+    }
+
+    /// The old elements to remove, if that alone gives the new list.
+    private func elementsLeftOut(of extents: [Extent], in elements: [Value]) -> [Extent]? {
+        guard elements.count < extents.count else { return nil }
+        var remaining = elements[...]
+        let removed = extents.filter { extent in
+            guard let next = remaining.first, Equality.exact.holds(Value(token: document.slice(extent.range)), next)
+            else {
+                return true
+            }
+            remaining.removeFirst()
+            return false
+        }
+        return remaining.isEmpty ? removed : nil
+    }
+
+    private func appender(to text: Bytes, last: Extent?, layout: Layout, depth: Int) throws -> EntryAppender {
+        guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
+        let container = Container.opened(by: text[0], at: document.offset(of: text), inside: depth)
+        return try EntryAppender(to: container, last: last, in: reader, layout: layout)
+    }
+}

@@ -1,0 +1,116 @@
+import DocCore
+import DocLibc
+
+/// A store's recent commits, as the edits that reverse them. docs/storage.md describes the format.
+///
+/// A record is *pending* while its commit, or its undoing, is under way. After a crash the files
+/// themselves tell whether it counts. Whoever changes the history holds the store's lock.
+package struct UndoHistory {
+    /// One file of a commit, as it is to be recorded.
+    package struct Edit {
+        package let path: String
+        let existed: Bool
+        package let text: SplicedContent
+    }
+
+    private static let recordLimit: Int = 100
+
+    package let store: String
+    private let folder: String?
+
+    private let byteLimit: Int
+
+    init(store: String, stateFolder: String?, byteLimit: Int) {
+        self.byteLimit = byteLimit
+        self.store = store
+        folder = stateFolder.map { Paths.join($0, "undo/" + Digest.of(text: store)) }
+    }
+
+    private func paths(suffix: String) -> [String] {
+        guard let folder else { return [] }
+        return Paths.entries(of: folder).filter { Paths.suffix(of: $0) == suffix }.map { Paths.join(folder, $0) }
+    }
+
+    private static func path(_ path: String, suffix: String) -> String {
+        Paths.join(Paths.folder(of: path), Paths.stem(of: path) + "." + suffix)
+    }
+
+    /// Oldest first.
+    private var settledPaths: [String] { (paths(suffix: "undo") + paths(suffix: "gap")).sorted() }
+
+    /// Whether it stands for a commit that could not be recorded.
+    package static func isGap(_ path: String) -> Bool { Paths.suffix(of: path) == "gap" }
+
+    private func nextPath(in folder: String, suffix: String) -> String {
+        let number = settledPaths.last.flatMap { Int(Paths.stem(of: $0)) } ?? 0
+        return Paths.join(folder, (number + 1).padded(to: 12) + "." + suffix)
+    }
+
+    /// Marks the place of a commit that has no record, with an empty file, for which even a full disk has room.
+    /// Returns its path; nil if there is nothing before it that `undo` could reach, or it cannot be written either.
+    func markGap() -> String? {
+        guard let folder, !settledPaths.isEmpty, case let path = nextPath(in: folder, suffix: "gap"),
+            let descriptor = try? SystemFileSystem().create(path, mode: 0o600)
+        else { return nil }
+        close(descriptor)
+        return path
+    }
+
+    /// The records and gaps that count, newest first.
+    package var recordPaths: [String] {
+        (settledPaths + paths(suffix: "pending").filter(matchesFiles)).sorted().reversed()
+    }
+
+    private func matchesFiles(_ path: String) -> Bool {
+        (try? UndoRecord(path: path))?.files.allSatisfy { Digest.of(path: $0.path) == $0.digest } ?? false
+    }
+
+    /// Decides the records that a crash left pending.
+    package func settle() {
+        for path in paths(suffix: "pending") {
+            if matchesFiles(path) { confirm(path) } else { drop(path) }
+        }
+    }
+
+    /// Writes a pending record and returns its path.
+    package func prepare(_ edits: [Edit], digests: [String], statement: String) throws -> String {
+        guard let folder else { throw Diagnostic("neither XDG_STATE_HOME nor HOME is set") }
+        let path = nextPath(in: folder, suffix: "pending")
+        do {
+            try SystemError.describing("write in \(folder)") {
+                try Paths.makePrivateFolder(folder)
+                try UndoRecord.write(edits, digests: digests, statement: statement, to: path)
+            }
+        } catch {
+            drop(path)
+            throw error
+        }
+        return path
+    }
+
+    /// Makes a pending record count, and drops the oldest ones past the limits. Returns how many of those
+    /// went for their size.
+    @discardableResult
+    func confirm(_ path: String) -> Int {
+        rename(path, Self.path(path, suffix: "undo"))
+        var (total, crowdedOut) = (0, 0)
+        for (index, path) in settledPaths.reversed().enumerated() {
+            total += FileStatus(path: path)?.size ?? 0
+            guard index >= Self.recordLimit || (index > 0 && total > byteLimit) else { continue }
+            drop(path)
+            if index < Self.recordLimit, !Self.isGap(path) { crowdedOut += 1 }
+        }
+        return crowdedOut
+    }
+
+    /// Makes a record pending again, and returns its new path.
+    package func suspend(_ path: String) throws -> String {
+        let pending = Self.path(path, suffix: "pending")
+        try SystemError.describing("change the undo history") { try SystemFileSystem().rename(path, to: pending) }
+        return pending
+    }
+
+    package func drop(_ path: String) {
+        unlink(path)
+    }
+}

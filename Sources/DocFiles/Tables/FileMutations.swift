@@ -1,0 +1,143 @@
+import DocCore
+import DocPlan
+
+/// Turns mutations into splices that touch only the bytes that change.
+final class FileMutations: MutationBatch {
+    private struct Update {
+        let place: Place
+        /// Relative to the document as it is now.
+        let splice: Splice
+        /// The member's new name, in a keyed collection.
+        let name: Bytes?
+    }
+
+    /// The edits within one document.
+    private struct Parts {
+        let row: Row
+        let document: Bytes
+        var splices: [Splice] = []
+        var removed: [Extent] = []
+    }
+
+    var review: Review?
+    private let file: WorkingFile
+    private let table: FileTable
+    private var inserted: [FileTable.Appended] = []
+    private var updated: [Update] = []
+    private var deleted: [Place] = []
+    private var parts: [Int: Parts] = [:]
+    /// The layouts inside the lists and objects of the document whose parts are being changed, by their offsets.
+    private var layouts: (ordinal: Int, byHolder: [Int: Layout]) = (-1, [:])
+    private var leavesComments: Bool = false
+
+    init(of table: FileTable, in file: WorkingFile) {
+        self.table = table
+        self.file = file
+    }
+
+    private func text(of document: NewDocument) throws -> Bytes {
+        try document.storedAt.flatMap(table.text) ?? table.format(document.value)
+    }
+
+    func insert(_ document: NewDocument) throws -> Value {
+        let text = try text(of: document)
+        inserted.append(FileTable.Appended(text: text, name: document.name))
+        return Value(token: text)
+    }
+
+    func update(_ row: borrowing Row, by revision: Revision) throws -> Value? {
+        let (place, part) = (row.place, row.context?.part)
+        guard let old = try part?.token ?? row.value.rawContainer ?? table.text(at: place) else { return nil }
+        let revised: Bytes? =
+            switch revision {
+            case .renaming(let path, let newName): try Renaming.rename(in: old, under: path, newName: newName)
+            case .value(let value):
+                try DocumentEditor.rewrite(old, as: value, depth: table.depth + (part?.depth ?? 0)) {
+                    try layout(around: part, at: place)
+                }
+            }
+        guard let new = revised else { return nil }
+        if let part {
+            notePart(part, of: row) { $0.splices.append(Splice(from: old, to: new).shifted(by: part.extent.start)) }
+        } else {
+            try noteUpdate(of: row, from: old, to: new)
+        }
+        return Value(token: new)
+    }
+
+    private func noteUpdate(of row: borrowing Row, from old: Bytes, to new: Bytes) throws {
+        let name = try review?(row.with(Value(token: old)), Value(token: new))
+        updated.append(Update(place: row.place, splice: Splice(from: old, to: new), name: name))
+    }
+
+    private func notePart(_ part: RowContext.Part, of row: borrowing Row, _ change: (inout Parts) -> Void) {
+        let (place, name) = (row.place, row.context?.name)
+        change(
+            &parts[
+                place.ordinal,
+                default: Parts(row: Row(.null, place: place, context: RowContext(name: name)), document: part.document)]
+        )
+    }
+
+    private func layout(around part: RowContext.Part?, at place: Place) throws -> Layout {
+        guard let holder = part?.holder else { return try table.layout(at: place) }
+        if layouts.ordinal != place.ordinal { layouts = (place.ordinal, [:]) }
+        if let known = layouts.byHolder[holder.extent.start] { return known }
+        let layout = try layout(around: holder, at: place).adopting(holder.token).nested
+        layouts.byHolder[holder.extent.start] = layout
+        return layout
+    }
+
+    func overwrite(_ row: borrowing Row, with document: NewDocument) throws -> Value {
+        let new = try text(of: document)
+        if !leavesComments { leavesComments = try table.hasComment(before: row.place) }
+        if let old = try table.text(at: row.place), old != new || document.name != row.context?.name {
+            updated.append(Update(place: row.place, splice: Splice(from: old, to: new), name: document.name))
+        }
+        return Value(token: new)
+    }
+
+    func delete(_ row: borrowing Row) {
+        guard let part = row.context?.part else { return deleted.append(row.place) }
+        notePart(part, of: row) { $0.removed.append(part.extent) }
+    }
+
+    func finish() throws {
+        for (_, part) in parts.sorted(by: { $0.key < $1.key }) {
+            let removals = try EntryRemoval.splices(
+                removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(part.document))
+            try noteUpdate(of: part.row, from: part.document, to: part.document.applying(part.splices + removals))
+        }
+        parts = [:]
+    }
+
+    func stage() throws -> Staging {
+        try finish()
+        guard !inserted.isEmpty || !updated.isEmpty || !deleted.isEmpty else { return Staging() }
+        try file.version?.requireWritable()
+        try table.summarize()
+        let record = file.onChange
+        record(try file.prepareToChange(table))
+        for update in updated { record(try table.edit(at: update.place, update.splice, name: update.name)) }
+        for place in deleted { record(table.delete(at: place)) }
+        for document in inserted { record(try table.append(document.text, name: document.name)) }
+        return Staging(warnings: try warnings())
+    }
+
+    private func warnings() throws -> [Diagnostic] {
+        var warnings: [Diagnostic] = []
+        if leavesComments {
+            warnings.append(
+                Diagnostic(
+                    "documents move, and the comments between them in \(file.name) stay where they are", kind: .warning)
+            )
+        }
+        if case .sequence = table.shape, !file.format.holdsLines, !deleted.isEmpty, try table.count() == 1 {
+            warnings.append(
+                Diagnostic(
+                    "\(file.name) is left with one document, and so will be read as a single value",
+                    hint: "name the file .jsonl to keep it a collection", kind: .warning))
+        }
+        return warnings
+    }
+}

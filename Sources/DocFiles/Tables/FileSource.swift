@@ -1,0 +1,71 @@
+import DocCore
+import DocPlan
+
+/// Files and piped input, as the engine sees them.
+extension WorkingFile: DataSource {
+    package var isServed: Bool { false }
+
+    /// Nil unless it is one object.
+    private func topOutline() throws -> Outline? {
+        exists ? try state().settled().outline(at: []) : nil
+    }
+
+    package func listNames() throws -> [String] {
+        try topOutline()?.lists ?? []
+    }
+
+    /// The names of the first members at its top that are objects.
+    package func objectNames() throws -> [String] {
+        try topOutline()?.placeholders.prefix(50).filter(\.value.isObject).map(\.name.string) ?? []
+    }
+
+    package func hasMember(named name: String) throws -> Bool {
+        try topOutline()?.member(named: Bytes(name)) != nil
+    }
+
+    package func table(at path: [String], keying: Keying) throws -> (any Table)? {
+        try state().table(at: path, keying: keying)
+    }
+
+    /// An object's members, each with an empty value of its kind, for one that is too large to read for a glance.
+    package func outlineOfObject(at path: [String]) throws -> Value {
+        .object(try state().flatten().outline(at: path)?.placeholders ?? Members())
+    }
+
+    package func offer(_ step: SourceStep, on table: any Table) throws -> SourceAnswer {
+        switch step {
+        case .count: return (table as? FileTable)?.summary == nil ? .refused : .exact(.integer(try table.count()))
+        case .lookup(let key, let values, let isKey):
+            guard let index = try bestIndex(on: key, of: table, isKey: isKey),
+                let places = try index.places(having: values)
+            else { return .refused }
+            // With none, one document goes through all the same, so that a misspelt field is noticed.
+            return try (places.isEmpty ? index.anyPlace().map { [$0] } : places).map(SourceAnswer.superset) ?? .refused
+        }
+    }
+
+    /// In memory an index is built for a field that is asked for again, and at the prompt for a key at once.
+    private func bestIndex(on key: LookupKey, of table: any Table, isKey: () throws -> Bool) throws -> (any PlaceIndex)?
+    {
+        if let known = table.lookups.candidates[key] { return known }
+        if let stored = index(on: key, of: table) { return stored }
+        let isWorthBuilding = try !table.lookups.asked.insert(key).inserted || (options.isInteractive && isKey())
+        return isWorthBuilding ? try table.candidateIndex(on: key) : nil
+    }
+
+    package func index(on key: LookupKey, of table: any Table) -> (any PlaceIndex)? {
+        guard let version, !isDirty, !table.isSingle, let table = table as? FileTable else { return nil }
+        return IndexFolder(options: options).index(on: key, of: table, in: version)
+    }
+
+    package func requireWritable(as name: String, isInTransaction: Bool) throws {
+        guard version == nil else { return }
+        throw Diagnostic("\(self.name) is read-only", hint: "save a copy with `export`, or `seed` a collection from it")
+    }
+
+    package func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
+    {
+        guard let table = table as? FileTable else { throw Diagnostic("\(name) does not hold these documents") }
+        return FileMutations(of: table, in: self)
+    }
+}

@@ -1,0 +1,163 @@
+import DocCore
+import DocFiles
+import DocPlan
+import DocSyntax
+
+/// Reaches `http` and `https` addresses.
+package final class HTTPDriver: Driver {
+    package static let schemes: [String] = ["http", "https"]
+    private static let pageLimit: Int = 10_000
+
+    private let options: SessionOptions
+    private let monitor: Monitor
+    private let fetcher: Fetcher
+
+    package init(options: SessionOptions, monitor: Monitor) {
+        self.options = options
+        self.monitor = monitor
+        fetcher = Fetcher(options: options, monitor: monitor)
+    }
+
+    package func address(of place: String, clause: SourceClause?, parameters: [SourceOption], headers: [SourceOption])
+        throws
+        -> RemoteAddress
+    {
+        let paging = clause.flatMap { $0.isPaged ? Request.Paging(documents: $0.path, cursor: $0.cursor) : nil }
+        let request = try Request(
+            url: place, parameters: parameters, headers: headers, paging: paging, isREST: clause?.isREST == true)
+        return RemoteAddress(
+            scheme: request.url.scheme, shown: request.url.shown, stem: request.stem, server: request.url.origin,
+            includesPath: paging != nil, details: request)
+    }
+
+    private func request(at address: RemoteAddress) throws -> Request {
+        guard let request = address.details.base as? Request else {
+            throw Diagnostic("\(address.shown) is no web address")
+        }
+        return request
+    }
+
+    package func open(_ address: RemoteAddress) throws -> any DataSource {
+        let request = try request(at: address)
+        return try request.paging.map { try fetchPages(request, paging: $0) } ?? fetchOne(request)
+    }
+
+    package func content(at address: RemoteAddress) throws -> (content: any ByteContent, shortfalls: [Shortfall]) {
+        let request = try request(at: address)
+        return try fetcher.page(at: request.url, of: request) { ($0.body, $0.omissions(of: request)) }
+    }
+
+    private var sender: RESTSender { RESTSender(fetcher: fetcher, isOffline: options.isOffline, monitor: monitor) }
+
+    private func makeFile(_ content: any ByteContent, url: WebAddress, isLines: Bool) -> WorkingFile {
+        WorkingFile(
+            name: url.shown, version: nil, stream: content, format: isLines ? .jsonLines : .json, options: options,
+            monitor: monitor)
+    }
+
+    /// Checks the whole page, so that a broken one is never cached.
+    private func open(_ page: Page, url: WebAddress, of request: Request) throws -> WorkingFile {
+        let file = makeFile(page.body, url: url, isLines: page.isLines)
+        do {
+            if case .object = try file.state().root() { return file }
+            // Taken for an empty list, a server's fault would have `replace` empty its copy.
+            if case .blank = try file.state().root() {
+                throw Diagnostic("the reply of \(url.shown) is empty, and not JSON")
+            }
+            try file.state().table(at: [], keying: .never)?.summarize()
+            return file
+        } catch var diagnostic as Diagnostic {
+            diagnostic.message = request.masking(diagnostic.message.substituting("the file", with: "the reply"))
+            diagnostic.hints = []
+            // A reply may repeat what it was sent, and an excerpt may hold a part of that which no mask would find.
+            if try request.hasSecrets || page.body.bytes(0..<min(page.body.count, 200)).string.trimmed.hasPrefix("<") {
+                diagnostic.excerpt?.before = ""
+                diagnostic.excerpt?.after = ""
+            }
+            throw diagnostic
+        }
+    }
+
+    private func fetchOne(_ request: Request) throws -> ReplySource {
+        try fetcher.page(at: request.url, of: request) { page in
+            ReplySource(
+                try open(page, url: request.url, of: request), of: request, page: page,
+                shortfalls: page.omissions(of: request), sender: sender)
+        }
+    }
+
+    private func fetchPages(_ request: Request, paging: Request.Paging) throws -> ReplySource {
+        let spool = Spool()
+        var (visited, contents): (Set<WebAddress>, Set<String>) = ([], [])
+        var (count, shortfalls) = (0, [Shortfall]())
+        var upcoming: WebAddress? = request.url
+        while let url = upcoming {
+            guard visited.count < Self.pageLimit else {
+                throw Diagnostic("\(request.url.shown) has more than \(Self.pageLimit.grouped) pages")
+            }
+            let loop = Diagnostic(
+                "the pages of \(request.url.shown) go round in a loop: page \(visited.count + 1) repeats an earlier one"
+            )
+            guard visited.insert(url).inserted else { throw loop }
+            func envelope(of page: Page) throws -> Envelope {
+                try Envelope(
+                    page, file: open(page, url: url, of: request), documentsAt: paging.documents, stem: request.stem)
+            }
+            // A server's "not modified" speaks of the body, and a full last page may have got a successor.
+            let isNotLast = { (cached: Page) in
+                cached.next != nil || (try? Self.address(after: envelope(of: cached), of: request)) != nil
+            }
+            upcoming = try fetcher.page(at: url, of: request, trustsCache: isNotLast) { page in
+                let envelope = try envelope(of: page)
+                guard let table = envelope.documents else { throw Self.noDocuments(at: url, path: paging.documents) }
+                let digest = try Self.append(table, to: spool)
+                guard try table.count() == 0 || contents.insert(digest).inserted else { throw loop }
+                guard spool.count <= options.bodyLimit else {
+                    throw Diagnostic("the pages of \(request.url.shown) are together larger than the limit of 4 GiB")
+                }
+                count += try table.count()
+                if shortfalls.isEmpty { shortfalls = page.omissions(of: request) }
+                let next = try Self.address(after: envelope, of: request)
+                if next == nil {
+                    shortfalls +=
+                        try envelope.shortfalls(asLastPageOf: request, count: count, isOnlyPage: visited.count == 1)
+                }
+                return next
+            }
+        }
+        let file = makeFile(try spool.finish(), url: request.url, isLines: true)
+        return ReplySource(file, of: request, page: nil, shortfalls: shortfalls, sender: sender)
+    }
+
+    private static func address(after envelope: Envelope, of request: Request) throws -> WebAddress? {
+        guard let cursor = request.paging?.cursor else {
+            return try envelope.marker().flatMap { try envelope.address(after: $0, of: request) }
+        }
+        // Some services give a cursor for ever, and end with an empty page.
+        let next = try envelope.sign(at: cursor.path).map {
+            envelope.page.url.setting(cursor.parameter, to: $0.plainText)
+        }
+        return try next == envelope.page.url && envelope.documents?.count() == 0 ? nil : next
+    }
+
+    private static func noDocuments(at url: WebAddress, path: [String]) -> Diagnostic {
+        let wanted = path.isEmpty ? "list called " + Envelope.usualLists.listed("or") : "list at " + Names.path(path)
+        return Diagnostic("\(url.shown) has no \(wanted)", hint: "say where the documents are with `at PATH`")
+    }
+
+    /// Appends the documents as JSON Lines, and returns the digest of those.
+    private static func append(_ table: FileTable, to spool: Spool) throws -> String {
+        let (line, digest) = (ByteBuffer(), Digest())
+        let writer = JSONWriter(to: line)
+        try table.scan { row in
+            line.truncate()
+            writer.write(row.value)
+            line.append(UInt8.lineFeed)
+            digest.add(line.borrowed)
+            try spool.append(line.borrowed)
+            return true
+        }
+        return digest.text
+    }
+
+}

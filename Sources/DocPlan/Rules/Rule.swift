@@ -1,0 +1,28 @@
+import DocCore
+
+/// A rewriting of plans that changes their cost and never their answer. They are applied in this order.
+package enum Rule: CaseIterable, Sendable {
+    case hashSubquery, useIndex, countShortcut, keepTop, pruneFields
+
+    package func apply(to plan: Plan) -> Plan {
+        var plan = plan
+        if case .hashed(var join) = plan.start {
+            join.rows = apply(to: join.rows)
+            plan.start = .hashed(join)
+        }
+        switch self {
+        case .hashSubquery: plan.hashSubquery()
+        case .useIndex: plan.useIndex()
+        case .countShortcut: plan.offerCount()
+        case .keepTop: plan.keepTop()
+        case .pruneFields: plan.pruneFields()
+        }
+        return plan
+    }
+}
+
+extension Plan {
+    package func rewritten(by rules: [Rule]) -> Plan {
+        rules.reduce(self) { $1.apply(to: $0) }
+    }
+}

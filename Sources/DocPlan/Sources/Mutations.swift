@@ -1,0 +1,73 @@
+import DocCore
+
+/// A document that is to be added.
+package struct NewDocument {
+    package let value: Value
+    /// The member's name, in a keyed collection.
+    package let name: Bytes?
+    /// Set for one that the table already holds, and that keeps its spelling.
+    package let storedAt: Place?
+
+    package init(_ value: Value, name: Bytes?, storedAt: Place? = nil) {
+        self.value = value
+        self.name = name
+        self.storedAt = storedAt
+    }
+}
+
+/// What is to become of a stored value.
+package enum Revision {
+    case value(Value)
+    /// Its members under a path get the names that this gives, and keep their places.
+    case renaming(under: [Bytes], (Bytes) -> Bytes?)
+}
+
+/// The changes that one stage makes to one collection. Nothing shows until they are staged.
+///
+/// A row that is given to it is a document of the table, or a part of one that `each` has reached.
+package protocol MutationBatch: AnyObject {
+    /// Sees each changed document, old and new, and may refuse it. It gives the member's new name, if that changes.
+    typealias Review = (_ old: Row, _ new: Value) throws -> Bytes?
+
+    var review: Review? { get set }
+
+    /// Returns the document as it will be stored.
+    @discardableResult
+    func insert(_ document: NewDocument) throws -> Value
+    /// Returns the new value; nil if it stays as it is.
+    @discardableResult
+    func update(_ row: borrowing Row, by revision: Revision) throws -> Value?
+    /// Puts another document in this one's place, which is how an order is changed. Returns it as it will be stored.
+    func overwrite(_ row: borrowing Row, with document: NewDocument) throws -> Value
+    func delete(_ row: borrowing Row) throws
+    /// Makes changes of whole documents of those to their parts, and has them reviewed.
+    func finish() throws
+    /// From here on the table shows the changes. They become lasting with the transaction, or by `deferred`.
+    func stage() throws -> Staging
+}
+
+package struct Staging {
+    package let warnings: [Diagnostic]
+    /// Set where the source cannot take part in a transaction.
+    package let deferred: (any DeferredWrite)?
+
+    package init(warnings: [Diagnostic] = [], deferred: (any DeferredWrite)? = nil) {
+        self.warnings = warnings
+        self.deferred = deferred
+    }
+}
+
+/// Requests that cannot be taken back, and so wait until the whole statement is known to be allowed.
+package protocol DeferredWrite: AnyObject {
+    /// As a dry run prints them.
+    var requests: [String] { get }
+    var deletes: Bool { get }
+    /// What has been read from addresses with this server is out of date afterwards.
+    var server: String { get }
+
+    /// Makes the table look unchanged again.
+    func withdraw()
+    /// Returns the documents that the server made. `done` names the statement's requests that have been carried
+    /// out, of `total`, for the message of a failure.
+    func send(done: inout [String], total: Int) throws -> [Value]
+}

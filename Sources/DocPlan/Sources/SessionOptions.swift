@@ -1,0 +1,37 @@
+import DocCore
+import DocSyntax
+
+package let version: String = "0.1.0"
+
+package struct SessionOptions: Sendable {
+    package var format: OutputFormat = .json
+    package var isDryRun: Bool = false
+    package var isReadOnly: Bool = false
+    package var keepsUndoHistory: Bool = true
+    package var isStrict: Bool = false
+    package var isOffline: Bool = false
+    package var failsOnWarning: Bool = false
+    /// Leave cells that look like formulas as they are, in exports.
+    package var isVerbatim: Bool = false
+    /// At the prompt: keep `$_`, show what a write changed, and index keys at once.
+    package var isInteractive: Bool = false
+    /// Whether `load` may name a missing file, because a later statement may make it.
+    package var mayCreateLoadedFiles: Bool = true
+    /// Whether the collection `input` is standard input.
+    package var readsStandardInput: Bool = false
+    /// In seconds, for connecting and for each stall.
+    package var timeout: Double = 30
+    package var bodyLimit: Int = 4 << 30
+    package var undoByteLimit: Int = 256 << 20
+    package var stateFolder: String? = Environment.stateFolder
+    package var cacheFolder: String? = Environment.cacheFolder
+    /// The columns that charts and help may take.
+    package var textWidth: @Sendable () -> Int = { 80 }
+
+    /// What reaches addresses other than files.
+    package var drivers: [any Driver.Type] = []
+    /// No answer depends on these, which the tests show by switching each off.
+    package var rules: [Rule] = Rule.allCases
+
+    package init() {}
+}

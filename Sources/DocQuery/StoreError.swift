@@ -1,0 +1,50 @@
+import DocCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// A failure or a warning. Its wording is for people, and may change.
+public struct StoreError: LocalizedError, CustomStringConvertible {
+    /// The kinds of failure that an app may want to deal with. More may be added.
+    public struct Code: Sendable, Equatable {
+        fileprivate let cause: Diagnostic.Cause
+
+        /// The statements could not be parsed, so none of them has run.
+        public static let syntax: Code = Code(cause: .syntax)
+        /// Another program changed a file meanwhile. Trying again may work.
+        public static let conflict: Code = Code(cause: .conflict)
+        public static let duplicateKey: Code = Code(cause: .duplicateKey)
+        public static let missingCollection: Code = Code(cause: .missingCollection)
+        /// A file or a reply is not JSON.
+        public static let malformedData: Code = Code(cause: .malformedData)
+    }
+
+    /// Nil for a failure of any other kind.
+    public let code: Code?
+    /// The cause, in one line.
+    public let message: String
+    /// The cause with its place in the statement or file, and hints.
+    public let description: String
+
+    public var errorDescription: String? { message }
+
+    init(_ diagnostic: Diagnostic) {
+        message = diagnostic.message
+        code = diagnostic.cause.flatMap { $0 == .memory ? nil : Code(cause: $0) }
+        description = diagnostic.rendered().trimmed
+    }
+
+    /// Runs the body, and turns the engine's errors into public ones.
+    static func translating<Result>(_ body: () throws -> Result) throws -> Result {
+        do {
+            return try body()
+        } catch let diagnostic as Diagnostic {
+            throw diagnostic.kind == .cancelled ? CancellationError() : StoreError(diagnostic)
+        } catch let error as SystemError {
+            throw StoreError(Diagnostic(error.reason))
+        }
+    }
+}

@@ -1,0 +1,49 @@
+import DocCore
+import DocEngine
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+extension DocumentStore {
+    public struct Options: Sendable {
+        public var dates: DateStrategy = .iso8601
+        /// Whether the property `userID` is the field `user_id`. Statements use the names in the files.
+        public var usesSnakeCase: Bool = false
+        /// Makes any write an error.
+        public var isReadOnly: Bool = false
+        /// Whether `undo` can take a write back. Its history holds what was deleted.
+        public var keepsUndoHistory: Bool = true
+        /// Where undo history, indexes and cached replies go. With nil, they are shared with the `docshell` command.
+        public var supportFolder: URL?
+        /// Called often during long reads and writes, on any thread.
+        public var onProgress: (@Sendable (StoreProgress) -> Void)?
+        /// Gets what does not fail a call, such as references that a delete has left dangling.
+        public var onWarning: (@Sendable (StoreError) -> Void)?
+
+        public init() {}
+    }
+
+    /// How a `Date` is stored.
+    public struct DateStrategy: Sendable, Equatable {
+        /// Nil for text.
+        let form: EpochForm?
+
+        /// Text. It is written in UTC, to the millisecond, and read with any offset and fraction.
+        public static let iso8601: DateStrategy = DateStrategy(form: nil)
+        public static let secondsSince1970: DateStrategy = DateStrategy(form: .unix)
+        public static let millisecondsSince1970: DateStrategy = DateStrategy(form: .unixms)
+        /// What `JSONEncoder` writes by default.
+        public static let secondsSince2001: DateStrategy = DateStrategy(form: .apple)
+    }
+}
+
+/// How far one step of a call has come, in bytes or in documents.
+public struct StoreProgress: Sendable {
+    /// Such as `reading users.json`.
+    public let activity: String
+    public let done: Int
+    public let total: Int?
+}

@@ -1,0 +1,328 @@
+import DocCore
+
+extension Parser {
+    private static let operatorWords: [String] = [
+        "and", "or", "not", "in", "contains", "startswith", "endswith", "matches",
+    ]
+
+    static func isOperatorWord(_ word: String) -> Bool {
+        operatorWords.contains(word)
+    }
+
+    /// An expression that is worked out for each document.
+    func parseDocumentExpression() throws -> Expression {
+        try reading(fields: true, parseExpression)
+    }
+
+    /// An expression that is worked out once.
+    func parseOuterExpression() throws -> Expression {
+        try reading(fields: false, parseExpression)
+    }
+
+    func parseExpression() throws -> Expression {
+        try parseChain(["or", "||"], Expression.Kind.or) {
+            try parseChain(["and", "&&"], Expression.Kind.and, parseNegation)
+        }
+    }
+
+    /// Operands in a row make one node, so that a long row does not make a deep tree.
+    private func parseChain(
+        _ spellings: [String], _ combine: ([Expression]) -> Expression.Kind, _ parseOperand: () throws -> Expression
+    ) rethrows -> Expression {
+        let first = try parseOperand()
+        var operands = [first]
+        while let spelling = current.spelling, spellings.contains(spelling) {
+            advance(continuing: true)
+            operands.append(try parseOperand())
+        }
+        offer(.keyword(spellings[0]))
+        return operands.count == 1 ? first : Expression(combine(operands), first.span.through(previousSpan))
+    }
+
+    private func parseNegation() throws -> Expression {
+        let start = currentSpan
+        guard take("not", continuing: true) || take("!", continuing: true) else { return try parseComparison() }
+        return Expression(.not(try nested(parseNegation)), start.through(previousSpan))
+    }
+
+    private func parseComparison() throws -> Expression {
+        let left = try parseCoalescing()
+        guard let comparison = takeComparison() else { return left }
+        if comparison != .in, comparison != .notIn { offer(.value(comparedWith: left)) }
+        let isInParentheses = current.symbol == "("
+        var right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()
+        if comparison == .in || comparison == .notIn, isInParentheses, let value = right.literal, !value.isList,
+            !value.isObject
+        {
+            right = Expression(.literal(.list([value])), right.span)
+        }
+        guard notes != nil || takeComparison() == nil else {
+            throw Diagnostic.syntax(
+                "comparisons do not chain", at: previousSpan, hint: "join them with `and`: 1 < n and n < 5")
+        }
+        return Expression(.comparison(comparison, left, right), left.span.through(previousSpan))
+    }
+
+    private func takeComparison() -> Comparison? {
+        offer(.comparison)
+        guard let spelling = current.spelling else { return nil }
+        if spelling == "not", following.word == "in" { advance(continuing: true) }
+        let comparison =
+            spelling == "="
+            ? .equal : spelling == "not" && current.word == "in" ? .notIn : Comparison(rawValue: spelling)
+        if comparison != nil { advance(continuing: true) }
+        return comparison
+    }
+
+    private func parseCoalescing() throws -> Expression {
+        try parseChain(["??"], Expression.Kind.coalesce) {
+            try parseArithmetic([.add, .subtract]) {
+                try parseArithmetic([.multiply, .divide, .remainder], parseUnary)
+            }
+        }
+    }
+
+    private func parseArithmetic(_ operations: [Arithmetic], _ parseOperand: () throws -> Expression) rethrows
+        -> Expression
+    {
+        let first = try parseOperand()
+        var rest: [(operation: Arithmetic, operand: Expression)] = []
+        while let operation = current.symbol.flatMap(Arithmetic.init), operations.contains(operation) {
+            advance(continuing: true)
+            rest.append((operation, try parseOperand()))
+        }
+        return rest.isEmpty ? first : Expression(.arithmetic(first, rest), first.span.through(previousSpan))
+    }
+
+    private func parseUnary() throws -> Expression {
+        let start = currentSpan
+        guard take("-", continuing: true) else { return try parsePostfix() }
+        let operand = try nested(parseUnary)
+        if case .number(let digits) = operand.literal, digits[0] != .minus {
+            return Expression(.literal(.number(Bytes("-" + digits.string))), start.through(previousSpan))
+        }
+        return Expression(.negate(operand), start.through(previousSpan))
+    }
+
+    func parsePostfix() throws -> Expression {
+        let root = try parsePrimary()
+        var steps: [PathStep] = []
+        while true {
+            guard steps.count <= Limits.dataNesting else {
+                throw failure("the path has more than \(Limits.dataNesting.grouped) steps")
+            }
+            let start = currentSpan
+            if take(".") {
+                offer(.member(of: root.appending(steps)))
+                steps.append(PathStep(kind: .field(try parseMemberName("a field's name")), span: previousSpan))
+            } else if current.symbol == "[", !current.followsSpace {
+                let index = try bracketed(until: "]", parseExpression)
+                steps.append(
+                    PathStep(
+                        kind: index.literal?.string.map { .field($0) } ?? .index(index),
+                        span: start.through(previousSpan)))
+            } else if take("->", continuing: true) {
+                steps.append(PathStep(kind: .arrow, span: start))
+                offer(.member(of: root.appending(steps)))
+                if current.symbol == "{" {
+                    let object = try within(.elements(root.appending(steps))) { try reading(fields: true, parseObject) }
+                    steps.append(PathStep(kind: .projection(object), span: object.span))
+                } else if !take("this") {
+                    steps.append(
+                        PathStep(
+                            kind: .field(try parseMemberName("a field, `this` or `{` after `->`")), span: previousSpan))
+                }
+            } else {
+                return steps.isEmpty ? root : Expression(root.appending(steps).kind, root.span.through(previousSpan))
+            }
+        }
+    }
+
+    /// A name after a dot, where keywords and names that start with `$` are fine.
+    func parseMemberName(_ what: String) throws -> String {
+        if case .variable(let name) = current.kind {
+            advance()
+            return "$" + name
+        }
+        if case .number(let digits) = current.kind {
+            let name = digits.string.parts(separatedBy: ".")[0]
+            throw expected(what, hint: "write .`\(name)` for a member of that name, or [\(name)] for a list's element")
+        }
+        return try expectName(what)
+    }
+
+    private func parsePrimary() throws -> Expression {
+        let start = currentSpan
+        let kind: Expression.Kind
+        offer(namesAreFields ? .field : .collection)
+        offer(.function)
+        switch current.kind {
+        case .number(let digits): kind = .literal(.number(digits))
+        case .string(let parts): kind = try parseString(parts)
+        case .variable(let name): kind = .variable(name)
+        case .word("true"): kind = .literal(.bool(true))
+        case .word("false"): kind = .literal(.bool(false))
+        case .word("null"): kind = .literal(.null)
+        case .word("this") where namesAreFields: kind = .this
+        case .word("this"): throw failure("`this` has no document here", hint: "it is for the expressions of a stage")
+        case .word("not"): throw expected("a value", hint: "put `not …` in parentheses")
+        case .word(let name) where following.symbol == "(" && !following.followsSpace: return try parseCall(name)
+        case .word(let name):
+            kind =
+                Listing(rawValue: name).flatMap {
+                    namesAreFields || $0 == .indexes ? nil : .listing($0, isKeyword: false)
+                } ?? bareName(name)
+        case .quotedName(let name): kind = bareName(name)
+        case .symbol("^"): kind = .outer
+        case .symbol("@"):
+            advance()
+            offer(.collection)
+            return Expression(.collection(try expectName("a collection's name")), start.through(previousSpan))
+        case .symbol("("):
+            let pipeline = try bracketed(until: ")") { try parsePipeline(allowsEffect: false) }
+            return Expression(pipeline.expression.kind, start.through(previousSpan))
+        case .symbol("["): return try parseList()
+        case .symbol("{"): return try parseObject()
+        default: throw expected("a value")
+        }
+        advance()
+        return Expression(kind, start)
+    }
+
+    private func bareName(_ name: String) -> Expression.Kind {
+        namesAreFields ? Expression.path([name], at: currentSpan).kind : .collection(name)
+    }
+
+    private func parseString(_ parts: [Token.StringPart]) throws -> Expression.Kind {
+        if let text = current.plainString { return .literal(.string(text)) }
+        let span = currentSpan
+        return .interpolation(
+            try parts.map { part in
+                switch part {
+                case .text(let text): Expression(.literal(.string(text)), span)
+                case .code(let tokens): try interpolating(tokens) { try parsePipeline(allowsEffect: false).expression }
+                }
+            })
+    }
+
+    /// Items between brackets, with an optional comma after the last.
+    private func parseItems<Item>(until closer: String, _ parseItem: (_ earlier: [Item]) throws -> Item) throws
+        -> [Item]
+    {
+        try bracketed(until: closer) {
+            var items: [Item] = []
+            while current.symbol != closer {
+                items.append(try parseItem(items))
+                guard take(",") else { break }
+            }
+            return items
+        }
+    }
+
+    private func parseList() throws -> Expression {
+        let start = currentSpan
+        let elements = try parseItems(until: "]") { _ in try parseExpression() }
+        let literals = elements.compactMap(\.literal)
+        return Expression(
+            literals.count == elements.count ? .literal(.list(literals)) : .list(elements), start.through(previousSpan))
+    }
+
+    private func parseObject() throws -> Expression {
+        let start = currentSpan
+        let members = try parseItems(until: "}") { _ in try parseMember() }
+        let literals = members.compactMap { member in
+            member.name.literal?.text.flatMap { name in member.value.literal.map { (name: name, value: $0) } }
+        }
+        let kind: Expression.Kind =
+            literals.count == members.count ? .literal(.object(Members(literals))) : .object(members)
+        return Expression(kind, start.through(previousSpan))
+    }
+
+    private func parseMember() throws -> (name: Expression, value: Expression) {
+        let start = currentSpan
+        func named(_ name: String) -> Expression { Expression(.literal(Value(name)), start) }
+        if case .string = current.kind, following.symbol == ":" {
+            let name = try parsePrimary()
+            advance()
+            return (name, try parseExpression())
+        }
+        if following.symbol == ":" {
+            let name = try parseMemberName("a member's name")
+            advance()
+            return (named(name), try parseExpression())
+        }
+        let value = try parsePostfix()
+        guard let name = value.naturalName else { throw expected("`:`") }
+        return (named(name), value)
+    }
+
+    private func parseCall(_ name: String) throws -> Expression {
+        let start = currentSpan
+        guard let signature = functions.first(where: { $0.name == name }) else {
+            let near = name.nearest(among: functions.map(\.name)).map { "did you mean `\($0)`?" }
+            throw failure(
+                "there is no function `\(name)`",
+                hint: Habits.hint(forFunction: name) ?? near ?? "`help functions` lists them")
+        }
+        advance()
+        if signature.traits.contains(.takesFieldName) {
+            let field = try bracketed(until: ")") { try parseFieldName(requiresPath: true) }
+            return Expression(.referrers(field), start.through(previousSpan))
+        }
+        let arguments: [Expression] = try parseItems(until: ")") { earlier in
+            let parse = { try self.parsePipeline(allowsEffect: false).expression }
+            guard earlier.count == 1, signature.traits.contains(.iterates) else { return try parse() }
+            return try within(.elements(earlier[0])) { try reading(fields: true, parse) }
+        }
+        let span = start.through(previousSpan)
+        let counts = signature.argumentCounts
+        guard counts.contains(arguments.count) else {
+            let wanted =
+                counts.count == 1
+                ? counts.lowerBound.counted("argument") : "\(counts.lowerBound) or \(counts.upperBound) arguments"
+            let hint =
+                StatementDeclaration.all.contains { $0.name == name } && current.symbol == "{"
+                ? "the statement has a space after `\(name)`" : "write \(signature.usage)"
+            throw Diagnostic.syntax("`\(name)` takes \(wanted), not \(arguments.count)", at: span, hint: hint)
+        }
+        if signature.traits.contains(.takesPath), arguments[0].pathSteps?.last == nil {
+            throw Diagnostic.syntax(
+                "`\(name)` takes a path", at: arguments[0].span, hint: "write \(name)(name), or \(name)(this[$name])")
+        }
+        return Expression(.call(signature, arguments), span)
+    }
+
+    /// `C`, `C.field` or `C.a.b`.
+    func parseFieldName(requiresPath: Bool) throws -> FieldName {
+        let start = currentSpan
+        _ = take("@")
+        offer(.collection)
+        let collection = try expectName("a collection's name")
+        var path: [String] = []
+        while take(".") {
+            offer(
+                .member(
+                    of: Expression(.collection(collection), start).appending(
+                        path.map { PathStep(kind: .field($0), span: start) })))
+            path.append(try parseMemberName("a field's name"))
+        }
+        guard !requiresPath || !path.isEmpty else {
+            throw expected("`.` and a field", hint: "name both, as in posts.userId")
+        }
+        return FieldName(collection: collection, path: path, span: start.through(previousSpan))
+    }
+}
+
+extension Expression {
+    package var pathSteps: [PathStep]? {
+        if case .path(_, let steps) = kind { steps } else { nil }
+    }
+
+    /// The name that a path or variable gives its value in a new object.
+    package var naturalName: String? {
+        switch kind {
+        case .variable(let name), .collection(let name): name
+        default: pathSteps?.last?.fieldName
+        }
+    }
+}

@@ -1,0 +1,172 @@
+import DocCore
+
+/// The docshell spellings of what people bring from SQL, jq and MongoDB. They serve as hints on syntax errors.
+package enum Habits {
+    private static let words: [String: String] = [
+        "order": "write `sort`, as in sort age desc", "sort_by": "write `sort`, as in sort age desc",
+        "orderby": "write `sort`, as in sort age desc", "group_by": "write `group`, as in group city",
+        "offset": "write `skip N`", "top": "write `sort`, then `limit`: sort n desc limit 3", "take": "write `limit N`",
+        "head": "write `limit N`",
+        "having": "write `where` after the grouping: count by city where count > 1",
+        "join": "references resolve by themselves: posts select title, userId->name",
+        "like": "write `~`, `startswith`, `endswith` or `matches`", "ilike": "write `~`, which ignores case",
+        "is": "write `== null` or `!= null`", "between": "write both comparisons: age >= 20 and age <= 30",
+        "as": "a name comes first, with a colon: select years: age", "set": "write `update`, as in update age = 30",
+        "map": "write `get E` or `select …`, which apply to each document", "length": "write `count`",
+        "unique": "write `distinct E`", "unique_by": "write `distinct by E`",
+        "find": "write `where`, as in users where age > 30",
+        "keys": "`keys` is a function: get keys(this)", "reverse": "write `sort position() desc`",
+        "remove": "write `delete` for documents, or `unset` for fields",
+        "del": "write `without PATH`, or `unset PATH` to save it",
+        "add": "write `sum E`, or `insert` for a new document", "mean": "write `avg E`", "average": "write `avg E`",
+        "not": "`not` comes before the comparison: not name contains \"x\"", "desc": "write `sort this desc`",
+    ]
+
+    private static let functions: [String: String] = [
+        "len": "count(list) or length(text)", "size": "count(list)", "tostring": "string(x)", "tonumber": "number(x)",
+        "coalesce": "a ?? b", "ifnull": "a ?? b", "concat": #""\(a)\(b)""#, "substr": "substring(s, start, length)",
+        "ascii_downcase": "lower(s)", "lowercase": "lower(s)", "ascii_upcase": "upper(s)", "uppercase": "upper(s)",
+        "contains": "text contains \"x\"", "startswith": "text startswith \"x\"", "endswith": "text endswith \"x\"",
+        "test": "text matches \"pattern\"", "to_entries": "entries(object)", "from_entries": "object(entries)",
+        "unique": "distinct(list)", "strftime": "format(date, pattern)", "mean": "avg(list)", "average": "avg(list)",
+        "select": "users where E", "map": "users get E", "sort": "(list sort this)", "exists": "has(field)",
+    ]
+
+    package static func hint(forWord word: String) -> String? {
+        words[word]
+    }
+
+    /// For a word that was taken for a collection's name. `example` is a collection that there is.
+    package static func hint(forCommand word: String, example: String?) -> String? {
+        let collection = Names.quoted(example ?? "users")
+        switch word {
+        case "clear", "cls": return "Ctrl-L clears the screen"
+        case "quit", "q", "bye": return "`exit` or Ctrl-D leaves"
+        case "ls", "dir", "list", "tables": return "`collections` lists what there is"
+        default:
+            return StageDeclaration.named(word).map { _ in
+                "`\(word)` is a stage, and comes after a collection: \(collection) \(word) …"
+            }
+        }
+    }
+
+    package static func hint(forFunction name: String) -> String? {
+        functions[name.lowercased()].map { "write \($0)" }
+    }
+
+    /// A hint for a token that the parser did not expect.
+    package static func hint(for token: Token, before next: Token) -> String? {
+        if let word = token.word {
+            let lower = word.lowercased()
+            let isKeyword =
+                StageDeclaration.named(lower) != nil || Parser.isOperatorWord(lower)
+                || ["by", "asc", "desc"].contains(lower)
+            return word != lower && isKeyword ? "keywords are in lower case: `\(lower)`" : words[lower]
+        }
+        switch token.symbol {
+        case "." where next.name != nil:
+            return "a field takes no dot before it: users where \(Names.quoted(next.name ?? "")) == …"
+        case ".":
+            return
+                "start with a collection's name, or `input`; stages apply to each document: users where age > 30 get name"
+        case "*": return "a pipeline gives whole documents unless it has `select`; to count them, write `count`"
+        case "<>": return "write `!=`"
+        case "=": return "write `==`"
+        case "/": return "a comment starts with `#`, and a default is written a ?? b"
+        case "?": return "a missing field is null without `?`; for a choice write if(condition, a, b)"
+        case "&": return "write `and`"
+        default: return nil
+        }
+    }
+
+    /// For a line that is recognisably SQL, jq or MongoDB: which, and how docshell says it.
+    static func translation(of line: [Token], in script: Script) -> (language: String, hint: String)? {
+        if let hint = SQLHabits(line, in: script).hint { return ("SQL", hint) }
+        let words = line.map { $0.spelling?.lowercased() ?? "" }
+        let described =
+            words.starts(with: ["\\", "d"]) || words.starts(with: [".", "schema"])
+            ? 2 : ["describe", "desc"].contains(words[0]) ? 1 : 0
+        if described > 0, line.count > described, let name = line[line.count - 1].name {
+            return ("SQL", "in docshell: \(Names.quoted(name)) schema")
+        }
+        if let top = words.firstIndex(of: "top"), top > 0, line.count > top + 3, words[top + 2] == "by",
+            let name = line[top + 3].name
+        {
+            let count = script.shownText(line[top + 1].range)
+            return ("another query language", "in docshell: sort \(Names.quoted(name)) desc limit \(count)")
+        }
+        if words.starts(with: ["\\", "dt"]) || words.starts(with: ["show"]) || words.starts(with: ["\\", "d"])
+            || words.starts(with: [".", "tables"])
+        {
+            return ("SQL", "in docshell: collections")
+        }
+        if words.starts(with: ["db", "."]), words.count > 4, words[4].hasPrefix("find"), let name = line[2].name {
+            return ("MongoDB", "write `where`, as in \(Names.quoted(name)) where age > 30")
+        }
+        // In jq a field starts with a dot.
+        func fields(_ tokens: ArraySlice<Token>) -> String {
+            tokens.indices.map { index in
+                let startsField = words[index] == "." && (index == tokens.startIndex || line[index].followsSpace)
+                return (line[index].followsSpace ? " " : "") + (startsField ? "" : script.shownText(line[index].range))
+            }.joined().trimmed.clipped(to: 120)
+        }
+        if let select = words.indices.first(where: { words[$0...].starts(with: ["select", "(", "."]) }),
+            let close = words[select...].firstIndex(of: ")")
+        {
+            let source = line[0].name.flatMap { select == 0 || $0 == "map" ? nil : $0 } ?? "COLLECTION"
+            let ending = words[close...].starts(with: [")", "|", "."]) ? " get " + fields(line[(close + 2)...]) : ""
+            return ("jq", "in docshell: \(source) where \(fields(line[select + 2..<close]))\(ending)")
+        }
+        let iterates = words.indices.dropFirst().contains {
+            words[$0...].starts(with: ["[", "]"]) && !line[$0].followsSpace
+                && (line[$0 - 1].name != nil || words[$0 - 1] == ".")
+        }
+        return iterates
+            ? (
+                "jq",
+                "stages and paths go through lists without `[]`: users where age > 30 get name, or users each tags"
+            ) : nil
+    }
+
+    /// A hint for a slip that shows in the tokens before the one that the parser did not expect.
+    package static func hint(after earlier: ArraySlice<Token>, at token: Token) -> String? {
+        let before = earlier.suffix(4).reversed().map { $0.spelling ?? "" } + ["", "", ""]
+        let isNumber = if case .number = token.kind { true } else { false }
+        switch (before[0], token.symbol) {
+        case ("first", _) where isNumber: return "write `limit N`"
+        case ("last", _) where isNumber: return "write sort position() desc limit N"
+        case ("first", "."), ("last", "."): return "write `\(before[0]) get FIELD`"
+        case ("count", "(") where !token.followsSpace: return "as a stage it takes no brackets: users count"
+        case ("count", "+"), ("count", "-"), ("count", "*"), ("count", "/"), ("count", ">"), ("count", "=="):
+            return "a pipeline goes in parentheses here: (users count) \(token.symbol ?? "") …"
+        case ("|", "{"): return "write `select`, as in users select name, age"
+        case ("=", "~"), ("!", "~"): return "write `matches` for a pattern, or `~` for a substring"
+        case (_, "(") where token.followsSpace && earlier.last?.word != nil:
+            return "a call has no space before its bracket"
+        case (_, "(") where before[1] == ".": return "there are no methods: write lower(name), or name contains \"x\""
+        case (_, ",") where before[1] == "(" && before[2] == "in": return "a list goes in brackets: [1, 2]"
+        case (_, ",") where before[1] == "limit": return "write skip N limit N"
+        case (_, ",") where before[1] == "distinct": return "for several fields, write distinct {a, b}"
+        case (_, ":") where before[1] == "[" && earlier.dropLast().last?.followsSpace == false && before[2] != "{":
+            return "for a part of a list, write (list skip 1 limit 2)"
+        case ("]", ":"), (")", ":"): return #"a computed name is a string: {"\(name)": 1}"#
+        case ("count", nil) where token.name != nil && token.word?.nearest(among: ["by", "chart", "export"]) == nil:
+            return "for groups, write count by \(Names.quoted(token.name ?? ""))"
+        default: return nil
+        }
+    }
+
+    /// A hint for a statement that a line break has ended too early, or too late.
+    package static func hint(forLines tokens: ArraySlice<Token>, failingAt offset: Int) -> String? {
+        guard let first = tokens.first else { return nil }
+        if first.word == "else" { return "`else` goes on the same line as the `}` before it" }
+        if first.startsLine, first.range.lowerBound > 0, let word = first.word,
+            StageDeclaration.named(word) != nil || Parser.isOperatorWord(word)
+        {
+            return "to go on with the statement above, indent this line"
+        }
+        let line = tokens.dropFirst().first { $0.range.lowerBound == offset && $0.startsLine && $0.name != nil }
+        let isStage = line?.word?.nearest(among: StageDeclaration.all.map(\.name)) != nil
+        return line == nil || isStage ? nil : "this line is indented, so it goes on with the statement above"
+    }
+}

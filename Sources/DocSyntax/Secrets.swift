@@ -1,0 +1,93 @@
+import DocCore
+
+/// Finds header values, passwords and query values, so that messages and records can leave them out.
+///
+/// It goes by tokens and not by the grammar, as a statement with a mistake in it must be masked too.
+package enum Secrets {
+    package static func mark(in script: Script, tokens: [Token]) {
+        for range in optionValues(in: tokens, of: script, options: ["header", "param"]) { script.markSecret(range) }
+    }
+
+    /// `range` is the content of a string, which may be a part of a URL.
+    static func markURL(in script: Script, range: Range<Int>) {
+        let found = parts(ofURL: script.bytes[range])
+        for secret in found.queryValues + [found.password].compactMap({ $0 }) { script.markSecret(secret) }
+    }
+
+    /// A URL with its password and query values masked.
+    package static func masked(url: String) -> String {
+        var bytes = Array(url.utf8)
+        let found = parts(ofURL: bytes[...])
+        for secret in ([found.password].compactMap { $0 } + found.queryValues).reversed() where !secret.isEmpty {
+            bytes.replaceSubrange(secret, with: "***".utf8)
+        }
+        return String(decoding: bytes, as: UTF8.self)
+    }
+
+    /// Whether a statement spells out a header's value or a password, and so stays out of the history.
+    package static func areSpelledOut(in text: String) -> Bool {
+        let script = Script(name: "", text: text)
+        guard let tokens = try? Lexer.tokens(of: script) else { return text.includes("header") || text.includes("://") }
+        // A scheme such as "Bearer " before a variable or a call gives nothing away.
+        let spelledOut = optionValues(in: tokens, of: script, options: ["header"]).contains { range in
+            let value = String(decoding: script.bytes[range], as: UTF8.self)
+            return !value.includes("\\(") && !value.hasSuffix(" ")
+        }
+        return spelledOut
+            || tokens.contains { $0.plainString != nil && parts(ofURL: script.bytes[$0.range]).password != nil }
+    }
+
+    /// The literals after each of those words, up to the next option, stage or statement.
+    private static func optionValues(in tokens: [Token], of script: Script, options: [String]) -> [Range<Int>] {
+        var ranges: [Range<Int>] = []
+        var (isInOption, isAfterSource) = (false, false)
+        for (index, token) in tokens.enumerated() {
+            let (previous, word) = (index > 0 ? tokens[index - 1] : nil, token.word ?? "")
+            let isName = previous?.word.map(options.contains) == true
+            if word == "load" || word == "from" { isAfterSource = true }
+            if options.contains(word), isAfterSource {
+                isInOption = true
+            } else if token.symbol == ";" || (token.startsLine && previous?.symbol == nil)
+                || (!isName && endsOption(word))
+            {
+                isInOption = false
+            }
+            guard isInOption, !(index > 1 && tokens[index - 2].word == "env") else { continue }
+            if case .number = token.kind { ranges.append(token.range) }
+            guard case .string = token.kind else { continue }
+            let content = token.range.lowerBound + 1..<max(token.range.lowerBound + 1, token.range.upperBound - 1)
+            // curl's habit puts the value after a colon in the name.
+            guard let start = isName ? script.bytes[content].firstIndex(of: .colon).map({ $0 + 1 }) : content.lowerBound
+            else { continue }
+            ranges.append(start..<content.upperBound)
+        }
+        return ranges
+    }
+
+    private static func endsOption(_ word: String) -> Bool {
+        ["as", "at", "keyed", "paged", "rest", "param", "else"].contains(word) || StageDeclaration.named(word) != nil
+    }
+
+    private static func parts(ofURL text: ArraySlice<UInt8>) -> (password: Range<Int>?, queryValues: [Range<Int>]) {
+        let (question, ampersand, equals) = (UInt8(ascii: "?"), UInt8(ascii: "&"), UInt8(ascii: "="))
+        var password: Range<Int>?
+        var rest = text
+        if let colon = text.firstIndex(of: .colon), text[colon...].starts(with: "://".utf8) {
+            let authority = text[(colon + 3)...].prefix { $0 != .slash && $0 != question }
+            if let at = authority.lastIndex(of: UInt8(ascii: "@")) {
+                password = (authority[..<at].firstIndex(of: .colon).map { $0 + 1 } ?? authority.startIndex)..<at
+            }
+            rest = text[authority.endIndex...]
+        }
+        let isWholeURL = rest.startIndex != text.startIndex
+        let query = rest.drop { $0 != question && (isWholeURL || $0 != ampersand) }.dropFirst()
+        let values = query.split(separator: ampersand).compactMap { pair -> Range<Int>? in
+            let name = pair.prefix { $0 != equals }
+            guard name.endIndex < pair.endIndex else { return isWholeURL ? pair.indices : nil }
+            let isPlainName =
+                !name.isEmpty && name.allSatisfy { $0.isLetter || $0.isDigit || "_-.[]%".utf8.contains($0) }
+            return isWholeURL || isPlainName ? name.endIndex + 1..<pair.endIndex : nil
+        }
+        return (password, values)
+    }
+}

@@ -1,0 +1,276 @@
+import DocCore
+
+/// One step of a pipeline. Its word is only a spelling: `kind` is the operation that it stands for.
+package struct Stage: Sendable {
+    /// The language of plans.
+    package enum Kind: Sendable {
+        case filter(Expression)
+        case sort([SortTerm])
+        case slice(Slice)
+        case project(Projection)
+        case expand(Expansion)
+        case distinct(Expression, DistinctOperator.Output)
+        case aggregate(Aggregation, by: [NamedExpression])
+        case link(Link)
+        case digest(Summary)
+        case export(Expression, overwrites: Bool)
+        case add(Addition)
+        case change(Change)
+    }
+
+    package enum Slice: Sendable {
+        case limit(Expression)
+        case skip(Expression)
+        case first
+        case last
+    }
+
+    /// One value for each document.
+    package enum Projection: Sendable {
+        case object([NamedExpression])
+        case extended([NamedExpression])
+        case without([Expression])
+        case value(Expression)
+    }
+
+    /// Any number of values for each document.
+    package enum Expansion: Sendable {
+        /// Of the document, each with one element of the list at that path.
+        case copies(Expression)
+        case elements(Expression)
+    }
+
+    /// What each group comes to.
+    package enum Aggregation: Sendable {
+        /// Its count and its documents.
+        case items
+        case count
+        case one(Aggregate, of: Expression)
+    }
+
+    /// From references to the documents that they name.
+    package enum Link: Sendable {
+        case relate(Expression, to: FieldName?, as: String?)
+        /// With no depth, one step, which may lead back to a starting document.
+        case follow(Expression, to: FieldName?, depth: Expression?)
+    }
+
+    /// One description of all the documents.
+    package enum Summary: Sendable {
+        case schema(SchemaForm)
+        case chart
+    }
+
+    package enum SchemaForm: Sendable {
+        case fields
+        case swift(name: String?)
+        case jsonSchema
+    }
+
+    /// A write to a collection as a whole.
+    package enum Addition: Sendable {
+        case insert(Pipeline)
+        case upsert(Pipeline)
+        case seed(Pipeline, fallback: Pipeline?, once: Bool)
+        case replace(Pipeline)
+    }
+
+    /// A write to each document that reaches it.
+    package enum Change: Sendable {
+        case update([Assignment])
+        case fill([Assignment])
+        case unset([Expression])
+        case rename(Expression, to: String)
+        case renameAll(toCamelCase: Bool)
+        case delete(saysAll: Bool)
+    }
+
+    package let kind: Kind
+    /// The word that it was written with, for messages.
+    package let name: String
+    package let span: ScriptSpan
+    package let traits: StageTraits
+
+    package init(kind: Kind, name: String, span: ScriptSpan) {
+        self.kind = kind
+        self.name = name
+        self.span = span
+        traits = StageTraits(of: kind)
+    }
+
+    package var expressions: [Expression] { traits.perDocument + traits.perRun }
+
+    package var writes: Bool { if case .changes = traits.output { true } else { false } }
+
+    package var hasEffect: Bool { if case .file = traits.output { true } else { writes } }
+
+    /// Whether it passes on some of the documents that it gets, unchanged.
+    package var onlyPicks: Bool { if case .same = traits.output { true } else { false } }
+}
+
+/// All that is known of an operation before it runs. Traversal, the rules, completion and `explain` go by this,
+/// and never by the kind.
+package struct StageTraits: Sendable {
+    /// What its results are.
+    package enum Output: Sendable {
+        case same
+        /// Objects of these members alone, and of others that have no expression.
+        case object([NamedExpression], besides: [String])
+        /// Objects of these keys, a `count`, and the documents as `items`.
+        case groups([NamedExpression])
+        case extended([NamedExpression])
+        case without([Expression])
+        /// Copies of the documents with something changed.
+        case copies
+        /// That expression's value; nil for one that is worked out from all the documents.
+        case value(Expression?)
+        /// Those of a list. `^` is then the document that holds them.
+        case elements(Expression)
+        case targets(of: Expression, FieldName?)
+        /// The documents with those targets under a name.
+        case related(Expression, FieldName?, as: String?)
+        /// Objects of these members, which tell of whole documents.
+        case report([String])
+        case file
+        case changes
+    }
+
+    /// Where it can run in a scan that uses every core.
+    package enum Work: Sendable {
+        /// On each worker, as it looks at one document at a time.
+        case rowByRow
+        /// On each worker, with their results put together in order.
+        case mergeable
+        case inOrder
+    }
+
+    /// What it does, for `explain`.
+    package let action: String
+    package let output: Output
+    package let work: Work
+    /// Its expressions that are worked out for each document.
+    package private(set) var perDocument: [Expression] = []
+    /// And those that are worked out once for each run.
+    package private(set) var perRun: [Expression] = []
+    /// It gives one result for each document, in their order.
+    package private(set) var isOneForOne: Bool = false
+    /// Its results are stored documents or parts of them, so that a write may follow.
+    package private(set) var isStillStored: Bool = false
+    /// Its results do not stem from single documents.
+    package private(set) var dropsHolder: Bool = false
+    /// It uses what only the statement's own thread may, even inside a subquery.
+    package private(set) var staysOnOneThread: Bool = false
+    /// What to do when it runs out of memory; nil if it holds little.
+    package private(set) var memoryHint: String?
+
+    private init(
+        _ action: String, _ output: Output, _ work: Work, each perDocument: [Expression] = [],
+        once perRun: [Expression] = []
+    ) {
+        self.action = action
+        self.output = output
+        self.work = work
+        self.perDocument = perDocument
+        self.perRun = perRun
+        if case .same = output { isStillStored = true }
+    }
+
+    fileprivate init(of kind: Stage.Kind) {
+        switch kind {
+        case .filter(let condition): self.init("keeps the documents that pass", .same, .rowByRow, each: [condition])
+        case .sort(let terms):
+            self.init("sorts in memory", .same, .mergeable, each: terms.map(\.expression))
+            memoryHint = "`sort` holds every document, unless `limit` follows it; or `select` fewer fields before it"
+        case .slice(.limit(let count)): self.init("stops after that many", .same, .inOrder, once: [count])
+        case .slice(.skip(let count)): self.init("passes over that many", .same, .inOrder, once: [count])
+        case .slice(.first): self.init("stops at the first", .same, .inOrder)
+        case .slice(.last): self.init("keeps the last", .same, .inOrder)
+        case .project(let projection):
+            self.init(of: projection)
+            isOneForOne = true
+        case .expand(.copies(let path)): self.init("makes a copy for each element", .copies, .rowByRow, each: [path])
+        case .expand(.elements(let list)):
+            self.init("goes into the elements", .elements(list), .rowByRow, each: [list])
+            isStillStored = true
+        case .distinct(let key, let kept):
+            self.init("holds each different value", kept == .values ? .value(key) : .same, .inOrder, each: [key])
+            isStillStored = kept == .repeats
+            memoryHint = "each different value is held; narrow them with `where`"
+        case .aggregate(let aggregation, let keys):
+            self.init(of: aggregation, by: keys)
+            dropsHolder = true
+        case .link(.relate(let path, let target, let name)):
+            self.init("looks the targets up", .related(path, target, as: name), .rowByRow, each: [path])
+            isOneForOne = true
+        case .link(.follow(let path, let target, let depth)):
+            self.init(
+                "goes on to the targets", .targets(of: path, target), .inOrder, each: [path],
+                once: [depth].compactMap { $0 })
+            (isStillStored, dropsHolder, staysOnOneThread) = (true, true, true)
+        case .digest(let summary):
+            let fields =
+                if case .schema(.fields) = summary { ["field", "types", "present", "example"] } else { [String]() }
+            self.init("describes all the documents", .report(fields), .inOrder)
+            (dropsHolder, staysOnOneThread) = (true, true)
+        case .export(let file, _): self.init("writes a new file", .file, .inOrder, once: [file])
+        case .add(let addition): self.init(writing: [], supplies: addition.supplies)
+        case .change(let change): self.init(writing: change.expressions, supplies: [])
+        }
+    }
+
+    private init(of projection: Stage.Projection) {
+        switch projection {
+        case .object(let items):
+            self.init("makes an object of each", .object(items, besides: []), .rowByRow, each: items.map(\.expression))
+        case .extended(let items):
+            self.init("adds fields to each", .extended(items), .rowByRow, each: items.map(\.expression))
+        case .without(let paths): self.init("leaves fields out of each", .without(paths), .rowByRow, each: paths)
+        case .value(let value): self.init("gives that value of each", .value(value), .rowByRow, each: [value])
+        }
+    }
+
+    private init(of aggregation: Stage.Aggregation, by keys: [NamedExpression]) {
+        func result(named name: String) -> Output { keys.isEmpty ? .value(nil) : .object(keys, besides: [name]) }
+        let (perGroup, groupKeys) = (keys.isEmpty ? "" : " for each group", keys.map(\.expression))
+        let keyHint = keys.isEmpty ? nil : "each different key after `by` is held; choose a coarser one"
+        switch aggregation {
+        case .items:
+            self.init("groups, keeping the documents as `items`", .groups(keys), .mergeable, each: groupKeys)
+            memoryHint = "`group` holds the documents of each group; `count by` and `sum … by` hold one row for each"
+        case .count:
+            self.init("keeps a count" + perGroup, result(named: "count"), .mergeable, each: groupKeys)
+            memoryHint = keyHint
+        case .one(let aggregate, let value):
+            let action = aggregate == .median ? "holds the numbers" : "keeps one value"
+            self.init(action + perGroup, result(named: aggregate.rawValue), .mergeable, each: [value] + groupKeys)
+            memoryHint = aggregate == .median ? "`median` holds every number; narrow them with `where`" : keyHint
+        }
+    }
+
+    private init(writing expressions: [Expression], supplies: [Pipeline]) {
+        self.init(
+            "works out every change, and saves them once all are allowed", .changes, .inOrder, each: expressions,
+            once: supplies.map(\.expression))
+        memoryHint = "a write holds its changes until they are saved; make them in parts, with `where` or `limit`"
+    }
+}
+
+extension Stage.Addition {
+    fileprivate var supplies: [Pipeline] {
+        switch self {
+        case .insert(let supply), .upsert(let supply), .replace(let supply): [supply]
+        case .seed(let supply, let fallback, _): [supply, fallback].compactMap { $0 }
+        }
+    }
+}
+
+extension Stage.Change {
+    fileprivate var expressions: [Expression] {
+        switch self {
+        case .update(let assignments), .fill(let assignments): assignments.flatMap { [$0.target, $0.value] }
+        case .unset(let paths): paths
+        case .rename(let path, _): [path]
+        case .renameAll, .delete: []
+        }
+    }
+}

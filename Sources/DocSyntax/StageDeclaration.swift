@@ -1,0 +1,239 @@
+import DocCore
+
+/// The one declaration of a stage: its help, and how its arguments are read.
+package struct StageDeclaration: Sendable {
+    package let topic: Topic
+    package let parse: @Sendable (Parser) throws -> Stage.Kind
+
+    package var name: String { topic.name }
+    /// It is a write to a collection as a whole, and so comes directly after a collection's name.
+    package private(set) var takesWholeCollection: Bool = false
+
+    private init(
+        _ usage: String, _ summary: String, _ example: String, _ result: String? = nil,
+        parse: @escaping @Sendable (Parser) throws -> Stage.Kind
+    ) {
+        topic = Topic(usage, summary, example, result)
+        self.parse = parse
+    }
+
+    package static func named(_ word: String) -> StageDeclaration? {
+        all.first { $0.name == word }
+    }
+
+    package static let all: [StageDeclaration] = reading + writing
+
+    package static let reading: [StageDeclaration] = [
+        .init(
+            "where E", "Keeps the documents for which E is true.", "users where age > 40 get name",
+            #""Dov Marsh" "Hana Quill""#
+        ) {
+            .filter(try $0.parseDocumentExpression())
+        },
+        .init("filter E", "The same as `where`.", "users filter not isActive count", "3") {
+            .filter(try $0.parseDocumentExpression())
+        },
+        .init(
+            "sort [by] E [asc|desc], …", "Sorts stably, with null and missing last in both directions.",
+            "users sort age desc, name limit 2 get age", "52 45"
+        ) {
+            .sort(try $0.parseSortTerms())
+        },
+        .init("limit N", "Keeps the first N documents.", "posts limit 2 get id", "1 2") {
+            .slice(.limit(try $0.parseOuterExpression()))
+        },
+        .init("skip N", "Leaves out the first N documents.", "posts skip 3 get id", "4 5") {
+            .slice(.skip(try $0.parseOuterExpression()))
+        },
+        .init("first", "Gives the first document, or null.", "users first get name", #""Ada Finch""#) { _ in
+            .slice(.first)
+        },
+        .init("last", "Gives the last document, or null.", "users last get name", #""Hana Quill""#) { _ in .slice(.last)
+        },
+        .init(
+            "select [NAME:] E, …", "Makes a new object from each document. A path is named by its last field.",
+            "users first select name, next: age + 1", #"{"name":"Ada Finch","next":35}"#
+        ) {
+            .project(.object(try $0.parseNamedExpressions()))
+        },
+        .init(
+            "with NAME: E, …", "Adds fields to each document.", "topics first with loud: upper(name)",
+            #"{"id":1,"name":"garden","loud":"GARDEN"}"#
+        ) {
+            .project(.extended(try $0.parseNamedExpressions()))
+        },
+        .init(
+            "without PATH, …", "Leaves fields out of each document.", "topics first without id", #"{"name":"garden"}"#
+        ) { parser in
+            .project(.without(try parser.parseCommaSeparated { try parser.parseDocumentPath() }))
+        },
+        .init(
+            "get E", "Gives the bare value of E for each document.", "topics get name",
+            #""garden" "kitchen" "workshop""#
+        ) {
+            .project(.value(try $0.parseDocumentExpression()))
+        },
+        .init(
+            "unnest PATH", "Gives a copy of the document for each element of a list, holding just that element.",
+            "users limit 1 unnest tags select name, tags",
+            #"{"name":"Ada Finch","tags":"chess"} {"name":"Ada Finch","tags":"hiking"}"#
+        ) {
+            .expand(.copies(try $0.parseDocumentPath()))
+        },
+        .init(
+            "each PATH", "Gives the elements of a list themselves; `^` is the document that holds them.",
+            #"users first each tags get "\(^.name): \(this)""#, #""Ada Finch: chess" "Ada Finch: hiking""#
+        ) {
+            .expand(.elements(try $0.parseDocumentExpression()))
+        },
+        .init(
+            "distinct [by] E", "Gives the different values of E; with `by`, the first document for each.",
+            "users distinct address.city", #""Lisbon" "Oslo" "Kyoto""#
+        ) { parser in
+            let keepsDocuments = parser.take("by")
+            return .distinct(try parser.parseExpressionOrThis(), keepsDocuments ? .firstDocuments : .values)
+        },
+        .init(
+            "duplicates by E", "Keeps the documents whose E, if not null, an earlier one had.",
+            "posts duplicates by authorId get id", "3 5"
+        ) { parser in
+            try parser.expect("by")
+            return .distinct(try parser.parseDocumentExpression(), .repeats)
+        },
+        .init(
+            "group [by] [NAME:] E, …", "Gives `{keys…, count, items}` for each group, in order of first appearance.",
+            "posts group authorId first select authorId, titles: items.title",
+            #"{"authorId":1,"titles":["Sowing beans","Sourdough notes"]}"#
+        ) { parser in
+            _ = parser.take("by")
+            return .aggregate(.items, by: try parser.parseNamedExpressions(reserved: ["count", "items"]))
+        },
+        .init(
+            "count [by [NAME:] E, …]", "Counts the documents; with `by`, for each group.", "users count by isActive",
+            #"{"isActive":true,"count":5} {"isActive":false,"count":3}"#
+        ) {
+            try $0.parseAggregate(.count)
+        },
+        .init("sum E [by …]", "Adds up E, skipping nulls.", "posts sum likes", "61") { try $0.parseAggregate(.sum) },
+        .init("avg E [by …]", "Gives the mean of E, skipping nulls.", "posts avg likes", "12.2") {
+            try $0.parseAggregate(.avg)
+        },
+        .init("median E [by …]", "Gives the middle value of E, skipping nulls.", "posts median likes", "12") {
+            try $0.parseAggregate(.median)
+        },
+        .init("min E [by …]", "Gives the least value of E, skipping nulls.", "users min age", "23") {
+            try $0.parseAggregate(.min)
+        },
+        .init(
+            "max E [by …]", "Gives the greatest value of E, skipping nulls.", "posts max likes by authorId limit 1",
+            #"{"authorId":1,"max":30}"#
+        ) {
+            try $0.parseAggregate(.max)
+        },
+        .init(
+            "relate PATH [to C[.FIELD]] [as NAME]",
+            "Replaces references by their targets, or adds the targets as NAME.",
+            "posts first relate authorId as author get author.name", #""Imre Vale""#
+        ) { parser in
+            .link(
+                .relate(
+                    try parser.parseDocumentPath(), to: try parser.parseReferenceTarget(),
+                    as: parser.take("as") ? try parser.parseNameOrString("a name") : nil))
+        },
+        .init(
+            "follow PATH [to C[.FIELD]] [depth N|all]",
+            "Gives the targets of references, each once; with `depth`, all within N steps.",
+            "users first follow friends get name", #""Ben Okoro" "Cleo Tanaka""#
+        ) {
+            .link(
+                .follow(
+                    try $0.parseDocumentPath(allowsThis: true), to: try $0.parseReferenceTarget(),
+                    depth: try $0.parseDepth()))
+        },
+        .init(
+            "schema [swift [as NAME] | jsonschema]", "Describes every field, or prints Swift models or a JSON Schema.",
+            "topics schema select field, types", #"{"field":"id","types":["int"]} {"field":"name","types":["string"]}"#
+        ) {
+            .digest(.schema(try $0.parseSchemaForm()))
+        },
+        .init(
+            "chart", "Draws bars for rows of a label and a number, or a histogram for numbers.",
+            "users count by address.city chart"
+        ) { _ in .digest(.chart) },
+        .init(
+            "export FILE [overwrite]", "Writes a new file in the format of its extension.",
+            #"users select name, age export "ages.csv""#, ""
+        ) {
+            .export(try $0.parseOuterExpression(), overwrites: $0.take("overwrite"))
+        },
+    ]
+
+    package static let writing: [StageDeclaration] =
+        additions.map { declaration in
+            var addition = declaration
+            addition.takesWholeCollection = true
+            return addition
+        } + changes
+
+    private static let additions: [StageDeclaration] = [
+        .init(
+            "insert PIPELINE", "Adds a document or a list of them, with keys where they lack one.",
+            #"topics insert {name: "music"}; topics last"#, #"{"id":4,"name":"music"}"#
+        ) {
+            .add(.insert(try $0.parseSupply()))
+        },
+        .init(
+            "upsert PIPELINE", "By key: sets the given fields and keeps the others, or inserts.",
+            #"topics upsert {id: 1, name: "plants"}; topics first"#, #"{"id":1,"name":"plants"}"#
+        ) {
+            .add(.upsert(try $0.parseSupply()))
+        },
+        .init(
+            "seed [once] PIPELINE [else PIPELINE]",
+            "Inserts only if the collection is missing or empty; with `once`, only if it is missing.",
+            #"drafts seed [{title: "Hello"}]; drafts count"#, "1"
+        ) { parser in
+            let once = parser.take("once")
+            return .add(
+                .seed(
+                    try parser.parseSupply(), fallback: parser.take("else") ? try parser.parseSupply() : nil, once: once
+                ))
+        },
+        .init(
+            "replace PIPELINE", "Makes the collection that list. Documents that it already held keep their bytes.",
+            "topics replace topics sort name desc; topics get id", "3 2 1"
+        ) {
+            .add(.replace(try $0.parseSupply()))
+        },
+    ]
+
+    private static let changes: [StageDeclaration] = [
+        .init(
+            "update PATH =|+=|-= E, …", "Sets fields. `+=` and `-=` add to and take from a number or a list.",
+            "posts where id == 1 update likes += 1; posts first get likes", "13"
+        ) {
+            .change(.update(try $0.parseAssignments(allowing: [.set, .add, .remove])))
+        },
+        .init(
+            "default PATH = E, …", "Sets only the fields that are missing.",
+            "topics default hidden = false; topics first get hidden", "false"
+        ) {
+            .change(.fill(try $0.parseAssignments(allowing: [.set])))
+        },
+        .init("unset PATH, …", "Removes fields.", "topics unset name; topics first", #"{"id":1}"#) { parser in
+            .change(.unset(try parser.parseCommaSeparated { try parser.parseDocumentPath() }))
+        },
+        .init(
+            "rename PATH to NAME | all to camelCase|snake_case", "Renames members, which keep their places.",
+            "topics rename name to title; topics first", #"{"id":1,"title":"garden"}"#
+        ) {
+            .change(try $0.parseRename())
+        },
+        .init(
+            "delete [all]", "Removes the documents. Directly after a collection's name it needs `all`.",
+            "comments where postId == 1 delete; comments count", "2"
+        ) {
+            .change(.delete(saysAll: $0.take("all")))
+        },
+    ]
+}

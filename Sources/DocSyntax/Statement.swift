@@ -1,0 +1,52 @@
+import DocCore
+
+package struct Statement: Sendable {
+    package enum Kind: Sendable {
+        case pipeline(Pipeline)
+        case bind(String, Pipeline)
+        case print(Expression)
+        case assert(Expression, message: Expression?)
+        case conditional([(condition: Expression, body: [Statement])], otherwise: [Statement])
+        case loop(String, Pipeline, body: [Statement])
+        case run(Expression)
+        case define(FieldName, Expression)
+        case load(SourceClause)
+        case reload(String?)
+        case create(String)
+        case key(FieldName)
+        case relate(FieldName, to: FieldName, DeleteRule)
+        case check(String?)
+        case begin
+        case commit
+        case rollback
+        case undo
+        case migrate(String, body: [Statement], fingerprint: String)
+        case index(FieldName)
+        case unindex(FieldName)
+        case explain(Pipeline)
+        case download(Expression, to: Expression, overwrites: Bool)
+        case watch(Pipeline, interval: Expression?)
+        case output(OutputFormat)
+        case help(String?)
+        case exit(Expression?)
+    }
+
+    package let kind: Kind
+    package let span: ScriptSpan
+}
+
+/// What deleting a document does to the references to it.
+package enum DeleteRule: String, Sendable, CaseIterable {
+    case warn, restrict, cascade, unlink
+}
+
+package enum OutputFormat: String, Sendable, CaseIterable {
+    case table, json, jsonl, raw, csv, tsv, markdown
+
+    package static var names: String { allCases.map(\.rawValue).listed("or") }
+}
+
+/// The text ended inside a statement that another line could complete.
+package struct IncompleteInput: Error {
+    package let diagnostic: Diagnostic
+}

@@ -1,0 +1,257 @@
+import DocCore
+
+/// The one declaration of a statement word: its help, and how the rest is read.
+package struct StatementDeclaration: Sendable {
+    package let topic: Topic
+    package let parse: @Sendable (Parser) throws -> Statement.Kind
+
+    package var name: String { topic.name }
+
+    private init(
+        _ usage: String, _ summary: String, _ example: String, _ result: String? = nil,
+        parse: @escaping @Sendable (Parser) throws -> Statement.Kind
+    ) {
+        topic = Topic(usage, summary, example, result)
+        self.parse = parse
+    }
+
+    package static let all: [StatementDeclaration] = [
+        .init("let $x = PIPELINE", "Keeps a result as it is now.", "let $n = users count; $n * 2", "16") { parser in
+            let name = try parser.parseVariable()
+            try parser.expect("=", continuing: true)
+            return .bind(name, try parser.parsePipeline(allowsEffect: true))
+        },
+        .init("print E", "Prints one line of plain text.", #"print "\(count(users)) users""#, "8 users") { parser in
+            .print(
+                parser.isAtEnd
+                    ? Expression(.literal(Value("")), parser.previousSpan)
+                    : try parser.parsePipeline(allowsEffect: false).expression)
+        },
+        .init("assert E[, MESSAGE]", "Fails the script if E is false.", #"assert count(users) > 0, "no users""#, "") {
+            parser in
+            .assert(
+                try parser.parseExpression(),
+                message: parser.take(",", continuing: true) ? try parser.parseExpression() : nil)
+        },
+        .init(
+            "if E { … } [else { … }]", "Runs a block if E is true.",
+            #"if count(users) > 5 { print "many" } else { print "few" }"#, "many"
+        ) {
+            try $0.parseConditional()
+        },
+        .init(
+            "for $x in PIPELINE { … }", "Runs a block for each result.", "for $t in topics limit 2 { print $t.name }",
+            "garden kitchen"
+        ) { parser in
+            let name = try parser.parseVariable()
+            try parser.expect("in", continuing: true)
+            return .loop(name, try parser.parsePipeline(allowsEffect: false), body: try parser.parseBlock())
+        },
+        .init("run FILE", "Runs another script, with the same variables.", #"run "store.dsh""#, "") {
+            .run(try $0.parseExpression())
+        },
+        .init(
+            "define C.NAME = E", "Declares a computed field, which is never stored.",
+            "define users.joined = year(registered); users first get joined", "2019"
+        ) { parser in
+            let field = try parser.parseFieldName(requiresPath: true)
+            guard field.path.count == 1 else {
+                throw Diagnostic.syntax("a computed field has one name, not a path", at: field.span)
+            }
+            try parser.expect("=", continuing: true)
+            return .define(field, try parser.parseDocumentExpression())
+        },
+        .init(
+            "load X [as NAME] [at PATH] [keyed]", "Names a file or URL. `help urls` has the options for URLs.",
+            #"load "db.json" as notes at comments; notes count"#, "4"
+        ) {
+            .load(try $0.parseSourceClause(allowsName: true))
+        },
+        .init("reload [C]", "Has a URL, or every URL, fetched again at its next use.", "reload", "") {
+            .reload(try $0.parseOptionalCollection())
+        },
+        .init("create NAME", "Makes `NAME.json`, unless the collection exists.", "create drafts; drafts count", "0") {
+            .create(try $0.parseCollection())
+        },
+        .init(
+            "key C.FIELD", "Declares a collection's key, where it is not `id` or `_id`.",
+            #"key topics.name; topics upsert {name: "garden", id: 9}; topics first get id"#, "9"
+        ) {
+            .key(try $0.parseFieldName(requiresPath: true))
+        },
+        .init(
+            "relate C.PATH to C2[.FIELD] [on delete RULE]",
+            "Declares a relation. RULE is `warn`, `restrict`, `cascade` or `unlink`.",
+            "relate comments.postId to posts on delete cascade; posts first delete; comments count", "2"
+        ) {
+            try $0.parseRelation()
+        },
+        .init(
+            "check [C]",
+            "Lists duplicate and missing keys, duplicate members and dangling references, and fails if there are any.",
+            "check", ""
+        ) {
+            .check(try $0.parseOptionalCollection())
+        },
+        .init(
+            "collections", "Lists the collections.", "collections get name",
+            #""authors" "topics" "posts" "comments" "users""#
+        ) {
+            try $0.parseListing(.collections)
+        },
+        .init(
+            "relations", "Lists the declared and found relations.", #"relations where from == "posts.authorId""#,
+            #"{"from":"posts.authorId","to":"authors.id","declared":false}"#
+        ) {
+            try $0.parseListing(.relations)
+        },
+        .init(
+            "begin", "Starts a transaction, which may span files.",
+            "begin; comments delete all; rollback; comments count", "4"
+        ) { _ in .begin },
+        .init(
+            "commit", "Saves the transaction's changes, all or none.",
+            "begin; posts update likes = 0; commit; posts sum likes", "0"
+        ) { _ in .commit },
+        .init(
+            "rollback", "Drops the transaction's changes.", "begin; posts update likes = 0; rollback; posts sum likes",
+            "61"
+        ) { _ in .rollback },
+        .init(
+            "undo", "Takes back the store's last commit, byte for byte.", "comments delete all; undo; comments count",
+            "4"
+        ) { _ in .undo },
+        .init(
+            "changes", "Lists the commits that `undo` can take back, newest first.",
+            "comments delete all; changes get statement", #""comments delete all""#
+        ) {
+            try $0.parseListing(.changes)
+        },
+        .init(
+            #"migrate "NAME" { … }"#, "Runs a block as one transaction, once for each store.",
+            #"migrate "pins" { posts default pinned = false }; posts first get pinned"#, "false"
+        ) { parser in
+            guard let name = parser.current.plainString else { throw parser.expected("the migration's name in quotes") }
+            parser.advance()
+            let (body, fingerprint) = try parser.parseFingerprintedBlock()
+            return .migrate(name.string, body: body, fingerprint: fingerprint)
+        },
+        .init(
+            "migrations", "Lists the migrations that have been applied.",
+            #"migrate "pins" { posts default pinned = false }; migrations get name"#, #""pins""#
+        ) {
+            try $0.parseListing(.migrations)
+        },
+        .init(
+            "index [C.FIELD]", "Builds an index that later runs use unasked; alone, lists the indexes.",
+            "index posts.likes; posts where likes == 30 get id", "3"
+        ) { parser in
+            parser.offer(.collection)
+            let listsThem = parser.following.symbol != "." && parser.current.symbol != "@"
+            return listsThem ? try parser.parseListing(.indexes) : .index(try parser.parseFieldName(requiresPath: true))
+        },
+        .init("unindex C.FIELD", "Drops an index.", "index posts.likes; unindex posts.likes; index count", "0") {
+            .unindex(try $0.parseFieldName(requiresPath: true))
+        },
+        .init(
+            "explain PIPELINE", "Says what a query reads and which index it uses, without running it.",
+            "explain users where isActive sort age limit 3"
+        ) {
+            .explain(try $0.parsePipeline(allowsEffect: true))
+        },
+        .init(
+            "download URL to FILE [overwrite]", "Saves a URL's bytes.",
+            #"download "https://example.com/logo.png" to "logo.png""#
+        ) { parser in
+            let url = try parser.parseExpression()
+            try parser.expect("to")
+            return .download(url, to: try parser.parseExpression(), overwrites: parser.take("overwrite"))
+        },
+        .init(
+            "watch [every SECONDS] PIPELINE", "Prints a result and then each change to it, until Ctrl-C.",
+            "watch posts where likes > 10"
+        ) { parser in
+            let interval = parser.take("every") ? try parser.parsePostfix() : nil
+            return .watch(try parser.parsePipeline(allowsEffect: false), interval: interval)
+        },
+        .init(
+            "output FORMAT", "Sets the output format: \(OutputFormat.names).", "output csv; topics limit 1",
+            "id,name 1,garden"
+        ) {
+            .output(try $0.expectChoice("a format"))
+        },
+        .init("help [TOPIC]", "Shows an overview, or the help on a stage, function or subject.", "help sort") {
+            parser in
+            guard !parser.isAtEnd else { return .help(nil) }
+            parser.offer(.topic)
+            defer { parser.advance() }
+            return .help(parser.current.plainString?.string ?? parser.currentSpan.text)
+        },
+        .init("exit [STATUS]", "Ends the script or the shell.", "print 1; exit; print 2", "1") {
+            .exit($0.isAtEnd ? nil : try $0.parseExpression())
+        },
+    ]
+}
+
+extension Parser {
+    func parseStatement() throws -> Statement {
+        let start = currentSpan
+        offer(.statement)
+        // `if(`, `changes[` and `migrations.` start expressions.
+        let marks = current.word == "if" ? ["("] : current.word.flatMap(Listing.init) != nil ? [".", "["] : []
+        let isExpression = marks.contains(following.symbol ?? "") && !following.followsSpace
+        guard let word = current.word, !isExpression,
+            let declaration = StatementDeclaration.all.first(where: { $0.name == word })
+        else {
+            return Statement(kind: .pipeline(try parsePipeline(allowsEffect: true)), span: start.through(previousSpan))
+        }
+        advance()
+        do {
+            return Statement(kind: try declaration.parse(self), span: start.through(previousSpan))
+        } catch var diagnostic as Diagnostic where diagnostic.hints.isEmpty {
+            diagnostic.hints = ["write \(declaration.topic.usage); `@\(word)` is a collection of that name"]
+            throw diagnostic
+        }
+    }
+
+    fileprivate func parseVariable() throws -> String {
+        guard case .variable(let name) = current.kind else {
+            throw expected("a variable", hint: "a variable's name starts with `$`: $\(current.name ?? "x")")
+        }
+        advance()
+        return name
+    }
+
+    fileprivate func parseCollection() throws -> String {
+        _ = take("@")
+        offer(.collection)
+        return try parseNameOrString("a collection's name")
+    }
+
+    fileprivate func parseOptionalCollection() throws -> String? {
+        isAtEnd ? nil : try parseCollection()
+    }
+
+    fileprivate func parseListing(_ listing: Listing) throws -> Statement.Kind {
+        .pipeline(
+            try parseStages(after: Expression(.listing(listing, isKeyword: true), previousSpan), allowsEffect: true))
+    }
+
+    fileprivate func parseConditional() throws -> Statement.Kind {
+        var branches = [(condition: try parseExpression(), body: try parseBlock())]
+        while !current.startsLine, take("else") {
+            guard take("if") else { return .conditional(branches, otherwise: try parseBlock()) }
+            branches.append((try parseExpression(), try parseBlock()))
+        }
+        return .conditional(branches, otherwise: [])
+    }
+
+    fileprivate func parseRelation() throws -> Statement.Kind {
+        let source = try parseFieldName(requiresPath: true)
+        try expect("to")
+        let target = try parseFieldName(requiresPath: false)
+        guard take("on") else { return .relate(source, to: target, .warn) }
+        try expect("delete")
+        return .relate(source, to: target, try expectChoice("a rule"))
+    }
+}

@@ -1,0 +1,53 @@
+import DocCore
+
+package struct Token {
+    package enum Kind {
+        /// A name or keyword; which one depends on its place.
+        case word(String)
+        /// A name in backticks, which is never a keyword.
+        case quotedName(String)
+        case variable(String)
+        case number(Bytes)
+        case string([StringPart])
+        case symbol(String)
+        /// The end of the text, or of a statement's last line.
+        case end
+    }
+
+    package enum StringPart {
+        case text(Bytes)
+        case code([Token])
+    }
+
+    package var kind: Kind
+    package var range: Range<Int>
+    /// The first token on its line.
+    var startsLine: Bool = false
+    var followsSpace: Bool = false
+    /// The indentation of its line.
+    package var indent: Int = 0
+
+    package var word: String? {
+        if case .word(let word) = kind { word } else { nil }
+    }
+
+    package var name: String? {
+        if case .quotedName(let name) = kind { name } else { word }
+    }
+
+    var symbol: String? {
+        if case .symbol(let symbol) = kind { symbol } else { nil }
+    }
+
+    /// The text of a keyword or symbol.
+    package var spelling: String? { word ?? symbol }
+
+    /// The text of a string with no interpolation.
+    var plainString: Bytes? {
+        if case .string(let parts) = kind, parts.count == 1, case .text(let text) = parts[0] { text } else { nil }
+    }
+
+    var isEnd: Bool {
+        if case .end = kind { true } else { false }
+    }
+}

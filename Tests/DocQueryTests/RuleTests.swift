@@ -1,0 +1,107 @@
+import Testing
+
+@testable import DocCore
+@testable import DocEngine
+@testable import DocFiles
+@testable import DocPlan
+
+/// Each rule, by the plan before it and after.
+struct RuleTests {
+    /// The plan's actions. `text` is a statement's pipeline, or with `isSubquery` the one in its last stage.
+    private func actions(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> [String] {
+        let scratch = try Scratch.withExamples()
+        let catalog = Catalog(
+            workspace: Workspace(folder: scratch.folder.path, options: SessionOptions(), monitor: Monitor()))
+        guard case .pipeline(var pipeline) = try Session.parseWhole(Script(name: "t", text: text))[0].kind else {
+            return []
+        }
+        if isSubquery, case .pipeline(let inner) = pipeline.stages.last?.expressions[0].kind { pipeline = inner }
+        let compiler = Compiler(Context(catalog: catalog, variables: [:], expressions: [], checksWholeFiles: false))
+        return try compiler.bind(pipeline, repeats: isSubquery).rewritten(by: rules).steps { scan in
+            (
+                "scan" + (scan.lookup.map { " offering \($0.path)" } ?? "")
+                    + (scan.offersCount ? " offering the count" : ""), false
+            )
+        }.map(\.action)
+    }
+
+    /// The steps that the rule changes, as they are afterwards.
+    private func changes(by rule: Rule, in text: String, isSubquery: Bool = false) throws -> [String] {
+        let before = try actions(of: text, after: [], isSubquery: isSubquery)
+        return try actions(of: text, after: [rule], isSubquery: isSubquery).filter { !before.contains($0) }
+    }
+
+    @Test func aPlanHasAStepForEachStage() throws {
+        #expect(
+            try actions(of: "users where isActive sort age limit 2", after: []) == [
+                "scan", "keeps the documents that pass, on every core", "sorts in memory, on every core",
+                "stops after that many",
+            ])
+    }
+
+    @Test func useIndex() throws {
+        #expect(try changes(by: .useIndex, in: "users where age > 1 where 2 == a.b") == [#"scan offering ["a", "b"]"#])
+        for text in ["users where id == age", "users limit 3 where id == 1", "users where position() < 3 and id == 1"] {
+            #expect(try changes(by: .useIndex, in: text) == [])
+        }
+    }
+
+    @Test func countShortcut() throws {
+        #expect(try changes(by: .countShortcut, in: "users count") == ["scan offering the count"])
+        for text in ["users count by age", "users where isActive count"] {
+            #expect(try changes(by: .countShortcut, in: text) == [])
+        }
+    }
+
+    @Test func keepTop() throws {
+        #expect(
+            try changes(by: .keepTop, in: "users sort age get name skip 1 limit 2") == [
+                "sorts, holding only the documents that `limit` can reach, on every core"
+            ])
+        for text in ["users sort age where isActive limit 2", "users sort age skip 1", "users sort age last"] {
+            #expect(try changes(by: .keepTop, in: text) == [])
+        }
+    }
+
+    @Test func pruneFields() throws {
+        #expect(
+            try changes(by: .pruneFields, in: "users sort age where isActive get name") == [
+                "sorts in memory, holding only isActive and name, on every core"
+            ])
+        #expect(
+            try changes(by: .pruneFields, in: "users group age get count") == [
+                "groups without keeping `items`, on every core"
+            ])
+        #expect(
+            try changes(by: .pruneFields, in: "users group age get items.name") == [
+                "groups, keeping only name of `items`, on every core"
+            ])
+        for text in ["users sort age", "users sort age get keys(this)", "users group age"] {
+            #expect(try changes(by: .pruneFields, in: text) == [])
+        }
+    }
+
+    @Test func hashSubquery() throws {
+        #expect(
+            try actions(
+                of: "authors get (@posts where likes > 1 where authorId == ^.id count)", after: [.hashSubquery],
+                isSubquery: true) == [
+                    "scan", "keeps the documents that pass, on every core",
+                    "the rows so far go once into a hash index, which answers for each outer document",
+                    "keeps the documents that pass",
+                    "keeps a count",
+                ])
+        for text in ["authors get (@posts where authorId > ^.id)", "users get (friends where id == ^.id)"] {
+            #expect(try changes(by: .hashSubquery, in: text, isSubquery: true) == [])
+        }
+    }
+
+    @Test(arguments: [
+        ("users where age > max(@users.age) get name count", 3), ("users where position() > 1 count", 0),
+        ("users get name where this == env(this) count", 1), ("users where (@posts where id == ^.age) count", 0),
+        ("users where (friends where name == ^.name) limit 1 count", 1), ("users.age count", 0),
+    ])
+    func whatRunsOnEveryCoreFollowsFromThePlan(text: String, stepCount: Int) throws {
+        #expect(try actions(of: text, after: Rule.allCases).count { $0.hasSuffix("on every core") } == stepCount)
+    }
+}

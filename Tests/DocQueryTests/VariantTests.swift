@@ -1,0 +1,52 @@
+import Testing
+
+@testable import DocCore
+@testable import DocPlan
+
+/// No answer, warning or error depends on a rule or on how a scan is divided.
+struct VariantTests {
+    struct Variant: CustomTestStringConvertible {
+        var rules = Rule.allCases
+        var split: (chunkSize: Int, threadCount: Int)?
+
+        var testDescription: String {
+            "without \(Rule.allCases.filter { !rules.contains($0) }), split \(split.map { "\($0)" } ?? "as usual")"
+        }
+    }
+
+    /// With chunks of a few bytes, even a case's small files are read in parallel.
+    static let variants =
+        Rule.allCases.map { rule in Variant(rules: Rule.allCases.filter { $0 != rule }) } + [
+            Variant(rules: []), Variant(split: (7, 1)), Variant(split: (7, 4)), Variant(rules: [], split: (40, 2)),
+        ]
+
+    private static let usual = LanguageCase.all.map { try? transcript(of: $0, in: Variant(), poisonsWindows: false) }
+
+    private static func transcript(of languageCase: LanguageCase, in variant: Variant, poisonsWindows: Bool) throws
+        -> String
+    {
+        var tuning = ScanTuning()
+        (tuning.split, tuning.poisonsWindows) = (variant.split, poisonsWindows)
+        let scratch = try Scratch(languageCase.files)
+        return try languageCase.transcript(in: scratch, monitor: Monitor(tuning: tuning)) { $0.rules = variant.rules }
+            .substituting(scratch.root.path, with: "")
+    }
+
+    @Test(arguments: variants)
+    func everyCaseAgrees(variant: Variant) throws {
+        for (languageCase, usual) in zip(LanguageCase.all, Self.usual) {
+            let transcript = try Self.transcript(of: languageCase, in: variant, poisonsWindows: true)
+            #expect(transcript == usual, "\(languageCase.testDescription): \(languageCase.statements)")
+        }
+    }
+
+    @Test func aPoisonedWindowShowsWhatStillBorrowsFromIt() throws {
+        let chunk = Chunk(
+            text: JSONText(name: "t", content: MemoryContent(Bytes("12")), isStrict: false),
+            container: .sequence(from: 0))
+        try chunk.read(from: 0, until: 2)
+        let borrowed = chunk.bytes(0..<2)
+        chunk.poisonWindow()
+        withExtendedLifetime(chunk) { #expect(borrowed.string == "??") }
+    }
+}
