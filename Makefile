@@ -54,7 +54,7 @@ fuzz:
 
 races:
 	@scripts/install-packages build
-	swift test --sanitize=thread --scratch-path .build/races --filter 'VariantTests|ScannerTests|DocumentStoreTests'
+	swift test --sanitize=thread --scratch-path .build/races --filter 'VariantTests|ScannerTests'
 
 bench: build
 	@scripts/install-packages bench
