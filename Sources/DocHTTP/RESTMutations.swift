@@ -83,7 +83,7 @@ final class RESTMutations: MutationBatch, DeferredWrite {
         let keyField = inserted.isEmpty ? nil : try keyField()
         // A new document with the key of one that goes is a change of that one.
         let additions = try inserted.map { new in
-            guard let key, let value = new.value(at: key.member.map { Bytes($0) }),
+            guard let key, let value = key.value(in: new),
                 let position = positions.items(under: [Hashing.hash(value)]).first(where: { position in
                     deleted[position].flatMap { key.value(of: $0) }.map { Equality.loose.holds($0, value) } == true
                 }), let old = deleted[position].take()
@@ -97,7 +97,7 @@ final class RESTMutations: MutationBatch, DeferredWrite {
     }
 
     private func keyField() throws -> RESTCall.KeyField? {
-        guard let key, key.member.count == 1 else { return nil }
+        guard let key, key.member.count == 1, key.parts.isEmpty else { return nil }
         var field: RESTCall.KeyField?
         try table.scan { row in
             field = RESTCall.KeyField(name: key.member[0], isText: key.value(of: row)?.kind == .string)

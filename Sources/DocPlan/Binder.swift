@@ -10,14 +10,16 @@ package struct Binder {
         self.collection = collection
     }
 
-    package func bind(_ pipeline: Pipeline, in setting: Plan.Setting) throws -> Plan {
+    package func bind(_ pipeline: Pipeline, in setting: Plan.Setting, takesDocuments: Bool = false) throws -> Plan {
         let nodes = pipeline.stages.enumerated().map { Plan.Node(id: $0, stage: $1) }
-        return Plan(pipeline: pipeline, setting: setting, start: try start(of: pipeline), nodes: nodes)
+        return Plan(
+            pipeline: pipeline, setting: setting,
+            start: try start(of: pipeline, takesDocuments: takesDocuments || !nodes.isEmpty), nodes: nodes)
     }
 
-    private func start(of pipeline: Pipeline) throws -> Plan.Start {
+    private func start(of pipeline: Pipeline, takesDocuments: Bool) throws -> Plan.Start {
         // With no stage to take them one by one, an object's members stay together.
-        if let found = try collection(pipeline.source, pipeline.stages.isEmpty ? .never : .byIDUnlessEmpty) {
+        if let found = try collection(pipeline.source, takesDocuments ? .byIDUnlessEmpty : .never) {
             return .scan(Plan.Scan(target: .collection(found)))
         }
         if case .from(let clause) = pipeline.source.kind { return .scan(Plan.Scan(target: .clause(clause))) }

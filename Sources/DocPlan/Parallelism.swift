@@ -19,7 +19,9 @@ extension Plan {
         var count = 0
         // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
         for stage in stages {
-            guard runsOnWorkers(stage), Dependencies(of: stages[...count]).isDisjoint(with: [.outer, .position]) else {
+            guard runsOnWorkers(stage),
+                Dependencies(of: stages[...count]).isDisjoint(with: [.outer, .position, .parameter])
+            else {
                 break
             }
             switch stage.traits.work {

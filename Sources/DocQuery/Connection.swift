@@ -69,7 +69,7 @@ final class Connection {
     private func withStatements<Result>(
         _ text: String, _ variables: [String: Value], _ body: ([Statement]) throws -> Result
     ) throws -> Result {
-        let statements = try Session.parseWhole(Script(name: "statements", text: text))
+        let statements = try session.parseWhole([Script(name: "statements", text: text)])
         defer { (session.variables, session.reported) = ([:], []) }
         for (name, value) in variables { session.set(name.hasPrefix("$") ? String(name.dropFirst()) : name, to: value) }
         do { return try body(statements) } catch is ExitRequest { throw Diagnostic("`exit` stopped the statements") }
@@ -142,10 +142,10 @@ final class Connection {
         var keys = ValueSet(.loose)
         var cleared: [String: [Value]] = [:]
         for (value, nilFields) in encoded.reversed() {
-            guard let own = value.value(at: key.member.map { Bytes($0) }), keys.insert(own).isNew else { continue }
+            guard let own = key.value(in: value), keys.insert(own).isNew else { continue }
             for field in nilFields { cleared[field, default: []].append(own) }
         }
-        let keyPath = key.path.isEmpty ? "key()" : Names.path(key.path)
+        let keyPath = key.path.isEmpty ? "key()" : key.parts.isEmpty ? key.label : "[\(key.label)]"
         for (field, keys) in cleared {
             let statement =
                 "\(name) where \(keyPath) in $keys and type(this[$field] ?? null) != \"null\" unset this[$field]"

@@ -1,7 +1,6 @@
 import DocCore
 import DocEngine
 import DocLibc
-import DocSyntax
 
 /// One run of the program, from its arguments to its exit status.
 struct Shell {
@@ -32,11 +31,15 @@ struct Shell {
             return ExitStatus.success
         }
         guard let scripts = try readScripts() else {
-            return try Prompt(session: openSession(for: nil), console: console).run()
+            let session = try openSession(isInteractive: true)
+            try session.load(invocation.sources)
+            return try Prompt(session: session, console: console).run()
         }
         ProcessSetup.cancelOnTermination()
-        let statements = try scripts.flatMap(Session.parseWhole)
-        let session = try openSession(for: statements)
+        let session = try openSession(isInteractive: false)
+        let statements = try session.parseWhole(scripts)
+        session.mayCreateLoadedFiles = statements.contains(where: \.mayCreateFiles)
+        try session.load(invocation.sources)
         var status = ExitStatus.success
         do {
             for statement in statements {
@@ -64,19 +67,18 @@ struct Shell {
         return [try Script.read(descriptor: STDIN_FILENO, name: "standard input", monitor: console.monitor)]
     }
 
-    /// `statements` is nil for the prompt.
-    private func openSession(for statements: [Statement]?) throws -> Session {
+    private func openSession(isInteractive: Bool) throws -> Session {
         var options = invocation.options
         options.format = invocation.format ?? (console.output.isTerminal ? .table : .json)
-        options.isInteractive = statements == nil
-        options.mayCreateLoadedFiles = statements?.contains(where: \.mayCreateFiles) ?? true
+        options.isInteractive = isInteractive
         options.readsStandardInput = invocation.scriptPath != nil || !invocation.texts.isEmpty
+        options.hasPipedInput =
+            options.readsStandardInput && (try? FileStatus(descriptor: STDIN_FILENO))?.isDevice == false
         options.textWidth = { [output = console.output] in output.size?.columns ?? 80 }
         console.isInteractive = options.isInteractive
         let session = try Session(
             folder: invocation.store ?? ".", options: options, monitor: console.monitor, host: console)
         try session.readStoreFile()
-        try session.load(invocation.sources)
         for (name, value) in invocation.variables { session.set(name, to: value) }
         return session
     }

@@ -39,6 +39,15 @@ extension Parser {
         if let notes, current.word == CursorNotes.word { notes.note(expectation()) }
     }
 
+    /// Parses what is worked out on the results of the stage that is being read.
+    package func after<Result>(_ stage: Stage, _ parse: () throws -> Result) rethrows -> Result {
+        guard let notes, case .results(let pipeline) = notes.frames.last else { return try parse() }
+        notes.frames[notes.frames.count - 1] = .results(
+            Pipeline(source: pipeline.source, stages: pipeline.stages + [stage]))
+        defer { notes.frames[notes.frames.count - 1] = .results(pipeline) }
+        return try parse()
+    }
+
     func within<Result>(_ frame: @autoclosure () -> CursorNotes.Frame, _ parse: () throws -> Result) rethrows -> Result
     {
         notes?.frames.append(frame())

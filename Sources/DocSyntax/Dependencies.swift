@@ -10,6 +10,8 @@ package struct Dependencies: OptionSet {
     package static let position: Dependencies = Dependencies(rawValue: 4)
     /// It differs each time.
     package static let chance: Dependencies = Dependencies(rawValue: 8)
+    /// A parameter of the function that it is the definition of.
+    package static let parameter: Dependencies = Dependencies(rawValue: 16)
 
     package init(rawValue: Int) {
         self.rawValue = rawValue
@@ -19,6 +21,7 @@ package struct Dependencies: OptionSet {
         switch expression.kind {
         case _ where expression.readsWholeDocument: self = .document
         case .outer: self = .outer
+        case .parameter: self = .parameter
 
         case .pipeline(let pipeline):
             self = Dependencies(of: pipeline.source).union(Dependencies(of: pipeline.stages[...]).seenFromOutside)
@@ -42,13 +45,14 @@ package struct Dependencies: OptionSet {
                 formUnion(Dependencies(of: expression).subtracting(hasHolder ? .outer : []))
             }
             for expression in stage.traits.perRun { formUnion(Dependencies(of: expression)) }
+            if stage.traits.isVolatile { insert(.chance) }
             hasHolder = stage.leavesHolder(had: hasHolder)
         }
     }
 
     /// What an inner expression's dependencies mean for the expression around it.
     private var seenFromOutside: Dependencies {
-        intersection(.chance).union(contains(.outer) ? .document : [])
+        intersection([.chance, .parameter]).union(contains(.outer) ? .document : [])
     }
 
     /// The top-level fields that an expression reads of its document; nil if it may need all of it.
@@ -145,7 +149,7 @@ package struct Dependencies: OptionSet {
 }
 
 extension Expression {
-    fileprivate var readsWholeDocument: Bool {
+    var readsWholeDocument: Bool {
         switch kind {
         case .this, .referrers: true
         default: functionTraits.contains(.readsDocument)

@@ -12,6 +12,8 @@ package final class Expression: Sendable {
         /// `^`
         case outer
         case variable(String)
+        /// Of the function whose definition this is, by its position.
+        case parameter(Int)
         case collection(String)
         /// A list that docshell makes. Except at a statement's start, a collection of its name comes first.
         case listing(Listing, isKeyword: Bool)
@@ -93,6 +95,11 @@ package struct PathStep: Sendable {
         case arrow
         /// `{…}` after an arrow.
         case projection(Expression)
+        /// `..name`: the members of that name at any depth.
+        case descendants(String)
+        /// `.*`
+        case values
+        case slice(from: Expression?, to: Expression?)
     }
 
     package let kind: Kind
@@ -105,6 +112,14 @@ package struct PathStep: Sendable {
 
     package var fieldName: String? {
         if case .field(let name) = kind { name } else { nil }
+    }
+
+    /// Whether it leads to one place in the same document, which a write could change.
+    package var isPlain: Bool {
+        switch kind {
+        case .field, .index: true
+        case .arrow, .projection, .descendants, .values, .slice: false
+        }
     }
 
     package var isArrow: Bool {

@@ -47,13 +47,13 @@ extension Parser {
 
     private func parseComparison() throws -> Expression {
         let left = try parseCoalescing()
+        if let spelled = try parseSQLComparison(of: left) { return spelled }
         guard let comparison = takeComparison() else { return left }
         if comparison != .in, comparison != .notIn { offer(.value(comparedWith: left)) }
-        let isInParentheses = current.symbol == "("
+        let takesList = (comparison == .in || comparison == .notIn) && current.symbol == "("
+        listStart = takesList ? current.range.lowerBound : listStart
         var right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()
-        if comparison == .in || comparison == .notIn, isInParentheses, let value = right.literal, !value.isList,
-            !value.isObject
-        {
+        if takesList, let value = right.literal, !value.isList, !value.isObject {
             right = Expression(.literal(.list([value])), right.span)
         }
         guard notes != nil || takeComparison() == nil else {
@@ -61,6 +61,30 @@ extension Parser {
                 "comparisons do not chain", at: previousSpan, hint: "join them with `and`: 1 < n and n < 5")
         }
         return Expression(.comparison(comparison, left, right), left.span.through(previousSpan))
+    }
+
+    /// `is [not] null` and `[not] between A and B`; nil if neither comes next.
+    private func parseSQLComparison(of left: Expression) throws -> Expression? {
+        if current.word == "is", following.word == "null" || following.word == "not" {
+            advance()
+            let comparison: Comparison = take("not") ? .notEqual : .equal
+            try expect("null")
+            return Expression(
+                .comparison(comparison, left, Expression(.literal(.null), previousSpan)),
+                left.span.through(previousSpan))
+        }
+        let isNegated = current.word == "not" && following.word == "between"
+        if isNegated { advance() }
+        guard current.word == "between" else { return nil }
+        advance(continuing: true)
+        let low = try parseCoalescing()
+        try expect("and", continuing: true)
+        let (high, span) = (try parseCoalescing(), left.span.through(previousSpan))
+        let tests = [
+            Expression(.comparison(isNegated ? .less : .greaterOrEqual, left, low), left.span.through(low.span)),
+            Expression(.comparison(isNegated ? .greater : .lessOrEqual, left, high), low.span.through(high.span)),
+        ]
+        return Expression(isNegated ? .or(tests) : .and(tests), span)
     }
 
     private func takeComparison() -> Comparison? {
@@ -112,15 +136,19 @@ extension Parser {
                 throw failure("the path has more than \(Limits.dataNesting.grouped) steps")
             }
             let start = currentSpan
-            if take(".") {
+            if current.symbol == ".", following.symbol == "." || following.symbol == "*", !following.followsSpace {
+                advance()
+                let isDeep = current.symbol == "."
+                advance()
+                steps.append(
+                    PathStep(
+                        kind: isDeep ? .descendants(try parseMemberName("a field's name")) : .values,
+                        span: start.through(previousSpan)))
+            } else if take(".") {
                 offer(.member(of: root.appending(steps)))
                 steps.append(PathStep(kind: .field(try parseMemberName("a field's name")), span: previousSpan))
             } else if current.symbol == "[", !current.followsSpace {
-                let index = try bracketed(until: "]", parseExpression)
-                steps.append(
-                    PathStep(
-                        kind: index.literal?.string.map { .field($0) } ?? .index(index),
-                        span: start.through(previousSpan)))
+                steps.append(PathStep(kind: try bracketed(until: "]", parseIndex), span: start.through(previousSpan)))
             } else if take("->", continuing: true) {
                 steps.append(PathStep(kind: .arrow, span: start))
                 offer(.member(of: root.appending(steps)))
@@ -136,6 +164,28 @@ extension Parser {
                 return steps.isEmpty ? root : Expression(root.appending(steps).kind, root.span.through(previousSpan))
             }
         }
+    }
+
+    private func parseIndex() throws -> PathStep.Kind {
+        let index = current.symbol == ":" ? nil : try parseExpression()
+        if let index, current.symbol != ":" { return index.literal?.string.map { .field($0) } ?? .index(index) }
+        advance()
+        return .slice(from: index, to: current.symbol == "]" ? nil : try parseExpression())
+    }
+
+    /// A pipeline; or directly after `in`, a list.
+    private func parseParenthesized() throws -> Expression.Kind {
+        let mayBeList = listStart == current.range.lowerBound
+        return try bracketed(until: ")") {
+            let pipeline = try parsePipeline(allowsEffect: false)
+            guard mayBeList, pipeline.stages.isEmpty, take(",") else { return pipeline.expression.kind }
+            return Self.list(of: try [pipeline.source] + parseCommaSeparated(parseExpression))
+        }
+    }
+
+    private static func list(of elements: [Expression]) -> Expression.Kind {
+        let literals = elements.compactMap(\.literal)
+        return literals.count == elements.count ? .literal(.list(literals)) : .list(elements)
     }
 
     /// A name after a dot, where keywords and names that start with `$` are fine.
@@ -167,6 +217,8 @@ extension Parser {
         case .word("this"): throw failure("`this` has no document here", hint: "it is for the expressions of a stage")
         case .word("not"): throw expected("a value", hint: "put `not …` in parentheses")
         case .word(let name) where following.symbol == "(" && !following.followsSpace: return try parseCall(name)
+        case .word(let name) where definition?.parameters.contains(name) == true:
+            kind = .parameter(definition?.parameters.firstIndex(of: name) ?? 0)
         case .word(let name):
             kind =
                 Listing(rawValue: name).flatMap {
@@ -178,9 +230,7 @@ extension Parser {
             advance()
             offer(.collection)
             return Expression(.collection(try expectName("a collection's name")), start.through(previousSpan))
-        case .symbol("("):
-            let pipeline = try bracketed(until: ")") { try parsePipeline(allowsEffect: false) }
-            return Expression(pipeline.expression.kind, start.through(previousSpan))
+        case .symbol("("): return Expression(try parseParenthesized(), start.through(previousSpan))
         case .symbol("["): return try parseList()
         case .symbol("{"): return try parseObject()
         default: throw expected("a value")
@@ -206,7 +256,7 @@ extension Parser {
     }
 
     /// Items between brackets, with an optional comma after the last.
-    private func parseItems<Item>(until closer: String, _ parseItem: (_ earlier: [Item]) throws -> Item) throws
+    func parseItems<Item>(until closer: String, _ parseItem: (_ earlier: [Item]) throws -> Item) throws
         -> [Item]
     {
         try bracketed(until: closer) {
@@ -222,9 +272,7 @@ extension Parser {
     private func parseList() throws -> Expression {
         let start = currentSpan
         let elements = try parseItems(until: "]") { _ in try parseExpression() }
-        let literals = elements.compactMap(\.literal)
-        return Expression(
-            literals.count == elements.count ? .literal(.list(literals)) : .list(elements), start.through(previousSpan))
+        return Expression(Self.list(of: elements), start.through(previousSpan))
     }
 
     private func parseObject() throws -> Expression {
@@ -252,44 +300,9 @@ extension Parser {
             return (named(name), try parseExpression())
         }
         let value = try parsePostfix()
-        guard let name = value.naturalName else { throw expected("`:`") }
+        let parameter = if case .parameter = value.kind { value.span.text } else { String?.none }
+        guard let name = value.naturalName ?? parameter else { throw expected("`:`") }
         return (named(name), value)
-    }
-
-    private func parseCall(_ name: String) throws -> Expression {
-        let start = currentSpan
-        guard let signature = functions.first(where: { $0.name == name }) else {
-            let near = name.nearest(among: functions.map(\.name)).map { "did you mean `\($0)`?" }
-            throw failure(
-                "there is no function `\(name)`",
-                hint: Habits.hint(forFunction: name) ?? near ?? "`help functions` lists them")
-        }
-        advance()
-        if signature.traits.contains(.takesFieldName) {
-            let field = try bracketed(until: ")") { try parseFieldName(requiresPath: true) }
-            return Expression(.referrers(field), start.through(previousSpan))
-        }
-        let arguments: [Expression] = try parseItems(until: ")") { earlier in
-            let parse = { try self.parsePipeline(allowsEffect: false).expression }
-            guard earlier.count == 1, signature.traits.contains(.iterates) else { return try parse() }
-            return try within(.elements(earlier[0])) { try reading(fields: true, parse) }
-        }
-        let span = start.through(previousSpan)
-        let counts = signature.argumentCounts
-        guard counts.contains(arguments.count) else {
-            let wanted =
-                counts.count == 1
-                ? counts.lowerBound.counted("argument") : "\(counts.lowerBound) or \(counts.upperBound) arguments"
-            let hint =
-                StatementDeclaration.all.contains { $0.name == name } && current.symbol == "{"
-                ? "the statement has a space after `\(name)`" : "write \(signature.usage)"
-            throw Diagnostic.syntax("`\(name)` takes \(wanted), not \(arguments.count)", at: span, hint: hint)
-        }
-        if signature.traits.contains(.takesPath), arguments[0].pathSteps?.last == nil {
-            throw Diagnostic.syntax(
-                "`\(name)` takes a path", at: arguments[0].span, hint: "write \(name)(name), or \(name)(this[$name])")
-        }
-        return Expression(.call(signature, arguments), span)
     }
 
     /// `C`, `C.field` or `C.a.b`.

@@ -29,24 +29,63 @@ package final class FunctionSignature: Sendable {
         package static let takesFieldName: Traits = Traits(rawValue: 1 << 9)
         /// It makes one value of a list.
         package static let folds: Traits = Traits(rawValue: 1 << 10)
+        /// It has a meaning only in `window`.
+        package static let needsWindow: Traits = Traits(rawValue: 1 << 11)
+        /// `asc` or `desc` may follow its argument. The parser adds whether it was `desc` as another.
+        package static let takesDirection: Traits = Traits(rawValue: 1 << 12)
+        /// Its first argument is a call of an aggregate.
+        package static let takesAggregate: Traits = Traits(rawValue: 1 << 13)
+        /// Any number of further arguments may follow.
+        package static let takesMore: Traits = Traits(rawValue: 1 << 14)
+        /// A script that `run` reaches may define it; the parser knows nothing of it.
+        package static let isUnresolved: Traits = Traits(rawValue: 1 << 15)
     }
 
     package let name: String
     package let traits: Traits
+    /// What a call of it stands for in `summarize` and `window`.
+    package let aggregate: Aggregate?
+    /// Of a function that a script has defined.
+    package let body: Expression?
     private let required: [String]
     private let optional: [String]
 
-    package init(_ name: String, _ required: String..., optional: [String] = [], traits: Traits = []) {
+    package convenience init(
+        _ name: String, _ required: String..., optional: [String] = [], traits: Traits = [], aggregate: Aggregate? = nil
+    ) {
+        self.init(name: name, required: required, optional: optional, traits: traits, aggregate: aggregate, body: nil)
+    }
+
+    package convenience init(defining name: String, parameters: [String], as body: Expression) {
+        var traits: Traits = Dependencies(of: body).contains(.chance) ? .isVolatile : []
+        body.forEachDescendant { part in
+            traits.formUnion(part.functionTraits.intersection([.readsEnvironment, .staysOnOneThread]))
+            switch part.kind {
+            case .collection, .listing, .from, .referrers, .pipeline, .path: traits.insert(.staysOnOneThread)
+            default: break
+            }
+        }
+        self.init(name: name, required: parameters, optional: [], traits: traits, aggregate: nil, body: body)
+    }
+
+    private init(
+        name: String, required: [String], optional: [String], traits: Traits, aggregate: Aggregate?, body: Expression?
+    ) {
         self.name = name
         self.required = required
         self.optional = optional
         self.traits = traits
+        self.aggregate = aggregate
+        self.body = body
     }
 
-    var argumentCounts: ClosedRange<Int> { required.count...required.count + optional.count }
+    package var argumentCounts: ClosedRange<Int> {
+        required.count...(traits.contains(.takesMore) ? .max : required.count + optional.count)
+    }
 
     /// Such as `substring(s, start[, length])`.
     package var usage: String {
+        let required = required + (traits.contains(.takesMore) ? ["…"] : [])
         let rest = optional.enumerated().map { "[" + ($0 == 0 && required.isEmpty ? "" : ", ") + $1 }
         return
             "\(name)(\(required.joined(separator: ", "))\(rest.joined())\(String(repeating: "]", count: rest.count)))"

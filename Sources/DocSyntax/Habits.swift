@@ -8,14 +8,17 @@ package enum Habits {
         "offset": "write `skip N`", "top": "write `sort`, then `limit`: sort n desc limit 3", "take": "write `limit N`",
         "head": "write `limit N`",
         "having": "write `where` after the grouping: count by city where count > 1",
-        "join": "references resolve by themselves: posts select title, userId->name",
+        "inner": "write `join`", "right": "start from the other collection, and write `left join`",
+        "outer": "write `left join`",
+        "summarise": "write `summarize`", "aggregate": "write `summarize`",
+        "over": "write `window`, as in window r: rank(n desc) by city",
         "like": "write `~`, `startswith`, `endswith` or `matches`", "ilike": "write `~`, which ignores case",
-        "is": "write `== null` or `!= null`", "between": "write both comparisons: age >= 20 and age <= 30",
-        "as": "a name comes first, with a colon: select years: age", "set": "write `update`, as in update age = 30",
+        "is": "`is` goes before `null` or `not null`; otherwise write `==`",
+        "set": "write `update`, as in update age = 30",
         "map": "write `get E` or `select …`, which apply to each document", "length": "write `count`",
         "unique": "write `distinct E`", "unique_by": "write `distinct by E`",
         "find": "write `where`, as in users where age > 30",
-        "keys": "`keys` is a function: get keys(this)", "reverse": "write `sort position() desc`",
+        "keys": "`keys` is a function: get keys(this)",
         "remove": "write `delete` for documents, or `unset` for fields",
         "del": "write `without PATH`, or `unset PATH` to save it",
         "add": "write `sum E`, or `insert` for a new document", "mean": "write `avg E`", "average": "write `avg E`",
@@ -28,7 +31,10 @@ package enum Habits {
         "ascii_downcase": "lower(s)", "lowercase": "lower(s)", "ascii_upcase": "upper(s)", "uppercase": "upper(s)",
         "contains": "text contains \"x\"", "startswith": "text startswith \"x\"", "endswith": "text endswith \"x\"",
         "test": "text matches \"pattern\"", "to_entries": "entries(object)", "from_entries": "object(entries)",
-        "unique": "distinct(list)", "strftime": "format(date, pattern)", "mean": "avg(list)", "average": "avg(list)",
+        "unique": "distinct(list)", "strftime": "format(date, pattern)", "mean": "avg(list)",
+        "gsub": "sub(s, pattern, new)", "regexp_replace": "sub(s, pattern, new)", "ln": "log(x)", "power": "pow(x, y)",
+        "date_trunc": "trunc(d, unit)", "lpad": "pad(s, width, fill)", "array_agg": "list(E)", "stdev": "stddev(E)",
+        "average": "avg(list)",
         "select": "users where E", "map": "users get E", "sort": "(list sort this)", "exists": "has(field)",
     ]
 
@@ -86,8 +92,9 @@ package enum Habits {
         let described =
             words.starts(with: ["\\", "d"]) || words.starts(with: [".", "schema"])
             ? 2 : ["describe", "desc"].contains(words[0]) ? 1 : 0
+        let stage = described == 1 ? "describe" : "schema"
         if described > 0, line.count > described, let name = line[line.count - 1].name {
-            return ("SQL", "in docshell: \(Names.quoted(name)) schema")
+            return ("SQL", "in docshell: \(Names.quoted(name)) \(stage)")
         }
         if let top = words.firstIndex(of: "top"), top > 0, line.count > top + 3, words[top + 2] == "by",
             let name = line[top + 3].name
@@ -131,11 +138,10 @@ package enum Habits {
     /// A hint for a slip that shows in the tokens before the one that the parser did not expect.
     package static func hint(after earlier: ArraySlice<Token>, at token: Token) -> String? {
         let before = earlier.suffix(4).reversed().map { $0.spelling ?? "" } + ["", "", ""]
-        let isNumber = if case .number = token.kind { true } else { false }
+
         switch (before[0], token.symbol) {
-        case ("first", _) where isNumber: return "write `limit N`"
-        case ("last", _) where isNumber: return "write sort position() desc limit N"
         case ("first", "."), ("last", "."): return "write `\(before[0]) get FIELD`"
+        case ("(", "*") where before[1] == "count": return "in `summarize` write count(); as a stage it is `count`"
         case ("count", "(") where !token.followsSpace: return "as a stage it takes no brackets: users count"
         case ("count", "+"), ("count", "-"), ("count", "*"), ("count", "/"), ("count", ">"), ("count", "=="):
             return "a pipeline goes in parentheses here: (users count) \(token.symbol ?? "") …"
@@ -144,11 +150,9 @@ package enum Habits {
         case (_, "(") where token.followsSpace && earlier.last?.word != nil:
             return "a call has no space before its bracket"
         case (_, "(") where before[1] == ".": return "there are no methods: write lower(name), or name contains \"x\""
-        case (_, ",") where before[1] == "(" && before[2] == "in": return "a list goes in brackets: [1, 2]"
+
         case (_, ",") where before[1] == "limit": return "write skip N limit N"
-        case (_, ",") where before[1] == "distinct": return "for several fields, write distinct {a, b}"
-        case (_, ":") where before[1] == "[" && earlier.dropLast().last?.followsSpace == false && before[2] != "{":
-            return "for a part of a list, write (list skip 1 limit 2)"
+
         case ("]", ":"), (")", ":"): return #"a computed name is a string: {"\(name)": 1}"#
         case ("count", nil) where token.name != nil && token.word?.nearest(among: ["by", "chart", "export"]) == nil:
             return "for groups, write count by \(Names.quoted(token.name ?? ""))"

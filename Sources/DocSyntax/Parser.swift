@@ -6,7 +6,22 @@ package final class Parser {
     package static let tooDeep: String = "the statement nests more than \(Limits.statementNesting) levels deep"
 
     package let script: Script
-    package let functions: [FunctionSignature]
+    package private(set) var functions: [FunctionSignature]
+    /// Whether a statement that starts with a stage may read `input`.
+    let allowsPipedStart: Bool
+    /// Only a line end parts this statement from a query. A stage here has most likely lost its indentation, and
+    /// must not let that query, which may be a write, run without it.
+    var followsOpenPipeline: Bool = false
+    /// After a `run`, a function that is not known may have been defined by then.
+    var hasRunScript: Bool = false
+    /// Where the parenthesis after the latest `in` is, which may open a list.
+    var listStart: Int?
+    /// The function that is being defined.
+    package var definition: (name: String, parameters: [String])?
+    /// The calls that make sense only in `summarize` or `window`, until such a stage claims them.
+    var unplacedCalls: [Expression] = []
+    /// Whether a comma here ends a function's argument, so that no stage may take it for more of its own.
+    var isInArgument: Bool = false
     /// Whether a bare name is a field, and not a collection.
     private(set) var namesAreFields: Bool = false
 
@@ -24,15 +39,20 @@ package final class Parser {
     /// The innermost statement has looked at the error that is on its way out.
     private var isAdvised: Bool = false
 
-    private init(script: Script, functions: [FunctionSignature]) throws {
+    private init(script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false) throws {
+        self.allowsPipedStart = allowsPipedStart
         self.script = script
         self.functions = functions
         tokens = try Lexer.tokens(of: script)
     }
 
     /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`.
-    package static func parse(_ script: Script, functions: [FunctionSignature]) throws -> [Statement] {
-        let parser = try Parser(script: script, functions: functions)
+    /// Of functions with one name, the last counts.
+    package static func parse(
+        _ script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false, followsRun: Bool = false
+    ) throws -> [Statement] {
+        let parser = try Parser(script: script, functions: functions, allowsPipedStart: allowsPipedStart)
+        parser.hasRunScript = followsRun
         let statements = try parser.parseStatements()
         guard parser.tokens[parser.position].isEnd else { throw parser.failure("this `}` closes nothing") }
         return statements
@@ -44,6 +64,36 @@ package final class Parser {
         parser?.notes = notes
         _ = try? parser?.parseStatements()
         return notes
+    }
+
+    package func declare(_ function: FunctionSignature) {
+        functions.append(function)
+    }
+
+    /// Tries two readings from here. If the second succeeds the cursor is left after it, and otherwise the first
+    /// alone counts.
+    func either<First, Second>(_ first: () throws -> First, or second: () throws -> Second) throws -> (
+        first: Result<First, Diagnostic>, second: Second?
+    ) {
+        let start = (position, continues, unplacedCalls.count)
+        func rewind() {
+            (position, continues) = (start.0, start.1)
+            unplacedCalls.removeLast(unplacedCalls.count - start.2)
+        }
+        guard let other = try? second(), isAtEnd else {
+            rewind()
+            return (.success(try first()), nil)
+        }
+        let end = (position, continues, unplacedCalls)
+        defer { (position, continues, unplacedCalls) = end }
+        rewind()
+        do {
+            let usual = try first()
+            guard isAtEnd else { throw expected("the end of the statement") }
+            return (.success(usual), other)
+        } catch {
+            return (.failure(error as? Diagnostic ?? .syntax("the statement is not complete", at: currentSpan)), other)
+        }
     }
 
     // MARK: The cursor
@@ -144,7 +194,9 @@ package final class Parser {
         return try nested {
             advance()
             brackets += 1
-            defer { brackets -= 1 }
+            let wasInArgument = isInArgument
+            isInArgument = false
+            defer { (brackets, isInArgument) = (brackets - 1, wasInArgument) }
             let result = try parse()
             guard current.symbol == closer else {
                 let place = opener.excerpt
@@ -178,8 +230,10 @@ package final class Parser {
             if current.isEnd || current.symbol == "}" { return statements }
             statementIndent = current.indent
             let start = position
+            followsOpenPipeline = start > 0 && tokens[start - 1].symbol != ";" && statements.last?.endsInQuery == true
             do {
                 statements.append(try parseStatement())
+                try requireNoUnplacedCall()
                 let endsWithBlock =
                     tokens[position - 1].symbol == "}" && !statements[statements.count - 1].children.isEmpty
                 guard
@@ -238,5 +292,13 @@ package final class Parser {
         guard let word = current.word else { return nil }
         if word == "else" { return "`else` follows `}` on the same line" }
         return StageDeclaration.named(word) == nil ? nil : "a pipeline goes in parentheses here: (users \(word) …)"
+    }
+}
+extension Statement {
+    fileprivate var endsInQuery: Bool {
+        switch expressions.last?.kind {
+        case .pipeline, .collection, .from, .path, .variable: children.isEmpty
+        default: false
+        }
     }
 }

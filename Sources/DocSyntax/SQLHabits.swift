@@ -28,15 +28,16 @@ struct SQLHabits {
     }
 
     private func written(_ parts: String...) -> String {
-        let untranslated = words.first { ["join", "between", "as", "having"].contains($0) }.flatMap(
-            Habits.hint(forWord:))
-        return untranslated.map { "start with the collection's name, as in users where age > 30; " + $0 }
+        let untranslated = ["join": "… join C on a == C.b", "having": "… summarize n: count() by FIELD where n > 1"]
+        return words.lazy.compactMap { untranslated[$0] }.first.map {
+            "start with the collection's name, and go on in stages: " + $0
+        }
             ?? "in docshell: " + parts.filter { !$0.isEmpty }.joined(separator: " ")
     }
 
     private func hintForSelect(from: Int) -> String {
         if words.contains("group") {
-            return written(text(from + 1..<from + 2), "count by FIELD (or sum E by FIELD, or group FIELD)")
+            return written(text(from + 1..<from + 2), "summarize n: count(), total: sum(FIELD) by FIELD")
         }
         let rest = text(from + 1..<line.count)
         guard from > 4, words[2] == "(", words[from - 1] == ")", Aggregate(rawValue: words[1]) != nil else {
@@ -45,7 +46,11 @@ struct SQLHabits {
         }
         let argument = text(3..<from - 1)
         guard !words[3..<from - 1].contains(")") else {
-            return written(rest, "group all: 1 select max(items.FIELD), min(items.FIELD)")
+            return written(rest, "summarize", text(1..<from).substituting("(*)", with: "()"))
+        }
+        guard Aggregate(rawValue: words[1]).map([Aggregate.count, .sum, .avg, .median, .min, .max].contains) == true
+        else {
+            return written(rest, "summarize", text(1..<from))
         }
         guard words[1] == "count" else { return written(rest, words[1], argument) }
         return written(
@@ -77,7 +82,9 @@ struct SQLHabits {
             let tests = ["%\(core)%": "~", "\(core)%": "startswith", "%\(core)": "endswith", core: "=="]
             return (tests[pattern].map { "\($0) \(Value(core).brief)" } ?? "matches \"…\"", 2)
         }
-        let isKeyword = ["where", "and", "or", "not", "in", "limit", "asc", "desc", "null", "distinct"].contains(word)
+        let isKeyword = [
+            "where", "and", "or", "not", "in", "limit", "asc", "desc", "null", "distinct", "as", "between",
+        ].contains(word)
         return (["offset": "skip", "<>": "!="][word] ?? (isKeyword ? word : script.shownText(line[index].range)), 1)
     }
 }

@@ -11,6 +11,11 @@ package struct Stage: Sendable {
         case expand(Expansion)
         case distinct(Expression, DistinctOperator.Output)
         case aggregate(Aggregation, by: [NamedExpression])
+        case window(Calculation, by: [NamedExpression])
+        case join(Join)
+        /// What makes the documents into those of another collection.
+        case diff(Expression)
+        case search(Expression)
         case link(Link)
         case digest(Summary)
         case export(Expression, overwrites: Bool)
@@ -23,6 +28,10 @@ package struct Stage: Sendable {
         case skip(Expression)
         case first
         case last
+        case limitPerGroup(Expression, by: [NamedExpression])
+        case tail(Expression)
+        case sample(Expression)
+        case reverse
     }
 
     /// One value for each document.
@@ -38,6 +47,36 @@ package struct Stage: Sendable {
         /// Of the document, each with one element of the list at that path.
         case copies(Expression)
         case elements(Expression)
+        case fields(Unpivot)
+    }
+
+    package struct Unpivot: Sendable {
+        package let fields: [Expression]
+        /// The fields are those that stay.
+        package let isExcept: Bool
+        package let nameField: String
+        package let valueField: String
+    }
+
+    package struct Join: Sendable {
+        package enum Match: Sendable {
+            /// The one between the two collections.
+            case relation
+            case equalFields([Expression])
+            case condition(Expression)
+        }
+
+        package let other: Expression
+        package let name: String
+        package let keepsUnmatched: Bool
+        package let match: Match
+    }
+
+    /// Named expressions over aggregates or window functions.
+    package struct Calculation: Sendable {
+        package let items: [NamedExpression]
+        /// The outermost calls of those in the items.
+        package let calls: [Expression]
     }
 
     /// What each group comes to.
@@ -46,6 +85,9 @@ package struct Stage: Sendable {
         case items
         case count
         case one(Aggregate, of: Expression)
+        case several(Calculation)
+        /// A member for each value of the column. With no operand, it counts.
+        case pivot(column: Expression, Aggregate, of: Expression?)
     }
 
     /// From references to the documents that they name.
@@ -58,6 +100,7 @@ package struct Stage: Sendable {
     /// One description of all the documents.
     package enum Summary: Sendable {
         case schema(SchemaForm)
+        case describe
         case chart
     }
 
@@ -160,6 +203,8 @@ package struct StageTraits: Sendable {
     package private(set) var dropsHolder: Bool = false
     /// It uses what only the statement's own thread may, even inside a subquery.
     package private(set) var staysOnOneThread: Bool = false
+    /// Its results differ each time.
+    package private(set) var isVolatile: Bool = false
     /// What to do when it runs out of memory; nil if it holds little.
     package private(set) var memoryHint: String?
 
@@ -185,6 +230,40 @@ package struct StageTraits: Sendable {
         case .slice(.skip(let count)): self.init("passes over that many", .same, .inOrder, once: [count])
         case .slice(.first): self.init("stops at the first", .same, .inOrder)
         case .slice(.last): self.init("keeps the last", .same, .inOrder)
+        case .slice(.limitPerGroup(let count, let keys)):
+            self.init("keeps a count for each group", .same, .inOrder, each: keys.map(\.expression), once: [count])
+        case .slice(.tail(let count)): self.init("holds the last so many", .same, .inOrder, once: [count])
+        case .slice(.sample(let count)):
+            self.init("holds that many, chosen at random", .same, .inOrder, once: [count])
+            isVolatile = true
+        case .slice(.reverse):
+            self.init("holds every document", .same, .inOrder)
+            memoryHint = "`reverse` holds every document; put `last N` or `select` before it"
+        case .search(let text):
+            self.init(
+                "keeps the documents with that text anywhere", .same, .rowByRow, each: [Expression(.this, text.span)],
+                once: [text])
+        case .expand(.fields(let unpivot)):
+            let made = [unpivot.nameField, unpivot.valueField].map {
+                NamedExpression(name: $0, expression: Expression(.literal(.null), unpivot.fields[0].span))
+            }
+            self.init("makes a copy for each of those fields", .extended(made), .rowByRow, each: unpivot.fields)
+        case .window(let calculation, let keys):
+            let action = "holds every document, and works the new fields out" + (keys.isEmpty ? "" : " for each group")
+            self.init(
+                action, .extended(calculation.items), .inOrder, each: (calculation.items + keys).map(\.expression))
+            memoryHint = "`window` holds every document; `select` fewer fields before it"
+        case .join(let join):
+            let match = NamedExpression(name: join.name, expression: join.other)
+            self.init(
+                "holds the other side, and adds each match", .extended([match]), .rowByRow,
+                each: join.match.expressions, once: [join.other])
+            memoryHint = "`join` holds its other side; narrow that, as in join (C where … select …), or start from it"
+        case .diff(let other):
+            self.init(
+                "holds the other side, and compares each document", .report(["change", "key", "field", "old", "new"]),
+                .inOrder, once: [other])
+            (dropsHolder, staysOnOneThread) = (true, true)
         case .project(let projection):
             self.init(of: projection)
             isOneForOne = true
@@ -194,7 +273,7 @@ package struct StageTraits: Sendable {
             isStillStored = true
         case .distinct(let key, let kept):
             self.init("holds each different value", kept == .values ? .value(key) : .same, .inOrder, each: [key])
-            isStillStored = kept == .repeats
+            isStillStored = kept == .repeats || kept == .repeatsOfSeveral
             memoryHint = "each different value is held; narrow them with `where`"
         case .aggregate(let aggregation, let keys):
             self.init(of: aggregation, by: keys)
@@ -208,9 +287,10 @@ package struct StageTraits: Sendable {
                 once: [depth].compactMap { $0 })
             (isStillStored, dropsHolder, staysOnOneThread) = (true, true, true)
         case .digest(let summary):
-            let fields =
-                if case .schema(.fields) = summary { ["field", "types", "present", "example"] } else { [String]() }
-            self.init("describes all the documents", .report(fields), .inOrder)
+            self.init("describes all the documents", .report(summary.fields), .inOrder)
+            if case .describe = summary {
+                memoryHint = "`describe` holds each field's different values; put `sample 100000` before it"
+            }
             (dropsHolder, staysOnOneThread) = (true, true)
         case .export(let file, _): self.init("writes a new file", .file, .inOrder, once: [file])
         case .add(let addition): self.init(writing: [], supplies: addition.supplies)
@@ -244,6 +324,18 @@ package struct StageTraits: Sendable {
             let action = aggregate == .median ? "holds the numbers" : "keeps one value"
             self.init(action + perGroup, result(named: aggregate.rawValue), .mergeable, each: [value] + groupKeys)
             memoryHint = aggregate == .median ? "`median` holds every number; narrow them with `where`" : keyHint
+        case .several(let calculation):
+            self.init(
+                "keeps the aggregates" + perGroup, .object(keys + calculation.items, besides: []), .mergeable,
+                each: groupKeys + calculation.items.map(\.expression))
+            memoryHint =
+                keyHint
+                ?? "`list`, `median`, `percentile` and `count(distinct …)` hold their values; narrow them with `where`"
+        case .pivot(let column, _, let value):
+            self.init(
+                "keeps one value for each group and column", .object(keys, besides: []), .mergeable,
+                each: groupKeys + [column, value].compactMap { $0 })
+            memoryHint = keyHint
         }
     }
 
@@ -252,6 +344,27 @@ package struct StageTraits: Sendable {
             "works out every change, and saves them once all are allowed", .changes, .inOrder, each: expressions,
             once: supplies.map(\.expression))
         memoryHint = "a write holds its changes until they are saved; make them in parts, with `where` or `limit`"
+    }
+}
+
+extension Stage.Summary {
+    /// Of its rows, if it gives any.
+    package var fields: [String] {
+        switch self {
+        case .schema(.fields): ["field", "types", "present", "example"]
+        case .describe: ["field", "types", "present", "nulls", "distinct", "min", "max", "mean", "commonest"]
+        case .schema, .chart: []
+        }
+    }
+}
+
+extension Stage.Join.Match {
+    fileprivate var expressions: [Expression] {
+        switch self {
+        case .relation: []
+        case .equalFields(let fields): fields
+        case .condition(let condition): [condition]
+        }
     }
 }
 

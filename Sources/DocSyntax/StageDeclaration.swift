@@ -39,19 +39,40 @@ package struct StageDeclaration: Sendable {
         ) {
             .sort(try $0.parseSortTerms())
         },
-        .init("limit N", "Keeps the first N documents.", "posts limit 2 get id", "1 2") {
-            .slice(.limit(try $0.parseOuterExpression()))
+        .init(
+            "limit N [by E, …]", "Keeps the first N documents; with `by`, of each group.", "posts limit 2 get id", "1 2"
+        ) { parser in
+            let (count, keys) = (try parser.parseOuterExpression(), try parser.parseGroupKeys())
+            return .slice(keys.isEmpty ? .limit(count) : .limitPerGroup(count, by: keys))
         },
         .init("skip N", "Leaves out the first N documents.", "posts skip 3 get id", "4 5") {
             .slice(.skip(try $0.parseOuterExpression()))
         },
-        .init("first", "Gives the first document, or null.", "users first get name", #""Ada Finch""#) { _ in
-            .slice(.first)
-        },
-        .init("last", "Gives the last document, or null.", "users last get name", #""Hana Quill""#) { _ in .slice(.last)
+        .init(
+            "first [N]", "Gives the first document, or null; with N, a list of the first N.", "users first get name",
+            #""Ada Finch""#
+        ) {
+            .slice(try $0.parseOptionalCount().map { .limit($0) } ?? .first)
         },
         .init(
-            "select [NAME:] E, …", "Makes a new object from each document. A path is named by its last field.",
+            "last [N]", "Gives the last document, or null; with N, a list of the last N.", "posts last 2 get id", "4 5"
+        ) {
+            .slice(try $0.parseOptionalCount().map { .tail($0) } ?? .last)
+        },
+        .init("sample N", "Keeps N documents that are chosen at random, in their order.", "users sample 3 count", "3") {
+            .slice(.sample(try $0.parseOuterExpression()))
+        },
+        .init("reverse", "Gives the documents, last first.", "topics reverse get id", "3 2 1") { _ in .slice(.reverse)
+        },
+        .init(
+            "search TEXT", "Keeps the documents that hold TEXT, in any case, in a string at any depth.",
+            #"users search "POTTERY" get name"#, #""Cleo Tanaka" "Fay Lindqvist""#
+        ) {
+            .search(try $0.parseOuterExpression())
+        },
+        .init(
+            "select [NAME:] E, …",
+            "Makes a new object from each document. A path is named by its last field, and `E as NAME` is `NAME: E`.",
             "users first select name, next: age + 1", #"{"name":"Ada Finch","next":35}"#
         ) {
             .project(.object(try $0.parseNamedExpressions()))
@@ -87,19 +108,14 @@ package struct StageDeclaration: Sendable {
             .expand(.elements(try $0.parseDocumentExpression()))
         },
         .init(
-            "distinct [by] E", "Gives the different values of E; with `by`, the first document for each.",
+            "distinct [by] E, …",
+            "Gives the different values of E, as objects if there are several; with `by`, the first document for each.",
             "users distinct address.city", #""Lisbon" "Oslo" "Kyoto""#
-        ) { parser in
-            let keepsDocuments = parser.take("by")
-            return .distinct(try parser.parseExpressionOrThis(), keepsDocuments ? .firstDocuments : .values)
-        },
+        ) { try $0.parseDistinct() },
         .init(
-            "duplicates by E", "Keeps the documents whose E, if not null, an earlier one had.",
+            "duplicates by E, …", "Keeps the documents whose values, unless all are null, an earlier one had.",
             "posts duplicates by authorId get id", "3 5"
-        ) { parser in
-            try parser.expect("by")
-            return .distinct(try parser.parseDocumentExpression(), .repeats)
-        },
+        ) { try $0.parseDuplicates() },
         .init(
             "group [by] [NAME:] E, …", "Gives `{keys…, count, items}` for each group, in order of first appearance.",
             "posts group authorId first select authorId, titles: items.title",
@@ -131,6 +147,43 @@ package struct StageDeclaration: Sendable {
             try $0.parseAggregate(.max)
         },
         .init(
+            "summarize [NAME:] E, … [by [NAME:] K, …]",
+            "Gives the keys and results for each group; without `by`, one object. E is any expression over aggregates.",
+            "posts summarize n: count(), likes: sum(likes) by authorId limit 1", #"{"authorId":1,"n":2,"likes":42}"#
+        ) { try $0.parseSummary() },
+        .init(
+            "window NAME: E, … [by K, …]",
+            "Adds fields that are worked out from the other documents of each one's group, in their order.",
+            "posts window total: running(sum(likes)) get total", "12 16 46 47 61"
+        ) { .window($0.claimCalls(in: try $0.parseNamedExpressions(), isWindow: true), by: try $0.parseGroupKeys()) },
+        .init(
+            "pivot COLUMN AGGREGATE [by K, …]", "Gives a row for each group, with a field for each value of COLUMN.",
+            "posts pivot year(published) sum likes by authorId limit 1", #"{"authorId":1,"2024":42,"2025":null}"#
+        ) { try $0.parsePivot() },
+        .init(
+            "unpivot [except] F, … [as NAME, VALUE]",
+            "Gives a copy of the document for each of those fields, with `name` and `value` in place of them.",
+            "[{id: 1, a: 5, b: 6}] unpivot except id", #"{"id":1,"name":"a","value":5} {"id":1,"name":"b","value":6}"#
+        ) { try $0.parseUnpivot() },
+        .init(
+            "join C [as NAME] [on F, … | on E]",
+            "Gives a copy of the document for each match in C, with the match under NAME. Without `on`, it goes by their relation.",
+            "authors join posts where posts.likes > 12 get [name, posts.id]", #"["Imre Vale",3] ["Juno Park",5]"#
+        ) { try $0.parseJoin(keepsUnmatched: false) },
+        .init(
+            "left join C [as NAME] [on F, … | on E]",
+            "The same, and keeps the documents that have no match, with null there.",
+            "posts left join comments where comments is null get id", "2 4"
+        ) { parser in
+            try parser.expect("join")
+            return try parser.parseJoin(keepsUnmatched: true)
+        },
+        .init(
+            "diff C", "Gives what makes these documents into those of C, by key or else by position.",
+            "topics diff (topics with name: upper(name)) first",
+            #"{"change":"changed","key":1,"field":"name","old":"garden","new":"GARDEN"}"#
+        ) { .diff(try $0.parseOtherSide()) },
+        .init(
             "relate PATH [to C[.FIELD]] [as NAME]",
             "Replaces references by their targets, or adds the targets as NAME.",
             "posts first relate authorId as author get author.name", #""Imre Vale""#
@@ -157,7 +210,12 @@ package struct StageDeclaration: Sendable {
             .digest(.schema(try $0.parseSchemaForm()))
         },
         .init(
-            "chart", "Draws bars for rows of a label and a number, or a histogram for numbers.",
+            "describe", "Gives the types, counts, range and commonest value of every field.",
+            #"posts describe where field == "likes" select `min`, `max`, mean"#, #"{"min":1,"max":30,"mean":12.2}"#
+        ) { _ in .digest(.describe) },
+        .init(
+            "chart",
+            "Draws bars for rows of a label and a number, a line for rows of a date and a number, or a histogram for numbers.",
             "users count by address.city chart"
         ) { _ in .digest(.chart) },
         .init(

@@ -73,7 +73,7 @@ extension Parser {
 
     // MARK: Sources
 
-    private var startsFromClause: Bool {
+    var startsFromClause: Bool {
         guard current.word == "from", !following.startsLine else { return false }
         switch following.kind {
         case .string, .variable, .quotedName, .symbol("("), .symbol("@"): return true
@@ -82,7 +82,7 @@ extension Parser {
         }
     }
 
-    private func parseFrom() throws -> Expression {
+    func parseFrom() throws -> Expression {
         let start = currentSpan
         advance()
         return Expression(.from(try nested { try parseSourceClause(allowsName: false) }), start.through(previousSpan))
@@ -160,7 +160,12 @@ extension Parser {
                 label = try parseNameOrString("a name")
                 advance(continuing: true)
             }
-            return (label: label, expression: try parseDocumentExpression(), span: start.through(previousSpan))
+            let expression = try parseDocumentExpression()
+            if label == nil, current.word == "as" {
+                advance()
+                label = try parseNameOrString("a name")
+            }
+            return (label: label, expression: expression, span: start.through(previousSpan))
         }
         // A label or a bare field has no other name to go by, so it has the first claim.
         let claimed = Set(
@@ -184,7 +189,7 @@ extension Parser {
     /// A path in the document, which may hold indexes.
     func parseDocumentPath(allowsThis: Bool = false) throws -> Expression {
         let path = try reading(fields: true, parsePostfix)
-        guard let steps = path.documentSteps, allowsThis || !steps.isEmpty, !steps.contains(where: \.isArrow) else {
+        guard let steps = path.documentSteps, allowsThis || !steps.isEmpty, steps.allSatisfy(\.isPlain) else {
             let crossesReference = path.pathSteps?.contains(where: \.isArrow) == true
             let hint = path.literal?.string.map { "a field's name takes backticks, not quotes: \(Names.quoted($0))" }
             throw Diagnostic.syntax(
@@ -218,7 +223,7 @@ extension Parser {
         let aggregation: Stage.Aggregation =
             aggregate == .count ? .count : .one(aggregate, of: try parseExpressionOrThis())
         return .aggregate(
-            aggregation, by: take("by") ? try parseNamedExpressions(reserved: [aggregate.rawValue]) : [])
+            aggregation, by: try parseGroupKeys(reserved: [aggregate.rawValue]))
     }
 
     func parseReferenceTarget() throws -> FieldName? {

@@ -10,10 +10,14 @@ package struct Statement: Sendable {
         case loop(String, Pipeline, body: [Statement])
         case run(Expression)
         case define(FieldName, Expression)
+        case function(FunctionSignature)
+        /// It starts with a stage's word. That reads `input`, unless the word is a collection or nothing is piped.
+        case piped(word: String, Pipeline, otherwise: Result<Pipeline, Diagnostic>)
         case load(SourceClause)
         case reload(String?)
         case create(String)
-        case key(FieldName)
+        /// Fields of one collection.
+        case key([FieldName])
         case relate(FieldName, to: FieldName, DeleteRule)
         case check(String?)
         case begin
@@ -33,6 +37,11 @@ package struct Statement: Sendable {
 
     package let kind: Kind
     package let span: ScriptSpan
+
+    package init(kind: Kind, span: ScriptSpan) {
+        self.kind = kind
+        self.span = span
+    }
 }
 
 /// What deleting a document does to the references to it.

@@ -48,12 +48,17 @@ package struct StatementDeclaration: Sendable {
             return .loop(name, try parser.parsePipeline(allowsEffect: false), body: try parser.parseBlock())
         },
         .init("run FILE", "Runs another script, with the same variables.", #"run "store.dsh""#, "") {
-            .run(try $0.parseExpression())
+            $0.hasRunScript = true
+            return .run(try $0.parseExpression())
         },
         .init(
-            "define C.NAME = E", "Declares a computed field, which is never stored.",
+            "define C.NAME = E | NAME(PARAMETER, …) = E",
+            "Declares a computed field, which is never stored, or a function.",
             "define users.joined = year(registered); users first get joined", "2019"
         ) { parser in
+            if parser.current.word != nil, parser.following.symbol == "(" {
+                return .function(try parser.parseFunctionDefinition())
+            }
             let field = try parser.parseFieldName(requiresPath: true)
             guard field.path.count == 1 else {
                 throw Diagnostic.syntax("a computed field has one name, not a path", at: field.span)
@@ -74,10 +79,17 @@ package struct StatementDeclaration: Sendable {
             .create(try $0.parseCollection())
         },
         .init(
-            "key C.FIELD", "Declares a collection's key, where it is not `id` or `_id`.",
+            "key C.FIELD, …",
+            "Declares a collection's key, where it is not `id` or `_id`. It may be several fields together.",
             #"key topics.name; topics upsert {name: "garden", id: 9}; topics first get id"#, "9"
-        ) {
-            .key(try $0.parseFieldName(requiresPath: true))
+        ) { parser in
+            let fields = try parser.parseCommaSeparated { try parser.parseFieldName(requiresPath: true) }
+            if let other = fields.first(where: { $0.collection != fields[0].collection }) {
+                throw Diagnostic.syntax(
+                    "the fields of one key belong to one collection", at: other.span,
+                    hint: "write a `key` statement for each")
+            }
+            return .key(fields)
         },
         .init(
             "relate C.PATH to C2[.FIELD] [on delete RULE]",
@@ -154,7 +166,8 @@ package struct StatementDeclaration: Sendable {
             .unindex(try $0.parseFieldName(requiresPath: true))
         },
         .init(
-            "explain PIPELINE", "Says what a query reads and which index it uses, without running it.",
+            "explain PIPELINE",
+            "Prints a query's plan: what each step reads, holds and looks up. It runs and fetches nothing.",
             "explain users where isActive sort age limit 3"
         ) {
             .explain(try $0.parsePipeline(allowsEffect: true))
@@ -203,7 +216,7 @@ extension Parser {
         guard let word = current.word, !isExpression,
             let declaration = StatementDeclaration.all.first(where: { $0.name == word })
         else {
-            return Statement(kind: .pipeline(try parsePipeline(allowsEffect: true)), span: start.through(previousSpan))
+            return Statement(kind: try parseQuery(), span: start.through(previousSpan))
         }
         advance()
         do {
@@ -212,6 +225,22 @@ extension Parser {
             diagnostic.hints = ["write \(declaration.topic.usage); `@\(word)` is a collection of that name"]
             throw diagnostic
         }
+    }
+
+    private func parseQuery() throws -> Statement.Kind {
+        let isCall = following.symbol == "(" && !following.followsSpace
+        guard allowsPipedStart, !followsOpenPipeline, let word = current.word, !isCall,
+            StageDeclaration.reading.contains(where: { $0.name == word })
+        else {
+            return .pipeline(try parsePipeline(allowsEffect: true))
+        }
+        let input = Expression(.collection("input"), span(current.range.lowerBound..<current.range.lowerBound))
+        let (usual, piped) = try either {
+            try parsePipeline(allowsEffect: true)
+        } or: {
+            try parseStages(after: input, allowsEffect: true)
+        }
+        return try piped.map { .piped(word: word, $0, otherwise: usual) } ?? .pipeline(usual.get())
     }
 
     fileprivate func parseVariable() throws -> String {

@@ -14,7 +14,7 @@ extension Expression {
     /// Visits the expressions directly inside this one.
     package func forEachChild(_ visit: (Expression, Nesting) -> Void) {
         switch kind {
-        case .literal, .this, .outer, .variable, .collection, .listing, .referrers: break
+        case .literal, .this, .outer, .variable, .parameter, .collection, .listing, .referrers: break
         case .interpolation(let parts), .list(let parts), .and(let parts), .or(let parts), .coalesce(let parts):
             for part in parts { visit(part, .same) }
         case .object(let members):
@@ -24,8 +24,12 @@ extension Expression {
         case .path(let root, let steps):
             visit(root, .same)
             for step in steps {
-                if case .index(let index) = step.kind { visit(index, .same) }
-                if case .projection(let object) = step.kind { visit(object, .inner) }
+                switch step.kind {
+                case .index(let index): visit(index, .same)
+                case .slice(let start, let end): for bound in [start, end].compactMap({ $0 }) { visit(bound, .same) }
+                case .projection(let object): visit(object, .inner)
+                case .field, .arrow, .descendants, .values: break
+                }
             }
         case .call(let function, let arguments):
             for (index, argument) in arguments.enumerated() {
@@ -71,7 +75,9 @@ extension Statement {
         case .download(let url, let file, _): [url, file]
         case .watch(let pipeline, let interval): [pipeline.expression, interval].compactMap { $0 }
         case .exit(let status): [status].compactMap { $0 }
-        case .reload, .create, .key, .relate, .check, .begin, .commit, .rollback, .undo, .migrate, .index, .unindex,
+        case .piped(_, let pipeline, _): [pipeline.expression]
+        case .function, .reload, .create, .key, .relate, .check, .begin, .commit, .rollback, .undo, .migrate, .index,
+            .unindex,
             .output, .help:
             []
         }
@@ -85,6 +91,8 @@ extension Statement {
         default: []
         }
     }
+
+    package var withDescendants: [Statement] { [self] + children.flatMap(\.withDescendants) }
 
     /// The expressions of this statement and of all in its blocks.
     package var allExpressions: [Expression] { expressions + children.flatMap(\.allExpressions) }

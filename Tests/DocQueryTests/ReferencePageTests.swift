@@ -16,7 +16,7 @@ struct ReferencePageTests {
         let session = try Session(folder: scratch.folder.path, options: options, monitor: Monitor(), host: host)
         try session.readStoreFile()
         do {
-            try Session.parseWhole(Script(name: "example", text: statements)).forEach(session.run)
+            try session.parseWhole([Script(name: "example", text: statements)]).forEach(session.run)
         } catch is ExitRequest {}
         try session.finish()
         #expect(host.warnings == [])

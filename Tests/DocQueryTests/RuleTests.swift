@@ -4,6 +4,7 @@ import Testing
 @testable import DocEngine
 @testable import DocFiles
 @testable import DocPlan
+@testable import DocSyntax
 
 /// Each rule, by the plan before it and after.
 struct RuleTests {
@@ -12,7 +13,8 @@ struct RuleTests {
         let scratch = try Scratch.withExamples()
         let catalog = Catalog(
             workspace: Workspace(folder: scratch.folder.path, options: SessionOptions(), monitor: Monitor()))
-        guard case .pipeline(var pipeline) = try Session.parseWhole(Script(name: "t", text: text))[0].kind else {
+        let statements = try Parser.parse(Script(name: "t", text: text), functions: catalog.functions)
+        guard case .pipeline(var pipeline) = statements[0].kind else {
             return []
         }
         if isSubquery, case .pipeline(let inner) = pipeline.stages.last?.expressions[0].kind { pipeline = inner }

@@ -11,7 +11,7 @@ struct UndoHistoryTests {
         (options.stateFolder, options.undoByteLimit) = (scratch.root.path, 4000)
         let host = RecordingHost()
         let session = try Session(folder: scratch.folder.path, options: options, monitor: Monitor(), host: host)
-        try Session.parseWhole(Script(name: "t", text: "a insert 2; a insert 3; b delete all")).forEach(session.run)
+        try session.parseWhole([Script(name: "t", text: "a insert 2; a insert 3; b delete all")]).forEach(session.run)
         #expect(host.warnings.count == 1 && host.warnings[0].includes("2 earlier changes can no longer be undone"))
     }
 }

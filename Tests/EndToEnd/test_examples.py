@@ -87,6 +87,24 @@ def test_blog_report_stops_at_a_dangling_reference(run, example):
     assert "dangling reference" in out and "Most liked" not in out
 
 
+def test_league_table(run):
+    out, _ = run("league-table.dsh", "--read-only", "--fail-on-warning")
+    assert [line for line in out.splitlines() if line.startswith("|") and "---" not in line] == [
+        "| place | author | posts | likes | percent |",
+        "| 1 | Imre Vale | 2 | 42 | 68.9 |",
+        "| 2 | Juno Park | 2 | 18 | 29.5 |",
+        "| 3 | Kit Moreau | 1 | 1 | 1.6 |",
+        "| topic | title | likes |",
+        "| kitchen | Sourdough notes | 30 |",
+        "| garden | Sowing beans | 12 |",
+        "| workshop | A plane that sings | 4 |",
+        "| topic | 2024 | 2025 |",
+        "| garden | 12 | 1 |",
+        "| workshop | 4 |  |",
+        "| kitchen | 30 | 14 |",
+    ]
+
+
 def test_swift_models(run, example):
     for _ in range(2):
         assert run("swift-models.dsh") == ("Optional in User: nickname\n", "")

@@ -2,6 +2,8 @@
 ///
 /// A result may borrow from the row, from an index or from the node itself.
 package class Node {
+    package init() {}
+
     package func evaluate(_ row: borrowing Row) throws -> Value { .null }
 
     package func test(_ row: borrowing Row) throws -> Bool {
@@ -93,6 +95,15 @@ package final class ArithmeticNode: Node {
     }
 }
 
+/// The value of one of a defined function's parameters, during a call.
+package final class ParameterNode: Node {
+    package var value: Value = .null
+
+    package override init() {}
+
+    package override func evaluate(_ row: borrowing Row) -> Value { value }
+}
+
 /// An object of members whose names are known and differ.
 package final class MembersNode: Node {
     private let names: [Bytes]
@@ -113,7 +124,9 @@ package final class MembersNode: Node {
         let members = Members(distinct: entries)
         guard let extending else { return .object(members) }
         guard let own = row.value.members else {
-            throw Diagnostic("`with` adds fields to objects, not to \(row.value.described)", at: extending)
+            throw Diagnostic(
+                "`\(extending.text.prefix(while: \.isLetter))` adds fields to objects, not to \(row.value.described)",
+                at: extending)
         }
         return .object(own.merging(members))
     }

@@ -189,3 +189,63 @@ package final class MappingNode: PathNode {
         return .list(results)
     }
 }
+/// `x[1:3]`, of a list or a text. A negative bound counts from the end.
+package final class SliceNode: PathNode {
+    private let base: PathNode
+    private let start: Node?
+    private let end: Node?
+    private let span: ScriptSpan
+
+    package init(of base: PathNode, from start: Node?, to end: Node?, span: ScriptSpan) {
+        self.base = base
+        self.start = start
+        self.end = end
+        self.span = span
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? {
+        guard let value = try base.find(row), !value.isNull else { return nil }
+        if let elements = value.elements { return .list(Array(try part(of: elements, in: row))) }
+        guard let text = value.string else {
+            throw Diagnostic("only a list or a string has a slice, and this is \(value.described)", at: span)
+        }
+        return Value(String(try part(of: Array(text), in: row)))
+    }
+
+    private func part<Element>(of all: [Element], in row: borrowing Row) throws -> ArraySlice<Element> {
+        func position(_ bound: Node?) throws -> Int? {
+            guard let value = try bound?.evaluate(row) else { return nil }
+            guard let index = value.wholeNumber else {
+                throw Diagnostic("a slice's bounds are whole numbers, not \(value.described)", at: span)
+            }
+            return index < 0 ? max(0, all.count + index) : min(index, all.count)
+        }
+        let first = try position(start) ?? 0
+        return all[first..<max(first, try position(end) ?? all.count)]
+    }
+}
+
+/// `x..name`.
+package final class DescendantsNode: PathNode {
+    private let base: PathNode
+    private let name: Bytes
+    private let doubt: Doubt?
+    private let isWorker: Bool
+    private let monitor: Monitor
+
+    package init(of base: PathNode, named name: String, doubt: Doubt?, isWorker: Bool, monitor: Monitor) {
+        self.base = base
+        self.name = Bytes(name)
+        self.doubt = doubt
+        self.isWorker = isWorker
+        self.monitor = monitor
+    }
+
+    package override func find(_ row: borrowing Row) throws -> Value? {
+        guard let value = try base.find(row) else { return nil }
+        var found: [Value] = []
+        try value.forEachDescendant(monitor: monitor) { if $0 == name { found.append($1) } }
+        if found.isEmpty { try doubt?.raise(onWorker: isWorker, by: [value]) } else if !isWorker { doubt?.dismiss() }
+        return .list(found)
+    }
+}

@@ -21,6 +21,8 @@ package struct ClassMixture {
     /// One bit for each class that needs no more noting.
     private var settled: UInt8 = 1 << Order.Class.null.rawValue
 
+    package init() {}
+
     @inline(__always)
     func hasNoted(_ class: Order.Class) -> Bool { settled & (1 &<< `class`.rawValue) != 0 }
 

@@ -5,19 +5,21 @@ package final class GroupOperator: Pipe, Mergeable {
         case group(item: Node?)
         /// `onSingle` sees what is counted, where that is one value and no list.
         case count(onSingle: ((Value) throws -> Void)?)
-        case aggregate(Aggregate, Node, watch: OrderWatch)
+        /// A member for each, under these names.
+        case aggregates([(name: String, aggregator: Aggregator)])
     }
 
     private struct Groups {
         var keys: ValueSet = ValueSet(.grouping)
         var memo: TokenMemo = TokenMemo()
         var counts: [Int] = []
+        /// For each group in turn, one for each aggregator.
         var accumulators: [Accumulator] = []
         var items: [[Value]] = []
-        var mixture: ClassMixture = ClassMixture()
+        var mixtures: [ClassMixture] = []
 
-        mutating func add(_ value: Value, to group: Int) throws {
-            try accumulators[group].add(value, mixture: &mixture)
+        mutating func add(_ value: Value, at index: Int, aggregator: Int) throws {
+            try accumulators[index].add(value, mixture: &mixtures[aggregator])
         }
     }
 
@@ -37,6 +39,12 @@ package final class GroupOperator: Pipe, Mergeable {
     private let hasOneKey: Bool
     private let hasValue: Bool
     private let output: Output
+    private let aggregators: [Aggregator]
+    private let operands: [Node]
+    private let width: Int
+    private let resultNames: [Bytes]
+    /// With no key, the result is its one value and no object.
+    private let givesBareValue: Bool
 
     private let itemNode: Node?
     private var isSingle: Bool = false
@@ -44,13 +52,24 @@ package final class GroupOperator: Pipe, Mergeable {
     private var groups: Groups = Groups()
     private var keyParts: [Value]
 
-    package init(keys: [(name: String, node: Node)], output: Output, span: ScriptSpan, next: Operator) {
+    package init(
+        keys: [(name: String, node: Node)], output: Output, givesBareValue: Bool = true, span: ScriptSpan,
+        next: Operator
+    ) {
         keyNames = keys.map { Bytes($0.name) }
         keyNodes = keys.map(\.node)
         (firstKey, hasOneKey) = (keys.first?.node ?? Node(), keys.count == 1)
         keyParts = keys.map { _ in .null }
         self.output = output
-        (valueNode, hasValue) = if case .aggregate(_, let node, _) = output { (node, true) } else { (Node(), false) }
+        self.givesBareValue = givesBareValue
+        switch output {
+        case .group: (aggregators, resultNames) = ([], [Bytes("count"), Bytes("items")])
+        case .count: (aggregators, resultNames) = ([], [Bytes("count")])
+        case .aggregates(let named):
+            (aggregators, resultNames) = (named.map(\.aggregator), named.map { Bytes($0.name) })
+        }
+        (operands, width) = (aggregators.map(\.operand), aggregators.count)
+        (valueNode, hasValue) = (operands.first ?? Node(), width > 0)
         itemNode = if case .group(let node) = output { node } else { nil }
 
         self.span = span
@@ -59,7 +78,7 @@ package final class GroupOperator: Pipe, Mergeable {
 
     package override func start(_ form: ResultForm) {
         isSingle = form == .single
-        groups = Groups()
+        groups = Groups(mixtures: aggregators.map { _ in ClassMixture() })
         if keyNodes.isEmpty { _ = position(of: .null) }
     }
 
@@ -67,7 +86,7 @@ package final class GroupOperator: Pipe, Mergeable {
         let (position, isNew) = groups.keys.insert(key)
         guard isNew else { return position }
         groups.counts.append(0)
-        if case .aggregate(let aggregate, _, _) = output { groups.accumulators.append(Accumulator(aggregate)) }
+        for index in 0..<width { groups.accumulators.append(Accumulator(aggregators[index].aggregate)) }
         if itemNode != nil { groups.items.append([]) }
         return position
     }
@@ -94,26 +113,33 @@ package final class GroupOperator: Pipe, Mergeable {
             if let item = try itemNode?.evaluate(row).kept() { groups.items[group].append(item) }
             return true
         }
-        if let token = try valueNode.token(row), groups.accumulators[group].addQuickly(token) {
-            return true
+        try add(row, through: valueNode, at: group &* width, aggregator: 0)
+        for index in 1..<width {
+            try add(row, through: operands[index], at: group &* width &+ index, aggregator: index)
         }
-        let value = try valueNode.evaluate(row)
-        try placing(span) { try groups.add(value, to: group) }
         return true
     }
 
-    private func results(of group: Int, in groups: Groups) throws -> [(String, Value)] {
+    @inline(__always)
+    private func add(_ row: borrowing Row, through operand: Node, at index: Int, aggregator: Int) throws {
+        if let token = try operand.token(row), groups.accumulators[index].addQuickly(token) { return }
+        let value = try operand.evaluate(row)
+        do {
+            try groups.add(value, at: index, aggregator: aggregator)
+        } catch {
+            throw Diagnostic.placing(error, at: aggregators[aggregator].watch.span)
+        }
+    }
+
+    private func results(of group: Int, in groups: Groups) throws -> [Value] {
         switch output {
-        case .count: return [("count", .integer(groups.counts[group]))]
-        case .group(let item):
-            return [
-                ("count", .integer(groups.counts[group])), ("items", .list(item == nil ? [] : groups.items[group])),
-            ]
-        case .aggregate(let aggregate, _, _):
-            do {
-                return [(aggregate.rawValue, try groups.accumulators[group].result())]
-            } catch {
-                throw Diagnostic.placing(error, at: span)
+        case .count: return [.integer(groups.counts[group])]
+        case .group(let item): return [.integer(groups.counts[group]), .list(item == nil ? [] : groups.items[group])]
+        case .aggregates:
+            return try placing(span) {
+                try (0..<width).map {
+                    try groups.accumulators[group * width + $0].result(percent: aggregators[$0].percent)
+                }
             }
         }
     }
@@ -121,12 +147,16 @@ package final class GroupOperator: Pipe, Mergeable {
     package override func finish() throws {
         let groups = groups
         self.groups = Groups()
-        if case .aggregate(_, _, let watch) = output { try groups.mixture.report(to: watch) }
-        guard !keyNodes.isEmpty else { return try next.feed(Row(results(of: 0, in: groups)[0].1)) }
+        for (mixture, aggregator) in zip(groups.mixtures, aggregators) { try mixture.report(to: aggregator.watch) }
+        guard !keyNodes.isEmpty else {
+            let results = try results(of: 0, in: groups)
+            return try next.feed(
+                Row(givesBareValue ? results[0] : .object(Members(distinct: Array(zip(resultNames, results))))))
+        }
+        let names = keyNames + resultNames
         try next.start(.list)
         for (group, key) in groups.keys.values.enumerated() {
-            let keys = zip(keyNames, hasOneKey ? [key] : key.asList).map { (name: $0, value: $1) }
-            let members = try keys + results(of: group, in: groups).map { (name: Bytes($0), value: $1) }
+            let members = Array(zip(names, try (hasOneKey ? [key] : key.asList) + results(of: group, in: groups)))
             guard try next.pushNamingErrors(Row(.object(Members(distinct: members)), place: Place(ordinal: group)))
             else { break }
         }
@@ -146,12 +176,14 @@ package final class GroupOperator: Pipe, Mergeable {
 
     package func absorb(_ partial: AnyObject, firstOrdinal: Int) -> Bool {
         guard let other = (partial as? Partial)?.groups else { return true }
-        groups.mixture.merge(other.mixture)
+        for index in 0..<width { groups.mixtures[index].merge(other.mixtures[index]) }
         groups.keys.prefetch(for: other.keys.values)
         for (index, key) in other.keys.values.enumerated() {
             let group = position(of: key)
             groups.counts[group] += other.counts[index]
-            if hasValue { groups.accumulators[group].merge(other.accumulators[index]) }
+            for offset in 0..<width {
+                groups.accumulators[group * width + offset].merge(other.accumulators[index * width + offset])
+            }
             if itemNode != nil { groups.items[group] += other.items[index] }
         }
         return true

@@ -130,6 +130,8 @@ package final class DistinctOperator: Pipe {
         case values
         case firstDocuments
         case repeats
+        /// The same for a key that is a list of several values, which is missing only if they all are.
+        case repeatsOfSeveral
     }
 
     private let key: Node
@@ -154,6 +156,7 @@ package final class DistinctOperator: Pipe {
         case .values: return try !isNew || next.push(row.with(value))
         case .firstDocuments: return try !isNew || next.push(row)
         case .repeats: return try isNew || value.isNull || next.push(row)
+        case .repeatsOfSeveral: return try isNew || value.asList.allSatisfy(\.isNull) || next.push(row)
         }
     }
 }
@@ -184,7 +187,7 @@ package final class PositionOperator: Pipe {
     }
 }
 
-/// `schema` and `chart`: the rows add up to one result.
+/// `schema`, `describe`, `chart` and `pivot`: the rows add up to one result.
 package final class DigestOperator<State>: Pipe {
     private let initial: () -> State
     private let add: (inout State, Value) throws -> Void

@@ -18,7 +18,7 @@ extension UInt8 {
     package static var closeBracket: UInt8 { 0x5D }
     package static var underscore: UInt8 { 0x5F }
     package static var openBrace: UInt8 { 0x7B }
-    static var closeBrace: UInt8 { 0x7D }
+    package static var closeBrace: UInt8 { 0x7D }
 
     package var isDigit: Bool { self &- 0x30 < 10 }
     package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }

@@ -16,6 +16,7 @@ package struct FileStatus {
     package var isFolder: Bool { mode_t(status.mode) & S_IFMT == S_IFDIR }
     package var isRegular: Bool { mode_t(status.mode) & S_IFMT == S_IFREG }
 
+    package var isDevice: Bool { mode_t(status.mode) & S_IFMT == S_IFCHR }
     package var permissions: mode_t { mode_t(status.mode & 0o7777) }
     package var owner: uid_t { status.owner }
     package var group: gid_t { status.group }

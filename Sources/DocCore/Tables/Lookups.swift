@@ -6,6 +6,13 @@ package struct LookupKey: Hashable {
     let referenceMember: [String]?
     private let names: [Bytes]
     private let memberNames: [Bytes]?
+    /// For a key of several fields, the paths of them all. Its value is the list of theirs.
+    package private(set) var parts: [[String]] = []
+
+    package init(fields: [[String]]) {
+        self.init(path: fields[0])
+        if fields.count > 1 { parts = fields }
+    }
 
     package init(path: [String], referenceMember: [String]? = nil) {
         self.path = path
@@ -19,11 +26,24 @@ package struct LookupKey: Hashable {
     /// The field of a document, or of a reference that is an object, that holds this key.
     package var member: [String] { path.isEmpty ? ["id"] : path }
 
+    /// Such as `id`, or `a, b`.
+    package var label: String { (parts.isEmpty ? [member] : parts).map(Names.path).joined(separator: ", ") }
+
+    /// The key that a document holds in its own fields; nil if any of them is missing or null.
+    package func value(in document: Value) -> Value? {
+        guard !parts.isEmpty else {
+            return document.value(at: names.isEmpty ? [Bytes("id")] : names).flatMap { $0.isNull ? nil : $0 }
+        }
+        let values = parts.compactMap { document.value(at: $0.map { Bytes($0) }) }.filter { !$0.isNull }
+        return values.count == parts.count ? .list(values) : nil
+    }
+
     /// The fields to ask the scanner for, so that `forEachValue` finds its slot first.
     package var fields: [String] { Array(path.prefix(1)) }
 
     /// The row's values under this key, through lists. Its slots, if it has any, start with `fields`.
     package func forEachValue(of row: borrowing Row, _ visit: (Value) throws -> Void) rethrows {
+        guard parts.isEmpty else { return try value(in: row.value).map(visit) ?? () }
         guard let first = names.first else {
             if let name = row.context?.name { try visit(.string(name)) }
             return
@@ -44,8 +64,7 @@ package struct LookupKey: Hashable {
 
     /// The one value that a document has under this key, if not null.
     package func value(of row: borrowing Row) -> Value? {
-        let value = names.isEmpty ? row.context?.name.map { Value.string($0) } : row.value.value(at: names)
-        return value?.isNull == false ? value : nil
+        names.isEmpty ? row.context?.name.map { Value.string($0) } : value(in: row.value)
     }
 }
 

@@ -8,7 +8,7 @@ package final class TargetIndex {
         package let place: Place
         let isOneOfSeveral: Bool
 
-        init(place: Place, isOneOfSeveral: Bool) {
+        package init(place: Place, isOneOfSeveral: Bool) {
             self.place = place
             self.isOneOfSeveral = isOneOfSeveral
         }

@@ -227,7 +227,7 @@ package struct DatePattern {
 
 extension CivilDate {
     /// Monday is 1.
-    static func weekday(ofDay days: Int) -> Int { (days + 3).flooredDivision(by: 7).remainder + 1 }
+    package static func weekday(ofDay days: Int) -> Int { (days + 3).flooredDivision(by: 7).remainder + 1 }
 
     /// Since 1970; nil for a week 53 that the year lacks.
     fileprivate static func days(isoYear: Int, week: Int, weekday: Int) -> Int? {

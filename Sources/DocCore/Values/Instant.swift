@@ -107,6 +107,29 @@ package struct Instant {
         CivilDate(daysSince1970: (seconds + offset).flooredDivision(by: 86400).quotient)
     }
 
+    /// The seconds since midnight, as it was written.
+    package var localTime: Int { (seconds + offset).flooredDivision(by: 86400).remainder }
+
+    /// As it was written, from 1 for Monday.
+    package var weekday: Int {
+        ((seconds + offset).flooredDivision(by: 86400).quotient + 3).flooredDivision(by: 7).remainder + 1
+    }
+
+    /// On the same day of the month as it was written, or on the month's last. Nil far outside the known years.
+    package func shifted(months: Int) -> Instant? {
+        guard months.magnitude < 1_000_000 else { return nil }
+        let date = localDate
+        let (year, month) = (date.year * 12 + date.month - 1 + months).flooredDivision(by: 12)
+        guard year >= 0,
+            let days = (1...date.day).reversed().lazy.compactMap({
+                CivilDate(year: year, month: month + 1, day: $0).daysSince1970
+            }).first
+        else { return nil }
+        var moved = self
+        moved.seconds = days * 86400 + localTime - offset
+        return moved
+    }
+
     /// Such as `2014-07-05T05:25:04Z`, with a fraction only if there is one.
     package var utcText: String { Instant(seconds: seconds, nanoseconds: nanoseconds).text }
 

@@ -101,7 +101,7 @@ package struct Number: Sendable {
 
     @inline(__always) package var magnitude: UInt128 { UInt128(high) &<< 64 | UInt128(low) }
     @inline(__always) var exponent: Int { Int(power) }
-    @inline(__always) var isZero: Bool { low | high == 0 }
+    @inline(__always) package var isZero: Bool { low | high == 0 }
     @inline(__always) var isExact: Bool { accuracy == .exact }
 
     /// The digits with their sign, if they are few enough for quick sums and products.

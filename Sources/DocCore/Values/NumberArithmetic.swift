@@ -44,7 +44,7 @@ extension Number {
         return number
     }
 
-    func adding(_ other: Number) throws -> Number {
+    package func adding(_ other: Number) throws -> Number {
         let (coarse, fine) = exponent >= other.exponent ? (self, other) : (other, self)
         let areExact = isExact && other.isExact
         // The coarser one first takes up the digits that it has room for.
@@ -87,7 +87,7 @@ extension Number {
     }
 
     /// The divisor is not zero.
-    func divided(by other: Number) throws -> Number {
+    package func divided(by other: Number) throws -> Number {
         let spare = Self.digitLimit - magnitude.digitCount
         let (digits, divisor) = (magnitude * .powerOfTen(spare), other.magnitude)
         // Scaled so that the quotient has all 38 digits.

@@ -84,7 +84,7 @@ package enum Order {
 
 /// A value's class and a number that sorts as it does, so that most comparisons need no parsing.
 package struct SortKey {
-    let rank: UInt64
+    package let rank: UInt64
     package let `class`: Order.Class
     /// Two exact keys of equal rank stand for values that tie.
     let isExact: Bool

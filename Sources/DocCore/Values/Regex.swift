@@ -38,9 +38,9 @@ package final class Regex {
         Bytes(capacity: 256) { max(0, Int(pcre2_get_error_message_8(code, $0, 256))) }.string
     }
 
-    package func matches(_ text: Bytes) throws -> Bool {
+    package func matches(_ text: Bytes, from offset: Int = 0, options more: UInt32 = 0) throws -> Bool {
         func run(_ options: UInt32) -> Int32 {
-            text.withBuffer { pcre2_match_8(code, $0.baseAddress, $0.count, 0, options, match, limits) }
+            text.withBuffer { pcre2_match_8(code, $0.baseAddress, $0.count, offset, options | more, match, limits) }
         }
         var result = run(0)
         // The compiled code's stack is small, and the interpreter has a heap.
@@ -53,10 +53,30 @@ package final class Regex {
 
     /// The first group, or the whole match if the pattern has none.
     package func capture(in text: Bytes) throws -> Bytes? {
-        guard try matches(text), let offsets = pcre2_get_ovector_pointer_8(match) else { return nil }
-        let group = pcre2_get_ovector_count_8(match) > 1 ? 1 : 0
-        let (start, end) = (offsets[group * 2], offsets[group * 2 + 1])
-        return start >= 0 && start <= end ? text.slice(start..<end) : nil
+        try matches(text) ? range(ofGroup: min(1, groupCount)).map(text.slice) : nil
+    }
+
+    package var groupCount: Int { Int(pcre2_get_ovector_count_8(match)) - 1 }
+
+    /// In the latest match, whose whole is group 0; nil for a group that took no part.
+    package func range(ofGroup group: Int) -> Range<Int>? {
+        guard let offsets = pcre2_get_ovector_pointer_8(match),
+            case (let start, let end) = (offsets[group * 2], offsets[group * 2 + 1]),
+            start >= 0, start <= end
+        else { return nil }
+        return start..<end
+    }
+
+    /// Visits the range of each match, from the left. They do not overlap.
+    package func forEachMatch(in text: Bytes, _ visit: (Range<Int>) throws -> Void) throws {
+        var (offset, options): (Int, UInt32) = (0, 0)
+        while try matches(text, from: offset, options: options), let found = range(ofGroup: 0),
+            found.lowerBound >= offset
+        {
+            try visit(found)
+            // The text has been checked once, and after an empty match the same one must not be found again.
+            (offset, options) = (found.upperBound, PCRE2_NO_UTF_CHECK | (found.isEmpty ? PCRE2_NOTEMPTY_ATSTART : 0))
+        }
     }
 }
 

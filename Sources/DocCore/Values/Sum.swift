@@ -78,7 +78,8 @@ struct Sum {
         return try total.divided(by: Number(count))
     }
 
-    private func unbounded() throws -> Number {
+    /// Rounded to 38 digits, if it has more.
+    func unbounded() throws -> Number {
         var (digits, exponent, isNegative, isCut) = (units.magnitude, -places, units < 0, false)
         if !limbs.isEmpty || digits >= .powerOfTen(Number.digitLimit) {
             (digits, exponent, isNegative, isCut) = leadingDigits()

@@ -68,7 +68,7 @@ package final class Catalog {
     }
 
     /// The member of a single value or keyed collection as a collection of its own; nil if there is none.
-    package func member(_ name: String, of collection: Dataset, keying: Keying) throws -> Dataset? {
+    func member(_ name: String, of collection: Dataset, keying: Keying) throws -> Dataset? {
         guard collection.table.form != .list else { return nil }
         let address = Address(
             location: collection.address.location, path: collection.table.path + [name], keying: keying)

@@ -2,7 +2,7 @@ import DocCore
 import DocPlan
 import DocSyntax
 
-/// The keys, relations and computed fields that statements have declared. They go by name, and are
+/// The keys, relations, computed fields and functions that statements have declared. They go by name, and are
 /// matched to collections when those are used.
 struct Declarations {
     struct DeclaredRelation {
@@ -11,7 +11,8 @@ struct Declarations {
         let rule: DeleteRule
     }
 
-    private(set) var keys: [FieldName] = []
+    private(set) var keys: [[FieldName]] = []
+    private(set) var functions: [FunctionSignature] = []
     private(set) var relations: [DeclaredRelation] = []
     private(set) var definitions: [(field: FieldName, expression: Expression)] = []
     /// Goes up whenever a name or a relation may have come to mean something else.
@@ -21,8 +22,12 @@ struct Declarations {
         generation += 1
     }
 
-    mutating func declare(key: FieldName) {
-        keys = keys.filter { $0.collection != key.collection } + [key]
+    mutating func define(_ function: FunctionSignature) {
+        functions = functions.filter { $0.name != function.name } + [function]
+    }
+
+    mutating func declare(key: [FieldName]) {
+        keys = keys.filter { $0[0].collection != key[0].collection } + [key]
         noteChange()
     }
 
@@ -48,19 +53,24 @@ extension FieldName {
 }
 
 extension Catalog {
+    /// All that a statement may call. Of two with one name, the later counts.
+    var functions: [FunctionSignature] { FunctionDeclaration.signatures + declarations.functions }
+
     /// Whether a declaration's name is this collection, under whatever name it was reached.
     package func name(_ name: String, means collection: Dataset) throws -> Bool {
         guard possibleLocations(of: name).contains(collection.address.location) else { return false }
         return try find(name)?.isSame(as: collection) ?? false
     }
 
-    func declaredKey(of collection: Dataset) throws -> [String]? {
-        try declarations.keys.last { try name($0.collection, means: collection) }?.path
+    func declaredKey(of collection: Dataset) throws -> LookupKey? {
+        try declarations.keys.last { try name($0[0].collection, means: collection) }.map {
+            LookupKey(fields: $0.map(\.path))
+        }
     }
 
     /// Nil for a collection with no key.
     package func key(of collection: Dataset) throws -> LookupKey? {
-        if let path = try declaredKey(of: collection) { return LookupKey(path: path) }
+        if let declared = try declaredKey(of: collection) { return declared }
         if collection.table.isKeyed { return .memberName }
         return try collection.table.detectKeyName().map { LookupKey(path: [$0]) }
     }

@@ -40,7 +40,7 @@ struct Listings {
             return Value(members: [
                 "name": Value(name), "source": Value(collection.source.name),
                 "count": .integer(try collection.table.count()),
-                "key": key.map { Value(Names.path($0.member)) } ?? .null,
+                "key": key.map { Value($0.label) } ?? .null,
             ])
         } catch let error as Diagnostic where error.kind != .cancelled {
             let source = location.filePath.map { Value(catalog.workspace.name(of: $0)) } ?? .null

@@ -93,6 +93,11 @@ extension Catalog {
                     : "name the field: to \(Names.quoted(field.collection)).FIELD"
                 throw Diagnostic("`\(field.collection)` has no key to refer to", hint: hint)
             }
+            guard key.parts.isEmpty else {
+                throw Diagnostic(
+                    "the key of `\(field.collection)` has several fields, and a reference is one value",
+                    hint: "write join \(Names.quoted(field.collection)) on \(key.label)")
+            }
             return Target(name: collection.name, address: collection.address, key: key)
         } catch {
             throw Diagnostic.placing(error, at: field.span)
@@ -127,14 +132,14 @@ extension Catalog {
         }
         guard let field = path.last else { return [] }
         if Self.keyNames.contains(field) { return try targetCandidates(for: path.dropLast(), in: home) }
-        let homeKey = try home.flatMap(key)
+        let homeKey = try home.flatMap(key).flatMap { $0.parts.isEmpty ? $0 : nil }
         guard homeKey?.path != path else { return [] }
         let (names, hasSuffix) = Self.targetNames(forField: field)
         var candidates: [TargetCandidate] = []
         for name in names {
             let nearby = try home.flatMap { try sibling(named: name, of: $0) }
             guard let found = try nearby ?? find(name), !found.table.isSingle,
-                let key = try key(of: found) ?? emptyKey(of: found)
+                let key = try key(of: found) ?? emptyKey(of: found), key.parts.isEmpty
             else { continue }
             candidates.append(
                 TargetCandidate(

@@ -24,7 +24,7 @@ struct Completer {
     func choices() -> [Completion] {
         if text.namesFile { return matching(paths()) }
         let script = Script(name: "", text: text.before + CursorNotes.word + text.closers)
-        let expectations = Parser.notes(on: script, functions: FunctionDeclaration.signatures).expectations
+        let expectations = Parser.notes(on: script, functions: sampler.catalog.functions).expectations
         var ranked: [Int: [Completion]] = [:]
         for (what, frames) in expectations.sorted(by: { Self.order(of: $0.what) < Self.order(of: $1.what) }) {
             ranked[rank(of: what), default: []] += matching((try? choices(for: what, in: frames)) ?? [])
@@ -88,7 +88,7 @@ struct Completer {
             let variables = sampler.variables.sorted { $0.key < $1.key }.map {
                 Completion(text: "$" + $0, detail: $1.value.kind.rawValue)
             }
-            return variables + FunctionDeclaration.all.map { Completion(text: $0.topic.name + "(", detail: "function") }
+            return variables + sampler.catalog.functions.map { Completion(text: $0.name + "(", detail: "function") }
                 + words(Names.reserved, "keyword")
         case .value(let other):
             // A bare word that has been started is a field's or a function's name.

@@ -87,6 +87,16 @@ struct Sampler {
             switch step.kind {
             case .field(let name): current = current.member(name)
             case .index: current.values = current.leaves
+            case .slice: continue
+            case .values: current = Sample(values: current.leaves.flatMap { $0.members?.map(\.value) ?? [] })
+            case .descendants(let name):
+                var found: [Value] = []
+                for value in current.values {
+                    try value.forEachDescendant(monitor: catalog.workspace.monitor) {
+                        if $0 == Bytes(name) { found.append($1) }
+                    }
+                }
+                current = Sample(values: found)
             case .arrow: current = try targets(of: current)
             case .projection(let object): current = try sample(object, in: documents + [current])
             }
@@ -112,7 +122,10 @@ struct Sampler {
             let documents = outer + [current]
             switch stage.traits.output {
             case .same, .copies, .file, .changes: continue
-            case .object(let items, let others):
+            case .object(let items, var others):
+                if case .aggregate(.pivot(let column, _, _), _) = stage.kind {
+                    others = try sample(column, in: documents).commonValues.map(\.value.plainText.string)
+                }
                 current = Sample(made: try fields(items, in: documents) + others.map { ($0, number) })
             case .extended(let items): current.made += try fields(items, in: documents)
             case .without(let paths):

@@ -34,6 +34,19 @@ extension FunctionDeclaration {
         .scalar(.init("day", "d"), "The day of the month.", #"day("2014-07-05")"#, "5") {
             .integer(try $0.instant(0).localDate.day)
         },
+        .scalar(.init("hour", "d"), "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23") {
+            .integer(try $0.instant(0).localTime / 3600)
+        },
+        .scalar(.init("minute", "d"), "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25") {
+            .integer(try $0.instant(0).localTime / 60 % 60)
+        },
+        .scalar(.init("weekday", "d"), "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6") {
+            .integer(try $0.instant(0).weekday)
+        },
+        .scalar(
+            .init("trunc", "d", "unit"), "The start of a date's unit, in UTC. A week starts on Monday.",
+            #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#
+        ) { try Value($0.unit(1).start(at: $0.instant(0)).requiringRange().utcText) },
         .special(
             .init("format", "d", "pattern", optional: ["zone"]),
             #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
@@ -44,23 +57,32 @@ extension FunctionDeclaration {
         },
         .scalar(
             .init("shift", "d", "n", "unit"),
-            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"` or `"weeks"`, in UTC."#,
+            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in UTC. A day that the month lacks becomes its last."#,
             #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
         ) { arguments in
             let start = try arguments.instant(0)
-            let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: arguments.unit(2)))
+            let unit = try arguments.unit(2)
+            guard !unit.isMonths else {
+                guard let months = try arguments.number(1).scaled(by: unit.size).whole else {
+                    throw arguments.unfit(1, needs: "a whole number of months")
+                }
+                return Value(try start.requiringShift(months: months).requiringRange().utcText)
+            }
+            let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: unit.size))
             let (carry, nanoseconds) = (start.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
             return Value(
                 try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange()
                     .utcText)
         },
         .scalar(
-            .init("elapsed", "from", "to", "unit"), "The time between two dates, in that unit.",
+            .init("elapsed", "from", "to", "unit"),
+            "The time between two dates, in that unit. Months are those of the calendar, with the rest as a fraction of the next.",
             #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
         ) { arguments in
             let (start, end) = (try arguments.instant(0), try arguments.instant(1))
-            let seconds = try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: start))
-            return try Arithmetic.divide.apply(seconds, .integer(arguments.unit(2)))
+            let unit = try arguments.unit(2)
+            return try Arithmetic.divide.apply(
+                unit.isMonths ? start.months(until: end) : start.seconds(until: end), .integer(unit.size))
         },
     ]
 
@@ -118,6 +140,32 @@ package enum EpochForm: String, CaseIterable {
     }
 }
 
+/// A number of seconds or of months.
+private struct TimeUnit {
+    static let named: KeyValuePairs<String, TimeUnit> = [
+        "second": TimeUnit(size: 1), "minute": TimeUnit(size: 60), "hour": TimeUnit(size: 3600),
+        "day": TimeUnit(size: 86400),
+        "week": TimeUnit(size: 604_800), "month": TimeUnit(size: 1, isMonths: true),
+        "quarter": TimeUnit(size: 3, isMonths: true),
+        "year": TimeUnit(size: 12, isMonths: true),
+    ]
+
+    let size: Int
+    var isMonths: Bool = false
+
+    func start(at instant: Instant) throws -> Instant {
+        // 1970 began on a Thursday.
+        let length = isMonths ? 86400 : size
+        let start = Instant(
+            seconds: instant.seconds - (instant.seconds + 3 * 86400).flooredDivision(by: length).remainder,
+            nanoseconds: 0)
+        guard isMonths else { return start }
+        let date = start.localDate
+        return try Instant(seconds: start.seconds - (date.day - 1) * 86400, nanoseconds: 0).requiringShift(
+            months: -((date.month - 1) % size))
+    }
+}
+
 extension Number {
     fileprivate func scaled(by factor: Int) throws -> Number {
         guard abs(double) < 1e18 else { throw Instant.outOfRange }
@@ -129,6 +177,27 @@ extension Instant {
     fileprivate static var outOfRange: Diagnostic {
         Diagnostic(
             "the date is outside the years 0 to 9999", hint: #"for a count of milliseconds, the form is "unixms""#)
+    }
+
+    fileprivate func requiringShift(months: Int) throws -> Instant {
+        guard let moved = shifted(months: months) else { throw Self.outOfRange }
+        return moved
+    }
+
+    fileprivate func seconds(until end: Instant) throws -> Value {
+        try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: self))
+    }
+
+    fileprivate func months(until end: Instant) throws -> Value {
+        func isPastEnd(_ instant: Instant) -> Bool {
+            (instant.seconds, instant.nanoseconds) > (end.seconds, end.nanoseconds)
+        }
+        guard !isPastEnd(self) else { return try Arithmetic.subtract.apply(.integer(0), end.months(until: self)) }
+        var whole = max(0, (end.localDate.year - localDate.year) * 12 + end.localDate.month - localDate.month + 1)
+        while try isPastEnd(requiringShift(months: whole)) { whole -= 1 }
+        let (before, after) = (try requiringShift(months: whole), try requiringShift(months: whole + 1))
+        return try Arithmetic.add.apply(
+            .integer(whole), Arithmetic.divide.apply(before.seconds(until: end), before.seconds(until: after)))
     }
 
     fileprivate func requiringRange() throws -> Instant {
@@ -162,11 +231,10 @@ extension Arguments {
         return form
     }
 
-    /// In seconds.
-    fileprivate func unit(_ index: Int) throws -> Int {
-        let units = ["second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604_800]
-        guard let unit = units[Inflection.singular(of: self[index].string ?? "")] else {
-            throw unfit(index, needs: #"the unit "seconds", "minutes", "hours", "days" or "weeks""#)
+    fileprivate func unit(_ index: Int) throws -> TimeUnit {
+        let name = Inflection.singular(of: self[index].string ?? "")
+        guard let unit = TimeUnit.named.first(where: { $0.key == name })?.value else {
+            throw unfit(index, needs: "the unit " + TimeUnit.named.map { "\"\($0.key)s\"" }.listed("or", limit: 10))
         }
         return unit
     }

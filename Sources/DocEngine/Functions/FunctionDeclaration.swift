@@ -7,6 +7,9 @@ struct FunctionDeclaration: Sendable {
     let topic: Topic
     let compile: @Sendable (Call) throws -> (node: Node, origin: Origin?)
 
+    /// For a function that has a meaning only in `window`.
+    var compileInWindow: (@Sendable (WindowCall) throws -> (WindowFunction, Origin?))?
+
     var name: String { signature.name }
 
     init(
@@ -19,7 +22,8 @@ struct FunctionDeclaration: Sendable {
     }
 
     static let families: [(name: String, functions: [FunctionDeclaration])] = [
-        ("lists", lists), ("text", text), ("numbers", numbers), ("values", values), ("dates", dates),
+        ("lists", lists), ("windows", windows), ("text", text + patterns + encodings), ("numbers", numbers),
+        ("values", values), ("dates", dates),
     ]
     static let all: [FunctionDeclaration] = families.flatMap(\.functions)
     static let signatures: [FunctionSignature] = all.map(\.signature)
@@ -71,11 +75,13 @@ struct FunctionDeclaration: Sendable {
 
 /// One call of a function, while it is being compiled.
 struct Call {
-    let name: String
+    let signature: FunctionSignature
     let arguments: [Expression]
     let span: ScriptSpan
     var scope: Scope
     let compiler: Compiler
+
+    var name: String { signature.name }
 
     func node(_ index: Int) throws -> Node {
         try compiler.node(arguments[index], in: scope)
@@ -110,14 +116,15 @@ package struct Arguments {
         index == 0 ? first : index == 1 ? second : third
     }
 
-    func forEachScalar(_ body: (Arguments) throws -> Value) rethrows -> Value {
-        guard !(0..<count).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
+    /// Null if one of the first `required` arguments is.
+    func forEachScalar(required: Int = 3, _ body: (Arguments) throws -> Value) rethrows -> Value {
+        guard !(0..<min(count, required)).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
         guard let elements = first.elements else { return try body(self) }
         return .list(
             try elements.map { element in
                 var arguments = self
                 arguments.first = element
-                return try arguments.forEachScalar(body)
+                return try arguments.forEachScalar(required: required, body)
             })
     }
 

@@ -4,9 +4,11 @@ import DocSyntax
 extension FunctionDeclaration {
     static let lists: [FunctionDeclaration] = [
         .special(
-            .init("count", "list", traits: [.countsOnly, .folds]), "The number of elements; 0 for null.",
+            .init("count", optional: ["list"], traits: [.countsOnly, .folds], aggregate: .count),
+            "The number of elements; 0 for null. In `summarize` and `window`, `count()` counts the documents, `count(E)` those where E is neither null nor false, and `count(distinct E)` its different values.",
             "users first get count(tags)", "2"
         ) { call in
+            guard call.signature.aggregate == .count else { return try call.aggregating() }
             let call = call.folding
             // As a stage, it counts a collection without holding it.
             var pipeline =
@@ -34,14 +36,42 @@ extension FunctionDeclaration {
         aggregate(.median, "The middle value, skipping nulls.", "median([1, 9, 2, 4])", "3"),
         aggregate(.min, "The least value, skipping nulls.", #"min(["10", 9])"#, "9"),
         aggregate(.max, "The greatest value, skipping nulls.", "users first get max(friends->age)", "38"),
+        aggregate(.stddev, "The standard deviation of a sample, skipping nulls.", "stddev([2, 4, 6])", "2"),
+        aggregate(.variance, "The variance of a sample, skipping nulls.", "variance([2, 4, 6])", "4"),
+        .special(
+            .init("percentile", "list", "percent", traits: .folds, aggregate: .percentile),
+            "The value that so many per cent are below, interpolated.", "percentile([10, 20, 30], 75)", "25"
+        ) { try $0.aggregating() },
+        .plain(
+            .init("corr", "list", "list", traits: .folds, aggregate: .corr),
+            "Pearson's correlation, skipping pairs with a null.", "corr([1, 2, 3], [6, 4, 2])", "-1"
+        ) { arguments in
+            let (xs, ys) = (arguments.first.asList, arguments.second.asList)
+            guard xs.count == ys.count else {
+                throw Diagnostic(
+                    "`corr` needs lists of one length, and got \(xs.count.grouped) and \(ys.count.grouped) elements",
+                    hint: "across documents, write summarize corr(a, b)")
+            }
+            var (accumulator, mixture) = (Accumulator(.corr), ClassMixture())
+            for (x, y) in zip(xs, ys) { try accumulator.add(.list([x, y]), mixture: &mixture) }
+            return try accumulator.result()
+        },
+        .plain(
+            .init("list", "E", traits: [.givesElements, .folds], aggregate: .list),
+            "In `summarize` and `window`, the values of E. Elsewhere, a list as it is and any other value in one.",
+            "topics summarize ids: list(id)", #"{"ids":[1,2,3]}"#
+        ) { .list($0.first.asList) },
         end(
-            .init("first", "list", traits: [.givesElements, .folds]), "The first element, or null.", "first([3, 4])",
+            .init("first", "list", traits: [.givesElements, .folds], aggregate: .first), "The first element, or null.",
+            "first([3, 4])",
             "3"
         ) {
             $0.first
         },
-        end(.init("last", "list", traits: [.givesElements, .folds]), "The last element, or null.", "last([3, 4])", "4")
-        {
+        end(
+            .init("last", "list", traits: [.givesElements, .folds], aggregate: .last), "The last element, or null.",
+            "last([3, 4])", "4"
+        ) {
             $0.last
         },
         .plain(
@@ -93,17 +123,8 @@ extension FunctionDeclaration {
     private static func aggregate(_ aggregate: Aggregate, _ summary: String, _ example: String, _ result: String)
         -> FunctionDeclaration
     {
-        .special(.init(aggregate.rawValue, "list", traits: .folds), summary, example, result) { call in
-            let call = call.folding
-            let watch = call.listWatch(
-                hint: "across documents it is a stage: users \(call.name) age, or users \(call.name) age by city")
-            let (list, origin) = try call.compiler.compile(call.arguments[0], in: call.scope)
-            let order = call.compiler.orderWatch(call.arguments[0], origin: origin, at: call.span)
-            return ClosureNode(at: call.span) { row in
-                let value = try list.evaluate(row)
-                try watch(value)
-                return try Accumulator.result(of: aggregate, over: value, watch: order)
-            }
+        .special(.init(aggregate.rawValue, "list", traits: .folds, aggregate: aggregate), summary, example, result) {
+            try $0.aggregating()
         }
     }
 
@@ -154,6 +175,27 @@ extension Call {
         var call = self
         call.scope.aggregate = (name, arguments[0])
         return call
+    }
+
+    /// The call's aggregate, over the elements of its first argument.
+    fileprivate func aggregating() throws -> Node {
+        let (call, aggregate) = (folding, signature.aggregate ?? .count)
+        let watch = call.listWatch(hint: "across documents, write \(summarizing)")
+        let (list, origin) = try compiler.compile(arguments[0], in: call.scope)
+        let order = compiler.orderWatch(arguments[0], origin: origin, at: span)
+        let percent = aggregate == .percentile ? try node(1) : nil
+        return ClosureNode(at: span) { row in
+            let value = try list.evaluate(row)
+            try watch(value)
+            return try Accumulator.result(
+                of: aggregate, over: value, percent: percent.map { try Number(percent: $0.evaluate(row)) }, watch: order
+            )
+        }
+    }
+
+    private var summarizing: String {
+        (scope.input.map { $0.span.shownText.clipped(to: 60) } ?? "…")
+            + " summarize \(span.shownText.clipped(to: 60)), with `by KEY` for each group"
     }
 
     fileprivate var isComparedWithItsArgument: Bool {

@@ -51,21 +51,56 @@ extension FunctionDeclaration {
                 String((start < 0 ? text.suffix(Int(clamping: start.magnitude)) : text.dropFirst(start)).prefix(length))
             )
         },
-        .special(
-            .init("capture", "s", "pattern"),
-            "The first group of a PCRE2 pattern, or the whole match if it has none; null if there is no match.",
-            #"capture("order 66", '(\d+)')"#, #""66""#
-        ) { call in
-            let regexes = RegexCache()
-            return try call.applying { arguments in
-                try arguments.forEachScalar {
-                    try regexes.regex($0.text(1).normalized).capture(in: $0.text(0).normalized).map { .string($0) }
-                        ?? .null
-                }
-            }.node
+        .scalar(
+            .init("pad", "s", "width", optional: ["fill"]),
+            "Filled up to that many characters on the left, or for a negative width on the right.", #"pad(42, 5, "0")"#,
+            #""00042""#
+        ) { arguments in
+            let (text, width) = (try arguments.text(0).string, try arguments.wholeNumber(1))
+            let fill = arguments.count > 2 ? try arguments.text(2).string : " "
+            guard fill.count == 1 else { throw arguments.unfit(2, needs: "one character to fill with") }
+            let missing = max(0, Int(min(width.magnitude, 1 << 31)) - text.count)
+            try Limits.requireRoom(forText: missing * min(fill.utf8.count, 1 << 30))
+            let padding = String(repeating: fill, count: missing)
+            return Value(width < 0 ? text + padding : padding + text)
         },
-        .scalar(.init("urlencode", "s"), "Percent-encoded, for a URL.", #"urlencode("a b&c")"#, #""a%20b%26c""#) {
-            Value(try $0.text(0).percentEncoded)
+        .scalar(
+            .init("fixed", "x", "places"), "A number as text, with exactly that many decimal places.", "fixed(1.5, 2)",
+            #""1.50""#
+        ) { arguments in
+            let places = try arguments.wholeNumber(1)
+            guard (0...100).contains(places) else { throw arguments.unfit(1, needs: "0 to 100 places") }
+            let number = try arguments.number(0).rounded(.nearest, places: places).settled
+            let (magnitude, exponent) = number.trimmed
+            var digits = String(magnitude) + String(repeating: "0", count: max(0, exponent + places))
+            digits = String(repeating: "0", count: max(0, places + 1 - digits.count)) + digits
+            return Value(
+                (number.isNegative ? "-" : "") + digits.dropLast(places) + (places > 0 ? "." : "")
+                    + digits.suffix(places))
+        },
+        .scalar(
+            .init("unaccent", "s"), "With the accents taken off Latin and Greek letters.",
+            #"unaccent("Łódź")"#, #""Lodz""#
+        ) {
+            let text = try $0.text(0)
+            return text.isASCII
+                ? .string(text)
+                : Value(String(String.UnicodeScalarView(text.string.unicodeScalars.compactMap(\.withoutAccent))))
+        },
+        .scalar(
+            .init("natural", "s"), "A key that sorts the digits in a text as numbers.",
+            #"["v2.15", "v2.9"] sort natural(this)"#,
+            #""v2.9" "v2.15""#
+        ) { arguments in
+            // Each run of digits is led by its length, so that a longer one sorts later.
+            var (key, rest) = ([UInt8](), Array(try arguments.text(0))[...])
+            while let first = rest.first {
+                let run = rest.prefix { $0.isDigit == first.isDigit }
+                let significant = first.isDigit ? run.drop { $0 == .digitZero } : run
+                key += (first.isDigit ? Array("#\(significant.count.padded(to: 3)):".utf8) : []) + significant
+                rest = rest.dropFirst(run.count)
+            }
+            return .string(Bytes(key))
         },
     ]
 }
@@ -76,5 +111,25 @@ extension Arguments {
         let (text, part) = (try text(0), try text(1))
         guard !part.isASCII, text.normalized.firstOffset(of: part.normalized) != nil else { return (text, part) }
         return (text.normalized, part.normalized)
+    }
+}
+extension Unicode.Scalar {
+    private static let accentedLetters: [ClosedRange<UInt32>] = [0xC0...0x24F, 0x370...0x3FF, 0x1E00...0x1FFF]
+
+    /// Unicode names an accented letter as its base letter `WITH` the accent.
+    private static let baseLetters: [Unicode.Scalar: Unicode.Scalar] = {
+        let named = (Array(0x41...0x7A) + accentedLetters.joined()).compactMap { Unicode.Scalar($0) }.compactMap {
+            scalar in
+            scalar.properties.name.map { (name: $0, scalar: scalar) }
+        }
+        let scalars = Dictionary(named.map { ($0.name, $0.scalar) }) { first, _ in first }
+        return named.reduce(into: [:]) {
+            $0[$1.scalar] = scalars[Bytes($1.name).parts(separatedBy: Bytes(" WITH "))[0].string]
+        }
+    }()
+
+    /// Nil for an accent that is written apart from its letter.
+    fileprivate var withoutAccent: Unicode.Scalar? {
+        (0x300...0x36F).contains(value) ? nil : Self.baseLetters[self] ?? self
     }
 }

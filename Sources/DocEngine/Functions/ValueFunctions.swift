@@ -38,9 +38,22 @@ extension FunctionDeclaration {
             }
             return .object(Members(members))
         },
-        .scalar(
-            .init("number", "x"), "The number that a string spells; 1 or 0 for a bool. Blank text gives null.",
-            #"number(" 0.50 ")"#, "0.50", body: number),
+        .plain(
+            .init("merge", "a", "b"),
+            "The members of `b` over those of `a`, at every depth. A null counts as no members.",
+            "merge({db: {port: 1, tls: true}}, {db: {port: 2}})", #"{"db":{"port":2,"tls":true}}"#
+        ) { arguments in
+            let (own, other) = (try arguments.members(0), try arguments.members(1))
+            return own == nil
+                ? arguments.second : other == nil ? arguments.first : arguments.first.merged(with: arguments.second)
+        },
+        .plain(
+            .init("number", "x", optional: ["fallback"]),
+            "The number that a string spells; 1 or 0 for a bool. Blank text gives null, and other text the fallback or an error.",
+            #"[number(" 0.50 "), number("N/A", 0)]"#, "0.50 0"
+        ) { arguments in
+            try arguments.forEachScalar(required: 1) { $0.count > 1 ? (try? number($0)) ?? $0.second : try number($0) }
+        },
         .plain(.init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#) {
             $0.first.isNull ? .null : .string($0.first.plainText)
         },
@@ -130,7 +143,8 @@ extension FunctionDeclaration {
         let spelling = Bytes(sign + (digits.first == .dot ? "0" : "") + String(decoding: digits, as: UTF8.self))
         guard digits.first != .minus, Numeral(spelling) != nil else {
             throw arguments.unfit(
-                0, needs: "text that spells a number", hint: #"clean it first, as in number(replace(x, ",", ""))"#)
+                0, needs: "text that spells a number",
+                hint: #"clean it first, as in number(replace(x, ",", "")), or give a fallback: number(x, null)"#)
         }
         return .number(spelling)
     }

@@ -16,23 +16,32 @@ package struct Subject: Sendable {
         Subject(
             name: "operators", aliases: ["and", "or", "not", "??"] + Comparison.allCases.map(\.rawValue),
             summary:
-                "From tightest to loosest: .f [i] ->; -; * / %; + -; ?? (a default for null); == != < <= > >= in, not in, contains, startswith, endswith, ~ (substring, ignoring case), matches (PCRE2); not; and; or. A list on the left of a comparison is true if any element is.",
+                "From tightest to loosest: .f [i] ->; -; * / %; + -; ?? (a default for null); == != < <= > >= in, not in, is null, is not null, between A and B, contains, startswith, endswith, ~ (substring, ignoring case), matches (PCRE2); not; and; or. A list on the left of a comparison is true if any element is.",
             examples: [#"users where name ~ "ada" or tags == "chess" get name"#, #"users get nickname ?? name"#]),
         Subject(
             name: "paths", aliases: ["fields", "this", "^", "@"],
             summary:
-                "A missing field is null. A field of a list is the list of its elements' values. Backticks quote any name. `this` is the document, `^` the one around a subquery, and `@name` a collection.",
+                "A missing field is null. A field of a list is the list of its elements' values. `x..name` finds a name at any depth, `x.*` gives an object's values, and `x[1:3]` a part of a list. Backticks quote any name. `this` is the document, `^` the one around a subquery, and `@name` a collection.",
             examples: [
                 "users first get [address.city, tags[-1], friends.name]",
                 "authors select name, posts: (@posts where authorId == ^.id count)",
             ]),
         Subject(
-            name: "references", aliases: ["->", "joins", "join"],
+            name: "references", aliases: ["->"],
             summary:
                 "`->` goes from a key, an object that holds one, or a list of these, to the documents that they name. The target is found by name (authorId leads to authors) or in the document's own collection; `relate` declares any other.",
             examples: [
                 "posts select title, authorId->name", "users where friends->age > 50 get name",
                 "users first follow friends depth 2 get name",
+            ]),
+        Subject(
+            name: "analysis", aliases: ["aggregates", "joins"],
+            summary:
+                "`describe` shows what a collection holds. `summarize` gives one row for each group, from aggregates such as count(), sum(E) and percentile(E, 90). `window` keeps every document and adds such figures to it, with running, rank and lag. `join` pairs documents with all their matches, and `pivot` turns values into columns.",
+            examples: [
+                "posts summarize n: count(), likes: sum(likes) by authorId",
+                "posts window place: rank(likes desc) by topicId",
+                "authors join posts select name, posts.title", "posts pivot topicId->name sum likes by authorId",
             ]),
         Subject(
             name: "dates", aliases: [],

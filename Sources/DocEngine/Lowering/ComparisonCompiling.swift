@@ -27,10 +27,13 @@ extension Compiler {
             let all = argument.fieldPaths(outsideFolds: false).map { $0[0] }
             let othersCount = all.count - own.count - rightExpression.fieldPaths(outsideFolds: false).count
             if othersCount <= 0 || all.count(where: own.contains) > own.count {
-                left.node = watchingForList(left, inside: name, at: span)
+                left.node = watchingForList(left, inside: name, advice: scope.summarizing, at: span)
             }
         }
         switch comparison {
+        case .equal where scope.isJoinCondition && leftExpression.literal == nil && rightExpression.literal == nil:
+            let isKnown = ClosureNode { [node = left.node] in .bool(try !node.evaluate($0).isNull) }
+            return LogicalNode.joining([equality(left, right, at: span, in: scope), isKnown], decisive: false)
         case .equal: return equality(left, right, at: span, in: scope)
         case .notEqual: return NotNode(equality(left, right, at: span, in: scope))
         case .less, .lessOrEqual, .greater, .greaterOrEqual: return ordering(comparison, left, right, at: span)
@@ -89,7 +92,11 @@ extension Compiler {
     // MARK: Doubts
 
     private func kindWatch(_ left: Side, _ right: Side, at span: ScriptSpan, in scope: Scope) -> KindWatch {
-        let inquiry = KindDoubt(origins: [left.origin, right.origin], span: span).inquire
+        kindWatch(left.origin, right.origin, at: span, in: scope)
+    }
+
+    func kindWatch(_ left: Origin?, _ right: Origin?, at span: ScriptSpan, in scope: Scope) -> KindWatch {
+        let inquiry = KindDoubt(origins: [left, right], span: span).inquire
         return KindWatch(scope.repeats ? doubt(at: span, about: .kinds, inquiry: inquiry) : nil, isWorker: isWorker)
     }
 
@@ -131,7 +138,9 @@ extension Compiler {
     }
 
     /// A comparison holds for a list if it does for any element, where an aggregate wants an answer for each.
-    private func watchingForList(_ side: Side, inside function: String, at span: ScriptSpan) -> Node {
+    private func watchingForList(_ side: Side, inside function: String, advice: SummaryAdvice?, at span: ScriptSpan)
+        -> Node
+    {
         let (doubt, isWorker) = (doubt(at: span, about: .foldedList), isWorker)
         let path = side.expression.span.shownText.parts(separatedBy: ".")
         let (list, field) = (path.count > 1 ? path.dropLast().joined(separator: ".") : path[0], path.dropFirst().last)
@@ -143,7 +152,7 @@ extension Compiler {
             try doubt?.raise(onWorker: isWorker) {
                 Diagnostic(
                     "this gives one answer for the whole list \(value.brief), and not one for each element", at: span,
-                    hint: "pick the elements first: \(example)")
+                    hint: advice?.hint ?? "pick the elements first: \(example)")
             }
             return value
         }

@@ -58,15 +58,20 @@ extension Compiler {
 
     /// The plan of a pipeline that has no effect, before any rule. With `writing`, that collection stands in for
     /// its source, and the rows keep their places for a write.
-    func bind(_ pipeline: Pipeline, repeats: Bool, writing: Dataset? = nil) throws -> Plan {
+    func bind(_ pipeline: Pipeline, repeats: Bool, writing: Dataset? = nil, takesDocuments: Bool = false) throws -> Plan
+    {
         let setting = Plan.Setting(
             repeats: repeats, isWriting: writing != nil, mayBeComputed: catalog.declarations.mayDefine)
-        return try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(pipeline, in: setting)
+        return try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
+            pipeline, in: setting, takesDocuments: takesDocuments)
     }
 
-    /// Binds, rewrites and lowers it.
-    func lower(_ pipeline: Pipeline, in outer: Scope, writing: Dataset? = nil) throws -> CompiledPipeline {
-        let plan = try bind(pipeline, repeats: outer.repeats, writing: writing).rewritten(by: context.options.rules)
+    /// Binds, rewrites and lowers it. `takesDocuments`: its results are taken one by one, as a stage would.
+    func lower(_ pipeline: Pipeline, in outer: Scope, writing: Dataset? = nil, takesDocuments: Bool = false) throws
+        -> CompiledPipeline
+    {
+        let plan = try bind(pipeline, repeats: outer.repeats, writing: writing, takesDocuments: takesDocuments)
+            .rewritten(by: context.options.rules)
         var stepNotes = StepNotes()
         let (compiled, slots) = try lower(plan, in: outer, notes: &stepNotes)
         if explains { notes += try explanation(of: plan, picking: slots, notes: stepNotes) }

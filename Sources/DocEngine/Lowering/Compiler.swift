@@ -11,17 +11,27 @@ final class Compiler {
         case probe
     }
 
+    /// One use of a computed field or a defined function, whose text is the same for all of them.
+    struct Use {
+        /// 0 for the statement's own text.
+        var number: Int = 0
+        var parameters: [(node: Node, origin: Origin?)] = []
+        /// How many uses it lies in.
+        var depth: Int = 0
+    }
+
     let context: Context
     let role: Role
-    /// Which use of a computed field it compiles; 0 for the statement itself.
-    let use: Int
+    let use: Use
     /// Whether to do what only `explain` needs, and what it says.
     var explains: Bool = false
     var notes: [String] = []
+    /// The statement's pipeline, if its result is to be shown as a table.
+    var shownAsTable: Pipeline?
     /// For a worker to run on each chunk.
     var prefetchers: [ReferencePrefetcher] = []
 
-    init(_ context: Context, role: Role = .main, use: Int = 0) {
+    init(_ context: Context, role: Role = .main, use: Use = Use()) {
         self.use = use
         self.context = context
         self.role = role
@@ -32,14 +42,14 @@ final class Compiler {
 
     /// The state that all compilers of one place share.
     func state<State: AnyObject>(_ purpose: SiteID.Purpose, at span: ScriptSpan, make: () -> State) -> State {
-        context.state(for: SiteID(purpose, at: span, use: use), make: make)
+        context.state(for: SiteID(purpose, at: span, use: use.number), make: make)
     }
 
     /// A worker knows less of origins than the main compiler did, so it only looks the doubt up.
     func doubt(at span: ScriptSpan, about subject: DoubtSubject = .general, inquiry: Doubt.Inquiry? = nil) -> Doubt? {
         switch role {
         case .main: state(.doubt(subject), at: span) { Doubt(inquiry: inquiry) }
-        case .worker: context.existingState(for: SiteID(.doubt(subject), at: span, use: use))
+        case .worker: context.existingState(for: SiteID(.doubt(subject), at: span, use: use.number))
         case .probe: nil
         }
     }
@@ -76,7 +86,10 @@ final class Compiler {
     }
 
     func compile(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
-        guard scope.repeats, expression.literal == nil, Dependencies(of: expression).isEmpty else {
+        if let substituted = scope.substitute?(expression) { return substituted }
+        guard scope.repeats, expression.literal == nil, Dependencies(of: expression).isEmpty,
+            scope.substitute.map({ substitute in expression.containsDescendant { substitute($0) != nil } }) != true
+        else {
             return try compileEachTime(expression, in: scope)
         }
         let cell = state(.invariant, at: expression.span) { SharedCell<Value>() }
@@ -98,12 +111,13 @@ final class Compiler {
         case .variable(let name):
             let variable = try variable(name, at: expression.span)
             return (ConstantNode(variable.value), variable.origin)
+        case .parameter(let position): return use.parameters[position]
         case .path: return try compilePath(expression, in: scope)
         case .collection, .from, .listing: return try compileSubquery(Pipeline(source: expression), in: scope)
         case .pipeline(let pipeline): return try compileSubquery(pipeline, in: scope)
         case .referrers(let field): return try compileReferrers(field, in: scope)
         case .call(let function, let arguments):
-            return try compileCall(function.name, arguments, at: expression.span, in: scope)
+            return try compileCall(function, arguments, at: expression.span, in: scope)
         case .coalesce(let operands): return try compileCoalescing(operands, in: scope)
         default:
             var plain = scope
@@ -199,15 +213,6 @@ final class Compiler {
             ? "it is the last result at the prompt, unless that was too large to keep"
             : "set it with `let $\(name) = …` or --arg"
         throw Diagnostic("there is no variable `$\(name)`", at: span, hint: near ?? hint)
-    }
-
-    private func compileCall(_ name: String, _ arguments: [Expression], at span: ScriptSpan, in scope: Scope) throws
-        -> (node: Node, origin: Origin?)
-    {
-        guard let function = FunctionDeclaration.named(name) else {
-            throw Diagnostic("there is no function `\(name)`", at: span)
-        }
-        return try function.compile(Call(name: name, arguments: arguments, span: span, scope: scope, compiler: self))
     }
 
     private func compileReferrers(_ field: FieldName, in scope: Scope) throws -> (node: Node, origin: Origin?) {

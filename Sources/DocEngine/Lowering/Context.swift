@@ -14,11 +14,11 @@ package struct Variable {
 struct SiteID: Hashable {
     /// What it is for, among those at one place.
     enum Purpose: Hashable {
-        case expansion, invariant, membership, sortBar, reference
+        case expansion, invariant, membership, sortBar, reference, join
         case doubt(DoubtSubject)
     }
 
-    /// Tells apart the uses of a computed field, whose text is the same for all of them. It is 0 for the
+    /// Tells apart the uses of a computed field or a function, whose text is the same for all of them. It is 0 for the
     /// statement's own text.
     private let use: Int
     private let script: ObjectIdentifier
@@ -68,7 +68,8 @@ package final class Context {
         self.checksWholeFiles = checksWholeFiles
         write = expressions.lazy.compactMap(\.writingStage).first
         carriedFields = Dependencies.fieldsAfterArrows(
-            in: expressions + catalog.declarations.definitions.map(\.expression))
+            in: expressions + catalog.declarations.definitions.map(\.expression)
+                + catalog.declarations.functions.compactMap(\.body))
     }
 
     package var monitor: Monitor { catalog.workspace.monitor }
@@ -96,7 +97,7 @@ package final class Context {
         sites[site].map { unsafeDowncast($0, to: State.self) }
     }
 
-    /// The number of the use of a computed field at that site.
+    /// The number of the use of a computed field or a function at that site.
     func use(at site: SiteID) -> Int {
         if uses[site] == nil { uses[site] = uses.count + 1 }
         return uses[site] ?? 0

@@ -24,6 +24,8 @@ struct NodeLowering {
             scope.input = pipeline(before: node.id)
             scope.counter = node.stage.positionCounter()
             if let counter = scope.counter { builders.append { PositionOperator(counter, next: $0) } }
+            scope.summarizing =
+                compiler.role == .main ? scope.input.flatMap { SummaryAdvice(for: node.stage, after: $0) } : nil
             compiler.noteSlips(in: node.stage, scope: scope)
             let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
             builders.append(lowered.builder)
@@ -48,6 +50,11 @@ struct NodeLowering {
             let next = kept == .values ? scope.reshaped(as: origin ?? results(of: node, in: scope)) : scope
             return ({ DistinctOperator(value, output: kept, next: $0) }, next)
         case .aggregate(let aggregation, let keys): return try lower(aggregation, by: keys, node, in: scope)
+        case .expand(.fields(let unpivot)): return try lower(unpivot, node, in: scope)
+        case .window(let calculation, let keys): return try lowerWindow(calculation, by: keys, node, in: scope)
+        case .join(let join): return try lower(join, node, in: scope)
+        case .diff(let other): return try lowerDiff(to: other, node, in: scope)
+        case .search(let text): return (try lowerSearch(for: text, in: scope), scope)
         case .link(.relate(let path, let target, let name)):
             return try lowerRelate(path, to: target, as: name, node, in: scope)
         case .link(.follow(let path, let target, let depth)):
@@ -72,8 +79,7 @@ struct NodeLowering {
 
     /// A count that is worked out once for each run. `word` is what takes it.
     func count(_ expression: Expression, for word: String, in scope: Scope) throws -> () throws -> Int {
-        let node = try compiler.node(
-            expression, in: Scope(repeats: true, outer: scope.enclosing, enclosing: scope.enclosing))
+        let node = try compiler.node(expression, in: scope.forEachRun)
         return {
             let value = try node.evaluate(.none)
             guard let count = value.wholeNumber, count >= 0 else {
@@ -83,6 +89,12 @@ struct NodeLowering {
             }
             return count
         }
+    }
+
+    /// The one value by which some keys group the rows; nil for no keys.
+    func key(of keys: [NamedExpression], in scope: Scope) throws -> Node? {
+        let nodes = try keys.map { try compiler.node($0.expression, in: scope) }
+        return nodes.count > 1 ? ClosureNode { .list(try nodes.evaluate($0)) } : nodes.first
     }
 
     func mapping(_ node: Node) -> Builder {
@@ -100,11 +112,21 @@ struct NodeLowering {
             let (keepsRow, monitor) = (plan.setting.isWriting, monitor)
             return ({ PickOperator(picksLast: last, keepsRow: keepsRow, monitor: monitor, next: $0) }, scope.unscanned)
         }
+        func holding(_ choice: HoldingOperator.Choice, _ expression: Expression) throws -> Lowered {
+            let size = try count(expression, for: node.stage.name, in: scope)
+            return ({ [monitor] in HoldingOperator(choice, count: size, monitor: monitor, next: $0) }, scope.unscanned)
+        }
         switch slice {
         case .limit(let count): return try slicing(count, skips: false)
         case .skip(let count): return try slicing(count, skips: true)
         case .first: return picking(last: false)
         case .last: return picking(last: true)
+        case .tail(let count): return try holding(.last, count)
+        case .sample(let count): return try holding(.random, count)
+        case .reverse: return try holding(.reversed, Expression(.literal(.integer(.max)), node.stage.span))
+        case .limitPerGroup(let expression, let keys):
+            let (key, count) = (try key(of: keys, in: scope), try count(expression, for: node.stage.name, in: scope))
+            return ({ LimitByOperator(key ?? Node(), count: count, next: $0) }, scope)
         }
     }
 
@@ -133,6 +155,9 @@ struct NodeLowering {
 }
 
 extension Scope {
+    /// For what a stage works out once for each run.
+    var forEachRun: Scope { Scope(repeats: true, outer: enclosing, enclosing: enclosing) }
+
     /// For rows that have been held, and so have lost their slots.
     var unscanned: Scope {
         var scope = self

@@ -50,6 +50,16 @@ extension Compiler {
                     IndexNode(of: base, index: try node(index, in: plain), span: step.span),
                     keepsOrigin ? prefix.origin : nil
                 )
+            case .descendants(let name):
+                prefix = (compileDescendants(name, of: base, at: step.span, origin: prefix.origin, in: scope), nil)
+            case .values:
+                let node = MappingNode(of: base) { value, _ in
+                    value.members.map { .list($0.map(\.value)) } ?? (value.isList ? value : nil)
+                }
+                prefix = (node, nil)
+            case .slice(let start, let end):
+                let bounds = try [start, end].map { try $0.map { try node($0, in: scope) } }
+                prefix.node = SliceNode(of: base, from: bounds[0], to: bounds[1], span: step.span)
             case .arrow:
                 let written = allSteps[..<(steps.startIndex - 1)].reversed().prefix { !$0.isArrow }.reversed()
                     .compactMap(\.fieldName)
@@ -108,7 +118,14 @@ extension Compiler {
         let field = FieldDoubt(
             origin: origin, steps: steps, path: root?.span.through(last.span) ?? span, outer: scope.outer?.origin,
             catalog: catalog, severity: severity)
-        return doubt(at: span, about: .field) { _ in try field.inquire() }
+        let summarizing = scope.aggregate == nil || first.fieldName == "items" ? nil : scope.summarizing
+        return doubt(at: span, about: .field) { _ in
+            var diagnostic = try field.inquire()
+            if let summarizing, origin.path.isEmpty, !origin.provenance.isStored {
+                diagnostic?.hints = [summarizing.hint]
+            }
+            return diagnostic
+        }
     }
 
     /// For a field that a statement names together with its collection, as in `posts.userId`.
@@ -151,6 +168,18 @@ extension Compiler {
         )
     }
 
+    private func compileDescendants(
+        _ name: String, of base: PathNode, at span: ScriptSpan, origin: Origin?, in scope: Scope
+    ) -> PathNode {
+        let doubt =
+            scope.expectsMissingFields
+            ? nil
+            : doubt(at: span, about: .field) { [monitor = context.monitor] samples in
+                try DescendantDoubt(name: name, origin: origin, span: span, monitor: monitor).inquire(samples)
+            }
+        return DescendantsNode(of: base, named: name, doubt: doubt, isWorker: isWorker, monitor: context.monitor)
+    }
+
     func isComputed(_ name: String, in scope: Scope) -> Bool {
         catalog.declarations.mayDefine(name) && !scope.defining.contains(name)
     }
@@ -167,11 +196,7 @@ extension Compiler {
                     $0.path == [name] && $0.provenance.isStored ? try $0.provenance.home() : nil
                 }
                 if let definition = try home.flatMap({ try catalog.definition(of: name, in: $0) }), let field {
-                    guard scope.defining.count < 32 else {
-                        throw Diagnostic("computed fields depend on one another too deeply", at: step.span)
-                    }
-                    let use = context.use(at: SiteID(.expansion, at: step.span, use: use))
-                    compiled = try Compiler(context, role: role, use: use).node(
+                    compiled = try compiler(forUseAt: step.span).node(
                         definition,
                         in: Scope(document: Origin(field.provenance), repeats: true, defining: scope.defining + [name]))
                 } else {
@@ -201,6 +226,11 @@ extension Compiler {
         let table = collection.table
         let origin = Origin(Provenance(collection, catalog: catalog))
         notes.append("reads \(collection.label)")
+        switch steps.first?.kind {
+        case .descendants where table.isKeyed, .values where table.isKeyed:
+            return (RootNode(try compileKeyedObject(collection, at: span)), origin)
+        default: break
+        }
         if !table.isSingle, case .index(let index) = steps.first?.kind {
             guard !table.isKeyed else {
                 return (RootNode(try compileKeyedObject(collection, at: span)), nil)

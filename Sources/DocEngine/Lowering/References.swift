@@ -31,7 +31,7 @@ final class ReferenceSite {
                 "several documents of \(target.name) have \(field) \(evidence[0].brief), and a reference leads only to the first",
                 at: span,
                 hint:
-                    "for all of them, write (@\(name) where \(field) == ^.\(written.isEmpty ? "FIELD" : Names.path(written)))"
+                    "for all of them, write join \(name) on \(written.isEmpty ? "FIELD" : Names.path(written)) == \(name).\(field)"
             )
         }
     }

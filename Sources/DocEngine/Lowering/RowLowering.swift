@@ -15,7 +15,7 @@ extension NodeLowering {
         }
     }
 
-    private func lowerMembers(_ items: [NamedExpression], extendsDocument: Bool, _ node: Plan.Node, in scope: Scope)
+    func lowerMembers(_ items: [NamedExpression], extendsDocument: Bool, _ node: Plan.Node, in scope: Scope)
         throws -> Lowered
     {
         let compiled = try items.map { try compiler.compile($0.expression, in: scope) }
@@ -57,6 +57,20 @@ extension NodeLowering {
         return (mapping(reduced), scope.reshaped(as: origin))
     }
 
+    func lowerSearch(for text: Expression, in scope: Scope) throws -> Builder {
+        let wanted = try compiler.node(text, in: scope.forEachRun)
+        var latest = (text: Bytes.empty, folded: Bytes.empty)
+        let test = ClosureNode { row in
+            let value = try wanted.evaluate(.none)
+            guard let spelling = value.spelling else {
+                throw Diagnostic("`search` needs text, and got \(value.described)", at: text.span)
+            }
+            if spelling != latest.text { latest = (spelling.kept(), spelling.folded.kept()) }
+            return .bool(row.value.containsText { $0.folded.firstOffset(of: latest.folded) != nil })
+        }
+        return { FilterOperator(test, next: $0) }
+    }
+
     // MARK: Several for one
 
     func expanding(_ expand: @escaping ExpandOperator.Expansion) -> Builder {
@@ -82,12 +96,41 @@ extension NodeLowering {
         return (builder, next)
     }
 
+    func lower(_ unpivot: Stage.Unpivot, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let (listed, span) = (unpivot.fields.map { Bytes($0.naturalName ?? "") }, node.stage.span)
+        let values = try unpivot.fields.map { try compiler.node($0, in: scope) }
+        let (nameField, valueField) = (Bytes(unpivot.nameField), Bytes(unpivot.valueField))
+        let builder = expanding { row, emit in
+            guard let members = row.value.members else {
+                throw Diagnostic("`unpivot` needs objects, and got \(row.value.described)", at: span)
+            }
+            // Read in either case, so that a misspelt field is doubted.
+            let named = Array(zip(listed, try values.evaluate(row)))
+            let staying = members.filter { listed.contains($0.name) == unpivot.isExcept }
+            if let clash = staying.first(where: { $0.name == nameField || $0.name == valueField }) {
+                throw Diagnostic(
+                    "the documents have a field `\(clash.name.string)` that stays", at: span,
+                    hint: "name the new fields: unpivot … as NAME, VALUE")
+            }
+            for (name, value) in unpivot.isExcept ? members.filter({ !listed.contains($0.name) }) : named {
+                let copy = Members(distinct: staying + [(nameField, .string(name)), (valueField, value)])
+                guard try emit(row.with(.object(copy))) else { return false }
+            }
+            return true
+        }
+        let origin = results(of: node, in: scope) { [input = scope.document] name in
+            listed.contains(Bytes(name)) == unpivot.isExcept && name != unpivot.nameField && name != unpivot.valueField
+                ? input?.appending(name) : nil
+        }
+        return (builder, scope.reshaped(as: origin))
+    }
+
     func lowerElements(_ path: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
         let (list, origin) = try compiler.compile(path, in: scope)
         var next = scope.reshaped(as: origin ?? results(of: node, in: scope))
         next.outer = .holder(scope.document)
         if plan.setting.isWriting {
-            guard let steps = path.documentSteps, !steps.contains(where: \.isArrow), let stored = scope.stored else {
+            guard let steps = path.documentSteps, steps.allSatisfy(\.isPlain), let stored = scope.stored else {
                 throw Diagnostic(
                     "before a write, `each` takes a path in the document", at: path.span,
                     hint: "go to the targets of references with `follow`")

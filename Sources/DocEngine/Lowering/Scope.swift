@@ -40,8 +40,14 @@ struct Scope {
     var aggregate: (name: String, argument: Expression)?
     /// The pipeline whose results the documents are, for hints.
     var input: Pipeline?
+    /// Set in a stage that aggregates the results of `group`.
+    var summarizing: SummaryAdvice?
     /// It lies inside `not`.
     var isNegated: Bool = false
+    /// It is the condition of a join, in which null is not equal to null.
+    var isJoinCondition: Bool = false
+    /// Gives what stands for an expression that its stage works out by other means, such as an aggregate.
+    var substitute: ((Expression) -> (node: Node, origin: Origin?)?)?
 
     /// The scope of an expression that is worked out on each of some other values, with this one's document as `^`.
     func inner(document: Origin?, cell: OuterCell) -> Scope {

@@ -58,7 +58,7 @@ final class TableSupply: RowSupply {
                 return true
             }
         }
-        let key = try context.catalog.declaredKey(of: collection)
+        let key = try context.catalog.declaredKey(of: collection)?.path
         try head.start(.list)
         switch try offeredStep(in: collection).map({ try collection.source.offer($0, on: table) }) {
         case .superset(let places):

@@ -123,9 +123,9 @@ extension Mutator {
         return try (brought ?? (collection.table.count() == 0 ? "id" : nil)).map { LookupKey(path: [$0]) }
     }
 
-    func taken(_ key: Value, path: [String], in collection: Dataset) -> Diagnostic {
+    func taken(_ key: Value, label: String, in collection: Dataset) -> Diagnostic {
         Diagnostic(
-            "\(collection.label) already has a document with \(Names.path(path)) \(key.brief)",
+            "\(collection.label) already has a document with \(label) \(key.brief)",
             hint: "`upsert` changes the document that has a key", cause: .duplicateKey)
     }
 
@@ -134,12 +134,12 @@ extension Mutator {
         var seen = ValueSet(.loose)
         if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
             throw Diagnostic(
-                "two of the documents would have \(Names.path(key.member)) \(repeated.brief), and a key must be unique",
+                "two of the documents would have \(key.label) \(repeated.brief), and a key must be unique",
                 cause: .duplicateKey)
         }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
             if !freed.contains(row.place.ordinal) {
-                throw taken(key.value(of: row) ?? .null, path: key.member, in: collection)
+                throw taken(key.value(of: row) ?? .null, label: key.label, in: collection)
             }
         }
     }
@@ -154,7 +154,7 @@ extension Mutator {
             return try named(documents, keys: [], for: collection)
         }
         let member = key.member.map { Bytes($0) }
-        var keys = documents.map { $0.value(at: member).flatMap { $0.isNull ? nil : $0 } }
+        var keys = documents.map(key.value(in:))
         // Under `keyed` a member's name need not be its `id`, so the name that it brings comes first.
         for (index, arrival) in arrivals.enumerated()
         where key == .memberName && (keys[index] == nil || collection.address.keying == .always) {
@@ -176,11 +176,11 @@ extension Mutator {
             if index & 1023 == 1023 {
                 try context.monitor.report("making keys", done: index, of: documents.count, .documents)
             }
-            guard member.count == 1, let members = documents[index].members,
+            guard member.count == 1, key.parts.isEmpty, let members = documents[index].members,
                 let new = try style.next(firstFree: { try referenced.firstFree(after: $0) })
             else {
                 throw Diagnostic(
-                    "the document \(documents[index].brief) needs its own \(Names.path(key.member)): docshell cannot continue the keys of \(collection.label)"
+                    "the document \(documents[index].brief) needs its own \(key.label): docshell cannot continue the keys of \(collection.label)"
                 )
             }
             keys[index] = new
@@ -225,9 +225,8 @@ extension Mutator {
         let stored = try stageAndSend(batch) ?? sent
         var summary = "\(verb) \(documents.count.counted("document")) into \(collection.label)"
         let only = documents.count == 1 ? stored.first : nil
-        if let only, let key = try catalog.key(of: collection), let value = only.value(at: key.member.map { Bytes($0) })
-        {
-            summary += ", with \(Names.path(key.member)) \(value.brief)"
+        if let only, let key = try catalog.key(of: collection), let value = key.value(in: only) {
+            summary += ", with \(key.label) \(value.brief)"
         }
         return WriteOutcome(summary: summary, documents: stored)
     }
@@ -244,7 +243,7 @@ extension Mutator {
                 "`upsert` goes by key, and \(collection.label) has none",
                 hint: "declare one: key \(Names.quoted(collection.name)).FIELD")
         }
-        let member = key.member.map { Bytes($0) }
+        let ownMembers = (key.parts.isEmpty ? [key.member] : key.parts).filter { $0.count == 1 }.map { Bytes($0[0]) }
         var keys = ValueSet(.loose)
         /// In order of first appearance; later documents with one key are laid over earlier ones.
         var merged: [Members] = []
@@ -258,9 +257,8 @@ extension Mutator {
             guard let members = document.members else {
                 throw Diagnostic("`upsert` needs objects, and got \(document.described)")
             }
-            if let value = document.value(at: member)
-                ?? arrival.name.flatMap({ key == .memberName ? Value.string($0) : nil }), !value.isNull
-            {
+            let own = key.value(in: document)
+            if let value = own ?? arrival.name.flatMap({ key == .memberName ? Value.string($0) : nil }) {
                 let (position, isNew) = keys.insert(value)
                 guard isNew else {
                     merged[positions[position]] = merged[positions[position]].merging(members)
@@ -269,7 +267,7 @@ extension Mutator {
                 positions.append(merged.count)
             }
             merged.append(members)
-            names.append(document.value(at: member) == nil ? arrival.name : nil)
+            names.append(own == nil ? arrival.name : nil)
         }
         let batch = try beginMutations(of: collection)
         var updatedCount = 0
@@ -279,12 +277,12 @@ extension Mutator {
             else { return }
             guard results[position] == nil else {
                 throw Diagnostic(
-                    "several documents of \(collection.label) have \(Names.path(key.member)) \(own.brief), so it is not clear which to change",
+                    "several documents of \(collection.label) have \(key.label) \(own.brief), so it is not clear which to change",
                     hint: "`check` lists them; to change them all, use `where` and `update`", cause: .duplicateKey)
             }
             var given = merged[position]
             // The stored key keeps its spelling, and a keyed document gets no `id` that it did not have.
-            if member.count == 1 { given[member[0]] = nil }
+            for member in ownMembers { given[member] = nil }
             let new = Value.object((row.value.members ?? Members()).merging(given))
             results[position] = wantsDocuments ? new : .null
             if try batch.update(row, by: .value(new)) != nil { updatedCount += 1 }

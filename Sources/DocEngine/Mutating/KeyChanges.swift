@@ -17,11 +17,12 @@ final class KeyChanges {
     init(in collection: Dataset, mutator: Mutator) throws {
         self.collection = collection
         self.mutator = mutator
-        declared = try mutator.catalog.declaredKey(of: collection).map { LookupKey(path: $0) }
+        declared = try mutator.catalog.declaredKey(of: collection)
         let targets = mutator.catalog.declarations.relations.map(\.target.path).filter { !$0.isEmpty }
         watched =
             collection.table.isSingle
-            ? [] : ((declared.map { [$0.path] } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
+            ? []
+            : ((declared.map { [$0.path] + $0.parts } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
     }
 
     private func rules() throws -> DeleteRules {
@@ -59,9 +60,11 @@ final class KeyChanges {
         }
         guard let key = try mutator.catalog.key(of: collection) ?? (after["id"] != nil ? LookupKey(path: ["id"]) : nil)
         else { return rename }
-        if key.path.isEmpty ? rename != nil : differs(key.path.map { Bytes($0) }) {
+        if key.path.isEmpty
+            ? rename != nil : ([key.path] + key.parts).contains(where: { differs($0.map { Bytes($0) }) })
+        {
             freed.insert(place.ordinal)
-            if let value = after.value(at: key.member.map { Bytes($0) }), !value.isNull { newKeys.append(value) }
+            if let value = key.value(in: after) { newKeys.append(value) }
         }
         return rename
     }

@@ -62,7 +62,7 @@ final class Mutator {
             let (address, name) = try compiler.compileAddress(clause, in: Scope())(.none)
             return (try placing(source.span) { try catalog.open(address, name: name) }, [])
         case .path(let root, let allSteps):
-            guard case .collection(let name) = root.kind, !allSteps.contains(where: \.isArrow) else { break }
+            guard case .collection(let name) = root.kind, allSteps.allSatisfy(\.isPlain) else { break }
             var steps = allSteps[...]
             return (try compiler.descend(into: name, at: root.span, steps: &steps, keying: keying), steps)
         case .listing(let listing, _):

@@ -1,10 +1,11 @@
 import DocCore
 import DocLibc
 
-/// Bars for rows of a label and a number, or a histogram for bare numbers.
+/// Bars for rows of a label and a number, a line where the labels are dates, or a histogram for bare numbers.
 struct Chart {
     private var bars: [(label: String, value: Value, size: Double)] = []
     private var samples: [Double] = []
+    private var line: LineChart = LineChart()
 
     mutating func add(_ row: Value) throws {
         guard !row.isNull else { return }
@@ -19,6 +20,9 @@ struct Chart {
             TableGrid.preview(of: cells[$0], limit: 60)
         }
         if labels.isEmpty, cells.count == 1, bars.isEmpty { return samples.append(size) }
+        if cells.count == 2, let instant = Instant(cells[1 - position]) {
+            line.add(at: instant, label: labels.first ?? "", value: cells[position], size: size)
+        }
         bars.append((labels.joined(separator: " "), cells[position].kept(), size))
     }
 
@@ -29,6 +33,7 @@ struct Chart {
     }
 
     func text(width: Int) -> String {
+        if line.rowCount == bars.count, let drawn = line.text(width: width) { return drawn }
         let bars = samples.isEmpty ? bars : histogram()
         guard let longest = bars.map({ abs($0.size) }).max() else { return "(nothing to chart)" }
         let numbers = bars.map { bar in

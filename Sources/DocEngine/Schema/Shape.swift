@@ -28,6 +28,13 @@ final class Shape {
     /// A date that is no RFC 3339 date-time.
     private(set) var hasLooseDate: Bool = false
     private var positions: [Bytes: Int] = [:]
+    /// The different strings, numbers and bools, with how often each came. Empty unless it `tallies`.
+    private(set) var tally: (values: ValueSet, counts: [Int]) = (ValueSet(.grouping), [])
+    private let tallies: Bool
+
+    init(tallies: Bool = false) {
+        self.tallies = tallies
+    }
 
     var total: Int { counts.reduce(0) { $0 + $1.count } }
     /// Commonest first.
@@ -47,14 +54,14 @@ final class Shape {
 
     private func member(_ name: Bytes) -> Shape {
         if let position = positions[name] { return members[position].shape }
-        let (name, shape) = (name.copied(), Shape())
+        let (name, shape) = (name.copied(), Shape(tallies: tallies))
         positions[name] = members.count
         members.append((name, shape))
         return shape
     }
 
     private func elementShape() -> Shape {
-        let shape = element ?? Shape()
+        let shape = element ?? Shape(tallies: tallies)
         element = shape
         return shape
     }
@@ -62,6 +69,10 @@ final class Shape {
     func add(_ value: Value, monitor: Monitor? = nil) throws {
         if monitor?.isCancelled == true { try monitor?.check() }
         note(kind(of: value))
+        if tallies, case let plain = value.unwrapped, !plain.isNull, !plain.isList, !plain.isObject {
+            let (position, isNew) = tally.values.insert(plain)
+            if isNew { tally.counts.append(1) } else { tally.counts[position] += 1 }
+        }
         if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
             example = value.kept()
         }
@@ -112,28 +123,31 @@ final class Shape {
         hasLooseDate = hasLooseDate || other.hasLooseDate
     }
 
-    /// `{field, types, present, example}` for each path below this one.
-    func fieldRows() -> [Value] {
-        var rows: [Value] = []
-        func visit(_ shape: Shape, path: String, isListed: Bool) {
-            if isListed || shape.count(of: .object) < shape.total {
-                let example =
-                    shape.example.text.map { $0.count > 200 ? Value($0.string.clipped(to: 80)) : shape.example }
-                    ?? shape.example
-                rows.append(
-                    Value(members: [
-                        "field": Value(shape === self ? "this" : path),
-                        "types": .list(shape.kinds.map { Value($0.rawValue) }), "present": .integer(shape.total),
-                        "example": example,
-                    ]))
+    /// The paths below this one, each with the number of values that might have had it.
+    var fields: [(path: String, shape: Shape, holders: Int)] {
+        var fields: [(path: String, shape: Shape, holders: Int)] = []
+        func visit(_ shape: Shape, path: String, holders: Int?) {
+            if holders != nil || shape.count(of: .object) < shape.total {
+                fields.append((shape === self ? "this" : path, shape, holders ?? shape.total))
             }
             for (name, member) in shape.members {
-                visit(member, path: (shape === self ? "" : path + ".") + name.string, isListed: true)
+                visit(member, path: (shape === self ? "" : path + ".") + name.string, holders: shape.count(of: .object))
             }
-            if let element = shape.element { visit(element, path: path + "[]", isListed: false) }
+            if let element = shape.element { visit(element, path: path + "[]", holders: nil) }
         }
-        visit(self, path: "", isListed: false)
-        return rows
+        visit(self, path: "", holders: nil)
+        return fields
+    }
+
+    /// `{field, types, present, example}` for each of them.
+    func fieldRows() -> [Value] {
+        fields.map { path, shape, _ in
+            let example = shape.example.text.flatMap { $0.count > 200 ? Value($0.string.clipped(to: 80)) : nil }
+            return Value(members: [
+                "field": Value(path), "types": .list(shape.kinds.map { Value($0.rawValue) }),
+                "present": .integer(shape.total), "example": example ?? shape.example,
+            ])
+        }
     }
 
     /// Where the objects are used as maps, with data for names: the shape of all their members.

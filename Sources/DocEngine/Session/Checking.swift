@@ -47,9 +47,9 @@ private struct IntegrityCheck {
         try collection.table.scan { row in
             if let key {
                 if let value = key.value(of: row) {
-                    if !keys.insert(value).isNew { note("duplicate key", Names.path(key.member), value) }
+                    if !keys.insert(value).isNew { note("duplicate key", key.label, value) }
                 } else {
-                    note("missing key", Names.path(key.member), .null)
+                    note("missing key", key.label, .null)
                 }
             }
             if let text = row.value.rawContainer {

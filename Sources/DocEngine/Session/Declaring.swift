@@ -9,7 +9,9 @@ extension Session {
     func declare(_ statement: Statement, checksNames: Bool = true) throws {
         let fields: [FieldName]
         switch statement.kind {
-        case .define(let field, _), .key(let field): fields = [field]
+        case .define(let field, _): fields = [field]
+        case .key(let parts): fields = parts
+        case .function(let function): return catalog.declarations.define(function)
         case .relate(let source, let target, _): fields = [source, target]
         default: return
         }
@@ -57,7 +59,7 @@ extension Session {
         guard let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true else {
             return
         }
-        guard options.mayCreateLoadedFiles else { throw Catalog.noSuchFile(workspace.name(of: path), at: path) }
+        guard mayCreateLoadedFiles else { throw Catalog.noSuchFile(workspace.name(of: path), at: path) }
         if options.isInteractive {
             host.summarize("\(workspace.name(of: path)) does not exist yet; `seed` or `create` makes it")
         }
@@ -75,7 +77,7 @@ extension Session {
         let path = Paths.join(workspace.folder, Self.storeFile)
         guard let status = FileStatus(path: path) else { return }
         guard status.isRegular else { throw Diagnostic("\(Self.storeFile) is not a regular file") }
-        let statements = try Self.parseWhole(Script.read(path: path, name: Self.storeFile, monitor: monitor))
+        let statements = try parseWhole([Script.read(path: path, name: Self.storeFile, monitor: monitor)])
         for statement in statements { try requireHarmless(statement) }
         for statement in statements {
             guard case .load(let clause) = statement.kind, let place = clause.location.literal?.string else {
@@ -98,11 +100,8 @@ extension Session {
         }
         switch statement.kind {
         case .key, .relate: return
-        case .define(_, let expression):
-            let reachesOut =
-                expression.readsEnvironment
-                || expression.containsDescendant { if case .from = $0.kind { true } else { false } }
-            if reachesOut { throw refuse("`from` or `env`") }
+        case .define(_, let expression): if expression.reachesOut { throw refuse("`from` or `env`") }
+        case .function(let function): if function.body?.reachesOut == true { throw refuse("`from` or `env`") }
         case .load(let clause):
             guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
                 case .file(let path, _) = catalog.store.location(ofPath: place), Paths.isInside(path, workspace.folder),
@@ -110,5 +109,10 @@ extension Session {
             else { throw refuse("a `load` of anything but a literal path inside the store") }
         default: throw refuse("this statement")
         }
+    }
+}
+extension Expression {
+    fileprivate var reachesOut: Bool {
+        readsEnvironment || containsDescendant { if case .from = $0.kind { true } else { false } }
     }
 }

@@ -29,6 +29,9 @@ extension Session {
     private func dispatch(_ statement: Statement) throws {
         switch statement.kind {
         case .pipeline(let pipeline): try runPipeline(pipeline, of: statement)
+        case .piped(let word, let piped, let usual):
+            let pipeline = try reading(of: word, piped: piped, otherwise: usual, in: statement)
+            try runPipeline(pipeline, of: Statement(kind: .pipeline(pipeline), span: statement.span))
         case .bind(let name, let pipeline): variables[name] = try keepResult(of: pipeline, in: statement)
         case .print(let expression):
             let value = try perform(statement, doubtsAreFatal: false) { try $0.value(of: expression) }
@@ -43,7 +46,7 @@ extension Session {
             try loop(name, over: keepResult(of: pipeline, in: statement), body: body)
         case .run(let file):
             try runScript(perform(statement) { try $0.text(of: file, what: "a script's path") }, from: statement)
-        case .define, .key, .relate: try declare(statement)
+        case .define, .function, .key, .relate: try declare(statement)
         case .load(let clause): try load(clause, in: statement)
         case .reload(let name): try reload(name, in: statement)
         case .create(let name): try create(name, in: statement)
@@ -97,7 +100,7 @@ extension Session {
         defer { runDepth -= 1 }
         let statements: [Statement]
         do {
-            statements = try Self.parseWhole(script)
+            statements = try parseWhole([script])
         } catch let diagnostic as Diagnostic {
             // Earlier statements have run, so this is a failure and no longer a syntax error.
             throw diagnostic.asFailure

@@ -13,7 +13,9 @@ extension Statement {
         var referenceFields: Set<String> = []
         var usesRelations = false
         var expressions = if case .migrate = kind { allExpressions } else { self.expressions }
-        if !expressions.isEmpty { expressions += declarations.definitions.map(\.expression) }
+        if !expressions.isEmpty {
+            expressions += declarations.definitions.map(\.expression) + declarations.functions.compactMap(\.body)
+        }
         for expression in expressions {
             expression.forEachDescendant { descendant in
                 switch descendant.kind {
@@ -57,7 +59,7 @@ extension Statement {
     /// Whether it is a `seed`, whose source may not even be opened.
     var seeds: Bool {
         switch kind {
-        case .pipeline(let pipeline), .bind(_, let pipeline):
+        case .pipeline(let pipeline), .bind(_, let pipeline), .piped(_, _, .success(let pipeline)):
             if case .add(.seed) = pipeline.effect?.kind { true } else { false }
         default: false
         }

@@ -11,6 +11,7 @@ extension Session {
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
         output.sink.expect(ResultColumns(of: pipeline))
         let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
+            if format == .table { compiler.shownAsTable = pipeline }
             let plan = try compiler.lower(pipeline, in: Scope())
             try plan.runner(into: output.input)(.none)
             return plan.scope.document
@@ -19,6 +20,19 @@ extension Session {
         variables["_"] = output.keptResult.map {
             Variable(value: $0, origin: origin?.keeping($0), shortfalls: latestShortfalls)
         }
+    }
+
+    /// What a statement that starts with a stage's word means, now that the collections are known.
+    func reading(
+        of word: String, piped: Pipeline, otherwise usual: Result<Pipeline, Diagnostic>, in statement: Statement
+    )
+        throws -> Pipeline
+    {
+        // Standard input may stay open for long, so it is only looked at where nothing else can be meant.
+        let readsInput =
+            try transactions.looking { try catalog.address(of: word) } == nil
+            && perform(statement) { _ in try catalog.find("input")?.table.byteCount ?? 0 > 0 }
+        return readsInput ? piped : try usual.get()
     }
 
     package func keepResult(of pipeline: Pipeline, in statement: Statement) throws -> Variable {

@@ -12,6 +12,8 @@ package final class Session {
     unowned let host: any SessionHost
     package var format: OutputFormat
     package var variables: [String: Variable] = [:]
+    /// Whether a statement may follow that makes a loaded file.
+    package var mayCreateLoadedFiles: Bool = true
     /// The scripts that `run` is inside of.
     var runDepth: Int = 0
     /// The warnings of the current statement, which a loop does not repeat.
@@ -40,15 +42,20 @@ package final class Session {
     /// In a dry run, whether anything would have changed.
     package var wouldChange: Bool { transactions.dryRun.wouldChange }
 
-    /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`.
-    package static func parse(_ script: Script) throws -> [Statement] {
-        try Parser.parse(script, functions: FunctionDeclaration.signatures)
+    /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`. `earlier` are the
+    /// statements that will have run by then.
+    package func parse(_ script: Script, after earlier: [Statement] = []) throws -> [Statement] {
+        let all = earlier.flatMap(\.withDescendants).map(\.kind)
+        let defined = all.compactMap { if case .function(let function) = $0 { function } else { nil } }
+        return try Parser.parse(
+            script, functions: catalog.functions + defined, allowsPipedStart: options.hasPipedInput,
+            followsRun: all.contains { if case .run = $0 { true } else { false } })
     }
 
-    /// Parses a script that is all there is.
-    package static func parseWhole(_ script: Script) throws -> [Statement] {
+    /// Parses scripts that are all there is, and are to run in turn.
+    package func parseWhole(_ scripts: [Script]) throws -> [Statement] {
         do {
-            return try parse(script)
+            return try scripts.reduce(into: []) { $0 += try parse($1, after: $0) }
         } catch let incomplete as IncompleteInput {
             throw incomplete.diagnostic
         }

@@ -15,8 +15,8 @@ extension Session {
         }
     }
 
-    /// A query that works on one of these collections.
-    package func suggestedQuery(among names: [String]) -> String {
+    /// Queries that work on one of these collections.
+    package func suggestedQueries(among names: [String]) -> [String] {
         glancing { sampler in
             let small = names.prefix(8).filter { name in
                 catalog.possibleLocations(of: name).allSatisfy { location in
@@ -28,14 +28,14 @@ extension Session {
             guard let best = samples.max(by: { $0.values.count < $1.values.count }), let home = best.home,
                 best.values.count > 1
             else {
-                return Self.sourceSpelling(of: names[0]) + " limit 5"
+                return [" limit 5", " describe"].map { Self.sourceSpelling(of: names[0]) + $0 }
             }
             let fields = best.fields.filter { Display.escaped($0.name) == $0.name }
             let flag = fields.first { $0.sample.typeName == "bool" }.map { " where " + Names.quoted($0.name) }
             let order =
                 (fields.first { $0.sample.typeName == "date" } ?? fields.last { $0.sample.typeName == "number" })
-            return Self.sourceSpelling(of: home.name) + (flag ?? "")
-                + (order.map { " sort \(Names.quoted($0.name)) desc" } ?? "") + " limit 5"
+            let query = (flag ?? "") + (order.map { " sort \(Names.quoted($0.name)) desc" } ?? "") + " limit 5"
+            return [query, " describe"].map { Self.sourceSpelling(of: home.name) + $0 }
         }
     }
 

@@ -116,8 +116,8 @@ package final class Transactions {
     }
 
     /// For a look at the files from outside any statement, which must not count as a transaction's read.
-    func looking<Result>(_ body: () -> Result) -> Result {
-        workspace.peeking(body)
+    func looking<Result>(_ body: () throws -> Result) rethrows -> Result {
+        try workspace.peeking(body)
     }
 
     private func save(_ description: String?, checksReads: Bool) throws {

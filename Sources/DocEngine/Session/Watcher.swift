@@ -22,7 +22,7 @@ package final class Watcher {
     private var requests: Set<RemoteAddress> = []
     /// Where the statement's names led then. A link may be pointed elsewhere, or a new file take a name over.
     private var locations: Set<Location> = []
-    private var key: [Bytes]?
+    private var key: LookupKey?
     private var shown: Value?
     private var lastFailure: String?
     private var lastPoll: Double = Clock.seconds
@@ -96,7 +96,7 @@ package final class Watcher {
             let (node, origin) = try (isFirst ? compiler : Compiler(compiler.context, role: .probe)).compile(
                 pipeline.expression, in: Scope())
             let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept() }
-            key = try origin?.provenance.home().flatMap(catalog.key)?.member.map { Bytes($0) }
+            key = try origin?.provenance.home().flatMap(catalog.key)
             return value
         }
     }
@@ -148,7 +148,7 @@ package final class Watcher {
 
     /// What tells a row from the others: its key, or else all of it. A single value is always the same row.
     private func identity(of row: Value, in result: Value) -> Value {
-        if let key = key.flatMap(row.value(at:)) ?? row["id"] ?? row["_id"], !key.isNull {
+        if let key = key?.value(in: row) ?? row["id"] ?? row["_id"], !key.isNull {
             return .list([.bool(true), key])
         }
         guard result.isList else { return .null }

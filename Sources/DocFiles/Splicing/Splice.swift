@@ -23,7 +23,7 @@ package struct Splice {
         self.init(prefix..<old.count - suffix, new.slice(prefix..<new.count - suffix).copied())
     }
 
-    func shifted(by distance: Int) -> Splice {
+    package func shifted(by distance: Int) -> Splice {
         Splice(range.lowerBound + distance..<range.upperBound + distance, bytes)
     }
 }

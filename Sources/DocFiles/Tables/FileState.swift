@@ -68,7 +68,7 @@ package final class FileState {
     }
 
     /// The state in which the shape at a path can be told: a change to a single value may hide it.
-    func settled(at path: [String], keying: Keying) throws -> FileState {
+    package func settled(at path: [String], keying: Keying) throws -> FileState {
         for table in tables.values where table.isDirty && path.starts(with: table.path) {
             guard case .single(let extent) = table.shape else { continue }
             guard path == table.path, keying != .always,
@@ -80,7 +80,7 @@ package final class FileState {
     }
 
     /// The state in which the members of the top object can be told.
-    func settled() throws -> FileState {
+    package func settled() throws -> FileState {
         for table in tables.values where table.isDirty && table.isSingle && table.path.count <= 1 {
             guard !table.path.isEmpty, try settled(at: table.path, keying: .never) === self else {
                 return try flatten()

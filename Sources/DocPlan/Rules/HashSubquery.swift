@@ -8,14 +8,16 @@ extension Plan {
         let stages = stages(after: -1)
         guard setting.repeats, Dependencies(of: pipeline.source).isEmpty,
             let split = stages.indices.first(where: {
-                !Dependencies(of: stages[...$0]).isDisjoint(with: [.outer, .chance])
+                !Dependencies(of: stages[...$0]).isDisjoint(with: [.outer, .chance, .parameter])
             }),
             !stages[..<split].reduce(false, { $1.leavesHolder(had: $0) })
         else { return }
         for (comparison, left, right) in leadingTests(from: split) where [.equal, .in, .contains].contains(comparison) {
             let leftIsInner = Dependencies(of: left) == .document
             let (inner, outer) = leftIsInner ? (left, right) : (right, left)
-            guard Dependencies(of: inner) == .document, Dependencies(of: outer) == .outer else { continue }
+            guard Dependencies(of: inner) == .document, case let others = Dependencies(of: outer), !others.isEmpty,
+                others.isSubset(of: [.outer, .parameter])
+            else { continue }
             var once = setting
             once.repeats = false
             let rows = Plan(pipeline: pipeline, setting: once, start: start, nodes: Array(nodes[..<split]))

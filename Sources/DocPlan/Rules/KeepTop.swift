@@ -20,7 +20,7 @@ extension Plan {
             switch slice {
             case .limit, .first: return bounds + [stage]
             case .skip: bounds.append(stage)
-            case .last: return []
+            case .last, .limitPerGroup, .tail, .sample, .reverse: return []
             }
         }
         return []

@@ -15,10 +15,11 @@ package struct SessionOptions: Sendable {
     package var isVerbatim: Bool = false
     /// At the prompt: keep `$_`, show what a write changed, and index keys at once.
     package var isInteractive: Bool = false
-    /// Whether `load` may name a missing file, because a later statement may make it.
-    package var mayCreateLoadedFiles: Bool = true
+
     /// Whether the collection `input` is standard input.
     package var readsStandardInput: Bool = false
+    /// Whether that is a pipe or a file, so that a statement may start with a stage.
+    package var hasPipedInput: Bool = false
     /// In seconds, for connecting and for each stall.
     package var timeout: Double = 30
     package var bodyLimit: Int = 4 << 30

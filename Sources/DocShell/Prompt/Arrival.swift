@@ -18,6 +18,7 @@ struct Arrival {
         }
         let listing = Display.wrapped(
             "Collections: " + names.map { Display.escaped(Names.quoted($0)) }.listed(limit: 16), to: width)
-        return [heading] + listing + ["Try: " + session.suggestedQuery(among: names)]
+        return [heading] + listing
+            + session.suggestedQueries(among: names).enumerated().map { ($0 == 0 ? "Try: " : " or: ") + $1 }
     }
 }

@@ -52,7 +52,7 @@ final class Prompt {
 
     private func run(_ typed: String) -> Int32? {
         let text = respelled(typed)
-        let parsed = Result { try Session.parse(Script(name: "doc", text: text)) }
+        let parsed = Result { try session.parse(Script(name: "doc", text: text)) }
         if case .failure(is IncompleteInput) = parsed {
             unfinished = text + "\n"
             return nil

@@ -11,9 +11,13 @@ enum StatementProperties {
             let script = Script(name: "", text: unfinished.before + CursorNotes.word + unfinished.closers)
             _ = Parser.notes(on: script, functions: FunctionDeclaration.signatures)
         }
+        let host = RecordingHost()
+        defer { withExtendedLifetime(host) {} }
         _ = Secrets.areSpelledOut(in: String(decoding: text, as: UTF8.self))
         do {
-            return try Session.parseWhole(Script(name: "t", bytes: text))
+            return try Session(folder: "/", options: SessionOptions(), monitor: Monitor(), host: host).parseWhole([
+                Script(name: "t", bytes: text)
+            ])
         } catch let diagnostic as Diagnostic {
             try demand(
                 diagnostic.kind == .syntax && diagnostic.rendered().hasPrefix("t:"), "the error has no place", text)
@@ -26,11 +30,12 @@ enum StatementProperties {
         // These could reach outside the folder, or never end.
         let words = String(decoding: text, as: UTF8.self)
         guard !["from", "load", "run", "export", "watch"].contains(where: words.includes) else { return }
-        guard let statements = try? Session.parseWhole(Script(name: "t", bytes: text)) else { return }
+
         var options = SessionOptions()
         (options.isDryRun, options.isOffline, options.stateFolder, options.cacheFolder) = (true, true, nil, nil)
         let (host, monitor) = (RecordingHost(), Monitor())
         let session = try Session(folder: folder, options: options, monitor: monitor, host: host)
+        guard let statements = try? session.parseWhole([Script(name: "t", bytes: text)]) else { return }
         let failure = monitor.limiting(toSeconds: 1) { () -> (any Error)? in
             do {
                 try statements.forEach(session.run)

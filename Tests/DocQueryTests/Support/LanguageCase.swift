@@ -66,7 +66,7 @@ struct LanguageCase: Sendable, CustomTestStringConvertible {
         WorkerThread {
             do {
                 try session.readStoreFile()
-                try Session.parseWhole(Script(name: "-e", text: statements)).forEach(session.run)
+                try session.parseWhole([Script(name: "-e", text: statements)]).forEach(session.run)
                 try session.finish()
             } catch {
                 ending = (error as? Diagnostic)?.rendered() ?? "\(error)"

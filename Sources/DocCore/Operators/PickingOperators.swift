@@ -1,0 +1,75 @@
+/// `limit N by`: the first rows of each group.
+package final class LimitByOperator: Pipe {
+    private let key: Node
+    private let count: () throws -> Int
+    private var limit: Int = 0
+    private var keys: ValueSet = ValueSet(.grouping)
+    private var counts: [Int] = []
+
+    package init(_ key: Node, count: @escaping () throws -> Int, next: Operator) {
+        self.key = key
+        self.count = count
+        super.init(next: next)
+    }
+
+    package override func start(_ form: ResultForm) throws {
+        (limit, keys, counts) = (try count(), ValueSet(.grouping), [])
+        try super.start(form)
+    }
+
+    package override func push(_ row: borrowing Row) throws -> Bool {
+        let (group, isNew) = keys.insert(try key.evaluate(row))
+        if isNew { counts.append(0) }
+        counts[group] += 1
+        return try counts[group] > limit || next.push(row)
+    }
+}
+
+/// `last N`, `sample N` and `reverse`: it holds no more rows than it gives.
+package final class HoldingOperator: Pipe {
+    package enum Choice {
+        case last
+        /// Each row is as likely as any other, and they keep their order.
+        case random
+        case reversed
+    }
+
+    private let choice: Choice
+    private let count: () throws -> Int
+    private let monitor: Monitor
+    private var limit: Int = 0
+    private var seen: Int = 0
+    private var held: [(position: Int, row: Row)] = []
+
+    package init(_ choice: Choice, count: @escaping () throws -> Int, monitor: Monitor, next: Operator) {
+        self.choice = choice
+        self.count = count
+        self.monitor = monitor
+        super.init(next: next)
+    }
+
+    package override func start(_ form: ResultForm) throws {
+        (limit, seen, held) = (try count(), 0, [])
+    }
+
+    package override func push(_ row: borrowing Row) -> Bool {
+        defer { seen += 1 }
+        if held.count < limit {
+            held.append((seen, row.kept()))
+        } else if limit > 0, case let slot = choice == .last ? seen % limit : Int.random(in: 0...seen), slot < limit {
+            held[slot] = (seen, row.kept())
+        }
+        return true
+    }
+
+    package override func finish() throws {
+        let rows = choice == .reversed ? held.reversed() : held.sorted { $0.position < $1.position }
+        held = []
+        try next.start(.list)
+        for (turn, (_, row)) in rows.enumerated() {
+            try monitor.check(atTurn: turn)
+            guard try next.pushNamingErrors(row) else { break }
+        }
+        try next.finish()
+    }
+}

@@ -1,0 +1,139 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// The operations that have a second collection.
+extension NodeLowering {
+    /// Two values that have to be equal for a match.
+    private struct EqualPair {
+        /// Of the document.
+        let own: (node: Node, origin: Origin?)
+        /// Of the other side's row. Nil on a worker, which only reads the table.
+        let other: (node: Node, origin: Origin?)?
+        let span: ScriptSpan
+    }
+
+    /// What the main thread, the workers and the probes share.
+    private final class JoinSite {
+        let table: SharedCell<JoinTable> = SharedCell()
+        var relation: JoinRelation?
+    }
+
+    func lower(_ join: Stage.Join, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let span = node.stage.span
+        let site = compiler.state(.join, at: span, make: JoinSite.init)
+        let other = compiler.isWorker ? nil : try lowerOtherSide(join.other, in: scope)
+        let (input, matches) = (scope.document, other?.scope.document)
+        let route = { (name: String) in name == join.name ? matches : input?.appending(name) }
+        // The condition's doubts go by the two sides, as there may be no result.
+        var joined = scope.reshaped(
+            as: input.map { input in
+                Origin(
+                    Provenance(
+                        results: input.provenance.noun, of: input,
+                        contains: { test in
+                            try input.containsValue {
+                                try test($0.merged(with: .object(Members([(Bytes(join.name), .null)]))))
+                            }
+                        }, route: route))
+            })
+        (joined.counter, joined.isJoinCondition) = (scope.counter, true)
+
+        var (pairs, condition): ([EqualPair], Node?) = ([], nil)
+        switch join.match {
+        case .relation:
+            let relation =
+                try site.relation ?? JoinRelation.find(for: join, in: scope, to: matches, by: compiler, at: span)
+            site.relation = relation
+            compiler.notes.append("goes by the relation \(relation.label)")
+            pairs = [
+                EqualPair(
+                    own: try relation.own.compile(in: scope, by: compiler, at: span),
+                    other: try other.map {
+                        try relation.other.compile(in: $0.scope, by: compiler, at: join.other.span)
+                    },
+                    span: span)
+            ]
+        case .equalFields(let fields):
+            pairs = try fields.map { field in
+                EqualPair(
+                    own: try compiler.compile(field, in: scope),
+                    other: try other.map { try compiler.compiler(forUseAt: field.span).compile(field, in: $0.scope) },
+                    span: field.span)
+            }
+        case .condition(let test):
+            condition = try compiler.node(test, in: joined)
+            pairs = try test.conjuncts.compactMap { try equalPair($0, name: join.name, in: scope, joined: joined) }
+        }
+        compiler.notes.append(
+            pairs.isEmpty ? "tries every pair, as no fields have to be equal" : "finds the matches through a hash table"
+        )
+
+        let matching = JoinOperator.Matching(
+            keys: pairs.map(\.own.node), condition: condition,
+            watches: pairs.map { compiler.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) })
+        let fill = filling(from: other, keys: pairs.compactMap(\.other?.node))
+        let (isShared, isWorker, monitor) = (Dependencies(of: join.other).isEmpty, compiler.isWorker, monitor)
+        let table = { isShared ? try site.table.content(onWorker: isWorker, fill: fill) : try fill() }
+        let builder: Builder = {
+            JoinOperator(
+                as: join.name, keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor, at: span,
+                next: $0)
+        }
+        return (builder, scope.reshaped(as: results(of: node, in: scope, route: route)))
+    }
+
+    private func lowerOtherSide(_ other: Expression, in scope: Scope) throws -> CompiledPipeline {
+        let pipeline = if case .pipeline(let inner) = other.kind { inner } else { Pipeline(source: other) }
+        return try compiler.lower(
+            pipeline, in: Scope(outer: scope.enclosing, enclosing: scope.enclosing, defining: scope.defining),
+            takesDocuments: true)
+    }
+
+    private func filling(from other: CompiledPipeline?, keys: [Node]) -> () throws -> JoinTable {
+        var table = JoinTable()
+        let run = other?.runner(
+            into: Visitor { row in
+                table.add(row.value, keys: try keys.evaluate(row))
+                return true
+            })
+        return {
+            defer { table = JoinTable() }
+            try run?(.none)
+            return table
+        }
+    }
+
+    /// For a test that one side of `==` reads only the match, and the other side only the document.
+    private func equalPair(_ test: Expression, name: String, in scope: Scope, joined: Scope) throws -> EqualPair? {
+        guard case .comparison(.equal, let left, let right) = test.kind else { return nil }
+        for (own, other) in [(left, right), (right, left)]
+        where Dependencies.fields(readBy: other) == [name] && Dependencies(of: other) == .document
+            && Dependencies.fields(readBy: own)?.contains(name) == false && own.literal == nil
+            && !Dependencies(of: own).contains(.chance)
+        {
+            let match = compiler.isWorker ? nil : try compiler.compile(other, in: joined)
+            let wrapped = match.map { match in
+                let node = ClosureNode { [name = Bytes(name)] row in
+                    try match.node.evaluate(Row(.object(Members(distinct: [(name, row.value)]))))
+                }
+                return (node: node as Node, origin: match.origin)
+            }
+            return EqualPair(own: try compiler.compile(own, in: scope), other: wrapped, span: test.span)
+        }
+        return nil
+    }
+
+    func lowerDiff(to other: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let new = try lowerOtherSide(other, in: scope)
+        let (origins, catalog, monitor) = ([scope.document, new.scope.document], compiler.catalog, monitor)
+        let key = {
+            try origins.compactMap { try $0?.path.isEmpty == true ? $0?.provenance.home().flatMap(catalog.key) : nil }
+                .first
+        }
+        let builder: Builder = {
+            DiffOperator(to: { try new.runner(into: $0)(.none) }, key: key, monitor: monitor, next: $0)
+        }
+        return (builder, scope.reshaped(as: results(of: node, in: scope)))
+    }
+}

@@ -1,0 +1,146 @@
+import DocCore
+
+/// What `describe` says of each path in some documents.
+struct Description {
+    private struct Field {
+        let path: String
+        let kinds: [Shape.Kind]
+        let present: Int
+        let nulls: Int
+        /// How many objects lack it.
+        let absent: Int
+        /// Nil where the values are lists or objects.
+        var distinct: Int?
+        var least: Value = .null
+        var greatest: Value = .null
+        var mean: Value = .null
+        /// The first few values, by how often they come.
+        var commonest: [(value: Value, count: Int)] = []
+        /// Of numbers and dates.
+        var histogram: String = ""
+    }
+
+    private static let binCount: Int = 8
+
+    private let documentCount: Int
+    private let fields: [Field]
+
+    init(of shape: Shape, monitor: Monitor) throws {
+        documentCount = shape.total
+        fields = try shape.fields.map { path, shape, holders in
+            try monitor.check()
+            var field = Field(
+                path: path, kinds: shape.kinds, present: shape.total, nulls: shape.count(of: .null),
+                absent: holders - shape.total)
+            let tally = Array(zip(shape.tally.values.values, shape.tally.counts))
+            if !tally.isEmpty || field.nulls == field.present { field.distinct = tally.count }
+            for (value, count) in tally where field.commonest.count < 4 || count > field.commonest[3].count {
+                field.commonest.insert(
+                    (value, count), at: field.commonest.firstIndex { $0.count < count } ?? field.commonest.count)
+                field.commonest = Array(field.commonest.prefix(4))
+            }
+            try Self.measure(tally, into: &field)
+            return field
+        }
+    }
+
+    /// The least, the greatest and the mean are of the commonest class of values, so that one `"N/A"` among numbers
+    /// does not become their maximum.
+    private static func measure(_ tally: [(Value, Int)], into field: inout Field) throws {
+        let classes = tally.map { SortKey($0.0).class }
+        let sizes = Dictionary(zip(classes, tally.map(\.1)), uniquingKeysWith: +)
+        guard let most = sizes.values.max(), let main = classes.first(where: { sizes[$0] == most }) else { return }
+        let values = zip(tally, classes).filter { $1 == main }.map(\.0)
+        var (least, greatest, total, mixture) = (
+            Accumulator(.min), Accumulator(.max), Accumulator(.sum), ClassMixture()
+        )
+        var points: [(position: Double, count: Int)] = []
+        for (value, count) in values {
+            try least.add(value, mixture: &mixture)
+            try greatest.add(value, mixture: &mixture)
+            if let number = try? Number(value), let product = try? number.times(Number(count)) {
+                try total.add(product.value, mixture: &mixture)
+                points.append((number.double, count))
+            } else if let instant = Instant(value) {
+                points.append((Double(instant.seconds), count))
+            }
+        }
+        (field.least, field.greatest) = (try least.result(), try greatest.result())
+        guard points.count == values.count else { return }
+        if Instant(field.least) == nil {
+            field.mean = (try? Arithmetic.divide.apply(total.result(), .integer(most))) ?? .null
+        }
+        field.histogram = histogram(of: points)
+    }
+
+    private static func histogram(of points: [(position: Double, count: Int)]) -> String {
+        guard let low = points.map(\.position).min(), let high = points.map(\.position).max(), high / 2 > low / 2 else {
+            return ""
+        }
+        var bins = [Int](repeating: 0, count: binCount)
+        for (position, count) in points {
+            bins[min(binCount - 1, Int((position / 2 - low / 2) / (high / 2 - low / 2) * Double(binCount)))] += count
+        }
+        let (levels, tallest) = (Array(" ▁▂▃▄▅▆▇█"), bins.max() ?? 1)
+        return String(bins.map { levels[($0 * 8 + tallest - 1) / tallest] })
+    }
+
+    var rows: [Value] {
+        fields.map { field in
+            Value(members: [
+                "field": Value(field.path), "types": .list(field.kinds.map { Value($0.rawValue) }),
+                "present": .integer(field.present), "nulls": .integer(field.nulls),
+                "distinct": field.distinct.map { .integer($0) } ?? .null, "min": field.least, "max": field.greatest,
+                "mean": field.mean, "commonest": field.commonest.first?.value ?? .null,
+            ])
+        }
+    }
+
+    // MARK: For a terminal
+
+    /// A line for each field. `empty` counts the objects in which it is null or missing.
+    func text(width: Int) -> String {
+        let cells =
+            [["field", "type", "empty", "distinct"]]
+            + fields.map { field in
+                let kinds = field.kinds.filter { $0 != .null || field.kinds.count == 1 }.map {
+                    $0 == .int || $0 == .double ? "number" : $0.rawValue
+                }
+                let empty = field.nulls + field.absent
+                return [
+                    Display.cut(Display.escaped(field.path), to: max(12, width / 4)),
+                    kinds[0] + (kinds.contains { $0 != kinds[0] } ? "+" : ""), empty == 0 ? "" : empty.grouped,
+                    field.distinct?.grouped ?? "",
+                ]
+            }
+        let widths = (0..<4).map { column in cells.map { Display.width(of: $0[column]) }.max() ?? 0 }
+        let room = max(10, width - widths.reduce(0, +) - 8)
+        let lines = zip(cells, ["values"] + fields.map { Self.values(of: $0, room: room) }).map { row, values in
+            let start = row.indices.map { Display.padded(row[$0], to: widths[$0], alignsRight: $0 >= 2) }
+            return String((start + [values]).joined(separator: "  ").reversed().drop { $0 == " " }.reversed())
+        }
+        return ((fields.isEmpty ? [] : lines) + ["(\(documentCount.counted("document")))"]).joined(separator: "\n")
+    }
+
+    private static func values(of field: Field, room: Int) -> String {
+        func shown(_ value: Value) -> String {
+            if let text = value.text, !field.histogram.isEmpty, Instant(value) != nil {
+                return String(text.string.prefix(10))
+            }
+            guard let number = try? Number(value), value.kind == .number, value.plainText.count > 6,
+                abs(number.double) >= 1
+            else {
+                return value.text?.isEmpty == true ? #""""# : TableGrid.preview(of: value, limit: 60)
+            }
+            return ((try? number.rounded(.nearest, places: abs(number.double) < 1000 ? 2 : 0)) ?? number).value.json
+                .string
+        }
+        let parts =
+            field.histogram.isEmpty
+            ? field.commonest.map { shown($0.value) + ($0.count > 1 ? " ×\($0.count.grouped)" : "") }
+            : ["\(field.histogram) \(shown(field.least)) to \(shown(field.greatest))"]
+                + (field.mean.isNull ? [] : ["mean \(shown(field.mean))"])
+        let fitting = parts.indices.last { Display.width(of: parts[...$0].joined(separator: ", ")) <= room } ?? 0
+        return Display.cut(parts.prefix(fitting + 1).joined(separator: ", "), to: room)
+    }
+}
