@@ -9,26 +9,34 @@ extension Parser {
     func parseSummary() throws -> Stage.Kind {
         let calculation = claimCalls(in: try parseNamedExpressions(), isWindow: false)
         let keys = try parseGroupKeys(reserved: calculation.items.map(\.name))
-        for item in calculation.items { try requireSummarized(item.expression, by: calculation.calls, keys: keys) }
+        for item in calculation.items { try requireSummarized(item.expression, in: calculation, keys: keys) }
         return .aggregate(.several(calculation), by: keys)
     }
 
     /// A group has many documents, so a field has no one value outside an aggregate, unless it is a key.
-    private func requireSummarized(_ expression: Expression, by calls: [Expression], keys: [NamedExpression]) throws {
-        guard notes == nil, !calls.contains(where: { $0 === expression }),
+    private func requireSummarized(_ expression: Expression, in calculation: Stage.Calculation, keys: [NamedExpression])
+        throws
+    {
+        guard notes == nil, !calculation.calls.contains(where: { $0 === expression }),
             !keys.contains(where: { $0.isSpelled(as: expression) })
         else { return }
         if let first = expression.documentSteps?.first?.fieldName, keys.contains(where: { $0.name == first }) { return }
         guard expression.documentSteps == nil, !expression.readsWholeDocument else {
             let text = expression.span.shownText.clipped(to: 40)
+            let isMadeHere = calculation.items.contains {
+                $0.name == text && $0.expression.aggregate != nil
+                    && !$0.expression.span.range.overlaps(expression.span.range)
+            }
             throw Diagnostic.syntax(
                 "`\(text)` is neither in an aggregate nor a key, so it has no one value for a group",
                 at: expression.span,
-                hint: "write first(\(text)) or list(\(text)), or put it after `by`; `window` keeps every document")
+                hint: isMadeHere
+                    ? "this stage makes `\(text)`; use it in a further one: … with NAME: …"
+                    : "write first(\(text)) or list(\(text)), or put it after `by`; `window` keeps every document")
         }
         var children: [Expression] = []
         expression.forEachChild { child, nesting in if nesting == .same { children.append(child) } }
-        for child in children { try requireSummarized(child, by: calls, keys: keys) }
+        for child in children { try requireSummarized(child, in: calculation, keys: keys) }
     }
 
     func parsePivot() throws -> Stage.Kind {
@@ -90,13 +98,15 @@ extension Parser {
         let tests = try after(Stage(kind: stage(.relation), name: "join", span: other.span)) {
             try parseCommaSeparated(parseDocumentExpression)
         }
-        if tests.allSatisfy({ $0.fieldNames?.first.map { $0 != name } == true }) { return stage(.equalFields(tests)) }
-        guard tests.count == 1 else {
-            throw Diagnostic.syntax(
-                "only fields can be listed after `on`", at: tests[0].span.through(previousSpan),
-                hint: "join conditions with `and`")
+        func isField(_ test: Expression) -> Bool { test.fieldNames?.first.map { $0 != name } == true }
+        if tests.allSatisfy(isField) { return stage(.equalFields(tests)) }
+        let conditions = tests.map { test in
+            guard isField(test) else { return test }
+            let end = span(test.span.range.upperBound..<test.span.range.upperBound)
+            return Expression(.comparison(.equal, test, .path([name] + (test.fieldNames ?? []), at: end)), test.span)
         }
-        return stage(.condition(tests[0]))
+        return stage(
+            .condition(tests.count == 1 ? tests[0] : Expression(.and(conditions), tests[0].span.through(previousSpan))))
     }
 
     /// The count after `first` or `last`; nil if none follows.

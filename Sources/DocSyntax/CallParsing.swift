@@ -16,7 +16,12 @@ extension Parser {
         }
         var isDescending = false
         var arguments: [Expression] = try parseItems(until: ")") { earlier in
-            if signature.aggregate == .count, current.word == "distinct", startsOperand(following) {
+            if signature.aggregate != nil, current.word == "distinct", startsOperand(following) {
+                guard signature.aggregate == .count else {
+                    throw failure(
+                        "only `count` takes `distinct`",
+                        hint: "write (list(E) distinct | \(name))".substituting(" | list", with: ""))
+                }
                 advance()
                 signature = Self.distinctCount
             }
@@ -92,7 +97,8 @@ extension Parser {
     func claimCalls(in items: [NamedExpression], isWindow: Bool) -> Stage.Calculation {
         var calls: [Expression] = []
         func visit(_ expression: Expression) {
-            guard expression.aggregate != nil || (isWindow && expression.functionTraits.contains(.needsWindow)) else {
+            guard expression.isAggregateOfDocuments || (isWindow && expression.functionTraits.contains(.needsWindow))
+            else {
                 return expression.forEachChild { child, nesting in if nesting == .same { visit(child) } }
             }
             calls.append(expression)
@@ -159,6 +165,19 @@ extension Expression {
     package var aggregate: Aggregate? { if case .call(let function, _) = kind { function.aggregate } else { nil } }
 
     package var arguments: [Expression] { if case .call(_, let arguments) = kind { arguments } else { [] } }
+
+    /// `count(@cars)` and `max($sizes)` work on that list, wherever they stand.
+    fileprivate var isAggregateOfDocuments: Bool {
+        guard aggregate != nil, let first = arguments.first, Dependencies(of: first).isEmpty else {
+            return aggregate != nil
+        }
+        return !first.containsDescendant {
+            switch $0.kind {
+            case .collection, .from, .variable, .list: true
+            default: false
+            }
+        }
+    }
 
     fileprivate func isSameCall(as other: Expression) -> Bool {
         guard case .call(let function, _) = kind, case .call(let otherFunction, _) = other.kind else { return false }

@@ -20,6 +20,7 @@ package final class CursorNotes {
         case field
         case function
         case member(of: Expression)
+        case descendant(of: Expression)
         case value(comparedWith: Expression)
     }
 

@@ -140,6 +140,7 @@ extension Parser {
                 advance()
                 let isDeep = current.symbol == "."
                 advance()
+                if isDeep { offer(.descendant(of: root.appending(steps))) }
                 steps.append(
                     PathStep(
                         kind: isDeep ? .descendants(try parseMemberName("a field's name")) : .values,

@@ -39,7 +39,7 @@ struct Completer {
     private func rank(of expectation: CursorNotes.Expectation) -> Int {
         switch expectation {
         case .value: 0
-        case .collection, .field, .member: 1
+        case .collection, .field, .member, .descendant: 1
         case .statement, .keyword("not"): 2
         case .function: 3
         case .keyword, .stage, .comparison, .topic: text.typed.isEmpty || text.before.last != " " ? 2 : 1
@@ -84,6 +84,14 @@ struct Completer {
             }
         case .field: return try fields(of: sampler.documents(in: frames).last ?? Sample())
         case .member(let base): return try fields(of: sampler.sample(base, in: sampler.documents(in: frames)))
+        case .descendant(let base):
+            var holders = try sampler.sample(base, in: sampler.documents(in: frames)).values
+            for value in holders {
+                try value.forEachDescendant(monitor: sampler.catalog.workspace.monitor) {
+                    if $1.isObject || $1.isList { holders.append($1) }
+                }
+            }
+            return fields(of: Sample(values: holders))
         case .function:
             let variables = sampler.variables.sorted { $0.key < $1.key }.map {
                 Completion(text: "$" + $0, detail: $1.value.kind.rawValue)

@@ -25,6 +25,10 @@ struct FieldAdvice {
         let words = ["true": "true", "false": "false", "null": "null", "none": "null", "nil": "null"]
         if let word = words[name.lowercased()] { return "write `\(word)`" }
         if try has(outer) { return "for the field of the document around, write ^.\(Names.quoted(name))" }
+        if try parent.provenance.home()?.name == name {
+            return
+                "a document's own fields have no `\(name).` before them; for the whole collection, write @\(Names.quoted(name))"
+        }
         if catalog.names(readLimit: Catalog.glanceLimit).contains(where: { $0.name == name }) {
             return "for the collection, write @\(Names.quoted(name))"
         }

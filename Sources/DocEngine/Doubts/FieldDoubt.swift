@@ -94,6 +94,8 @@ struct FieldDoubt {
             kind: isFatal ? .failure : .warning)
         if let near {
             diagnostic.hints.append("did you mean \(Self.shown([near]))?")
+        } else if let call = candidates.first(where: { $0.hasSuffix("(\(name))") }) {
+            diagnostic.hints.append("for the result of \(call), put that in backticks, or name it where it is made")
         } else if let hint = try advice.hint {
             diagnostic.hints.append(hint)
         } else if candidates.contains(name) {

@@ -11,15 +11,50 @@ extension Compiler {
             let named = items.filter { $0.name != $0.expression.span.text }
             keys = stage.traits.perDocument.filter { key in !named.contains { $0.expression === key } }
         case .same, .value: keys = stage.traits.perDocument
-        case .extended, .without, .copies, .elements, .targets, .related, .report, .file, .changes: break
+        case .extended: if case .window(_, let grouping) = stage.kind { keys = grouping.map(\.expression) }
+        case .without, .copies, .elements, .targets, .related, .report, .file, .changes: break
         }
         if case .filter(let condition) = stage.kind { noteSlips(inTest: condition, scope: scope) }
         for key in keys { noteNames(in: key, scope: scope) }
+        switch stage.kind {
+        case .aggregate(_, let grouping), .window(_, let grouping), .slice(.limitPerGroup(_, let grouping)):
+            guard
+                let number = grouping.first(where: {
+                    $0.expression.literal?.kind == .number && $0.name == $0.expression.span.text
+                })
+            else { break }
+            raiseAtOnce {
+                Diagnostic(
+                    "this number is the same for every document, so it makes one group", at: number.expression.span,
+                    hint: "name the field")
+            }
+        default: break
+        }
         if case .sort = stage.kind, let number = keys.first(where: { $0.literal?.kind == .number }) {
             raiseAtOnce {
                 Diagnostic(
                     "this number is the same for every document, so it sorts nothing", at: number.span,
                     hint: "name the field")
+            }
+        }
+    }
+
+    /// For a condition that has no fields which must be equal, and so pairs nearly everything if it is a slip.
+    func noteSlips(inJoinCondition test: Expression, name: String) {
+        let quoted = Names.quoted(name)
+        if let field = test.conjuncts.first(where: { $0.fieldNames?.first.map { $0 != name } == true }) {
+            raiseAtOnce {
+                Diagnostic(
+                    "beside `and`, this field is only tested for truth", at: field.span,
+                    hint:
+                        "for equal fields, part them by commas: on \(test.conjuncts.map(\.span.shownText).joined(separator: ", "))"
+                )
+            }
+        } else if test.literal?.kind != .bool, Dependencies.fields(readBy: test)?.contains(name) == false {
+            raiseAtOnce(about: .constantName) {
+                Diagnostic(
+                    "this condition does not look at `\(name)`, so a document gets every match or none", at: test.span,
+                    hint: "the other side's fields start with its name: on FIELD == \(quoted).FIELD")
             }
         }
     }
@@ -91,8 +126,8 @@ extension Compiler {
         }
     }
 
-    private func noteNames(in expression: Expression, scope: Scope) {
-        guard expression.isConstant, let origin = scope.document else { return }
+    func noteNames(in expression: Expression, scope: Scope) {
+        guard role == .main, expression.isConstant, let origin = scope.document else { return }
         expression.forEachDescendant { constant in
             guard let value = constant.literal, let text = value.spelling?.string else { return }
             inquire(at: constant.span, about: .constantName) {

@@ -215,10 +215,16 @@ extension Call {
     /// unless the result is compared with that very part or an object is counted.
     fileprivate func listWatch(countsObjects: Bool = false, hint: String) -> (Value) throws -> Void {
         let argument = arguments[0]
-        guard argument.documentSteps != nil || isComparedWithItsArgument, let doubt = compiler.doubt(at: argument.span)
+        let isParameter = if case .parameter = argument.kind { true } else { false }
+        guard argument.documentSteps != nil || isParameter || isComparedWithItsArgument,
+            let doubt = compiler.doubt(at: argument.span)
         else { return { _ in } }
         let (isCompared, name, isWorker) = (isComparedWithItsArgument, name, compiler.isWorker)
-        let hint = isCompared ? "for that of all documents, write \(acrossDocuments)" : hint
+        let hint =
+            isCompared
+            ? "for that of all documents, write \(acrossDocuments)"
+            : isParameter
+                ? "a defined function sees one value; work the aggregate out in the stage, and pass it in" : hint
         return { value in
             guard !value.isList else { return doubt.dismiss() }
             guard !value.isNull else { return }

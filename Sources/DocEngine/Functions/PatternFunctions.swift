@@ -51,6 +51,14 @@ extension FunctionDeclaration {
             if let pattern = call.arguments[1].literal?.text {
                 _ = try placing(call.arguments[1].span) { try regexes.regex(pattern.normalized) }
             }
+            if let new = call.arguments.dropFirst(2).first, let text = new.literal?.string, !text.includes("$"),
+                (1...9).contains(where: { text.includes("\\\($0)") })
+            {
+                call.compiler.raiseAtOnce {
+                    Diagnostic(
+                        "a backslash and a digit are plain text here", at: new.span, hint: "for a group, write $1")
+                }
+            }
             return try call.applying { arguments in
                 try arguments.forEachScalar {
                     try body(regexes.regex($0.text(1).normalized), $0.text(0).normalized, $0)

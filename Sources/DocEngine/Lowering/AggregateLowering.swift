@@ -35,6 +35,7 @@ extension NodeLowering {
         -> (Aggregator, Origin?)
     {
         let first = arguments.first ?? Expression(.literal(.bool(true)), span)
+        for argument in arguments.prefix(aggregate == .corr ? 2 : 1) { compiler.noteNames(in: argument, scope: scope) }
         var (operand, origin) = try compiler.compile(first, in: scope)
         var percent: Number?
         if aggregate == .corr {

@@ -198,7 +198,9 @@ final class Compiler {
         case nil:
             throw Diagnostic(
                 "`^` has no enclosing document here", at: span,
-                hint: "it works in a subquery, in any() and all(), and after `each`")
+                hint:
+                    "it works in a subquery, in any() and all(), and after `each`, but not inside the other side of a `join`"
+            )
         }
     }
 

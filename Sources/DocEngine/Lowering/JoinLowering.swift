@@ -64,6 +64,7 @@ extension NodeLowering {
         case .condition(let test):
             condition = try compiler.node(test, in: joined)
             pairs = try test.conjuncts.compactMap { try equalPair($0, name: join.name, in: scope, joined: joined) }
+            if pairs.isEmpty { compiler.noteSlips(inJoinCondition: test, name: join.name) }
         }
         compiler.notes.append(
             pairs.isEmpty ? "tries every pair, as no fields have to be equal" : "finds the matches through a hash table"

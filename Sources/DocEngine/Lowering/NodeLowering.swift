@@ -26,6 +26,8 @@ struct NodeLowering {
             if let counter = scope.counter { builders.append { PositionOperator(counter, next: $0) } }
             scope.summarizing =
                 compiler.role == .main ? scope.input.flatMap { SummaryAdvice(for: node.stage, after: $0) } : nil
+            scope.namesBeingMade =
+                if case .extended(let items) = node.stage.traits.output { items.map(\.name) } else { [] }
             compiler.noteSlips(in: node.stage, scope: scope)
             let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
             builders.append(lowered.builder)

@@ -119,8 +119,13 @@ extension Compiler {
             origin: origin, steps: steps, path: root?.span.through(last.span) ?? span, outer: scope.outer?.origin,
             catalog: catalog, severity: severity)
         let summarizing = scope.aggregate == nil || first.fieldName == "items" ? nil : scope.summarizing
-        return doubt(at: span, about: .field) { _ in
+        return doubt(at: span, about: .field) { [names = scope.namesBeingMade] _ in
             var diagnostic = try field.inquire()
+            if let name = first.fieldName, root?.isThis == true, names.contains(name),
+                diagnostic?.hints.first?.hasPrefix("did you") == false
+            {
+                diagnostic?.hints[0] = "this stage makes `\(name)`, so only a further one can read it"
+            }
             if let summarizing, origin.path.isEmpty, !origin.provenance.isStored {
                 diagnostic?.hints = [summarizing.hint]
             }

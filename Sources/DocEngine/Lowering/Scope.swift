@@ -42,6 +42,8 @@ struct Scope {
     var input: Pipeline?
     /// Set in a stage that aggregates the results of `group`.
     var summarizing: SummaryAdvice?
+    /// The fields that this very stage adds, which it cannot read yet.
+    var namesBeingMade: [String] = []
     /// It lies inside `not`.
     var isNegated: Bool = false
     /// It is the condition of a join, in which null is not equal to null.

@@ -47,7 +47,8 @@ struct WindowCall {
     var arguments: [Expression] { expression.arguments }
 
     func operand() throws -> (node: Node, origin: Origin?) {
-        try lowering.compiler.compile(arguments[0], in: scope)
+        lowering.compiler.noteNames(in: arguments[0], scope: scope)
+        return try lowering.compiler.compile(arguments[0], in: scope)
     }
 
     func orderWatch(origin: Origin?) -> OrderWatch {

@@ -43,7 +43,9 @@ extension Mutator {
                 throw Diagnostic(
                     "`\(earlier.name)` makes new values, and `\(stage.name)` changes only stored documents",
                     at: earlier.span,
-                    hint: "a write may follow where, sort, limit, skip, first, last, each, duplicates by and follow")
+                    hint:
+                        "a write may follow where, sort, limit, skip, first, last, sample, reverse, search, each, duplicates by and follow"
+                )
             }
         }
     }

@@ -22,7 +22,7 @@ struct LineChart {
         guard let first = points.first, let last = points.last, first.time < last.time,
             let low = points.map(\.size).min(), let high = points.map(\.size).max()
         else { return nil }
-        let marks = [high, low].map(\.jsonSpelling)
+        let marks = [high, low].map { ((1..<1e12).contains(abs($0)) ? ($0 * 100).rounded() / 100 : $0).jsonSpelling }
         let margin = marks.map(\.count).max() ?? 0
         let (columns, rows) = (max(10, min(120, width - margin - 2)), high / 2 > low / 2 ? Self.height : 1)
         let places = points.map { point in

@@ -108,7 +108,9 @@ struct Description {
                 }
                 let empty = field.nulls + field.absent
                 return [
-                    Display.cut(Display.escaped(field.path), to: max(12, width / 4)),
+                    String(
+                        Display.cut(String(Display.escaped(field.path).reversed()), to: max(12, width * 3 / 10))
+                            .reversed()),
                     kinds[0] + (kinds.contains { $0 != kinds[0] } ? "+" : ""), empty == 0 ? "" : empty.grouped,
                     field.distinct?.grouped ?? "",
                 ]
