@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 int dsh_processor_count(void) {
@@ -49,4 +50,12 @@ bool dsh_terminal_size(int descriptor, int *columns, int *rows) {
     *columns = size.ws_col;
     *rows = size.ws_row;
     return true;
+}
+
+void dsh_prefer_large_pages(void *start, size_t size) {
+#ifdef MADV_HUGEPAGE
+    // All of the block's pages: advice for a part would split its mapping, which realloc could then not move.
+    size_t before = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)start - before, before + size, MADV_HUGEPAGE);
+#endif
 }

@@ -2,20 +2,27 @@ import DocCore
 import DocSyntax
 
 extension Plan {
-    /// The first nodes of a scan, which every core can run on its own chunks.
-    package struct SharedStart {
+    /// Nodes that every core can run on its own share of the rows.
+    package struct SharedPart {
+        /// The position of the sort or grouping whose results they get; nil for those that follow the scan.
+        package let holder: Int?
         /// How many of them look at one row at a time.
         package let count: Int
         /// Whether the node after those runs on the workers too, with their results merged.
         package let merges: Bool
 
-        package var nodeCount: Int { count + (merges ? 1 : 0) }
+        package var positions: Range<Int> { (holder ?? -1) + 1..<(holder ?? -1) + 1 + count + (merges ? 1 : 0) }
     }
 
-    /// Nil unless it starts with a scan.
-    package var sharedStart: SharedStart? {
-        guard case .scan = start else { return nil }
-        let stages = stages(after: -1)
+    package var sharedParts: [SharedPart] {
+        let holders = nodes.indices.filter { nodes[$0].stage.traits.sharesResults && nodes[$0].bounds.isEmpty }
+
+        guard case .scan = start else { return holders.map(sharedPart) }
+        return [sharedPart(after: nil)] + holders.map(sharedPart)
+    }
+
+    private func sharedPart(after holder: Int?) -> SharedPart {
+        let stages = stages(after: holder ?? -1)
         var count = 0
         // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
         for stage in stages {
@@ -26,11 +33,11 @@ extension Plan {
             }
             switch stage.traits.work {
             case .rowByRow: count += 1
-            case .mergeable: return SharedStart(count: count, merges: true)
-            case .inOrder: return SharedStart(count: count, merges: false)
+            case .mergeable: return SharedPart(holder: holder, count: count, merges: true)
+            case .inOrder: return SharedPart(holder: holder, count: count, merges: false)
             }
         }
-        return SharedStart(count: count, merges: false)
+        return SharedPart(holder: holder, count: count, merges: false)
     }
 
     private func runsOnWorkers(_ stage: Stage) -> Bool {

@@ -77,6 +77,10 @@ package struct Plan {
         package var held: Held = .everything
         /// For a sort: the later slices that bound how many of its first rows are ever wanted.
         package var bounds: [Stage] = []
+        /// For a sort: the `limit … by` that follows it.
+        package var groupBound: Stage?
+        /// For `group`: the list functions of `items` that are worked out as the rows come, in place of holding them.
+        package var totals: [ItemTotal]?
     }
 
     package let pipeline: Pipeline

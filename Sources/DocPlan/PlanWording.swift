@@ -20,12 +20,12 @@ extension Plan {
                 action: action)
         }
         var steps: [Step]
-        var shared = 0
+        var shared = sharedParts
         switch start {
         case .scan(let scan):
             let (action, isAnswered) = try reading(scan)
             steps = [step(nil, pipeline.source.span, action)]
-            shared = isAnswered ? 0 : sharedStart?.nodeCount ?? 0
+            if isAnswered { shared.removeFirst() }
         case .listing: steps = [step(nil, pipeline.source.span, "lists what docshell knows of the store")]
         case .values: steps = [step(nil, pipeline.source.span, "works the value out")]
         case .hashed(let join):
@@ -37,12 +37,19 @@ extension Plan {
         }
         return steps
             + nodes.enumerated().map { position, node in
-                step(node.id, node.stage.span, Self.action(of: node) + (position < shared ? ", on every core" : ""))
+                step(
+                    node.id, node.stage.span,
+                    Self.action(of: node)
+                        + (shared.contains { $0.positions.contains(position) } ? ", on every core" : ""))
             }
     }
 
     private static func action(of node: Node) -> String {
         if let last = node.bounds.last { return "sorts, holding only the documents that `\(last.name)` can reach" }
+        if node.groupBound != nil {
+            return "sorts the documents that may be among the first of their groups" + wording(of: node.held)
+        }
+        if node.totals?.isEmpty == false { return "groups, totalling `items` without keeping them" }
         guard case .groups = node.stage.traits.output else { return node.stage.traits.action + wording(of: node.held) }
         switch node.held {
         case .everything: return node.stage.traits.action

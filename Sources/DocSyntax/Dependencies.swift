@@ -149,7 +149,7 @@ package struct Dependencies: OptionSet {
 }
 
 extension Expression {
-    var readsWholeDocument: Bool {
+    package var readsWholeDocument: Bool {
         switch kind {
         case .this, .referrers: true
         default: functionTraits.contains(.readsDocument)

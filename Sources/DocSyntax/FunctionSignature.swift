@@ -39,6 +39,8 @@ package final class FunctionSignature: Sendable {
         package static let takesMore: Traits = Traits(rawValue: 1 << 14)
         /// A script that `run` reaches may define it; the parser knows nothing of it.
         package static let isUnresolved: Traits = Traits(rawValue: 1 << 15)
+        /// It gives the different elements of a list.
+        package static let dropsRepeats: Traits = Traits(rawValue: 1 << 16)
     }
 
     package let name: String

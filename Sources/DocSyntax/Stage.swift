@@ -203,6 +203,8 @@ package struct StageTraits: Sendable {
     package private(set) var dropsHolder: Bool = false
     /// It uses what only the statement's own thread may, even inside a subquery.
     package private(set) var staysOnOneThread: Bool = false
+    /// It holds all its results before it gives any, and can hand them to every core.
+    package private(set) var sharesResults: Bool = false
     /// Its results differ each time.
     package private(set) var isVolatile: Bool = false
     /// What to do when it runs out of memory; nil if it holds little.
@@ -224,8 +226,8 @@ package struct StageTraits: Sendable {
         switch kind {
         case .filter(let condition): self.init("keeps the documents that pass", .same, .rowByRow, each: [condition])
         case .sort(let terms):
-            self.init("sorts in memory", .same, .mergeable, each: terms.map(\.expression))
-            memoryHint = "`sort` holds every document, unless `limit` follows it; or `select` fewer fields before it"
+            self.init("sorts", .same, .mergeable, each: terms.map(\.expression))
+            sharesResults = true
         case .slice(.limit(let count)): self.init("stops after that many", .same, .inOrder, once: [count])
         case .slice(.skip(let count)): self.init("passes over that many", .same, .inOrder, once: [count])
         case .slice(.first): self.init("stops at the first", .same, .inOrder)
@@ -252,7 +254,7 @@ package struct StageTraits: Sendable {
             let action = "holds every document, and works the new fields out" + (keys.isEmpty ? "" : " for each group")
             self.init(
                 action, .extended(calculation.items), .inOrder, each: (calculation.items + keys).map(\.expression))
-            memoryHint = "`window` holds every document; `select` fewer fields before it"
+            memoryHint = "`window` holds the operands of one group at a time; make the groups smaller with `by`"
         case .join(let join):
             let match = NamedExpression(name: join.name, expression: join.other)
             self.init(
@@ -277,6 +279,7 @@ package struct StageTraits: Sendable {
             memoryHint = "each different value is held; narrow them with `where`"
         case .aggregate(let aggregation, let keys):
             self.init(of: aggregation, by: keys)
+            if case .pivot = aggregation {} else { sharesResults = !keys.isEmpty }
             dropsHolder = true
         case .link(.relate(let path, let target, let name)):
             self.init("looks the targets up", .related(path, target, as: name), .rowByRow, each: [path])

@@ -3,14 +3,16 @@ import Testing
 @testable import DocCore
 @testable import DocPlan
 
-/// No answer, warning or error depends on a rule or on how a scan is divided.
+/// No answer, warning or error depends on a rule, on how a scan is divided, or on what spills.
 struct VariantTests {
     struct Variant: CustomTestStringConvertible {
         var rules = Rule.allCases
         var split: (chunkSize: Int, threadCount: Int)?
+        var spillsPast: Int?
 
         var testDescription: String {
             "without \(Rule.allCases.filter { !rules.contains($0) }), split \(split.map { "\($0)" } ?? "as usual")"
+                + (spillsPast.map { ", spilling past \($0)" } ?? "")
         }
     }
 
@@ -18,6 +20,7 @@ struct VariantTests {
     static let variants =
         Rule.allCases.map { rule in Variant(rules: Rule.allCases.filter { $0 != rule }) } + [
             Variant(rules: []), Variant(split: (7, 1)), Variant(split: (7, 4)), Variant(rules: [], split: (40, 2)),
+            Variant(spillsPast: 1), Variant(rules: [], split: (7, 2), spillsPast: 900),
         ]
 
     private static let usual = LanguageCase.all.map { try? transcript(of: $0, in: Variant(), poisonsWindows: false) }
@@ -26,7 +29,7 @@ struct VariantTests {
         -> String
     {
         var tuning = ScanTuning()
-        (tuning.split, tuning.poisonsWindows) = (variant.split, poisonsWindows)
+        (tuning.split, tuning.spillsPast, tuning.poisonsWindows) = (variant.split, variant.spillsPast, poisonsWindows)
         let scratch = try Scratch(languageCase.files)
         return try languageCase.transcript(in: scratch, monitor: Monitor(tuning: tuning)) { $0.rules = variant.rules }
             .substituting(scratch.root.path, with: "")

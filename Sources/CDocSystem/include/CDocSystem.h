@@ -55,6 +55,9 @@ int64_t dsh_memory_allowance(void);
 /// The memory that this process has in use, as that allowance counts it; 0 if unknown.
 int64_t dsh_memory_in_use(void);
 
+/// Asks that a block from malloc be backed by large pages, which makes reads all over it cheaper.
+void dsh_prefer_large_pages(void *start, size_t size);
+
 /// The terminal's size, or false if the descriptor is no terminal.
 bool dsh_terminal_size(int descriptor, int *columns, int *rows);
 

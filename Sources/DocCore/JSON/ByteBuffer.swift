@@ -17,8 +17,7 @@ package final class ByteBuffer {
     }
 
     private static func resize(_ memory: UnsafeMutableRawPointer?, to capacity: Int) -> UnsafeMutablePointer<UInt8> {
-        guard let resized = realloc(memory, capacity + ByteStorage.padding + 1) else { fatalError("out of memory") }
-        return resized.assumingMemoryBound(to: UInt8.self)
+        Memory.resize(memory, to: capacity + ByteStorage.padding + 1).assumingMemoryBound(to: UInt8.self)
     }
 
     /// The content, valid until the next change.
@@ -51,6 +50,30 @@ package final class ByteBuffer {
         precondition(newCount >= 0 && newCount <= count)
         count = newCount
     }
+
+    /// Empties it, and gives its room back if that is large.
+    package func release() {
+        count = 0
+        guard capacity > Memory.largeSize else { return }
+        capacity = 64
+        start = Self.resize(start, to: capacity)
+    }
+
+    /// Appends plain data as it lies in memory.
+    @inline(__always)
+    package func append<Plain: BitwiseCopyable>(plain: Plain) {
+        UnsafeMutableRawPointer(reserve(MemoryLayout<Plain>.size)).storeBytes(of: plain, as: Plain.self)
+        count &+= MemoryLayout<Plain>.size
+    }
+
+    @inline(__always)
+    package func overwrite<Plain: BitwiseCopyable>(at offset: Int, with plain: Plain) {
+        UnsafeMutableRawPointer(start + offset).storeBytes(of: plain, as: Plain.self)
+    }
+
+    /// The bytes from an offset on, valid until the next change.
+    @inline(__always)
+    package func borrowed(from offset: Int) -> Bytes { Bytes(borrowing: start + offset, count: count &- offset) }
 
     /// Writes the zero byte at which a scan of unchecked text stops.
     func terminate() {
@@ -103,5 +126,21 @@ package final class ByteBuffer {
     package func append(_ range: Range<Int>, of source: any ByteContent) throws {
         try source.read(range, into: reserve(range.count))
         count += range.count
+    }
+}
+extension BytePointer {
+    /// Reads plain data, and moves past it.
+    @inline(__always)
+    package mutating func take<Plain: BitwiseCopyable>(_ type: Plain.Type) -> Plain {
+        defer { self += MemoryLayout<Plain>.size }
+        return UnsafeRawPointer(self).loadUnaligned(as: Plain.self)
+    }
+
+    /// Reads a count of four bytes and that many more, and moves past them.
+    @inline(__always)
+    mutating func takeCounted() -> Bytes {
+        let count = Int(take(UInt32.self))
+        defer { self += count }
+        return Bytes(borrowing: self, count: count)
     }
 }

@@ -169,6 +169,16 @@ package final class ByteArena {
 
     package init() {}
 
+    package func keep(_ value: Value) -> Value {
+        switch value {
+        case .number(let text): .number(keep(text))
+        case .string(let text): .string(keep(text))
+        case .rawList(let text): .rawList(keep(text))
+        case .rawObject(let text): .rawObject(keep(text))
+        default: value.kept()
+        }
+    }
+
     package func keep(_ bytes: Bytes) -> Bytes {
         guard bytes.isBorrowed, bytes.count <= 2 << 10 else { return bytes.kept() }
         if block == nil || used + bytes.count > blockSize {

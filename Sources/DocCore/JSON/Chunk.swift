@@ -60,6 +60,8 @@ package final class Chunk {
         return Slots(document: window.start + (extents[index].start &- windowStart), first: all + index &* fields.count)
     }
 
+    var addresses: Range<Int> { Int(bitPattern: window.start)..<Int(bitPattern: window.start) + window.count }
+
     /// For finding faults: fills the window with what is no JSON, and goes on in a new one.
     func poisonWindow() {
         window.start.update(repeating: UInt8(ascii: "?"), count: window.count)

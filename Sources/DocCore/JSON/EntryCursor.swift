@@ -1,7 +1,7 @@
 import CDocScan
 
 /// Where an element or member lies in a text.
-package struct Extent: Hashable {
+package struct Extent: Hashable, BitwiseCopyable {
     /// The end of the entry before it, or the position after the opening bracket. A member's name lies
     /// between here and `start`.
     package var lead: Int

@@ -2,7 +2,7 @@
 ///
 /// It owns nothing, so passing it around counts no references. The loops that run for every document use
 /// it where they can, and a `Value` where they must.
-package struct RawToken {
+package struct RawToken: BitwiseCopyable {
     package let start: BytePointer
     package let count: Int
     let mayHaveEscapes: Bool
@@ -33,18 +33,17 @@ package struct RawToken {
     /// The value of a number of at most 15 characters with no exponent, which a double holds apart from all others.
     @inline(__always)
     var shortNumber: Double? {
-        guard let (digits, places) = shortDecimal else { return nil }
-        let scale: Int = (places & 1 == 0 ? 1 : 10) &* (places & 2 == 0 ? 1 : 100) &* (places & 4 == 0 ? 1 : 10000)
-        return Double(digits) / Double(places < 8 ? scale : scale &* 100_000_000)
+        guard let (digits, places) = decimal(upTo: 15) else { return nil }
+        return Double(digits) / Double(ShortDecimal.powerOfTen(places))
     }
 
-    /// Such a number exactly: its digits, and how many of them follow the point.
+    /// A number with no exponent and at most that many characters: its digits, and how many of them follow the point.
     @inline(__always)
-    var shortDecimal: (digits: Int, places: Int)? {
+    package func decimal(upTo length: Int) -> (digits: Int, places: Int)? {
         if count <= 8, start.pointee.isDigit, let number = numberInOneWord { return number }
         let isNegative = start.pointee == .minus
         var index = isNegative ? 1 : 0
-        guard count <= 15, start[index].isDigit else { return nil }
+        guard count <= length, start[index].isDigit else { return nil }
         var (digits, places) = (0, 0)
         while index < count {
             let byte = start[index]
@@ -77,16 +76,11 @@ package struct RawToken {
         return (Int(truncatingIfNeeded: digits), (point.leadingZeroBitCount &>> 3) & 7)
     }
 
-    /// The whole text, if it has at most 16 bytes, filled up with zeros.
+    /// Also `NaN` and the infinities, which are read as null.
     @inline(__always)
-    var shortText: (head: UInt64, tail: UInt64)? {
-        guard count <= 16 else { return nil }
-        let raw = UnsafeRawPointer(start)
-        let (head, tail) = (
-            UInt64(littleEndian: raw.loadUnaligned(as: UInt64.self)),
-            UInt64(littleEndian: (raw + 8).loadUnaligned(as: UInt64.self))
-        )
-        return (head & ~(.max << (count &* 8)), count > 8 ? tail & ~(.max << (count &* 8 &- 64)) : 0)
+    package var isNull: Bool {
+        let first = start.pointee
+        return first == UInt8(ascii: "n") || first.isUppercase || (first == .minus && !start[1].isDigit)
     }
 
     /// The last member of that name; nil if there is none or this is no object.

@@ -28,9 +28,12 @@ package final class RecordTable {
 
         var outgrowsCache: Bool { mask >= 1 << 14 }
 
+        @inline(__always)
+        func prefetchCell(_ hash: UInt64) { dsh_prefetch(cells + (Int(truncatingIfNeeded: hash &>> 32) & mask)) }
+
         /// Starts loading the cells for these hashes, and then the records that they lead to.
         func prefetch(_ hashes: [UInt64]) {
-            for hash in hashes { dsh_prefetch(cells + (Int(truncatingIfNeeded: hash &>> 32) & mask)) }
+            for hash in hashes { prefetchCell(hash) }
             for hash in hashes {
                 _ = find(hash) { record in
                     dsh_prefetch(record.header)
@@ -57,22 +60,12 @@ package final class RecordTable {
     }
 
     private let records: ByteBuffer = ByteBuffer()
-    private var cells: UnsafeMutableBufferPointer<UInt64> = RecordTable.makeCells(count: 16)
+    private var cells: FlatArray<UInt64> = FlatArray(repeating: 0, count: 16)
     package private(set) var count: Int = 0
-
-    deinit {
-        cells.deallocate()
-    }
-
-    private static func makeCells(count: Int) -> UnsafeMutableBufferPointer<UInt64> {
-        let cells = UnsafeMutableBufferPointer<UInt64>.allocate(capacity: count)
-        cells.initialize(repeating: 0)
-        return cells
-    }
 
     package var reader: Reader {
         Reader(
-            cells: cells.baseAddress.unsafelyUnwrapped, mask: cells.count - 1,
+            cells: cells.start, mask: cells.count - 1,
             words: UnsafeRawPointer(records.start).assumingMemoryBound(to: UInt32.self))
     }
 
@@ -90,10 +83,9 @@ package final class RecordTable {
         records.append(0, times: -records.count & 3)
         count += 1
         if count * 2 > cells.count {
-            let old = cells
-            cells = Self.makeCells(count: old.count * 2)
-            for cell in old where cell != 0 { place(cell) }
-            old.deallocate()
+            var old = FlatArray<UInt64>(repeating: 0, count: cells.count * 2)
+            swap(&old, &cells)
+            for index in 0..<old.count where old[index] != 0 { place(old[index]) }
         }
         place(hash & ~0xFFFF_FFFF | UInt64(offset + 1))
     }

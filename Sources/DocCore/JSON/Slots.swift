@@ -1,7 +1,7 @@
 import CDocScan
 
 /// Where the value of one wanted field lies in its document. Empty if the document lacks the field.
-package struct Slot {
+package struct Slot: BitwiseCopyable {
     private var offset: UInt32 = 0
     private var countAndFlag: UInt32 = 0
 

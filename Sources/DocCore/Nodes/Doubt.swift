@@ -3,6 +3,10 @@ import Synchronization
 /// Thrown on a worker thread by whatever only the scan's own order may do.
 struct NeedsOrder: Error {}
 
+package func requireOrder(onWorker: Bool) throws {
+    if onWorker { throw NeedsOrder() }
+}
+
 /// A value that is worked out once, in order, and that worker threads may then read.
 package final class SharedCell<Content> {
     private let isFilled: Atomic<Bool> = Atomic(false)

@@ -13,6 +13,17 @@ package class Node {
     /// The value's stored text, valid until the next call; nil where only `evaluate` can give the value.
     package func token(_ row: borrowing Row) throws -> RawToken? { nil }
 
+    /// The value, if it is a short number that can be had without `evaluate`. Asking has no effect that `evaluate`
+    /// would not have too.
+    package func short(_ row: borrowing Row) throws -> ShortDecimal? { try token(row).flatMap { ShortDecimal($0) } }
+
+    /// Whether a number that it gives without a token has no spelling of its own, so that `short` tells all of it.
+    var isComputedNumber: Bool { false }
+
+    /// The number that `evaluate` would give, spelling and all. Call it after `token` has given nil.
+    @inline(__always)
+    final func computedNumber(_ row: borrowing Row) throws -> ShortDecimal? { isComputedNumber ? try short(row) : nil }
+
     /// For a path that starts at a slot: a test of that slot's text that applies `test` to the path's values.
     func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? { nil }
 }
@@ -21,11 +32,17 @@ package final class ConstantNode: Node {
     private let owned: Value
     /// Borrowed, so that using it counts no references.
     package let value: Value
+    private let number: ShortDecimal?
 
     package init(_ value: Value) {
         owned = value
         self.value = value.borrowed
+        number =
+            value.kind == .number && value.isSpelledExactly
+            ? withExtendedLifetime(value.json) { ShortDecimal(RawToken($0)) } : nil
     }
+
+    package override func short(_ row: borrowing Row) -> ShortDecimal? { number }
 
     package override func evaluate(_ row: borrowing Row) -> Value { value }
 }
@@ -74,24 +91,77 @@ package final class InvariantNode: Node {
 
 /// Operands with the operators between them, from the left.
 package final class ArithmeticNode: Node {
-    private let first: Node
-    private let steps: [(operation: Arithmetic, operand: Node)]
+    private let operands: NodeList
+    private var operations: FlatArray<Arithmetic> = FlatArray()
     private let span: ScriptSpan
 
     package init(_ first: Node, _ steps: [(operation: Arithmetic, operand: Node)], at span: ScriptSpan) {
-        self.first = first
-        self.steps = steps
+        operands = NodeList([first] + steps.map(\.operand))
+        for step in steps { operations.append(step.operation) }
         self.span = span
+    }
+
+    override var isComputedNumber: Bool { true }
+
+    package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
+        guard var result = try operands.with(0, { try $0.short(row) }) else { return nil }
+        for index in 0..<operations.count {
+            guard let operand = try operands.with(index &+ 1, { try $0.short(row) }),
+                let next = result.applying(operations[index], operand)
+            else { return nil }
+            result = next
+        }
+        return result
     }
 
     package override func evaluate(_ row: borrowing Row) throws -> Value {
         do {
-            var result = try first.evaluate(row)
-            for (operation, operand) in steps { result = try operation.apply(result, operand.evaluate(row)) }
+            var result = try operands.with(0) { try $0.evaluate(row) }
+            for index in 0..<operations.count {
+                result = try operations[index].apply(result, operands.with(index &+ 1) { try $0.evaluate(row) })
+            }
             return result
         } catch {
             throw Diagnostic.placing(error, at: span)
         }
+    }
+}
+
+/// `??`.
+package final class CoalescingNode: Node {
+    private let operands: NodeList
+
+    package init(_ operands: [Node]) {
+        self.operands = NodeList(operands)
+    }
+
+    package override func token(_ row: borrowing Row) throws -> RawToken? {
+        try operands.with(0) { try $0.token(row) }.flatMap { $0.isNull ? nil : $0 }
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        for index in 0..<operands.count {
+            if case let value = try operands.with(index, { try $0.evaluate(row) }), !value.isNull { return value }
+        }
+        return .null
+    }
+}
+
+/// Nodes that a loop can go through without counting a reference to each.
+struct NodeList: ~Copyable {
+    private let owned: [Node]
+    private var unowned: FlatArray<Unmanaged<Node>> = FlatArray()
+
+    init(_ nodes: [Node]) {
+        owned = nodes
+        for node in nodes { unowned.append(.passUnretained(node)) }
+    }
+
+    @inline(__always) var count: Int { unowned.count }
+
+    @inline(__always)
+    func with<Result>(_ index: Int, _ body: (Node) throws -> Result) rethrows -> Result {
+        try unowned[index]._withUnsafeGuaranteedRef(body)
     }
 }
 
@@ -104,31 +174,30 @@ package final class ParameterNode: Node {
     package override func evaluate(_ row: borrowing Row) -> Value { value }
 }
 
-/// An object of members whose names are known and differ.
-package final class MembersNode: Node {
+/// The document with some members added or replaced.
+package final class ExtensionNode: Node {
     private let names: [Bytes]
-    private let nodes: [Node]
-    /// Set where they are added to the document's own: the place of that stage.
-    private let extending: ScriptSpan?
+    private let nodes: NodeList
+    private let span: ScriptSpan
 
-    package init(names: [String], nodes: [Node], extendingAt span: ScriptSpan?) {
+    package init(names: [String], nodes: [Node], at span: ScriptSpan) {
         self.names = names.map { Bytes($0) }
-        self.nodes = nodes
-        extending = span
+        self.nodes = NodeList(nodes)
+        self.span = span
     }
 
     package override func evaluate(_ row: borrowing Row) throws -> Value {
-        var entries: [Members.Element] = []
-        entries.reserveCapacity(nodes.count)
-        for index in nodes.indices { entries.append((names[index], try nodes[index].evaluate(row))) }
-        let members = Members(distinct: entries)
-        guard let extending else { return .object(members) }
-        guard let own = row.value.members else {
-            throw Diagnostic(
-                "`\(extending.text.prefix(while: \.isLetter))` adds fields to objects, not to \(row.value.described)",
-                at: extending)
+        var members = row.value.members
+        for index in 0..<nodes.count {
+            let value = try nodes.with(index) { try $0.evaluate(row) }
+            members?[names[index]] = value
         }
-        return .object(own.merging(members))
+        guard let members else {
+            throw Diagnostic(
+                "`\(span.text.prefix(while: \.isLetter))` adds fields to objects, not to \(row.value.described)",
+                at: span)
+        }
+        return .object(members)
     }
 }
 
@@ -206,6 +275,15 @@ package final class OuterCell {
 }
 
 extension Value {
+    /// Whether its JSON text says all that there is to it. A number that is not exact carries further digits.
+    var isSpelledExactly: Bool {
+        switch self {
+        case .decimal(let number): number.isExact
+        case .list, .object: false
+        default: true
+        }
+    }
+
     /// The same text without its owner, which the caller keeps alive.
     fileprivate var borrowed: Value {
         switch self {

@@ -12,11 +12,11 @@ package struct FieldWatch {
     private var wantsHit: Bool
     private var wantsMiss: Bool
 
-    package init(_ doubt: Doubt?, isWorker: Bool) {
+    package init(_ doubt: Doubt?, isWorker: Bool, raises: Bool = true) {
         self.doubt = doubt
         self.isWorker = isWorker
         wantsHit = doubt != nil && !isWorker
-        wantsMiss = doubt != nil
+        wantsMiss = doubt != nil && raises
     }
 
     @inline(__always)
@@ -65,20 +65,30 @@ package final class FieldsNode: PathNode {
 
     package override func evaluate(_ row: borrowing Row) throws -> Value { try find(row) ?? .null }
     package override func test(_ row: borrowing Row) throws -> Bool {
-        if let token = try token(row) { return token.bytes[0] == UInt8(ascii: "t") || token.value.isTrue }
+        if let token = try token(row) {
+            let first = token.start.pointee
+            return first == UInt8(ascii: "t") || (first.isDigit && first != .digitZero) || token.value.isTrue
+        }
         return try find(row)?.isTrue ?? false
     }
 
     package override func token(_ row: borrowing Row) throws -> RawToken? {
-        guard var token = slot >= 0 ? row.slots?.token(slot) : try base?.token(row)?.member(first.borrowed) else {
-            return nil
-        }
+        guard
+            var token = slot >= 0 && row.slots != nil
+                ? row.slots?.token(slot) : try start(in: row)?.member(first.borrowed)
+        else { return nil }
         if !isSingleField {
             guard let inner = token.member(at: rest) else { return nil }
             token = inner
         }
         watch.noteHit()
         return token
+    }
+
+    private func start(in row: borrowing Row) throws -> RawToken? {
+        if let base { return try base.token(row) }
+        if case .rawObject(let text) = row.value, text.count <= Row.copyLimit { return RawToken(text) }
+        return nil
     }
 
     /// The slot that holds the whole of its value, if one does.

@@ -19,7 +19,7 @@ package final class ReferencePrefetcher: LeafTest {
     override var soughtMember: Bytes? { resolver.keyMember }
 
     override func accepts(member key: RawToken) -> Bool {
-        hashes.append(key.plainText.map { Hashing.hash(text: $0) } ?? Hashing.hash(key.value))
+        hashes.append(Hashing.hash(token: key))
         return false
     }
 

@@ -6,6 +6,11 @@ package struct OrderWatch {
     package let isWorker: Bool
     package let span: ScriptSpan
 
+    /// For values that are not put in order.
+    package init(at span: ScriptSpan) {
+        self.init(mixed: nil, dates: nil, isWorker: false, span: span)
+    }
+
     package init(mixed: Doubt?, dates: Doubt?, isWorker: Bool, span: ScriptSpan) {
         self.mixed = mixed
         self.dates = dates

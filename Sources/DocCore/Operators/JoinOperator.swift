@@ -1,49 +1,12 @@
-/// The rows of a join's other side, hashed by their keys. Once it is filled, any thread may read it.
-package final class JoinTable {
-    /// Rows whose keys are lists of so many values in all are tried against every document instead.
-    private static let combinationLimit: Int = 10_000
-    private static let anyHash: UInt64 = 0x5EED
-
-    fileprivate private(set) var rows: [(value: Value, keys: [Value])] = []
-    private var buckets: HashBuckets = HashBuckets()
-    private let arena: ByteArena = ByteArena()
-
-    package init() {}
-
-    package func add(_ value: Value, keys: [Value]) {
-        let hashes = Self.hashes(of: keys) ?? [Self.anyHash]
-        guard !hashes.isEmpty else { return }
-        for hash in hashes { buckets.add(rows.count, under: hash) }
-        rows.append((value.rawContainer.map { Value(token: arena.keep($0)) } ?? value.kept(), keys.map { $0.kept() }))
-    }
-
-    /// In order, the rows whose keys may match.
-    fileprivate func candidates(for keys: [Value]) -> [Int] {
-        Self.hashes(of: keys).map { $0.isEmpty ? [] : buckets.items(under: $0 + [Self.anyHash]) } ?? Array(rows.indices)
-    }
-
-    /// One for each way to take a value from every key; none if a key is null, and nil if there are too many.
-    private static func hashes(of keys: [Value]) -> [UInt64]? {
-        var combined: [UInt64] = [0]
-        for key in keys {
-            var own = key.isNull ? [] : [Hashing.hash(key)]
-            if key.isList { key.forEachLeaf { if !$0.isNull { own.append(Hashing.hash($0)) } } }
-            guard keys.count == 1 || combined.count * own.count <= combinationLimit else { return nil }
-            combined = combined.flatMap { earlier in own.map { Hashing.mix(earlier, $0) } }
-        }
-        return combined
-    }
-}
-
 /// `join`: a copy of each document for each of its matches, with the match under a name.
 package final class JoinOperator: Pipe {
     package struct Matching {
         /// Worked out on the document, to be compared with the table's keys.
         package let keys: [Node]
-        /// Worked out on the copy. Without one, each key must be equal to the other's, or a list that holds it.
+        /// What else has to hold. It is worked out on the copy.
         package let condition: Node?
         /// One for each key.
-        var watches: [KindWatch]
+        let watches: [KindWatch]
 
         package init(keys: [Node], condition: Node?, watches: [KindWatch]) {
             self.keys = keys
@@ -52,73 +15,168 @@ package final class JoinOperator: Pipe {
         }
     }
 
-    private let name: Bytes
+    private let extender: ObjectExtender
     private let keepsUnmatched: Bool
-    private var matching: Matching
+    private let keys: JoinKeys
+    private let condition: Node?
+    private var watches: [KindWatch]
+    private var isWatching: Bool
     private let findTable: () throws -> JoinTable
-    private var table: JoinTable?
+    /// Reading it counts no reference, which all the threads would have to share.
+    private var table: Unmanaged<JoinTable>?
+    private var heldTable: JoinTable?
     private let monitor: Monitor
-    private let span: ScriptSpan
+    private var turn: Int = 0
+    /// Where the table has spilled: its rows and the documents' numbers by hash; and the documents in their order,
+    /// each of which its candidates will follow.
+    private var spill: (byHash: RecordSorter, byDocument: RecordSorter)?
+    private let packer: Packer = Packer()
 
     package init(
-        as name: String, keepsUnmatched: Bool, _ matching: Matching, table: @escaping () throws -> JoinTable,
-        monitor: Monitor, at span: ScriptSpan, next: Operator
+        _ extender: ObjectExtender, keepsUnmatched: Bool, _ matching: Matching, table: @escaping () throws -> JoinTable,
+        monitor: Monitor, next: Operator
     ) {
-        self.name = Bytes(name)
+        self.extender = extender
         self.keepsUnmatched = keepsUnmatched
-        self.matching = matching
+        (keys, condition, watches) = (JoinKeys(matching.keys), matching.condition, matching.watches)
+        isWatching = watches.contains(where: \.isActive)
         findTable = table
         self.monitor = monitor
-        self.span = span
         super.init(next: next)
     }
 
     package override func start(_ form: ResultForm) throws {
-        table = nil
+        (table, heldTable, spill, packer.pins) = (nil, nil, nil, [])
         try super.start(form)
     }
 
+    @inline(never)
+    private func open() throws -> Unmanaged<JoinTable> {
+        let found = try findTable()
+        spill = found.overflow.map { ($0, RecordSorter(monitor: monitor)) }
+        if found.isSpilled { found.overflow = nil }
+        (heldTable, table) = (found, .passUnretained(found))
+        return .passUnretained(found)
+    }
+
     package override func push(_ row: borrowing Row) throws -> Bool {
-        let table = try table ?? findTable()
-        self.table = table
-        var members = try ownMembers(of: row.value)
-        let keys = try matching.keys.evaluate(row)
-        for index in keys.indices where matching.watches[index].isActive && !table.rows.isEmpty {
-            try matching.watches[index].note(keys[index], table.rows[0].keys[index])
-        }
+        let table = try table ?? open()
+        try extender.begin(row)
+        try keys.read(row)
+        if isWatching { try watch() }
+        guard spill == nil else { return try setAside(row) }
         var isMatched = false
-        for (turn, position) in table.candidates(for: keys).enumerated() {
-            try monitor.check(atTurn: turn)
-            let match = table.rows[position]
-            guard matching.condition != nil || zip(keys, match.keys).allSatisfy(Self.areMatching) else { continue }
-            members[name] = match.value
-            let copy = row.with(.object(members))
-            guard try matching.condition?.test(copy) != false else { continue }
+        let goesOn = try table._withUnsafeGuaranteedRef { table in
+            try table.forEachCandidate(for: keys) {
+                try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
+            }
+        }
+        return try goesOn && (isMatched || pushUnmatched(row))
+    }
+
+    @inline(never)
+    private func watch() throws {
+        for (index, (key, other)) in zip(JoinKeys.values(keys.packed.borrowed), heldTable?.sample ?? []).enumerated()
+        where watches[index].isActive {
+            try watches[index].note(key, other)
+        }
+        isWatching = watches.contains(where: \.isActive) && heldTable?.sample.isEmpty == false
+    }
+
+    @inline(__always)
+    private func offer(_ match: JoinTable.Match, to row: borrowing Row, keys: Bytes, isMatched: inout Bool) throws
+        -> Bool
+    {
+        turn &+= 1
+        if turn & 1023 == 0 { try monitor.check() }
+        guard JoinKeys.match(keys, match.keys) else { return true }
+        return try extender.extending(row, by: match.value) { copy in
+            guard try condition?.test(copy) != false else { return true }
             isMatched = true
-            guard try next.push(copy) else { return false }
+            return try next.push(copy)
         }
-        guard keepsUnmatched, !isMatched else { return true }
-        members[name] = .null
-        return try next.push(row.with(.object(members)))
     }
 
-    private func ownMembers(of document: Value) throws -> Members {
-        guard let members = document.members else {
-            throw Diagnostic(
-                "`join` adds a field to objects, not to \(document.described)", at: span,
-                hint: "make one first: select value: this")
-        }
-        guard members[name] == nil else {
-            throw Diagnostic(
-                "the documents have a field `\(name.string)` already", at: span,
-                hint: "give the match another name: join … as NAME")
-        }
-        return members
+    private func pushUnmatched(_ row: borrowing Row) throws -> Bool {
+        try !keepsUnmatched || extender.extending(row, by: nil) { try next.push($0) }
     }
 
-    private static func areMatching(_ key: Value, _ other: Value) -> Bool {
-        guard key.isList != other.isList else { return Equality.loose.holds(key, other) }
-        let (list, single) = key.isList ? (key, other) : (other, key)
-        return list.containsLeaf(at: []) { Equality.loose.holds($0, single) }
+    // MARK: With a table that has spilled
+
+    private func setAside(_ row: borrowing Row) throws -> Bool {
+        turn += 1
+        for index in 0..<keys.hashes.count {
+            try spill?.byHash.add {
+                $0.append(plain: keys.hashes[index])
+            } payload: {
+                $0.append(ordered: -turn)
+            }
+        }
+        try spill?.byDocument.add { key in
+            key.append(ordered: turn)
+            key.append(ordered: 0)
+        } payload: { payload in
+            payload.append(plain: UInt32(truncatingIfNeeded: keys.packed.count))
+            payload.append(keys.packed.borrowed)
+            packer.pack(row, to: payload)
+        }
+        return true
+    }
+
+    /// Under each hash the table's rows come first, as they were added first.
+    private func pair(_ byHash: RecordSorter, into byDocument: RecordSorter) throws {
+        let held = ByteBuffer()
+        var hash: UInt64?
+        try byHash.drain { record in
+            if hash != record.rank(at: 0) { held.truncate() }
+            hash = record.rank(at: 0)
+            let number = record.payload.start.orderedNumber()
+            if number > 0 { held.append(record.bytes) }
+            var offset = 0
+            while number < 0, offset < held.count {
+                let match = SortRecord(start: held.start + offset)
+                try byDocument.add { key in
+                    key.append(ordered: -number)
+                    key.append(match.payload.slice(0..<8))
+                } payload: {
+                    $0.append(match.payload.slice(8..<match.payload.count))
+                }
+                offset += match.bytes.count
+            }
+            return true
+        }
+    }
+
+    package override func finish() throws {
+        defer { (table, heldTable, spill, packer.pins) = (nil, nil, nil, []) }
+        guard let (byHash, byDocument) = spill else { return try next.finish() }
+        try pair(byHash, into: byDocument)
+        let held = ByteBuffer()
+        var (document, isMatched, isWanted, latest) = (Row.none, true, true, 0)
+        func naming(_ body: () throws -> Bool) throws {
+            do { isWanted = try body() } catch { throw document.naming(error) }
+        }
+        try byDocument.drain { record in
+            let position = record.key.start.orderedNumber(at: 8)
+            defer { latest = position }
+            if position == 0 {
+                if !isMatched { try naming { try pushUnmatched(document) } }
+                held.truncate()
+                held.append(record.payload)
+                (document, isMatched) = (Packer.row(at: JoinTable.Match(start: held.start).value), false)
+                try extender.begin(document)
+            } else if position != latest {
+                let ownKeys = JoinTable.Match(start: held.start).keys
+                try naming {
+                    try offer(
+                        JoinTable.Match(start: record.payload.start), to: document, keys: ownKeys, isMatched: &isMatched
+                    )
+                }
+            }
+            return isWanted
+        }
+        if isWanted, !isMatched { try naming { try pushUnmatched(document) } }
+        withExtendedLifetime(held) {}
+        try next.finish()
     }
 }

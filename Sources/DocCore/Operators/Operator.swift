@@ -24,6 +24,12 @@ package class Operator {
     /// Instead of `push`: true if the number of rows is all that the stage needs of them.
     package func take(rowCount: Int) -> Bool { false }
 
+    /// Whether it only prints its rows as JSON, so that their text is all that matters of them. It is `Mergeable` then.
+    var readsOnlyText: Bool { false }
+
+    /// Where `readsOnlyText`: what does its work on another thread.
+    func makeHelper() -> (any Mergeable)? { nil }
+
     /// A whole run over one value: a list's elements, nothing for null, or the value itself.
     /// A list that may be long needs the monitor.
     package final func feed(_ row: borrowing Row, monitor: Monitor? = nil) throws {

@@ -1,27 +1,29 @@
 /// `limit N by`: the first rows of each group.
 package final class LimitByOperator: Pipe {
-    private let key: Node
+    private let keys: NodeList
     private let count: () throws -> Int
     private var limit: Int = 0
-    private var keys: ValueSet = ValueSet(.grouping)
-    private var counts: [Int] = []
+    private let groups: KeyTable = KeyTable()
+    private let text: ByteBuffer = ByteBuffer()
 
-    package init(_ key: Node, count: @escaping () throws -> Int, next: Operator) {
-        self.key = key
+    package init(_ keys: [Node], count: @escaping () throws -> Int, next: Operator) {
+        self.keys = NodeList(keys)
         self.count = count
         super.init(next: next)
     }
 
     package override func start(_ form: ResultForm) throws {
-        (limit, keys, counts) = (try count(), ValueSet(.grouping), [])
+        limit = try count()
+        groups.removeAll()
         try super.start(form)
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        let (group, isNew) = keys.insert(try key.evaluate(row))
-        if isNew { counts.append(0) }
-        counts[group] += 1
-        return try counts[group] > limit || next.push(row)
+        text.truncate()
+        for index in 0..<keys.count { try keys.with(index) { try KeyText.append($0, of: row, to: text) } }
+        let group = try groups.record(for: text.borrowed)
+        group.count += 1
+        return try group.count > limit || next.push(row)
     }
 }
 

@@ -2,13 +2,16 @@
 package final class RowKeeper {
     /// A read of the file costs about as much as holding this many bytes.
     private static let smallestParked: Int = 512
-    private static let batchBytes: Int = 1 << 20
 
     /// Gives the table that the rows are documents of; nil if they are anything else.
     private let table: (() throws -> (any Table)?)?
     private var knownTable: (any Table)?
     private let copier: FieldCopier?
     private let arena: ByteArena = ByteArena()
+
+    private let texts: ByteBuffer = ByteBuffer()
+    /// The size of the largest document that has been let go of.
+    var largestParked: Int = 0
 
     /// With a copier, rows lose the fields that it leaves out.
     package init(table: (() throws -> (any Table)?)?, copier: FieldCopier?) {
@@ -17,12 +20,32 @@ package final class RowKeeper {
     }
 
     package func keep(_ row: borrowing Row) -> Row {
-        guard case .rawObject(let text) = row.value, text.isBorrowed else { return row.kept() }
-        if let part = copier?.copy(row), part.count < Self.smallestParked {
-            return row.with(.rawObject(arena.keep(part)))
+        row.with(arena.keep(held(of: row)))
+    }
+
+    @inline(__always)
+    func pack(_ row: borrowing Row, by packer: Packer, to output: ByteBuffer) {
+        packer.packSurroundings(of: row, to: output)
+        if let text = heldText(of: row) {
+            Packer.pack(text, to: output)
+        } else {
+            packer.pack(held(of: row), to: output)
         }
-        let parks = table != nil && row.place.extent.range.count >= Self.smallestParked
-        return row.with(parks ? .null : .rawObject(arena.keep(text)))
+    }
+
+    /// Nil for a row that is no stored object, or is parked.
+    @inline(__always)
+    private func heldText(of row: borrowing Row) -> RawToken? {
+        guard case .rawObject(let text) = row.value, text.isBorrowed else { return nil }
+        if let part = copier?.copy(row), part.count < Self.smallestParked { return RawToken(part) }
+        return table != nil && row.place.extent.range.count >= Self.smallestParked ? nil : RawToken(text)
+    }
+
+    private func held(of row: borrowing Row) -> Value {
+        guard case .rawObject(let text) = row.value, text.isBorrowed else { return row.value }
+        if let text = heldText(of: row) { return .rawObject(text.bytes) }
+        largestParked = max(largestParked, text.count)
+        return .null
     }
 
     private func isParked(_ row: borrowing Row) -> Bool {
@@ -35,63 +58,33 @@ package final class RowKeeper {
         return try knownTable?.text(at: row.place).map { row.with(Value(token: $0)) } ?? row
     }
 
-    /// Sorted rows lie all over the memory, so they are asked for ahead: first a row, and later its text.
-    @inline(__always)
-    private static func prefetch(_ rows: [Row], at positions: [Int], after index: Int) {
-        guard index + 16 < positions.count else { return }
-        rows.prefetch(positions[index + 16])
-        rows[positions[index + 8]].value.prefetch()
-    }
+    /// The table that parked rows are read from; nil if there are none.
+    package func source() throws -> (any Table)? { largestParked > 0 ? try table?() : nil }
 
-    /// Visits the rows at some positions, restored, until `visit` gives false. While one batch is visited,
-    /// another thread reads the next.
-    package func forEach(of rows: [Row], at positions: [Int], visit: (borrowing Row) throws -> Bool) throws {
-        guard positions.count > 1000, WorkerThread.processorCount > 1, rows.contains(where: { isParked($0) }),
-            let source = try table?()?.unchangedContent
-        else {
-            for index in positions.indices {
-                Self.prefetch(rows, at: positions, after: index)
-                guard try visit(restore(rows[positions[index]])) else { break }
-            }
-            return
+    /// Visits some rows, restored, until `visit` gives false. They are all read first, so that one look at the file
+    /// tells that it has not changed.
+    package func forEach(of rows: [Row], from source: any Table, onWorker: Bool, visit: (borrowing Row) throws -> Bool)
+        throws
+        -> Bool
+    {
+        let content = source.unchangedContent
+        texts.truncate()
+        for row in rows where isParked(row) {
+            try content.map { try texts.append(row.place.extent.range, of: $0) }
         }
-
-        func read(from start: Int, into buffer: ByteBuffer) throws -> Range<Int> {
-            var end = start
-            buffer.truncate()
-            while end < positions.count, buffer.count < Self.batchBytes {
-                if isParked(rows[positions[end]]) {
-                    try buffer.append(rows[positions[end]].place.extent.range, of: source)
-                }
-                end += 1
-            }
-            try source.requireUnchanged()
-            return start..<end
+        try content?.requireUnchanged()
+        guard content?.hasGrown == false else {
+            guard !onWorker else { throw NeedsOrder() }
+            return try rows.allSatisfy { try visit(restore($0)) }
         }
-        var (buffer, spare) = (ByteBuffer(), ByteBuffer())
-        var batch = try read(from: 0, into: buffer)
-        while !batch.isEmpty {
-            var upcoming: Result<Range<Int>, any Error>?
-            do {
-                let reader = WorkerThread { [batch, spare] in
-                    upcoming = Result { try read(from: batch.upperBound, into: spare) }
-                }
-                defer { reader?.join() }
-                var offset = 0
-                for index in batch {
-                    Self.prefetch(rows, at: positions, after: index)
-                    var row = rows[positions[index]]
-                    if isParked(row), source.hasGrown {
-                        row = try restore(row)
-                    } else if isParked(row) {
-                        row.value = Value(token: buffer.borrowed.slice(offset..<offset + row.place.extent.range.count))
-                        offset += row.place.extent.range.count
-                    }
-                    guard try visit(row) else { return }
-                }
+        var offset = 0
+        for var row in rows {
+            if isParked(row) {
+                row.value = Value(token: texts.borrowed.slice(offset..<offset + row.place.extent.range.count))
+                offset += row.place.extent.range.count
             }
-            batch = try upcoming?.get() ?? read(from: batch.upperBound, into: spare)
-            swap(&buffer, &spare)
+            guard try visit(row) else { return false }
         }
+        return true
     }
 }

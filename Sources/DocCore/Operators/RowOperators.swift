@@ -124,43 +124,6 @@ package final class PickOperator: Pipe {
     }
 }
 
-/// `distinct` and `duplicates by`.
-package final class DistinctOperator: Pipe {
-    package enum Output: Sendable {
-        case values
-        case firstDocuments
-        case repeats
-        /// The same for a key that is a list of several values, which is missing only if they all are.
-        case repeatsOfSeveral
-    }
-
-    private let key: Node
-    private let output: Output
-    private var seen: ValueSet = ValueSet(.grouping)
-
-    package init(_ key: Node, output: Output, next: Operator) {
-        self.key = key
-        self.output = output
-        super.init(next: next)
-    }
-
-    package override func start(_ form: ResultForm) throws {
-        seen = ValueSet(.grouping)
-        try super.start(form)
-    }
-
-    package override func push(_ row: borrowing Row) throws -> Bool {
-        let value = try key.evaluate(row)
-        let isNew = seen.insert(value).isNew
-        switch output {
-        case .values: return try !isNew || next.push(row.with(value))
-        case .firstDocuments: return try !isNew || next.push(row)
-        case .repeats: return try isNew || value.isNull || next.push(row)
-        case .repeatsOfSeveral: return try isNew || value.asList.allSatisfy(\.isNull) || next.push(row)
-        }
-    }
-}
-
 /// Counts the rows that reach the next stage, for `position()`.
 package final class PositionOperator: Pipe {
     package final class Counter {

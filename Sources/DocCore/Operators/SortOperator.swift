@@ -1,7 +1,5 @@
-import Synchronization
-
-/// A stable sort. Where only the first rows are wanted, it holds little more than those.
-package final class SortOperator: Pipe, Mergeable {
+/// A stable sort of all the rows, by the bytes of their keys.
+package final class SortOperator: HoldingPipe, Mergeable {
     package struct Term {
         package let node: Node
         package let isDescending: Bool
@@ -14,208 +12,188 @@ package final class SortOperator: Pipe, Mergeable {
         }
     }
 
-    /// Rows in order of arrival, each with a key for every term.
-    private struct Run {
-        var rows: [Row] = []
-        var keys: [SortKey] = []
-        /// Null where the key is exact.
-        var values: [Value] = []
-        var mixtures: [ClassMixture]
-        /// The row that a new one must come before to be among the wanted.
-        var threshold: Int?
-        /// A row whose first key comes after this one is not among the wanted.
-        var bar: SortKey?
+    /// Only the first rows of each group are wanted.
+    package struct PerGroup {
+        package let keys: [Node]
+        package let count: Int
 
-        init(termCount: Int) {
-            mixtures = Array(repeating: ClassMixture(), count: termCount)
+        package init(keys: [Node], count: Int) {
+            self.keys = keys
+            self.count = count
         }
     }
 
-    /// Passes the bar of the rows that count so far on to the workers.
-    package final class SharedBar: Sendable {
-        fileprivate let key: Mutex<SortKey?> = Mutex(nil)
-
-        package init() {}
-    }
-
-    private final class Partial {
-        let run: Run
-
-        init(_ run: Run) { self.run = run }
+    /// Records that have not reached the sorter yet. With `PerGroup`, each is followed by its group's key.
+    private final class Batch {
+        let records: ByteBuffer = ByteBuffer()
+        var mixtures: [ClassMixture] = []
+        var pins: [AnyObject] = []
+        var largestParked: Int = 0
     }
 
     private let terms: [Term]
-    private let nodes: [Node]
-    private let firstNode: Node
-    /// For each term, the slot that holds its value, or -1.
-    private let slots: [Int]
+    private let nodes: NodeList
+    private var directions: FlatArray<Bool> = FlatArray()
+    private let groupKeys: NodeList
     private let keeper: RowKeeper
-    private let sharedBar: SharedBar
-    private let wantedCount: () throws -> Int
     private let isWorker: Bool
-    private let monitor: Monitor
-    private var wanted: Int = .max
-    private var run: Run
+    private let packer: Packer = Packer()
+    private let sorter: RecordSorter
+    private let leaders: GroupLeaders?
+    private let records: ByteBuffer = ByteBuffer()
+    private var mixtures: [ClassMixture] = []
 
     package init(
-        _ terms: [Term], keeper: RowKeeper, sharedBar: SharedBar, wantedCount: @escaping () throws -> Int,
-        isWorker: Bool, monitor: Monitor,
-        next: Operator
+        _ terms: [Term], perGroup: PerGroup?, keeper: RowKeeper, isWorker: Bool, monitor: Monitor, next: Operator
     ) {
         self.terms = terms
-        nodes = terms.map(\.node)
-        firstNode = terms[0].node
-        slots = terms.map { ($0.node as? FieldsNode)?.ownSlot ?? -1 }
+        nodes = NodeList(terms.map(\.node))
+        for term in terms { directions.append(term.isDescending) }
+        groupKeys = NodeList(perGroup?.keys ?? [])
+        leaders = perGroup.map { GroupLeaders(count: $0.count, budget: monitor.budget) }
         self.keeper = keeper
-        self.sharedBar = sharedBar
-        self.wantedCount = wantedCount
         self.isWorker = isWorker
-        self.monitor = monitor
-        run = Run(termCount: terms.count)
-        super.init(next: next)
+        sorter = RecordSorter(monitor: monitor)
+        super.init(monitor: monitor, next: next)
     }
 
-    package override func start(_ form: ResultForm) throws {
-        wanted = try wantedCount()
-        if !isWorker { sharedBar.key.withLock { $0 = nil } }
-        run = Run(termCount: terms.count)
+    package override func start(_ form: ResultForm) {
+        records.truncate()
+        sorter.removeAll()
+        leaders?.removeAll()
+        (mixtures, packer.pins) = (terms.map { _ in ClassMixture() }, [])
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        guard let bar = run.bar else { return try hold(row) }
-        let key = if let token = try firstNode.token(row) { SortKey(token) } else { try firstKey(of: row) }
-        guard key.class == bar.class || run.mixtures[0].hasNoted(key.class),
-            compare(key, bar, term: 0) ?? 0 > 0
-        else { return try hold(row) }
-        // A row that is turned away still gives its errors and doubts.
-        for term in 1..<nodes.count {
-            let isNumber = slots[term] >= 0 && row.slots?.token(slots[term])?.startsWithDigit == true
-            if !isNumber || !run.mixtures[term].hasNoted(.number) { try note(row, term: term) }
+        try records.appendRecord { key in
+            for term in 0..<nodes.count {
+                if let token = try nodes.with(term, { try $0.token(row) }) {
+                    mixtures[term].note(
+                        token.value, class: OrderText.append(token, isDescending: directions[term], to: key))
+                } else {
+                    try appendValue(ofTerm: term, in: row)
+                }
+            }
+        } payload: {
+            keeper.pack(row, by: packer, to: $0)
         }
+        if groupKeys.count > 0 {
+            try records.appendRecord { key in
+                for index in 0..<groupKeys.count {
+                    try groupKeys.with(index) { try KeyText.append($0, of: row, to: key) }
+                }
+            } payload: { _ in
+            }
+        }
+        guard !isWorker else { return try records.requireRoomOnWorker() }
+        try take(records, firstOrdinal: 0)
+        records.truncate()
         return true
     }
 
     @inline(never)
-    private func firstKey(of row: borrowing Row) throws -> SortKey { SortKey(try firstNode.evaluate(row)) }
-
-    @inline(never)
-    private func note(_ row: borrowing Row, term: Int) throws {
-        let value = try nodes[term].evaluate(row)
-        run.mixtures[term].note(value, class: SortKey(value).class)
+    private func appendValue(ofTerm term: Int, in row: borrowing Row) throws {
+        let value = try nodes.with(term) { try $0.evaluate(row) }
+        mixtures[term].note(value, class: OrderText.append(value, isDescending: directions[term], to: records))
     }
 
-    @inline(never)
-    private func hold(_ row: borrowing Row) throws -> Bool {
-        for term in nodes.indices {
-            let value = try nodes[term].evaluate(row)
-            let key = SortKey(value)
-            run.mixtures[term].note(value, class: key.class)
-            run.keys.append(key)
-            run.values.append(key.isExact ? .null : value.kept())
+    private func take(_ records: ByteBuffer, firstOrdinal: Int) throws {
+        var offset = 0
+        while offset < records.count {
+            let record = SortRecord(start: records.start + offset)
+            var payload = record.payload.start
+            let ordinalOffset = payload - BytePointer(records.start)
+            records.overwrite(at: ordinalOffset, with: payload.take(Int.self) &+ firstOrdinal)
+            offset &+= record.bytes.count
+            if let leaders {
+                let group = SortRecord(start: records.start + offset)
+                offset &+= group.bytes.count
+                guard try leaders.admits(rank: record.rank(at: 0), in: group.key) else { continue }
+            }
+            try sorter.add(record)
         }
-        if try admitsLast() { try add(wanted == .max ? keeper.keep(row) : row.kept()) }
-        return true
-    }
-
-    /// Whether the row whose keys were just appended may be among the wanted; if not, its keys go.
-    private func admitsLast() throws -> Bool {
-        guard let threshold = run.threshold, compare(run.rows.count, threshold, in: run) >= 0 else { return true }
-        run.keys.removeLast(terms.count)
-        run.values.removeLast(terms.count)
-        return false
-    }
-
-    private func add(_ row: Row) throws {
-        run.rows.append(row)
-        guard run.rows.count / 2 >= max(wanted, 8) else { return }
-        let best = try order(of: run).prefix(max(wanted, 1))
-        run.rows = best.map { run.rows[$0] }
-        run.keys = best.flatMap { run.keys[$0 * terms.count..<($0 + 1) * terms.count] }
-        run.values = best.flatMap { run.values[$0 * terms.count..<($0 + 1) * terms.count] }
-        run.threshold = run.rows.count - 1
-        run.bar = run.keys[run.keys.count - terms.count]
-        if !isWorker { sharedBar.key.withLock { $0 = run.bar } }
-    }
-
-    @inline(__always)
-    private func compare(_ key: SortKey, _ other: SortKey, term: Int) -> Int? {
-        guard let order = key.compare(to: other) else { return nil }
-        return terms[term].isDescending && key.class != .null && other.class != .null ? -order : order
-    }
-
-    private func compare(_ row: Int, _ other: Int, in run: Run) -> Int {
-        for term in terms.indices {
-            let (left, right) = (row * terms.count + term, other * terms.count + term)
-            let order =
-                compare(run.keys[left], run.keys[right], term: term)
-                ?? {
-                    let (value, otherValue) = (
-                        run.keys[left].value ?? run.values[left], run.keys[right].value ?? run.values[right]
-                    )
-                    return Order.compare(value, otherValue, within: run.keys[left].class)
-                        * (terms[term].isDescending ? -1 : 1)
-                }()
-            if order != 0 { return order }
-        }
-        return 0
-    }
-
-    /// The rows' positions in sorted order. Most comparisons need only the first term's rank.
-    private func order(of run: Run) throws -> [Int] {
-        let isDescending = terms[0].isDescending
-        var entries = run.rows.indices.map { position -> (rank: UInt64, position: Int, group: UInt8, isSettled: Bool) in
-            let key = run.keys[position * terms.count]
-            let flips = isDescending && key.class != .null
-            let group = flips ? Order.Class.object.rawValue - key.class.rawValue : key.class.rawValue
-            return (flips ? ~key.rank : key.rank, position, group, key.isExact && terms.count == 1)
-        }
-        var comparisons = 0
-        try entries.sort { left, right in
-            comparisons &+= 1
-            if comparisons & 0xFFFF == 0 { try monitor.check() }
-            if left.group != right.group { return left.group < right.group }
-            if left.rank != right.rank { return left.rank < right.rank }
-            let order = left.isSettled && right.isSettled ? 0 : compare(left.position, right.position, in: run)
-            return order != 0 ? order < 0 : left.position < right.position
-        }
-        return entries.map(\.position)
     }
 
     package override func finish() throws {
-        let run = run
-        self.run = Run(termCount: terms.count)
-        for (term, mixture) in zip(terms, run.mixtures) {
-            try mixture.report(to: term.watch)
-        }
-        let positions = try order(of: run)
+        defer { packer.pins = [] }
+        leaders?.removeAll()
+        for (term, mixture) in zip(terms, mixtures) { try mixture.report(to: term.watch) }
         try next.start(.list)
-        var count = 0
-        try keeper.forEach(of: run.rows, at: positions) { row in
-            count += 1
-            if count & 255 == 0 { try monitor.check() }
-            return try next.pushNamingErrors(row)
+        let source = try keeper.source()
+        try sorter.drainBatches { batch in
+            try emit(count: batch.count, rowSize: (batch.byteCount / max(1, batch.count)) + keeper.largestParked) {
+                range, sender in
+                guard let source, let sender = sender as? SortOperator else {
+                    for index in range
+                    where try !sender.next.pushNamingErrors(Packer.row(at: batch[index].payload.start)) { return false }
+                    return true
+                }
+                return try sender.keeper.forEach(
+                    of: range.map { Packer.row(at: batch[$0].payload.start) }, from: source, onWorker: sender.isWorker
+                ) {
+                    try sender.next.pushNamingErrors($0)
+                }
+            }
         }
         try next.finish()
     }
 
     package func takePartial() -> AnyObject {
-        defer {
-            run = Run(termCount: terms.count)
-            run.bar = sharedBar.key.withLock { $0 }
-        }
-        return Partial(run)
+        let batch = Batch()
+        batch.records.append(records.borrowed)
+        (batch.mixtures, batch.pins, batch.largestParked) = (mixtures, packer.pins, keeper.largestParked)
+        start(.list)
+        return batch
     }
 
     package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
-        guard let other = (partial as? Partial)?.run else { return true }
-        for index in terms.indices { run.mixtures[index].merge(other.mixtures[index]) }
-        for (position, var row) in other.rows.enumerated() {
-            let range = position * terms.count..<(position + 1) * terms.count
-            run.keys += other.keys[range]
-            run.values += other.values[range]
-            row.place.ordinal += firstOrdinal
-            if try admitsLast() { try add(row) }
-        }
+        guard let batch = partial as? Batch else { return true }
+        for index in terms.indices { mixtures[index].merge(batch.mixtures[index]) }
+        packer.pins += batch.pins
+        keeper.largestParked = max(keeper.largestParked, batch.largestParked)
+        try take(batch.records, firstOrdinal: firstOrdinal)
+        return true
+    }
+}
+
+/// The ranks of the best few rows of each group so far. A row that ranks behind them all need not be held.
+private final class GroupLeaders {
+    private let count: Int
+    private let groups: KeyTable
+    private var reservation: Reservation
+
+    init(count: Int, budget: MemoryBudget) {
+        self.count = count
+        groups = KeyTable(stateSize: (count + 1) / 2 * 16)
+        reservation = Reservation(from: budget)
+    }
+
+    func removeAll() {
+        groups.removeAll()
+        reservation.release()
+    }
+
+    func admits(rank: UInt64, in key: Bytes) throws -> Bool {
+        let hash = groups.hash(of: key)
+        guard
+            let position = try groups.find(key, hash: hash)
+                ?? (reservation.allows(groups.byteCount * 4) ? groups.add(key, hash: hash) : nil)
+        else { return true }
+        let group = groups[position]
+        let ranks = group.state.assumingMemoryBound(to: UInt64.self)
+        if group.count < count { group.count += 1 } else if rank >= ranks[count - 1] { return rank == ranks[count - 1] }
+        var index = group.count - 1
+        while index > 0, ranks[index - 1] > rank { (ranks[index], index) = (ranks[index - 1], index - 1) }
+        ranks[index] = rank
+        return true
+    }
+}
+
+extension ByteBuffer {
+    /// For what a worker makes of one chunk. Where rows multiply, they are better taken one by one.
+    @inline(__always)
+    func requireRoomOnWorker() throws -> Bool {
+        guard count <= 8 << 20 else { throw NeedsOrder() }
         return true
     }
 }

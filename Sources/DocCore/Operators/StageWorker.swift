@@ -1,18 +1,47 @@
-/// The stages that one worker runs: some that look at a row at a time, and then one that can be merged.
-private final class StageWorker: ChunkWorker {
-    private let head: Operator
+/// Operators that every core can run a copy of: some that look at a row at a time, and then one whose work can be
+/// merged.
+package struct SharedStages {
+    /// A worker's own copy of the operators, put together in front of a sink.
+    package typealias Assemble = (_ sink: Operator) throws -> (
+        operators: [Operator], prefetchers: [ReferencePrefetcher]
+    )
+
+    let merger: any Mergeable
+    private let count: Int
+    private let boundary: Operator
+    private let assemble: Assemble
+
+    /// `boundary` is the operator after the first `count`. With `merges` the workers run a copy of that too.
+    /// Otherwise it gets their rows one by one, unless it has a helper for them.
+    package init(count: Int, boundary: Operator, merges: Bool, assemble: @escaping Assemble) {
+        merger = (merges || boundary.readsOnlyText ? boundary as? any Mergeable : nil) ?? RowRelay(next: boundary)
+        self.count = count
+        self.boundary = boundary
+        self.assemble = assemble
+    }
+
+    func makeWorker() throws -> StageWorker {
+        let sink: any Mergeable = boundary.makeHelper() ?? RowRelay(next: Operator())
+        let (own, prefetchers) = try assemble(sink)
+        return StageWorker(head: own[0], tail: own[count] as? any Mergeable ?? sink, prefetchers: prefetchers)
+    }
+}
+
+/// The operators that one worker runs.
+final class StageWorker: ChunkWorker {
+    let head: Operator
     private let tail: any Mergeable
     private let prefetchers: [ReferencePrefetcher]
 
-    init(head: Operator, tail: any Mergeable, prefetchers: [ReferencePrefetcher]) throws {
+    fileprivate init(head: Operator, tail: any Mergeable, prefetchers: [ReferencePrefetcher]) {
         self.prefetchers = prefetchers
         self.head = head
         self.tail = tail
-        try head.start(.list)
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
         for prefetcher in prefetchers { try prefetcher.prepare(for: chunk) }
+        (tail as? RowRelay)?.lasting = chunk.addresses
         // One row is filled again and again: a new one would be copied once more on its way in.
         var row = Row(.null)
         for index in chunk.extents.indices {
@@ -33,12 +62,16 @@ private final class RowRelay: Pipe, Mergeable {
         var rows: [Row] = []
     }
 
+    /// The memory that stays as it is until the rows have been passed on.
+    var lasting: Range<Int> = 0..<0
     private var batch: Batch = Batch()
+    private let arena: ByteArena = ByteArena()
 
     override func start(_ form: ResultForm) {}
 
     override func push(_ row: borrowing Row) -> Bool {
-        batch.rows.append(copy row)
+        let isLasting = row.slots.map { lasting.contains(Int(bitPattern: $0.document)) } ?? false
+        batch.rows.append(isLasting ? copy row : row.with(arena.keep(row.value)))
         return true
     }
 
@@ -57,20 +90,12 @@ private final class RowRelay: Pipe, Mergeable {
 }
 
 extension ParallelPlan {
-    /// A worker's own copy of the first stages, put together in front of an operator.
-    package typealias WorkerStages = (_ sink: Operator) throws -> (
-        operators: [Operator], prefetchers: [ReferencePrefetcher]
-    )
-
-    /// Runs the first `count` stages on every worker. `boundary` is the operator after them: with `merges` the
-    /// workers run a copy of that too, and otherwise it gets their rows one by one.
-    package init(stageCount count: Int, boundary: Operator, merges: Bool, stages: @escaping WorkerStages) {
-        let merger = (merges ? boundary as? any Mergeable : nil) ?? RowRelay(next: boundary)
-        absorb = merger.absorb
+    package init(_ stages: SharedStages) {
+        absorb = stages.merger.absorb
         makeWorker = {
-            let relay = RowRelay(next: Operator())
-            let (own, prefetchers) = try stages(relay)
-            return try StageWorker(head: own[0], tail: own[count] as? any Mergeable ?? relay, prefetchers: prefetchers)
+            let worker = try stages.makeWorker()
+            try worker.head.start(.list)
+            return worker
         }
     }
 }

@@ -74,76 +74,116 @@ package enum WindowFunction {
     }
 }
 
-/// `window`: it holds the rows, works out each function for each group, and passes the rows on in their order.
+/// `window`. It sorts the functions' operands by group, works each group out, and sorts the results back among the
+/// rows. Only one group's operands need fit in memory.
 package final class WindowOperator: Pipe {
     /// Holds the functions' results for the row that is being passed on.
     package final class Cursor {
-        fileprivate var columns: [[Value]] = []
+        fileprivate var results: [Value] = []
         /// Its position among all the rows.
         package let counter: PositionOperator.Counter = PositionOperator.Counter()
 
         package init() {}
 
-        package func result(of function: Int) -> Value { columns.isEmpty ? .null : columns[function][counter.position] }
+        package func result(of function: Int) -> Value { results.isEmpty ? .null : results[function] }
     }
 
-    private let key: Node?
+    private let keys: NodeList
     private let functions: [WindowFunction]
-    private let operands: [Node?]
+    private let operands: NodeList
     private let cursor: Cursor
     private let keeper: RowKeeper
     private let monitor: Monitor
-    private var rows: [Row] = []
-    private var keys: ValueSet = ValueSet(.grouping)
-    /// The positions of each group's rows.
-    private var groups: [[Int]] = []
+    private let packer: Packer = Packer()
+    private let byGroup: RecordSorter
+    /// For each position, its results and then its row.
+    private let byPosition: RecordSorter
+    private var count: Int = 0
 
     package init(
-        _ functions: [WindowFunction], by key: Node?, cursor: Cursor, keeper: RowKeeper, monitor: Monitor,
+        _ functions: [WindowFunction], by keys: [Node], cursor: Cursor, keeper: RowKeeper, monitor: Monitor,
         next: Operator
     ) {
-        self.key = key
+        self.keys = NodeList(keys)
         self.functions = functions
-        operands = functions.map(\.operand)
+        operands = NodeList(functions.map { $0.operand ?? Node() })
         self.cursor = cursor
         self.keeper = keeper
         self.monitor = monitor
+        (byGroup, byPosition) = (RecordSorter(monitor: monitor), RecordSorter(monitor: monitor))
         super.init(next: next)
     }
 
     package override func start(_ form: ResultForm) {
-        (rows, keys, groups) = ([], ValueSet(.grouping), [])
-        cursor.columns = functions.map { _ in [] }
+        byGroup.removeAll()
+        byPosition.removeAll()
+        (count, packer.pins) = (0, [])
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        let (group, isNew) = keys.insert(try key?.evaluate(row) ?? .null)
-        if isNew { groups.append([]) }
-        groups[group].append(rows.count)
-        for index in operands.indices {
-            cursor.columns[index].append(try operands[index]?.evaluate(row).kept() ?? .null)
+        try byGroup.add { key in
+            for index in 0..<keys.count { try keys.with(index) { try KeyText.append($0, of: row, to: key) } }
+        } payload: { payload in
+            payload.append(plain: count)
+            for index in 0..<operands.count {
+                packer.pack(try operands.with(index) { try $0.evaluate(row) }, to: payload)
+            }
         }
-        rows.append(keeper.keep(row))
+        try byPosition.add {
+            $0.append(ordered: count * 2 + 1)
+        } payload: {
+            keeper.pack(row, by: packer, to: $0)
+        }
+        count += 1
         return true
     }
 
-    package override func finish() throws {
-        defer { (rows, groups, cursor.columns) = ([], [], []) }
-        for (turn, positions) in groups.enumerated() {
-            try monitor.check(atTurn: turn)
-            for (index, function) in functions.enumerated() {
-                let results = try function.results(for: positions.map { cursor.columns[index][$0] }, monitor: monitor)
-                for (position, result) in zip(positions, results) { cursor.columns[index][position] = result }
+    private func workOut(group: ByteBuffer) throws {
+        var (positions, columns) = ([Int](), functions.map { _ in [Value]() })
+        var position = BytePointer(group.start)
+        while position < group.start + group.count {
+            positions.append(position.take(Int.self))
+            for index in columns.indices { columns[index].append(Packer.takeValue(&position)) }
+        }
+        for index in columns.indices {
+            columns[index] = try functions[index].results(for: columns[index], monitor: monitor)
+        }
+        for (index, position) in positions.enumerated() {
+            try monitor.check(atTurn: index)
+            try byPosition.add {
+                $0.append(ordered: position * 2)
+            } payload: { payload in
+                for column in columns { packer.pack(column[index], to: payload) }
             }
         }
-        try next.start(.list)
-        cursor.counter.position = 0
-        try keeper.forEach(of: rows, at: Array(rows.indices)) { row in
-            defer { cursor.counter.position += 1 }
-            try monitor.check(atTurn: cursor.counter.position)
-            return try next.pushNamingErrors(row)
+        group.truncate()
+    }
+
+    package override func finish() throws {
+        defer { (cursor.results, packer.pins) = ([], []) }
+        let (key, held) = (ByteBuffer(), ByteBuffer())
+        try byGroup.drain { record in
+            if key.borrowed != record.key {
+                if held.count > 0 { try workOut(group: held) }
+                key.truncate()
+                key.append(record.key)
+            }
+            held.append(record.payload)
+            return true
         }
-        cursor.columns = []
+        if held.count > 0 { try workOut(group: held) }
+        try next.start(.list)
+        try byPosition.drain { record in
+            let (position, isRow) = record.key.start.orderedNumber().quotientAndRemainder(dividingBy: 2)
+            guard isRow == 0 else {
+                return try next.pushNamingErrors(keeper.restore(Packer.row(at: record.payload.start)))
+            }
+            held.truncate()
+            held.append(record.payload)
+            var start = BytePointer(held.start)
+            (cursor.counter.position, cursor.results) = (position, functions.map { _ in Packer.takeValue(&start) })
+            return true
+        }
         try next.finish()
     }
 }

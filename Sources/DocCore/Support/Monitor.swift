@@ -21,6 +21,8 @@ package struct ScanTuning: Sendable {
     package var split: (chunkSize: Int, threadCount: Int)?
     /// Overwrites a window before it is used again, so that whatever still borrows from it shows.
     var poisonsWindows: Bool = false
+    /// The bytes that operators may hold before they spill; nil to go by the memory limit.
+    var spillsPast: Int?
 
     init() {}
 }
@@ -35,9 +37,19 @@ package final class Monitor: Sendable {
     /// Leaves room for an array to double between two checks.
     private static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
 
-    let tuning: ScanTuning
+    /// The program itself, its windows and its output, which `--memory` does not count.
+    private static let overhead: Int = 48 << 20
 
-    package init(tuning: ScanTuning = ScanTuning(), onProgress: (@Sendable (Progress) -> Void)? = nil) {
+    let tuning: ScanTuning
+    let budget: MemoryBudget
+    private let chosenLimit: Int?
+
+    /// `memory` is what a statement may hold, if that is less than the machine allows.
+    package init(
+        tuning: ScanTuning = ScanTuning(), memory: Int? = nil, onProgress: (@Sendable (Progress) -> Void)? = nil
+    ) {
+        chosenLimit = memory
+        budget = MemoryBudget(capacity: tuning.spillsPast ?? min(memory ?? .max, Self.memoryLimit) / 2)
         self.tuning = tuning
         self.onProgress = onProgress
     }
@@ -68,6 +80,9 @@ package final class Monitor: Sendable {
         guard now > nextMemoryCheck.load(ordering: .relaxed) else { return }
         nextMemoryCheck.store(now + Self.memoryCheckInterval, ordering: .relaxed)
         try Self.requireMemory(0)
+        if let chosenLimit, Int(dsh_memory_in_use()) - Self.overhead > chosenLimit {
+            throw Self.tooMuch(for: chosenLimit)
+        }
     }
 
     /// For a loop that is too quick to check at every turn.
@@ -78,10 +93,11 @@ package final class Monitor: Sendable {
 
     /// Throws unless that many more bytes fit in memory.
     static func requireMemory(_ count: Int) throws {
-        guard Int(dsh_memory_in_use()) + count > memoryLimit else { return }
-        throw Diagnostic(
-            "the statement needs more than the \(memoryLimit.byteSize) of memory that it may use",
-            cause: .memory)
+        if Int(dsh_memory_in_use()) + count > memoryLimit { throw tooMuch(for: memoryLimit) }
+    }
+
+    private static func tooMuch(for limit: Int) -> Diagnostic {
+        Diagnostic("the statement needs more than the \(limit.byteSize) of memory that it may use", cause: .memory)
     }
 
     package func report(_ activity: @autoclosure () -> String, done: Int, of total: Int?, _ unit: Progress.Unit) throws

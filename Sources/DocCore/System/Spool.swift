@@ -2,13 +2,15 @@ import DocLibc
 
 /// Collects a stream so that it can be read at any offset: in memory at first, then in an unnamed file.
 package final class Spool {
-    private static let memoryLimit: Int = 4 << 20
+    private let memoryLimit: Int
 
     private let buffer: ByteBuffer = ByteBuffer()
     private var descriptor: Int32?
     package private(set) var count: Int = 0
 
-    package init() {}
+    package init(memoryLimit: Int = 4 << 20) {
+        self.memoryLimit = memoryLimit
+    }
 
     deinit {
         if let descriptor { close(descriptor) }
@@ -17,7 +19,7 @@ package final class Spool {
     package func append(_ bytes: Bytes) throws {
         buffer.append(bytes)
         count += bytes.count
-        if buffer.count > Self.memoryLimit { try flush() }
+        if buffer.count > memoryLimit { try flush() }
     }
 
     private func flush() throws {

@@ -6,6 +6,11 @@ package struct Row {
     package var slots: Slots?
     package var place: Place = Place()
     package var context: RowContext?
+    /// The value is text that is spelled just as compact JSON output would be.
+    var isCompact: Bool = false
+
+    /// Up to this size, text is cheaper to copy than to share.
+    static var copyLimit: Int { 4 << 10 }
 
     package init(_ value: Value) {
         self.value = value
@@ -46,7 +51,7 @@ package struct Row {
 }
 
 /// Which document of its table a row is.
-package struct Place {
+package struct Place: BitwiseCopyable {
     /// Counts the documents of the file, deleted ones too, and then the appended ones.
     package var ordinal: Int
     /// Where the document is in its table's content; empty if it has no place there.

@@ -14,38 +14,48 @@ package final class TargetIndex {
         }
     }
 
-    /// One key of one document.
-    private struct Found {
-        let hash: UInt64
-        let key: Value
-        let row: Row
-    }
-
     let carried: Set<String>
     /// Each record's payload is the object of carried fields.
     private let records: RecordTable = RecordTable()
-    private var places: [Place] = []
+    private var places: FlatArray<Place> = FlatArray()
     /// The records whose key a later document has too.
     private(set) var repeated: Set<Int> = []
 
     init(of source: any Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
         let fields = key.fields + carried.subtracting(key.fields).sorted()
-        let copier = FieldCopier(carried, slot: fields.firstIndex)
-        let (keyText, nothing) = (ByteBuffer(), Bytes("{}"))
-        let writer = JSONWriter(to: keyText)
-        try source.gather(fields: fields) { row, found in
-            key.forEachValue(of: row) { found.append(Found(hash: Hashing.hash($0), key: $0, row: copy row)) }
-        } take: { (found: Found, place) in
-            let twin = reader.find(found.hash) { record in
-                guard Equality.loose.holds(record.key.value, found.key) else { return false }
+        let own = TargetReader(key: key, carried: carried, fields: fields)
+        let plan = ParallelPlan(
+            makeWorker: { TargetReader(key: key, carried: carried, fields: fields) },
+            absorb: { [self] batch, firstOrdinal in
+                try take(own.takeResult(), firstOrdinal: 0)
+                try take(batch, firstOrdinal: firstOrdinal)
+                return true
+            })
+        try source.scan(fields: fields, parallel: plan) { row in
+            own.add(row)
+            if own.found.count > 32 << 10 { try take(own.takeResult(), firstOrdinal: 0) }
+            return true
+        }
+        try take(own.takeResult(), firstOrdinal: 0)
+    }
+
+    private func take(_ batch: AnyObject, firstOrdinal: Int) throws {
+        guard let found = batch as? ByteBuffer else { return }
+        let end = BytePointer(found.start + found.count)
+        var position = BytePointer(found.start)
+        while position < end { reader.prefetchCell(TargetReader.take(&position).hash) }
+        position = BytePointer(found.start)
+        while position < end {
+            var (hash, place, key, payload) = TargetReader.take(&position)
+            place.ordinal += firstOrdinal
+            let twin = reader.find(hash) { record in
+                guard Equality.loose.holds(record.key.value, Value(token: key)) else { return false }
                 if places[record.number].ordinal != place.ordinal { repeated.insert(record.number) }
-                return Equality.grouping.holds(record.key.value, found.key)
+                return Equality.grouping.holds(record.key.value, Value(token: key))
             }
-            guard twin == nil else { return }
-            keyText.truncate()
-            writer.write(found.key)
-            try records.add(found.hash, key: keyText.borrowed, payload: copier.copy(found.row) ?? nothing)
+            guard twin == nil else { continue }
+            try records.add(hash, key: key, payload: payload)
             places.append(place)
         }
     }
@@ -63,13 +73,73 @@ package final class TargetIndex {
     }
 }
 
+/// Notes each key of each document as plain bytes, with its hash, its place and the carried fields.
+private final class TargetReader: ChunkWorker {
+    let found: ByteBuffer = ByteBuffer()
+    private let key: LookupKey
+    /// The key is the first slot's value, unless that is a list.
+    private let isFirstSlot: Bool
+    private let copier: FieldCopier
+    private let nothing: Bytes = Bytes("{}")
+
+    init(key: LookupKey, carried: Set<String>, fields: [String]) {
+        self.key = key
+        isFirstSlot = key.path.count == 1 && key.parts.isEmpty && key.referenceMember == nil
+        copier = FieldCopier(carried, slot: fields.firstIndex)
+    }
+
+    @inline(__always)
+    func add(_ row: borrowing Row) {
+        if isFirstSlot, let token = row.slots?.token(0), !token.isList, !token.isNull {
+            return add(token.bytes, hash: Hashing.hash(token: token), of: row)
+        }
+        key.forEachValue(of: row) { add($0.json, hash: Hashing.hash($0), of: row) }
+    }
+
+    @inline(__always)
+    private func add(_ key: Bytes, hash: UInt64, of row: borrowing Row) {
+        found.append(plain: hash)
+        found.append(plain: row.place)
+        found.append(plain: UInt32(truncatingIfNeeded: key.count))
+        found.append(key)
+        let payload = copier.copy(row) ?? nothing.borrowed
+        found.append(plain: UInt32(truncatingIfNeeded: payload.count))
+        found.append(payload)
+    }
+
+    @inline(__always)
+    static func take(_ position: inout BytePointer) -> (hash: UInt64, place: Place, key: Bytes, payload: Bytes) {
+        (position.take(UInt64.self), position.take(Place.self), position.takeCounted(), position.takeCounted())
+    }
+
+    func process(_ chunk: Chunk, monitor: Monitor) {
+        var row = Row(.null)
+        for index in chunk.extents.indices {
+            chunk.fill(&row, index: index, ordinal: index)
+            add(row)
+        }
+    }
+
+    func takeResult() -> AnyObject {
+        let batch = ByteBuffer(capacity: found.count)
+        batch.append(found.borrowed)
+        found.release()
+        return batch
+    }
+}
+
 extension RecordTable.Reader {
     /// The first record whose key is `==` to this one.
     package func record(for key: Value) -> RecordTable.Record? {
-        // A number may equal several keys, such as `1` and `"1"`.
+        first(under: Hashing.hash(key)) { Equality.loose.holds($0.value, key) }
+    }
+
+    /// A number may equal several keys, such as `1` and `"1"`.
+    @inline(__always)
+    private func first(under hash: UInt64, where matches: (RawToken) -> Bool) -> RecordTable.Record? {
         var first: RecordTable.Record?
-        _ = find(Hashing.hash(key)) { record in
-            if record.number < first?.number ?? .max, Equality.loose.holds(record.key.value, key) { first = record }
+        _ = find(hash) { record in
+            if record.number < first?.number ?? .max, matches(record.key) { first = record }
             return false
         }
         return first
@@ -79,7 +149,9 @@ extension RecordTable.Reader {
     package func record(for key: RawToken) -> RecordTable.Record? {
         // Text that is no number or date equals at most one of the keys, and mostly that is spelled the same.
         guard let text = key.plainText, text.hasUUIDOutline || (Numeral(text) == nil && !text.hasDateOutline) else {
-            return record(for: key.value)
+            return first(under: Hashing.hash(token: key)) {
+                $0.bytes == key.bytes || Equality.loose.holds($0.value, key.value)
+            }
         }
         return find(Hashing.hash(text: text)) {
             $0.key.bytes == key.bytes || Equality.loose.holds($0.key.value, key.value)

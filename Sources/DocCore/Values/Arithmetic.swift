@@ -1,5 +1,5 @@
 /// The operators that calculate.
-package enum Arithmetic: String {
+package enum Arithmetic: String, BitwiseCopyable {
     case add = "+"
     case subtract = "-"
     case multiply = "*"

@@ -38,6 +38,14 @@ package enum Hashing {
         return text.isPlainlyNormalized ? text.stableHash : hash(normalizing: text)
     }
 
+    @inline(__always)
+    package static func hash(token: RawToken) -> UInt64 {
+        if let text = token.plainText { return hash(text: text) }
+        guard let short = ShortDecimal(token) else { return hash(token.value) }
+        return Numeral.hash(
+            digits: UInt64(short.digits.magnitude), exponent: 0 &- short.places, isNegative: short.digits < 0)
+    }
+
     @inline(never)
     private static func hash(normalizing text: Bytes) -> UInt64 {
         let normalized = text.normalized

@@ -1,7 +1,7 @@
 /// A decimal number to calculate with: up to 38 digits, times a power of ten.
-package struct Number: Sendable {
+package struct Number: Sendable, BitwiseCopyable {
     /// How near the digits are to the true value. What is not exact shows, stores and compares as 15 digits.
-    package enum Accuracy: UInt8 {
+    package enum Accuracy: UInt8, BitwiseCopyable {
         case exact
         /// The first 38 digits of a true result, which round as that result does.
         case leadingDigits

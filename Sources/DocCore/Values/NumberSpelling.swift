@@ -21,9 +21,34 @@ extension ByteBuffer {
     }
 
     package func append(integer: Int) {
-        if integer < 0 { append(UInt8.minus) }
-        let digits = UInt128(integer.magnitude)
-        append(digits, count: max(1, digits.digitCount), pointAfter: .max)
+        append(spelling: ShortDecimal(digits: integer, places: 0))
+    }
+
+    /// The same as for its `Number`.
+    package func append(_ short: ShortDecimal) {
+        let trimmed = short.trimmed
+        let wholeCount = UInt64(trimmed.digits.magnitude).digitCount &- trimmed.places
+        if short.places == 0 || (wholeCount >= -3 && wholeCount <= 15) {
+            append(spelling: trimmed)
+        } else {
+            append(short.number)
+        }
+    }
+
+    /// With all its places, and never with an exponent.
+    package func append(spelling short: ShortDecimal) {
+        if short.digits < 0 { append(UInt8.minus) }
+        var rest = UInt64(short.digits.magnitude)
+        let count = max(rest.digitCount, short.places &+ 1)
+        let (target, wholeCount) = (reserve(24), count &- short.places)
+        var index = count
+        while index > 0 {
+            index &-= 1
+            target[index < wholeCount ? index : index &+ 1] = .digitZero &+ UInt8(truncatingIfNeeded: rest % 10)
+            rest /= 10
+        }
+        target[wholeCount] = .dot
+        advance(short.places > 0 ? count &+ 1 : count)
     }
 
     /// That many digits, with zeros in front if need be.

@@ -101,13 +101,19 @@ package struct Numeral {
     /// The same for equal numbers, however they are written. `spelling` is asked for only when it is long.
     @inline(__always)
     package func hash(spelling: () -> Bytes) -> UInt64 {
-        guard significand != 0 else { return 0 }
-        var (digits, power) = (significand, exponent)
+        Self.hash(
+            digits: significand, exponent: exponent, isNegative: isNegative,
+            rest: isLong ? Self.furtherDigits(of: spelling()).stableHash : 0)
+    }
+
+    @inline(__always)
+    package static func hash(digits: UInt64, exponent: Int, isNegative: Bool, rest: UInt64 = 0) -> UInt64 {
+        guard digits != 0 else { return 0 }
+        var (digits, power) = (digits, exponent)
         while digits % 10 == 0 {
             digits /= 10
             power &+= 1
         }
-        let rest = isLong ? Self.furtherDigits(of: spelling()).stableHash : 0
         return Hashing.mix(digits ^ rest, UInt64(truncatingIfNeeded: power &* 2 &+ (isNegative ? 1 : 0)))
     }
 

@@ -75,7 +75,7 @@ package enum Order {
         return left.count - right.count
     }
 
-    private static func sortedEntries(of object: Value) -> [Value] {
+    static func sortedEntries(of object: Value) -> [Value] {
         (object.members ?? Members()).sorted { $0.name.order(against: $1.name) < 0 }.flatMap {
             [.string($0.name), $0.value]
         }

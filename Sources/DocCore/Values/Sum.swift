@@ -1,5 +1,5 @@
 /// A sum that loses nothing until it is read, and so is the same in whatever order its terms come.
-struct Sum {
+package struct Sum {
     /// In units of 10^-`places`. Most sums need nothing else.
     private var units: Int128 = 0
     private var places: Int = 0
@@ -13,13 +13,11 @@ struct Sum {
     private static var limbDigits: Int { 18 }
     private static var lowestExponent: Int { -450 }
 
-    /// Adds `digits` × 10^-`places`, with at most 18 places.
-    @inline(__always)
-    mutating func add(_ digits: Int, places: Int) {
-        guard places == self.places, case (let sum, false) = units.addingReportingOverflow(Int128(digits)) else {
-            return add(units: Int128(digits), places: places)
-        }
-        units = sum
+    init() {}
+
+    init(units: Int128, places: Int) {
+        if places <= Self.limbDigits { add(units: units, places: places) } else { spill(units, exponent: -places) }
+        isOfPlainIntegers = places == 0
     }
 
     private mutating func add(units more: Int128, places morePlaces: Int) {
@@ -32,7 +30,7 @@ struct Sum {
         (units, places) = (sum.partialValue, finer)
     }
 
-    mutating func add(_ number: Number) {
+    package mutating func add(_ number: Number) {
         isOfPlainIntegers = isOfPlainIntegers && number.isPlainInteger
         if !number.isExact {
             isExact = false
@@ -46,7 +44,7 @@ struct Sum {
         }
     }
 
-    mutating func add(_ other: Sum) {
+    package mutating func add(_ other: Sum) {
         add(units: other.units, places: other.places)
         isExact = isExact && other.isExact
         isOfPlainIntegers = isOfPlainIntegers && other.isOfPlainIntegers
@@ -68,11 +66,11 @@ struct Sum {
     }
 
     /// Throws `Number.TooManyDigits` for a sum of plain integers that has more than 38.
-    func result() throws -> Number {
+    package func result() throws -> Number {
         try unbounded().requiringRoom(asInteger: isOfPlainIntegers)
     }
 
-    func mean(of count: Int) throws -> Number {
+    package func mean(of count: Int) throws -> Number {
         var total = try unbounded()
         total.isPlainInteger = isOfPlainIntegers
         return try total.divided(by: Number(count))

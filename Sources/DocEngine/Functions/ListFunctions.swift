@@ -75,7 +75,8 @@ extension FunctionDeclaration {
             $0.last
         },
         .plain(
-            .init("distinct", "list", traits: .givesElements), "The different elements.", #"distinct([1, 1.0, "1"])"#,
+            .init("distinct", "list", traits: [.givesElements, .dropsRepeats]), "The different elements.",
+            #"distinct([1, 1.0, "1"])"#,
             #"1 "1""#
         ) {
             .list(ValueSet(.grouping, of: $0.first.asList).values)

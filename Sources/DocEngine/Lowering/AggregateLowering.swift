@@ -9,25 +9,67 @@ extension NodeLowering {
     {
         let span = node.stage.span
         let compiled = try keys.map { try compiler.compile($0.expression, in: scope) }
-        let grouping = zip(keys, compiled).map { (name: $0.name, node: $1.node) }
+        var grouping = Grouping(
+            keys: zip(keys, compiled).map { ($0.name, $1.node) }, isWorker: compiler.isWorker, monitor: monitor)
         var origins = Dictionary(zip(keys.map(\.name), compiled.map(\.origin))) { $1 }.compactMapValues { $0 }
-        let output: GroupOperator.Output
+        if case .items = aggregation { origins["items"] = scope.document }
+        var next = scope.reshaped(as: results(of: node, in: scope) { [origins] in origins[$0] })
+        let members: [(name: String, node: Node)]
         switch aggregation {
         case .items:
-            output = .group(item: item(holding: node.held, in: scope))
-            origins["items"] = scope.document
-        case .count: output = .count(onSingle: keys.isEmpty ? compiler.objectWatch(at: span, in: scope) : nil)
+            if let totals = node.totals {
+                let parts = try totals.map {
+                    ($0.call, try self.total($0, in: scope, grouping: &grouping), nil as Origin?)
+                }
+                next.substitute = grouping.substitute(parts, origins: origins, hasCount: true)
+                return (grouping.builder, next)
+            }
+            let items = item(holding: node.held, in: scope).map {
+                grouping.add(Aggregator(.list, of: $0, watch: OrderWatch(at: span)))
+            }
+            members = [("count", grouping.results.count), ("items", items ?? ConstantNode(.list([])))]
+        case .count:
+            grouping.onSingle = keys.isEmpty ? compiler.objectWatch(at: span, in: scope) : nil
+            members = [("count", grouping.results.count)]
         case .one(let aggregate, let value):
-            output = .aggregates([(aggregate.rawValue, try aggregator(aggregate, of: [value], at: span, in: scope).0)])
+            members = [
+                (aggregate.rawValue, try result(aggregate, of: [value], at: span, in: scope, grouping: &grouping).0)
+            ]
         case .several(let calculation):
             return try lowerSummary(calculation, by: keys, grouping: grouping, origins: origins, node, in: scope)
         case .pivot(let column, let aggregate, let value):
-            let cell = try aggregator(aggregate, of: [value].compactMap { $0 }, at: span, in: scope).0
-            let builder = try lowerPivot(column, cell: cell, grouping: grouping, at: span, in: scope)
-            return (builder, scope.reshaped(as: results(of: node, in: scope) { [origins] in origins[$0] }))
+            let cell = try result(aggregate, of: [value].compactMap { $0 }, at: span, in: scope, grouping: &grouping).0
+            return (try lowerPivot(column, cell: cell, grouping: grouping, in: scope), next)
         }
-        let origin = results(of: node, in: scope) { [origins] in origins[$0] }
-        return ({ GroupOperator(keys: grouping, output: output, span: span, next: $0) }, scope.reshaped(as: origin))
+        let shape = keys.isEmpty ? mapping(members[0].node) : grouping.selecting(members)
+        return ({ [group = grouping.builder] in group(shape($0)) }, next)
+    }
+
+    private func result(
+        _ aggregate: Aggregate, of arguments: [Expression], at span: ScriptSpan, in scope: Scope,
+        grouping: inout Grouping
+    ) throws -> (Node, Origin?) {
+        guard !arguments.isEmpty else { return (grouping.results.count, nil) }
+        let (aggregator, origin) = try aggregator(aggregate, of: arguments, at: span, in: scope)
+        return (grouping.add(aggregator), origin)
+    }
+
+    private func total(_ total: ItemTotal, in scope: Scope, grouping: inout Grouping) throws -> Node {
+        guard case .path(let root, let allSteps) = total.path.kind, case let steps = Array(allSteps.dropFirst()),
+            !steps.isEmpty
+        else {
+            return grouping.results.count
+        }
+        let names = steps.compactMap(\.fieldName)
+        let doubt = compiler.fieldDoubt(scope.document, steps: steps, in: scope, after: root)
+        let operand = FieldsNode(
+            of: nil, names: names, slot: scope.slots?.slot(for: names[0]),
+            watch: FieldWatch(doubt, isWorker: compiler.isWorker, raises: false))
+        let origin = scope.document.map { names.reduce($0) { $0.appending($1) } }
+        var aggregator = Aggregator(
+            total.aggregate, of: operand, watch: compiler.orderWatch(total.path, origin: origin, at: total.call.span))
+        aggregator.gathers = true
+        return grouping.add(aggregator, watch: FieldWatch(doubt, isWorker: compiler.isWorker))
     }
 
     /// With the origin of its result, where that is made of the values themselves.
@@ -37,16 +79,18 @@ extension NodeLowering {
         let first = arguments.first ?? Expression(.literal(.bool(true)), span)
         for argument in arguments.prefix(aggregate == .corr ? 2 : 1) { compiler.noteNames(in: argument, scope: scope) }
         var (operand, origin) = try compiler.compile(first, in: scope)
-        var percent: Number?
+        var (percent, pair): (Number?, [Node]) = (nil, [])
         if aggregate == .corr {
-            let pair = [operand, try compiler.node(arguments[1], in: scope)]
-            operand = ClosureNode { .list(try pair.evaluate($0)) }
+            pair = [operand, try compiler.node(arguments[1], in: scope)]
+            operand = ClosureNode { [pair] in .list(try pair.evaluate($0)) }
         } else if aggregate == .percentile {
             percent = try placing(arguments[1].span) { try Number(percent: constant(arguments[1])) }
         }
         let watch = compiler.orderWatch(first, origin: origin, at: span)
+        var aggregator = Aggregator(aggregate, of: operand, percent: percent, watch: watch)
+        aggregator.pair = pair
         return (
-            Aggregator(aggregate, of: operand, percent: percent, watch: watch),
+            aggregator,
             [.first, .last, .list, .min, .max].contains(aggregate) ? origin : nil
         )
     }
@@ -60,49 +104,40 @@ extension NodeLowering {
         return try compiler.compile(expression, in: Scope(repeats: true)).node.evaluate(.none).kept()
     }
 
-    /// The groups' aggregates go into members that no statement names, and the items are worked out from those.
     private func lowerSummary(
-        _ calculation: Stage.Calculation, by keys: [NamedExpression], grouping: [(name: String, node: Node)],
-        origins: [String: Origin], _ node: Plan.Node, in scope: Scope
+        _ calculation: Stage.Calculation, by keys: [NamedExpression], grouping start: Grouping,
+        origins: [String: Origin],
+        _ node: Plan.Node, in scope: Scope
     ) throws -> Lowered {
-        let span = node.stage.span
-        let isPlain = calculation.items.map(\.expression).elementsEqual(calculation.calls, by: ===)
-        let names = isPlain ? calculation.items.map(\.name) : calculation.calls.indices.map { "\0\($0)" }
-        let aggregators = try calculation.calls.map {
-            try aggregator($0.aggregate ?? .count, of: $0.arguments, at: $0.span, in: scope)
+        var grouping = start
+        let parts = try calculation.calls.map { call in
+            let (node, origin) = try result(
+                call.aggregate ?? .count, of: call.arguments, at: call.span, in: scope, grouping: &grouping)
+            return (call, node, origin)
         }
-        let output = GroupOperator.Output.aggregates(zip(names, aggregators).map { ($0, $1.0) })
-        let group: Builder = {
-            GroupOperator(keys: grouping, output: output, givesBareValue: false, span: span, next: $0)
-        }
-
         let outline = Value.object(Members(keys.map { (Bytes($0.name), .null) }))
         var groups = scope.reshaped(
             as: Origin(
                 Provenance(results: "group", of: scope.document, contains: { try $0(outline) }, route: { origins[$0] }))
         )
-        func member(_ name: String) -> Node { ClosureNode { [name = Bytes(name)] in $0.value.member(name) ?? .null } }
-        groups.substitute = { expression in
-            calculation.calls.firstIndex { $0 === expression }.map { (member(names[$0]), aggregators[$0].1) }
-                ?? keys.first { $0.isSpelled(as: expression) }.map { (member($0.name), origins[$0.name]) }
-        }
+        groups.substitute = grouping.substitute(parts, spelling: keys, origins: origins, hasCount: false)
         let (members, next) = try lowerMembers(keys + calculation.items, extendsDocument: false, node, in: groups)
-        return (isPlain ? group : { group(members($0)) }, next)
+        return ({ [group = grouping.builder] in group(members($0)) }, next)
     }
 
     /// The column is one more key, and the groups are laid out once they are all known.
-    private func lowerPivot(
-        _ column: Expression, cell: Aggregator, grouping: [(name: String, node: Node)], at span: ScriptSpan,
-        in scope: Scope
-    ) throws -> Builder {
+    private func lowerPivot(_ column: Expression, cell: Node, grouping start: Grouping, in scope: Scope) throws
+        -> Builder
+    {
         let value = try compiler.node(column, in: scope)
-        let title = ClosureNode(at: column.span) { try PivotTable.title(of: value.evaluate($0)) }
+        var grouping = start
+        grouping.keys.append(("\0title", ClosureNode(at: column.span) { try PivotTable.title(of: value.evaluate($0)) }))
+        let (group, select) = (grouping.builder, grouping.selecting([("\0cell", cell)]))
         return { next in
             let layout = DigestOperator(
-                at: column.span, next: next, initial: { PivotTable(keyCount: grouping.count) },
+                at: column.span, next: next, initial: { PivotTable(keyCount: start.keys.count) },
                 add: { try $0.add($1) }, result: { table, _ in table.result })
-            return GroupOperator(
-                keys: grouping + [("\0", title)], output: .aggregates([("\0\0", cell)]), span: span, next: layout)
+            return group(select(layout))
         }
     }
 
@@ -112,8 +147,8 @@ extension NodeLowering {
         case .nothing: return nil
         case .everything: return ClosureNode { $0.value }
         case .fields(let fields):
-            let (copier, arena) = (FieldCopier(fields) { scope.slots?.slot(for: $0) }, ByteArena())
-            return ClosureNode { row in copier.copy(row).map { .rawObject(arena.keep($0)) } ?? row.value }
+            let copier = FieldCopier(fields) { scope.slots?.slot(for: $0) }
+            return ClosureNode { row in copier.copy(row).map { .rawObject($0) } ?? row.value }
         }
     }
 

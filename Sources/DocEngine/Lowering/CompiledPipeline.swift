@@ -6,9 +6,9 @@ import DocSyntax
 struct CompiledPipeline {
     typealias Builder = (_ next: Operator) -> Operator
 
-    /// The first nodes of a scan, which workers can run.
+    /// Nodes that workers can run. After a holder, their builders start with its own.
     struct WorkerPart {
-        let extent: Plan.SharedStart
+        let extent: Plan.SharedPart
         let lower: () throws -> (builders: [Builder], prefetchers: [ReferencePrefetcher])
     }
 
@@ -17,18 +17,22 @@ struct CompiledPipeline {
     /// Of the results.
     let scope: Scope
     let cell: OuterCell
-    let workerPart: WorkerPart?
+    let workerParts: [WorkerPart]
 
     /// Puts the operators together. The result does one whole run for an outer row.
     func runner(into sink: Operator) -> (borrowing Row) throws -> Void {
         let operators = Self.assemble(builders, into: sink)
-        if let workerPart, let table = supply as? TableSupply {
-            let extent = workerPart.extent
-            table.parallel = ParallelPlan(
-                stageCount: extent.count, boundary: operators[extent.count], merges: extent.merges
-            ) { relay in
-                let (builders, prefetchers) = try workerPart.lower()
-                return (Self.assemble(builders, into: relay), prefetchers)
+        for part in workerParts {
+            let (first, count) = (part.extent.holder ?? 0, part.extent.count + (part.extent.holder == nil ? 0 : 1))
+            let stages = SharedStages(count: count, boundary: operators[first + count], merges: part.extent.merges) {
+                sink in
+                let (builders, prefetchers) = try part.lower()
+                return (Self.assemble(builders, into: sink), prefetchers)
+            }
+            if let holder = part.extent.holder {
+                (operators[holder] as? HoldingPipe)?.following = stages
+            } else {
+                (supply as? TableSupply)?.parallel = ParallelPlan(stages)
             }
         }
         let (supply, cell, head) = (supply, cell, operators[0])
@@ -85,20 +89,22 @@ extension Compiler {
         rows.counter = nil
         let start = try lowerStart(of: plan, in: outer, rows: rows, notes: &notes)
         let lowering = NodeLowering(compiler: self, plan: plan, outer: outer)
-        let (builders, scope) = try lowering.lower(plan.nodes[...], in: start.scope, notes: &notes)
-        let workerPart = (role == .main ? plan.sharedStart : nil).map { extent in
-            CompiledPipeline.WorkerPart(extent: extent) { [context, use, scanned = start.scope] in
+        let (builders, scopes) = try lowering.lower(plan.nodes[...], in: start.scope, notes: &notes)
+        let workerParts = (role == .main ? plan.sharedParts : []).map { extent in
+            CompiledPipeline.WorkerPart(extent: extent) { [context, use, first = extent.holder ?? 0] in
                 let worker = NodeLowering(
                     compiler: Compiler(context, role: .worker, use: use), plan: plan, outer: outer)
                 var unused = StepNotes()
-                let builders = try worker.lower(plan.nodes[..<extent.nodeCount], in: scanned, notes: &unused)
-                    .builders
+                let builders = try worker.lower(
+                    plan.nodes[first..<extent.positions.upperBound], in: scopes[first], notes: &unused
+                ).builders
                 return (builders, worker.compiler.prefetchers)
             }
         }
         return (
             CompiledPipeline(
-                supply: start.supply, builders: builders, scope: scope, cell: cell, workerPart: workerPart), start.slots
+                supply: start.supply, builders: builders, scope: scopes[builders.count], cell: cell,
+                workerParts: workerParts), start.slots
         )
     }
 

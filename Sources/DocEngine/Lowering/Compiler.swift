@@ -179,13 +179,7 @@ final class Compiler {
         var lenient = scope
         lenient.expectsMissingFields = true
         let compiled = try operands.enumerated().map { try compile($1, in: $0 < operands.count - 1 ? lenient : scope) }
-        let nodes = compiled.map(\.node)
-        let node = ClosureNode { row in
-            for node in nodes {
-                if case let value = try node.evaluate(row), !value.isNull { return value }
-            }
-            return .null
-        }
+        let node = CoalescingNode(compiled.map(\.node))
         return (
             node, operands.dropFirst().allSatisfy { $0.literal?.isEmptyContainer == true } ? compiled[0].origin : nil
         )

@@ -25,6 +25,7 @@ extension NodeLowering {
         let other = compiler.isWorker ? nil : try lowerOtherSide(join.other, in: scope)
         let (input, matches) = (scope.document, other?.scope.document)
         let route = { (name: String) in name == join.name ? matches : input?.appending(name) }
+        let slot = scope.slots?.slot(for: join.name)
         // The condition's doubts go by the two sides, as there may be no result.
         var joined = scope.reshaped(
             as: input.map { input in
@@ -37,7 +38,7 @@ extension NodeLowering {
                             }
                         }, route: route))
             })
-        (joined.counter, joined.isJoinCondition) = (scope.counter, true)
+        (joined.counter, joined.isJoinCondition, joined.slots) = (scope.counter, true, slot == nil ? nil : scope.slots)
 
         var (pairs, condition): ([EqualPair], Node?) = ([], nil)
         switch join.match {
@@ -62,8 +63,15 @@ extension NodeLowering {
                     span: field.span)
             }
         case .condition(let test):
-            condition = try compiler.node(test, in: joined)
-            pairs = try test.conjuncts.compactMap { try equalPair($0, name: join.name, in: scope, joined: joined) }
+            var others: [Node] = []
+            for conjunct in test.conjuncts {
+                if let pair = try equalPair(conjunct, name: join.name, in: scope, joined: joined.unscanned) {
+                    pairs.append(pair)
+                } else {
+                    others.append(try compiler.node(conjunct, in: joined))
+                }
+            }
+            condition = others.isEmpty ? nil : LogicalNode.joining(others[...], decisive: false)
             if pairs.isEmpty { compiler.noteSlips(inJoinCondition: test, name: join.name) }
         }
         compiler.notes.append(
@@ -75,13 +83,22 @@ extension NodeLowering {
             watches: pairs.map { compiler.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) })
         let fill = filling(from: other, keys: pairs.compactMap(\.other?.node))
         let (isShared, isWorker, monitor) = (Dependencies(of: join.other).isEmpty, compiler.isWorker, monitor)
-        let table = { isShared ? try site.table.content(onWorker: isWorker, fill: fill) : try fill() }
-        let builder: Builder = {
-            JoinOperator(
-                as: join.name, keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor, at: span,
-                next: $0)
+        let table = {
+            let known = isShared ? try site.table.content(onWorker: isWorker, fill: fill) : try fill()
+            // What has spilled is joined in order, and only once.
+            guard known.isSpilled else { return known }
+            try requireOrder(onWorker: isWorker)
+            return known.overflow == nil ? try fill() : known
         }
-        return (builder, scope.reshaped(as: results(of: node, in: scope, route: route)))
+        let builder: Builder = { [slots = scope.slots] in
+            let extender = ObjectExtender(
+                adding: join.name, slot: slot, slotCount: { slots?.fields.count ?? 0 }, at: span)
+            return JoinOperator(
+                extender, keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor, next: $0)
+        }
+        var next = scope.reshaped(as: results(of: node, in: scope, route: route))
+        next.slots = joined.slots
+        return (builder, next)
     }
 
     private func lowerOtherSide(_ other: Expression, in scope: Scope) throws -> CompiledPipeline {
@@ -92,16 +109,19 @@ extension NodeLowering {
     }
 
     private func filling(from other: CompiledPipeline?, keys: [Node]) -> () throws -> JoinTable {
-        var table = JoinTable()
+        var table: JoinTable?
         let run = other?.runner(
             into: Visitor { row in
-                table.add(row.value, keys: try keys.evaluate(row))
+                try table?.add(row)
                 return true
             })
-        return {
-            defer { table = JoinTable() }
+        return { [monitor, maySpill = !outer.repeats] in
+            let new = JoinTable(keys: keys, maySpill: maySpill, monitor: monitor)
+            table = new
+            defer { table = nil }
             try run?(.none)
-            return table
+            try new.seal()
+            return new
         }
     }
 

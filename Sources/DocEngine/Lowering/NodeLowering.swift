@@ -16,25 +16,30 @@ struct NodeLowering {
     var context: Context { compiler.context }
     var monitor: Monitor { compiler.context.monitor }
 
+    /// Gives a builder for each node, and the scope before each and after the last.
     func lower(_ nodes: ArraySlice<Plan.Node>, in start: Scope, notes: inout Compiler.StepNotes) throws -> (
-        builders: [Builder], scope: Scope
+        builders: [Builder], scopes: [Scope]
     ) {
-        var (builders, scope) = ([Builder](), start)
+        var (builders, scopes) = ([Builder](), [start])
         for node in nodes {
+            var scope = scopes[builders.count]
             scope.input = pipeline(before: node.id)
             scope.counter = node.stage.positionCounter()
-            if let counter = scope.counter { builders.append { PositionOperator(counter, next: $0) } }
+
             scope.summarizing =
                 compiler.role == .main ? scope.input.flatMap { SummaryAdvice(for: node.stage, after: $0) } : nil
             scope.namesBeingMade =
                 if case .extended(let items) = node.stage.traits.output { items.map(\.name) } else { [] }
             compiler.noteSlips(in: node.stage, scope: scope)
             let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
-            builders.append(lowered.builder)
+            builders.append(
+                scope.counter.map { counter in { PositionOperator(counter, next: lowered.builder($0)) } }
+                    ?? lowered.builder)
             scope = lowered.scope
             if node.stage.traits.dropsHolder { scope.outer = scope.enclosing }
+            scopes.append(scope)
         }
-        return (builders, scope)
+        return (builders, scopes)
     }
 
     private func lower(_ node: Plan.Node, in scope: Scope) throws -> Lowered {
@@ -50,7 +55,7 @@ struct NodeLowering {
         case .distinct(let key, let kept):
             let (value, origin) = try compiler.compile(key, in: scope)
             let next = kept == .values ? scope.reshaped(as: origin ?? results(of: node, in: scope)) : scope
-            return ({ DistinctOperator(value, output: kept, next: $0) }, next)
+            return ({ [monitor] in DistinctOperator(value, output: kept, monitor: monitor, next: $0) }, next)
         case .aggregate(let aggregation, let keys): return try lower(aggregation, by: keys, node, in: scope)
         case .expand(.fields(let unpivot)): return try lower(unpivot, node, in: scope)
         case .window(let calculation, let keys): return try lowerWindow(calculation, by: keys, node, in: scope)
@@ -93,10 +98,8 @@ struct NodeLowering {
         }
     }
 
-    /// The one value by which some keys group the rows; nil for no keys.
-    func key(of keys: [NamedExpression], in scope: Scope) throws -> Node? {
-        let nodes = try keys.map { try compiler.node($0.expression, in: scope) }
-        return nodes.count > 1 ? ClosureNode { .list(try nodes.evaluate($0)) } : nodes.first
+    func nodes(of keys: [NamedExpression], in scope: Scope) throws -> [Node] {
+        try keys.map { try compiler.node($0.expression, in: scope) }
     }
 
     func mapping(_ node: Node) -> Builder {
@@ -127,8 +130,8 @@ struct NodeLowering {
         case .sample(let count): return try holding(.random, count)
         case .reverse: return try holding(.reversed, Expression(.literal(.integer(.max)), node.stage.span))
         case .limitPerGroup(let expression, let keys):
-            let (key, count) = (try key(of: keys, in: scope), try count(expression, for: node.stage.name, in: scope))
-            return ({ LimitByOperator(key ?? Node(), count: count, next: $0) }, scope)
+            let (key, count) = (try nodes(of: keys, in: scope), try count(expression, for: node.stage.name, in: scope))
+            return ({ LimitByOperator(key, count: count, next: $0) }, scope)
         }
     }
 
@@ -138,21 +141,42 @@ struct NodeLowering {
             let watch = compiler.orderWatch(term.expression, origin: origin, at: term.expression.span)
             return SortOperator.Term(node: key, isDescending: term.isDescending, watch: watch)
         }
-        let counts = try node.bounds.map { slice in
-            try slice.traits.perRun.first.map { try count($0, for: slice.name, in: scope) } ?? { 1 }
+        let (isWorker, monitor) = (compiler.isWorker, monitor)
+        if let wanted = try wantedCount(by: node.bounds, in: scope), wanted <= Self.topLimit {
+            let bar =
+                compiler.role == .probe
+                ? TopOperator.SharedBar()
+                : compiler.state(.sortBar, at: node.stage.span, make: TopOperator.SharedBar.init)
+            return {
+                TopOperator(compiled, wanted: wanted, sharedBar: bar, isWorker: isWorker, monitor: monitor, next: $0)
+            }
         }
-        let wanted = { counts.isEmpty ? Int.max : try counts.reduce(0) { min(.max / 4, $0 + min(.max / 4, try $1())) } }
-        let bar =
-            compiler.role == .probe
-            ? SortOperator.SharedBar()
-            : compiler.state(.sortBar, at: node.stage.span, make: SortOperator.SharedBar.init)
-        let (copier, isWorker, monitor) = (scope.copier(holding: node.held), compiler.isWorker, monitor)
+        var perGroup: SortOperator.PerGroup?
+        if let bound = node.groupBound, case .slice(.limitPerGroup(_, let keys)) = bound.kind,
+            let count = try wantedCount(by: [bound], in: scope), (1...Self.groupTopLimit).contains(count)
+        {
+            perGroup = SortOperator.PerGroup(keys: try nodes(of: keys, in: scope), count: count)
+        }
+        let copier = scope.copier(holding: node.held)
         return {
             SortOperator(
-                compiled, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), sharedBar: bar,
-                wantedCount: wanted,
-                isWorker: isWorker, monitor: monitor, next: $0)
+                compiled, perGroup: perGroup, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier),
+                isWorker: isWorker,
+                monitor: monitor, next: $0)
         }
+    }
+
+    /// Past these counts, sorting everything is quicker than picking the best.
+    private static let topLimit: Int = 20_000
+    private static let groupTopLimit: Int = 64
+
+    /// How many rows some slices take together. Nil if a count is no good, which its own stage will say.
+    private func wantedCount(by slices: [Stage], in scope: Scope) throws -> Int? {
+        guard !slices.isEmpty, !compiler.explains else { return nil }
+        let counts = try slices.map { slice in
+            try slice.traits.perRun.first.map { try count($0, for: slice.name, in: scope) } ?? { 1 }
+        }
+        return try? counts.reduce(0) { min(.max / 4, $0 + min(.max / 4, try $1())) }
     }
 }
 

@@ -19,12 +19,14 @@ extension NodeLowering {
         throws -> Lowered
     {
         let compiled = try items.map { try compiler.compile($0.expression, in: scope) }
-        let members = MembersNode(
-            names: items.map(\.name), nodes: compiled.map(\.node), extendingAt: extendsDocument ? node.stage.span : nil)
-        let origins = Dictionary(zip(items.map(\.name), compiled.map(\.origin))) { $1 }
+        let (names, nodes) = (items.map(\.name), compiled.map(\.node))
+        let origins = Dictionary(zip(names, compiled.map(\.origin))) { $1 }
         let input = extendsDocument ? scope.document : nil
         return (
-            mapping(members), scope.reshaped(as: results(of: node, in: scope) { origins[$0] ?? input?.appending($0) })
+            extendsDocument
+                ? mapping(ExtensionNode(names: names, nodes: nodes, at: node.stage.span))
+                : { SelectOperator(names: names, nodes: nodes, next: $0) },
+            scope.reshaped(as: results(of: node, in: scope) { origins[$0] ?? input?.appending($0) })
         )
     }
 

@@ -8,7 +8,7 @@ extension NodeLowering {
         throws -> Lowered
     {
         let functions = try calculation.calls.map { try windowFunction($0, in: scope) }
-        let (key, cursor, monitor) = (try key(of: keys, in: scope), WindowOperator.Cursor(), monitor)
+        let (key, cursor, monitor) = (try nodes(of: keys, in: scope), WindowOperator.Cursor(), monitor)
         var held = scope.unscanned
         held.counter = cursor.counter
         held.substitute = { expression in

@@ -8,11 +8,14 @@ package protocol ResultSink: AnyObject {
     func start(_ form: ResultForm) throws
     /// The value is valid only during the call.
     func push(_ value: Value) throws
+    /// Set if it also takes the rows of a list as JSON text.
+    var printing: OutputOperator.Printing? { get }
     func finish() throws
 }
 
 extension ResultSink {
     package func expect(_ columns: ResultColumns) {}
+    package var printing: OutputOperator.Printing? { nil }
 }
 
 /// What the output is going to.
@@ -95,6 +98,16 @@ package final class ResultPrinter: ResultSink {
             output.append(UInt8.lineFeed)
         }
         if output.count >= Self.blockSize { try flush() }
+    }
+
+    package var printing: OutputOperator.Printing? {
+        guard format == .json || format == .jsonl else { return nil }
+        return OutputOperator.Printing(isIndented: format == .json, isColored: style.isColored) { [self] batch in
+            if format == .json, count == 0 { batch.text.start[0] = .openBracket }
+            count += batch.count
+            output.append(batch.text.borrowed)
+            if output.count >= Self.blockSize { try flush() }
+        }
     }
 
     private func writeAlone(_ value: Value) {

@@ -18,6 +18,16 @@ final class ResultRelay {
 
     /// What a pipeline is to run into.
     var input: Operator {
+        guard collector == nil, let printing = sink.printing else { return rows }
+        let counting = OutputOperator.Printing(isIndented: printing.isIndented, isColored: printing.isColored) {
+            [self] batch in
+            count += batch.count
+            try printing.take(batch)
+        }
+        return OutputOperator(rows: rows, printing: counting)
+    }
+
+    private var rows: Operator {
         Visitor { [self] form in
             collector?.start(form)
             try sink.start(form)

@@ -7,8 +7,16 @@ extension Plan {
         for position in nodes.indices {
             if case .sort = nodes[position].stage.kind {
                 nodes[position].bounds = Self.bounds(in: stages(after: position))
+                nodes[position].groupBound = stages(after: position).first.flatMap { isGroupBound($0) ? $0 : nil }
             }
         }
+    }
+
+    /// Its keys are read before the sort too, so they must be plain fields, which cannot fail.
+    private func isGroupBound(_ stage: Stage) -> Bool {
+        guard case .slice(.limitPerGroup(let count, let keys)) = stage.kind else { return false }
+        return Dependencies(of: count).isEmpty
+            && keys.allSatisfy { $0.expression.fieldNames?.contains(where: setting.mayBeComputed) == false }
     }
 
     /// The skips up to the first limit, and that; none if something else comes between.

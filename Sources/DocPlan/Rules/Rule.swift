@@ -2,7 +2,7 @@ import DocCore
 
 /// A rewriting of plans that changes their cost and never their answer. They are applied in this order.
 package enum Rule: CaseIterable, Sendable {
-    case hashSubquery, useIndex, countShortcut, keepTop, pruneFields
+    case hashSubquery, useIndex, countShortcut, keepTop, foldGroups, pruneFields
 
     package func apply(to plan: Plan) -> Plan {
         var plan = plan
@@ -15,6 +15,7 @@ package enum Rule: CaseIterable, Sendable {
         case .useIndex: plan.useIndex()
         case .countShortcut: plan.offerCount()
         case .keepTop: plan.keepTop()
+        case .foldGroups: plan.foldGroups()
         case .pruneFields: plan.pruneFields()
         }
         return plan

@@ -11,6 +11,8 @@ struct Invocation {
     var format: OutputFormat?
     var color: ColorChoice = .auto
     var isQuiet: Bool = false
+    /// In bytes.
+    var memory: Int?
     var exitsOnChange: Bool = false
     /// The statements given with `-e`.
     var texts: [String] = []

@@ -60,6 +60,17 @@ struct Option: Sendable {
             }
             call.options.timeout = min(seconds, 1e6)
         },
+        .init("--memory SIZE", "what a statement may hold, such as 256MB or 2GB; past it, work spills to $TMPDIR") {
+            call, values in
+            let number = values[0].prefix { $0.isNumber || $0 == "." }
+            let unit = values[0].dropFirst(number.count).uppercased().filter { $0 != " " && $0 != "I" }
+            let shift = ["M": 20, "MB": 20, "G": 30, "GB": 30, "T": 40, "TB": 40][unit]
+            guard let shift, let size = Double(number).map({ $0 * Double(1 << shift) }), size >= 0x1p20, size < 0x1p60
+            else {
+                throw Diagnostic("--memory needs a size from 1MB on, such as 256MB or 2GB, not `\(values[0])`")
+            }
+            call.memory = Int(size)
+        },
         .init("-q --quiet", "leave out summaries and progress") { call, _ in call.isQuiet = true },
         .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {
             $0.color = ColorChoice(rawValue: $1[0]) ?? .auto

@@ -21,7 +21,8 @@ final class Console: SessionHost {
         isQuiet = invocation.isQuiet
         isVerbatim = invocation.options.isVerbatim
         progress = remarks.isCapable && !isQuiet ? ProgressLine(on: remarks) : nil
-        monitor = Monitor(onProgress: progress.map { line in { @Sendable in line.update($0) } })
+        monitor = Monitor(
+            memory: invocation.memory, onProgress: progress.map { line in { @Sendable in line.update($0) } })
     }
 
     func beginStatement() {

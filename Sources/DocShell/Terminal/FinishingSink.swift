@@ -12,6 +12,7 @@ final class FinishingSink: ResultSink {
     }
 
     func expect(_ columns: ResultColumns) { printer.expect(columns) }
+    var printing: OutputOperator.Printing? { printer.printing }
     func start(_ form: ResultForm) { printer.start(form) }
 
     func push(_ value: Value) throws { try printer.push(value) }

@@ -1,4 +1,4 @@
-package enum Aggregate: String, Sendable, CaseIterable {
+package enum Aggregate: String, Sendable, CaseIterable, BitwiseCopyable {
     case count, sum, avg, median, min, max, stddev, variance, percentile, corr, first, last, list
     case countDistinct = "count distinct"
 }
@@ -11,6 +11,11 @@ package struct Aggregator {
     /// For `percentile`: from 0 to 100.
     let percent: Number?
     package let watch: OrderWatch
+    /// For `corr`: the two that `operand` is made of.
+    package var pair: [Node] = []
+    /// It stands for a list function of `items.FIELD` after `group`. A missing field is then passed over, null is a
+    /// value like any other, a list stands for its elements, and an error waits until the result is asked for.
+    package var gathers: Bool = false
 
     package init(_ aggregate: Aggregate, of operand: Node, percent: Number? = nil, watch: OrderWatch) {
         self.aggregate = aggregate
@@ -32,10 +37,17 @@ package struct Accumulator {
     /// One set, or none: most accumulators need no room for it.
     private var different: [ValueSet] = []
     private var best: Value = .null
-    private var bestKey: SortKey = SortKey(.null)
+    private(set) var bestKey: SortKey = SortKey(.null)
 
     package init(_ aggregate: Aggregate) {
         self.aggregate = aggregate
+    }
+
+    /// Of that many numbers. `sums` has their sum, and then the moments.
+    package init(_ aggregate: Aggregate, count: Int, sums: [Sum]) {
+        self.aggregate = aggregate
+        self.count = count
+        (sum, moments) = (sums[0], Array(sums.dropFirst()))
     }
 
     /// The aggregate of a list's elements.
@@ -49,19 +61,10 @@ package struct Accumulator {
         return try accumulator.result(percent: percent)
     }
 
-    /// Adds a stored value without making a `Value` of it; false where only `add` can.
-    @inline(__always)
-    mutating func addQuickly(_ token: RawToken) -> Bool {
-        if aggregate == .min || aggregate == .max {
-            let key = SortKey(token)
-            // A class that is new here has to be noted.
-            guard key.class == bestKey.class, let order = key.compare(to: bestKey) else { return false }
-            return aggregate == .min ? order >= 0 : order <= 0
-        }
-        guard aggregate == .sum || aggregate == .avg, let (digits, places) = token.shortDecimal else { return false }
-        count &+= 1
-        sum.add(digits, places: places)
-        return true
+    /// The values that `list` has held so far, which it then forgets.
+    mutating func takeValues() -> [Value] {
+        defer { values = [] }
+        return values
     }
 
     package mutating func add(_ value: Value, mixture: inout ClassMixture) throws {
@@ -97,7 +100,7 @@ package struct Accumulator {
         for index in terms.indices { moments[index].add(terms[index]) }
     }
 
-    private static func isCounted(_ value: Value) -> Bool {
+    static func isCounted(_ value: Value) -> Bool {
         if case .bool(let truth) = value { truth } else { !value.isNull }
     }
 

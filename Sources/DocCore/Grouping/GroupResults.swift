@@ -1,0 +1,179 @@
+/// Gives nodes that read the groups which a `GroupOperator` is passing on. A row's ordinal says which group it is.
+package final class GroupResults {
+    /// Whether the rows must be objects of the keys and the count, since something reads them without these nodes.
+    package var needsObjects: Bool = false
+    /// Nil except while groups are passed on.
+    package var table: GroupTable?
+    /// The ordinal of the table's first group.
+    var firstOrdinal: Int = 0
+
+    package init() {}
+
+    package func key(_ index: Int) -> Node { GroupKeyNode(index, of: self) }
+    package var count: Node { GroupCountNode(of: self) }
+
+    /// `watch` hears of a miss when the result is first read, so that one which is never read raises no doubt.
+    package func result(_ index: Int, of aggregator: Aggregator, watch: FieldWatch = FieldWatch(nil, isWorker: false))
+        -> Node
+    {
+        GroupResultNode(index, aggregator, watch: watch, of: self)
+    }
+
+    @inline(__always)
+    fileprivate func reading<Result>(_ row: borrowing Row, _ body: (GroupTable, KeyTable.Record) throws -> Result?)
+        rethrows -> Result?
+    {
+        guard let table, case let number = row.place.ordinal &- firstOrdinal, number >= 0, number < table.groups.count
+        else { return nil }
+        return try body(table, table.groups[number])
+    }
+}
+
+private final class GroupKeyNode: Node {
+    private let index: Int
+    private let results: GroupResults
+
+    init(_ index: Int, of results: GroupResults) {
+        self.index = index
+        self.results = results
+    }
+
+    /// Where its value is packed, if that differs from what its text reads as.
+    @inline(__always)
+    private func spelling(in record: KeyTable.Record, of groups: KeyTable) -> BytePointer? {
+        var position = groups.attachment(of: record)
+        while case let number = Int(position.take(UInt16.self)), number != 0 {
+            if number == index + 1 { return position }
+            _ = Packer.takeValue(&position)
+        }
+        return nil
+    }
+
+    override func token(_ row: borrowing Row) -> RawToken? {
+        results.reading(row) { table, record in
+            spelling(in: record, of: table.groups) == nil
+                ? KeyText.token(index, in: table.groups.key(of: record).start) : nil
+        }
+    }
+
+    override func evaluate(_ row: borrowing Row) -> Value {
+        token(row)?.value ?? results.reading(row) { spelling(in: $1, of: $0.groups).map(Packer.value) } ?? .null
+    }
+}
+
+private final class GroupCountNode: Node {
+    private let results: GroupResults
+
+    init(of results: GroupResults) {
+        self.results = results
+    }
+
+    override var isComputedNumber: Bool { true }
+    override func short(_ row: borrowing Row) -> ShortDecimal? {
+        results.reading(row) { ShortDecimal(digits: $1.count, places: 0) }
+    }
+    override func evaluate(_ row: borrowing Row) -> Value { short(row)?.value ?? .null }
+}
+
+private final class GroupResultNode: Node {
+    private let index: Int
+    private let aggregator: Aggregator
+    private let aggregate: Aggregate
+    private let results: GroupResults
+    private let text: ByteBuffer = ByteBuffer()
+    private var knownOffset: Int = -1
+    private var watch: FieldWatch
+
+    init(_ index: Int, _ aggregator: Aggregator, watch: FieldWatch, of results: GroupResults) {
+        self.watch = watch
+        self.index = index
+        self.aggregator = aggregator
+        aggregate = aggregator.aggregate
+        self.results = results
+    }
+
+    /// Nil where the group has an accumulator.
+    @inline(__always)
+    private func tally(_ row: borrowing Row) throws -> Tally? {
+        try watch.noteMiss()
+        return results.reading(row) { table, record in
+            if knownOffset < 0 { knownOffset = table.columns[index].offset }
+            let tally = Tally(at: record.state + knownOffset)
+            return tally.header.pointee.extra == 0 ? tally : nil
+        }
+    }
+
+    override var isComputedNumber: Bool { true }
+
+    override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard aggregate == .min || aggregate == .max, let tally = try tally(row), tally.header.pointee.isSpelled else {
+            return nil
+        }
+        text.truncate()
+        text.append(spelling: tally.first)
+        return RawToken(start: text.start, count: text.count, mayHaveEscapes: false)
+    }
+
+    override func short(_ row: borrowing Row) throws -> ShortDecimal? {
+        guard let tally = try tally(row) else { return nil }
+        switch aggregate {
+        case .count, .countDistinct: return ShortDecimal(digits: tally.header.pointee.count, places: 0)
+        case .sum: return Int(exactly: tally.sums[0]) == nil ? nil : tally.first
+        case .min, .max: return tally.header.pointee.count > 0 ? tally.first : nil
+        default: return nil
+        }
+    }
+
+    override func evaluate(_ row: borrowing Row) throws -> Value {
+        if let value = try token(row)?.value ?? short(row)?.value { return value }
+        return try placing(aggregator.watch.span) { try results.reading(row, result) } ?? .null
+    }
+
+    private func result(in table: GroupTable, of record: KeyTable.Record) throws -> Value {
+        let column = table.columns[index]
+        let tally = Tally(at: record.state + column.offset)
+        let extra = tally.header.pointee.extra == 0 ? nil : table.extras[Int(tally.header.pointee.extra) - 1]
+        if let failure = extra?.failure { throw failure }
+        try extra?.mixture.report(to: aggregator.watch)
+        var accumulator = extra?.accumulator ?? Accumulator(aggregate)
+        switch aggregate {
+        case .sum, .avg, .stddev, .variance, .corr: accumulator.merge(tally.accumulator(of: aggregate))
+        case .median, .percentile:
+            let samples = UnsafeBufferPointer(
+                start: column.samples.start + Int(tally.sums[0]), count: tally.header.pointee.count)
+            let places = Int(samples.lazy.map(\.places).max() ?? 0)
+            var digits = samples.compactMap { $0.short.digits(atPlaces: places) }
+            if extra == nil, digits.count == samples.count {
+                return try Accumulator.percentile(aggregator.percent, ofCount: digits.count) {
+                    Number(digits.select($0), places: places)
+                }
+            }
+            var unused = ClassMixture()
+            for sample in samples { try accumulator.add(sample.short.value, mixture: &unused) }
+        case .count, .countDistinct, .min, .max, .first, .last, .list: break
+        }
+        return try accumulator.result(percent: aggregator.percent)
+    }
+}
+
+extension [Int] {
+    /// The number that would be at that position if they were sorted. It changes their order.
+    fileprivate mutating func select(_ position: Int) -> Int {
+        var (low, high, seed) = (0, count - 1, UInt64(truncatingIfNeeded: Clock.nanoseconds))
+        while low < high {
+            seed = Hashing.mix(seed, 1)
+            let pivot = self[low + Int(seed % UInt64(high - low + 1))]
+            var (left, right) = (low, high)
+            while left <= right {
+                while self[left] < pivot { left += 1 }
+                while self[right] > pivot { right -= 1 }
+                guard left <= right else { break }
+                swapAt(left, right)
+                (left, right) = (left + 1, right - 1)
+            }
+            guard position <= right || position >= left else { break }
+            (low, high) = position <= right ? (low, right) : (left, high)
+        }
+        return self[position]
+    }
+}

@@ -1,0 +1,120 @@
+/// Spells values so that two have the same bytes exactly if `Equality.grouping` holds for them. The spelling is
+/// JSON, and for most stored values it is their own text.
+enum KeyText {
+    /// Appends a node's value and a comma. Gives that value, if it is not what the text reads as.
+    @inline(__always)
+    static func append(
+        _ node: Node, of row: borrowing Row, to output: ByteBuffer, otherwise: (Value) -> Void = { _ in }
+    ) throws {
+        let token = try node.token(row)
+        if let token, isOwnKey(token) {
+            output.append(token.bytes)
+        } else if token == nil, let short = try node.computedNumber(row), short.places == 0 {
+            output.append(spelling: short)
+        } else if case let value = try token?.value ?? node.evaluate(row), !append(value, to: output) {
+            otherwise(value)
+        }
+        output.append(UInt8.comma)
+    }
+
+    @inline(__always)
+    static func isOwnKey(_ token: RawToken) -> Bool {
+        if token.start.pointee == .quote {
+            return !token.mayHaveEscapes && token.bytes.isASCII && (token.count != 38 || !hasCapital(token.bytes))
+        }
+        guard token.count <= 16, token.startsWithDigit else { return false }
+        // Of a number's characters, only the digits have these two bits.
+        let digits: UInt64 = 0x3030_3030_3030_3030
+        let (head, tail) = (
+            token.bytes.maskedWord(at: 0, flipping: digits), token.bytes.maskedWord(at: 8, flipping: digits)
+        )
+        return (head | tail) & digits == 0
+    }
+
+    private static func hasCapital(_ text: Bytes) -> Bool {
+        var found = false
+        for index in 0..<text.count { found = text.start[index].isUppercase || found }
+        return found
+    }
+
+    /// True if the text reads as the very same value.
+    @discardableResult
+    static func append(_ value: Value, to output: ByteBuffer) -> Bool {
+        switch value {
+        case .null: output.append("null")
+        case .bool(let truth): output.append(truth ? "true" : "false")
+        case .integer(let integer): output.append(integer: integer)
+        case .number(let text):
+            let start = output.count
+            append(number: value, text: text, to: output)
+            return output.borrowed(from: start) == text
+        case .decimal:
+            append(number: value, text: value.json, to: output)
+            return false
+        case .string(let text):
+            var plain = text.normalized
+            if plain.hasUUIDOutline, hasCapital(plain), plain.isUUID { plain = plain.lowercased }
+            Escapes.writeString(plain, to: output)
+            return plain == text
+        case .rawList, .list, .rawObject, .object:
+            appendContainer(value, to: output)
+            return false
+        }
+        return true
+    }
+
+    private static func append(number value: Value, text: Bytes, to output: ByteBuffer) {
+        defer { withExtendedLifetime(text) {} }
+        if let short = ShortDecimal(RawToken(text)) { return output.append(spelling: short.trimmed) }
+        guard let numeral = value.numeral, numeral.significand != 0 else { return output.append(UInt8.digitZero) }
+        let further = numeral.isLong ? Numeral.furtherDigits(of: text).string : ""
+        var (digits, exponent) = (String(numeral.significand) + further, numeral.exponent - further.utf8.count)
+        while digits.utf8.last == .digitZero { (digits, exponent) = (String(digits.dropLast()), exponent + 1) }
+        if numeral.isNegative { output.append(UInt8.minus) }
+        guard exponent.magnitude <= 40 else { return output.append("\(digits)e\(exponent)") }
+        digits = String(repeating: "0", count: max(0, 1 - exponent - digits.utf8.count)) + digits
+        output.append(
+            exponent >= 0
+                ? digits + String(repeating: "0", count: exponent)
+                : digits.dropLast(-exponent) + "." + digits.suffix(-exponent))
+    }
+
+    private static func appendContainer(_ value: Value, to output: ByteBuffer) {
+        if let inner = value.wrapped {
+            append(inner, to: output)
+            return
+        }
+        output.append(value.isList ? UInt8.openBracket : UInt8.openBrace)
+        let members = value.members?.sorted { $0.name.order(against: $1.name) < 0 }
+        for (index, entry) in (members?.map(\.value) ?? value.asList).enumerated() {
+            if index > 0 { output.append(UInt8.comma) }
+            if let name = members?[index].name {
+                Escapes.writeString(name, to: output)
+                output.append(UInt8.colon)
+            }
+            append(entry, to: output)
+        }
+        output.append(value.isList ? UInt8.closeBracket : UInt8.closeBrace)
+    }
+
+    /// One of the values in a text of several, each followed by a comma.
+    @inline(__always)
+    static func token(_ index: Int, in text: BytePointer) -> RawToken {
+        var (start, sawEscape) = (text, false)
+        for _ in 0..<index { start = CheckedText.skipValue(start, sawEscape: &sawEscape) + 1 }
+        sawEscape = false
+        let end = CheckedText.skipValue(start, sawEscape: &sawEscape)
+        return RawToken(start: start, count: end - start, mayHaveEscapes: sawEscape)
+    }
+}
+
+extension Bytes {
+    /// Eight bytes as a little-endian number, with zeros in place of those past the end.
+    @inline(__always)
+    func maskedWord(at offset: Int, flipping bits: UInt64 = 0) -> UInt64 {
+        let left = count &- offset
+        guard left > 0 else { return 0 }
+        let word = UInt64(littleEndian: UnsafeRawPointer(start + offset).loadUnaligned(as: UInt64.self)) ^ bits
+        return left >= 8 ? word : word & ~(.max &<< UInt64(truncatingIfNeeded: left &* 8))
+    }
+}

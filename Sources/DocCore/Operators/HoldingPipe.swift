@@ -1,0 +1,84 @@
+/// A stage that gives its rows only once it has seen all. It can then send them through the next stages on every core.
+package class HoldingPipe: Pipe {
+    /// The workers' operators start with a copy of this one, whose `next` is what they push into.
+    package var following: SharedStages?
+    package let monitor: Monitor
+    private var workers: [StageWorker] = []
+
+    init(monitor: Monitor, next: Operator) {
+        self.monitor = monitor
+        super.init(next: next)
+    }
+
+    /// Has `send` push the rows at some positions into the `next` of this operator, or of a copy. It may run on any
+    /// thread. As in a scan, a batch that fails on a worker is sent again in order. False once no more are wanted.
+    final func emit(count: Int, rowSize: Int, send: (Range<Int>, _ through: HoldingPipe) throws -> Bool) throws -> Bool
+    {
+        let size = max(1, min(2048, (monitor.tuning.split?.chunkSize ?? 128 << 10) / max(1, rowSize)))
+        let batchCount = (count + size - 1) / size
+        func batch(_ index: Int) -> Range<Int> { index * size..<min(count, (index + 1) * size) }
+        let threads = min(monitor.tuning.split?.threadCount ?? WorkerThread.processorCount, batchCount / 2)
+        guard let following, threads > 1 else {
+            for index in 0..<batchCount {
+                if index > 0 { try monitor.check() }
+                guard try send(batch(index), self) else { return false }
+            }
+            return true
+        }
+        guard try send(batch(0), self) else { return false }
+        while workers.count < threads {
+            workers.append(try following.makeWorker())
+            try (workers.last?.head as? HoldingPipe)?.next.start(.list)
+        }
+        return try withoutActuallyEscaping(send) { send in
+            let turns = Turns(from: 1, to: batchCount)
+            WorkerThread.run(count: threads) { [self, workers] number in
+                while let index = turns.claim() {
+                    let isDone = (workers[number].head as? HoldingPipe).flatMap { try? send(batch(index), $0) } != nil
+                    let result = workers[number].takeResult()
+                    turns.take(index) {
+                        try monitor.check()
+                        return isDone
+                            ? try following.merger.absorb(result, firstOrdinal: 0) : try send(batch(index), self)
+                    }
+                }
+            }
+            return try turns.outcome.get()
+        }
+    }
+}
+
+/// Hands out numbers, and lets their holders finish one at a time, in order.
+private final class Turns {
+    /// False or a failure ends it.
+    private(set) var outcome: Result<Bool, any Error> = .success(true)
+    private let lock: Lock = Lock()
+    private var nextToClaim: Int
+    private var current: Int
+    private var end: Int
+
+    init(from start: Int, to end: Int) {
+        (nextToClaim, current, self.end) = (start, start, end)
+    }
+
+    func claim() -> Int? {
+        lock.holding {
+            nextToClaim += 1
+            return nextToClaim <= end ? nextToClaim - 1 : nil
+        }
+    }
+
+    func take(_ turn: Int, _ body: () throws -> Bool) {
+        let isWanted = lock.holding {
+            while turn < end, turn != current { lock.wait() }
+            return turn < end
+        }
+        guard isWanted else { return }
+        outcome = Result(catching: body)
+        lock.holding {
+            current += 1
+            if (try? outcome.get()) != true { end = 0 }
+            lock.wakeAll()
+        }
+    }
+}

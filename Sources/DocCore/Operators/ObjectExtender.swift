@@ -1,0 +1,94 @@
+/// Makes copies of a document with one more member at its end. Where the document is text, so is the copy, and it
+/// keeps the document's slots.
+package final class ObjectExtender {
+    private let name: Bytes
+    private let label: Bytes
+    /// The new member's slot, or -1; and how many slots there are, which is known once the scan has begun.
+    private let slot: Int
+    private let countSlots: () -> Int
+    private let span: ScriptSpan
+    private let text: ByteBuffer = ByteBuffer()
+    private var slots: FlatArray<Slot> = FlatArray()
+    /// Where the new value goes in `text`; -1 if the document is not copied as text.
+    private var valueStart: Int = -1
+    private var members: Members = Members()
+    private var copy: Row = Row(.null)
+
+    package init(adding name: String, slot: Int?, slotCount: @escaping () -> Int, at span: ScriptSpan) {
+        self.name = Bytes(name)
+        label = Bytes("," + Value(name).json.string + ":")
+        self.slot = slot ?? -1
+        countSlots = slotCount
+        self.span = span
+    }
+
+    /// Throws unless the row can take the member.
+    @inline(__always)
+    package func begin(_ row: borrowing Row) throws {
+        guard case .rawObject(let whole) = row.value, whole.count <= Row.copyLimit, case let document = RawToken(whole),
+            (slot >= 0 && row.slots != nil ? row.slots?.token(slot) : document.member(name.borrowed)) == nil
+        else { return try beginWithMembers(row.value) }
+        let last = document.start[document.count &- 2]
+        let end =
+            last == .quote || last.isDigit || last.isCloser ? document.count &- 1 : Self.endOfMembers(in: document)
+        text.truncate()
+        text.append(Bytes(borrowing: document.start, count: end))
+        text.append(label.borrowed.slice((end == 1 ? 1 : 0)..<label.count))
+        valueStart = text.count
+        guard let own = row.slots, slot >= 0 else { return }
+        if slots.count == 0 { slots = FlatArray(repeating: Slot(), count: countSlots()) }
+        for index in 0..<slots.count { slots[index] = own.first[index] }
+    }
+
+    /// A comma or a comment may follow the last member.
+    private static func endOfMembers(in document: RawToken) -> Int {
+        var cursor = EntryCursor(document.bytes)
+        while cursor.advance() {}
+        return cursor.extent.end
+    }
+
+    @inline(never)
+    private func beginWithMembers(_ document: Value) throws {
+        guard let own = document.members else {
+            throw Diagnostic(
+                "`join` adds a field to objects, not to \(document.described)", at: span,
+                hint: "make one first: select value: this")
+        }
+        guard own[name] == nil else {
+            throw Diagnostic(
+                "the documents have a field `\(name.string)` already", at: span,
+                hint: "give the match another name: join … as NAME")
+        }
+        (members, valueStart) = (own, -1)
+    }
+
+    /// For the row that was begun with. `packed` is the new member's value; nil for null.
+    @inline(__always)
+    func extending(_ row: borrowing Row, by packed: BytePointer?, _ body: (borrowing Row) throws -> Bool) rethrows
+        -> Bool
+    {
+        guard valueStart >= 0, let token = packed.map(Packer.token) ?? Self.null else {
+            return try body(row.with(object(of: row.value, with: packed)))
+        }
+        text.truncate(to: valueStart)
+        text.append(token.bytes)
+        text.append(UInt8.closeBrace)
+        (copy.value, copy.place, copy.slots) = (.rawObject(text.borrowed), row.place, nil)
+        if row.context != nil || copy.context != nil { copy.context = row.context }
+        if row.slots != nil, slot >= 0 {
+            slots[slot] = Slot(offset: valueStart, count: token.count, mayHaveEscapes: true)
+            copy.slots = Slots(document: text.start, first: slots.start)
+        }
+        return try body(copy)
+    }
+
+    private static var null: RawToken { RawToken(nullText) }
+    private static let nullText: Bytes = Bytes("null")
+
+    @inline(never)
+    private func object(of document: Value, with packed: BytePointer?) -> Value {
+        var extended = valueStart < 0 ? members : document.members ?? Members()
+        extended[name] = packed.map(Packer.value) ?? .null
+        return .object(extended)
+    }
+}
