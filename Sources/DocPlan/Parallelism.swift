@@ -40,26 +40,43 @@ extension Plan {
         return SharedPart(holder: holder, count: count, merges: false)
     }
 
-    private func runsOnWorkers(_ stage: Stage) -> Bool {
-        !stage.traits.staysOnOneThread && stage.expressions.allSatisfy(runsOnWorkers)
+    /// `defining` are the computed fields that it lies in.
+    private func runsOnWorkers(_ stage: Stage, defining: [String] = []) -> Bool {
+        !stage.traits.staysOnOneThread && stage.expressions.allSatisfy { runsOnWorkers($0, defining: defining) }
     }
 
     /// Only the statement's own thread may open a collection. What is the same for every document is worked out
-    /// there once, whatever it is.
-    private func runsOnWorkers(_ expression: Expression) -> Bool {
+    /// there once, whatever it is, and so is a subquery's hash table.
+    private func runsOnWorkers(_ expression: Expression, defining: [String]) -> Bool {
         guard !Dependencies(of: expression).isEmpty else { return true }
         switch expression.kind {
-        case .referrers, .from: return false
+        case .from: return false
         case .pipeline(let inner):
-            return !Dependencies(of: inner.source).isEmpty && runsOnWorkers(inner.source)
-                && inner.stages.allSatisfy(runsOnWorkers)
+            var plan = Plan(
+                pipeline: inner, setting: setting, start: .values,
+                nodes: inner.stages.enumerated().map { Node(id: $0, stage: $1) })
+            plan.setting.repeats = true
+            if rules.contains(.hashSubquery) { plan.hashSubquery() }
+            let isHashed = if case .hashed = plan.start { true } else { false }
+            return
+                (isHashed
+                || (!Dependencies(of: inner.source).isEmpty && runsOnWorkers(inner.source, defining: defining)))
+                && plan.nodes.allSatisfy {
+                    !$0.stage.traits.finishesOnOneThread && runsOnWorkers($0.stage, defining: defining)
+                }
         case .path(let root, let steps):
             if case .collection = root.kind { return false }
-            if steps.contains(where: { $0.fieldName.map(setting.mayBeComputed) == true }) { return false }
+            for name in steps.compactMap(\.fieldName) where !defining.contains(name) {
+                guard
+                    setting.definitions(name).allSatisfy({
+                        defining.count < 3 && runsOnWorkers($0, defining: defining + [name])
+                    })
+                else { return false }
+            }
         default: if expression.functionTraits.contains(.staysOnOneThread) { return false }
         }
         var result = true
-        expression.forEachChild { child, _ in result = result && runsOnWorkers(child) }
+        expression.forEachChild { child, _ in result = result && runsOnWorkers(child, defining: defining) }
         return result
     }
 }

@@ -10,16 +10,19 @@ package struct Plan {
         package var repeats: Bool
         /// Its rows go on to a write.
         package var isWriting: Bool
-        /// Whether some collection has a computed field of that name.
-        let mayBeComputed: (String) -> Bool
+        /// Of the computed fields of that name, in any collection.
+        package let definitions: (String) -> [Expression]
 
         package init(
-            repeats: Bool = false, isWriting: Bool = false, mayBeComputed: @escaping (String) -> Bool = { _ in false }
+            repeats: Bool = false, isWriting: Bool = false,
+            definitions: @escaping (String) -> [Expression] = { _ in [] }
         ) {
             self.repeats = repeats
             self.isWriting = isWriting
-            self.mayBeComputed = mayBeComputed
+            self.definitions = definitions
         }
+
+        func mayBeComputed(_ name: String) -> Bool { !definitions(name).isEmpty }
     }
 
     package enum Start {
@@ -41,6 +44,7 @@ package struct Plan {
 
         /// A field that has one of some values.
         package struct Lookup {
+            /// Empty for `key()`.
             package let path: [String]
             package let values: Expression
             /// Whether `values` gives a list of them.
@@ -51,6 +55,7 @@ package struct Plan {
         /// These are offered to the source before it is scanned.
         package var lookup: Lookup?
         package var offersCount: Bool = false
+        package var offersLast: Bool = false
     }
 
     /// The rows of a plan that is the same for every outer document, hashed by one side of a comparison with that
@@ -84,9 +89,13 @@ package struct Plan {
     }
 
     package let pipeline: Pipeline
-    package let setting: Setting
+    package var setting: Setting
     package var start: Start
     package var nodes: [Node]
+    /// Where it starts with a value: a test that an index on that value could serve.
+    package var valueLookup: Scan.Lookup?
+    /// Those that have rewritten it, and so will rewrite its subqueries.
+    package var rules: [Rule] = []
 
     /// The stages after a position among the nodes.
     package func stages(after position: Int) -> ArraySlice<Stage> {

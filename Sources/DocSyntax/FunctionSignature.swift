@@ -41,6 +41,8 @@ package final class FunctionSignature: Sendable {
         package static let isUnresolved: Traits = Traits(rawValue: 1 << 15)
         /// It gives the different elements of a list.
         package static let dropsRepeats: Traits = Traits(rawValue: 1 << 16)
+        /// It gives the document's key.
+        package static let givesKey: Traits = Traits(rawValue: 1 << 17)
     }
 
     package let name: String

@@ -203,6 +203,8 @@ package struct StageTraits: Sendable {
     package private(set) var dropsHolder: Bool = false
     /// It uses what only the statement's own thread may, even inside a subquery.
     package private(set) var staysOnOneThread: Bool = false
+    /// Only making its result does, so that workers can still take its rows.
+    package private(set) var finishesOnOneThread: Bool = false
     /// It holds all its results before it gives any, and can hand them to every core.
     package private(set) var sharesResults: Bool = false
     /// Its results differ each time.
@@ -286,15 +288,17 @@ package struct StageTraits: Sendable {
             isOneForOne = true
         case .link(.follow(let path, let target, let depth)):
             self.init(
-                "goes on to the targets", .targets(of: path, target), .inOrder, each: [path],
+                "goes on to the targets", .targets(of: path, target), depth == nil ? .mergeable : .inOrder,
+                each: [path],
                 once: [depth].compactMap { $0 })
-            (isStillStored, dropsHolder, staysOnOneThread) = (true, true, true)
+            (isStillStored, dropsHolder, staysOnOneThread) = (true, true, depth != nil)
         case .digest(let summary):
-            self.init("describes all the documents", .report(summary.fields), .inOrder)
+            let work: Work = if case .chart = summary { .inOrder } else { .mergeable }
+            self.init("describes all the documents", .report(summary.fields), work)
             if case .describe = summary {
                 memoryHint = "`describe` holds each field's different values; put `sample 100000` before it"
             }
-            (dropsHolder, staysOnOneThread) = (true, true)
+            (dropsHolder, finishesOnOneThread) = (true, true)
         case .export(let file, _): self.init("writes a new file", .file, .inOrder, once: [file])
         case .add(let addition): self.init(writing: [], supplies: addition.supplies)
         case .change(let change): self.init(writing: change.expressions, supplies: [])

@@ -36,7 +36,7 @@ struct RuleTests {
     @Test func aPlanHasAStepForEachStage() throws {
         #expect(
             try actions(of: "users where isActive sort age limit 2", after: []) == [
-                "scan", "keeps the documents that pass, on every core", "sorts in memory, on every core",
+                "scan", "keeps the documents that pass, on every core", "sorts, on every core",
                 "stops after that many",
             ])
     }
@@ -68,7 +68,7 @@ struct RuleTests {
     @Test func pruneFields() throws {
         #expect(
             try changes(by: .pruneFields, in: "users sort age where isActive get name") == [
-                "sorts in memory, holding only isActive and name, on every core"
+                "sorts, holding only isActive and name, on every core"
             ])
         #expect(
             try changes(by: .pruneFields, in: "users group age get count") == [

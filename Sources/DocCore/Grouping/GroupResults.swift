@@ -3,7 +3,14 @@ package final class GroupResults {
     /// Whether the rows must be objects of the keys and the count, since something reads them without these nodes.
     package var needsObjects: Bool = false
     /// Nil except while groups are passed on.
-    package var table: GroupTable?
+    package var table: GroupTable? {
+        didSet { (unownedGroups, splitOrdinal) = (table.map { .passUnretained($0.groups) }, -1) }
+    }
+    /// Reading it counts no reference, which all the threads would have to share.
+    private var unownedGroups: Unmanaged<KeyTable>?
+    /// The first keys of the group with that ordinal, as far as they have been asked for.
+    private var keys: FlatArray<RawToken> = FlatArray()
+    private var splitOrdinal: Int = -1
     /// The ordinal of the table's first group.
     var firstOrdinal: Int = 0
 
@@ -20,12 +27,26 @@ package final class GroupResults {
     }
 
     @inline(__always)
-    fileprivate func reading<Result>(_ row: borrowing Row, _ body: (GroupTable, KeyTable.Record) throws -> Result?)
+    fileprivate func reading<Result>(_ row: borrowing Row, _ body: (KeyTable, KeyTable.Record) throws -> Result?)
         rethrows -> Result?
     {
-        guard let table, case let number = row.place.ordinal &- firstOrdinal, number >= 0, number < table.groups.count
-        else { return nil }
-        return try body(table, table.groups[number])
+        try unownedGroups?._withUnsafeGuaranteedRef { groups in
+            let number = row.place.ordinal &- firstOrdinal
+            return number >= 0 && number < groups.count ? try body(groups, groups[number]) : nil
+        }
+    }
+
+    @inline(__always)
+    fileprivate func key(_ index: Int, in text: BytePointer, ordinal: Int) -> RawToken {
+        if ordinal != splitOrdinal { keys.removeAll() }
+        splitOrdinal = ordinal
+        while keys.count <= index {
+            let start = keys.count == 0 ? text : keys[keys.count &- 1].start + keys[keys.count &- 1].count + 1
+            var sawEscape = false
+            let end = CheckedText.skipValue(start, sawEscape: &sawEscape)
+            keys.append(RawToken(start: start, count: end - start, mayHaveEscapes: sawEscape))
+        }
+        return keys[index]
     }
 }
 
@@ -50,14 +71,15 @@ private final class GroupKeyNode: Node {
     }
 
     override func token(_ row: borrowing Row) -> RawToken? {
-        results.reading(row) { table, record in
-            spelling(in: record, of: table.groups) == nil
-                ? KeyText.token(index, in: table.groups.key(of: record).start) : nil
+        let ordinal = row.place.ordinal
+        return results.reading(row) { groups, record in
+            spelling(in: record, of: groups) == nil
+                ? results.key(index, in: groups.key(of: record).start, ordinal: ordinal) : nil
         }
     }
 
     override func evaluate(_ row: borrowing Row) -> Value {
-        token(row)?.value ?? results.reading(row) { spelling(in: $1, of: $0.groups).map(Packer.value) } ?? .null
+        token(row)?.value ?? results.reading(row) { spelling(in: $1, of: $0).map(Packer.value) } ?? .null
     }
 }
 
@@ -96,8 +118,8 @@ private final class GroupResultNode: Node {
     @inline(__always)
     private func tally(_ row: borrowing Row) throws -> Tally? {
         try watch.noteMiss()
-        return results.reading(row) { table, record in
-            if knownOffset < 0 { knownOffset = table.columns[index].offset }
+        return results.reading(row) { _, record in
+            if knownOffset < 0 { knownOffset = results.table?.columns[index].offset ?? 0 }
             let tally = Tally(at: record.state + knownOffset)
             return tally.header.pointee.extra == 0 ? tally : nil
         }
@@ -126,7 +148,9 @@ private final class GroupResultNode: Node {
 
     override func evaluate(_ row: borrowing Row) throws -> Value {
         if let value = try token(row)?.value ?? short(row)?.value { return value }
-        return try placing(aggregator.watch.span) { try results.reading(row, result) } ?? .null
+        return try placing(aggregator.watch.span) {
+            try results.reading(row) { _, record in try results.table.map { try result(in: $0, of: record) } }
+        } ?? .null
     }
 
     private func result(in table: GroupTable, of record: KeyTable.Record) throws -> Value {

@@ -97,15 +97,6 @@ enum KeyText {
         output.append(value.isList ? UInt8.closeBracket : UInt8.closeBrace)
     }
 
-    /// One of the values in a text of several, each followed by a comma.
-    @inline(__always)
-    static func token(_ index: Int, in text: BytePointer) -> RawToken {
-        var (start, sawEscape) = (text, false)
-        for _ in 0..<index { start = CheckedText.skipValue(start, sawEscape: &sawEscape) + 1 }
-        sawEscape = false
-        let end = CheckedText.skipValue(start, sawEscape: &sawEscape)
-        return RawToken(start: start, count: end - start, mayHaveEscapes: sawEscape)
-    }
 }
 
 extension Bytes {

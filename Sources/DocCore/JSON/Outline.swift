@@ -38,7 +38,9 @@ package final class Outline {
     }
 
     /// The names of the members that are lists, in order.
-    package var lists: [String] { listNames.sorted { $0.value < $1.value }.map(\.key.string) }
+    package private(set) lazy var lists: [String] = listNames.sorted { $0.value < $1.value }.map(\.key.string)
+    private lazy var listsBySpelling: [String: String] = Dictionary(lists.map { ($0.substituting("-", with: "_"), $0) })
+    { first, _ in first }
 
     /// The members, each with an empty value of its kind.
     package var placeholders: Members {
@@ -52,8 +54,9 @@ package final class Outline {
             })
     }
 
-    func hasList(named name: String) -> Bool {
-        listNames[Bytes(name)] != nil
+    /// The first list whose name is this one, where `_` also matches `-`.
+    package func list(spelled name: String) -> String? {
+        listsBySpelling[name.substituting("-", with: "_")]
     }
 
     /// The last member of that name.

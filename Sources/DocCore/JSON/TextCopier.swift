@@ -8,13 +8,67 @@ struct TextCopier {
     /// For each open bracket, where its names begin.
     private var starts: [Int] = []
 
+    /// What stood before each value in the last object that needed no change, such as `,"name":`, each behind its
+    /// size. Another with the same names has none twice either.
+    private let labels: ByteBuffer = ByteBuffer()
+    private var missCount: Int = 0
+
     init(isIndented: Bool) {
         self.isIndented = isIndented
     }
 
     /// False, with nothing written, if an object may hold a name twice.
-    mutating func copy(_ text: Bytes, depth outerDepth: Int, to output: ByteBuffer) -> Bool {
+    mutating func copy(_ text: Bytes, depth: Int, to output: ByteBuffer) -> Bool {
         defer { withExtendedLifetime(text) {} }
+        if isLikeTheLast(text.start) {
+            output.append(text)
+            return true
+        }
+        let mark = output.count
+        guard rewrite(text, depth: depth, to: output) else { return false }
+        missCount &+= 1
+        if !isIndented, missCount & 15 == 8, text.count <= Row.copyLimit, text[0] == .openBrace,
+            output.borrowed(from: mark) == text
+        {
+            rememberLabels(of: text)
+        }
+        return true
+    }
+
+    private func rememberLabels(of object: Bytes) {
+        labels.truncate()
+        var cursor = EntryCursor(object)
+        while cursor.advance() {
+            let label = object.slice((labels.count == 0 ? 0 : cursor.extent.lead)..<cursor.extent.start)
+            labels.append(plain: UInt32(label.count))
+            labels.append(label)
+        }
+    }
+
+    /// Whether it has those labels, and after each only a plain string, a number, `true`, `false` or `null`.
+    @inline(__always)
+    private func isLikeTheLast(_ start: BytePointer) -> Bool {
+        var (position, next) = (start, BytePointer(labels.start))
+        let end = next + labels.count
+        while next < end {
+            let label = next.takeCounted()
+            guard dsh_same_bytes(position, label.start, label.count) else { return false }
+            position += label.count
+            let first = position.pointee
+            if first == .quote {
+                position = dsh_find_quote_or_escape(position + 1) + 1
+                guard position[-1] == .quote else { return false }
+            } else {
+                guard
+                    first.isDigit || (first == .minus && position[1].isDigit) || (first.isLetter && !first.isUppercase)
+                else { return false }
+                position = CheckedText.skipWord(first.isDigit ? dsh_find_not_digit(position) - 1 : position)
+            }
+        }
+        return position.pointee == .closeBrace
+    }
+
+    private mutating func rewrite(_ text: Bytes, depth outerDepth: Int, to output: ByteBuffer) -> Bool {
         names.removeAll(keepingCapacity: true)
         starts.removeAll(keepingCapacity: true)
         let mark = output.count

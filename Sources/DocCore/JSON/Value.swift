@@ -187,10 +187,12 @@ package enum Value: Sendable {
     }
 
     /// Throws if the value nests or spreads past the limits. Parts may be shared, so a value that takes
-    /// little memory can still stand for an enormous text.
-    package func requireWithinLimits() throws {
-        var size = 0
+    /// little memory can still stand for an enormous text. Gives its size, with that of the earlier parts.
+    @discardableResult
+    package func requireWithinLimits(besides earlier: Int = 0) throws -> Int {
+        var size = earlier
         try measure(depth: 0, size: &size)
+        return size
     }
 
     private func measure(depth: Int, size: inout Int) throws {

@@ -21,13 +21,17 @@ package final class MembershipNode: Predicate {
     private var knownTest: MembershipTest?
     private var knownList: (list: Value, families: KindFamilies)?
     private var doubts: Doubts
+    private let largeValues: LargeValues
+    /// The answers for the stored values that came first, as 1 for no and 2 for yes.
+    private let answers: KeyTable = KeyTable()
     private let isWorker: Bool
     private let span: ScriptSpan
 
     package init(
         _ item: Node, in container: Node, sharedTest: SharedCell<MembershipTest>?, doubts: Doubts, isWorker: Bool,
-        span: ScriptSpan
+        largeValues: LargeValues, span: ScriptSpan
     ) {
+        self.largeValues = largeValues
         self.item = item
         self.container = container
         self.sharedTest = sharedTest
@@ -37,7 +41,18 @@ package final class MembershipNode: Predicate {
     }
 
     package override func test(_ row: borrowing Row) throws -> Bool {
-        let value = try item.evaluate(row)
+        guard knownTest != nil, !doubts.kinds.isActive, let token = try item.token(row) else {
+            return try holds(item.evaluate(row), in: row)
+        }
+        guard token.count <= 64, !token.isList else { return try holds(token.value, in: row) }
+        let hash = answers.hash(of: token.bytes)
+        if let known = answers.find(token.bytes, hash: hash) { return answers[known].count == 2 }
+        let answer = try holds(token.value, in: row)
+        if answers.count < 256 { answers[try answers.add(token.bytes, hash: hash)].count = answer ? 2 : 1 }
+        return answer
+    }
+
+    private func holds(_ value: Value, in row: borrowing Row) throws -> Bool {
         if !value.isList, let found = knownTest?.contains(value) {
             if doubts.kinds.isActive, let (list, families) = knownList {
                 try doubts.kinds.note(value, list, known: families)
@@ -52,8 +67,11 @@ package final class MembershipNode: Predicate {
             try doubts.kinds.note(value, whole)
             if sharedTest != nil { knownList = (whole.kept(), KindFamilies(of: whole)) }
         }
-        guard let sharedTest else { return whole.containsElement { Equality.loose.holds($0, value) } }
-        let test = try sharedTest.content(onWorker: isWorker) { MembershipTest(whole.asList) }
+        let remembered = largeValues.remembering(.membership, of: whole) { MembershipTest(whole.asList) }
+        guard let sharedTest else {
+            return remembered?.contains(value) ?? whole.containsElement { Equality.loose.holds($0, value) }
+        }
+        let test = try sharedTest.content(onWorker: isWorker) { remembered ?? MembershipTest(whole.asList) }
         knownTest = test
         return test.contains(value)
     }

@@ -127,6 +127,33 @@ package final class ArithmeticNode: Node {
     }
 }
 
+/// `floor` of a quotient, which for whole numbers needs no long division. `general` is the same call.
+package final class FlooredQuotientNode: Node {
+    private let dividend: Node
+    private let divisor: Node
+    private let general: Node
+
+    package init(_ dividend: Node, by divisor: Node, general: Node) {
+        self.dividend = dividend
+        self.divisor = divisor
+        self.general = general
+    }
+
+    override var isComputedNumber: Bool { true }
+
+    package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
+        guard let own = try dividend.short(row), let other = try divisor.short(row), other.digits > 0,
+            case let places = max(own.places, other.places), let first = own.digits(atPlaces: places),
+            let second = other.digits(atPlaces: places)
+        else { return nil }
+        return ShortDecimal(digits: first.flooredDivision(by: second).quotient, places: 0)
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        try short(row)?.value ?? general.evaluate(row)
+    }
+}
+
 /// `??`.
 package final class CoalescingNode: Node {
     private let operands: NodeList
@@ -261,7 +288,9 @@ package final class OuterCell {
     /// Finding a field in stored text means going through all of it, so one that is read again is opened.
     package var value: Value {
         held.readCount &+= 1
-        if held.readCount == 2, held.value.isObject { held.value = held.value.opened() }
+        if held.readCount == 2, held.value.isObject {
+            held.value = (held.value.rawContainer?.count ?? 0 > Row.copyLimit ? held.value.kept() : held.value).opened()
+        }
         return held.value
     }
 

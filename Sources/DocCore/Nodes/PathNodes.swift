@@ -45,7 +45,10 @@ package final class FieldsNode: PathNode {
     private let isSingleField: Bool
     private var watch: FieldWatch
 
-    package init(of base: PathNode?, names: [String], slot: Int?, watch: FieldWatch) {
+    private let largeValues: LargeValues
+
+    package init(of base: PathNode?, names: [String], slot: Int?, watch: FieldWatch, largeValues: LargeValues) {
+        self.largeValues = largeValues
         self.base = base
         first = Bytes(names[0])
         rest = names.dropFirst().map { Bytes($0) }
@@ -109,11 +112,11 @@ package final class FieldsNode: PathNode {
             // Nothing is read from nothing: an empty list, a dangling reference or a missing element.
             guard let start = base == nil ? row.value : try base?.find(row) else { return nil }
             if start.isList, start.isEmptyContainer { return start }
-            value = start.field(first, found: &found)
+            value = (start.isObject ? largeValues.opened(start) : start).field(first, found: &found)
         }
         for name in rest {
             found = false
-            value = value?.field(name, found: &found)
+            value = value.map { $0.isObject ? largeValues.opened($0) : $0 }?.field(name, found: &found)
         }
         if found { watch.noteHit() } else { try watch.noteMiss() }
         return value
@@ -147,14 +150,17 @@ package final class IndexNode: PathNode {
     private let index: Node
     private let span: ScriptSpan
 
-    package init(of base: PathNode, index: Node, span: ScriptSpan) {
+    private let largeValues: LargeValues
+
+    package init(of base: PathNode, index: Node, largeValues: LargeValues, span: ScriptSpan) {
+        self.largeValues = largeValues
         self.base = base
         self.index = index
         self.span = span
     }
 
     package override func find(_ row: borrowing Row) throws -> Value? {
-        guard let value = try base.find(row), !value.isNull else { return nil }
+        guard let value = try base.find(row).map(largeValues.opened), !value.isNull else { return nil }
         let key = try index.evaluate(row)
         guard !key.isNull else { return nil }
         guard let name = key.spelling else {

@@ -2,7 +2,7 @@
 ///
 /// A lookup waits twice for main memory. Asked for together, those reads overlap.
 package final class ReferencePrefetcher: LeafTest {
-    private let slot: Int
+    package let slot: Int
     private let resolver: ReferenceResolver
     private var hashes: [UInt64] = []
     private var lookupsBefore: Int = 0

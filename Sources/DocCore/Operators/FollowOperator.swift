@@ -1,11 +1,19 @@
 /// `follow`: the targets of references, each once, breadth first.
-package final class FollowOperator: Pipe {
+package final class FollowOperator: Pipe, Mergeable {
+    private final class Partial {
+        var places: [Place] = []
+    }
+
+    /// Set on a worker that only finds the targets of one step.
+    private var found: Partial?
     private let references: Node
     private let resolver: ReferenceResolver
     /// Nil for one step, which may lead back to a starting document.
     private let depth: (() throws -> Int)?
     /// Whether the starting documents are from the collection of the targets.
     private let startsInTarget: () throws -> Bool
+    /// That collection's table, once any thread has resolved a reference.
+    private let findTable: () -> (any Table)?
     private let monitor: Monitor
     private var steps: Int = 1
     private var starts: [Row] = []
@@ -14,13 +22,14 @@ package final class FollowOperator: Pipe {
 
     package init(
         _ references: Node, resolver: ReferenceResolver, depth: (() throws -> Int)?,
-        startsInTarget: @escaping () throws -> Bool, monitor: Monitor,
+        startsInTarget: @escaping () throws -> Bool, table: @escaping () -> (any Table)?, monitor: Monitor,
         next: Operator
     ) {
         self.references = references
         self.resolver = resolver
         self.depth = depth
         self.startsInTarget = startsInTarget
+        findTable = table
         self.monitor = monitor
         super.init(next: next)
     }
@@ -34,9 +43,29 @@ package final class FollowOperator: Pipe {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         let value = try references.evaluate(row)
+        if let found {
+            try value.forEachLeaf { if let place = try resolver.place(for: $0) { found.places.append(place) } }
+            return true
+        }
         guard depth != nil else { return try step(from: value) { _ in } }
         try resolver.resolve(value)
         starts.append(row.kept())
+        return true
+    }
+
+    package func beginPartials() {
+        found = Partial()
+    }
+
+    package func takePartial() -> AnyObject {
+        defer { found = Partial() }
+        return found ?? Partial()
+    }
+
+    package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
+        for place in (partial as? Partial)?.places ?? [] where reached.insert(place.ordinal).inserted {
+            if let row = try findTable()?.row(at: place), try !next.pushNamingErrors(row) { return false }
+        }
         return true
     }
 

@@ -29,7 +29,13 @@ final class JoinKeys {
 
     @inline(never)
     private func add(_ key: Value) throws {
-        Packer.pack(key, to: packed)
+        // As text, it can be compared with a stored key by its bytes.
+        let text = key.isSpelledExactly ? key.json : nil
+        if let text {
+            withExtendedLifetime(text) { Packer.pack(RawToken(text), to: packed) }
+        } else {
+            Packer.pack(key, to: packed)
+        }
         var own: Set<UInt64> = key.isNull ? [] : [Hashing.hash(key)]
         if key.isList { key.forEachLeaf { if !$0.isNull { own.insert(Hashing.hash($0)) } } }
         guard hashes.count == 1 || own.count == 1 || hashes.count * own.count <= Self.combinationLimit else {

@@ -88,10 +88,17 @@ package class Pipe: Operator {
 
 /// A stage whose work on separate chunks can be put together in order.
 package protocol Mergeable: Operator {
+    /// Called on a worker's copy, before its first row.
+    func beginPartials()
+
     /// Hands over what the rows since the last call came to.
     func takePartial() -> AnyObject
     /// Takes in another thread's partial. False once no more rows are wanted.
     func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool
+}
+
+extension Mergeable {
+    package func beginPartials() {}
 }
 
 /// Gathers a run's result as a value.

@@ -151,7 +151,16 @@ package final class PositionOperator: Pipe {
 }
 
 /// `schema`, `describe`, `chart` and `pivot`: the rows add up to one result.
-package final class DigestOperator<State>: Pipe {
+package final class DigestOperator<State>: Pipe, Mergeable {
+    private final class Partial {
+        let state: State
+
+        init(_ state: State) {
+            self.state = state
+        }
+    }
+
+    private let merge: ((inout State, State) -> Void)?
     private let initial: () -> State
     private let add: (inout State, Value) throws -> Void
     private let result: (State, ResultForm) throws -> Value
@@ -159,11 +168,13 @@ package final class DigestOperator<State>: Pipe {
     private var state: State
     private var form: ResultForm = .list
 
-    /// A result that is a string is shown as text.
+    /// A result that is a string is shown as text. `merge` is needed where its stage is `.mergeable`.
     package init(
         at span: ScriptSpan, next: Operator, initial: @escaping () -> State,
-        add: @escaping (inout State, Value) throws -> Void, result: @escaping (State, ResultForm) throws -> Value
+        add: @escaping (inout State, Value) throws -> Void, merge: ((inout State, State) -> Void)? = nil,
+        result: @escaping (State, ResultForm) throws -> Value
     ) {
+        self.merge = merge
         self.initial = initial
         self.add = add
         self.result = result
@@ -183,6 +194,16 @@ package final class DigestOperator<State>: Pipe {
         } catch {
             throw Diagnostic.placing(error, at: span)
         }
+        return true
+    }
+
+    package func takePartial() -> AnyObject {
+        defer { state = initial() }
+        return Partial(state)
+    }
+
+    package func absorb(_ partial: AnyObject, firstOrdinal: Int) -> Bool {
+        if let other = partial as? Partial { merge?(&state, other.state) }
         return true
     }
 

@@ -98,6 +98,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
     }
 
     private func take(_ records: ByteBuffer, firstOrdinal: Int) throws {
+        if let leaders, leaders.groups.outgrowsCache { leaders.prefetch(for: records) }
         var offset = 0
         while offset < records.count {
             let record = SortRecord(start: records.start + offset)
@@ -159,7 +160,8 @@ package final class SortOperator: HoldingPipe, Mergeable {
 /// The ranks of the best few rows of each group so far. A row that ranks behind them all need not be held.
 private final class GroupLeaders {
     private let count: Int
-    private let groups: KeyTable
+    let groups: KeyTable
+    private var hashes: FlatArray<UInt64> = FlatArray()
     private var reservation: Reservation
 
     init(count: Int, budget: MemoryBudget) {
@@ -171,6 +173,19 @@ private final class GroupLeaders {
     func removeAll() {
         groups.removeAll()
         reservation.release()
+    }
+
+    func prefetch(for records: ByteBuffer) {
+        hashes.removeAll()
+        var offset = 0
+        while offset < records.count {
+            let group = SortRecord(
+                start: records.start + offset + SortRecord(start: records.start + offset).bytes.count)
+            hashes.append(groups.hash(of: group.key))
+            groups.prefetchCell(hashes[hashes.count &- 1])
+            offset = group.start + group.bytes.count - BytePointer(records.start)
+        }
+        for index in 0..<hashes.count { groups.prefetchRecord(hashes[index]) }
     }
 
     func admits(rank: UInt64, in key: Bytes) throws -> Bool {

@@ -37,6 +37,7 @@ final class StageWorker: ChunkWorker {
         self.prefetchers = prefetchers
         self.head = head
         self.tail = tail
+        tail.beginPartials()
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {

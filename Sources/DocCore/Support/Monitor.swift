@@ -42,6 +42,7 @@ package final class Monitor: Sendable {
 
     let tuning: ScanTuning
     let budget: MemoryBudget
+    package let largeValues: LargeValues = LargeValues()
     private let chosenLimit: Int?
 
     /// `memory` is what a statement may hold, if that is less than the machine allows.

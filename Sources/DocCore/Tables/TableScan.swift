@@ -88,17 +88,19 @@ package final class TableScan {
     }
 
     /// The summary is there once the end has been read, which may be so even if `visit` stopped the scan. With an
-    /// overlay it runs on one thread.
+    /// overlay it runs on one thread. It may start after some entries, given their count and where they end.
     @discardableResult
     package static func run(
-        _ container: Container, in text: JSONText, fields: [String] = [], parallel: ParallelPlan? = nil,
+        _ container: Container, in text: JSONText, after passed: (count: Int, lead: Int)? = nil, fields: [String] = [],
+        parallel: ParallelPlan? = nil,
         monitor: Monitor,
         overlay: Overlay? = nil, visit: (borrowing Row) throws -> Bool
     ) throws -> (summary: Summary?, isStopped: Bool) {
         try withoutActuallyEscaping(visit) { visit in
             let scan = TableScan(
                 of: container, in: text, fields: fields, monitor: monitor, overlay: overlay, visit: visit)
-            try scan.run(parallel: overlay == nil ? parallel : nil)
+            if let passed { (scan.count, scan.lead) = passed }
+            try scan.run(parallel: overlay == nil && passed == nil ? parallel : nil)
             return (
                 scan.isClosed ? Summary(count: scan.count, last: scan.last, end: scan.closingEnd) : nil, scan.isStopped
             )
@@ -114,7 +116,7 @@ package final class TableScan {
     private func run(parallel: ParallelPlan?) throws {
         let chunk = Chunk(text: text, container: container, fields: fields)
         // Many scans want only the first few documents.
-        try readInOrder(chunk, until: container.start + min(chunkSize, 2 << 10))
+        try readInOrder(chunk, until: lead + min(chunkSize, 2 << 10))
         if !isClosed, !isStopped, lead < limit(ofChunk: 0) { try readInOrder(chunk, until: limit(ofChunk: 0)) }
         let threads = min(threadCount, (end - lead) / chunkSize / 2)
         if let parallel, threads > 1, !isClosed, !isStopped {

@@ -227,11 +227,14 @@ extension Value {
 }
 
 extension UInt128 {
-    private static let powersOfTen: [UInt128] = Array(sequence(first: 1) { $0 < .max / 10 ? $0 * 10 : nil })
 
     /// For a power from 0 to 38.
     @inline(__always)
-    static func powerOfTen(_ power: Int) -> UInt128 { powersOfTen[power] }
+    static func powerOfTen(_ power: Int) -> UInt128 {
+        let (first, second) = (Swift.min(power, 18), Swift.min(power - Swift.min(power, 18), 18))
+        let product = UInt128(ShortDecimal.powerOfTen(first)) &* UInt128(ShortDecimal.powerOfTen(second))
+        return power <= 36 ? product : product * (power == 37 ? 10 : 100)
+    }
 
     /// 0 for zero.
     var digitCount: Int {

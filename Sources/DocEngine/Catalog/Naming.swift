@@ -63,8 +63,7 @@ extension Catalog {
 
     private func addressInDatabase(of name: String) throws -> Address? {
         guard let location = store.database, let file = try storeFile(at: location) else { return nil }
-        let member = try file.hasMember(named: name) ? name : file.listNames().first(where: name.isSameCollectionName)
-        return member.map { Address(location: location, path: [$0]) }
+        return try file.memberName(for: name).map { Address(location: location, path: [$0]) }
     }
 
     /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.

@@ -8,7 +8,19 @@ extension FunctionDeclaration {
         ) { arguments in
             try arguments.number(0).rounded(.nearest, places: arguments.count > 1 ? arguments.wholeNumber(1) : 0).value
         },
-        .scalar(.init("floor", "x"), "Rounded down.", "floor(-1.5)", "-2") { try $0.number(0).rounded(.down).value },
+        .special(.init("floor", "x"), "Rounded down.", "floor(-1.5)", "-2") { call in
+            let general = try call.applying { try $0.forEachScalar { try $0.number(0).rounded(.down).value } }.node
+            // Buckets are written so. Its operands are compiled twice, and so must be simple.
+            guard case .arithmetic(let dividend, let rest) = call.arguments[0].kind, rest.count == 1,
+                rest[0].operation == .divide,
+                dividend.fieldNames != nil, rest[0].operand.literal != nil
+            else { return general }
+            var plain = call.scope
+            plain.expectsMissingFields = false
+            return try FlooredQuotientNode(
+                call.compiler.node(dividend, in: plain), by: call.compiler.node(rest[0].operand, in: plain),
+                general: general)
+        },
         .scalar(.init("ceil", "x"), "Rounded up.", "ceil(1.2)", "2") { try $0.number(0).rounded(.up).value },
         .scalar(.init("abs", "x"), "Without its sign.", "abs(-3)", "3") { arguments in
             let number = try arguments.number(0)

@@ -91,7 +91,7 @@ extension FunctionDeclaration {
     ) { Value($0.first.kind.rawValue) }
 
     static let key: FunctionDeclaration = .special(
-        .init("key", traits: [.readsDocument, .staysOnOneThread]),
+        .init("key", traits: [.readsDocument, .staysOnOneThread, .givesKey]),
         "The document's key, which in a keyed collection is its member's name.", "topics get key()", "1 2 3"
     ) { call in
         let (origin, catalog) = (call.scope.document, call.compiler.catalog)

@@ -64,7 +64,7 @@ extension NodeLowering {
         let doubt = compiler.fieldDoubt(scope.document, steps: steps, in: scope, after: root)
         let operand = FieldsNode(
             of: nil, names: names, slot: scope.slots?.slot(for: names[0]),
-            watch: FieldWatch(doubt, isWorker: compiler.isWorker, raises: false))
+            watch: FieldWatch(doubt, isWorker: compiler.isWorker, raises: false), largeValues: monitor.largeValues)
         let origin = scope.document.map { names.reduce($0) { $0.appending($1) } }
         var aggregator = Aggregator(
             total.aggregate, of: operand, watch: compiler.orderWatch(total.path, origin: origin, at: total.call.span))
@@ -169,6 +169,7 @@ extension NodeLowering {
             let builder: Builder = {
                 DigestOperator(
                     at: span, next: $0, initial: { Shape(tallies: true) }, add: { try $0.add($1, monitor: monitor) },
+                    merge: { $0.merge($1) },
                     result: { shape, _ in
                         let description = try Description(of: shape, monitor: monitor)
                         return width.map { Value(description.text(width: $0)) } ?? .list(description.rows)
@@ -179,7 +180,7 @@ extension NodeLowering {
             let builder: Builder = { [origin = scope.document] in
                 DigestOperator(
                     at: span, next: $0, initial: { Shape() }, add: { try $0.add($1, monitor: monitor) },
-                    result: { shape, _ in try Self.schema(form, of: shape, from: origin) })
+                    merge: { $0.merge($1) }, result: { shape, _ in try Self.schema(form, of: shape, from: origin) })
             }
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         }

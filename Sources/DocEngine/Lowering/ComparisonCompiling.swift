@@ -86,7 +86,7 @@ extension Compiler {
         return MembershipNode(
             item.node, in: container.node,
             sharedTest: isFixed ? state(.membership, at: span) { SharedCell<MembershipTest>() } : nil, doubts: doubts,
-            isWorker: isWorker, span: span)
+            isWorker: isWorker, largeValues: context.monitor.largeValues, span: span)
     }
 
     // MARK: Doubts

@@ -65,7 +65,10 @@ extension Compiler {
     func bind(_ pipeline: Pipeline, repeats: Bool, writing: Dataset? = nil, takesDocuments: Bool = false) throws -> Plan
     {
         let setting = Plan.Setting(
-            repeats: repeats, isWriting: writing != nil, mayBeComputed: catalog.declarations.mayDefine)
+            repeats: repeats, isWriting: writing != nil,
+            definitions: { [declarations = catalog.declarations] name in
+                declarations.definitions.filter { $0.field.path[0] == name }.map(\.expression)
+            })
         return try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
             pipeline, in: setting, takesDocuments: takesDocuments)
     }
@@ -129,7 +132,7 @@ extension Compiler {
         let (label, table) = (collection.label, collection.table)
         if catalog.remote.isPretended(collection.address.location) { return ("fetches \(label), and scans it", false) }
         if table.isSingle { return ("reads \(label), which is one value", true) }
-        if let path = scan.lookup?.path, case let key = LookupKey(path: path) {
+        if let path = scan.lookup?.path, !path.isEmpty, case let key = LookupKey(path: path) {
             let isInMemory = table.lookups.candidates[key] != nil
             if try isInMemory || collection.source.index(on: key, of: table) != nil {
                 return (

@@ -87,6 +87,7 @@ final class Compiler {
 
     func compile(_ expression: Expression, in scope: Scope) throws -> (node: Node, origin: Origin?) {
         if let substituted = scope.substitute?(expression) { return substituted }
+        if case .variable = expression.kind { return try compileEachTime(expression, in: scope) }
         guard scope.repeats, expression.literal == nil, Dependencies(of: expression).isEmpty,
             scope.substitute.map({ substitute in expression.containsDescendant { substitute($0) != nil } }) != true
         else {
@@ -219,7 +220,8 @@ final class Compiler {
         notes.append("finds the referrers in \(source.label) through a hash index on \(Names.path(field.path))")
         let referrers = Referrers(
             field, source: source, origin: scope.document, doubt: fieldDoubt(field, in: source, scope: scope),
-            keyDoubt: doubt(at: field.span), context: context)
+            keyDoubt: doubt(at: field.span), shared: state(.referrers, at: field.span, make: SharedCell.init),
+            isWorker: isWorker, context: context)
         return (ClosureNode(referrers.documents), origin)
     }
 }

@@ -8,13 +8,15 @@ package struct Variable {
     var origin: Origin?
     /// Of the sources that it was made from.
     package var shortfalls: [Shortfall] = []
+    /// As it counts against the limits, once that has been needed.
+    package var size: Int?
 }
 
 /// Names a piece of state that the main thread, the workers and the probes share.
 struct SiteID: Hashable {
     /// What it is for, among those at one place.
     enum Purpose: Hashable {
-        case expansion, invariant, membership, sortBar, reference, join
+        case expansion, invariant, membership, sortBar, reference, join, hashedRows, computedField, referrers
         case doubt(DoubtSubject)
     }
 

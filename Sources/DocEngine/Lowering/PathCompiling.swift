@@ -27,7 +27,7 @@ extension Compiler {
             let base = prefix.node ?? RootNode(ClosureNode { $0.value })
             switch step.kind {
             case .field(let name) where isComputed(name, in: scope):
-                prefix = (compileComputedField(step, name: name, of: base, origin: prefix.origin, in: scope), nil)
+                prefix = (try compileComputedField(step, name: name, of: base, origin: prefix.origin, in: scope), nil)
             case .field:
                 let run = [step] + steps.prefix { $0.fieldName.map { !isComputed($0, in: scope) } ?? false }
                 steps = steps.dropFirst(run.count - 1)
@@ -47,7 +47,9 @@ extension Compiler {
                 // The origin of a list is that of its elements too, but an object's members have none in common.
                 let keepsOrigin = index.literal?.kind == .number
                 prefix = (
-                    IndexNode(of: base, index: try node(index, in: plain), span: step.span),
+                    IndexNode(
+                        of: base, index: try node(index, in: plain), largeValues: context.monitor.largeValues,
+                        span: step.span),
                     keepsOrigin ? prefix.origin : nil
                 )
             case .descendants(let name):
@@ -69,7 +71,9 @@ extension Compiler {
                 let isCarried = Dependencies.fields(readBy: steps.first)?.allSatisfy {
                     context.carriedFields.contains($0) && !catalog.declarations.mayDefine($0)
                 }
-                if isWorker, isCarried == true, let slot = (base as? FieldsNode)?.ownSlot {
+                if isWorker, isCarried == true, let slot = (base as? FieldsNode)?.ownSlot,
+                    !prefetchers.contains(where: { $0.slot == slot })
+                {
                     prefetchers.append(ReferencePrefetcher(slot: slot, resolver: resolver))
                 }
                 prefix = (
@@ -168,7 +172,8 @@ extension Compiler {
         }
         let watch = FieldWatch(doubt, isWorker: isWorker)
         return (
-            FieldsNode(of: prefix.node, names: names, slot: slot, watch: watch),
+            FieldsNode(
+                of: prefix.node, names: names, slot: slot, watch: watch, largeValues: context.monitor.largeValues),
             prefix.origin.map { names.reduce($0) { $0.appending($1) } }
         )
     }
@@ -189,26 +194,32 @@ extension Compiler {
         catalog.declarations.mayDefine(name) && !scope.defining.contains(name)
     }
 
-    /// Which collection the documents are from may be known only once the first has arrived.
+    /// Which collection the documents are from may be known only once the first has arrived. A worker is made after
+    /// that, and cannot compile later.
     private func compileComputedField(
         _ step: PathStep, name: String, of base: PathNode, origin: Origin?, in scope: Scope
-    ) -> PathNode {
-        var compiled: Node?
-        return MappingNode(of: base) { [self] document, _ in
+    ) throws -> PathNode {
+        let meaning = state(.computedField, at: step.span) {
+            SharedCell<(definition: Expression, documents: Origin)?>()
+        }
+        func findMeaning() throws -> (definition: Expression, documents: Origin)? {
+            guard let field = origin?.appending(name), field.path == [name], field.provenance.isStored,
+                let home = try field.provenance.home()
+            else { return nil }
+            return try catalog.definition(of: name, in: home).map { ($0, Origin(field.provenance)) }
+        }
+        func compileMeaning() throws -> Node? {
+            guard let (definition, documents) = try meaning.content(onWorker: isWorker, fill: findMeaning) else {
+                return compileFields([step], after: (nil, origin), in: scope.unscanned).node
+            }
+            return try compiler(forUseAt: step.span).node(
+                definition, in: Scope(document: documents, repeats: true, defining: scope.defining + [name]))
+        }
+        var compiled = isWorker && meaning.content != nil ? try compileMeaning() : nil
+        return MappingNode(of: base) { [isWorker] document, _ in
             if compiled == nil {
-                let field = origin?.appending(name)
-                let home = try field.flatMap {
-                    $0.path == [name] && $0.provenance.isStored ? try $0.provenance.home() : nil
-                }
-                if let definition = try home.flatMap({ try catalog.definition(of: name, in: $0) }), let field {
-                    compiled = try compiler(forUseAt: step.span).node(
-                        definition,
-                        in: Scope(document: Origin(field.provenance), repeats: true, defining: scope.defining + [name]))
-                } else {
-                    var plain = scope
-                    plain.slots = nil
-                    compiled = compileFields([step], after: (nil, origin), in: plain).node
-                }
+                try requireOrder(onWorker: isWorker)
+                compiled = try compileMeaning()
             }
             if let stored = compiled as? FieldsNode { return try stored.find(Row(document)) }
             return try compiled?.evaluate(Row(document))
@@ -280,6 +291,10 @@ extension Compiler {
         throws -> Dataset
     {
         try placing(span) {
+            if steps.count == 1, let list = try steps.first?.fieldName.flatMap({ try catalog.list($0, in: name) }) {
+                steps.removeFirst()
+                return list
+            }
             var collection = try catalog.collection(named: name)
             while let step = steps.first {
                 // `{}` has no documents, but a path into it means an object.

@@ -91,6 +91,13 @@ final class ReferenceSite {
 
 /// `referrers(C.PATH)`.
 final class Referrers {
+    /// The inner nil where the field holds no reference.
+    typealias Index = (target: Target, key: LookupKey, places: CandidateIndex)?
+
+    /// Filled once the statement's own thread has the index in memory.
+    private let shared: SharedCell<Index>
+    private let isWorker: Bool
+    private var index: CandidateIndex?
     private let field: FieldName
     private let source: Dataset
     /// Of the documents that are referred to.
@@ -105,8 +112,11 @@ final class Referrers {
 
     init(
         _ field: FieldName, source: Dataset, origin: Origin?, doubt: Doubt?, keyDoubt: Doubt?,
+        shared: SharedCell<Index>, isWorker: Bool,
         context: Context
     ) {
+        self.shared = shared
+        self.isWorker = isWorker
         self.keyDoubt = keyDoubt
         self.field = field
         self.source = source
@@ -116,10 +126,16 @@ final class Referrers {
     }
 
     func documents(referringTo row: borrowing Row) throws -> Value {
-        if lookup == nil { lookup = .some(try prepare()) }
+        if lookup == nil, isWorker {
+            let known = try shared.content(onWorker: true) { nil }
+            (lookup, index) = (.some(known.map { ($0.target, $0.key) }), known?.places)
+        } else if lookup == nil {
+            lookup = .some(try prepare())
+            if lookup ?? nil == nil { _ = try shared.content(onWorker: false) { nil } }
+        }
         guard let (target, key) = lookup ?? nil else { return .list([]) }
         guard let own = target.key.value(of: row) ?? row.value.value(at: target.member.map { Bytes($0) }) else {
-            try keyDoubt?.raise(onWorker: false) {
+            try keyDoubt?.raise(onWorker: isWorker) {
                 Diagnostic(
                     "`referrers` needs the document's `\(Names.path(target.member))`, and none has it here",
                     at: field.span, hint: "keep that field in the stages before")
@@ -130,9 +146,13 @@ final class Referrers {
         var documents: [Value] = []
         storedLookups += 1
         if storedLookups > source.table.lookupsWorthAScan { stored = nil }
-        for place in try stored?.places(having: own.asList) ?? source.table.candidateIndex(on: key).places(
-            having: own.asList) ?? []
-        {
+        var places = try stored?.places(having: own.asList)
+        if places == nil, index == nil {
+            let built = try source.table.candidateIndex(on: key)
+            index = try shared.content(onWorker: false) { (target, key, built) }?.places
+        }
+        places = places ?? index?.places(having: own.asList)
+        for place in places ?? [] {
             guard let candidate = try source.table.row(at: place) else { continue }
             let refers = key.containsValue(of: candidate) { reference in
                 own.asList.contains { Equality.loose.holds($0, reference) }

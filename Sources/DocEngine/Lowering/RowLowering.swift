@@ -195,7 +195,8 @@ extension NodeLowering {
         return (
             {
                 FollowOperator(
-                    references, resolver: resolver, depth: steps, startsInTarget: startsInTarget, monitor: monitor,
+                    references, resolver: resolver, depth: steps, startsInTarget: startsInTarget,
+                    table: { site.collection?.table }, monitor: monitor,
                     next: $0)
             }, next
         )

@@ -18,17 +18,21 @@ extension Compiler {
         switch plan.start {
         case .hashed(let join): return try lower(join, in: outer, rows: rows, notes: &notes)
         case .scan(let scan):
-            return try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
+            let start = try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
+            (start.supply as? TableSupply)?.readsPart =
+                plan.setting.isWriting ? nil : PartialReading(of: plan, catalog: catalog)?.run
+            return start
         case .listing(let listing):
             let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }
-            return values(node, from: nil, of: plan, in: outer, rows: rows)
+            return try values(node, from: nil, of: plan, in: outer, rows: rows)
         case .values:
             let (node, origin) = try noting(for: nil, in: &notes) { try compile(source, in: outer) }
-            return values(node, from: origin, of: plan, in: outer, rows: rows)
+            return try values(node, from: origin, of: plan, in: outer, rows: rows)
         }
     }
 
-    private func values(_ node: Node, from origin: Origin?, of plan: Plan, in outer: Scope, rows: Scope) -> LoweredStart
+    private func values(_ node: Node, from origin: Origin?, of plan: Plan, in outer: Scope, rows: Scope) throws
+        -> LoweredStart
     {
         var scope = rows
         scope.document = origin
@@ -38,7 +42,16 @@ extension Compiler {
             scope.document = Origin(
                 Provenance(results: "element of \(source.span.shownText.clipped(to: 40))", of: nil, contains: search))
         }
-        return LoweredStart(supply: ValueSupply(node, monitor: context.monitor), scope: scope)
+        let supply = ValueSupply(
+            node, lookup: try plan.valueLookup.map { try lower($0, in: scope) }, monitor: context.monitor)
+        return LoweredStart(supply: supply, scope: scope)
+    }
+
+    private func lower(_ lookup: Plan.Scan.Lookup, in scope: Scope) throws -> FieldLookup {
+        // The filter has these values too, and says what there is to say of them.
+        var unused = StepNotes()
+        let values = try noting(for: nil, in: &unused) { try node(lookup.values, in: scope) }
+        return FieldLookup(key: LookupKey(path: lookup.path), values: values, isList: lookup.isList)
     }
 
     private func lower(_ scan: Plan.Scan, of source: Expression, in outer: Scope, rows: Scope) throws -> LoweredStart {
@@ -61,13 +74,8 @@ extension Compiler {
             scope.stored = Dependencies(of: source).isEmpty ? home : nil
         }
         scope.slots = supply.slots
-        supply.offersCount = scan.offersCount
-        supply.lookup = try scan.lookup.map { lookup in
-            // The filter has these values too, and says what there is to say of them.
-            var unused = StepNotes()
-            let values = try noting(for: nil, in: &unused) { try node(lookup.values, in: scope) }
-            return TableSupply.Lookup(key: LookupKey(path: lookup.path), values: values, isList: lookup.isList)
-        }
+        (supply.offersCount, supply.offersLast) = (scan.offersCount, scan.offersLast)
+        supply.lookup = try scan.lookup.map { try lower($0, in: scope) }
         return LoweredStart(supply: supply, scope: scope, slots: supply.slots)
     }
 
@@ -84,9 +92,30 @@ extension Compiler {
         let supply = HashedSupply(
             fill: { try start.runner(into: $0)(.none) }, inner: inner, outer: outerSide, test: join.test,
             keeper: RowKeeper(table: scope.wholeDocuments, copier: scope.copier(holding: join.held)),
+            shared: role == .probe ? SharedCell() : state(.hashedRows, at: join.inner.span, make: SharedCell.init),
+            isWorker: isWorker,
             monitor: context.monitor)
+        if !isWorker { supply.lookUp = sourceLookup(for: join) }
         scope.slots = nil
         return LoweredStart(supply: supply, scope: scope, slots: slots)
+    }
+
+    /// The source may have an index already, as it has when a loop comes by for the second time.
+    private func sourceLookup(for join: Plan.HashJoin) -> ((Value) throws -> [Row]?)? {
+        guard join.rows.nodes.isEmpty, join.test == .equals, case .scan(let scan) = join.rows.start,
+            case .collection(let collection) = scan.target, !collection.table.isSingle,
+            let path = join.inner.fieldNames,
+            !path.isEmpty, !path.contains(where: catalog.declarations.mayDefine)
+        else { return nil }
+        var remaining = collection.table.lookupsWorthAScan
+        return { value in
+            guard remaining > 0,
+                case .superset(let places) = try collection.source.offer(
+                    .lookup(LookupKey(path: path), among: [value]) { false }, on: collection.table)
+            else { return nil }
+            remaining -= max(1, places.count)
+            return remaining < 0 ? nil : try places.compactMap(collection.table.row)
+        }
     }
 
     /// The collection that a name, or a path of members in one, stands for; nil for any other expression.

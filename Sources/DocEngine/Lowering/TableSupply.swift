@@ -22,22 +22,18 @@ final class SlotTable {
 
 /// The documents of a collection.
 final class TableSupply: RowSupply {
-    /// A test that is offered to the source: the field has one of some values.
-    struct Lookup {
-        let key: LookupKey
-        let values: Node
-        /// Whether `values` gives a list of them.
-        let isList: Bool
-    }
 
     final class Latest {
         fileprivate(set) var collection: Dataset?
     }
 
     let slots: SlotTable = SlotTable()
-    var lookup: Lookup?
+    var lookup: FieldLookup?
     var offersCount: Bool = false
+    var offersLast: Bool = false
     var parallel: ParallelPlan?
+    /// Does a whole run on just a part of a collection that is one value, or gives false.
+    var readsPart: ((Dataset, Operator) throws -> Bool)?
     /// The collection of the latest run. Doubts look at it once the supply is gone.
     let latest: Latest = Latest()
     private let open: (borrowing Row) throws -> Dataset
@@ -53,6 +49,7 @@ final class TableSupply: RowSupply {
         latest.collection = collection
         let table = collection.table
         guard !table.isSingle else {
+            if try readsPart?(collection, head) == true { return }
             return try table.scan { row in
                 try head.feed(row, monitor: context.monitor)
                 return true
@@ -74,11 +71,10 @@ final class TableSupply: RowSupply {
         try head.finish()
     }
 
-    private func offeredStep(in collection: Dataset) -> SourceStep? {
-        guard !offersCount else { return .count }
-        // If the values cannot be worked out, the scan reports that only where it matters.
-        guard let lookup, let value = try? lookup.values.evaluate(.none), value.isList == lookup.isList,
-            case let values = value.elements ?? [value], !values.contains(where: { $0.isNull || $0.isList })
+    private func offeredStep(in collection: Dataset) throws -> SourceStep? {
+        guard !offersCount, !offersLast else { return offersCount ? .count : .last }
+        guard let lookup, try !lookup.key.path.isEmpty || context.catalog.key(of: collection) == .memberName,
+            let values = lookup.knownValues
         else { return nil }
         return .lookup(lookup.key, among: values) { [context] in try context.catalog.key(of: collection) == lookup.key }
     }

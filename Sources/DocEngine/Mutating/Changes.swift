@@ -6,6 +6,14 @@ import DocSyntax
 extension Mutator {
     func change(_ change: Stage.Change, in reading: Pipeline, stage: Stage) throws -> WriteOutcome {
         try requireStoredDocuments(reading, for: stage)
+        if let outcome = try updateLargeObject(by: stage, in: reading) { return outcome }
+        return try changeRows(by: change, in: reading, stage: stage)
+    }
+
+    /// `holder` is the label of the object whose list the rows are, where the statement goes into that with `each`.
+    func changeRows(by change: Stage.Change, in reading: Pipeline, stage: Stage, holder: String? = nil) throws
+        -> WriteOutcome
+    {
         var (start, rest) = try target(of: reading.source, keying: .byIDUnlessEmpty)
         if reading.stages.isEmpty, change.setsFields, start.table.isKeyed, try start.table.count() == 0 {
             start = try catalog.reopen(start, keying: .never)
@@ -23,10 +31,10 @@ extension Mutator {
         try plan.runner(into: scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor)(.none)
         try transform?.warnOfNearNames()
         let collection = try collector.commit() ?? start
-        let noun = scope.holdsParts ? "element" : "document"
+        let noun = scope.holdsParts || holder != nil ? "element" : "document"
         let unchanged = collector.matchedCount - collector.changedCount
         let summary =
-            "\(transform == nil ? "deleted" : "updated") \(collector.changedCount.counted(noun)) \(transform == nil ? "from" : "in") \(collection.label)"
+            "\(transform == nil ? "deleted" : "updated") \(collector.changedCount.counted(noun)) \(transform == nil ? "from" : "in") \(holder ?? collection.label)"
         return WriteOutcome(
             summary: summary + (unchanged > 0 ? ", \(unchanged.grouped) unchanged" : ""), documents: collector.documents
         )

@@ -52,6 +52,11 @@ final class Shape {
         }
     }
 
+    private func count(_ value: Value, times: Int) {
+        let (position, isNew) = tally.values.insert(value)
+        if isNew { tally.counts.append(times) } else { tally.counts[position] += times }
+    }
+
     private func member(_ name: Bytes) -> Shape {
         if let position = positions[name] { return members[position].shape }
         let (name, shape) = (name.copied(), Shape(tallies: tallies))
@@ -70,8 +75,7 @@ final class Shape {
         if monitor?.isCancelled == true { try monitor?.check() }
         note(kind(of: value))
         if tallies, case let plain = value.unwrapped, !plain.isNull, !plain.isList, !plain.isObject {
-            let (position, isNew) = tally.values.insert(plain)
-            if isNew { tally.counts.append(1) } else { tally.counts[position] += 1 }
+            count(plain, times: 1)
         }
         if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
             example = value.kept()
@@ -113,11 +117,13 @@ final class Shape {
         }
     }
 
-    /// Takes in another shape's values.
+    /// Takes in another shape's values, which came after its own.
     func merge(_ other: Shape) {
         for (kind, count) in other.counts { note(kind, times: count) }
         for (name, shape) in other.members { member(name).merge(shape) }
         if let theirs = other.element { elementShape().merge(theirs) }
+        for (value, times) in zip(other.tally.values.values, other.tally.counts) { count(value, times: times) }
+        if example.isNull || (example.isEmptyContainer && !other.example.isNull) { example = other.example }
         integers.formUnion(other.integers)
         hasHugeNumber = hasHugeNumber || other.hasHugeNumber
         hasLooseDate = hasLooseDate || other.hasLooseDate

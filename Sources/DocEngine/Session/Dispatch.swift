@@ -32,7 +32,10 @@ extension Session {
         case .piped(let word, let piped, let usual):
             let pipeline = try reading(of: word, piped: piped, otherwise: usual, in: statement)
             try runPipeline(pipeline, of: Statement(kind: .pipeline(pipeline), span: statement.span))
-        case .bind(let name, let pipeline): variables[name] = try keepResult(of: pipeline, in: statement)
+        case .bind(let name, let pipeline):
+            if try !append(pipeline.expression, to: name, in: statement) {
+                variables[name] = try keepResult(of: pipeline, in: statement)
+            }
         case .print(let expression):
             let value = try perform(statement, doubtsAreFatal: false) { try $0.value(of: expression) }
             try host.write(Bytes(joining: [value.plainText, Bytes("\n")]))
@@ -81,7 +84,12 @@ extension Session {
 
     private func loop(_ name: String, over list: Variable, body: [Statement]) throws {
         let earlier = variables[name]
-        defer { variables[name] = earlier }
+        loopDepth += 1
+        defer {
+            variables[name] = earlier
+            loopDepth -= 1
+            if loopDepth == 0 { monitor.largeValues.removeAll() }
+        }
         for element in list.value.asList {
             variables[name] = Variable(value: element, origin: list.origin, shortfalls: list.shortfalls)
             try execute(body, restingOn: list.shortfalls)

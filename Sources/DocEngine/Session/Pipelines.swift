@@ -48,6 +48,27 @@ extension Session {
         }
     }
 
+    /// `let $a = $a + LIST` adds to the list where it is, as a loop would otherwise copy it at every turn.
+    /// False, with nothing done, for any other statement.
+    package func append(_ expression: Expression, to name: String, in statement: Statement) throws -> Bool {
+        guard case .arithmetic(let first, let rest) = expression.kind, case .variable(name) = first.kind,
+            rest.count == 1,
+            rest[0].operation == .add, case .list = variables[name]?.value
+        else { return false }
+        let added = try perform(statement) { compiler in
+            compiler.context.inherit(variables[name]?.shortfalls ?? [])
+            return try compiler.value(of: rest[0].operand)
+        }
+        guard let elements = added.elements,
+            let earlier = try variables[name]?.size ?? variables[name]?.value.requireWithinLimits()
+        else { return false }
+        let size = try added.requireWithinLimits(besides: earlier)
+        var list = variables.removeValue(forKey: name)?.value.elements ?? []
+        list += elements
+        variables[name] = Variable(value: .list(list), shortfalls: latestShortfalls, size: size)
+        return true
+    }
+
     /// `take` gets the affected documents before anything is saved, and may still refuse.
     package func runEffect<Result>(
         of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool, take: (Value) throws -> Result

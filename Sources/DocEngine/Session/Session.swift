@@ -16,6 +16,7 @@ package final class Session {
     package var mayCreateLoadedFiles: Bool = true
     /// The scripts that `run` is inside of.
     var runDepth: Int = 0
+    var loopDepth: Int = 0
     /// The warnings of the current statement, which a loop does not repeat.
     package var reported: Set<String> = []
     /// Of the replies that the heads of the enclosing `if` and `for` rested on.
@@ -89,6 +90,7 @@ package final class Session {
     /// Runs a statement at the top of a script. Inside a transaction, a failure takes back just this statement.
     package func run(_ statement: Statement) throws {
         reported = []
+
         try transactions.guarding { try execute(statement) }
     }
 
@@ -118,7 +120,10 @@ package final class Session {
                 let context = Context(
                     catalog: catalog, variables: variables, expressions: statement.expressions,
                     checksWholeFiles: writes || transactions.isOpen)
-                defer { context.close() }
+                defer {
+                    context.close()
+                    if loopDepth == 0 { monitor.largeValues.removeAll() }
+                }
                 context.forgetShortfalls()
                 context.inherit(enclosingShortfalls)
                 let outcome = Swift.Result { try body(Compiler(context)) }

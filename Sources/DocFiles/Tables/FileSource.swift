@@ -19,12 +19,25 @@ extension WorkingFile: DataSource {
         try topOutline()?.placeholders.prefix(50).filter(\.value.isObject).map(\.name.string) ?? []
     }
 
-    package func hasMember(named name: String) throws -> Bool {
-        try topOutline()?.member(named: Bytes(name)) != nil
+    /// The member at its top that a collection's name stands for.
+    package func memberName(for name: String) throws -> String? {
+        try topOutline().flatMap { try $0.member(named: Bytes(name)) != nil ? name : $0.list(spelled: name) }
     }
 
     package func table(at path: [String], keying: Keying) throws -> (any Table)? {
         try state().table(at: path, keying: keying)
+    }
+
+    /// Those of some members that the object at a path has; nil if there is no object.
+    package func members(_ names: [String], ofObjectAt path: [String]) throws -> Members? {
+        let state = try state().flatten()
+        guard let outline = try state.outline(at: path) else { return nil }
+        return Members(
+            try names.compactMap { name in
+                try outline.member(named: Bytes(name)).map {
+                    (Bytes(name), Value(token: try state.text.content.bytes($0.range)))
+                }
+            })
     }
 
     /// An object's members, each with an empty value of its kind, for one that is too large to read for a glance.
@@ -35,6 +48,7 @@ extension WorkingFile: DataSource {
     package func offer(_ step: SourceStep, on table: any Table) throws -> SourceAnswer {
         switch step {
         case .count: return (table as? FileTable)?.summary == nil ? .refused : .exact(.integer(try table.count()))
+        case .last: return (table as? FileTable)?.lastPlace.map { .superset([$0]) } ?? .refused
         case .lookup(let key, let values, let isKey):
             guard let index = try bestIndex(on: key, of: table, isKey: isKey),
                 let places = try index.places(having: values)

@@ -26,6 +26,8 @@ package final class FileState {
     private let monitor: Monitor
     private var knownRoot: Root?
     private var tables: [TableName: FileTable] = [:]
+    /// Those that have been about to change. A file may have thousands of others.
+    private var touched: [FileTable] = []
     /// This state with its tables' changes spliced in, until the next change.
     var flattened: FileState?
 
@@ -37,17 +39,20 @@ package final class FileState {
         self.monitor = monitor
     }
 
-    var hasChanges: Bool { tables.values.contains { $0.isDirty } }
+    var hasChanges: Bool { touched.contains { $0.isDirty } }
 
     var onlyAppends: Bool {
         editsOnlyAppend
-            && tables.values.allSatisfy { table in
+            && touched.allSatisfy { table in
                 if case .sequence = table.shape { table.changes.isEmpty } else { !table.isDirty }
             }
     }
 
-    func owns(_ table: FileTable) -> Bool {
-        tables.values.contains { $0 === table }
+    /// Call before a table changes. False if it is not one of this state's.
+    func touch(_ table: FileTable) -> Bool {
+        guard tables[TableName(path: table.path, isKeyed: table.isKeyed)] === table else { return false }
+        if !touched.contains(where: { $0 === table }) { touched.append(table) }
+        return true
     }
 
     func replacingText(with edits: SplicedContent) -> FileState {
@@ -60,7 +65,7 @@ package final class FileState {
     func flatten() throws -> FileState {
         guard hasChanges else { return self }
         if let flattened { return flattened }
-        let splices = try tables.values.filter(\.isDirty).flatMap { try $0.splices() }
+        let splices = try touched.filter(\.isDirty).flatMap { try $0.splices() }
         let state = replacingText(with: (edits ?? SplicedContent(unchanged: text.content)).applying(splices))
         state.editsOnlyAppend = onlyAppends
         flattened = state
@@ -69,7 +74,7 @@ package final class FileState {
 
     /// The state in which the shape at a path can be told: a change to a single value may hide it.
     package func settled(at path: [String], keying: Keying) throws -> FileState {
-        for table in tables.values where table.isDirty && path.starts(with: table.path) {
+        for table in touched where table.isDirty && path.starts(with: table.path) {
             guard case .single(let extent) = table.shape else { continue }
             guard path == table.path, keying != .always,
                 let value = try table.row(at: Place(ordinal: 0, extent: extent))?.value,
@@ -81,7 +86,7 @@ package final class FileState {
 
     /// The state in which the members of the top object can be told.
     package func settled() throws -> FileState {
-        for table in tables.values where table.isDirty && table.isSingle && table.path.count <= 1 {
+        for table in touched where table.isDirty && table.isSingle && table.path.count <= 1 {
             guard !table.path.isEmpty, try settled(at: table.path, keying: .never) === self else {
                 return try flatten()
             }
@@ -154,10 +159,10 @@ package final class FileState {
     package func table(at path: [String], keying: Keying) throws -> FileTable? {
         let base = try settled(at: path, keying: keying)
         guard let table = try base.ownTable(at: path, keying: keying) else {
-            let mayHaveAppeared = base.tables.values.contains { $0.isDirty && path.starts(with: $0.path) }
+            let mayHaveAppeared = base.touched.contains { $0.isDirty && path.starts(with: $0.path) }
             return mayHaveAppeared ? try base.flatten().ownTable(at: path, keying: keying) : nil
         }
-        let isOverlapped = base.tables.values.contains { other in
+        let isOverlapped = base.touched.contains { other in
             other !== table && other.isDirty && (other.path.starts(with: path) || path.starts(with: other.path))
         }
         return isOverlapped ? try base.flatten().ownTable(at: path, keying: keying) : table

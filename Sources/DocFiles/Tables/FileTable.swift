@@ -47,6 +47,8 @@ package final class FileTable: Table {
     package let lookups: Lookups = Lookups()
     private var appender: EntryAppender?
     private var documentLayout: Layout?
+    /// How many of the first documents are known to be deleted, and where the last stored one of those ends.
+    private var deletedStart: (count: Int, lead: Int?) = (0, nil)
 
     init(text: JSONText, path: [String], shape: Shape, surroundings: Layout, monitor: Monitor) {
         self.text = text
@@ -95,6 +97,22 @@ package final class FileTable: Table {
         try summarize().count + appended.count - deletedCount - (overridden?.values.reduce(0) { $0 + $1.count } ?? 0)
     }
 
+    /// Nil where only a scan can tell.
+    var lastPlace: Place? {
+        guard let summary, !isKeyed else { return nil }
+        if let last = appended.last { return last.map { _ in Place(ordinal: summary.count + appended.count - 1) } }
+        return summary.last.flatMap {
+            isDeleted(summary.count - 1) ? nil : Place(ordinal: summary.count - 1, extent: $0)
+        }
+    }
+
+    private func isDeleted(_ ordinal: Int) -> Bool {
+        guard let index = summary.map({ ordinal - $0.count }), index >= 0 else {
+            return changes[ordinal].map { $0.splice == nil } ?? false
+        }
+        return index < appended.count && appended[index] == nil
+    }
+
     // MARK: Scanning
 
     package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
@@ -103,17 +121,22 @@ package final class FileTable: Table {
             _ = try row(at: Place(ordinal: 0, extent: extent)).map { try visit($0) }
             return
         }
-        if let container {
+        // A queue is emptied from its start, and need not pass over the same documents each time.
+        while isDeleted(deletedStart.count) {
+            deletedStart = (deletedStart.count + 1, changes[deletedStart.count]?.extent.end ?? deletedStart.lead)
+        }
+        if let container, deletedStart.count == 0 || deletedStart.count < summary?.count ?? 0 {
             if isKeyed, overridden == nil { overridden = try findOverridden(in: container) }
             let pass = try TableScan.run(
-                container, in: text, fields: fields, parallel: parallel, monitor: monitor,
+                container, in: text, after: deletedStart.lead.map { (deletedStart.count, $0) }, fields: fields,
+                parallel: parallel, monitor: monitor,
                 overlay: changes.isEmpty && !isKeyed ? nil : overlay, visit: visit)
-            summary = pass.summary ?? summary
+            summary = summary ?? pass.summary
             guard !pass.isStopped else { return }
         }
         let stored = summary ?? Summary(count: 0, last: nil)
         summary = stored
-        for index in appended.indices {
+        for index in appended.indices.dropFirst(max(0, deletedStart.count - stored.count)) {
             if let row = try row(at: Place(ordinal: stored.count + index)), try !visit(row) { return }
         }
     }
@@ -131,19 +154,28 @@ package final class FileTable: Table {
     }
 
     private func findOverridden(in container: Container) throws -> [Bytes: [Extent]] {
-        var latest: [Bytes: Extent] = [:]
-        var overridden: [Bytes: [Extent]] = [:]
+        var hashes: [UInt64] = []
+        try forEachName(in: container) { name, _ in hashes.append(name.stableHash) }
+        hashes.sort()
+        let repeated = Set(zip(hashes, hashes.dropFirst()).lazy.filter(==).map(\.0))
+        guard !repeated.isEmpty else { return [:] }
+        var (latest, overridden): ([Bytes: Extent], [Bytes: [Extent]]) = ([:], [:])
+        try forEachName(in: container) { borrowed, extent in
+            guard repeated.contains(borrowed.stableHash), case let name = borrowed.kept(),
+                let earlier = latest.updateValue(extent, forKey: name)
+            else { return }
+            overridden[name, default: []].append(earlier)
+        }
+        return overridden
+    }
+
+    private func forEachName(in container: Container, _ visit: (Bytes, Extent) -> Void) throws {
         let chunk = Chunk(text: text, container: container)
         var lead = container.start
         while true {
             try chunk.read(from: lead, until: lead + Chunk.size)
-            for extent in chunk.extents {
-                let name = chunk.name(of: extent).kept()
-                if let earlier = latest.updateValue(extent, forKey: name) {
-                    overridden[name, default: []].append(earlier)
-                }
-            }
-            if case .closed = chunk.ending { return overridden }
+            for extent in chunk.extents { visit(chunk.name(of: extent), extent) }
+            if case .closed = chunk.ending { return }
             lead = chunk.next
             try monitor.check()
         }
@@ -236,6 +268,7 @@ package final class FileTable: Table {
         lookups.noteChange(to: nil)
         return { [self] in
             deletedCount -= 1
+            deletedStart = (0, nil)
             reversal()
         }
     }

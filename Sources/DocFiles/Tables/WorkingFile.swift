@@ -99,8 +99,8 @@ package final class WorkingFile {
     func prepareToChange(_ table: FileTable) throws -> FileTable.Reversal? {
         let state = try state()
         defer { state.flattened = nil }
-        if state.owns(table) { return { state.flattened = nil } }
-        guard let flattened = state.flattened, flattened.owns(table) else {
+        if state.touch(table) { return { state.flattened = nil } }
+        guard let flattened = state.flattened, flattened.touch(table) else {
             throw Diagnostic("one statement cannot change two overlapping parts of \(name)")
         }
         current = flattened

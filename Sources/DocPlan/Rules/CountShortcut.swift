@@ -1,11 +1,14 @@
 import DocCore
 
 extension Plan {
-    /// A count of all the documents is offered to the source, which may know it.
+    /// The count of all the documents, or the last of them, is offered to the source, which may know it.
     mutating func offerCount() {
-        guard case .scan(var scan) = start, case .aggregate(.count, let keys) = nodes.first?.stage.kind, keys.isEmpty
-        else { return }
-        scan.offersCount = true
+        guard case .scan(var scan) = start else { return }
+        switch nodes.first?.stage.kind {
+        case .aggregate(.count, let keys): scan.offersCount = keys.isEmpty
+        case .slice(.last): scan.offersLast = true
+        default: break
+        }
         start = .scan(scan)
     }
 }

@@ -10,6 +10,7 @@ package enum Rule: CaseIterable, Sendable {
             join.rows = apply(to: join.rows)
             plan.start = .hashed(join)
         }
+        plan.rules.append(self)
         switch self {
         case .hashSubquery: plan.hashSubquery()
         case .useIndex: plan.useIndex()

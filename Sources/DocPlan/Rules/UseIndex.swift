@@ -4,14 +4,20 @@ import DocSyntax
 extension Plan {
     /// A test of a stored field against values that are known before the scan is offered to the source.
     mutating func useIndex() {
-        guard case .scan(var scan) = start else { return }
+
         for (comparison, left, right) in leadingTests(from: 0) where comparison == .equal || comparison == .in {
-            let (field, values) = comparison == .equal && left.fieldNames == nil ? (right, left) : (left, right)
-            guard let path = field.fieldNames, let first = path.first, !setting.mayBeComputed(first),
-                Dependencies(of: values).isEmpty
+            let (field, values) = comparison == .equal && Dependencies(of: left).isEmpty ? (right, left) : (left, right)
+            guard let path = field.functionTraits.contains(.givesKey) ? [] : field.fieldNames, !field.isThis,
+                path.first.map(setting.mayBeComputed) != true, Dependencies(of: values).isEmpty
             else { continue }
-            scan.lookup = Scan.Lookup(path: path, values: values, isList: comparison == .in)
-            start = .scan(scan)
+            let lookup = Scan.Lookup(path: path, values: values, isList: comparison == .in)
+            switch start {
+            case .scan(var scan):
+                scan.lookup = lookup
+                start = .scan(scan)
+            case .values: valueLookup = path.isEmpty ? nil : lookup
+            case .listing, .hashed: break
+            }
             return
         }
     }

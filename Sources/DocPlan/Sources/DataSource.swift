@@ -61,6 +61,7 @@ package enum SourceStep {
     /// is the collection's own key.
     case lookup(LookupKey, among: [Value], isKey: () throws -> Bool)
     case count
+    case last
 }
 
 package enum SourceAnswer {

@@ -1,0 +1,50 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// Reads only as much of one large object as a plan looks at.
+struct PartialReading {
+    /// Below this size, reading it all is as quick.
+    static let leastSize: Int = 64 << 10
+
+    private let fields: [String]
+    private let catalog: Catalog
+
+    init?(of plan: Plan, catalog: Catalog) {
+        guard let read = Dependencies.fields(readBy: plan.stages(after: -1)),
+            !read.contains(where: catalog.declarations.mayDefine)
+        else { return nil }
+        // An error names a document by its key.
+        fields = read.union(["id", "_id"]).sorted()
+        self.catalog = catalog
+    }
+
+    func run(_ collection: Dataset, into head: Operator) throws -> Bool {
+        guard let members = try catalog.members(fields, ofLarge: collection) else { return false }
+        try head.feed(Row(.object(members), place: Place(ordinal: 0)))
+        return true
+    }
+}
+
+extension Catalog {
+    /// Those of some members that it has. Nil unless it is one large object in a file.
+    package func members(_ names: [String], ofLarge collection: Dataset) throws -> Members? {
+        guard collection.table.isSingle, collection.table.byteCount >= PartialReading.leastSize,
+            !collection.table.isDirty,
+            let file = try storeFile(at: collection.address.location)
+        else { return nil }
+        return try file.members(names, ofObjectAt: collection.table.path)
+    }
+
+    /// The list that is a member of a named object. That object is not opened, which after a change to the list would
+    /// mean reading all of it again.
+    package func list(_ member: String, in name: String) throws -> Dataset? {
+        guard let address = try address(of: name), address.path.isEmpty, address.keying != .always,
+            !declarations.mayDefine(member),
+            let file = try storeFile(at: address.location), file.exists, case let lists = try file.listNames(),
+            lists.contains(member),
+            !address.memberNames.contains(where: lists.contains)
+        else { return nil }
+        return try open(Address(location: address.location, path: [member], keying: .never), name: name + "." + member)
+    }
+}
