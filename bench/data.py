@@ -54,7 +54,7 @@ class Maker:
 
 
 def make(folder: Path, count: int) -> None:
-    """Writes members.json (indented), few.json (its first hundred) and loans.jsonl (ten for each member)."""
+    """Writes members.json (indented), few.json (its first hundred), shelves.jsonl and loans.jsonl (ten a member)."""
     maker = Maker(count)
     folder.mkdir(parents=True, exist_ok=True)
     for name, size in (("members.json", count), ("few.json", min(count, 100))):
@@ -63,6 +63,8 @@ def make(folder: Path, count: int) -> None:
                 document = json.dumps(maker.member(number), indent=4, ensure_ascii=False)
                 file.write((",\n" if number else "[\n") + textwrap.indent(document, "    "))
             file.write("\n]\n")
+    shelves = ({"shelf": number, "room": maker.words[number % 40]} for number in range(700))
+    (folder / "shelves.jsonl").write_text("".join(json.dumps(shelf) + "\n" for shelf in shelves))
     with open(folder / "loans.part", "w", encoding="utf-8") as file:
         file.writelines(json.dumps(maker.loan(number), separators=(",", ":")) + "\n" for number in range(count * 10))
     (folder / "loans.part").rename(folder / "loans.jsonl")

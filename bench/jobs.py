@@ -11,6 +11,8 @@ class Job:
     # The arguments for both jaq and jq.
     jq: list[str] = field(default_factory=list)
     sqlite3: str | None = None
+    # For DuckDB, ClickHouse and Polars alike, on the tables `loans` and `shelves`.
+    sql: str | None = None
 
 
 AGES = "(reduce $members[0][] as $m ({}; .[$m.id] = $m.age)) as $ages | "
@@ -37,12 +39,12 @@ JOBS = [
     Job(
         "group",
         "loans max fee by branch sort branch",
-        "SELECT branch, max(fee) AS max FROM 'loans.jsonl' GROUP BY branch ORDER BY branch",
+        sql="SELECT branch, max(fee) AS max FROM loans GROUP BY branch ORDER BY branch",
     ),
     Job(
         "top",
         "loans sort fee desc, id limit 10 select id, fee",
-        "SELECT id, fee FROM 'loans.jsonl' ORDER BY fee DESC, id LIMIT 10",
+        sql="SELECT id, fee FROM loans ORDER BY fee DESC, id LIMIT 10",
     ),
     Job(
         "join",
@@ -61,9 +63,44 @@ JOBS = [
     Job(
         "wide group",
         "loans count by memberId max count",
-        "SELECT max(n) FROM (SELECT count(*) AS n FROM 'loans.jsonl' GROUP BY memberId)",
+        sql="SELECT max(n) AS n FROM (SELECT memberId, count(*) AS n FROM loans GROUP BY memberId) AS t",
     ),
-    Job("sort all", "loans sort fee, id get id", "SELECT id FROM 'loans.jsonl' ORDER BY fee, id"),
+    Job("sort all", "loans sort fee, id get id", sql="SELECT id FROM loans ORDER BY fee, id"),
+    Job(
+        "spread",
+        "loans summarize middle: median(fee), spread: stddev(fee) by branch sort branch",
+        sql="SELECT branch, median(fee) AS middle, stddev_samp(fee) AS spread FROM loans"
+        " GROUP BY branch ORDER BY branch",
+    ),
+    Job(
+        "many groups",
+        "loans summarize n: count(), total: sum(fee) by memberId, branch sort memberId, branch",
+        sql="SELECT memberId, branch, count(*) AS n, sum(fee) AS total FROM loans"
+        " GROUP BY memberId, branch ORDER BY memberId, branch",
+    ),
+    Job(
+        "best of each",
+        "loans sort fee desc limit 2 by memberId sum fee",
+        sql="SELECT sum(fee) AS total FROM"
+        " (SELECT fee, row_number() OVER (PARTITION BY memberId ORDER BY fee DESC) AS n FROM loans) AS t WHERE n <= 2",
+    ),
+    Job(
+        "running total",
+        "loans window total: running(sum(fee)) by memberId max total",
+        sql="SELECT max(total) AS top FROM"
+        " (SELECT sum(fee) OVER (PARTITION BY memberId ORDER BY id) AS total FROM loans) AS t",
+    ),
+    Job(
+        "hash join",
+        "loans join shelves on item.shelf == shelves.shelf sum fee by shelves.room sort room",
+        sql="SELECT room, sum(fee) AS total FROM (SELECT fee, l.item.shelf AS shelf FROM loans AS l) AS t"
+        " JOIN shelves ON t.shelf = shelves.shelf GROUP BY room ORDER BY room",
+    ),
+    Job(
+        "project",
+        "loans where fee > 100 select id, branch, doubled: fee * 2",
+        sql="SELECT id, branch, fee * 2 AS doubled FROM loans WHERE fee > 100",
+    ),
     Job(
         "subquery",
         "members where (@loans where memberId == ^.id count) > 20 count",
@@ -78,6 +115,11 @@ JOBS = [
     ),
     Job("lookup", "loans where id == 777", sqlite3="SELECT document FROM loans WHERE id = 777"),
 ]
+
+SPILLS = {
+    "sort": "many sort fee, memberId",
+    "group": "many summarize n: count(), total: sum(fee) by id, memberId",
+}
 
 EDIT = 'copy where email startswith "reader50@" update age += 1'
 JQ_EDIT = 'map(if .email | startswith("reader50@") then .age += 1 else . end)'

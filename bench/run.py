@@ -1,10 +1,12 @@
 """Times docshell beside its peers, checks that their answers agree, and prints Markdown tables.
 
-A peer that is not on the path is left out. docs/performance.md describes the method.
+A peer that is not installed is left out. docs/performance.md describes the method.
 """
 
 import argparse
 import hashlib
+import importlib.metadata
+import importlib.util
 import json
 import os
 import shlex
@@ -19,10 +21,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import data
-from jobs import EDIT, JOBS, JQ_EDIT, Job
+from jobs import EDIT, JOBS, JQ_EDIT, SPILLS, Job
+from library_peer import TABLES
 
 PROJECT = Path(__file__).resolve().parents[1]
-PEERS = ["duckdb", "jaq", "jq", "sqlite3"]
+LIBRARIES = ["chdb", "polars"]
+PEERS = ["duckdb", *LIBRARIES, "jaq", "jq", "sqlite3"]
 
 
 @dataclass
@@ -35,16 +39,20 @@ class Measure:
         return f"{self.seconds * 1000:,.{1 if self.seconds < 0.01 else 0}f} ms, {self.megabytes:,} MB"
 
 
-def digest_of_values(path: Path) -> str:
-    """Of the lines' values, with a row of one column standing for that column."""
-    digest = hashlib.sha256()
+def digest_of_values(path: Path, counts_order: bool = True) -> str:
+    """Of each line's values without their names, and of numbers to ten digits, as the peers add in binary."""
+    rows = []
     with open(path, encoding="utf-8") as lines:
         for line in lines:
-            value = json.loads(line, parse_int=float)
-            if isinstance(value, dict) and len(value) == 1:
-                (value,) = value.values()
-            digest.update(json.dumps(value).encode())
-    return digest.hexdigest()
+            value = json.loads(line, parse_int=float, parse_float=lambda text: float(f"{float(text):.10g}"))
+            rows.append(json.dumps(list(value.values()) if isinstance(value, dict) else [value]))
+    return hashlib.sha256("".join(rows if counts_order else sorted(rows)).encode()).hexdigest()
+
+
+def version_of(peer: str) -> str | None:
+    if peer in LIBRARIES:
+        return importlib.metadata.version(peer) if importlib.util.find_spec(peer) else None
+    return subprocess.getoutput(f"{peer} --version")[:40] if shutil.which(peer) else None
 
 
 def row(*cells: object) -> None:
@@ -73,16 +81,32 @@ class Bench:
             subprocess.run(command, cwd=self.folder, env=self.environment, stdout=output, check=True)
             return time.perf_counter() - start
 
-    def measure(self, command: list[str], edited: str | None = None) -> Measure:
-        self.run(["time", "--format=%M", "--output=peak", *command])
-        answer = digest_of_values(self.folder / "output")
+    def run_for_peak(self, command: list[str]) -> tuple[float, int]:
+        seconds = self.run(["time", "--format=%M", "--output=peak", *command])
+        return seconds, int((self.folder / "peak").read_text()) // 1024
+
+    def measure_library(self, name: str, sql: str) -> Measure | None:
+        """None where the library cannot say it."""
+        command = [sys.executable, str(PROJECT / "bench/library_peer.py"), name, sql]
+        times = []
+        try:
+            for _ in range(self.runs):
+                _, peak = self.run_for_peak(command)
+                times.append(float((self.folder / "output").read_text()))
+        except subprocess.CalledProcessError:
+            return None
+        return Measure(statistics.median(times), peak, digest_of_values(self.folder / "result", "ORDER BY" in sql))
+
+    def measure(self, command: list[str], edited: str | None = None, counts_order: bool = True) -> Measure:
+        _, peak = self.run_for_peak(command)
+        answer = digest_of_values(self.folder / "output", counts_order)
         if edited:
             with open(self.folder / edited, "rb") as file:
                 answer = hashlib.file_digest(file, "sha256").hexdigest()
         times = [self.run(command) for _ in range(self.runs)]
         while sum(times) < 1:
             times.append(self.run(command))
-        return Measure(statistics.median(times), int((self.folder / "peak").read_text()) // 1024, answer)
+        return Measure(statistics.median(times), peak, answer)
 
     def report(self, name: str, ours: Measure, theirs: dict[str, Measure]) -> None:
         self.disagreements += [f"{name}: {peer}" for peer, result in theirs.items() if result.answer != ours.answer]
@@ -91,16 +115,24 @@ class Bench:
         row(name, ours, *[theirs.get(peer, "") for peer in self.peers], ratio)
 
     def query(self, job: Job) -> None:
+        views = ", ".join(f"{table} AS (FROM '{table}.jsonl')" for table in TABLES if table in (job.sql or ""))
+        sql = job.duckdb or (job.sql and f"WITH {views} {job.sql}")
         commands = {
-            "duckdb": job.duckdb and ["duckdb", "-jsonlines", "-c", job.duckdb],
+            "duckdb": sql and ["duckdb", "-jsonlines", "-c", sql],
             "jaq": job.jq and ["jaq", "-c", *job.jq],
             "jq": job.jq and ["jq", "-c", *job.jq],
             "sqlite3": job.sqlite3 and ["sqlite3", "loans.sqlite", job.sqlite3],
         }
         if job.sqlite3:
             self.build_indexes()
-        ours = self.measure(self.docshell(job.docshell))
-        theirs = {peer: self.measure(command) for peer in self.peers if (command := commands[peer])}
+        counts_order = job.sql is None or "ORDER BY" in job.sql
+        ours = self.measure(self.docshell(job.docshell), counts_order=counts_order)
+        theirs = {}
+        for peer in self.peers:
+            if command := commands.get(peer):
+                theirs[peer] = self.measure(command, counts_order=counts_order)
+            elif peer in LIBRARIES and job.sql and (result := self.measure_library(peer, job.sql)):
+                theirs[peer] = result
         self.report(job.name, ours, theirs)
         shutil.rmtree(self.folder / "own", ignore_errors=True)
 
@@ -145,6 +177,18 @@ class Bench:
             row(name, f"{count:,}", cells[0], f"{count * 10:,}", cells[1], f"{times[1] / times[0]:.1f}")
         (self.folder / "t.json").unlink()
 
+    def spill(self) -> None:
+        """Thirteen copies of the loans, each with ids of its own."""
+        copies = "for $n in range(0, 12) { loans with id: id * 13 + $n }"
+        self.run(self.docshell(copies))
+        many = (self.folder / "output").rename(self.folder / "many.jsonl")
+        heading("With `--memory 256MB`", "File", "Time and memory")
+        for name, statements in SPILLS.items():
+            seconds, peak = self.run_for_peak([*self.docshell(statements), "--memory", "256MB"])
+            row(name, f"{many.stat().st_size / 1e9:.1f} GB", Measure(seconds, peak, ""))
+        many.unlink()
+        (self.folder / "output").unlink()
+
     def scanner(self) -> None:
         program = str(self.folder / "validate")
         subprocess.run(
@@ -163,7 +207,7 @@ class Bench:
 
 
 def main() -> int:
-    names = [job.name for job in JOBS] + ["edit", "inserts", "scanner"]
+    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
@@ -173,19 +217,19 @@ def main() -> int:
     options = parser.parse_args()
 
     folder = PROJECT / f".build/bench/{options.members}"
-    if not (folder / "loans.jsonl").exists():
+    if not all((folder / f"{table}.jsonl").exists() for table in TABLES):
         data.make(folder, options.members)
-    peers = [peer for peer in options.peers if shutil.which(peer)]
-    for peer in options.peers:
-        version = subprocess.getoutput(f"{peer} --version")[:40] if peer in peers else "not on the path, so left out"
-        print(f"{peer}: {version}")
+    versions = {peer: version_of(peer) for peer in options.peers}
+    for peer, version in versions.items():
+        print(f"{peer}: {version or 'not installed, so left out'}")
+    peers = [peer for peer, version in versions.items() if version]
 
     bench = Bench(folder, options.binary, peers, options.runs)
     heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
     for job in JOBS:
         if job.name in options.only:
             bench.query(job)
-    for part in (bench.edit, bench.inserts, bench.scanner):
+    for part in (bench.edit, bench.inserts, bench.spill, bench.scanner):
         if part.__name__ in options.only:
             part()
     for disagreement in bench.disagreements:

@@ -60,8 +60,27 @@ struct RuleTests {
             try changes(by: .keepTop, in: "users sort age get name skip 1 limit 2") == [
                 "sorts, holding only the documents that `limit` can reach, on every core"
             ])
+        #expect(
+            try changes(by: .keepTop, in: "users sort age limit 2 by isActive") == [
+                "sorts the documents that may be among the first of their groups, on every core"
+            ])
         for text in ["users sort age where isActive limit 2", "users sort age skip 1", "users sort age last"] {
             #expect(try changes(by: .keepTop, in: text) == [])
+        }
+    }
+
+    @Test func foldGroups() throws {
+        for text in ["select age, n: sum(items.a.b) / count", "where max(items.a) > 1 get count(distinct(items.a))"] {
+            #expect(
+                try changes(by: .foldGroups, in: "users group age " + text) == [
+                    "groups, totalling `items` without keeping them, on every core"
+                ])
+        }
+        for text in [
+            "select n: sum(items.a), items", "get sum(items.a * 2)", "sort count get sum(items.a)",
+            "get [sum(items.a), this]",
+        ] {
+            #expect(try changes(by: .foldGroups, in: "users group age " + text) == [])
         }
     }
 
@@ -100,7 +119,10 @@ struct RuleTests {
 
     @Test(arguments: [
         ("users where age > max(@users.age) get name count", 3), ("users where position() > 1 count", 0),
-        ("users get name where this == env(this) count", 1), ("users where (@posts where id == ^.age) count", 0),
+        ("users get name where this == env(this) count", 1), ("users where (@posts where id == ^.age) count", 2),
+        ("users where (@posts where id > ^.age) count", 0),
+        ("users follow friends count", 1), ("users where referrers(users.friends) describe", 2),
+        ("users count by age select count limit 1", 2),
         ("users where (friends where name == ^.name) limit 1 count", 1), ("users.age count", 0),
     ])
     func whatRunsOnEveryCoreFollowsFromThePlan(text: String, stepCount: Int) throws {

@@ -21,6 +21,7 @@ EVENTS = [
 AGES = {user["id"]: user["age"] for user in USERS}
 COUNTS = Counter(event["userId"] for event in EVENTS)
 BY_AMOUNT = sorted(EVENTS, key=lambda event: -event["amount"])
+BEST = {event["userId"]: event for event in reversed(BY_AMOUNT)}
 
 ANSWERS = {
     "events sort amount desc get id": [event["id"] for event in BY_AMOUNT],
@@ -35,6 +36,11 @@ ANSWERS = {
         e["id"] for e in EVENTS if any(AGES.get(user["id"], 0) > 80 for user in e["seen"])
     ],
     "users get (@events where userId == ^.id count)": [COUNTS[user["id"]] for user in USERS],
+    "events sort amount desc limit 1 by userId get id": [e["id"] for e in BY_AMOUNT if BEST[e["userId"]] is e],
+    "events join users on userId == users.id get users.age": [AGES[e["userId"]] for e in EVENTS if e["userId"] in AGES],
+    "events follow userId get id": [user for user in COUNTS if user in AGES],
+    "define events.twice = amount * 2; events get twice": [event["amount"] * 2 for event in EVENTS],
+    'events describe where field == "userId" get [present, `distinct`]': [[len(EVENTS), len(COUNTS)]],
     "users get count(referrers(events.userId))": [COUNTS[user["id"]] for user in USERS],
 }
 

@@ -69,7 +69,7 @@ package struct GroupEntry: BitwiseCopyable {
 /// The entries of some rows, in their order.
 package final class GroupBatch {
     package let bytes: ByteBuffer = ByteBuffer()
-    var offsets: FlatArray<Int> = FlatArray()
+    package var offsets: FlatArray<Int> = FlatArray()
     var pins: [AnyObject] = []
     /// Rows that need no entry, as they are only counted and have no key.
     var bareCount: Int = 0
@@ -126,7 +126,7 @@ final class GroupEntryWriter {
         }
         let start = begin()
         for index in 0..<keys.count {
-            try keys.with(index) { try KeyText.append($0, of: row, to: bytes) { noteSpelling($0, ofKey: index) } }
+            try KeyText.append(index, among: keys, of: row, to: bytes) { noteSpelling($0, ofKey: index) }
         }
         let keyEnd = bytes.count
         if spellings.count > 0 {
@@ -135,7 +135,7 @@ final class GroupEntryWriter {
         }
         bytes.append(plain: 0 as UInt16)
         for index in 0..<operands.count {
-            let operand = try operands.with(index) { try self.operand($0, of: row, for: inputs[index], entry: start) }
+            let operand = try self.operand(index, of: row, for: inputs[index], entry: start)
             bytes.overwrite(at: start &+ GroupEntry.offset(ofOperand: index), with: operand)
         }
         end(start, keyEnd: keyEnd, weight: 1)
@@ -199,17 +199,17 @@ final class GroupEntryWriter {
     }
 
     @inline(__always)
-    private func operand(_ node: Node, of row: borrowing Row, for input: Input, entry: Int) throws -> GroupEntry.Operand
+    private func operand(_ index: Int, of row: borrowing Row, for input: Input, entry: Int) throws -> GroupEntry.Operand
     {
-        let token = try node.token(row)
+        let token = try operands.token(index, of: row)
         if input.aggregate.takesShortNumbers,
-            let short = try token.map({ ShortDecimal($0) }) ?? node.computedNumber(row)
+            let short = try token.map({ ShortDecimal($0) }) ?? operands.with(index, { try $0.computedNumber(row) })
         {
             return GroupEntry.Operand(
                 digits: short.digits, places: Int8(truncatingIfNeeded: short.places),
                 form: token == nil ? .computed : .spelled)
         }
-        return try slowOperand(node, token: token, of: row, for: input, entry: entry)
+        return try operands.with(index) { try slowOperand($0, token: token, of: row, for: input, entry: entry) }
     }
 
     @inline(never)

@@ -104,9 +104,9 @@ package final class ArithmeticNode: Node {
     override var isComputedNumber: Bool { true }
 
     package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
-        guard var result = try operands.with(0, { try $0.short(row) }) else { return nil }
+        guard var result = try operands.short(0, of: row) else { return nil }
         for index in 0..<operations.count {
-            guard let operand = try operands.with(index &+ 1, { try $0.short(row) }),
+            guard let operand = try operands.short(index &+ 1, of: row),
                 let next = result.applying(operations[index], operand)
             else { return nil }
             result = next
@@ -163,7 +163,7 @@ package final class CoalescingNode: Node {
     }
 
     package override func token(_ row: borrowing Row) throws -> RawToken? {
-        try operands.with(0) { try $0.token(row) }.flatMap { $0.isNull ? nil : $0 }
+        try operands.token(0, of: row).flatMap { $0.isNull ? nil : $0 }
     }
 
     package override func evaluate(_ row: borrowing Row) throws -> Value {
@@ -178,13 +178,30 @@ package final class CoalescingNode: Node {
 struct NodeList: ~Copyable {
     private let owned: [Node]
     private var unowned: FlatArray<Unmanaged<Node>> = FlatArray()
+    /// For each, the slot that is all there is to it, or -1.
+    private var slots: FlatArray<Int> = FlatArray()
 
     init(_ nodes: [Node]) {
         owned = nodes
-        for node in nodes { unowned.append(.passUnretained(node)) }
+        for node in nodes {
+            unowned.append(.passUnretained(node))
+            slots.append((node as? FieldsNode)?.unwatchedSlot ?? -1)
+        }
     }
 
     @inline(__always) var count: Int { unowned.count }
+
+    @inline(__always)
+    func token(_ index: Int, of row: borrowing Row) throws -> RawToken? {
+        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]) }
+        return try with(index) { try $0.token(row) }
+    }
+
+    @inline(__always)
+    func short(_ index: Int, of row: borrowing Row) throws -> ShortDecimal? {
+        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]).flatMap { ShortDecimal($0) } }
+        return try with(index) { try $0.short(row) }
+    }
 
     @inline(__always)
     func with<Result>(_ index: Int, _ body: (Node) throws -> Result) rethrows -> Result {

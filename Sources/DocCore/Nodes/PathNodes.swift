@@ -9,7 +9,7 @@ package class PathNode: Node {
 package struct FieldWatch {
     private let doubt: Doubt?
     private let isWorker: Bool
-    private var wantsHit: Bool
+    fileprivate var wantsHit: Bool
     private var wantsMiss: Bool
 
     package init(_ doubt: Doubt?, isWorker: Bool, raises: Bool = true) {
@@ -96,6 +96,9 @@ package final class FieldsNode: PathNode {
 
     /// The slot that holds the whole of its value, if one does.
     package var ownSlot: Int? { slot >= 0 && isSingleField ? slot : nil }
+
+    /// The same, where nobody need hear that the field was found.
+    var unwatchedSlot: Int? { watch.wantsHit ? nil : ownSlot }
 
     override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
         let names = (slot >= 0 ? [] : [first]) + rest

@@ -17,7 +17,7 @@ final class JoinKeys {
         hashes.removeAll()
         hashes.append(0)
         for index in 0..<nodes.count {
-            guard let token = try nodes.with(index, { try $0.token(row) }), !token.isList, !token.isNull else {
+            guard let token = try nodes.token(index, of: row), !token.isList, !token.isNull else {
                 try add(nodes.with(index) { try $0.evaluate(row) })
                 continue
             }

@@ -61,7 +61,7 @@ package class Operator {
 
 extension Row {
     @inline(never)
-    func naming(_ error: any Error, key: [String]? = nil) -> any Error {
+    package func naming(_ error: any Error, key: [String]? = nil) -> any Error {
         guard var diagnostic = error as? Diagnostic, diagnostic.span != nil, diagnostic.excerpt == nil else {
             return error
         }

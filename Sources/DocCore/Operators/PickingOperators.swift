@@ -20,7 +20,7 @@ package final class LimitByOperator: Pipe {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         text.truncate()
-        for index in 0..<keys.count { try keys.with(index) { try KeyText.append($0, of: row, to: text) } }
+        for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: text) }
         let group = try groups.record(for: text.borrowed)
         group.count += 1
         return try group.count > limit || next.push(row)

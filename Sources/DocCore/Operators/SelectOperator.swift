@@ -6,7 +6,9 @@ package final class SelectOperator: Pipe {
     private let labels: ByteBuffer = ByteBuffer()
     private var labelEnds: FlatArray<Int> = FlatArray()
     private var valueStarts: FlatArray<Int>
-    private let text: ByteBuffer = ByteBuffer()
+    /// Set where the objects go straight into the output.
+    private let lines: TextBatcher?
+    private let text: ByteBuffer
     private let writer: JSONWriter
     private var isPrinted: Bool = false
     private var result: Row = Row(.null)
@@ -23,6 +25,8 @@ package final class SelectOperator: Pipe {
             labelEnds.append(labels.count)
         }
         valueStarts = FlatArray(repeating: 0, count: nodes.count)
+        lines = (next as? TextBatcher).flatMap { $0.takesLines ? $0 : nil }
+        text = lines?.text ?? ByteBuffer()
         writer = JSONWriter(to: text)
         super.init(next: next)
     }
@@ -33,16 +37,15 @@ package final class SelectOperator: Pipe {
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        text.truncate()
-        var isCompact = true
+        let isLine = lines != nil
+        if !isLine { text.truncate() }
         for index in 0..<nodes.count {
             text.append(
                 Bytes(borrowing: labels.start + labelEnds[index], count: labelEnds[index &+ 1] &- labelEnds[index]))
             valueStarts[index] = text.count
-            let token = try nodes.with(index) { try $0.token(row) }
-            if let token, token.count <= Row.copyLimit {
+            let token = try nodes.token(index, of: row)
+            if let token, isLine ? token.startsWithDigit || token.plainText != nil : token.count <= Row.copyLimit {
                 text.append(token.bytes)
-                isCompact = isCompact && (token.startsWithDigit || token.plainText != nil)
             } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }) {
                 text.append(short)
             } else if let members = try write(index, of: row) {
@@ -50,7 +53,8 @@ package final class SelectOperator: Pipe {
             }
         }
         text.append(UInt8.closeBrace)
-        (result.value, result.place, result.isCompact) = (.rawObject(text.borrowed), row.place, isCompact)
+        if let lines { return try lines.endLine() }
+        (result.value, result.place) = (.rawObject(text.borrowed), row.place)
         if row.context != nil || result.context != nil { result.context = row.context }
         return try next.push(result)
     }

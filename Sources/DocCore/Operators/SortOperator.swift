@@ -67,7 +67,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
     package override func push(_ row: borrowing Row) throws -> Bool {
         try records.appendRecord { key in
             for term in 0..<nodes.count {
-                if let token = try nodes.with(term, { try $0.token(row) }) {
+                if let token = try nodes.token(term, of: row) {
                     mixtures[term].note(
                         token.value, class: OrderText.append(token, isDescending: directions[term], to: key))
                 } else {
@@ -80,7 +80,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
         if groupKeys.count > 0 {
             try records.appendRecord { key in
                 for index in 0..<groupKeys.count {
-                    try groupKeys.with(index) { try KeyText.append($0, of: row, to: key) }
+                    try KeyText.append(index, among: groupKeys, of: row, to: key)
                 }
             } payload: { _ in
             }

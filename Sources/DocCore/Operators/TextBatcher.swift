@@ -12,7 +12,7 @@ package final class TextBatcher: Operator, Mergeable {
 
     private let isIndented: Bool
     private let isColored: Bool
-    private let text: ByteBuffer = ByteBuffer()
+    package let text: ByteBuffer = ByteBuffer()
     private let writer: JSONWriter
     private var count: Int = 0
 
@@ -22,22 +22,28 @@ package final class TextBatcher: Operator, Mergeable {
         writer = JSONWriter(to: text, isIndented: isIndented, isColored: isColored)
     }
 
+    /// Whether its rows are lines of compact JSON, which the operator before may write into `text` itself.
+    var takesLines: Bool { !isIndented && !isColored }
+
+    /// After such a row.
+    @inline(__always)
+    func endLine() throws -> Bool {
+        count &+= 1
+        text.append(UInt8.lineFeed)
+        return try text.requireRoomOnWorker()
+    }
+
     override var readsOnlyText: Bool { true }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        count &+= 1
-        if isIndented {
-            text.append(UInt8.comma)
-            writer.startLine(depth: 1)
-            writer.write(row.value, depth: 1)
-        } else {
-            if row.isCompact, !isColored, case .rawObject(let compact) = row.value {
-                text.append(compact)
-            } else {
-                writer.write(row.value)
-            }
-            text.append(UInt8.lineFeed)
+        guard isIndented else {
+            writer.write(row.value)
+            return try endLine()
         }
+        count &+= 1
+        text.append(UInt8.comma)
+        writer.startLine(depth: 1)
+        writer.write(row.value, depth: 1)
         return try text.requireRoomOnWorker()
     }
 

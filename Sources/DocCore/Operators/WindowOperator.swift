@@ -122,7 +122,7 @@ package final class WindowOperator: Pipe {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         try byGroup.add { key in
-            for index in 0..<keys.count { try keys.with(index) { try KeyText.append($0, of: row, to: key) } }
+            for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: key) }
         } payload: { payload in
             payload.append(plain: count)
             for index in 0..<operands.count {

@@ -6,8 +6,6 @@ package struct Row {
     package var slots: Slots?
     package var place: Place = Place()
     package var context: RowContext?
-    /// The value is text that is spelled just as compact JSON output would be.
-    var isCompact: Bool = false
 
     /// Up to this size, text is cheaper to copy than to share.
     static var copyLimit: Int { 4 << 10 }
@@ -74,7 +72,7 @@ package final class RowContext {
         /// The count of brackets around it, within the document.
         package let depth: Int
 
-        init(of document: Bytes, at extent: Extent, in holder: Part?) {
+        package init(of document: Bytes, at extent: Extent, in holder: Part?) {
             self.document = document
             self.extent = extent
             self.holder = holder

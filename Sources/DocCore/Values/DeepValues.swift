@@ -31,7 +31,7 @@ extension Value {
     }
 
     /// Visits the innermost parts that differ, with their paths. A side that lacks the part gives nil.
-    func forEachDifference(
+    package func forEachDifference(
         from old: Value, at path: String = "", _ visit: (_ path: String, _ old: Value?, _ new: Value?) throws -> Void
     ) rethrows {
         guard !Equality.exact.holds(old, self) else { return }

@@ -13,6 +13,9 @@ package final class Catalog {
     private(set) var readPaths: Set<String> = []
     /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
     var isGlancing: Bool = false
+    var latestInbound: (search: InboundSearch, relations: [Relation])?
+    /// The store's files that names have led to in this statement. Nil where that is not remembered.
+    var foundFiles: [String: Address]?
 
     init(workspace: Workspace) {
         self.workspace = workspace

@@ -1,6 +1,14 @@
 import DocCore
 import DocPlan
 
+/// All that the relations from other files into a collection depend on.
+struct InboundSearch: Equatable {
+    let address: Address
+    let key: LookupKey?
+    let epoch: Int
+    let generation: Int
+}
+
 extension Catalog {
     /// How much of the store's other files one search for undeclared references reads.
     private static let searchBudget: Int = 64 << 20
@@ -13,24 +21,39 @@ extension Catalog {
     /// store's files. No reference need match a key. Their sources are to be opened while `peeking`.
     func namedRelations(into collection: Dataset) throws -> [Relation] {
         let stem = Inflection.sharedStem(of: collection.table.path.last ?? collection.name)
-        var (relations, budget) = ([Relation](), Self.searchBudget)
-        var seen: Set<Location> = []
-        let others = names(readLimit: 0).filter { $0.location.filePath != nil }
-        for (name, location) in [(collection.name, collection.address.location)] + others
-        where budget > 0 && seen.insert(location).inserted {
+        let own = collection.address.location
+        var budget = Self.searchBudget
+        func relations(at location: Location, named name: String) throws -> [Relation] {
             try workspace.monitor.check()
             budget -= min(location.fileSize, Sampling.wholeFileLimit)
             do {
-                relations += try peeking {
+                return try peeking {
                     try collections(at: location, named: name, mentioning: stem).flatMap {
                         try namedRelations(from: $0, into: collection, stem: stem)
                     }
                 }
             } catch let error as Diagnostic where error.kind != .cancelled {
                 // Another file's fault is no reason to refuse a write to this one.
+                return []
             }
         }
-        return relations
+        let nearby = try relations(at: own, named: collection.name)
+        // A transaction that keeps writing to one file need not go through the others each time.
+        let question = InboundSearch(
+            address: collection.address, key: try key(of: collection), epoch: workspace.epoch,
+            generation: declarations.generation)
+        if let (asked, found) = latestInbound, asked == question,
+            workspace.lastChangedPath == collection.address.filePath
+        {
+            return nearby + found
+        }
+        var (found, seen): ([Relation], Set<Location>) = ([], [own])
+        for (name, location) in names(readLimit: 0)
+        where location.filePath != nil && budget > 0 && seen.insert(location).inserted {
+            found += try relations(at: location, named: name)
+        }
+        latestInbound = (question, found)
+        return nearby + found
     }
 
     private func collections(at location: Location, named name: String, mentioning stem: String) throws

@@ -51,14 +51,21 @@ extension Catalog {
     /// The places where a name may turn out to be, found without reading any.
     package func possibleLocations(of name: String) -> [Location] {
         if let address = loaded.address(of: name) { return [address.location] }
-        return loaded.shared.map(\.location) + [store.address(of: name)?.location ?? store.database].compactMap { $0 }
+        return loaded.shared.map(\.location)
+            + [addressOfFile(named: name)?.location ?? store.database].compactMap { $0 }
     }
 
     /// A loaded file that does not exist yet has an address too.
     package func address(of name: String) throws -> Address? {
-        try loaded.address(of: name) ?? loaded.address(ofList: name, opening: source) ?? store.address(of: name)
+        try loaded.address(of: name) ?? loaded.address(ofList: name, opening: source) ?? addressOfFile(named: name)
             ?? addressInDatabase(of: name)
             ?? loaded.shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
+    }
+
+    private func addressOfFile(named name: String) -> Address? {
+        let address = foundFiles?[name] ?? store.address(of: name)
+        foundFiles?[name] = address
+        return address
     }
 
     private func addressInDatabase(of name: String) throws -> Address? {

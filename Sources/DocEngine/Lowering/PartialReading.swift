@@ -7,21 +7,52 @@ struct PartialReading {
     /// Below this size, reading it all is as quick.
     static let leastSize: Int = 64 << 10
 
-    private let fields: [String]
+    private enum Part {
+        case members([String])
+        /// Of the list in that member, one at a time.
+        case elements(String)
+    }
+
+    private let part: Part
     private let catalog: Catalog
 
     init?(of plan: Plan, catalog: Catalog) {
-        guard let read = Dependencies.fields(readBy: plan.stages(after: -1)),
-            !read.contains(where: catalog.declarations.mayDefine)
-        else { return nil }
-        // An error names a document by its key.
-        fields = read.union(["id", "_id"]).sorted()
+        let stages = plan.stages(after: -1)
         self.catalog = catalog
+        if case .expand(.elements(let list)) = stages.first?.kind, let path = list.fieldNames, path.count == 1,
+            !catalog.declarations.mayDefine(path[0]),
+            !Dependencies(of: stages.dropFirst()).contains(.outer)
+        {
+            part = .elements(path[0])
+        } else if let read = Dependencies.fields(readBy: stages), !read.contains(where: catalog.declarations.mayDefine)
+        {
+            // An error names a document by its key.
+            part = .members(read.union(["id", "_id"]).sorted())
+        } else {
+            return nil
+        }
     }
 
     func run(_ collection: Dataset, into head: Operator) throws -> Bool {
-        guard let members = try catalog.members(fields, ofLarge: collection) else { return false }
-        try head.feed(Row(.object(members), place: Place(ordinal: 0)))
+        switch part {
+        case .members(let fields):
+            guard let members = try catalog.members(fields, ofLarge: collection) else { return false }
+            try head.feed(Row(.object(members), place: Place(ordinal: 0)))
+        case .elements(let field):
+            guard collection.table.byteCount >= Self.leastSize, !collection.table.isDirty,
+                let list = try catalog.member(field, of: collection, keying: .never)?.table, list.form == .list
+            else { return false }
+            try head.start(.list)
+            let name = Bytes(field)
+            try list.scan { row in
+                do {
+                    return try head.push(Row(.object(Members(distinct: [(name, .list([row.value]))]))))
+                } catch {
+                    throw row.naming(error)
+                }
+            }
+            try head.finish()
+        }
         return true
     }
 }

@@ -45,6 +45,9 @@ package final class Transactions {
         guard !writes || !options.isReadOnly else {
             throw Diagnostic("this statement writes, and --read-only allows no write")
         }
+        // A write of its own waits for the lock, and what a name leads to may change meanwhile.
+        catalog.foundFiles = writes && open == nil ? nil : [:]
+        defer { catalog.foundFiles = nil }
         let files = try filesToOpen(for: statement)
         guard open == nil else {
             defer { workspace.unpinUnused() }

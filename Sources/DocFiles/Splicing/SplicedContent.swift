@@ -2,10 +2,10 @@ import DocCore
 
 /// A source as it reads after edits. Nothing is copied: it is a list of pieces of the original and of new bytes.
 package final class SplicedContent: ByteContent {
-    struct Piece {
+    package struct Piece {
         /// Nil for the original.
-        let source: (any ByteContent)?
-        let range: Range<Int>
+        package let source: (any ByteContent)?
+        package let range: Range<Int>
     }
 
     /// A range of the original, and the range of the edited text that took its place.
@@ -14,16 +14,55 @@ package final class SplicedContent: ByteContent {
         let new: Range<Int>
     }
 
+    /// Pieces in 20 bytes each, as an edit of every document makes millions.
+    struct Pieces: RandomAccessCollection {
+        /// Nil for the original.
+        fileprivate private(set) var sources: [(any ByteContent)?] = [nil]
+        fileprivate private(set) var sourceNumbers: [UInt32] = []
+        private var starts: [Int] = []
+        /// Where each piece starts in the edited text, and then the end.
+        fileprivate private(set) var offsets: [Int] = [0]
+        private var numbers: [ObjectIdentifier: UInt32] = [:]
+
+        init(_ pieces: [Piece] = [], capacity: Int = 0) {
+            sourceNumbers.reserveCapacity(capacity)
+            starts.reserveCapacity(capacity)
+            offsets.reserveCapacity(capacity + 1)
+            for piece in pieces { append(piece) }
+        }
+
+        var startIndex: Int { 0 }
+        var endIndex: Int { starts.count }
+
+        subscript(index: Int) -> Piece {
+            Piece(
+                source: sources[Int(sourceNumbers[index])],
+                range: starts[index]..<starts[index] + offsets[index + 1] - offsets[index])
+        }
+
+        mutating func append(_ piece: Piece) {
+            guard !piece.range.isEmpty else { return }
+            if let source = piece.source, numbers[ObjectIdentifier(source)] == nil {
+                numbers[ObjectIdentifier(source)] = UInt32(sources.count)
+                sources.append(source)
+            }
+            sourceNumbers.append(piece.source.flatMap { numbers[ObjectIdentifier($0)] } ?? 0)
+            offsets.append(offsets[starts.count] + piece.range.count)
+            starts.append(piece.range.lowerBound)
+        }
+    }
+
     let original: any ByteContent
     /// The original's pieces among them are in ascending order.
-    let pieces: [Piece]
-    /// Where each piece starts, and then the end.
-    private let offsets: [Int]
+    let pieces: Pieces
 
-    init(original: any ByteContent, pieces: [Piece]) {
+    init(original: any ByteContent, pieces: Pieces) {
         self.original = original
-        self.pieces = pieces.filter { !$0.range.isEmpty }
-        offsets = self.pieces.reduce(into: [0]) { $0.append($0[$0.count - 1] + $1.range.count) }
+        self.pieces = pieces
+    }
+
+    convenience init(original: any ByteContent, pieces: [Piece]) {
+        self.init(original: original, pieces: Pieces(pieces))
     }
 
     convenience init(unchanged original: any ByteContent) {
@@ -36,26 +75,28 @@ package final class SplicedContent: ByteContent {
             pieces: [0..<range.lowerBound, range.upperBound..<original.count].map { Piece(source: nil, range: $0) })
     }
 
-    package var count: Int { offsets[pieces.count] }
+    package var count: Int { pieces.offsets[pieces.count] }
 
-    package func applying(_ splices: [Splice]) -> SplicedContent {
-        let ordered = splices.ordered
-        let buffer = ByteBuffer()
-        for splice in ordered { buffer.append(splice.bytes) }
-        let added = MemoryContent(buffer.bytes())
-        var result: [Piece] = []
-        var (offset, addedOffset) = (0, 0)
-        for splice in ordered {
-            forEachPiece(in: offset..<splice.range.lowerBound) { result.append($0) }
-            result.append(Piece(source: added, range: addedOffset..<addedOffset + splice.bytes.count))
-            addedOffset += splice.bytes.count
-            offset = splice.range.upperBound
+    /// The logged splices touch none of the others.
+    package func applying(_ splices: [Splice], and log: SpliceLog = SpliceLog()) -> SplicedContent {
+        let others = SpliceLog()
+        for splice in splices.ordered { others.append(splice) }
+        var result = Pieces(capacity: pieces.count + 2 * (log.count + others.count))
+        var (offset, logs) = (0, [others, log].map { $0.entries() })
+        while let next = logs.indices.filter({ logs[$0].first != nil }).min(by: { logs[$0].start < logs[$1].start }),
+            let (range, piece) = logs[next].first
+        {
+            forEachPiece(in: offset..<range.lowerBound) { result.append($0) }
+            result.append(piece)
+            offset = range.upperBound
+            logs[next].advance()
         }
         forEachPiece(in: offset..<count) { result.append($0) }
         return SplicedContent(original: original, pieces: result)
     }
 
     private func forEachPiece(in range: Range<Int>, _ visit: (Piece) throws -> Void) rethrows {
+        let offsets = pieces.offsets
         var (index, above) = (0, pieces.count)
         while index + 1 < above {
             let middle = (index + above) / 2
@@ -63,16 +104,41 @@ package final class SplicedContent: ByteContent {
         }
         while index < pieces.count, offsets[index] < range.upperBound {
             let part = range.clamped(to: offsets[index]..<offsets[index + 1])
-            let start = pieces[index].range.lowerBound + part.lowerBound - offsets[index]
-            try visit(Piece(source: pieces[index].source, range: start..<start + part.count))
+            let piece = pieces[index]
+            let start = piece.range.lowerBound + part.lowerBound - offsets[index]
+            try visit(Piece(source: piece.source, range: start..<start + part.count))
             index += 1
         }
     }
 
     package func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) throws {
+        // Where many pieces lie close together in their source, one read serves them all.
+        var spans: [(source: any ByteContent, range: Range<Int>, pieceCount: Int)] = []
+        forEachPiece(in: range) { piece in
+            let source = piece.source ?? original
+            guard let index = spans.firstIndex(where: { $0.source === source }) else {
+                return spans.count < 4 ? spans.append((source, piece.range, 1)) : ()
+            }
+            let known = spans[index].range
+            spans[index].range =
+                min(known.lowerBound, piece.range.lowerBound)..<max(known.upperBound, piece.range.upperBound)
+            spans[index].pieceCount += 1
+        }
+        let held = try spans.filter { $0.pieceCount > 8 && $0.range.count <= min($0.pieceCount << 10, 1 << 20) }.map {
+            span in
+            let buffer = ByteBuffer(capacity: span.range.count)
+            try buffer.append(span.range, of: span.source)
+            return (source: span.source, start: span.range.lowerBound, buffer: buffer)
+        }
         var written = 0
         try forEachPiece(in: range) { piece in
-            try (piece.source ?? original).read(piece.range, into: target + written)
+            let source = piece.source ?? original
+            if let span = held.first(where: { $0.source === source }) {
+                (target + written).update(
+                    from: span.buffer.start + (piece.range.lowerBound - span.start), count: piece.range.count)
+            } else {
+                try source.read(piece.range, into: target + written)
+            }
             written += piece.range.count
         }
     }
@@ -83,17 +149,22 @@ package final class SplicedContent: ByteContent {
 
     var differences: [Difference] {
         var differences: [Difference] = []
-        var (oldEnd, newEnd) = (0, 0)
-        func note(oldStart: Int, newStart: Int) {
-            guard oldStart > oldEnd || newStart > newEnd else { return }
-            differences.append(Difference(old: oldEnd..<oldStart, new: newEnd..<newStart))
-        }
-        for (index, piece) in pieces.enumerated() where piece.source == nil {
-            note(oldStart: piece.range.lowerBound, newStart: offsets[index])
-            (oldEnd, newEnd) = (piece.range.upperBound, offsets[index + 1])
-        }
-        note(oldStart: original.count, newStart: count)
+        forEachDifference { differences.append($0) }
         return differences
+    }
+
+    func forEachDifference(_ visit: (Difference) throws -> Void) rethrows {
+        var (oldEnd, newEnd) = (0, 0)
+        func note(oldStart: Int, newStart: Int) throws {
+            if oldStart > oldEnd || newStart > newEnd {
+                try visit(Difference(old: oldEnd..<oldStart, new: newEnd..<newStart))
+            }
+        }
+        for index in pieces.indices where pieces.sourceNumbers[index] == 0 {
+            try note(oldStart: pieces[index].range.lowerBound, newStart: pieces.offsets[index])
+            (oldEnd, newEnd) = (pieces[index].range.upperBound, pieces.offsets[index + 1])
+        }
+        try note(oldStart: original.count, newStart: count)
     }
 
     /// Whether the edits, taken together, leave every byte as it was.

@@ -60,7 +60,7 @@ package struct UndoRecord {
         let damaged = Self.damage(in: source.name)
         guard try Digest.of(source, in: Self.header.count..<bodyEnd) == bodyDigest else { throw damaged }
         let reader = ByteReader(source)
-        var pieces: [SplicedContent.Piece] = []
+        var pieces = SplicedContent.Pieces(capacity: min(file.editCount, bodyEnd / 24) * 2 + 1)
         var (position, textOffset) = (file.offset, 0)
         for _ in 0..<file.editCount {
             guard position <= bodyEnd - 24 else { throw damaged }
@@ -73,14 +73,13 @@ package struct UndoRecord {
             guard start >= textOffset, count <= text.count - start, oldCount <= bodyEnd - position else {
                 throw damaged
             }
-            pieces += [
-                .init(source: nil, range: textOffset..<start),
-                .init(source: source, range: position..<position + oldCount),
-            ]
+            pieces.append(.init(source: nil, range: textOffset..<start))
+            pieces.append(.init(source: source, range: position..<position + oldCount))
             position += oldCount
             textOffset = start + count
         }
-        return SplicedContent(original: text, pieces: pieces + [.init(source: nil, range: textOffset..<text.count)])
+        pieces.append(.init(source: nil, range: textOffset..<text.count))
+        return SplicedContent(original: text, pieces: pieces)
     }
 
     package static func write(_ edits: [UndoHistory.Edit], digests: [String], statement: String, to path: String) throws
@@ -99,14 +98,16 @@ package struct UndoRecord {
         }
         var files: [Value] = []
         for (edit, fileDigest) in zip(edits, digests) {
-            let differences = edit.text.differences
+            var count = 0
+            edit.text.forEachDifference { _ in count += 1 }
             files.append(
                 Value(members: [
                     "path": Value(edit.path), "existed": .bool(edit.existed), "digest": Value(fileDigest),
-                    "edits": .integer(differences.count), "offset": .integer(written + body.count),
+                    "edits": .integer(count), "offset": .integer(written + body.count),
                 ]))
             let original = ByteReader(edit.text.original)
-            for difference in differences {
+            try edit.text.forEachDifference { difference in
+                try flush(above: 1 << 20)
                 for number in [difference.new.lowerBound, difference.new.count, difference.old.count] {
                     body.append(word: UInt64(number))
                 }

@@ -24,6 +24,10 @@ final class FileMutations: MutationBatch {
     private let table: FileTable
     private var inserted: [FileTable.Appended] = []
     private var updated: [Update] = []
+    /// The updates past the first `overlayLimit`, where they allow it. They bypass the table's overlay, which takes
+    /// several hundred bytes for each.
+    private let logged: SpliceLog = SpliceLog()
+    private static let overlayLimit: Int = 10_000
     private var deleted: [Place] = []
     private var parts: [Int: Parts] = [:]
     /// The layouts inside the lists and objects of the document whose parts are being changed, by their offsets.
@@ -67,7 +71,12 @@ final class FileMutations: MutationBatch {
 
     private func noteUpdate(of row: borrowing Row, from old: Bytes, to new: Bytes) throws {
         let name = try review?(row.with(Value(token: old)), Value(token: new))
-        updated.append(Update(place: row.place, splice: Splice(from: old, to: new), name: name))
+        let (splice, start) = (Splice(from: old, to: new), row.place.extent.start)
+        let isInside = old[0] == .openBrace && splice.range.lowerBound > 0 && splice.range.upperBound < old.count
+        guard updated.count >= Self.overlayLimit, isInside, name == nil, start >= logged.end,
+            !row.place.extent.range.isEmpty, table.changes[row.place.ordinal] == nil
+        else { return updated.append(Update(place: row.place, splice: splice, name: name)) }
+        logged.append(splice.shifted(by: start))
     }
 
     private func notePart(_ part: RowContext.Part, of row: borrowing Row, _ change: (inout Parts) -> Void) {
@@ -121,7 +130,9 @@ final class FileMutations: MutationBatch {
         for update in updated { record(try table.edit(at: update.place, update.splice, name: update.name)) }
         for place in deleted { record(table.delete(at: place)) }
         for document in inserted { record(try table.append(document.text, name: document.name)) }
-        return Staging(warnings: try warnings())
+        let warnings = try warnings()
+        if logged.count > 0 { record(try file.apply(logged)) }
+        return Staging(warnings: warnings)
     }
 
     private func warnings() throws -> [Diagnostic] {

@@ -72,6 +72,12 @@ package final class FileState {
         return state
     }
 
+    /// The same with further edits, which lie inside documents that have no other change.
+    func flatten(adding log: SpliceLog) throws -> FileState {
+        let splices = try touched.filter(\.isDirty).flatMap { try $0.splices() }
+        return replacingText(with: (edits ?? SplicedContent(unchanged: text.content)).applying(splices, and: log))
+    }
+
     /// The state in which the shape at a path can be told: a change to a single value may hide it.
     package func settled(at path: [String], keying: Keying) throws -> FileState {
         for table in touched where table.isDirty && path.starts(with: table.path) {

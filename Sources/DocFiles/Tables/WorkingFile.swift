@@ -107,6 +107,13 @@ package final class WorkingFile {
         return { self.current = state }
     }
 
+    /// Makes edits straight in the text of the table that has been prepared for a change, which is out of date then.
+    package func apply(_ log: SpliceLog) throws -> FileTable.Reversal {
+        let earlier = try state()
+        current = try earlier.flatten(adding: log)
+        return { self.current = earlier }
+    }
+
     /// Gives the file these bytes. A product's are saved as they are.
     package func replace(with content: any ByteContent, isProduct: Bool = false) throws {
         try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: content) }

@@ -14,9 +14,9 @@ package struct PendingFile {
 
     /// Nil if the file has to be replaced. `isAsEdited`: the file becomes exactly `text`, unless it grows first.
     fileprivate func appendix(monitor: Monitor) throws -> (lines: Appendix, isAsEdited: Bool)? {
-        let (old, differences) = (text.original, text.differences)
+        let old = text.original
         guard file.isPlainLog, file.onlyAppends, !hasOtherLinks, text.count - old.count <= Self.appendLimit,
-            let start = differences.first?.old.lowerBound
+            case let differences = text.differences, let start = differences.first?.old.lowerBound
         else { return nil }
         guard file.lacksLastLine || version.isLive else {
             // New lines go before blank ones at the end, which takes a new file.

@@ -29,6 +29,10 @@ package final class Workspace {
     /// Nil where a failure drops every change anyway.
     private var reversals: [FileTable.Reversal]?
 
+    /// Goes up whenever any file but the one that changed last may have come to read differently.
+    package private(set) var epoch: Int = 0
+    package private(set) var lastChangedPath: String?
+
     private static let recentLimit: Int = 64
 
     package init(folder: String, options: SessionOptions, monitor: Monitor) {
@@ -100,7 +104,11 @@ package final class Workspace {
         let version = try FileVersion(
             path: path, name: name(of: path), isLog: WorkingFile.isLog(path, format: format), substitute: substitute)
         let file = WorkingFile(name: version.name, version: version, format: format, options: options, monitor: monitor)
-        file.onChange = { [weak self] in if let reversal = $0 { self?.reversals?.append(reversal) } }
+        file.onChange = { [weak self] reversal in
+            if self?.lastChangedPath != path { self?.epoch += 1 }
+            self?.lastChangedPath = path
+            if let reversal { self?.reversals?.append(reversal) }
+        }
         return file
     }
 
@@ -180,6 +188,7 @@ package final class Workspace {
     }
 
     package func rollBack(to savepoint: Int) {
+        epoch += 1
         while reversals?.count ?? 0 > savepoint { reversals?.popLast()?() }
     }
 
@@ -222,6 +231,7 @@ package final class Workspace {
         for file in pinned.values { file.isUsed = false }
         unpinUnused()
         pinned.removeAll()
+        epoch += 1
         reversals = nil
         locks = nil
         growsLocks = false
