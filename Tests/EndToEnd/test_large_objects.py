@@ -56,7 +56,7 @@ def test_a_failed_update_changes_no_member(store, text):
         ("cfg each items where v == 6 limit 2 get id", [6, 13]),
         ("cfg each items where id < 9 get ^.name | distinct", ["c"]),
         (
-            "let $all = cfg.items; let $a = []; for $n in q { let $a = $a + ($all where id == $n.id get v) }; sum($a)",
+            "let $l = cfg.items; let $a = []; for $n in q { let $a = $a + ($l where id == $n.id get v) }; sum($a)",
             57,
         ),
         ("let $a = [1]; let $b = $a; for $n in [2, 3] { let $a = $a + [$n] }; [$a, $b]", [[1, 2, 3], [1]]),

@@ -2,7 +2,8 @@
 enum OrderText {
     /// The first byte, by class. A list ends with 0, and null stays last when the other bytes are flipped.
     private enum Lead: UInt8 {
-        case no = 1, yes, negative, zero, positive, date, text, list, object
+        case no = 1
+        case yes, negative, zero, positive, date, text, list, object
         case null = 0xFF
     }
 
