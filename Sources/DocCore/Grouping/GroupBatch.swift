@@ -238,7 +238,7 @@ final class GroupEntryWriter {
             let count = input.gathers ? value.elements?.count ?? 1 : Accumulator.isCounted(value) ? 1 : 0
             return GroupEntry.Operand(digits: count, form: .computed)
         case .countDistinct:
-            for element in input.gathers ? value.elements ?? [value] : value.isNull ? [] : [value] {
+            for element in input.gathers ? value.elements ?? [value] : value.unwrapped.isNull ? [] : [value] {
                 let start = bytes.count
                 bytes.append(plain: 0 as UInt32)
                 KeyText.append(element, to: bytes)

@@ -26,10 +26,9 @@ package class HoldingPipe: Pipe {
             return true
         }
         guard try send(batch(0), self) else { return false }
-        while workers.count < threads {
-            workers.append(try following.makeWorker())
-            try (workers.last?.head as? HoldingPipe)?.next.start(.list)
-        }
+        while workers.count < threads { workers.append(try following.makeWorker()) }
+        // They may have served an earlier run of a subquery.
+        for worker in workers { try (worker.head as? HoldingPipe)?.next.start(.list) }
         return try withoutActuallyEscaping(send) { send in
             let turns = Turns(from: 1, to: batchCount)
             WorkerThread.run(count: threads) { [self, workers] number in

@@ -21,7 +21,7 @@ package struct FieldLookup {
     package var knownValues: [Value]? {
         guard let value = try? values.evaluate(.none), value.isList == isList, case let all = value.elements ?? [value]
         else { return nil }
-        return all.contains { $0.isNull || $0.isList } ? nil : all
+        return all.contains { $0.unwrapped.isNull || $0.isList } ? nil : all
     }
 }
 

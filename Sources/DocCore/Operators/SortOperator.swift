@@ -38,6 +38,8 @@ package final class SortOperator: HoldingPipe, Mergeable {
     private let keeper: RowKeeper
     private let isWorker: Bool
     private let packer: Packer = Packer()
+    /// Its records are handed over. A subquery's sort on a worker finishes by itself.
+    private var givesPartials: Bool = false
     private let sorter: RecordSorter
     private let leaders: GroupLeaders?
     private let records: ByteBuffer = ByteBuffer()
@@ -85,7 +87,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
             } payload: { _ in
             }
         }
-        guard !isWorker else { return try records.requireRoomOnWorker() }
+        guard !givesPartials else { return try records.requireRoomOnWorker() }
         try take(records, firstOrdinal: 0)
         records.truncate()
         return true
@@ -137,6 +139,10 @@ package final class SortOperator: HoldingPipe, Mergeable {
             }
         }
         try next.finish()
+    }
+
+    package func beginPartials() {
+        givesPartials = true
     }
 
     package func takePartial() -> AnyObject {

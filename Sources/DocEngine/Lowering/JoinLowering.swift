@@ -81,7 +81,9 @@ extension NodeLowering {
         let matching = JoinOperator.Matching(
             keys: pairs.map(\.own.node), condition: condition,
             watches: pairs.map { compiler.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) })
-        let fill = filling(from: other, keys: pairs.compactMap(\.other?.node))
+        // A join that has spilled tests its condition after the last document has been counted.
+        let maySpill = !outer.repeats && !node.stage.expressions.contains { Dependencies(of: $0).contains(.position) }
+        let fill = filling(from: other, keys: pairs.compactMap(\.other?.node), maySpill: maySpill)
         let (isShared, isWorker, monitor) = (Dependencies(of: join.other).isEmpty, compiler.isWorker, monitor)
         let table = {
             let known = isShared ? try site.table.content(onWorker: isWorker, fill: fill) : try fill()
@@ -108,14 +110,14 @@ extension NodeLowering {
             takesDocuments: true)
     }
 
-    private func filling(from other: CompiledPipeline?, keys: [Node]) -> () throws -> JoinTable {
+    private func filling(from other: CompiledPipeline?, keys: [Node], maySpill: Bool) -> () throws -> JoinTable {
         var table: JoinTable?
         let run = other?.runner(
             into: Visitor { row in
                 try table?.add(row)
                 return true
             })
-        return { [monitor, maySpill = !outer.repeats] in
+        return { [monitor] in
             let new = JoinTable(keys: keys, maySpill: maySpill, monitor: monitor)
             table = new
             defer { table = nil }

@@ -24,7 +24,8 @@ struct PartialReading {
             !Dependencies(of: stages.dropFirst()).contains(.outer)
         {
             part = .elements(path[0])
-        } else if let read = Dependencies.fields(readBy: stages), !read.contains(where: catalog.declarations.mayDefine)
+        } else if let read = Dependencies.fields(readBy: stages), !read.isEmpty,
+            !read.contains(where: catalog.declarations.mayDefine)
         {
             // An error names a document by its key.
             part = .members(read.union(["id", "_id"]).sorted())

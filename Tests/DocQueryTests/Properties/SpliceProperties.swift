@@ -78,6 +78,7 @@ enum SpliceProperties {
             places.append(row.place)
             return true
         }
+        _ = try file.prepareToChange(table)
         for index in deleting { _ = table.delete(at: places[index]) }
         if let added { _ = try table.append(table.format(added), name: nil) }
         return try file.pendingText().map { Array(try $0.bytes(0..<$0.count)) } ?? text
