@@ -58,7 +58,8 @@ final class Fetcher {
             let type = reply["content-type"]?.lowercased() ?? ""
             let isLines =
                 reply.status == 204 || type.includes("ndjson") || type.includes("jsonl")
-                || FileFormat.forReading(final.path).holdsLines
+                || (FileEnding(of: final.path).format?.holdsLines == true
+                    && FileEnding(of: final.path).compression == nil)
             let page = Page(
                 body: reply.body, url: final, next: next, isLines: isLines,
                 validators: (reply["etag"], reply.settledModification), total: reply.total,

@@ -24,7 +24,12 @@ package final class HTTPDriver: Driver {
     {
         let paging = clause.flatMap { $0.isPaged ? Request.Paging(documents: $0.path, cursor: $0.cursor) : nil }
         let request = try Request(
-            url: place, parameters: parameters, headers: headers, paging: paging, isREST: clause?.isREST == true)
+            url: place, parameters: parameters, headers: headers, paging: paging, isREST: clause?.isREST == true,
+            reading: clause?.reading ?? Reading())
+        guard request.reading == Reading() || (paging == nil && !request.isREST) else {
+            throw Diagnostic(
+                "`paged` and `rest` speak JSON, and take no `format`, `encoding`, `separator` or `headless`")
+        }
         return RemoteAddress(
             scheme: request.url.scheme, shown: request.url.shown, stem: request.stem, server: request.url.origin,
             includesPath: paging != nil, details: request)
@@ -49,16 +54,20 @@ package final class HTTPDriver: Driver {
 
     private var sender: RESTSender { RESTSender(fetcher: fetcher, isOffline: options.isOffline, monitor: monitor) }
 
-    private func makeFile(_ content: any ByteContent, url: WebAddress, isLines: Bool) -> WorkingFile {
+    private func makeFile(_ content: any ByteContent, url: WebAddress, reading: Reading) -> WorkingFile {
         WorkingFile(
-            name: url.shown, version: nil, stream: content, format: isLines ? .jsonLines : .json, options: options,
-            monitor: monitor)
+            name: url.shown, version: nil, stream: .whole(content), reading: reading, options: options, monitor: monitor
+        )
     }
 
     /// Checks the whole page, so that a broken one is never cached.
-    private func open(_ page: Page, url: WebAddress, of request: Request) throws -> WorkingFile {
-        let file = makeFile(page.body, url: url, isLines: page.isLines)
+    private func open(_ page: Page, url: WebAddress, of request: Request, reading: Reading? = nil) throws -> WorkingFile
+    {
+        let file = makeFile(
+            page.body, url: url, reading: reading ?? Reading(format: (page.isLines ? FileFormat.jsonLines : .json).name)
+        )
         do {
+            guard try file.streamedTable()?.count() == nil else { return file }
             if case .object = try file.state().root() { return file }
             // Taken for an empty list, a server's fault would have `replace` empty its copy.
             if case .blank = try file.state().root() {
@@ -80,9 +89,26 @@ package final class HTTPDriver: Driver {
 
     private func fetchOne(_ request: Request) throws -> ReplySource {
         try fetcher.page(at: request.url, of: request) { page in
-            ReplySource(
-                try open(page, url: request.url, of: request), of: request, page: page,
-                shortfalls: page.omissions(of: request), sender: sender)
+            let file = try openAlone(page, of: request)
+            return ReplySource(
+                file, of: request, page: file.isPlain ? page : nil, shortfalls: page.omissions(of: request),
+                sender: sender)
+        }
+    }
+
+    /// A service may answer in JSON about a path that ends in `.csv`, so an ending counts only where the reply is none.
+    private func openAlone(_ page: Page, of request: Request) throws -> WorkingFile {
+        let reading = request.reading.resolved(for: request.url.path)
+        guard request.reading == Reading() else {
+            return try open(page, url: request.url, of: request, reading: reading)
+        }
+        do {
+            return try open(page, url: request.url, of: request)
+        } catch let error as Diagnostic
+            where error.cause == .malformedData && !request.isREST
+            && FileEnding(of: request.url.path).rankAmongOthers != nil
+        {
+            return try open(page, url: request.url, of: request, reading: reading)
         }
     }
 
@@ -125,7 +151,7 @@ package final class HTTPDriver: Driver {
                 return next
             }
         }
-        let file = makeFile(try spool.finish(), url: request.url, isLines: true)
+        let file = makeFile(try spool.finish(), url: request.url, reading: Reading(format: FileFormat.jsonLines.name))
         return ReplySource(file, of: request, page: nil, shortfalls: shortfalls, sender: sender)
     }
 

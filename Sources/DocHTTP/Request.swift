@@ -38,10 +38,12 @@ struct Request: Hashable {
     /// Set for `paged`.
     let paging: Paging?
     let isREST: Bool
+    /// As the statement gives it.
+    let reading: Reading
 
     init(
         url text: String, parameters: [SourceOption] = [], headers: [SourceOption] = [], paging: Paging? = nil,
-        isREST: Bool = false
+        isREST: Bool = false, reading: Reading = Reading()
     ) throws {
         for header in headers {
             guard !header.name.isEmpty,
@@ -63,6 +65,7 @@ struct Request: Hashable {
         self.headers = headers
         self.paging = paging
         self.isREST = isREST
+        self.reading = reading
     }
 
     /// The name that the collection has by itself.

@@ -56,6 +56,8 @@ package struct Plan {
         package var lookup: Lookup?
         package var offersCount: Bool = false
         package var offersLast: Bool = false
+        /// What is read of each document. A source may leave out the rest.
+        package var read: Held = .everything
     }
 
     /// The rows of a plan that is the same for every outer document, hashed by one side of a comparison with that

@@ -91,6 +91,18 @@ package struct Dependencies: OptionSet {
         return nil
     }
 
+    /// The same, where they may also be read as a group's `items`.
+    package static func fields(readThroughGroupsBy stages: ArraySlice<Stage>) -> Set<String>? {
+        guard let index = stages.firstIndex(where: { if case .same = $0.traits.output { false } else { true } }),
+            case .groups = stages[index].traits.output
+        else { return fields(readBy: stages) }
+        let parts =
+            stages[...index].flatMap(\.expressions).map(fields(readBy:)) + [
+                itemFields(readBy: stages[(index + 1)...]) ?? []
+            ]
+        return parts.reduce(Set<String>?.some([])) { all, some in some.flatMap { all?.union($0) } }
+    }
+
     /// The fields that a step after `->` reads of the target; nil if it may need all of it.
     package static func fields(readBy step: PathStep?) -> Set<String>? {
         if case .projection(let object) = step?.kind { return fields(readBy: object) }

@@ -145,6 +145,7 @@ package struct SourceClause: Sendable {
     package var name: String?
     package var path: [String] = []
     package var isKeyed: Bool = false
+    package var reading: Reading = Reading()
     package var parameters: [(name: String, value: Expression)] = []
     package var headers: [(name: String, value: Expression)] = []
     package var isPaged: Bool = false

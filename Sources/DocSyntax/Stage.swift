@@ -18,7 +18,7 @@ package struct Stage: Sendable {
         case search(Expression)
         case link(Link)
         case digest(Summary)
-        case export(Expression, overwrites: Bool)
+        case export(Expression, overwrites: Bool, isHeadless: Bool)
         case add(Addition)
         case change(Change)
     }
@@ -299,7 +299,7 @@ package struct StageTraits: Sendable {
                 memoryHint = "`describe` holds each field's different values; put `sample 100000` before it"
             }
             (dropsHolder, finishesOnOneThread) = (true, true)
-        case .export(let file, _): self.init("writes a new file", .file, .inOrder, once: [file])
+        case .export(let file, _, _): self.init("writes a new file", .file, .inOrder, once: [file])
         case .add(let addition): self.init(writing: [], supplies: addition.supplies)
         case .change(let change): self.init(writing: change.expressions, supplies: [])
         }

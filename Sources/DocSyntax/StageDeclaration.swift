@@ -219,10 +219,14 @@ package struct StageDeclaration: Sendable {
             "users count by address.city chart"
         ) { _ in .digest(.chart) },
         .init(
-            "export FILE [overwrite]", "Writes a new file in the format of its extension.",
+            "export FILE [overwrite] [headless]",
+            "Writes a new file in the format of its ending. `headless` CSV has no header, and takes each list as a row.",
             #"users select name, age export "ages.csv""#, ""
         ) {
-            .export(try $0.parseOuterExpression(), overwrites: $0.take("overwrite"))
+            let (file, isHeadless, overwrites) = (
+                try $0.parseOuterExpression(), $0.take("headless"), $0.take("overwrite")
+            )
+            return .export(file, overwrites: overwrites, isHeadless: isHeadless || $0.take("headless"))
         },
     ]
 

@@ -106,15 +106,40 @@ extension Parser {
                 if take("by") { clause.cursor = try parsePageCursor() }
             } else if take("rest") {
                 clause.isREST = true
+            } else if take("format") {
+                clause.reading.format = try parseMemberPath(what: "a format, such as csv").joined(separator: ".")
+            } else if take("encoding") {
+                clause.reading.encoding = try parseString(#"an encoding in quotes, such as "windows-1252""#)
+            } else if take("separator") {
+                clause.reading.separator = try parseSeparator()
+            } else if take("headless") {
+                clause.reading.isHeadless = true
             } else {
                 return clause
             }
         }
     }
 
-    private func parseMemberPath() throws -> [String] {
+    private func parseString(_ what: String) throws -> String {
+        guard current.plainString != nil else { throw expected(what) }
+        return try parseNameOrString(what)
+    }
+
+    private func parseSeparator() throws -> UInt8 {
+        let text = Array(try parseString(#"a separator in quotes, such as ";""#).utf8)
+        guard text.count == 1, case let mark = text[0], !mark.isLetter, !mark.isDigit, !mark.isLineEnd,
+            ![0, .space, .quote].contains(mark)
+        else {
+            throw Diagnostic.syntax(
+                "a separator is one ASCII character, and no letter, digit, space, quote or line end", at: previousSpan,
+                hint: #"a tab is "\t""#)
+        }
+        return mark
+    }
+
+    private func parseMemberPath(what: String = "a member's name") throws -> [String] {
         var path: [String] = []
-        repeat { path.append(try parseNameOrString("a member's name")) } while take(".")
+        repeat { path.append(try parseNameOrString(what)) } while take(".")
         return path
     }
 

@@ -67,7 +67,8 @@ package struct StatementDeclaration: Sendable {
             return .define(field, try parser.parseDocumentExpression())
         },
         .init(
-            "load X [as NAME] [at PATH] [keyed]", "Names a file or URL. `help urls` has the options for URLs.",
+            "load X [as NAME] [at PATH] [keyed]",
+            "Names a file, a pattern of files, or a URL. `help files` and `help urls` have more options.",
             #"load "db.json" as notes at comments; notes count"#, "4"
         ) {
             .load(try $0.parseSourceClause(allowsName: true))

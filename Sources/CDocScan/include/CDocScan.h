@@ -1,4 +1,4 @@
-// Vector primitives for the JSON scanner: SSE2, NEON, or plain loops elsewhere.
+// Vector primitives for the scanners: SSE2, NEON, or plain loops elsewhere.
 //
 // Each search runs until it finds its byte and may load DSH_PADDING bytes past it, so every buffer
 // ends with that much readable padding. Unchecked text also ends with a zero byte.
@@ -22,6 +22,26 @@ const uint8_t *dsh_scan_text_plainly(const uint8_t *text);
 
 /// The length of the UTF-8 sequence that starts with a byte above 0x7F, or 0 if it is invalid.
 int dsh_sequence_length(const uint8_t *text);
+
+/// What dsh_split_cells has found. An offset is -1 where there is no such thing.
+typedef struct {
+    ptrdiff_t row_count;
+    /// The quote that starts a cell and is not closed.
+    ptrdiff_t open_quote;
+    /// A quote in that cell which is neither doubled nor its end. The split stops there.
+    ptrdiff_t bad_quote;
+    bool has_stray_quote;
+    /// Some byte is zero or not ASCII.
+    bool needs_check;
+    /// Some cell has a quote, a backslash or a control character.
+    bool needs_escapes;
+} dsh_split;
+
+/// Splits CSV, from a row's start on. `cell_ends` gets the offset of each separator and line end that is not quoted,
+/// and `row_ends`, for each line end, how many of those there are up to it. All three need 64 more than `count`.
+dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends);
+
+ptrdiff_t dsh_count_line_feeds(const uint8_t *text, ptrdiff_t count);
 
 #pragma clang assume_nonnull end
 

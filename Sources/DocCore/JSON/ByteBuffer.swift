@@ -30,7 +30,7 @@ package final class ByteBuffer {
 
     /// Makes room for more bytes and returns where they go; `advance` then counts them in.
     @inline(__always)
-    func reserve(_ extra: Int) -> UnsafeMutablePointer<UInt8> {
+    package func reserve(_ extra: Int) -> UnsafeMutablePointer<UInt8> {
         if count &+ extra > capacity { grow(toHold: count + extra) }
         return start + count
     }

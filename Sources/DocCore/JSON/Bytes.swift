@@ -104,6 +104,21 @@ package struct Bytes: @unchecked Sendable {
         slice.start - start
     }
 
+    var lineFeedCount: Int { withExtendedLifetime(owner) { dsh_count_line_feeds(start, count) } }
+
+    /// The offset of the first byte that is zero or not UTF-8. A zero byte must follow somewhere.
+    package var firstFault: Int? {
+        withExtendedLifetime(owner) {
+            var position = start
+            while true {
+                position = dsh_scan_text(position)
+                guard position < start + count else { return nil }
+                guard position.pointee != 0, position.pointee < 0x80 else { return position - start }
+                position += 1
+            }
+        }
+    }
+
     package func hasPrefix(_ prefix: Bytes) -> Bool {
         count >= prefix.count && slice(0..<prefix.count) == prefix
     }

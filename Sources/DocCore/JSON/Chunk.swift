@@ -31,6 +31,10 @@ package final class Chunk {
     package private(set) var next: Int = 0
     package private(set) var ending: Ending = .limit
 
+    /// Where its text lies in the table's; nil if that is not known, so that its rows have no extents.
+    package var origin: Int? = 0
+    /// More text may follow, so that its end closes nothing.
+    private var isOpenEnded: Bool = false
     private let fields: FieldMatcher
     private var scanner: Scanner
     private var window: ByteBuffer = ByteBuffer()
@@ -101,6 +105,26 @@ package final class Chunk {
         }
     }
 
+    /// Reads the whole entries of a text that is the start of a sequence; `next` is then where they end. False if
+    /// there is a fault after those, for which `describeFault` gives the error.
+    func readStart(isAll: Bool) throws -> Bool {
+        isOpenEnded = !isAll
+        try load(from: 0, until: .max)
+        restart(at: 0)
+        if case .fault = scan(until: .max) { return false }
+        return true
+    }
+
+    /// Takes entries that are made here, and so need no check. `write` adds their text, and the slots of each.
+    func refill(_ write: (_ text: ByteBuffer, _ slots: ByteBuffer, _ extents: inout [Extent]) -> Void) {
+        window.truncate()
+        windowStart = 0
+        restart(at: 0)
+        write(window, slots, &extents)
+        window.terminate()
+        next = window.count
+    }
+
     /// Reads from the first place at or after `offset` that looks like a lead. Strings and nested lists can
     /// look like one, so the result counts only once the chunk before is known to end at `first`.
     /// `opener` is the first byte of a typical entry. False if no guess led anywhere.
@@ -133,7 +157,7 @@ package final class Chunk {
         let mark: UInt8 = container.kind == .sequence ? .lineFeed : .comma
         var index = offset - windowStart
         while index < content.count, let found = content[index...].firstIndex(of: mark) {
-            guard let after = content[(found + 1)...].firstIndex(where: { !$0.isWhitespace }) else { return nil }
+            guard let after = content[(found + 1)...].firstIndex(where: { $0 > .space }) else { return nil }
             index = after
             guard let before = content[..<found].lastIndex(where: { !$0.isWhitespace }),
                 before + 1 + windowStart >= offset
@@ -173,7 +197,7 @@ package final class Chunk {
 
     private func scan(until limit: Int) -> Outcome {
         let end = BytePointer(window.start + window.count)
-        let isLastWindow = windowEnd == text.content.count
+        let isLastWindow = windowEnd == text.content.count && !isOpenEnded
         unfinished = nil
         guard let outcome = scanEntries(until: limit, end: end, isLastWindow: isLastWindow) else {
             // A word, an escape or a character that the window's edge cuts is reported at its start.
@@ -196,6 +220,10 @@ package final class Chunk {
                 return nil
             }
             if kind == .sequence {
+                while start.pointee == .recordSeparator, !scanner.isStrict {
+                    guard let after = scanner.skipBlank(start + 1) else { return nil }
+                    start = after
+                }
                 if container.isLineByLine, !hasLineBreaks(atMost: next == firstLead ? 0 : 1, from: lead, to: start) {
                     return nil
                 }
@@ -272,7 +300,7 @@ package final class Chunk {
         return windowStart + end - (content[end - 1] == .carriageReturn ? 1 : 0)
     }
 
-    private func describeFault() -> Diagnostic {
+    func describeFault() -> Diagnostic {
         let origin = BytePointer(window.start) - windowStart
         let fault = scanner.fault
         if let end = tornLineEnd() {

@@ -4,6 +4,8 @@ package struct JSONText {
     package let name: String
     package let content: any ByteContent
     package let isStrict: Bool
+    /// The lines before it, where it is a part of a longer text.
+    var linesBefore: Int = 0
 
     package init(name: String, content: any ByteContent, isStrict: Bool) {
         self.name = name

@@ -5,7 +5,8 @@ extension JSONText {
     package func diagnostic(_ message: String, at offset: Int, hint: String? = nil) -> Diagnostic {
         let (line, column) = position(of: offset)
         let reach = Excerpt.reach * 4 + 4
-        let before = slice(offset - reach, offset).split(separator: .lineFeed, omittingEmptySubsequences: false).last
+        let before = slice(offset - reach, offset).split(omittingEmptySubsequences: false, whereSeparator: \.isLineEnd)
+            .last
         let after = slice(offset, offset + reach).prefix { $0 != .lineFeed && $0 != .carriageReturn }
         var diagnostic = Diagnostic(message, hint: hint, cause: .malformedData)
         diagnostic.excerpt = Excerpt(
@@ -42,12 +43,14 @@ extension JSONText {
         return (try? content.bytes(range)).map { Array($0) } ?? []
     }
 
-    private func position(of offset: Int) -> (line: Int, column: Int) {
-        var (line, column) = (1, 1)
+    package func position(of offset: Int) -> (line: Int, column: Int) {
+        var (line, column) = (1 + linesBefore, 1)
         let start = slice(0, 3) == [0xEF, 0xBB, 0xBF] ? min(3, offset) : 0
+        let head = slice(0, 64 << 10)
+        let lineEnd: UInt8 = head.contains(.lineFeed) || !head.contains(.carriageReturn) ? .lineFeed : .carriageReturn
         try? content.forEachBlock(in: start..<offset) { block in
-            let lastBreak = block.lastIndex(of: .lineFeed)
-            line += block.count { $0 == .lineFeed }
+            let lastBreak = block.lastIndex(of: lineEnd)
+            line += lineEnd == .lineFeed ? block.lineFeedCount : block.count { $0 == lineEnd }
             column =
                 (lastBreak == nil ? column : 1) + block[(lastBreak.map { $0 + 1 } ?? 0)...].count { !$0.isContinuation }
         }
@@ -82,35 +85,61 @@ extension JSONText {
         }
     }
 
-    private static let signatures: [(start: [UInt8], name: String)] = [
-        ([0x1F, 0x8B], "gzip-compressed"), ([0x50, 0x4B, 0x03, 0x04], "a compressed zip archive"),
-        ([0x28, 0xB5, 0x2F, 0xFD], "zstd-compressed"), (Array("BZh".utf8), "bzip2-compressed"),
-        ([0xFD, 0x37, 0x7A, 0x58, 0x5A], "xz-compressed"), (Array("SQLite format".utf8), "a binary SQLite database"),
-        (Array("bplist".utf8), "a binary property list"), (Array("%PDF".utf8), "a binary PDF document"),
-        ([0x89, 0x50, 0x4E, 0x47], "a binary PNG image"), ([0xFF, 0xD8, 0xFF], "a binary JPEG image"),
+    private static let signatures: [(start: [UInt8], name: String, hint: String?)] = [
+        ([0x1F, 0x8B], "gzip-compressed", "end its name with .gz, or say what is in it: format \"json.gz\""),
+        (
+            [0x28, 0xB5, 0x2F, 0xFD], "zstd-compressed",
+            "end its name with .zst, or say what is in it: format \"json.zst\""
+        ),
+        (
+            [0x50, 0x4B, 0x03, 0x04], "a compressed zip archive",
+            "unpack it first; if it is a spreadsheet, save it as CSV"
+        ),
+        (Array("BZh".utf8), "bzip2-compressed", "unpack it first"),
+        ([0xFD, 0x37, 0x7A, 0x58, 0x5A], "xz-compressed", "unpack it first"),
+        (Array("SQLite format".utf8), "a binary SQLite database", nil),
+        (Array("bplist".utf8), "a binary property list", "load it with `format plist`"),
+        (Array("%PDF".utf8), "a binary PDF document", nil),
+        ([0x89, 0x50, 0x4E, 0x47], "a binary PNG image", nil), ([0xFF, 0xD8, 0xFF], "a binary JPEG image", nil),
     ]
+
+    /// Recognises a file that is of another kind than the `wanted` one.
+    package func foreignKind(wanted: String) -> (message: String, hint: String?)? {
+        let head = slice(0, 200)
+        if let format = Self.signatures.first(where: { head.starts(with: $0.start) }) {
+            return ("the file is \(format.name), not \(wanted)", format.hint)
+        }
+        let text = String(decoding: head, as: UTF8.self).substituting("\u{FEFF}", with: "").trimmed.lowercased()
+        if text.hasPrefix("<?xml") {
+            return ("the file is XML, not \(wanted)", text.includes("plist") ? "load it with `format plist`" : nil)
+        }
+        if text.hasPrefix("<!doctype html") || text.hasPrefix("<html") { return Self.webPage(wanted: wanted) }
+        return text.hasPrefix("version https://git-lfs") ? ("the file is a Git LFS pointer", "run `git lfs pull`") : nil
+    }
+
+    private static func webPage(wanted: String) -> Cause {
+        ("the file is an HTML page, not \(wanted)", "a download may have saved an error or sign-in page")
+    }
 
     /// Recognises a file that was never JSON.
     private func foreignFormat(faultAt offset: Int) -> Cause? {
+        guard linesBefore == 0 else { return nil }
+        if let known = foreignKind(wanted: "JSON") { return known }
         let head = slice(0, 2000)
-        if let format = Self.signatures.first(where: { head.starts(with: $0.start) }) {
-            return (
-                "the file is \(format.name), not JSON", format.name.includes("compressed") ? "unpack it first" : nil
-            )
-        }
-        let text = String(decoding: head, as: UTF8.self).substituting("\u{FEFF}", with: "").trimmed.lowercased()
+        let text = String(decoding: head, as: UTF8.self).substituting("\u{FEFF}", with: "").trimmed
         guard offset < head.count, text.utf8.first?.isOpener != true else { return nil }
         if head.contains(0) { return ("the file is binary, not JSON", nil) }
-        if text.hasPrefix("<?xml") { return ("the file is XML, not JSON", nil) }
-        if text.hasPrefix("<"), !text.hasPrefix("<<<") {
-            return ("the file is an HTML page, not JSON", "a download may have saved an error or sign-in page")
-        }
-        if text.hasPrefix("version https://git-lfs") { return ("the file is a Git LFS pointer", "run `git lfs pull`") }
+        if text.hasPrefix("<"), !text.hasPrefix("<<<") { return Self.webPage(wanted: "JSON") }
         let lines = text.parts(separatedBy: "\n").prefix(2)
-        let isTable = [UInt8.comma, .tab, UInt8(ascii: ";")].contains { separator in
+        let isTable = [UInt8.comma, .tab, .semicolon].contains { separator in
             lines.allSatisfy { $0.utf8.contains(separator) } && !text.hasPrefix("/") && !text.includes("{\"")
         }
-        return isTable && lines.count == 2 ? ("the file looks like CSV, not JSON", "convert it to JSON first") : nil
+        guard isTable, lines.count == 2 else { return nil }
+        return ("the file looks like CSV, not JSON", "load it with `format csv`; for a pipe, give --input-format csv")
+    }
+
+    var encodingHint: String {
+        "name its encoding, as in load \(Value(name).json.string) encoding \"windows-1252\"; or convert it with iconv"
     }
 
     private func encodingFault(_ rest: Bytes) -> Cause? {
@@ -118,7 +147,7 @@ extension JSONText {
         guard rest[0] >= 0x80, rest.withBuffer({ _ in dsh_sequence_length(rest.start) }) == 0 else { return nil }
         return (
             "the byte 0x\(String(rest[0], radix: 16, uppercase: true)) is not UTF-8",
-            "if the file is Latin-1 or Windows-1252, convert it: iconv -f WINDOWS-1252 -t UTF-8"
+            encodingHint
         )
     }
 
@@ -152,7 +181,9 @@ extension JSONText {
         if rest.starts(with: [0xC2, 0xA0]) {
             return ("a no-break space, as web pages have them, is not JSON", "replace it with a plain space")
         }
-        if rest[0] == .apostrophe { return ("single quotes are not JSON", "use double quotes") }
+        if rest[0] == .apostrophe {
+            return ("single quotes are not JSON", "use double quotes, or load it with `format json5`")
+        }
         if let first = text.unicodeScalars.first, "“”„‘’«»".unicodeScalars.contains(first) {
             return ("curly quotes are not JSON", "use straight double quotes")
         }

@@ -60,7 +60,7 @@ package final class ReferenceResolver {
 
     private let findTarget: Finder
     private let isWorker: Bool
-    private(set) var known: ResolvedTarget?
+    package private(set) var known: ResolvedTarget?
     /// This thread's own copies, as counting references to shared ones would make the threads wait for each other.
     private var member: [Bytes] = []
     package private(set) var reader: RecordTable.Reader?

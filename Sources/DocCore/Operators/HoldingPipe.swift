@@ -46,38 +46,3 @@ package class HoldingPipe: Pipe {
         }
     }
 }
-
-/// Hands out numbers, and lets their holders finish one at a time, in order.
-private final class Turns {
-    /// False or a failure ends it.
-    private(set) var outcome: Result<Bool, any Error> = .success(true)
-    private let lock: Lock = Lock()
-    private var nextToClaim: Int
-    private var current: Int
-    private var end: Int
-
-    init(from start: Int, to end: Int) {
-        (nextToClaim, current, self.end) = (start, start, end)
-    }
-
-    func claim() -> Int? {
-        lock.holding {
-            nextToClaim += 1
-            return nextToClaim <= end ? nextToClaim - 1 : nil
-        }
-    }
-
-    func take(_ turn: Int, _ body: () throws -> Bool) {
-        let isWanted = lock.holding {
-            while turn < end, turn != current { lock.wait() }
-            return turn < end
-        }
-        guard isWanted else { return }
-        outcome = Result(catching: body)
-        lock.holding {
-            current += 1
-            if (try? outcome.get()) != true { end = 0 }
-            lock.wakeAll()
-        }
-    }
-}

@@ -2,6 +2,8 @@ extension UInt8 {
     package static var tab: UInt8 { 0x09 }
     package static var lineFeed: UInt8 { 0x0A }
     package static var carriageReturn: UInt8 { 0x0D }
+    /// It starts each record of a JSON text sequence (RFC 7464).
+    package static var recordSeparator: UInt8 { 0x1E }
     package static var space: UInt8 { 0x20 }
     package static var quote: UInt8 { 0x22 }
     package static var apostrophe: UInt8 { 0x27 }
@@ -13,6 +15,7 @@ extension UInt8 {
     package static var slash: UInt8 { 0x2F }
     package static var digitZero: UInt8 { 0x30 }
     package static var colon: UInt8 { 0x3A }
+    package static var semicolon: UInt8 { 0x3B }
     package static var openBracket: UInt8 { 0x5B }
     package static var backslash: UInt8 { 0x5C }
     package static var closeBracket: UInt8 { 0x5D }
@@ -25,6 +28,7 @@ extension UInt8 {
     package var isUppercase: Bool { self &- 0x41 < 26 }
     package var lowercased: UInt8 { isUppercase ? self | 0x20 : self }
     package var isWhitespace: Bool { self == .space || self == .lineFeed || self == .carriageReturn || self == .tab }
+    package var isLineEnd: Bool { self == .lineFeed || self == .carriageReturn }
     package var isIndent: Bool { self == .space || self == .tab }
     package var isOpener: Bool { self | 0x20 == .openBrace }
     package var isCloser: Bool { self | 0x20 == .closeBrace }

@@ -5,6 +5,8 @@ package struct Diagnostic: Error, Sendable {
         /// Found before anything ran.
         case syntax
         case warning
+        /// Worth knowing, and no reason to doubt the answer.
+        case note
         case cancelled
     }
 
@@ -87,6 +89,12 @@ package func placing<Result>(_ span: ScriptSpan, _ body: () throws -> Result) re
 }
 
 extension Diagnostic {
+    package var asWarning: Diagnostic {
+        var warning = self
+        warning.kind = .warning
+        return warning
+    }
+
     package var asFailure: Diagnostic {
         var failure = self
         failure.kind = .failure

@@ -3,6 +3,8 @@ package enum Limits {
     package static let dataNesting: Int = 1000
     package static let statementNesting: Int = 200
     package static let documentBytes: Int = 1 << 30
+    /// Of one row of CSV. It bounds what an unclosed quote makes a reader hold.
+    static let rowBytes: Int = 8 << 20
 
     package static func tooDeep() -> Diagnostic {
         Diagnostic("the value would be nested more than \(dataNesting.grouped) levels deep")

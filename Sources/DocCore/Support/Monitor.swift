@@ -6,6 +6,7 @@ package struct Progress: Sendable {
     package enum Unit: Sendable {
         case bytes
         case documents
+        case files
     }
 
     /// Such as `reading users.json`.
@@ -25,6 +26,11 @@ package struct ScanTuning: Sendable {
     var spillsPast: Int?
 
     init() {}
+
+    /// For work whose size is not told by a JSON text's.
+    package func split(blockSize: Int) -> (chunkSize: Int, threadCount: Int) {
+        split ?? (blockSize, WorkerThread.processorCount)
+    }
 }
 
 /// What long loops check in with: it carries cancellation in and progress out, and guards memory.
@@ -40,7 +46,7 @@ package final class Monitor: Sendable {
     /// The program itself, its windows and its output, which `--memory` does not count.
     private static let overhead: Int = 48 << 20
 
-    let tuning: ScanTuning
+    package let tuning: ScanTuning
     let budget: MemoryBudget
     package let largeValues: LargeValues = LargeValues()
     private let chosenLimit: Int?

@@ -41,6 +41,8 @@ package struct FileStatus {
         )
     }
 
+    package var secondsSinceWritten: Double { Double(Clock.nanosecondsSince1970 &- modified) / 1e9 }
+
     /// The seconds until a further write is sure to change the stamp: file times advance in ticks.
     package var secondsUntilSettled: Double {
         let tick = status.changed % 1_000_000_000 == 0 ? 2.0 : 0.012

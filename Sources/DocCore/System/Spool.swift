@@ -39,6 +39,19 @@ package final class Spool {
         return descriptor
     }
 
+    /// Adds what it has from an offset on, up to `limit` bytes, to a buffer.
+    package func read(from offset: Int, limit: Int, into output: ByteBuffer) throws {
+        let saved = count - buffer.count
+        guard let descriptor, offset < saved else {
+            return output.append(buffer.borrowed.slice(offset - saved..<min(count, offset + limit) - saved))
+        }
+        let size = min(limit, saved - offset)
+        output.advance(
+            try SystemError.describing("read a temporary file") {
+                try SystemError.check { pread(descriptor, output.reserve(size), size, off_t(offset)) }
+            })
+    }
+
     /// Ends the stream.
     package func finish() throws -> any ByteContent {
         guard let file = descriptor else { return MemoryContent(buffer.bytes()) }
@@ -52,21 +65,6 @@ package final class Spool {
         try finish().forEachBlock(visit)
     }
 
-    /// Everything that a pipe or a terminal gives.
-    package static func read(_ descriptor: Int32, name: String, monitor: Monitor) throws -> any ByteContent {
-        let spool = Spool()
-        try SystemError.describing("read \(name)") {
-            try Descriptors.read(descriptor, monitor: monitor) { block in
-                // A device of zeros never ends, and no JSON starts this way.
-                if spool.count == 0, block.starts(with: [0, 0, 0, 0]) {
-                    throw Diagnostic("\(name) is binary, not JSON")
-                }
-                try spool.append(block)
-                try monitor.report("reading \(name)", done: spool.count, of: nil, .bytes)
-            }
-        }
-        return try spool.finish()
-    }
 }
 
 package func randomIdentifier() -> String {

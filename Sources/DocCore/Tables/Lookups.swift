@@ -138,6 +138,11 @@ package final class Lookups {
         if keyName == .some(nil) { keyName = .some(["id", "_id"].first { row.value[$0] != nil }) }
     }
 
+    /// For a table whose documents all have these fields.
+    package func noteColumns(_ names: [String]) {
+        keyName = .some(["id", "_id"].first(where: names.contains))
+    }
+
     /// After documents have lost or changed their keys.
     package func forgetKeys() {
         keyName = nil

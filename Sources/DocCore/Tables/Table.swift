@@ -28,6 +28,11 @@ package protocol Table: AnyObject {
     func count() throws -> Int
     /// Visits the documents in order until `visit` gives false. Rows may have a slot for each of the fields.
     func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
+    /// The same for a plan that only reads. Rows need not have their extents, nor fields besides `fields` and `only`,
+    /// if that is given.
+    func stream(fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool)
+        throws
+
     /// The document's JSON as it is now; nil if it has been deleted.
     func text(at place: Place) throws -> Bytes?
     func row(at place: Place) throws -> Row?
@@ -41,9 +46,12 @@ extension Table {
         try scan(fields: fields, parallel: nil, visit: visit)
     }
 
-    /// Sends every document into a run of operators. `key` is what errors name a document by.
-    package func push(into head: Operator, fields: [String], parallel: ParallelPlan?, key: [String]?) throws {
-        try scan(fields: fields, parallel: parallel) { try head.pushNamingErrors($0, key: key) }
+    package func stream(
+        fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
+    )
+        throws
+    {
+        try scan(fields: fields, parallel: parallel, visit: visit)
     }
 
     /// Turns every row into items, on all cores, and hands those over in order with their rows' places.
@@ -86,6 +94,13 @@ extension Table {
             if value.isObject { objectCount += 1 }
         }
         return (entries, objectCount)
+    }
+}
+
+extension ParallelPlan {
+    /// For a scan that wants nothing of the documents.
+    package static var checking: ParallelPlan {
+        ParallelPlan(makeWorker: { Gatherer<Void> { _, _ in } }, absorb: { _, _ in true })
     }
 }
 

@@ -13,7 +13,7 @@ protocol ChunkWorker: AnyObject {
 package struct ParallelPlan {
     let makeWorker: () throws -> any ChunkWorker
     /// Gets the results in file order, each with the ordinal of its chunk's first row. False stops the scan.
-    package let absorb: (_ result: AnyObject, _ firstOrdinal: Int) throws -> Bool
+    package var absorb: (_ result: AnyObject, _ firstOrdinal: Int) throws -> Bool
 }
 
 /// One pass over the entries of a container, as rows.
@@ -237,8 +237,10 @@ package final class TableScan {
 extension Chunk {
     @inline(__always)
     package func fill(_ row: inout Row, index: Int, ordinal: Int) {
-        row.place = Place(ordinal: ordinal, extent: extents[index])
-        let token = bytes(row.place.extent.range)
+        let extent = extents[index]
+        row.place = Place(ordinal: ordinal, extent: extent)
+        if origin != 0 { row.place.extent = origin.map(extent.shifted) ?? Place().extent }
+        let token = bytes(extent.range)
         if token[0] == .openBrace {
             row.value = .rawObject(token)
             row.slots = slots(ofEntry: index)

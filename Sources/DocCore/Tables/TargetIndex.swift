@@ -19,7 +19,7 @@ package final class TargetIndex {
     private let records: RecordTable = RecordTable()
     private var places: FlatArray<Place> = FlatArray()
     /// The records whose key a later document has too.
-    private(set) var repeated: Set<Int> = []
+    package private(set) var repeated: Set<Int> = []
 
     init(of source: any Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried

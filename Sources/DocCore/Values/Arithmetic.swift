@@ -91,7 +91,7 @@ package enum Arithmetic: String, BitwiseCopyable {
         let joinsText = self == .add && (operand.kind == .string || other.kind == .string)
         return Diagnostic(
             "`\(rawValue)` cannot take \(operand.described) and \(other.described)",
-            hint: joinsText ? #"to join a value to text, write "text \(value)""# : nil)
+            hint: operand.conversionHint ?? (joinsText ? #"to join a value to text, write "text \(value)""# : nil))
     }
 }
 

@@ -1,6 +1,7 @@
 import DocCore
 import DocFiles
 import DocPlan
+import DocSyntax
 
 /// Opens collections, and holds the names and declarations that lead to them.
 package final class Catalog {
@@ -8,7 +9,13 @@ package final class Catalog {
     package let remote: RemoteSources
     var loaded: LoadedNames = LoadedNames()
     var declarations: Declarations = Declarations()
-    private var streams: [Location: WorkingFile] = [:]
+    package let store: StoreFolder
+    let pipes: Pipes
+    /// What patterns have matched in this statement.
+    private(set) var fileSets: [Location: FileSet] = [:]
+    /// The sources that this statement has read as collections.
+    private var readSources: [ObjectIdentifier: any DataSource] = [:]
+    var seesOtherEndings: Bool = true
     /// The files that this run has read as collections.
     private(set) var readPaths: Set<String> = []
     /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
@@ -19,6 +26,9 @@ package final class Catalog {
 
     init(workspace: Workspace) {
         self.workspace = workspace
+        (store, pipes) = (
+            StoreFolder(workspace: workspace), Pipes(options: workspace.options, monitor: workspace.monitor)
+        )
         remote = RemoteSources(options: workspace.options, monitor: workspace.monitor)
         if workspace.options.readsStandardInput {
             loaded.add(Address(location: .standardInput), as: "input", sharesMembers: false)
@@ -43,6 +53,7 @@ package final class Catalog {
         guard source.exists else { throw Self.noSuchFile(source.name, at: address.filePath) }
         if let path = address.filePath { readPaths.insert(path) }
         if !isGlancing { loaded.noteRead() }
+        if readSources.count < 100 { readSources[ObjectIdentifier(source)] = source }
         var exact = remote.isPretended(address.location) ? Address(location: address.location) : address
         exact.memberNames = []
         if address.path.isEmpty, address.keying != .always, !address.memberNames.isEmpty {
@@ -88,49 +99,51 @@ package final class Catalog {
 
     /// For a look at files that the statement does not name: it does not count as having read them.
     func peeking<Result>(_ body: () throws -> Result) rethrows -> Result {
-        let read = readPaths
-        defer { readPaths = read }
+        let read = (readPaths, readSources)
+        defer { (readPaths, readSources) = read }
         return try workspace.peeking(body)
     }
 
     // MARK: Sources
 
+    /// On the sources that the statement has read.
+    package var remarks: [Diagnostic] { readSources.values.sorted { $0.name < $1.name }.flatMap(\.remarks) }
+
+    /// Between statements, so that a pattern is matched anew.
+    func forgetSources() {
+        for files in fileSets.values { files.close() }
+        (fileSets, readSources) = ([:], [:])
+    }
+
+    private func files(matching pattern: String, reading: Reading) throws -> FileSet {
+        if let known = fileSets[.files(pattern: pattern, reading)] { return known }
+        let files = try FileSet(pattern: pattern, reading: reading, in: workspace)
+        fileSets[.files(pattern: pattern, reading)] = files
+        readPaths.formUnion(files.members.map(\.path))
+        return files
+    }
+
     func source(at location: Location) throws -> any DataSource {
         guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
         switch location {
-        case .file(let path, let format): return try workspace.file(at: path, format: .named(format))
+        case .file(let path, let reading): return try workspace.file(at: path, reading: reading)
+        case .files(let pattern, let reading): return try files(matching: pattern, reading: reading)
         case .remote(let address): return try remote.source(at: address)
-        case .standardInput: return try stream(at: location, name: "standard input") { nil }
-        case .stream(let path):
-            return try stream(at: location, name: path) {
-                try SystemError.describing("read \(path)") { try OpenFile(path: path) }
-            }
+        case .standardInput, .stream: return try pipes.file(at: location)
         }
     }
 
     /// For what only a file can do. Nil for any other location.
     func storeFile(at location: Location) throws -> WorkingFile? {
-        guard case .file(let path, let format) = location else { return nil }
-        return try workspace.file(at: path, format: .named(format))
+        guard case .file(let path, let reading) = location else { return nil }
+        return try workspace.file(at: path, reading: reading)
     }
 
     private func isAtHand(_ location: Location) -> Bool {
         switch location {
-        case .file: true
+        case .file, .files: true
         case .remote(let address): remote.isOpen(address)
-        case .standardInput, .stream: streams[location] != nil
+        case .standardInput, .stream: pipes.isOpen(location)
         }
-    }
-
-    private func stream(at location: Location, name: String, open: () throws -> OpenFile?) throws -> WorkingFile {
-        if let known = streams[location] { return known }
-        let opened = try open()
-        defer { withExtendedLifetime(opened) {} }
-        let content = try Spool.read(opened?.descriptor ?? 0, name: name, monitor: workspace.monitor)
-        let file = WorkingFile(
-            name: name, version: nil, stream: content, format: .forReading(name), options: workspace.options,
-            monitor: workspace.monitor)
-        streams[location] = file
-        return file
     }
 }

@@ -40,6 +40,13 @@ struct Declarations {
         definitions = definitions.filter { !$0.field.isSame(as: field) } + [(field, expression)]
     }
 
+    /// Whether any of them names that collection.
+    func mention(_ collection: String) -> Bool {
+        (keys.map { $0[0] } + relations.flatMap { [$0.source, $0.target] } + definitions.map(\.field)).contains {
+            $0.collection.isSameCollectionName(as: collection)
+        }
+    }
+
     /// Whether any collection has a computed field of that name.
     func mayDefine(_ name: String) -> Bool {
         definitions.contains { $0.field.path[0] == name }

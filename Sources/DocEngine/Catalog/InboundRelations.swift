@@ -48,7 +48,7 @@ extension Catalog {
             return nearby + found
         }
         var (found, seen): ([Relation], Set<Location>) = ([], [own])
-        for (name, location) in names(readLimit: 0)
+        for (name, location) in withUsualEndings({ names(readLimit: 0) })
         where location.filePath != nil && budget > 0 && seen.insert(location).inserted {
             found += try relations(at: location, named: name)
         }
@@ -61,7 +61,7 @@ extension Catalog {
     {
         guard let file = try storeFile(at: location), file.exists, try file.mayMention(stem) else { return [] }
         // An object is known only at its end.
-        if !file.format.holdsLines, !file.isUsed, location.fileSize > Self.glanceLimit,
+        if !file.format.holdsLines, !file.format.hasCells, !file.isUsed, location.fileSize > Self.glanceLimit,
             try file.raw().bytes(0..<256).first(where: \.isOpener) != .openBracket
         {
             return []

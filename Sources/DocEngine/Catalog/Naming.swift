@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocPlan
 import DocSyntax
 
@@ -7,15 +8,14 @@ extension Catalog {
     /// Files above this size are not opened just to list their members.
     static let glanceLimit: Int = 16 << 20
 
-    package var store: StoreFolder { StoreFolder(workspace: workspace) }
-
     /// What `load` or `from` names, and the name that it has by itself.
     package func address(
         of place: String, clause: SourceClause?, parameters: [SourceOption] = [], headers: [SourceOption] = []
     )
         throws -> (address: Address, name: String)
     {
-        var (path, stem) = (clause?.path ?? [], Paths.stem(of: place))
+        var (path, stem, reading) = (clause?.path ?? [], FileEnding(of: place).stem, clause?.reading ?? Reading())
+        try reading.requireSense(for: place.includes("://") ? place.parts(separatedBy: "?")[0] : place)
         let location: Location
         if place.includes("://") {
             let address = try remote.address(of: place, clause: clause, parameters: parameters, headers: headers)
@@ -26,7 +26,9 @@ extension Catalog {
                     "`param`, `header`, `paged` and `rest` are for URLs, and \(Value(place).brief) is a file",
                     hint: "a URL starts with http:// or https://")
             }
-            location = store.location(ofPath: place)
+            if place == "/dev/stdin", reading.format == nil { reading.format = workspace.options.inputFormat }
+            location = store.location(ofPath: place, reading: reading)
+            if case .files = location { stem = FilePattern.name(of: place) }
         }
         let name = clause?.name ?? stem
         return (
@@ -51,15 +53,34 @@ extension Catalog {
     /// The places where a name may turn out to be, found without reading any.
     package func possibleLocations(of name: String) -> [Location] {
         if let address = loaded.address(of: name) { return [address.location] }
-        return loaded.shared.map(\.location)
-            + [addressOfFile(named: name)?.location ?? store.database].compactMap { $0 }
+        let files =
+            addressOfFile(named: name).map { [$0.location] }
+            ?? [store.database, otherAddress(of: name)?.location].compactMap { $0 }
+        return loaded.shared.map(\.location) + files
     }
 
     /// A loaded file that does not exist yet has an address too.
     package func address(of name: String) throws -> Address? {
+        try usualAddress(of: name) ?? otherAddress(of: name)
+    }
+
+    /// Leaves out the store's files with other endings than the usual ones.
+    func usualAddress(of name: String) throws -> Address? {
         try loaded.address(of: name) ?? loaded.address(ofList: name, opening: source) ?? addressOfFile(named: name)
             ?? addressInDatabase(of: name)
             ?? loaded.shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
+    }
+
+    private func otherAddress(of name: String) -> Address? {
+        seesOtherEndings || declarations.mention(name) ? store.otherAddress(of: name) : nil
+    }
+
+    /// For what goes through the store unasked. Files of other formats count only if they are loaded or declared.
+    func withUsualEndings<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let earlier = seesOtherEndings
+        seesOtherEndings = false
+        defer { seesOtherEndings = earlier }
+        return try body()
     }
 
     private func addressOfFile(named name: String) -> Address? {
@@ -83,6 +104,8 @@ extension Catalog {
         let files = store.fileNames.filter { $0 != StoreFolder.databaseName || databaseMembers.isEmpty }.map {
             (name: Paths.stem(of: $0), location: store.location(ofFile: $0))
         }
+        let others = store.otherFileNames.map { (name: FileEnding(of: $0).stem, location: store.location(ofFile: $0)) }
+            .filter { seesOtherEndings || declarations.mention($0.name) }
         let given = loaded.entries.filter { $0.address.location != .standardInput }.map {
             (name: $0.name, location: $0.address.location)
         }
@@ -90,7 +113,7 @@ extension Catalog {
         var seen: Set<String> = []
         return
             (given + loaded.shared.map(\.location).flatMap(members)
-            + databaseMembers.filter { !fileStems.contains($0.name) } + files)
+            + databaseMembers.filter { !fileStems.contains($0.name) } + files + others)
             .map { ($0.name.collectionSpelling, $0.location) }.filter { seen.insert($0.name).inserted }
     }
 
@@ -98,18 +121,22 @@ extension Catalog {
         let known = names().map(\.name)
         if known.contains(name) { return Diagnostic("cannot read the collection `\(name)`: its file is a broken link") }
         let holder = names().prefix(50).first { entry in
-            entry.location.fileSize < Self.glanceLimit
+            entry.location.fileSize < Self.glanceLimit && entry.location.reading?.ending.compression == nil
                 && (try? source(at: entry.location).listNames())?.contains(name) == true
         }
         let near =
             holder.map { Names.path([$0.name, name]) } ?? name.nearest(among: known)
             ?? known.first { $0.hasPrefix(name + "_") }
+        let isFolder = !name.isEmpty && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder == true
+        let folder = isFolder ? "for the files in that folder, write from \(Value(name + "/*").json.string)" : nil
         let others =
             known.isEmpty
-            ? "there is no JSON file in \(workspace.folder)" : "the collections are \(known.map(Names.quoted).listed())"
+            ? "there is no JSON or other data file in \(workspace.folder)"
+            : "the collections are \(known.map(Names.quoted).listed())"
         return Diagnostic(
             "there is no collection `\(name)`",
-            hint: near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first) ?? others,
+            hint: folder ?? near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first)
+                ?? others,
             cause: .missingCollection)
     }
 

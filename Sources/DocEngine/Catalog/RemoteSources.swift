@@ -60,7 +60,8 @@ package final class RemoteSources {
         if let known = opened[address] { return known }
         guard !isPretending else {
             return WorkingFile(
-                name: address.shown, version: nil, stream: MemoryContent(.empty), format: .jsonLines, options: options,
+                name: address.shown, version: nil, stream: .whole(MemoryContent(.empty)),
+                reading: Reading(format: FileFormat.jsonLines.name), options: options,
                 monitor: monitor)
         }
         let source = try driver(for: address.scheme).open(address)

@@ -1,4 +1,6 @@
 import DocCore
+import DocFiles
+import DocPlan
 import DocSyntax
 
 extension FunctionDeclaration {
@@ -74,6 +76,7 @@ extension FunctionDeclaration {
             return ClosureNode { _ in .integer(counter.position) }
         },
         key,
+        file,
         .plain(.init("uuid", traits: .isVolatile), "A new random UUID, in lower case.", "length(uuid())", "36") { _ in
             Value(randomUUID())
         },
@@ -89,6 +92,23 @@ extension FunctionDeclaration {
     static let type: FunctionDeclaration = .plain(
         .init("type", "x"), "One of `null`, `bool`, `number`, `string`, `list` and `object`.", "type([])", #""list""#
     ) { Value($0.first.kind.rawValue) }
+
+    static let file: FunctionDeclaration = .special(
+        .init("file", traits: [.readsDocument, .staysOnOneThread]),
+        "The path of the document's file, from the store.", "topics first get file()", #""db.json""#
+    ) { call in
+        guard let stored = call.scope.stored else {
+            throw Diagnostic(
+                "the document's file is not known here: only a stored document has one", at: call.span,
+                hint: "keep it in a field first: … with source: file()")
+        }
+        var home: Dataset?
+        return ClosureNode(at: call.span) { row in
+            home = try home ?? stored()
+            if let files = home?.table as? FileSetTable { return Value(files.fileName(of: row.place)) }
+            return home.flatMap { $0.address.filePath == nil ? nil : Value($0.source.name) } ?? .null
+        }
+    }
 
     static let key: FunctionDeclaration = .special(
         .init("key", traits: [.readsDocument, .staysOnOneThread, .givesKey]),

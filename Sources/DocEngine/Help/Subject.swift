@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 
 /// Help that belongs to no single stage or function.
 package struct Subject: Sendable {
@@ -58,6 +59,13 @@ package struct Subject: Sendable {
             summary:
                 "Each statement saves itself, changing only the bytes that it must. `begin` and `commit` make one change of several statements, across files. `undo` takes back the last commit, also in a later run.",
             examples: ["begin; posts first update likes += 1; users first update age += 1; commit; undo"]),
+        Subject(
+            name: "files", aliases: ["formats", "csv", "format", "encoding", "separator", "headless"],
+            summary:
+                "A name finds its file by the ending: \(FileFormat.readableEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, and for CSV `separator \";\"` and `headless`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
+            examples: [
+                #"from "*.json" count by source: file()"#, #"users select name, age export "ages.csv"; ages max age"#,
+            ]),
         Subject(
             name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],
             summary:

@@ -21,6 +21,7 @@ extension Compiler {
             let start = try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
             (start.supply as? TableSupply)?.readsPart =
                 plan.setting.isWriting ? nil : PartialReading(of: plan, catalog: catalog)?.run
+            if case let supply as TableSupply = start.supply, !plan.setting.isWriting { supply.read = scan.read }
             return start
         case .listing(let listing):
             let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }

@@ -31,6 +31,8 @@ final class TableSupply: RowSupply {
     var lookup: FieldLookup?
     var offersCount: Bool = false
     var offersLast: Bool = false
+    /// Nil where the rows go on to a write. Otherwise, what the plan reads of them.
+    var read: Plan.Held?
     var parallel: ParallelPlan?
     /// Does a whole run on just a part of a collection that is one value, or gives false.
     var readsPart: ((Dataset, Operator) throws -> Bool)?
@@ -65,10 +67,18 @@ final class TableSupply: RowSupply {
             }
         case .exact(let count) where count.wholeNumber.map(head.take(rowCount:)) == true: break
         case .exact, .refused, nil:
-            try table.push(into: head, fields: slots.freeze(), parallel: parallel, key: key)
+            try scan(table, key: key) { try head.pushNamingErrors($0, key: key) }
             if context.checksWholeFiles { _ = try table.count() }
         }
         try head.finish()
+    }
+
+    private func scan(_ table: any Table, key: [String]?, visit: (borrowing Row) throws -> Bool) throws {
+        guard let read else { return try table.scan(fields: slots.freeze(), parallel: parallel, visit: visit) }
+        // An error names a document by its key.
+        let only: [String]? =
+            if case .fields(let fields) = read { fields + ["id", "_id"] + (key ?? []).prefix(1) } else { nil }
+        try table.stream(fields: slots.freeze(), only: only, parallel: parallel, visit: visit)
     }
 
     private func offeredStep(in collection: Dataset) throws -> SourceStep? {

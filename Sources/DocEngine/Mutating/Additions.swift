@@ -322,7 +322,7 @@ extension Mutator {
 
     /// Makes an empty collection, unless there is one of that name. True if it did.
     func create(_ name: String) throws -> Bool {
-        let known = try catalog.address(of: name)
+        let known = try catalog.usualAddress(of: name)
         guard
             known != nil
                 || (!name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains { $0 == .slash || $0 < .space })
@@ -331,7 +331,12 @@ extension Mutator {
                 "`\(name)` cannot be the name of a file in the store",
                 hint: "for a file elsewhere: load \"path/file.json\" as NAME; create NAME")
         }
-        let address = known ?? Address(location: catalog.store.location(ofPath: name + ".json"))
+        if known == nil, let other = catalog.store.otherAddress(of: name)?.filePath.map(workspace.name) {
+            context.warn(
+                "`\(name)` now means the new \(name).json, and no longer \(other)", at: nil,
+                hint: "to reach that file, give it a name: load \(Value(other).json.string) as NAME")
+        }
+        let address = known ?? Address(location: catalog.store.location(ofFile: name + ".json"))
         guard let file = try catalog.storeFile(at: address.location), !file.exists else { return false }
         try file.create(path: address.path, isKeyed: address.keying == .always)
         return true

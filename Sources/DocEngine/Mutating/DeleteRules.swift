@@ -32,8 +32,10 @@ final class DeleteRules {
     private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
         let declared = try catalog.declaredRelations(into: collection)
         guard collection.address.filePath != nil, try catalog.key(of: collection) != nil else { return declared }
-        let nearby = try catalog.neighbours(of: collection).flatMap {
-            try RelationSurvey.foundRelations(in: $0, catalog: catalog, samples: true)
+        let nearby = try catalog.neighbours(of: collection).flatMap { neighbour in
+            try catalog.withUsualEndings {
+                try RelationSurvey.foundRelations(in: neighbour, catalog: catalog, samples: true)
+            }
         }.filter {
             $0.target.address.location == collection.address.location
                 && $0.target.address.path == collection.address.path

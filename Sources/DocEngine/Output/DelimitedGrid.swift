@@ -18,16 +18,17 @@ final class DelimitedGrid: Grid {
 
     private let format: OutputFormat
     private let isVerbatim: Bool
+    private let isHeadless: Bool
     /// Stands for the row itself, which has a column if some row is no object.
     private let root: Field = Field(title: "value")
     private var columns: [Field] = []
 
     private let titlesIfEmpty: [String]
 
-    init(format: OutputFormat, isVerbatim: Bool, titlesIfEmpty: [String]) {
+    init(format: OutputFormat, style: OutputStyle, titlesIfEmpty: [String]) {
         self.titlesIfEmpty = titlesIfEmpty
         self.format = format
-        self.isVerbatim = isVerbatim
+        (isVerbatim, isHeadless) = (style.isVerbatim, style.isHeadless && format != .markdown)
     }
 
     private func forEachCell(in value: Value, at field: Field, _ visit: (Field, Value) -> Void) {
@@ -44,6 +45,7 @@ final class DelimitedGrid: Grid {
     var rowsToMeasure: Int { .max }
 
     func measure(_ row: Value) {
+        guard !isHeadless || !row.isList else { return }
         forEachCell(in: row, at: root) { field, value in
             if !field.isListed { columns.append(field) }
             field.isListed = true
@@ -58,6 +60,7 @@ final class DelimitedGrid: Grid {
         // An object that is null in some rows needs no column beside those of its members.
         columns.removeAll { !$0.hasContent && !$0.children.isEmpty }
         for (index, field) in columns.enumerated() { field.column = index }
+        guard !isHeadless else { return }
         // A member that is called `a.b` must not share its title with the `b` inside `a`.
         let counts = Dictionary(columns.map { ($0.title, 1) }, uniquingKeysWith: +)
         let dotted = Set(root.children.values.filter { counts[$0.title] ?? 0 > 1 }.map(ObjectIdentifier.init))
@@ -67,6 +70,7 @@ final class DelimitedGrid: Grid {
     }
 
     func writeRow(_ row: Value, to output: ByteBuffer) {
+        if isHeadless, let cells = row.elements { return writeLine(cells, to: output) }
         var cells = [Value](repeating: .null, count: columns.count)
         forEachCell(in: row, at: root) { field, value in
             if let column = field.column { cells[column] = value }
@@ -88,7 +92,7 @@ final class DelimitedGrid: Grid {
             }
             if index > 0 { output.append(format == .csv ? UInt8.comma : UInt8.tab) }
             let guarded =
-                cell.kind == .string && !isVerbatim && Self.looksLikeFormula(text)
+                cell.kind == .string && !isVerbatim && Cell.looksLikeFormula(text)
                 ? Bytes([.apostrophe] + Array(text)) : text
             if format == .csv {
                 Self.writeCSV(guarded, isAlone: cells.count == 1, to: output)
@@ -99,10 +103,6 @@ final class DelimitedGrid: Grid {
         output.append(format == .csv ? "\r\n" : "\n")
     }
 
-    private static func looksLikeFormula(_ text: Bytes) -> Bool {
-        text.first.map { "=+-@\t\r".utf8.contains($0) } == true && Numeral(text) == nil
-    }
-
     /// An empty cell that is alone on its line is quoted, as readers skip blank lines.
     private static func writeCSV(_ text: Bytes, isAlone: Bool, to output: ByteBuffer) {
         guard
@@ -111,9 +111,7 @@ final class DelimitedGrid: Grid {
         else {
             return output.append(text)
         }
-        output.append(UInt8.quote)
-        for byte in text { output.append(byte, times: byte == .quote ? 2 : 1) }
-        output.append(UInt8.quote)
+        Cell.writeQuoted(text, to: output)
     }
 
     private static func writeTSV(_ text: Bytes, to output: ByteBuffer) {

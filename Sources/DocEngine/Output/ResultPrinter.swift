@@ -10,12 +10,15 @@ package protocol ResultSink: AnyObject {
     func push(_ value: Value) throws
     /// Set if it also takes the rows of a list as JSON text.
     var printing: OutputOperator.Printing? { get }
+    /// The input has no more for now, so what has come should be shown.
+    func pause(isLong: Bool) throws
     func finish() throws
 }
 
 extension ResultSink {
     package func expect(_ columns: ResultColumns) {}
     package var printing: OutputOperator.Printing? { nil }
+    package func pause(isLong: Bool) throws {}
 }
 
 /// What the output is going to.
@@ -27,6 +30,8 @@ package struct OutputStyle {
     package var width: Int?
     /// Leave cells that look like formulas as they are.
     package var isVerbatim: Bool = false
+    /// CSV and TSV have no header, and a list is a row of cells.
+    package var isHeadless: Bool = false
 
     package init() {}
 }
@@ -46,6 +51,8 @@ package final class ResultPrinter: ResultSink {
     private var count: Int = 0
     private var columns: ResultColumns?
     private var grid: (any Grid)?
+    /// Whether the grid's head has been written, so that rows go straight out.
+    private var isGridSettled: Bool = false
     private let spool: Spool = Spool()
 
     /// `write` gets the text in blocks, which are valid only during the call.
@@ -68,7 +75,7 @@ package final class ResultPrinter: ResultSink {
         switch format {
         case _ where form == .text: grid = nil
         case .csv, .tsv, .markdown:
-            grid = DelimitedGrid(format: format, isVerbatim: style.isVerbatim, titlesIfEmpty: columns?.selected ?? [])
+            grid = DelimitedGrid(format: format, style: style, titlesIfEmpty: columns?.selected ?? [])
         case .table:
             grid = form == .list ? TableGrid(style: style, started: started, featuring: columns?.featured ?? []) : nil
         case .json, .jsonl, .raw: grid = nil
@@ -77,8 +84,8 @@ package final class ResultPrinter: ResultSink {
 
     package func push(_ value: Value) throws {
         count += 1
-        if let grid, count > grid.rowsToMeasure {
-            if count - 1 == grid.rowsToMeasure { try writeMeasuredRows(of: grid) }
+        if let grid, isGridSettled || count > grid.rowsToMeasure {
+            try writeMeasuredRows(of: grid)
             grid.writeRow(value, to: output)
             return output.count >= Self.blockSize ? try flush() : ()
         }
@@ -121,6 +128,8 @@ package final class ResultPrinter: ResultSink {
     }
 
     private func writeMeasuredRows(of grid: any Grid) throws {
+        guard !isGridSettled else { return }
+        isGridSettled = true
         grid.writeHead(to: output)
         let rows = JSONText(name: "the result", content: try spool.finish(), isStrict: false)
         try TableScan.run(.sequence(from: 0), in: rows, monitor: monitor) { row in
@@ -130,9 +139,14 @@ package final class ResultPrinter: ResultSink {
         }
     }
 
+    package func pause(isLong: Bool) throws {
+        if isLong, count > 0, let grid, grid.rowsToMeasure < .max { try writeMeasuredRows(of: grid) }
+        if isGridSettled || grid == nil, output.count > 0 { try flush() }
+    }
+
     package func finish() throws {
         if let grid {
-            if count <= grid.rowsToMeasure { try writeMeasuredRows(of: grid) }
+            try writeMeasuredRows(of: grid)
             grid.writeFoot(to: output)
         } else if form == .nothing {
             try push(.null)

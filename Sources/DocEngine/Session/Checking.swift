@@ -10,7 +10,8 @@ extension Session {
                 try IntegrityCheck(collection, relations: listings.relations(from: collection), catalog: catalog)
                     .problems()
             }
-            return try name.map { try problems(in: catalog.collection(named: $0)) } ?? listings.mapCollections(problems)
+            return try name.map { try problems(in: catalog.collection(named: $0)) }
+                ?? catalog.withUsualEndings { try listings.mapCollections(problems) }
         }
         try show(.list(problems), as: .list)
         guard problems.isEmpty else { throw Diagnostic("`check` found \(problems.count.counted("problem"))") }

@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocPlan
 import DocSyntax
 
@@ -56,6 +57,10 @@ extension Session {
 
     /// `seed` and `create` make a loaded file, so its absence is an error only where neither can follow.
     func noteIfMissing(_ address: Address) throws {
+        if case .files = address.location {
+            defer { catalog.forgetSources() }
+            _ = try catalog.source(at: address.location)
+        }
         guard let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true else {
             return
         }
@@ -89,6 +94,15 @@ extension Session {
         }
     }
 
+    private func liesInStore(_ location: Location) throws -> Bool {
+        func isInside(_ path: String) -> Bool {
+            Paths.isInside(path, workspace.folder) && !path.parts(separatedBy: "/").contains("..")
+        }
+        guard case .files(let pattern, _) = location else { return location.filePath.map(isInside) == true }
+        return try isInside(pattern)
+            && FilePattern(text: pattern).matches(monitor: monitor).allSatisfy { isInside(Paths.resolved($0.path)) }
+    }
+
     /// Entering a folder must never write, fetch or reveal anything.
     private func requireHarmless(_ statement: Statement) throws {
         func refuse(_ what: String) -> Diagnostic {
@@ -104,8 +118,7 @@ extension Session {
         case .function(let function): if function.body?.reachesOut == true { throw refuse("`from` or `env`") }
         case .load(let clause):
             guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
-                case .file(let path, _) = catalog.store.location(ofPath: place), Paths.isInside(path, workspace.folder),
-                !path.parts(separatedBy: "/").contains("..")
+                try liesInStore(catalog.store.location(ofPath: place))
             else { throw refuse("a `load` of anything but a literal path inside the store") }
         default: throw refuse("this statement")
         }

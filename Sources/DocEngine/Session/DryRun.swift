@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSyntax
 
 /// `--dry-run`: one long transaction that is never saved, and is printed as a diff instead.
 final class DryRun {
@@ -19,7 +20,7 @@ final class DryRun {
     var hasCommits: Bool { !commits.isEmpty }
 
     /// Runs a statement that would have been saved on its own.
-    func perform<Result>(files: [(path: String, format: FileFormat)], writes: Bool, _ body: () throws -> Result) throws
+    func perform<Result>(files: [(path: String, reading: Reading)], writes: Bool, _ body: () throws -> Result) throws
         -> Result
     {
         let start = workspace.savepoint()
@@ -56,7 +57,8 @@ final class DryRun {
     /// Prints all that is pending, and drops it.
     func printDiff() throws {
         let output = ByteBuffer()
-        let diffs = try workspace.pendingFiles().map(UnifiedDiff.init)
+        let pending = try workspace.pendingFiles()
+        let diffs = pending.map(UnifiedDiff.init)
         for diff in diffs.filter({ !$0.isOfEmptyFile }) + diffs.filter(\.isOfEmptyFile) {
             wouldChange = true
             try diff.write { line in
@@ -68,7 +70,9 @@ final class DryRun {
             }
         }
         if output.count > 0 { try host.write(output.bytes()) }
-        for obstacle in diffs.compactMap(\.obstacle) { host.warn(obstacle) }
+        for warning in pending.flatMap({ $0.file.warnings(on: $0.text) }) + diffs.compactMap(\.obstacle) {
+            host.warn(warning)
+        }
         (commits, undoCount) = ([], 0)
         workspace.release()
     }

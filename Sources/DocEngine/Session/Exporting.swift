@@ -5,26 +5,34 @@ import DocSyntax
 /// `export` and `download`, which write files that are not collections.
 extension Session {
     func export(
-        _ pipeline: Pipeline, to file: Expression, overwrites: Bool, keepsResult: Bool, compiler: Compiler
+        _ pipeline: Pipeline, to file: Expression, overwrites: Bool, isHeadless: Bool, keepsResult: Bool,
+        compiler: Compiler
     ) throws -> (summary: String, result: Value) {
         let path = try compiler.text(of: file, what: "a file's path")
-        guard let format = FileFormat.byEnding(of: path)?.printer else {
+        let ending = FileEnding(of: path)
+        guard let format = ending.format?.printer else {
+            let endings = FileFormat.all.filter { $0.printer != nil }.flatMap(\.endings).map { "." + $0 }
             throw Diagnostic(
-                "the extension of \(Value(path).brief) names no format", at: file.span,
-                hint: "use " + FileFormat.all.flatMap(\.endings).sorted().map { "." + $0 }.listed("or"))
+                "the extension of \(Value(path).brief) names no format that can be written", at: file.span,
+                hint: "use \(endings.listed("or", limit: 20)); .gz or .zst may follow")
+        }
+        guard !isHeadless || ending.format?.hasCells == true else {
+            throw Diagnostic("`headless` is for .csv and .tsv")
         }
         let plan = try compiler.lower(pipeline, in: Scope())
         _ = try destination(path, overwrites: overwrites)
         let spool = Spool()
         var style = OutputStyle()
-        style.isVerbatim = options.isVerbatim
+        (style.isVerbatim, style.isHeadless) = (options.isVerbatim, isHeadless)
         let output = ResultRelay(
             ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append),
             keepsResult: keepsResult, limit: .max)
         output.sink.expect(ResultColumns(of: pipeline))
         try plan.runner(into: output.input)(.none)
         try output.sink.finish()
-        let name = try produce(spool.finish(), at: path, overwrites: overwrites)
+        let text = try spool.finish()
+        let name = try produce(
+            ending.compression?.compress(text, monitor: monitor) ?? text, at: path, overwrites: overwrites)
         return ("exported \(output.count.counted("row")) to \(name)", output.keptResult ?? .null)
     }
 

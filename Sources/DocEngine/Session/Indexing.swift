@@ -12,7 +12,7 @@ extension Session {
             let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
             guard IndexFolder.canIndex(collection) else {
                 throw Diagnostic(
-                    "only a list in a file can be indexed, and \(collection.label) is none", at: field.span)
+                    "only a list in a plain JSON file can be indexed, and \(collection.label) is none", at: field.span)
             }
             try checkPath(of: field, in: statement, compiler: compiler)
             guard !options.isDryRun else { return "indexed \(field.span.text)" }

@@ -10,6 +10,8 @@ extension Session {
         let output = ResultRelay(
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
         output.sink.expect(ResultColumns(of: pipeline))
+        catalog.pipes.onPause = output.sink.pause
+        defer { catalog.pipes.onPause = { _ in } }
         let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
             if format == .table { compiler.shownAsTable = pipeline }
             let plan = try compiler.lower(pipeline, in: Scope())
@@ -31,7 +33,9 @@ extension Session {
         // Standard input may stay open for long, so it is only looked at where nothing else can be meant.
         let readsInput =
             try transactions.looking { try catalog.address(of: word) } == nil
-            && perform(statement) { _ in try catalog.find("input")?.table.byteCount ?? 0 > 0 }
+            && perform(statement) { _ in
+                try catalog.find("input") != nil && catalog.pipes.input(at: .standardInput).receivedCount > 0
+            }
         return readsInput ? piped : try usual.get()
     }
 
@@ -77,12 +81,13 @@ extension Session {
         var summary = ""
         let report = { self.transactions.report(summary) }
         return try perform(statement, writes: true, finish: report) { compiler in
-            if case .export(let file, let overwrites) = stage.kind {
+            if case .export(let file, let overwrites, let isHeadless) = stage.kind {
                 let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
                 let result: Value
                 (summary, result) = try placing(stage.span) {
                     try export(
-                        reading, to: file, overwrites: overwrites, keepsResult: wantsDocuments, compiler: compiler)
+                        reading, to: file, overwrites: overwrites, isHeadless: isHeadless, keepsResult: wantsDocuments,
+                        compiler: compiler)
                 }
                 return try take(result)
             }

@@ -19,6 +19,8 @@ package final class Session {
     var loopDepth: Int = 0
     /// The warnings of the current statement, which a loop does not repeat.
     package var reported: Set<String> = []
+    /// Each is given once in a run.
+    private var notes: Set<String> = []
     /// Of the replies that the heads of the enclosing `if` and `for` rested on.
     var enclosingShortfalls: [Shortfall] = []
     /// Of the replies that the last `perform` rested on.
@@ -96,6 +98,7 @@ package final class Session {
 
     /// Ends the run: an open transaction is rolled back and is an error, and a dry run prints its diff.
     package func finish() throws {
+        catalog.pipes.finish()
         try transactions.finish()
     }
 
@@ -108,8 +111,11 @@ package final class Session {
         _ statement: Statement, writes: Bool = false, doubtsAreFatal: Bool = true, finish: () throws -> Void = {},
         _ body: (Compiler) throws -> Result
     ) throws -> Result {
-        var warnings: [Diagnostic] = []
+        var (warnings, remarks): ([Diagnostic], [Diagnostic]) = ([], [])
         func deliverWarnings() {
+            for note in remarks where note.kind == .note && notes.insert(note.message).inserted {
+                host.summarize("note: " + note.message)
+            }
             for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted
             {
                 host.warn(warning)
@@ -122,16 +128,20 @@ package final class Session {
                     checksWholeFiles: writes || transactions.isOpen)
                 defer {
                     context.close()
+                    catalog.forgetSources()
                     if loopDepth == 0 { monitor.largeValues.removeAll() }
                 }
+                catalog.forgetSources()
                 context.forgetShortfalls()
                 context.inherit(enclosingShortfalls)
                 let outcome = Swift.Result { try body(Compiler(context)) }
+                remarks = catalog.remarks
+                warnings = remarks.filter { $0.kind == .warning }
                 // Whoever leaves early has still seen a part of the answer.
                 if case .failure(let error) = outcome, !(error is ReaderGone) { throw error }
                 try context.settleDoubts(isFatal: doubtsAreFatal)
                 try workspace.requireIntact()
-                warnings = context.allWarnings
+                warnings += context.allWarnings
                 latestShortfalls = context.shortfallsOfResult
                 if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
                 return try outcome.get()
@@ -139,9 +149,13 @@ package final class Session {
             try finish()
             deliverWarnings()
             return result
-        } catch let gone as ReaderGone {
+        } catch {
+            // How a file was read may be the cause of an error.
+            if !(error is ReaderGone) {
+                warnings = options.failsOnWarning ? [] : remarks.filter { $0.kind == .warning }
+            }
             deliverWarnings()
-            throw gone
+            throw error
         }
     }
 

@@ -48,7 +48,7 @@ package final class Transactions {
         // A write of its own waits for the lock, and what a name leads to may change meanwhile.
         catalog.foundFiles = writes && open == nil ? nil : [:]
         defer { catalog.foundFiles = nil }
-        let files = try filesToOpen(for: statement)
+        let files = try filesToOpen(for: statement, writes: writes)
         guard open == nil else {
             defer { workspace.unpinUnused() }
             try workspace.pin(files)
@@ -61,7 +61,7 @@ package final class Transactions {
 
     /// Runs work as a transaction of its own. With a description, `undo` can take it back.
     func alone<Result>(
-        _ description: @autoclosure () -> String?, files: [(path: String, format: FileFormat)], writes: Bool,
+        _ description: @autoclosure () -> String?, files: [(path: String, reading: Reading)], writes: Bool,
         _ body: () throws -> Result
     ) throws -> Result {
         guard !options.isDryRun else { return try dryRun.perform(files: files, writes: writes, body) }
@@ -80,15 +80,17 @@ package final class Transactions {
         }
     }
 
-    /// The files that the names in a statement may lead to. Pipes are read now, before any lock is taken, as
-    /// their writer may be a docshell that is waiting for that lock.
-    private func filesToOpen(for statement: Statement) throws -> [(path: String, format: FileFormat)] {
-        var files: [String: FileFormat] = [:]
+    /// The files that the names in a statement may lead to. A pipe's writer may be a docshell that is about to change
+    /// those, or is waiting for the lock. So a pipe has begun before they are opened, and has ended before a write.
+    private func filesToOpen(for statement: Statement, writes: Bool) throws -> [(path: String, reading: Reading)] {
+        var files: [String: Reading] = [:]
         for location in statement.possibleLocations(in: catalog) {
             switch location {
-            case .file(let path, let format): files[path] = .named(format)
-            case .standardInput, .stream: if !statement.seeds { _ = try catalog.source(at: location) }
-            case .remote: break
+            case .file(let path, let reading): files[path] = reading
+            case .standardInput, .stream:
+                guard !statement.seeds, case let pipe = try catalog.pipes.input(at: location) else { continue }
+                if writes { _ = try pipe.all() } else { try pipe.waitForStart() }
+            case .files, .remote: break
             }
         }
         return files.map { ($0, $1) }
@@ -197,7 +199,8 @@ package final class Transactions {
     /// Runs a block as one transaction that waits for its turn, and so cannot conflict with another docshell.
     func migration<Result>(_ statement: Statement, name: String, _ body: () throws -> Result) throws -> Result {
         guard open == nil else { throw Diagnostic("a migration cannot be part of another transaction") }
-        return try alone("migrate \(Value(name).brief)", files: filesToOpen(for: statement), writes: true) {
+        return try alone("migrate \(Value(name).brief)", files: filesToOpen(for: statement, writes: true), writes: true)
+        {
             try begin(at: statement.span, block: "migration")
             workspace.growsLocks = true
             defer { open = nil }

@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocLibc
 import DocPlan
 import DocSyntax
@@ -22,6 +23,8 @@ package final class Watcher {
     private var requests: Set<RemoteAddress> = []
     /// Where the statement's names led then. A link may be pointed elsewhere, or a new file take a name over.
     private var locations: Set<Location> = []
+    /// The patterns that the last run read, each with the stamps of its files.
+    private var patterns: [String: [String]] = [:]
     private var key: LookupKey?
     private var shown: Value?
     private var lastFailure: String?
@@ -84,6 +87,9 @@ package final class Watcher {
         return try session.perform(statement, doubtsAreFatal: onResult != nil) { compiler in
             defer {
                 requests = catalog.remote.used
+                for case (.files(let pattern, _), let files) in catalog.fileSets {
+                    patterns[pattern] = files.members.map(\.status.stampText)
+                }
 
                 for (path, file) in session.workspace.pinned where file.isUsed || !file.exists {
                     stamps[path] = .some(file.version?.file?.status.stamp)
@@ -107,6 +113,18 @@ package final class Watcher {
         stamps.keys.reduce(into: [:]) { $0[$1] = .some(FileStatus(path: $1)?.stamp) }
     }
 
+    private func haveMatchesChanged() -> Bool {
+        let now = Dictionary(
+            uniqueKeysWithValues: patterns.keys.map { pattern in
+                var seen: Set<String> = []
+                let stamps = (try? FilePattern(text: pattern).matches(monitor: session.monitor))?.map(
+                    \.status.stampText)
+                return (pattern, (stamps ?? []).filter { seen.insert($0).inserted })
+            })
+        defer { patterns = now }
+        return now != patterns
+    }
+
     private func waitForChange(urlInterval: Double) throws {
         for folder in Set(stamps.keys.map(Paths.folder)) where notifier >= 0 { dsh_watcher_add(notifier, folder) }
         var lastLook = -Double.infinity
@@ -114,7 +132,9 @@ package final class Watcher {
             // Notifications make it prompt; looking anyway covers file systems that give none.
             if try isNotified() || Clock.seconds - lastLook > Self.pollInterval {
                 lastLook = Clock.seconds
-                if currentStamps != stamps || statement.possibleLocations(in: session.catalog) != locations {
+                if currentStamps != stamps || haveMatchesChanged()
+                    || statement.possibleLocations(in: session.catalog) != locations
+                {
                     return try waitUntilQuiet()
                 }
             }

@@ -1,24 +1,14 @@
 import DocCore
 import DocSyntax
 
-/// Turns a file's bytes into the JSON text that everything else works on, and an edited text back.
-package protocol Codec {
-    /// Whether the text is the very bytes of the file, so that lines can be appended and a diff applied.
-    var isIdentity: Bool { get }
-    /// Such as `UTF-16`.
-    var name: String { get }
-
-    func decode(_ raw: any ByteContent, name: String, monitor: Monitor) throws -> any ByteContent
-    func encode(_ text: any ByteContent, monitor: Monitor) throws -> any ByteContent
-}
-
 /// One kind of file. `all` is the one place that lists them and their endings.
 package struct FileFormat: Sendable {
-    struct Reader: Sendable {
-        /// The text is one value on each line, and so a list even where it has only one.
-        let holdsLines: Bool
-        /// Looks at a file's start, and gives what reads and saves it.
-        let codec: @Sendable (_ raw: any ByteContent, _ name: String, _ isStrict: Bool) throws -> any Codec
+    /// How its text becomes the JSON that everything else works on.
+    enum Reader: Sendable {
+        case json
+        /// JSON with one value on each line, and so a list even where it has only one.
+        case lines
+        case translated(isEditable: Bool, @Sendable (SourceText) throws -> any Translation)
     }
 
     package let name: String
@@ -26,39 +16,94 @@ package struct FileFormat: Sendable {
     package let endings: [String]
     /// Nil for a format that is only exported.
     var reader: Reader?
-    /// What `export` writes it with.
-    package let printer: OutputFormat
+    /// What `export` writes it with; nil if nothing does.
+    package var printer: OutputFormat?
+    /// Whether it has rows of cells.
+    package var hasCells: Bool = false
 
-    package static let json: FileFormat = FileFormat(
-        name: "json", endings: ["json"],
-        reader: Reader(holdsLines: false) { try TextEncoding(of: $0, name: $1, isStrict: $2) }, printer: .json)
+    package static let json: FileFormat = FileFormat(name: "json", endings: ["json"], reader: .json, printer: .json)
     package static let jsonLines: FileFormat = FileFormat(
-        name: "jsonl", endings: ["jsonl", "ndjson"],
-        reader: Reader(holdsLines: true) { try TextEncoding(of: $0, name: $1, isStrict: $2) }, printer: .jsonl)
+        name: "jsonl", endings: ["jsonl", "ndjson"], reader: .lines, printer: .jsonl)
 
     package static let all: [FileFormat] = [
         json,
         jsonLines,
-        FileFormat(name: "csv", endings: ["csv"], printer: .csv),
-        FileFormat(name: "tsv", endings: ["tsv"], printer: .tsv),
+        FileFormat(name: "jsonc", endings: ["jsonc", "geojson", "har", "xcstrings"], reader: .json, printer: .json),
+        FileFormat(
+            name: "json5", endings: ["json5"], reader: .translated(isEditable: true) { try JSON5Text($0) },
+            printer: .json),
+        FileFormat(
+            name: "csv", endings: ["csv"],
+            reader: .translated(isEditable: true) { try DelimitedText($0, usualSeparator: .comma) },
+            printer: .csv, hasCells: true),
+        FileFormat(
+            name: "tsv", endings: ["tsv"],
+            reader: .translated(isEditable: true) { try DelimitedText($0, usualSeparator: .tab) },
+            printer: .tsv, hasCells: true),
+        FileFormat(name: "plist", endings: ["plist"], reader: .translated(isEditable: false) { try PropertyList($0) }),
         FileFormat(name: "markdown", endings: ["md", "markdown"], printer: .markdown),
         FileFormat(name: "text", endings: ["txt", "swift"], printer: .raw),
     ]
 
     package static let readableEndings: [String] = all.filter { $0.reader != nil }.flatMap(\.endings)
 
-    package static func named(_ name: String) -> FileFormat {
-        all.first { $0.name == name } ?? json
+    package var holdsLines: Bool { if case .lines = reader { true } else { false } }
+
+    var isTranslated: Bool { if case .translated = reader { true } else { false } }
+}
+
+/// What the end of a file's name says, as in `visits.jsonl.gz`.
+package struct FileEnding {
+    /// Nil if it names none.
+    package let format: FileFormat?
+    package let compression: Compression?
+    /// The name without it.
+    package let stem: String
+    /// Where it comes when a name is tried with the other endings; nil if it is not among them.
+    package let rankAmongOthers: Int?
+
+    /// Those that a collection's name is tried with first: the ones that the store is searched for unasked.
+    package static let usual: [String] = FileFormat.json.endings + FileFormat.jsonLines.endings + ["JSON"]
+
+    package init(of path: String) {
+        let compression = Compression(rawValue: Paths.suffix(of: path))
+        self.compression = compression
+        let inner = compression == nil ? path : Paths.stem(of: path)
+        let suffix = Paths.suffix(of: inner)
+        format = FileFormat.all.first { $0.endings.contains(suffix) }
+        stem = Paths.stem(of: inner)
+        let tier = compression.flatMap(Compression.allCases.firstIndex).map { $0 + 1 } ?? 0
+        rankAmongOthers =
+            tier == 0 && Self.usual.contains(suffix)
+            ? nil : FileFormat.readableEndings.firstIndex(of: suffix).map { tier * 100 + $0 }
     }
 
-    package static func byEnding(of path: String) -> FileFormat? {
-        all.first { $0.endings.contains(Paths.suffix(of: path)) }
+    package var isReadable: Bool { format?.reader != nil }
+}
+
+extension Reading {
+    /// With its format decided. A file whose ending names no readable one is JSON, or CSV if it has options for that.
+    package func resolved(for path: String) -> Reading {
+        let (own, given) = (FileEnding(of: path), format.map { FileEnding(of: "x." + $0) })
+        let named =
+            (given ?? own).format.flatMap { $0.reader == nil ? nil : $0.name } ?? (hasCellOptions ? "csv" : "json")
+        var reading = self
+        reading.format = named + ((given?.compression ?? own.compression).map { "." + $0.rawValue } ?? "")
+        return reading
     }
 
-    /// A file whose ending names no readable format is read as JSON.
-    package static func forReading(_ path: String) -> FileFormat {
-        byEnding(of: path).flatMap { $0.reader == nil ? nil : $0 } ?? json
-    }
+    package var ending: FileEnding { FileEnding(of: "x." + (format ?? "json")) }
 
-    package var holdsLines: Bool { reader?.holdsLines == true }
+    /// Throws if its parts do not go together.
+    package func requireSense(for path: String) throws {
+        if let format, !ending.isReadable || ending.stem != "x" {
+            throw Diagnostic(
+                "there is no format \(Value(format).brief)",
+                hint: "the formats are \(FileFormat.readableEndings.listed()); .gz or .zst may follow")
+        }
+        if hasCellOptions, let format = resolved(for: path).ending.format, !format.hasCells {
+            throw Diagnostic(
+                "`separator` and `headless` are for CSV and TSV, and this is \(format.name)", hint: "add `format csv`")
+        }
+    }
 }

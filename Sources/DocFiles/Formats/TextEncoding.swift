@@ -2,7 +2,7 @@ import DocCore
 
 /// How a file's characters are stored. Everything else works on UTF-8, and saving encodes again; a
 /// byte-order mark goes both ways as U+FEFF.
-package enum TextEncoding: Codec {
+package enum TextEncoding {
     case utf8
     case utf16(isBigEndian: Bool)
 
@@ -26,7 +26,8 @@ package enum TextEncoding: Codec {
         if isStrict { throw Self.refusal("the file is UTF-16, and --strict allows only UTF-8", name: name) }
     }
 
-    package var isIdentity: Bool { if case .utf8 = self { true } else { false } }
+    /// Whether the text is the very bytes of the file, so that lines can be appended and a diff applied.
+    var isIdentity: Bool { if case .utf8 = self { true } else { false } }
 
     package var name: String { isIdentity ? "UTF-8" : "UTF-16" }
 

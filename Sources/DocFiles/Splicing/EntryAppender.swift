@@ -28,7 +28,8 @@ struct EntryAppender {
         if container.kind == .sequence {
             layout = .compact
             layout.lineBreak = try (opening.lineBreakAndIndent() ?? closingLine)?.lineBreak ?? outer.lineBreak
-            spacing = layout.lineBreak
+            let isRecord = try last.map { try reader.byte(at: $0.start - 1) == .recordSeparator } ?? false
+            spacing = isRecord ? Bytes(Array(layout.lineBreak) + [.recordSeparator]) : layout.lineBreak
         } else if last == nil {
             if let closingLine {
                 (layout.lineBreak, layout.indent, layout.isMultiline) = (

@@ -71,6 +71,9 @@ struct EntryRemoval {
         if let comma = after.comma {
             if comma < after.commentStart { end = comma + 1 } else { cut(comma..<comma + 1) }
         }
+        if !hasCommas, try reader.byte(at: extent.start - 1) == .recordSeparator {
+            return try cut(extent.start - 1..<(reader.endOfLineBreak(at: end) ?? end))
+        }
         end = try reader.skip(from: end, while: \.isIndent)
         guard let nextLine = try reader.endOfLineBreak(at: end) else { return cut(before.end..<end) }
         if let line = try before.lineStart(), let indentStart = try reader.endOfLineBreak(at: line.lowerBound) {

@@ -22,7 +22,9 @@ struct Gap {
         end = start
         while true {
             next = try reader.byte(at: end)
-            if next.isWhitespace {
+            if next == .recordSeparator {
+                end += 1
+            } else if next.isWhitespace {
                 if !next.isIndent { firstLineBreak = firstLineBreak ?? end }
                 end += 1
             } else if next == .comma, comma == nil {

@@ -153,6 +153,26 @@ package final class SplicedContent: ByteContent {
         return differences
     }
 
+    /// The differences, each grown until both its ends in the original pass the test. Those that then meet become one.
+    func differences(widenedTo isBoundary: (Int) throws -> Bool) rethrows -> [Difference] {
+        var widened: [Difference] = []
+        try forEachDifference { difference in
+            var (start, end) = (difference.old.lowerBound, difference.old.upperBound)
+            let reached = widened.last?.old.upperBound ?? 0
+            while start > reached, try !isBoundary(start) { start -= 1 }
+            end = max(end, reached)
+            while end < original.count, try !isBoundary(end) { end += 1 }
+            var newStart = difference.new.lowerBound - (difference.old.lowerBound - start)
+            if start <= reached, let last = widened.popLast() {
+                (start, newStart) = (last.old.lowerBound, last.new.lowerBound)
+            }
+            widened.append(
+                Difference(
+                    old: start..<end, new: newStart..<difference.new.upperBound + end - difference.old.upperBound))
+        }
+        return widened
+    }
+
     func forEachDifference(_ visit: (Difference) throws -> Void) rethrows {
         var (oldEnd, newEnd) = (0, 0)
         func note(oldStart: Int, newStart: Int) throws {

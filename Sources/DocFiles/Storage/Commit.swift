@@ -61,9 +61,10 @@ struct Commit {
     private var hasAppends: Bool { files.contains { $0.appendix != nil } }
 
     private func makeRecords(_ identifier: String, digests: [String?]) -> [CommitRecord] {
-        let folders = Set(files.map(\.version.folder)).sorted()
+        let byFolder = Dictionary(grouping: zip(files, digests), by: \.0.version.folder)
+        let (folders, hasAppends) = (byFolder.keys.sorted(), hasAppends)
         return folders.map { folder in
-            let entries = zip(files, digests).filter { $0.0.version.folder == folder }.map { file, digest in
+            let entries = byFolder[folder, default: []].map { file, digest in
                 CommitRecord.Entry(
                     name: Paths.name(of: file.version.path), existed: file.version.file != nil, digest: digest,
                     appendsAt: file.appendix?.offset)
@@ -78,8 +79,9 @@ struct Commit {
     }
 
     private func forEachFile(in records: [CommitRecord], _ visit: (File, CommitRecord, Int) throws -> Void) throws {
+        let byFolder = Dictionary(grouping: files, by: \.version.folder)
         for record in records {
-            for (index, file) in files.filter({ $0.version.folder == record.folder }).enumerated() {
+            for (index, file) in byFolder[record.folder, default: []].enumerated() {
                 try saving(file) { try visit(file, record, index) }
             }
         }

@@ -40,7 +40,9 @@ final class FileMutations: MutationBatch {
     }
 
     private func text(of document: NewDocument) throws -> Bytes {
-        try document.storedAt.flatMap(table.text) ?? table.format(document.value)
+        let text = try document.storedAt.flatMap(table.text) ?? table.format(document.value)
+        try file.translated()?.requireStorable(text)
+        return text
     }
 
     func insert(_ document: NewDocument) throws -> Value {
@@ -70,6 +72,7 @@ final class FileMutations: MutationBatch {
     }
 
     private func noteUpdate(of row: borrowing Row, from old: Bytes, to new: Bytes) throws {
+        try file.translated()?.requireStorable(new)
         let name = try review?(row.with(Value(token: old)), Value(token: new))
         let (splice, start) = (Splice(from: old, to: new), row.place.extent.start)
         let isInside = old[0] == .openBrace && splice.range.lowerBound > 0 && splice.range.upperBound < old.count
@@ -143,7 +146,9 @@ final class FileMutations: MutationBatch {
                     "documents move, and the comments between them in \(file.name) stay where they are", kind: .warning)
             )
         }
-        if case .sequence = table.shape, !file.format.holdsLines, !deleted.isEmpty, try table.count() == 1 {
+        if case .sequence = table.shape, !file.format.holdsLines, !file.format.hasCells, !deleted.isEmpty,
+            try table.count() == 1
+        {
             warnings.append(
                 Diagnostic(
                     "\(file.name) is left with one document, and so will be read as a single value",

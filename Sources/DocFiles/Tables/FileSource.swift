@@ -7,7 +7,7 @@ extension WorkingFile: DataSource {
 
     /// Nil unless it is one object.
     private func topOutline() throws -> Outline? {
-        exists ? try state().settled().outline(at: []) : nil
+        try exists && !format.hasCells && streamedTable() == nil ? state().settled().outline(at: []) : nil
     }
 
     package func listNames() throws -> [String] {
@@ -25,7 +25,8 @@ extension WorkingFile: DataSource {
     }
 
     package func table(at path: [String], keying: Keying) throws -> (any Table)? {
-        try state().table(at: path, keying: keying)
+        if let streamed = try streamedTable() { return path.isEmpty ? streamed : nil }
+        return try state().table(at: path, keying: keying)
     }
 
     /// Those of some members that the object at a path has; nil if there is no object.
@@ -47,7 +48,9 @@ extension WorkingFile: DataSource {
 
     package func offer(_ step: SourceStep, on table: any Table) throws -> SourceAnswer {
         switch step {
-        case .count: return (table as? FileTable)?.summary == nil ? .refused : .exact(.integer(try table.count()))
+        case .count:
+            let isKnown = try (table as? FileTable)?.summary != nil || (table as? StreamedTable)?.knownCount() != nil
+            return isKnown ? .exact(.integer(try table.count())) : .refused
         case .last: return (table as? FileTable)?.lastPlace.map { .superset([$0]) } ?? .refused
         case .lookup(let key, let values, let isKey):
             guard let index = try bestIndex(on: key, of: table, isKey: isKey),
@@ -68,18 +71,24 @@ extension WorkingFile: DataSource {
     }
 
     package func index(on key: LookupKey, of table: any Table) -> (any PlaceIndex)? {
-        guard let version, !isDirty, !table.isSingle, let table = table as? FileTable else { return nil }
+        guard let version, isPlain, !isDirty, !table.isSingle, let table = table as? FileTable else { return nil }
         return IndexFolder(options: options).index(on: key, of: table, in: version)
     }
 
     package func requireWritable(as name: String, isInTransaction: Bool) throws {
-        guard version == nil else { return }
-        throw Diagnostic("\(self.name) is read-only", hint: "save a copy with `export`, or `seed` a collection from it")
+        let hint = "save a copy with `export`, or `seed` a collection from it"
+        if compression != nil {
+            throw Diagnostic("\(self.name) is compressed, and so read-only", hint: "unpack it first; or " + hint)
+        }
+        if case .translated(isEditable: false, _) = format.reader {
+            throw Diagnostic("\(self.name) is read-only, as every .\(format.name) file is", hint: hint)
+        }
+        guard version != nil else { throw Diagnostic("\(self.name) is read-only", hint: hint) }
     }
 
     package func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
     {
-        guard let table = table as? FileTable else { throw Diagnostic("\(name) does not hold these documents") }
+        guard let table = try table.asFileTable() else { throw Diagnostic("\(name) does not hold these documents") }
         return FileMutations(of: table, in: self)
     }
 }

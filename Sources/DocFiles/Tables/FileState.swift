@@ -112,8 +112,10 @@ package final class FileState {
         let start = try text.start()
         var sequence = Container.sequence(from: start)
         sequence.isLineByLine = isLines && text.isStrict
-        guard !isLines else { return .sequence(sequence) }
         let reader = ByteReader(text.content)
+        guard !isLines, try text.isStrict || reader.byte(at: start) != .recordSeparator else {
+            return .sequence(sequence)
+        }
         let chunk = Chunk(text: text, container: sequence)
         let first = try Gap(at: start, in: reader)
         guard first.next.isOpener, first.comma == nil, !text.isStrict || first.commentEnd == nil else {

@@ -44,7 +44,7 @@ package final class FileTable: Table {
     private(set) var deletedCount: Int = 0
     /// Members of a keyed table that a later one of the same name overrides, by that name.
     private var overridden: [Bytes: [Extent]]?
-    package let lookups: Lookups = Lookups()
+    package var lookups: Lookups = Lookups()
     private var appender: EntryAppender?
     private var documentLayout: Layout?
     /// How many of the first documents are known to be deleted, and where the last stored one of those ends.
@@ -96,6 +96,9 @@ package final class FileTable: Table {
     package func count() throws -> Int {
         try summarize().count + appended.count - deletedCount - (overridden?.values.reduce(0) { $0 + $1.count } ?? 0)
     }
+
+    /// One more than its last ordinal, once it has been scanned.
+    var ordinalCount: Int { (summary?.count ?? 0) + appended.count }
 
     /// Nil where only a scan can tell.
     var lastPlace: Place? {

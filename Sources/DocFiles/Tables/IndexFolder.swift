@@ -40,7 +40,7 @@ package struct IndexFolder {
     /// Nil unless the collection is a list in a file.
     private static func parts(of collection: Dataset) -> (FileTable, FileVersion)? {
         guard let table = collection.table as? FileTable, !table.isSingle,
-            let version = (collection.source as? WorkingFile)?.version
+            let file = collection.source as? WorkingFile, file.isPlain, let version = file.version
         else { return nil }
         return (table, version)
     }

@@ -1,57 +1,120 @@
 import DocCore
 import DocPlan
+import DocSyntax
 
 /// A file, a reply or a stream as the open transaction sees it.
+///
+/// Its *stored text* is its bytes, or for UTF-16 their characters. Commits, diffs and undo records are edits of that.
+/// Tables lie in its JSON, which for a plain file is the very same text, and otherwise a translation.
 package final class WorkingFile {
+    /// Where bytes come from that lie in no file that could be saved.
+    package enum Stream {
+        case whole(any ByteContent)
+        case pipe(PipeInput)
+    }
+
+    /// All that `create`, `undo` and `export` replace.
+    private struct Content {
+        var encoding: TextEncoding = .utf8
+        var original: (any ByteContent)?
+        /// The stored text as they have left it.
+        var rewritten: SplicedContent?
+        var translated: TranslatedText?
+        var state: FileState?
+        /// The inner nil where its documents cannot be streamed.
+        var streamed: StreamedTable??
+        var existsAfterwards: Bool?
+        var isProduct: Bool = false
+    }
+
+    /// A smaller archive is unpacked at once.
+    private static let leastStreamedArchive: Int = 64 << 10
+
     /// What messages call it.
     package let name: String
     /// Nil for what does not lie in a file that could be saved.
     package let version: FileVersion?
     /// Whether a statement has read it, and not merely opened it in case.
     package var isUsed: Bool = false
-    /// Whether the transaction makes the file, or removes it.
-    package var existsAfterwards: Bool?
-    /// An export or a download, which `undo` leaves alone.
-    package var isProduct: Bool = false
-
-    private let stream: (any ByteContent)?
+    /// Whether it has to stay open until the transaction ends.
+    var isHeld: Bool = false
+    package let reading: Reading
     package let format: FileFormat
+    package let compression: Compression?
     package let options: SessionOptions
     /// Gets the step that takes back each change.
     package var onChange: (FileTable.Reversal?) -> Void = { _ in }
-    private let monitor: Monitor
-    private(set) var codec: any Codec = TextEncoding.utf8
-    private var current: FileState?
     /// Whether a line that another program is still writing has been left out.
     private(set) var lacksLastLine: Bool = false
+    private let stream: Stream?
+    private let monitor: Monitor
+    private var content: Content = Content()
     private var mentions: [String: Bool] = [:]
+    private var carriedBack: (from: SplicedContent, text: SplicedContent, warnings: [Diagnostic])?
+    private var views: [Reading: WorkingFile] = [:]
 
     package init(
-        name: String, version: FileVersion?, stream: (any ByteContent)? = nil, format: FileFormat,
-        options: SessionOptions, monitor: Monitor
+        name: String, version: FileVersion?, stream: Stream? = nil, reading: Reading, options: SessionOptions,
+        monitor: Monitor
     ) {
         self.name = name
         self.version = version
         self.stream = stream
-        self.format = format
+        self.reading = reading
         self.options = options
         self.monitor = monitor
+        let ending = reading.ending
+        (format, compression) = (ending.format ?? .json, ending.compression)
     }
 
+    /// Whether the transaction makes the file, or removes it.
+    package var existsAfterwards: Bool? { content.existsAfterwards }
+    /// An export or a download, which `undo` leaves alone.
+    package var isProduct: Bool { content.isProduct }
+    var encoding: TextEncoding { content.encoding }
+    package var exists: Bool { existsAfterwards ?? (version == nil || version?.file != nil) }
+    package var isDirty: Bool {
+        existsAfterwards != nil || content.state?.edits != nil || content.state?.hasChanges == true
+    }
+    /// Whether its stored text is JSON.
+    package var isPlain: Bool { !format.isTranslated && compression == nil && reading.encoding == nil }
+    package var remarks: [Diagnostic] { content.translated?.remarks ?? [] }
+
     /// Whether other programs may be adding lines to it.
-    static func isLog(_ path: String, format: FileFormat) -> Bool {
-        format.holdsLines || Paths.suffix(of: path) == "log"
+    static func isLog(_ path: String, reading: Reading) -> Bool {
+        reading.format == FileFormat.jsonLines.name || Paths.suffix(of: path) == "log"
     }
 
     /// The same, where its lines can be found without decoding it.
-    var isPlainLog: Bool { version.map { Self.isLog($0.path, format: format) } == true && codec.isIdentity }
+    var isPlainLog: Bool {
+        version.map { Self.isLog($0.path, reading: reading) } == true && encoding.isIdentity && isPlain
+    }
 
     /// Whether all that the transaction does to it is to add documents at its end.
-    var onlyAppends: Bool { existsAfterwards == nil && current?.onlyAppends == true }
+    var onlyAppends: Bool { existsAfterwards == nil && content.state?.onlyAppends == true }
+
+    // MARK: Reading
+
+    /// Whether it serves for that reading too.
+    func suits(_ other: Reading) -> Bool {
+        other == reading
+            || (isPlain && other.encoding == nil && other.ending.compression == nil
+                && other.ending.format?.isTranslated != true)
+    }
+
+    /// The same bytes, with the transaction's changes, read another way. It takes no writes.
+    func view(as other: Reading) throws -> WorkingFile {
+        if !isDirty, let known = views[other] { return known }
+        let bytes = try editedText().map(encoded) ?? raw()
+        let view = WorkingFile(
+            name: name, version: nil, stream: .whole(bytes), reading: other, options: options, monitor: monitor)
+        if !isDirty { views[other] = view }
+        return view
+    }
 
     /// False if a word, given in lower case, is certainly not in the start of the file.
     package func mayMention(_ word: String) throws -> Bool {
-        guard !isDirty, Bytes(word).isASCII, !word.isEmpty else { return true }
+        guard !isDirty, compression == nil, Bytes(word).isASCII, !word.isEmpty else { return true }
         if let known = mentions[word] { return known }
         let raw = try raw()
         let text = try raw.bytes(0..<min(raw.count, Sampling.wholeFileLimit))
@@ -64,36 +127,98 @@ package final class WorkingFile {
         return isFound
     }
 
-    package var exists: Bool { existsAfterwards ?? (version == nil || version?.file != nil) }
-    package var isDirty: Bool { existsAfterwards != nil || current?.edits != nil || current?.hasChanges == true }
-
+    /// For a pipe, this waits for its end.
     package func raw() throws -> any ByteContent {
-        try stream ?? version?.raw(monitor: monitor) ?? MemoryContent(.empty)
+        switch stream {
+        case .whole(let bytes): bytes
+        case .pipe(let pipe): try pipe.all()
+        case nil: try version?.raw(monitor: monitor) ?? MemoryContent(.empty)
+        }
     }
 
-    package func state() throws -> FileState {
+    private func source(_ text: any ByteContent) -> SourceText {
+        SourceText(content: text, name: name, reading: reading, options: options, monitor: monitor)
+    }
+
+    /// The stored text as it was when the transaction began.
+    private func originalText() throws -> any ByteContent {
         isUsed = true
-        if let current { return current }
+        if let original = content.original { return original }
         let raw = try raw()
-        codec = try format.reader?.codec(raw, name, options.isStrict) ?? codec
-        var text = try codec.decode(raw, name: name, monitor: monitor)
+        if compression == nil { content.encoding = try TextEncoding(of: raw, as: source(raw), format: format) }
+        var text = try encoding.decode(raw, name: name, monitor: monitor)
         if isPlainLog, let version, raw.count > 0, try raw.bytes(raw.count - 1..<raw.count)[0] != .lineFeed,
             version.isLive,
             let line = try LastLine(of: raw), line.isIncomplete
         {
             (text, lacksLastLine) = (SplicedContent(raw, without: line.start..<raw.count), true)
         }
-        let state = makeState(text)
-        current = state
+        content.original = text
+        return text
+    }
+
+    /// Nil for a plain file.
+    func translated() throws -> TranslatedText? {
+        guard !isPlain, content.translated == nil else { return content.translated }
+        let stored = try content.rewritten ?? originalText()
+        content.translated = try TranslatedText(
+            source(stored), format: format, compression: compression, isUnicode: !encoding.isIdentity)
+        return content.translated
+    }
+
+    package func state() throws -> FileState {
+        isUsed = true
+        if let state = content.state { return state }
+        let translated = try translated()
+        let text = JSONText(
+            name: name, content: try translated?.json() ?? content.rewritten ?? originalText(),
+            isStrict: options.isStrict && !format.hasCells)
+        let state = FileState(
+            text: text, edits: isPlain ? content.rewritten : nil, isLines: translated?.holdsLines ?? format.holdsLines,
+            monitor: monitor)
+        content.state = state
         return state
     }
 
-    private func makeState(_ source: any ByteContent) -> FileState {
-        FileState(
-            text: JSONText(name: name, content: source, isStrict: options.isStrict), edits: nil,
-            isLines: format.holdsLines,
-            monitor: monitor)
+    /// Its documents, where they can be read without making their JSON text first.
+    package func streamedTable() throws -> StreamedTable? {
+        isUsed = true
+        guard content.state?.edits == nil, content.state?.hasChanges != true else { return nil }
+        if let known = content.streamed { return known }
+        let documents: (any DocumentStream)? =
+            if format.hasCells { try translated()?.documents } else { try lineStream() }
+        let table = documents.map { documents in
+            StreamedTable(documents, monitor: monitor) { [weak self, name] in
+                guard let table = try self?.state().table(at: [], keying: .never) else {
+                    throw Diagnostic.changedWhileReading(name)
+                }
+                return table
+            }
+        }
+        content.streamed = .some(table)
+        return table
     }
+
+    private func lineStream() throws -> LineStream? {
+        guard !format.isTranslated, reading.encoding == nil, !options.isStrict, content.rewritten == nil,
+            content.state == nil
+        else { return nil }
+        if case .pipe(let pipe) = stream, compression == nil {
+            return try LineStream(
+                name: name, holdsLines: format.holdsLines, monitor: monitor, size: { pipe.receivedCount },
+                open: pipe.makeStream)
+        }
+        guard let compression, case let raw = try raw(),
+            raw.count >= Self.leastStreamedArchive || monitor.tuning.split != nil
+        else { return nil }
+        return try LineStream(name: name, holdsLines: format.holdsLines, monitor: monitor) {
+            raw.count
+        } open: { [name, monitor] in
+            try compression.expanding(raw, name: name, monitor: monitor)
+        }
+    }
+
+    // MARK: Changing
 
     /// Call before changing a table. One that was read from the flattened state makes that the current one.
     func prepareToChange(_ table: FileTable) throws -> FileTable.Reversal? {
@@ -103,35 +228,37 @@ package final class WorkingFile {
         guard let flattened = state.flattened, flattened.touch(table) else {
             throw Diagnostic("one statement cannot change two overlapping parts of \(name)")
         }
-        current = flattened
-        return { self.current = state }
+        content.state = flattened
+        return { self.content.state = state }
     }
 
     /// Makes edits straight in the text of the table that has been prepared for a change, which is out of date then.
     package func apply(_ log: SpliceLog) throws -> FileTable.Reversal {
         let earlier = try state()
-        current = try earlier.flatten(adding: log)
-        return { self.current = earlier }
+        content.state = try earlier.flatten(adding: log)
+        return { self.content.state = earlier }
     }
 
-    /// Gives the file these bytes. A product's are saved as they are.
-    package func replace(with content: any ByteContent, isProduct: Bool = false) throws {
-        try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: content) }
+    /// Gives the file this stored text. A product's bytes are saved as they are.
+    package func replace(with text: any ByteContent, isProduct: Bool = false) throws {
+        try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: text) }
     }
 
     /// Makes the file, with nothing in it but an empty collection at that path.
     package func create(path: [String], isKeyed: Bool) throws {
+        try requireWritable(as: name, isInTransaction: false)
         let empty = path.reversed().reduce(isKeyed ? Value.object(Members()) : .list([])) {
             .object(Members([(Bytes($1), $0)]))
         }
         let text =
-            try format.holdsLines ? .empty : Bytes(joining: [Formatter(Layout()).format(empty, depth: 0), Bytes("\n")])
+            try format.holdsLines || format.hasCells
+            ? .empty : Bytes(joining: [Formatter(Layout()).format(empty, depth: 0), Bytes("\n")])
         try replace(with: MemoryContent(text))
     }
 
     /// Takes back what a recorded commit did to it. False, with nothing done, if it has changed since.
     package func reverse(_ recorded: UndoRecord.File, of record: UndoRecord) throws -> Bool {
-        let edited = try state().flatten().edits
+        let edited = try editedText()
         guard exists, try Digest.of(edited.map(encoded) ?? raw()) == recorded.digest else { return false }
         try replace { original in
             guard recorded.existed else { return nil }
@@ -141,29 +268,43 @@ package final class WorkingFile {
         return true
     }
 
-    /// Gives the file another text, or with nil removes it.
+    /// Gives the file another stored text, or with nil removes it.
     private func replace(isProduct: Bool = false, with text: (any ByteContent) throws -> SplicedContent?) throws {
-        if !isProduct { _ = try state() }
-        let earlier = (current, existsAfterwards, self.isProduct, codec)
-        let state = isProduct ? makeState(try raw()) : try state()
-        let original = state.edits?.original ?? state.text.content
-        let edits = try text(original)
-        current = state.replacingText(with: edits ?? SplicedContent(original: original, pieces: []))
-        existsAfterwards = edits != nil
-        self.isProduct = isProduct
-        if isProduct { codec = TextEncoding.utf8 }
-        onChange { (self.current, self.existsAfterwards, self.isProduct, self.codec) = earlier }
+        let original = isProduct ? try raw() : try originalText()
+        let (earlier, edits) = (content, try text(original))
+        content = Content(
+            encoding: isProduct ? .utf8 : encoding, original: original,
+            rewritten: edits ?? SplicedContent(original: original, pieces: []),
+            existsAfterwards: edits != nil, isProduct: isProduct)
+        onChange { self.content = earlier }
+    }
+
+    /// The stored text with all the changes; nil if there are none.
+    private func editedText() throws -> SplicedContent? {
+        guard let edits = try content.state?.flatten().edits else { return content.rewritten }
+        guard let translated = content.translated else { return edits }
+        if carriedBack?.from !== edits {
+            let (text, warnings) = try translated.carryBack(
+                edits, to: content.rewritten ?? SplicedContent(unchanged: originalText()))
+            carriedBack = (edits, text, warnings)
+        }
+        return carriedBack?.text
     }
 
     /// The edits to save; nil if the file would stay as it is.
     func pendingText() throws -> SplicedContent? {
-        guard isDirty, let edits = try current?.flatten().edits else { return nil }
+        guard isDirty, let edits = try editedText() else { return nil }
         return try exists == (version?.file != nil) && edits.equalsOriginal() ? nil : edits
+    }
+
+    /// What there is to say of saving that text.
+    package func warnings(on text: SplicedContent) -> [Diagnostic] {
+        carriedBack?.text === text ? carriedBack?.warnings ?? [] : []
     }
 
     /// The bytes for the disk.
     func encoded(_ text: SplicedContent) throws -> any ByteContent {
-        try codec.encode(text, monitor: monitor)
+        try encoding.encode(text, monitor: monitor)
     }
 }
 

@@ -66,17 +66,19 @@ private final class Save {
         self.workspace = workspace
         self.pending = pending
         self.checksReads = checksReads
+        let written = Set(pending.map(\.version.path))
         reads =
             checksReads
-            ? workspace.pinned.values.filter { read in read.isUsed && !pending.contains { $0.file === read } }
-                .compactMap(\.version) : []
+            ? workspace.pinned.filter { $1.isUsed && !written.contains($0) }.compactMap(\.value.version) : []
         try workspace.holdLocks(on: Set((reads + pending.map(\.version)).map(\.folder)))
         for file in pending { try file.version.requireWritable() }
         appendices = try pending.map { try $0.appendix(monitor: workspace.monitor) }
         try verify()
-        warnings = pending.filter(\.hasOtherLinks).map {
-            Diagnostic("\($0.file.name) has other hard links, which keep the old content", kind: .warning)
-        }
+        warnings =
+            pending.flatMap { $0.file.warnings(on: $0.text) }
+            + pending.filter(\.hasOtherLinks).map {
+                Diagnostic("\($0.file.name) has other hard links, which keep the old content", kind: .warning)
+            }
         if workspace.options.failsOnWarning, let first = warnings.first { throw first.asFailure }
     }
 

@@ -18,6 +18,7 @@ package struct UnifiedDiff {
     private let names: (old: String, new: String)
     /// Set for an empty file that is made or removed, which has no hunk. Git's header says so instead.
     private let emptyFileHeader: String?
+    private let isBinary: Bool
     /// Why `patch -p1` in the store cannot apply it.
     package let obstacle: Diagnostic?
 
@@ -44,9 +45,12 @@ package struct UnifiedDiff {
             ? "new file mode 100644\nindex 0000000..e69de29" : "deleted file mode 100644\nindex e69de29..0000000"
         emptyFileHeader =
             text.count + text.original.count == 0 ? "diff --git \(sides.joined(separator: " "))\n\(change)\n" : nil
-        if !pending.file.codec.isIdentity {
+        isBinary = pending.file.compression != nil
+        if isBinary {
+            obstacle = Diagnostic("\(pending.file.name) is compressed, so the diff cannot show it", kind: .warning)
+        } else if !pending.file.encoding.isIdentity {
             obstacle = Diagnostic(
-                "\(pending.file.name) is \(pending.file.codec.name) and the diff shows it as UTF-8, so `patch` cannot apply it",
+                "\(pending.file.name) is \(pending.file.encoding.name) and the diff shows it as UTF-8, so `patch` cannot apply it",
                 kind: .warning)
         } else if pending.file.name.hasPrefix("/") {
             obstacle = Diagnostic(
@@ -142,6 +146,7 @@ package struct UnifiedDiff {
     /// Gives the diff a line at a time, each with its line break.
     package func write(_ emit: (Bytes) throws -> Void) throws {
         if let emptyFileHeader { return try emit(Bytes(emptyFileHeader)) }
+        guard !isBinary else { return try emit(Bytes("Binary files \(names.old) and \(names.new) differ\n")) }
         try emit(Bytes("--- \(names.old)\n+++ \(names.new)\n"))
         var remaining = try blocks()[...]
         var (line, counted, growth) = (1, 0, 0)

@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSyntax
 
 /// The files that statements work on: it opens them as one consistent set, holds the writer's locks and
 /// the pending changes, and saves them.
@@ -54,9 +55,12 @@ package final class Workspace {
     // MARK: Opening
 
     /// The file at a resolved path, which need not exist.
-    package func file(at path: String, format: FileFormat? = nil) throws -> WorkingFile {
-        if let file = pinned[path] { return file }
-        let file = try open([(path, format ?? .forReading(path))])[0].get()
+    package func file(at path: String, reading: Reading? = nil) throws -> WorkingFile {
+        if let file = pinned[path] {
+            guard let reading, !file.suits(reading) else { return file }
+            if file.isUsed || file.isDirty { return try file.view(as: reading) }
+        }
+        let file = try open([(path, reading ?? Reading().resolved(for: path))])[0].get()
         // A file that is opened late belongs with the others only if those are still current.
         if pinned.count <= Self.recentLimit, !options.isDryRun,
             let stale = pinned.values.first(where: {
@@ -69,18 +73,34 @@ package final class Workspace {
         return file
     }
 
+    /// For one of very many files. Past the first few, it is let go of again unless it has been changed or is held.
+    func borrowing<Result>(_ path: String, reading: Reading, _ body: (WorkingFile, _ isNew: Bool) throws -> Result)
+        throws -> Result
+    {
+        guard pinned[path] == nil else { return try body(file(at: path, reading: reading), false) }
+        let file = try open([(path, reading)])[0].get()
+        pinned[path] = file
+        defer {
+            if pinned.count > Self.recentLimit / 2, !file.isDirty, !file.isHeld {
+                (pinned[path], file.isUsed) = (nil, false)
+                recent = recent.suffix(Self.recentLimit / 4) + [file]
+            }
+        }
+        return try body(file, true)
+    }
+
     /// Opens the files that a statement may need, together. A failure waits until the file is asked for.
-    package func pin(_ files: [(path: String, format: FileFormat)]) throws {
+    package func pin(_ files: [(path: String, reading: Reading)]) throws {
         guard pinned.isEmpty else { return }
         for (file, opened) in zip(files, try open(files)) { pinned[file.path] = try? opened.get() }
     }
 
-    private func open(_ files: [(path: String, format: FileFormat)]) throws -> [Result<WorkingFile, any Error>] {
+    private func open(_ files: [(path: String, reading: Reading)]) throws -> [Result<WorkingFile, any Error>] {
         let folders = Set(files.map { Paths.folder(of: $0.path) })
         if growsLocks { try requireLocks(on: folders) }
         func openAll(_ substitutes: [String: FileVersion.Substitute] = [:]) -> [Result<WorkingFile, any Error>] {
             files.map { file in
-                Result { try open(file.path, format: file.format, substitute: substitutes[file.path]) }
+                Result { try open(file.path, reading: file.reading, substitute: substitutes[file.path]) }
             }
         }
         for _ in 0..<3 {
@@ -96,14 +116,17 @@ package final class Workspace {
         return openAll(try substitutes(in: folders))
     }
 
-    private func open(_ path: String, format: FileFormat, substitute: FileVersion.Substitute?) throws -> WorkingFile {
+    private func open(_ path: String, reading: Reading, substitute: FileVersion.Substitute?) throws -> WorkingFile {
         if let index = recent.firstIndex(where: { $0.version?.path == path }) {
             let file = recent.remove(at: index)
-            if substitute == nil, file.version?.isReusable == true, !file.lacksLastLine { return file }
+            if substitute == nil, file.suits(reading), file.version?.isReusable == true, !file.lacksLastLine {
+                return file
+            }
         }
         let version = try FileVersion(
-            path: path, name: name(of: path), isLog: WorkingFile.isLog(path, format: format), substitute: substitute)
-        let file = WorkingFile(name: version.name, version: version, format: format, options: options, monitor: monitor)
+            path: path, name: name(of: path), isLog: WorkingFile.isLog(path, reading: reading), substitute: substitute)
+        let file = WorkingFile(
+            name: version.name, version: version, reading: reading, options: options, monitor: monitor)
         file.onChange = { [weak self] reversal in
             if self?.lastChangedPath != path { self?.epoch += 1 }
             self?.lastChangedPath = path
@@ -228,7 +251,7 @@ package final class Workspace {
 
     /// Ends the transaction, dropping whatever was not saved.
     package func release() {
-        for file in pinned.values { file.isUsed = false }
+        for file in pinned.values { (file.isUsed, file.isHeld) = (false, false) }
         unpinUnused()
         pinned.removeAll()
         epoch += 1

@@ -8,6 +8,10 @@ extension Plan {
             join.held = held(for: stages(after: -1))
             start = .hashed(join)
         }
+        if case .scan(var scan) = start, !setting.isWriting {
+            scan.read = held(as: Dependencies.fields(readThroughGroupsBy: stages(after: -1)))
+            start = .scan(scan)
+        }
         for position in nodes.indices {
             let later = stages(after: position)
             if case .sort = nodes[position].stage.kind, nodes[position].bounds.isEmpty {

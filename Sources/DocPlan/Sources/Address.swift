@@ -1,4 +1,5 @@
 import DocCore
+import DocSyntax
 
 /// Whether an object is a collection of its members or a single value.
 package enum Keying: Hashable {
@@ -13,14 +14,19 @@ package enum Keying: Hashable {
 /// Where a source is.
 package enum Location: Hashable {
     /// A resolved path. Its format goes by the name that it was given, which may be a link's.
-    case file(String, format: String)
+    case file(String, Reading)
+    /// All the files that a pattern matches.
+    case files(pattern: String, Reading)
     /// A pipe or a device, which is read once.
-    case stream(String)
+    case stream(String, Reading)
     case standardInput
     /// What a driver reaches.
     case remote(RemoteAddress)
 
     package var filePath: String? { if case .file(let path, _) = self { path } else { nil } }
+
+    /// Nil unless it is one file.
+    package var reading: Reading? { if case .file(_, let reading) = self { reading } else { nil } }
 
     package var remoteAddress: RemoteAddress? { if case .remote(let address) = self { address } else { nil } }
 

@@ -23,6 +23,9 @@ package protocol DataSource: AnyObject {
     func anyDocument(of table: any Table, hasField path: [String]) throws -> Bool
     /// The reasons to think that the table is not all that was asked for.
     func shortfalls(of table: any Table) throws -> [Shortfall]
+    /// Warnings and notes on what has been read of it.
+    var remarks: [Diagnostic] { get }
+
     /// Text that it sent, with the secrets that it was asked with masked.
     func masking(_ text: String) -> String
 
@@ -51,6 +54,8 @@ extension DataSource {
     }
 
     package func shortfalls(of table: any Table) throws -> [Shortfall] { [] }
+
+    package var remarks: [Diagnostic] { [] }
 
     package func masking(_ text: String) -> String { text }
 }

@@ -11,13 +11,15 @@ package struct SessionOptions: Sendable {
     package var isStrict: Bool = false
     package var isOffline: Bool = false
     package var failsOnWarning: Bool = false
-    /// Leave cells that look like formulas as they are, in exports.
+    /// Leave cells that look like formulas as they are, in what is written and what is read.
     package var isVerbatim: Bool = false
     /// At the prompt: keep `$_`, show what a write changed, and index keys at once.
     package var isInteractive: Bool = false
 
     /// Whether the collection `input` is standard input.
     package var readsStandardInput: Bool = false
+    /// An ending that names its format; nil for JSON.
+    package var inputFormat: String?
     /// Whether that is a pipe or a file, so that a statement may start with a stage.
     package var hasPipedInput: Bool = false
     /// In seconds, for connecting and for each stall.

@@ -11,6 +11,7 @@ struct Invocation {
     var format: OutputFormat?
     var color: ColorChoice = .auto
     var isQuiet: Bool = false
+    var isHeadless: Bool = false
     /// In bytes.
     var memory: Int?
     var exitsOnChange: Bool = false
@@ -113,7 +114,7 @@ struct Invocation {
             }
             guard status != nil else { throw Diagnostic("cannot read \(operand): no such file") }
             scriptPath = operand
-        } else if status != nil || FileFormat.readableEndings.contains(Paths.suffix(of: operand)) {
+        } else if status != nil || FileEnding(of: operand).isReadable {
             sources.append((nil, Self.place(operand)))
         } else {
             throw Diagnostic(

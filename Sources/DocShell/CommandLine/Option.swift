@@ -40,6 +40,13 @@ struct Option: Sendable {
             $0.format = OutputFormat(rawValue: $1[0])
         },
         .init("-r", "the same as -o raw") { call, _ in call.format = .raw },
+        .init(
+            "--input-format NAME",
+            "the format of standard input, as an ending: json (the default), jsonl, csv, csv.gz …"
+        ) { call, values in
+            try Reading(format: values[0]).requireSense(for: "")
+            call.options.inputFormat = values[0]
+        },
         .init("--arg NAME TEXT", "set the variable NAME to a string") { try $0.bind($1[0], to: Value($1[1])) },
         .init("--argjson NAME JSON", "set the variable NAME to a JSON value") {
             try $0.bind($1[0], to: Value(parsing: Bytes($1[1]), name: "--argjson \($1[0])"))
@@ -75,7 +82,10 @@ struct Option: Sendable {
         .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {
             $0.color = ColorChoice(rawValue: $1[0]) ?? .auto
         },
-        .init("--csv-verbatim", "do not guard cells that look like formulas") { call, _ in
+        .init("--csv-headless", "print CSV and TSV with no header, and each list as a row") { call, _ in
+            call.isHeadless = true
+        },
+        .init("--csv-verbatim", "neither guard cells that look like formulas, nor take the guard off") { call, _ in
             call.options.isVerbatim = true
         },
         .init(

@@ -12,6 +12,7 @@ final class Console: SessionHost {
 
     private let isQuiet: Bool
     private let isVerbatim: Bool
+    private let isHeadless: Bool
     private let progress: ProgressLine?
     private var pager: Pager?
 
@@ -19,7 +20,7 @@ final class Console: SessionHost {
         output = Stream(STDOUT_FILENO, color: invocation.color)
         remarks = Stream(STDERR_FILENO, color: invocation.color)
         isQuiet = invocation.isQuiet
-        isVerbatim = invocation.options.isVerbatim
+        (isVerbatim, isHeadless) = (invocation.options.isVerbatim, invocation.isHeadless)
         progress = remarks.isCapable && !isQuiet ? ProgressLine(on: remarks) : nil
         monitor = Monitor(
             memory: invocation.memory, onProgress: progress.map { line in { @Sendable in line.update($0) } })
@@ -53,7 +54,7 @@ final class Console: SessionHost {
     private func printer(format: OutputFormat, write: @escaping (Bytes) throws -> Void) -> ResultPrinter {
         var style = OutputStyle()
         (style.isColored, style.isTerminal, style.isVerbatim) = (output.isColored, output.isTerminal, isVerbatim)
-        style.width = output.size?.columns
+        (style.width, style.isHeadless) = (output.size?.columns, isHeadless)
         return ResultPrinter(format: format, style: style, monitor: monitor, write: write)
     }
 

@@ -17,6 +17,8 @@ final class FinishingSink: ResultSink {
 
     func push(_ value: Value) throws { try printer.push(value) }
 
+    func pause(isLong: Bool) throws { try printer.pause(isLong: isLong) }
+
     func finish() throws {
         try printer.finish()
         try afterwards()

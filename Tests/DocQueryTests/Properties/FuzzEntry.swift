@@ -21,6 +21,16 @@
                 try SpliceProperties.rewriteGivesTheValue(old, new)
                 try SpliceProperties.tableEditsKeepTheRest(
                     old, deleting: choice >> 1, appending: new, isLines: choice & 1 == 1)
+            case "csv":
+                let old = Array(text.prefix { $0 != 0xFF })
+                try FormatProperties.cellsAgreeWithPlainParser(old, windowSize: Int(choice) + 1)
+                try FormatProperties.blocksDoNotMatter(
+                    old, as: choice & 1 == 1 ? "tsv" : "csv", size: Int(choice >> 2) + 1)
+                try FormatProperties.editedRowsReadBack(
+                    old, choice: Int(choice), setting: Array(text.dropFirst(old.count + 1)))
+            case "json5":
+                let old = Array(text.prefix { $0 != 0xFF })
+                try FormatProperties.json5EditsReadBack(old, Array(text.dropFirst(old.count + 1)))
             case "parser": try StatementProperties.parsesOrExplains(input)
             case "evaluator": try StatementProperties.runsOrExplains(input, in: Environment["FUZZ_STORE"] ?? "")
             case "planted":

@@ -4,7 +4,7 @@ import CDocScan
 @testable import DocFiles
 
 enum ScannerProperties {
-    private static let fields = ["id", "a", "é"]
+    static let fields = ["id", "a", "é"]
 
     /// It accepts what the plain parser does, reads the same value, and prints text that reads back as that.
     static func agreesWithPlainParser(_ text: [UInt8]) throws {
@@ -60,10 +60,7 @@ enum ScannerProperties {
     static func windowsDoNotMatter(_ text: [UInt8], size: Int, isLines: Bool, isStrict: Bool = false) throws {
         func rows(chunkSize: Int, threadCount: Int) throws -> [String] {
             var rows: [String] = []
-            let plan = ParallelPlan(makeWorker: RowDescriber.init) { result, firstOrdinal in
-                rows += ((result as? RowDescriber)?.rows ?? []).enumerated().map { "\(firstOrdinal + $0) \($1)" }
-                return true
-            }
+            let plan = describingPlan(describe) { rows += $0 }
             do {
                 var tuning = ScanTuning()
                 tuning.split = (chunkSize, threadCount)
@@ -88,27 +85,46 @@ enum ScannerProperties {
         }
     }
 
-    fileprivate static func describe(_ row: borrowing Row) throws -> String {
+    /// Gives each row as its ordinal and its description.
+    static func describingPlan(
+        _ describe: @escaping (borrowing Row) throws -> String, take: @escaping ([String]) -> Void
+    ) -> ParallelPlan {
+        ParallelPlan(makeWorker: { RowDescriber(describe) }) { result, firstOrdinal in
+            take(((result as? RowDescriber)?.rows ?? []).enumerated().map { "\(firstOrdinal + $0) \($1)" })
+            return true
+        }
+    }
+
+    private static func describe(_ row: borrowing Row) throws -> String {
+        "\(row.place.extent.lead) \(row.place.extent.range) \(try describeValue(row))"
+    }
+
+    static func describeValue(_ row: borrowing Row) throws -> String {
         for (slot, field) in fields.enumerated() where row.slots != nil {
             let isRight = row.slots?[slot].map(Tree.init) == row.value[field].map(Tree.init)
             try demand(isRight, "the slot of \(field) is wrong", Array(row.value.json))
         }
-        return "\(row.place.extent.lead) \(row.place.extent.range) \(row.value.json.string)"
+        return row.value.json.string
     }
 }
 
 private final class RowDescriber: ChunkWorker {
     var rows: [String] = []
+    private let describe: (borrowing Row) throws -> String
+
+    init(_ describe: @escaping (borrowing Row) throws -> String) {
+        self.describe = describe
+    }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
         // A worker's error would only have its chunk read again, so it must show in the rows.
         rows = chunk.extents.indices.map {
-            (try? ScannerProperties.describe(chunk.row($0, ordinal: $0))) ?? "wrong slots"
+            (try? describe(chunk.row($0, ordinal: $0))) ?? "wrong slots"
         }
     }
 
     func takeResult() -> AnyObject {
-        let result = RowDescriber()
+        let result = RowDescriber(describe)
         swap(&result.rows, &rows)
         return result
     }

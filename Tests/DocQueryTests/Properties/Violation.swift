@@ -35,7 +35,8 @@ extension WorkingFile {
         var options = SessionOptions()
         options.isStrict = isStrict
         self.init(
-            name: "t", version: nil, stream: MemoryContent(Bytes(text)), format: isLines ? .jsonLines : .json,
+            name: "t", version: nil, stream: .whole(MemoryContent(Bytes(text))),
+            reading: Reading(format: isLines ? "jsonl" : "json"),
             options: options, monitor: Monitor(tuning: tuning))
     }
 }

@@ -57,6 +57,23 @@ struct TextGenerator: RandomNumberGenerator {
         (0..<count).map { _ in value(depth: 1) + pick("\n", "\n", "\r\n", "\n\n", " // c\n") }.joined()
     }
 
+    mutating func cell() -> String {
+        pick(
+            "", "", "1", "-2.50", "007", "true", "NA", "text", " é ", "5\" disk", "\"a,b\"", "\"two\nlines\"",
+            "\"\r\n1,2,3\r\n\"", "\"\"",
+            " \"say \"\"hi\"\"\" ", "a\\b", "'=1", "=1", "\"" + String(repeating: "long, ", count: 15) + "\"")
+    }
+
+    /// CSV with a header.
+    mutating func table(rows: Int) -> String {
+        let (lineEnd, width) = (pick("\n", "\n", "\r\n", "\r"), 1 + number(below: 3))
+        let lines = (0..<rows).map { _ in
+            (0..<(number(below: 8) == 0 ? 1 : width)).map { _ in cell() }.joined(separator: ",")
+        }
+        return (["id", "a", "é"].prefix(width).joined(separator: ",") + lineEnd) + lines.joined(separator: lineEnd)
+            + pick(lineEnd, "")
+    }
+
     /// With one byte changed, added or removed, or cut off.
     mutating func damaged(_ text: String) -> [UInt8] {
         var bytes = Array(text.utf8)

@@ -1,0 +1,142 @@
+#include "CDocScan.h"
+
+// Makes a word with one bit for each of the 64 bytes at `p` whose lane `v` passes the test.
+#define BITS(p, test)                                                           \
+    ({                                                                          \
+        uint64_t word = 0;                                                      \
+        _Pragma("unroll") for (size_t at = 0; at < 64; at += sizeof(dsh_lanes)) { \
+            dsh_lanes v = DSH_LOAD((p) + at);                                   \
+            word |= one_bit_a_lane(DSH_MASK(test)) << at;                       \
+        }                                                                       \
+        word;                                                                   \
+    })
+
+DSH_INLINE uint64_t one_bit_a_lane(uint64_t mask) {
+#if DSH_BITS_PER_LANE == 4
+    mask &= 0x1111111111111111;
+    mask = (mask | mask >> 3) & 0x0303030303030303;
+    mask = (mask | mask >> 6) & 0x000F000F000F000F;
+    mask = (mask | mask >> 12) & 0x000000FF000000FF;
+    mask = (mask | mask >> 24) & 0xFFFF;
+#endif
+    return mask;
+}
+
+typedef struct {
+    const uint8_t *text;
+    ptrdiff_t count;
+    uint8_t separator;
+    /// The second of two quotes that stand for one.
+    ptrdiff_t doubled;
+} quoting;
+
+DSH_INLINE bool ends_cell(uint8_t byte, uint8_t separator) { return byte == separator || byte == '\n' || byte == '\r'; }
+
+static bool starts_cell(const quoting *state, ptrdiff_t at) {
+    while (at > 0 && state->text[at - 1] == ' ') at--;
+    return at == 0 || ends_cell(state->text[at - 1], state->separator);
+}
+
+static bool may_close(const quoting *state, ptrdiff_t opener, ptrdiff_t at) {
+    ptrdiff_t next = at + 1;
+    while (next < state->count && state->text[next] == ' ') next++;
+    if (next == state->count || ends_cell(state->text[next], state->separator)) return true;
+    // Most TSV knows no quoting, and a cell may well start with a quotation.
+    if (state->separator != '\t') return false;
+    while (opener < at && !ends_cell(state->text[opener], '\t')) opener++;
+    return opener == at;
+}
+
+/// The bytes of one word that lie within quotes, or after a fault.
+static uint64_t quoted_bits(uint64_t quotes, ptrdiff_t base, quoting *state, dsh_split *split) {
+    uint64_t inside = split->open_quote < 0 ? 0 : ~0ull;
+    for (; quotes; quotes &= quotes - 1) {
+        int bit = __builtin_ctzll(quotes);
+        ptrdiff_t at = base + bit;
+        if (at == state->doubled) continue;
+        if (split->open_quote < 0) {
+            if (!starts_cell(state, at)) {
+                split->has_stray_quote = true;
+                continue;
+            }
+            split->open_quote = at;
+        } else if (at + 1 < state->count && state->text[at + 1] == '"') {
+            state->doubled = at + 1;
+            continue;
+        } else if (may_close(state, split->open_quote, at)) {
+            split->open_quote = -1;
+        } else {
+            split->bad_quote = at;
+            break;
+        }
+        inside ^= ~0ull << bit;
+    }
+    return inside;
+}
+
+DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+    dsh_split split = {.open_quote = -1, .bad_quote = -1};
+    quoting state = {text, count, separator, -1};
+    ptrdiff_t cells = 0, rows = 0;
+    uint64_t after_return = 0;
+    for (ptrdiff_t base = 0; base < count && split.bad_quote < 0; base += 64) {
+        const uint8_t *p = text + base;
+        uint64_t valid = count - base >= 64 ? ~0ull : (1ull << (count - base)) - 1;
+        uint64_t line_ends = BITS(p, DSH_IS(v, '\n')) & valid, separators = BITS(p, DSH_IS(v, separator)) & valid;
+        uint64_t rare = BITS(p, DSH_OR(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\')), DSH_SIGNED_BELOW(v, 0x20)));
+        rare &= valid & ~(line_ends | separators);
+        line_ends &= ~after_return;
+        after_return = 0;
+        if (rare || split.open_quote >= 0) {
+            uint64_t returns = BITS(p, DSH_IS(v, '\r')) & valid, odd = BITS(p, DSH_SIGNED_BELOW(v, 1)) & valid;
+            split.needs_check |= odd != 0;
+            split.needs_escapes |= (rare & ~(returns | odd)) != 0;
+            uint64_t outside = ~quoted_bits(BITS(p, DSH_IS(v, '"')) & valid, base, &state, &split);
+            line_ends = ((line_ends & ~(returns << 1)) | returns) & outside;
+            separators &= outside;
+            after_return = returns >> 63;
+        }
+        uint64_t ends = line_ends | separators;
+        for (; line_ends; line_ends &= line_ends - 1) {
+            row_ends[rows++] = (uint32_t)(cells + __builtin_popcountll(ends & (line_ends ^ (line_ends - 1))));
+        }
+        // Writing a few too many costs less than a branch for each.
+        uint32_t *out = cell_ends + cells;
+        cells += __builtin_popcountll(ends);
+        for (; ends; out += 8) {
+            _Pragma("unroll") for (int index = 0; index < 8; index++) {
+                out[index] = (uint32_t)(base + __builtin_ctzll(ends | 1ull << 63));
+                ends &= ends - 1;
+            }
+        }
+    }
+    split.row_count = rows;
+    return split;
+}
+
+#if defined(__x86_64__) && !defined(DSH_NO_VECTORS)
+__attribute__((target("avx2,bmi,popcnt"))) static dsh_split split_with_bit_instructions(
+    const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+    return split_cells(text, count, separator, cell_ends, row_ends);
+}
+#endif
+
+dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+#if defined(__x86_64__) && !defined(DSH_NO_VECTORS)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) {
+        return split_with_bit_instructions(text, count, separator, cell_ends, row_ends);
+    }
+#endif
+    return split_cells(text, count, separator, cell_ends, row_ends);
+}
+
+ptrdiff_t dsh_count_line_feeds(const uint8_t *text, ptrdiff_t count) {
+    ptrdiff_t found = 0, done = 0;
+    for (; done + 128 <= count; done += 128) {
+        uint8_t some = 0;
+        for (int index = 0; index < 128; index++) some += text[done + index] == '\n';
+        found += some;
+    }
+    for (; done < count; done++) found += text[done] == '\n';
+    return found;
+}

@@ -1,0 +1,109 @@
+/// The documents of a CSV text that a `RowSurvey` has checked, by its blocks.
+package final class RowBlocks: BlockSource {
+    package final class Block {
+        package let window: CellWindow
+        package let chunk: Chunk
+        fileprivate var index: Int = 0
+
+        fileprivate init(window: CellWindow, chunk: Chunk) {
+            self.window = window
+            self.chunk = chunk
+        }
+    }
+
+    private let text: JSONText
+    private let separator: UInt8
+    private let bounds: [Int]
+    private let writer: RowWriter
+    private let fields: [String]
+    private let monitor: Monitor
+    private var claimed: Int = 0
+    /// Where the next block's JSON starts; nil if rows need no places.
+    private var origin: Int?
+
+    package init(
+        of text: JSONText, separator: UInt8, bounds: [Int], writer: RowWriter, fields: [String] = [], monitor: Monitor
+    ) {
+        self.text = text
+        self.separator = separator
+        self.bounds = bounds
+        self.writer = writer
+        self.fields = fields
+        self.monitor = monitor
+    }
+
+    /// False if `visit` stopped it.
+    package func scan(hasPlaces: Bool, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws -> Bool {
+        origin = hasPlaces ? DelimitedJSON.start.count : nil
+        return try BlockScan(self, parallel: parallel, monitor: monitor).run(visit: visit)
+    }
+
+    /// All the documents as one text.
+    package func writeAll() throws -> DelimitedJSON {
+        let spool = Spool()
+        try spool.append(DelimitedJSON.start)
+        var origins = [spool.count]
+        let threads = max(1, min(monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4))
+        let workers = (0..<threads).map { _ in Slot(makeBlock()) }
+        _ = try Turns.run(on: workers) { worker in
+            claim(worker.block)
+        } work: { worker in
+            worker.filled = fill(worker.block)
+        } merge: { worker in
+            if let chunk = try settle(worker.block, filled: worker.filled) {
+                try spool.append(chunk.bytes(0..<chunk.next))
+            }
+            origins.append(spool.count)
+            return true
+        }
+        return DelimitedJSON(content: try spool.finish(), origins: origins)
+    }
+
+    private final class Slot {
+        let block: Block
+        var filled: Chunk?
+
+        init(_ block: Block) {
+            self.block = block
+        }
+    }
+
+    package func makeBlock() -> Block {
+        Block(
+            window: CellWindow(on: text.content, separator: separator),
+            chunk: Chunk(text: text, container: .sequence(from: 0), fields: fields))
+    }
+
+    package func read(_ index: Int, into block: Block) throws {
+        try block.window.read(from: bounds[index], until: bounds[index + 1], slack: 1)
+        writer.write(block.window, into: block.chunk)
+        block.chunk.origin = nil
+    }
+
+    package func claim(_ block: Block) -> Bool {
+        (block.index, claimed) = (claimed, claimed + 1)
+        return claimed < bounds.count
+    }
+
+    package func fill(_ block: Block) -> Chunk? {
+        (try? read(block.index, into: block)).map { block.chunk }
+    }
+
+    package func settle(_ block: Block, filled: Chunk?) throws -> Chunk? {
+        if filled == nil { try read(block.index, into: block) }
+        try monitor.report("reading \(text.name)", done: bounds[block.index], of: text.content.count, .bytes)
+        block.chunk.origin = origin
+        origin = origin.map { $0 + block.chunk.next }
+        return block.chunk
+    }
+}
+
+/// The JSON Lines that a CSV text stands for.
+package struct DelimitedJSON {
+    /// So that the first document, like every other, has a line feed before it.
+    fileprivate static var start: Bytes { Bytes("\n") }
+
+    package let content: any ByteContent
+    /// Where each block's documents start, and then the end.
+    package let origins: [Int]
+}

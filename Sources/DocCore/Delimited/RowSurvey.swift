@@ -1,0 +1,177 @@
+import CDocScan
+
+/// One pass over all the rows of a CSV text, on every core. It checks them, and sees what some columns hold.
+package final class RowSurvey {
+    /// What some rows have shown. Places are offsets in the text.
+    package struct Findings {
+        package var rowCount: Int = 0
+        /// Those with a row after them.
+        package var emptyRowCount: Int = 0
+        fileprivate var lastEmptyRowCount: Int = 0
+        package var repeatedHeader: Int?
+        /// For each column; nothing for one that was not asked for.
+        package var kinds: [CellKinds]
+    }
+
+    private enum Fault {
+        case window(CellWindow.Fault)
+        case badByte(Int)
+        case longRow(Int, cellCount: Int)
+    }
+
+    private final class Worker {
+        let window: CellWindow
+        var range: Range<Int> = 0..<0
+        var outcome: (findings: Findings, fault: Fault?)?
+        /// The columns that it has not seen to be text.
+        var undecided: [Int]
+
+        init(window: CellWindow, columns: [Int]) {
+            self.window = window
+            undecided = columns
+        }
+    }
+
+    package private(set) var findings: Findings
+    /// Where the blocks start, and then the end.
+    package private(set) var bounds: [Int]
+    private let text: JSONText
+    private let separator: UInt8
+    private let header: Bytes?
+    private let columnCount: Int
+
+    /// `header` is that line, if there is one. It throws the first fault in the text.
+    package init(
+        of text: JSONText, from start: Int, separator: UInt8, header: Bytes?, columnCount: Int, columns: [Int],
+        monitor: Monitor
+    ) throws {
+        self.text = text
+        self.separator = separator
+        self.header = header
+        self.columnCount = columnCount
+        (findings, bounds) = (Findings(kinds: Array(repeating: [], count: columnCount)), [start])
+        let (size, threads) = monitor.tuning.split(blockSize: Chunk.size)
+        let workers = (0..<max(1, min(threads, text.content.count / size / 4))).map { _ in
+            Worker(window: CellWindow(on: text.content, separator: separator), columns: columns)
+        }
+        var claimed = start
+        _ = try Turns.run(on: workers) { worker in
+            worker.range = claimed..<claimed + size
+            claimed += size
+            return worker.range.lowerBound < text.content.count
+        } work: { worker in
+            let (offset, limit) = (worker.range.lowerBound, worker.range.upperBound)
+            let isRead =
+                offset > start
+                && (try? worker.window.readGuessing(from: offset, until: limit, columnCount: columnCount)) != nil
+            worker.outcome = isRead ? look(at: worker.window, columns: worker.undecided) : nil
+        } merge: { worker in
+            try merge(worker)
+            try monitor.report("checking \(text.name)", done: worker.range.lowerBound, of: text.content.count, .bytes)
+            return true
+        }
+    }
+
+    private func merge(_ worker: Worker) throws {
+        let reached = bounds[bounds.count - 1]
+        guard reached < min(worker.range.upperBound, text.content.count) else { return }
+        if worker.outcome == nil || worker.outcome?.fault != nil || worker.window.range.lowerBound != reached {
+            try worker.window.read(from: reached, until: worker.range.upperBound)
+            worker.outcome = look(at: worker.window, columns: worker.undecided)
+        }
+        guard let (new, fault) = worker.outcome else { return }
+        if let fault { throw describe(fault) }
+        bounds.append(worker.window.range.upperBound)
+        for column in worker.undecided { findings.kinds[column].formUnion(new.kinds[column]) }
+        worker.undecided.removeAll { findings.kinds[$0].contains(.text) }
+        findings.rowCount += new.rowCount
+        findings.repeatedHeader = findings.repeatedHeader ?? new.repeatedHeader
+        if new.rowCount > 0 {
+            findings.emptyRowCount += findings.lastEmptyRowCount + new.emptyRowCount
+            findings.lastEmptyRowCount = 0
+        }
+        findings.lastEmptyRowCount += new.lastEmptyRowCount
+    }
+
+    private func look(at window: CellWindow, columns: [Int]) -> (Findings, Fault?) {
+        var new = Findings(kinds: Array(repeating: [], count: columnCount))
+        let (rows, count, columnCount, headerSize) = (window.rows, window.rowCount, columnCount, header?.count ?? -1)
+        var fault = window.firstBadByte.map(Fault.badByte)
+        for index in 0..<count {
+            let row = rows[index]
+            guard !row.isEmpty else {
+                new.lastEmptyRowCount &+= 1
+                continue
+            }
+            (new.rowCount, new.emptyRowCount, new.lastEmptyRowCount) = (
+                new.rowCount &+ 1, new.emptyRowCount &+ new.lastEmptyRowCount, 0
+            )
+            if row.line.count == headerSize, new.repeatedHeader == nil, row.line == header {
+                new.repeatedHeader = window.range(of: row.line).lowerBound
+            }
+            guard row.count > columnCount, fault == nil else { continue }
+            fault = .longRow(window.range(of: row.cell(columnCount)).lowerBound, cellCount: row.count)
+        }
+        for column in columns {
+            new.kinds[column] = Self.kinds(of: column, in: rows, count: count, allowsComma: separator == .semicolon)
+        }
+        return (new, fault ?? window.fault.map(Fault.window))
+    }
+
+    private static func kinds(of column: Int, in rows: CellWindow.Rows, count: Int, allowsComma: Bool) -> CellKinds {
+        var kinds: CellKinds = []
+        for index in 0..<count {
+            let cell = rows[index].cell(column)
+            guard cell.count > 0 else { continue }
+            if dsh_find_not_digit(cell.start) - cell.start == cell.count, cell.start.pointee != .digitZero {
+                kinds.insert(.number)
+                continue
+            }
+            kinds.formUnion(CellKinds(of: cell, allowsComma: allowsComma))
+            if kinds.contains(.text) { break }
+        }
+        return kinds
+    }
+
+    private func describe(_ fault: Fault) -> Diagnostic {
+        switch fault {
+        case .window(let fault): return text.describe(fault)
+        case .badByte(let offset): return text.describeBadByte(at: offset)
+        case .longRow(let offset, let cellCount):
+            let (mark, first) = (
+                Value(String(Unicode.Scalar(separator))).brief, header == nil ? "the first rows have" : "the header has"
+            )
+            return text.diagnostic(
+                "this row has \(cellCount.counted("cell")), and \(first) \(columnCount.grouped)", at: offset,
+                hint: columnCount == 1 && separator == .comma
+                    ? #"if these are decimal commas, load it with separator ";"; if not, the cell needs quotes"#
+                    : "a cell that holds \(mark) needs quotes around it, and so does a title above the header")
+        }
+    }
+}
+
+extension JSONText {
+    package func describe(_ fault: CellWindow.Fault) -> Diagnostic {
+        let doubling = "close it at the cell's end, and write a quote inside a cell as two"
+        return switch fault {
+        case .unclosedQuote(let offset):
+            diagnostic("the quote that opens this cell is not closed", at: offset, hint: doubling)
+        case .badQuote(let offset, let opener):
+            diagnostic(
+                "the quote that opens this cell is not closed: the next one, at line \(position(of: offset).line), column \(position(of: offset).column), has text after it",
+                at: opener, hint: doubling)
+        case .hugeRow(let offset):
+            diagnostic("this row is longer than the limit of \(Limits.rowBytes >> 20) MiB", at: offset)
+        }
+    }
+
+    package func describeBadByte(at offset: Int) -> Diagnostic {
+        let byte = (try? content.bytes(offset..<offset + 1))?.first ?? 0
+        return byte == 0
+            ? diagnostic(
+                "the file holds a zero byte, so it is not UTF-8 text", at: offset,
+                hint: encodingHint.substituting("windows-1252", with: "utf-16le"))
+            : diagnostic(
+                "the byte 0x\(String(byte, radix: 16, uppercase: true)) is not UTF-8", at: offset, hint: encodingHint)
+    }
+}

@@ -1,0 +1,89 @@
+/// Makes documents a block at a time, where there is no JSON text to read at any offset.
+package protocol BlockSource: AnyObject {
+    /// What one thread works in.
+    associatedtype Block: AnyObject
+
+    func makeBlock() -> Block
+    /// Gives it the next part of the work; false if there is none for now. Calls come one at a time.
+    func claim(_ block: Block) throws -> Bool
+    /// Makes its documents, on any thread. Nil if that takes the blocks before it.
+    func fill(_ block: Block) -> Chunk?
+    /// Called in order, with what `fill` gave. Returns the chunk that counts.
+    func settle(_ block: Block, filled: Chunk?) throws -> Chunk?
+}
+
+/// One pass over the documents of blocks, as rows. As in a `TableScan`, a block that fails on a worker goes through
+/// `visit` instead.
+final class BlockScan<Source: BlockSource> {
+    private final class Worker {
+        let block: Source.Block
+        let rows: any ChunkWorker
+        var filled: Chunk?
+        var result: AnyObject?
+
+        init(block: Source.Block, rows: any ChunkWorker) {
+            self.block = block
+            self.rows = rows
+        }
+    }
+
+    /// Of the documents so far.
+    private(set) var count: Int = 0
+    private let source: Source
+    private let parallel: ParallelPlan?
+    private let monitor: Monitor
+    private let block: Source.Block
+    private var workers: [Worker] = []
+
+    init(_ source: Source, parallel: ParallelPlan?, monitor: Monitor) {
+        self.source = source
+        self.parallel = parallel
+        self.monitor = monitor
+        block = source.makeBlock()
+    }
+
+    /// Goes on until the source has no block. False if no more rows are wanted.
+    func run(visit: (borrowing Row) throws -> Bool) throws -> Bool {
+        let threads = parallel == nil ? 1 : monitor.tuning.split(blockSize: 0).threadCount
+        var done = 0
+        // Threads pay only for more than a few blocks.
+        while done < 3 || threads == 1 {
+            guard try source.claim(block) else { return true }
+            guard try deliver(source.settle(block, filled: source.fill(block)), to: visit) else { return false }
+            done += 1
+        }
+        while let parallel, workers.count < threads {
+            workers.append(Worker(block: source.makeBlock(), rows: try parallel.makeWorker()))
+        }
+        return try Turns.run(on: workers) { worker in
+            try source.claim(worker.block)
+        } work: { worker in
+            worker.filled = source.fill(worker.block)
+            let isDone = worker.filled.flatMap { try? worker.rows.process($0, monitor: monitor) } != nil
+            let result = worker.rows.takeResult()
+            worker.result = isDone ? result : nil
+        } merge: { worker in
+            let chunk = try source.settle(worker.block, filled: worker.filled)
+            guard let chunk, chunk === worker.filled, let result = worker.result else {
+                return try deliver(chunk, to: visit)
+            }
+            defer { pass(chunk) }
+            return try parallel?.absorb(result, count) == true
+        }
+    }
+
+    private func deliver(_ chunk: Chunk?, to visit: (borrowing Row) throws -> Bool) throws -> Bool {
+        guard let chunk else { return true }
+        defer { pass(chunk) }
+        for index in chunk.extents.indices {
+            guard try visit(chunk.row(index, ordinal: count + index)) else { return false }
+            try monitor.check(atTurn: index)
+        }
+        return true
+    }
+
+    private func pass(_ chunk: Chunk) {
+        count += chunk.extents.count
+        if monitor.tuning.poisonsWindows { chunk.poisonWindow() }
+    }
+}

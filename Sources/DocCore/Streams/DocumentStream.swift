@@ -1,0 +1,15 @@
+/// A list of documents that can be read in order without making all of its JSON text first.
+package protocol DocumentStream: AnyObject {
+    /// Roughly what a scan has to read.
+    var byteCount: Int { get }
+    /// The fields that every document has; nil if they may differ.
+    var columnNames: [String]? { get }
+    /// Nil where only a scan can tell.
+    func knownCount() throws -> Int?
+    /// Visits the documents until `visit` gives false, and returns their count if it has seen all. With `hasPlaces`
+    /// there is no `only` and no `parallel`, and rows have the extents that the JSON text would give them.
+    func scan(
+        fields: [String], only: [String]?, hasPlaces: Bool, parallel: ParallelPlan?,
+        visit: (borrowing Row) throws -> Bool
+    ) throws -> Int?
+}

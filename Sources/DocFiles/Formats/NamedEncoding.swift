@@ -1,0 +1,77 @@
+import CDocCodecs
+import DocCore
+
+/// A text in the encoding that the user has named, as UTF-8.
+final class NamedEncoding: Translation {
+    private let source: SourceText
+    private let encoding: String
+    private var decoded: (any ByteContent)?
+
+    init(_ source: SourceText, encoding: String) {
+        self.source = source
+        self.encoding = encoding
+    }
+
+    private func converter(
+        of content: any ByteContent, encodes: Bool, describe: @escaping (Converter.Fault) -> Diagnostic
+    ) throws -> Converter {
+        // After a slash iconv takes flags that replace or drop characters.
+        guard !encoding.isEmpty, !encoding.utf8.contains(where: { $0 == .slash || $0 == 0 }),
+            let library = encodes ? dsh_open_iconv(encoding, "UTF-8") : dsh_open_iconv("UTF-8", encoding)
+        else { throw Diagnostic("there is no encoding \(Value(encoding).brief)", hint: "`iconv -l` lists them") }
+        return Converter(
+            library, on: content, check: { [monitor = source.monitor] _ in try monitor.check() }, describe: describe)
+    }
+
+    func text() throws -> any ByteContent {
+        if let decoded { return decoded }
+        guard try source.located.start() == 0 || encoding.lowercased().substituting("-", with: "") == "utf8" else {
+            throw source.located.diagnostic(
+                "the file has the byte-order mark of UTF-8, so it is not \(encoding)", at: 0,
+                hint: "leave `encoding` out")
+        }
+        let text = try converter(of: source.content, encodes: false) { [source, encoding] in
+            source.located.diagnostic("these bytes are no character of \(encoding)", at: $0.offset)
+        }.collect()
+        decoded = text
+        return text
+    }
+
+    private func encoded(_ range: Range<Int>, of text: any ByteContent) throws -> any ByteContent {
+        let part = SplicedContent(original: text, pieces: [.init(source: nil, range: range)])
+        return try converter(of: part, encodes: true) { [source, encoding] fault in
+            let offset = range.lowerBound + fault.offset
+            let character = (try? text.bytes(offset..<min(text.count, offset + 4)))?.string.unicodeScalars.first ?? "?"
+            return source.with(text).located.diagnostic(
+                "`\(character)` cannot be written in \(encoding), so nothing was written", at: offset,
+                hint: "`export` makes a copy in UTF-8, which has every character")
+        }.collect()
+    }
+
+    /// Each stretch that stays must encode to the very bytes that it came from, which also tells where those are.
+    func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
+        let (old, splices, raw) = (edited.original, SpliceLog(), source.content)
+        let refusal = Diagnostic(
+            "\(source.name) cannot be edited in \(encoding) without changing its other bytes",
+            hint: "`export` makes a copy in UTF-8")
+        guard try !raw.bytes(0..<min(4, raw.count)).contains(0) else { throw refusal }
+        var (oldEnd, rawEnd) = (0, 0)
+        func pass(_ range: Range<Int>) throws {
+            let bytes = try encoded(range, of: old)
+            guard rawEnd + bytes.count <= raw.count,
+                try Digest.of(bytes) == Digest.of(raw, in: rawEnd..<rawEnd + bytes.count)
+            else { throw refusal }
+            (oldEnd, rawEnd) = (range.upperBound, rawEnd + bytes.count)
+        }
+        let reader = ByteReader(old)
+        for difference in try edited.differences(widenedTo: { try !reader.byte(at: $0).isContinuation }) {
+            try pass(oldEnd..<difference.old.lowerBound)
+            let start = rawEnd
+            try pass(difference.old)
+            let new = try encoded(difference.new, of: edited)
+            splices.append(Splice(start..<rawEnd, try new.bytes(0..<new.count)))
+        }
+        try pass(oldEnd..<old.count)
+        return (splices, [])
+    }
+}

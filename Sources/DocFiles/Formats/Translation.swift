@@ -1,0 +1,46 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// A text that is to be translated, with all that says how.
+package struct SourceText {
+    package var content: any ByteContent
+    /// What messages call it.
+    package let name: String
+    package let reading: Reading
+    package let options: SessionOptions
+    package let monitor: Monitor
+
+    /// For the places in messages.
+    var located: JSONText { JSONText(name: name, content: content, isStrict: false) }
+
+    package func with(_ content: any ByteContent) -> SourceText {
+        var copy = self
+        copy.content = content
+        return copy
+    }
+}
+
+/// Makes one text of another: JSON of a format, or UTF-8 of an encoding. It also carries edits back.
+protocol Translation: AnyObject {
+    /// The translation is one value on each line, and so a list even where it has only one.
+    var holdsLines: Bool { get }
+    /// Gives the documents without `text` being made; nil if it cannot.
+    var documents: (any DocumentStream)? { get }
+    /// Warnings and notes on what has been read so far.
+    var remarks: [Diagnostic] { get }
+
+    func text() throws -> any ByteContent
+    /// Throws unless the format can hold that document.
+    func requireStorable(_ document: Bytes) throws
+    /// The edits of the source that give it the meaning of an edited `text`, and change nothing else.
+    func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic])
+}
+
+extension Translation {
+    var holdsLines: Bool { false }
+    var documents: (any DocumentStream)? { nil }
+    var remarks: [Diagnostic] { [] }
+
+    func requireStorable(_ document: Bytes) throws {}
+}

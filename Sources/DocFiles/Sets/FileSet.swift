@@ -1,0 +1,88 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// The files that a pattern matches at one moment, as one source. Only a few are open at a time.
+package final class FileSet: DataSource {
+    package struct Member {
+        /// With links resolved.
+        package let path: String
+        /// From the store.
+        package let name: String
+        package let status: FileStatus
+    }
+
+    /// How many logs that are being written it keeps open, so that each is read to one end.
+    private static let liveLimit: Int = 256
+
+    package let name: String
+    package let members: [Member]
+    package private(set) var remarks: [Diagnostic] = []
+    package let workspace: Workspace
+    private let reading: Reading
+    private var tables: [[String]: FileSetTable] = [:]
+
+    /// The pattern is absolute.
+    package init(pattern: String, reading: Reading, in workspace: Workspace) throws {
+        self.workspace = workspace
+        self.reading = reading
+        name = workspace.name(of: pattern)
+        var seen: Set<String> = []
+        members = try FilePattern(text: pattern).matches(monitor: workspace.monitor).map {
+            Member(path: Paths.resolved($0.path), name: workspace.name(of: $0.path), status: $0.status)
+        }.filter { seen.insert($0.path).inserted }
+        guard members.isEmpty else { return }
+        throw Diagnostic(
+            "no file matches \(name)", hint: "`*` stays within one folder, and `**/` goes into those below it",
+            cause: .missingCollection)
+    }
+
+    package var exists: Bool { true }
+    package var isServed: Bool { false }
+
+    package func listNames() -> [String] { [] }
+
+    func withFile<Result>(_ index: Int, _ body: (WorkingFile) throws -> Result) throws -> Result {
+        let member = members[index]
+        return try workspace.borrowing(member.path, reading: reading.resolved(for: member.name)) { file, isNew in
+            if isNew { try requireSame(file, as: member) }
+            defer {
+                for remark in file.remarks
+                where remarks.count < 5 && !remarks.contains(where: { $0.message == remark.message }) {
+                    remarks.append(remark)
+                }
+            }
+            let result = try body(file)
+            try file.version?.requireIntact()
+            return result
+        }
+    }
+
+    private func requireSame(_ file: WorkingFile, as member: Member) throws {
+        guard let now = file.version?.file?.status, now.isSameFile(as: member.status),
+            now.hasSameContent(as: member.status) || (file.isPlainLog && now.size > member.status.size)
+        else { throw Diagnostic.changedWhileReading(member.name) }
+        file.isHeld = file.isPlainLog && now.secondsSinceWritten < 600 && workspace.pinned.count < Self.liveLimit
+    }
+
+    /// A file that holds one object is one document, unless its members are asked for.
+    package func table(at path: [String], keying: Keying) throws -> (any Table)? {
+        if let known = tables[path] { return known }
+        guard try path.isEmpty || withFile(0, { try $0.table(at: path, keying: .never) }) != nil else { return nil }
+        tables[path] = FileSetTable(of: self, path: path, keying: keying == .always ? .always : .never)
+        return tables[path]
+    }
+
+    package func requireWritable(as name: String, isInTransaction: Bool) {}
+
+    package func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
+    {
+        guard let table = table as? FileSetTable else { throw Diagnostic("\(name) does not hold these documents") }
+        return FileSetMutations(of: table, in: self)
+    }
+
+    /// Its tables refer to it, so this is what frees both.
+    package func close() {
+        tables = [:]
+    }
+}

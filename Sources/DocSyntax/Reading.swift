@@ -1,0 +1,17 @@
+import DocCore
+
+/// How a file's bytes are to be read.
+package struct Reading: Hashable, Sendable {
+    /// An ending, such as `csv` or `jsonl.gz`; nil to go by the file's own.
+    package var format: String?
+    /// A name that iconv knows.
+    package var encoding: String?
+    package var separator: UInt8?
+    package var isHeadless: Bool = false
+
+    package init(format: String? = nil) {
+        self.format = format
+    }
+
+    package var hasCellOptions: Bool { separator != nil || isHeadless }
+}
