@@ -1,7 +1,10 @@
 """Makes the benchmark's files: a lending library's members, and their loans."""
 
+import csv
+import gzip
 import json
 import random
+import shutil
 import textwrap
 import uuid
 from pathlib import Path
@@ -54,7 +57,10 @@ class Maker:
 
 
 def make(folder: Path, count: int) -> None:
-    """Writes members.json (indented), few.json (its first hundred), shelves.jsonl and loans.jsonl (ten a member)."""
+    """Writes members.json (indented), few.json (its first hundred), shelves.jsonl and loans.jsonl (ten a member).
+
+    sheet.csv and packed.jsonl.gz have the loans again.
+    """
     maker = Maker(count)
     folder.mkdir(parents=True, exist_ok=True)
     for name, size in (("members.json", count), ("few.json", min(count, 100))):
@@ -67,4 +73,10 @@ def make(folder: Path, count: int) -> None:
     (folder / "shelves.jsonl").write_text("".join(json.dumps(shelf) + "\n" for shelf in shelves))
     with open(folder / "loans.part", "w", encoding="utf-8") as file:
         file.writelines(json.dumps(maker.loan(number), separators=(",", ":")) + "\n" for number in range(count * 10))
+    with open(folder / "loans.part", "rb") as plain, gzip.open(folder / "packed.jsonl.gz", "wb", 6) as packed:
+        shutil.copyfileobj(plain, packed)
+    with open(folder / "loans.part", encoding="utf-8") as lines, open(folder / "sheet.csv", "w", newline="") as sheet:
+        writer = csv.writer(sheet, lineterminator="\n")
+        writer.writerow(["id", "memberId", "branch", "fee", "due", "kind", "shelf"])
+        writer.writerows([*list(loan.values())[:-1], *loan["item"].values()] for loan in map(json.loads, lines))
     (folder / "loans.part").rename(folder / "loans.jsonl")

@@ -11,7 +11,7 @@ class Job:
     # The arguments for both jaq and jq.
     jq: list[str] = field(default_factory=list)
     sqlite3: str | None = None
-    # For DuckDB, ClickHouse and Polars alike, on the tables `loans` and `shelves`.
+    # For DuckDB, ClickHouse and Polars alike, on the tables that library_peer.py names.
     sql: str | None = None
 
 
@@ -101,6 +101,8 @@ JOBS = [
         "loans where fee > 100 select id, branch, doubled: fee * 2",
         sql="SELECT id, branch, fee * 2 AS doubled FROM loans WHERE fee > 100",
     ),
+    Job("csv", "sheet sum fee by branch", sql="SELECT branch, sum(fee) AS total FROM sheet GROUP BY branch"),
+    Job("gzip", "packed sum fee by branch", sql="SELECT branch, sum(fee) AS total FROM packed GROUP BY branch"),
     Job(
         "subquery",
         "members where (@loans where memberId == ^.id count) > 20 count",

@@ -8,19 +8,22 @@ import sys
 import time
 from pathlib import Path
 
-TABLES = ["loans", "shelves"]
+TABLES = {"loans": "loans.jsonl", "shelves": "shelves.jsonl", "sheet": "sheet.csv", "packed": "packed.jsonl.gz"}
 
 
 def main(name: str, sql: str) -> None:
     library = importlib.import_module(name)
-    tables = [table for table in TABLES if table in sql]
+    tables = {table: file for table, file in TABLES.items() if table in sql}
     Path("result").unlink(missing_ok=True)
     start = time.perf_counter()
     if name == "polars":
-        frames = {table: library.scan_ndjson(f"{table}.jsonl") for table in tables}
+        frames = {
+            table: library.scan_csv(file) if file.endswith(".csv") else library.scan_ndjson(file)
+            for table, file in tables.items()
+        }
         library.SQLContext(frames).execute(sql.replace("stddev_samp", "stddev")).sink_ndjson("result")
     else:
-        views = ", ".join(f"{table} AS (SELECT * FROM file('{table}.jsonl'))" for table in tables)
+        views = ", ".join(f"{table} AS (SELECT * FROM file('{file}'))" for table, file in tables.items())
         library.query(
             f"INSERT INTO FUNCTION file('result', JSONEachRow) WITH {views} "
             + sql.replace("median(", "quantileExactInclusive(0.5)(")

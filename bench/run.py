@@ -115,7 +115,7 @@ class Bench:
         row(name, ours, *[theirs.get(peer, "") for peer in self.peers], ratio)
 
     def query(self, job: Job) -> None:
-        views = ", ".join(f"{table} AS (FROM '{table}.jsonl')" for table in TABLES if table in (job.sql or ""))
+        views = ", ".join(f"{table} AS (FROM '{file}')" for table, file in TABLES.items() if table in (job.sql or ""))
         sql = job.duckdb or (job.sql and f"WITH {views} {job.sql}")
         commands = {
             "duckdb": sql and ["duckdb", "-jsonlines", "-c", sql],
@@ -217,7 +217,7 @@ def main() -> int:
     options = parser.parse_args()
 
     folder = PROJECT / f".build/bench/{options.members}"
-    if not all((folder / f"{table}.jsonl").exists() for table in TABLES):
+    if not all((folder / file).exists() for file in TABLES.values()):
         data.make(folder, options.members)
     versions = {peer: version_of(peer) for peer in options.peers}
     for peer, version in versions.items():

@@ -74,7 +74,18 @@ static uint64_t quoted_bits(uint64_t quotes, ptrdiff_t base, quoting *state, dsh
     return inside;
 }
 
-DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+/// One bit for each of 64 bytes. `rare` has quotes, backslashes, control characters and what is not ASCII.
+typedef struct {
+    uint64_t line_feeds, separators, rare;
+} marks;
+
+DSH_INLINE marks find_marks(const uint8_t *p, uint8_t separator) {
+    return (marks){BITS(p, DSH_IS(v, '\n')), BITS(p, DSH_IS(v, separator)),
+                   BITS(p, DSH_OR(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\')), DSH_SIGNED_BELOW(v, 0x20)))};
+}
+
+DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends,
+                                 marks (*find)(const uint8_t *, uint8_t)) {
     dsh_split split = {.open_quote = -1, .bad_quote = -1};
     quoting state = {text, count, separator, -1};
     ptrdiff_t cells = 0, rows = 0;
@@ -82,9 +93,9 @@ DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t s
     for (ptrdiff_t base = 0; base < count && split.bad_quote < 0; base += 64) {
         const uint8_t *p = text + base;
         uint64_t valid = count - base >= 64 ? ~0ull : (1ull << (count - base)) - 1;
-        uint64_t line_ends = BITS(p, DSH_IS(v, '\n')) & valid, separators = BITS(p, DSH_IS(v, separator)) & valid;
-        uint64_t rare = BITS(p, DSH_OR(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\')), DSH_SIGNED_BELOW(v, 0x20)));
-        rare &= valid & ~(line_ends | separators);
+        marks found = find(p, separator);
+        uint64_t line_ends = found.line_feeds & valid, separators = found.separators & valid;
+        uint64_t rare = found.rare & valid & ~(line_ends | separators);
         line_ends &= ~after_return;
         after_return = 0;
         if (rare || split.open_quote >= 0) {
@@ -103,9 +114,9 @@ DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t s
         // Writing a few too many costs less than a branch for each.
         uint32_t *out = cell_ends + cells;
         cells += __builtin_popcountll(ends);
-        for (; ends; out += 8) {
-            _Pragma("unroll") for (int index = 0; index < 8; index++) {
-                out[index] = (uint32_t)(base + __builtin_ctzll(ends | 1ull << 63));
+        for (; ends; out += 12) {
+            _Pragma("unroll") for (int index = 0; index < 12; index++) {
+                out[index] = (uint32_t)(base + (ends ? __builtin_ctzll(ends) : 64));
                 ends &= ends - 1;
             }
         }
@@ -115,19 +126,34 @@ DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t s
 }
 
 #if defined(__x86_64__) && !defined(DSH_NO_VECTORS)
-__attribute__((target("avx2,bmi,popcnt"))) static dsh_split split_with_bit_instructions(
-    const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
-    return split_cells(text, count, separator, cell_ends, row_ends);
+#include <immintrin.h>
+#define WIDE __attribute__((target("avx2,bmi,popcnt")))
+
+WIDE static inline marks find_marks_widely(const uint8_t *p, uint8_t separator) {
+    marks found = {0, 0, 0};
+    _Pragma("unroll") for (int at = 0; at < 64; at += 32) {
+        __m256i v = _mm256_loadu_si256((const __m256i *)(p + at));
+#define WHERE(test) (uint64_t)(uint32_t) _mm256_movemask_epi8(test) << at
+#define IS(byte) _mm256_cmpeq_epi8(v, _mm256_set1_epi8(byte))
+        found.line_feeds |= WHERE(IS('\n'));
+        found.separators |= WHERE(IS(separator));
+        found.rare |= WHERE(_mm256_or_si256(_mm256_or_si256(IS('"'), IS('\\')), _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), v)));
+    }
+    return found;
+}
+
+WIDE static dsh_split split_widely(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+    return split_cells(text, count, separator, cell_ends, row_ends, find_marks_widely);
 }
 #endif
 
 dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
 #if defined(__x86_64__) && !defined(DSH_NO_VECTORS)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) {
-        return split_with_bit_instructions(text, count, separator, cell_ends, row_ends);
+        return split_widely(text, count, separator, cell_ends, row_ends);
     }
 #endif
-    return split_cells(text, count, separator, cell_ends, row_ends);
+    return split_cells(text, count, separator, cell_ends, row_ends, find_marks);
 }
 
 ptrdiff_t dsh_count_line_feeds(const uint8_t *text, ptrdiff_t count) {

@@ -8,7 +8,8 @@ struct FormatTests {
         for seed in 0..<1500 {
             var maker = TextGenerator(seed: seed)
             let text = maker.table(rows: seed % 12)
-            try FormatProperties.cellsAgreeWithPlainParser(seed % 3 == 0 ? maker.damaged(text) : Array(text.utf8), windowSize: 1 + maker.number(below: 200))
+            try FormatProperties.cellsAgreeWithPlainParser(
+                seed % 3 == 0 ? maker.damaged(text) : Array(text.utf8), windowSize: 1 + maker.number(below: 200))
         }
     }
 
@@ -16,7 +17,8 @@ struct FormatTests {
         for seed in 0..<300 {
             var maker = TextGenerator(seed: seed)
             let text = maker.table(rows: seed % 40)
-            try FormatProperties.blocksDoNotMatter(seed % 3 == 0 ? maker.damaged(text) : Array(text.utf8), as: "csv", size: 1 + maker.number(below: 60))
+            try FormatProperties.blocksDoNotMatter(
+                seed % 3 == 0 ? maker.damaged(text) : Array(text.utf8), as: "csv", size: 1 + maker.number(below: 60))
         }
     }
 
@@ -27,14 +29,17 @@ struct FormatTests {
             let text = maker.lines(count: seed % 30)
             let archive = try compression.compress(MemoryContent(Bytes(text)), monitor: Monitor())
             try FormatProperties.blocksDoNotMatter(
-                Array(archive.bytes(0..<archive.count)), as: "jsonl." + compression.rawValue, size: 1 + maker.number(below: 200))
+                Array(archive.bytes(0..<archive.count)), as: "jsonl." + compression.rawValue,
+                size: 1 + maker.number(below: 200))
         }
     }
 
     @Test func editedRowsReadBack() throws {
         for seed in 0..<600 {
             var maker = TextGenerator(seed: seed)
-            try FormatProperties.editedRowsReadBack(Array(maker.table(rows: 1 + seed % 6).utf8), choice: maker.number(below: 1000), setting: Array(maker.cell().utf8))
+            try FormatProperties.editedRowsReadBack(
+                Array(maker.table(rows: 1 + seed % 6).utf8), choice: maker.number(below: 1000),
+                setting: Array(maker.cell().utf8))
         }
     }
 
@@ -43,7 +48,9 @@ struct FormatTests {
             var maker = TextGenerator(seed: seed)
             var text = maker.value()
             if seed % 2 == 0 {
-                for (json, other) in [("\"id\"", "id"), ("\"a\"", "'a'"), ("\"é\"", "é"), ("99999999", "+0x5F5E0FF"), ("1.0", "1.")] {
+                for (json, other) in [
+                    ("\"id\"", "id"), ("\"a\"", "'a'"), ("\"é\"", "é"), ("99999999", "+0x5F5E0FF"), ("1.0", "1."),
+                ] {
                     text = text.substituting(json, with: other)
                 }
             }

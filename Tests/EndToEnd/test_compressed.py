@@ -15,7 +15,7 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
 def test_members_one_after_another(store):
     store.write("t.jsonl.gz", gzip.compress(LINES) + gzip.compress(b'{"id": -1,\n "v": 0}') + b"\0" * 9)
     assert store.value("t") == [*ROWS, {"id": -1, "v": 0}]
-    assert store.value("[t count, (t where id == 7 first).v, (t last).id]") == [40_001, ROWS[7]["v"], -1]
+    assert store.value("[(t count), (t where id == 7 first).v, (t last).id]") == [40_001, ROWS[7]["v"], -1]
     assert "compressed, and so read-only" in store.refuse("t first delete")
 
 

@@ -15,7 +15,7 @@ QUOTED = '"id","name"\r\n"1","Al"\r\n"2","Bo"\r\n'
     ("before", "statements", "after"),
     [
         ("a,b,c\n1.50, x ,NA\n2,y,3\n", "t first update a += 1", "a,b,c\n2.5, x ,NA\n2,y,3\n"),
-        ("a;b\n1,5;TRUE\n", "t update a *= 1.5, b = false", "a;b\n2,25;FALSE\n"),
+        ("a;b\n1,5;TRUE\n", "t update a = a * 1.5, b = false", "a;b\n2,25;FALSE\n"),
         ("a;b\n1.5;x\n", "t update a += 1", "a;b\n2.5;x\n"),
         ("a,b\nx,y\n", r"""t update a = 'p,"q"', b = "r\ns" """, 'a,b\n"p,""q""","r\ns"\n'),
         ('a,b\n"x,y",z\n', 't update a = "x"', "a,b\nx,z\n"),
@@ -64,14 +64,16 @@ def test_what_a_cell_cannot_hold(store, statements, cause):
 
 
 def test_a_change_of_a_columns_type_is_warned_of(store):
-    store.write("t.csv", "n\n1\n2\n")
-    assert "held numbers, and is read as text" in store.refuse('t first update n = "x"', "--fail-on-warning")
+    store.write("t.csv", "n\n1\nx\n")
+    assert "held text, and is read as numbers" in store.refuse("t last delete", "--fail-on-warning")
 
 
 def test_an_edit_in_a_named_encoding(store):
     before = store.write("t.csv", "name,town\nÅse,Tromsø\nJo,Köln\n".encode("cp1252")).read_bytes()
     load = 'load "t.csv" encoding "windows-1252"; '
-    assert "t.csv:3:1: error: `Ł` cannot be written in windows-1252" in store.refuse(load + 't last update name = "Łuk"')
+    assert "t.csv:3:1: error: `Ł` cannot be written in windows-1252" in store.refuse(
+        load + 't last update name = "Łuk"'
+    )
     store.do(load + 't first update name = "Äse €"')
     assert store.read("t.csv") == before.replace(b"\xc5se", b"\xc4se \x80")
     store.do("undo")
@@ -126,7 +128,9 @@ def test_many_edits_parse_to_the_edited_value(store, seed):
     writer.writeheader()
     writer.writerows(rows)
     store.write("t.csv", output.getvalue())
-    store.do('begin; t where n < 60 update text += ",!"; t where n % 3 == 0 delete; t insert {text: "z", n: 1}; commit')
+    store.do(
+        'begin; t where n < 60 update text = text + ",!"; t where n % 3 == 0 delete; t insert {text: "z", n: 1}; commit'
+    )
     kept = [row | {"text": row["text"] + ",!" * (int(row["n"]) < 60)} for row in rows if int(row["n"]) % 3]
     found = list(csv.DictReader(io.StringIO(store.read("t.csv").decode(), newline="")))
     assert found[:-1] == kept

@@ -15,6 +15,7 @@ def run(example):
     """Runs a script on the example store, with read-only bundled files beside it."""
     for path in shutil.copytree(EXAMPLES / "bundled", example.root / "bundled").iterdir():
         path.chmod(0o444)
+    shutil.copytree(EXAMPLES / "logs", example.root / "logs")
     return lambda name, *options, **keywords: example.run("-q", *options, EXAMPLES / name, **keywords)
 
 
@@ -103,6 +104,44 @@ def test_league_table(run):
         "| workshop | 4 |  |",
         "| kitchen | 30 | 14 |",
     ]
+
+
+def test_log_report(run):
+    out, _ = run("log-report.dsh", "--read-only", "--fail-on-warning")
+    assert [line for line in out.splitlines() if line.startswith("|") and "---" not in line] == [
+        "| file | requests | errors |",
+        "| 2026-03/web.jsonl.gz | 4 | 2 |",
+        "| 2026-04/web.jsonl | 3 | 1 |",
+        "| path | median | worst |",
+        "| /pay | 1610 | 3000 |",
+        "| /cart | 950 | 1200 |",
+        "| day | count |",
+        "| 2026-03-30 | 1 |",
+        "| 2026-03-31 | 1 |",
+        "| 2026-04-01 | 1 |",
+    ]
+
+
+def test_clean_export(run, example):
+    for _ in range(2):
+        assert run("clean-export.dsh", "--fail-on-warning") == ("3 orders, 1309.4 euros\n", "")
+    assert example.read("clean-orders.csv").decode().splitlines() == [
+        "id,customer,zip,ordered,amount",
+        "1001,Ada Finch,01067,2026-01-03T00:00:00Z,1204.50",
+        "1002,Ben Okoro,10115,2026-02-17T00:00:00Z,89.90",
+        "1003,Cleo Tanaka,,2026-03-01T00:00:00Z,15.00",
+    ]
+    assert example.value("orders") == example.value("clean_orders")
+
+
+def test_habits_from_defaults(run, example):
+    for _ in range(2):
+        out, _ = run("habits-from-defaults.dsh", "--fail-on-warning")
+        assert json.loads(out) == [
+            {"name": "Stretch", "createdAt": "2024-01-02T00:00:00Z"},
+            {"name": "Read", "createdAt": "2024-05-28T12:00:00Z"},
+        ]
+    assert example.value("settings get [lastOpened, showsBadges]") == [["2026-04-01T07:30:00Z", True]]
 
 
 def test_swift_models(run, example):

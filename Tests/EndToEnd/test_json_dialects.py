@@ -28,7 +28,7 @@ def test_all_of_json5(store):
 def test_an_edit_keeps_the_spelling_of_all_else(store):
     store.write("t.json5", SETTINGS)
     store.do("t update name = 'off', `ünïc` += [3]")
-    assert store.read("t.json5").decode() == SETTINGS.replace("It\\'s \"on\"", "off").replace("2,]", "2, 3,]")
+    assert store.read("t.json5").decode() == SETTINGS.replace('It\\\'s "on"', "off").replace("2,]", "2, 3,]")
 
 
 def test_new_parts_follow_the_files_habits(store):

@@ -75,7 +75,7 @@ commit"""
 
 @pytest.mark.parametrize(
     "statement",
-    ["e get (o where v in ^.l count)", "e get any(o, v + 0.5 in ^.l)", "e unnest l where 0.5 in o.v count"],
+    ["e get (o where ^.l > v * 10 count)", "e get any(o, ^.l < -v)", "e unnest l where 0.5 in o.v count"],
 )
 def test_an_interrupt_stops_work_inside_one_document(store, statement):
     store.write("e.json", {"l": list(range(200_000)), "o": [{"v": n} for n in range(200_000)]})

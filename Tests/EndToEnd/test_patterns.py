@@ -35,7 +35,9 @@ def test_writes_are_one_transaction(logs):
     before = logs.snapshot()
     assert "old.jsonl.gz is compressed" in logs.refuse('from "logs/**" update n = 0')
     assert "already has a document with id 5" in logs.refuse('from "logs/**" where id == 1 update id = 5')
-    logs.do('load "logs/**"; begin; logs where id in [2, 3, 5] update n *= 10; logs where id in [1, 4] delete; commit')
+    logs.do(
+        'load "logs/**"; begin; logs where id in [2, 3, 5] update n = n * 10; logs where id in [1, 4] delete; commit'
+    )
     assert logs.snapshot() == before | {
         "logs/a.json": b'[{"id": 2, "n": 20}]\n',
         "logs/b/c/one.json": b'{ "id": 3, "n": 30 }\n',

@@ -148,9 +148,12 @@ DSH_INLINE bool dsh_is_ascii(const uint8_t *p, ptrdiff_t count) {
 /// Asks for memory that will be read soon. The address need not be valid.
 DSH_INLINE void dsh_prefetch(const void *p) { __builtin_prefetch(p, 0, 2); }
 
-/// Copies in whole blocks, so it may write up to 15 bytes too many.
+/// Copies in whole blocks, so it may write up to 16 bytes too many. Most copies take one.
 DSH_INLINE void dsh_copy_loosely(uint8_t *to, const uint8_t *from, ptrdiff_t count) {
-    for (ptrdiff_t done = 0; done < count; done += 16) __builtin_memcpy(to + done, from + done, 16);
+    __builtin_memcpy(to, from, 16);
+    _Pragma("nounroll") for (ptrdiff_t done = 16; __builtin_expect(done < count, 0); done += 16) {
+        __builtin_memcpy(to + done, from + done, 16);
+    }
 }
 
 #pragma clang assume_nonnull end

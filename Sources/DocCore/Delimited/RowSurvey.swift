@@ -50,7 +50,7 @@ package final class RowSurvey {
         self.header = header
         self.columnCount = columnCount
         (findings, bounds) = (Findings(kinds: Array(repeating: [], count: columnCount)), [start])
-        let (size, threads) = monitor.tuning.split(blockSize: Chunk.size)
+        let (size, threads) = monitor.tuning.split(blockSize: 48 << 10)
         let workers = (0..<max(1, min(threads, text.content.count / size / 4))).map { _ in
             Worker(window: CellWindow(on: text.content, separator: separator), columns: columns)
         }

@@ -1,3 +1,5 @@
+import CDocScan
+
 /// What the cells of a column are read as.
 package enum ColumnType: BitwiseCopyable {
     case text, numbers, bools
@@ -47,41 +49,51 @@ package final class RowWriter {
     package func write(_ window: CellWindow, into chunk: Chunk) {
         let (rows, count, isPlain) = (window.rows, window.rowCount, !window.needsEscapes && !style.isSpaced)
         let (first, columnCount, slotCount) = (columns.start, columns.count, slotCount)
-        let copiesNumbers = !style.hasDecimalCommas
-        chunk.refill { output, slots, extents in
+        let (copiesNumbers, frameSize) = (!style.hasDecimalCommas, labels.reduce(4) { $0 + $1.count + 2 })
+        chunk.refill(atMost: count) { output, slots, extents in
+            var written = 0
             let slotBytes = slotCount * MemoryLayout<Slot>.stride
             var own = UnsafeMutableRawPointer(slots.reserve(slotBytes * count)).assumingMemoryBound(to: Slot.self)
             own.update(repeating: Slot(), count: slotCount * count)
             for index in 0..<count {
                 let row = rows[index]
                 guard !row.isEmpty else { continue }
-                let start = output.count
-                if columnCount == 0 { output.append(UInt8.openBrace) }
+                // Writing through a pointer of its own spares each cell a look at the buffer.
+                let (start, room) = (output.count, frameSize &+ row.line.count)
+                var (document, size) = (output.reserve(room), 0)
                 for position in 0..<columnCount {
                     let (column, cell) = (first[position], row.cell(first[position].index))
-                    output.append(column.label.bytes)
-                    let valueStart = output.count
+                    dsh_copy_loosely(document + size, column.label.start, column.label.count)
+                    size &+= column.label.count
+                    let valueStart = size
                     var hasEscapes = false
                     if column.type == .text, isPlain, cell.count > 0, cell.start.pointee != .apostrophe {
-                        output.append(UInt8.quote)
-                        output.append(cell)
-                        output.append(UInt8.quote)
+                        document[size] = .quote
+                        dsh_copy_loosely(document + size + 1, cell.start, cell.count)
+                        size &+= cell.count &+ 2
+                        document[size &- 1] = .quote
                     } else if column.type == .numbers, copiesNumbers, cell.count > 0, cell.start.pointee.isDigit,
                         cell.start[cell.count &- 1].isDigit
                     {
-                        output.append(cell)
+                        dsh_copy_loosely(document + size, cell.start, cell.count)
+                        size &+= cell.count
                     } else {
+                        output.advance(start &+ size &- output.count)
                         hasEscapes = write(cell, as: column.type, to: output)
+                        size = output.count &- start
+                        document = output.reserve(room) - size
                     }
                     guard column.slot >= 0 else { continue }
-                    own[column.slot] = Slot(
-                        offset: valueStart &- start, count: output.count &- valueStart, mayHaveEscapes: hasEscapes)
+                    own[column.slot] = Slot(offset: valueStart, count: size &- valueStart, mayHaveEscapes: hasEscapes)
                 }
-                output.append(UInt8.closeBrace)
-                extents.append(Extent(lead: start &- 1, start: start, end: output.count))
-                output.append(UInt8.lineFeed)
+                if columnCount == 0 { (document[0], size) = (.openBrace, 1) }
+                (document[size], document[size &+ 1]) = (.closeBrace, .lineFeed)
+                extents[written] = Extent(lead: start &- 1, start: start, end: start &+ size &+ 1)
+                written &+= 1
+                output.advance(start &+ size &+ 2 &- output.count)
                 own += slotCount
             }
+            return written
         }
     }
 

@@ -105,6 +105,7 @@ final class GroupEntryWriter {
     private let packer: Packer = Packer()
     private let spellings: ByteBuffer = ByteBuffer()
     private let hasher: KeyTable = KeyTable()
+    private var shortcut: SlotEntries?
 
     init(keys: [Node], aggregators: [Aggregator]) {
         bytes = batch.bytes
@@ -116,6 +117,31 @@ final class GroupEntryWriter {
                 inputs.append(Input(aggregate: aggregator.aggregate, gathers: aggregator.gathers, aggregator: index))
             }
         }
+        if keys.count + aggregators.count > 0, aggregators.allSatisfy(\.aggregate.takesShortNumbers),
+            let keys = self.keys.onlySlots, let operands = operands.onlySlots
+        {
+            shortcut = SlotEntries(keys: keys, operands: operands)
+        }
+    }
+
+    /// False, with nothing done, unless its entries can be made straight from the slots.
+    func add(_ chunk: Chunk) throws -> Bool {
+        guard let shortcut else { return false }
+        let (bytes, batch) = (bytes, batch)
+        for index in chunk.extents.indices {
+            if let size = shortcut.write(chunk.slots(ofEntry: index), at: bytes.reserve(shortcut.largestSize)) {
+                batch.offsets.append(bytes.count)
+                bytes.advance(size)
+            } else {
+                try addByNodes(chunk.row(index, ordinal: index))
+            }
+        }
+        return true
+    }
+
+    @inline(never)
+    private func addByNodes(_ row: borrowing Row) throws {
+        try add(row)
     }
 
     @inline(__always)

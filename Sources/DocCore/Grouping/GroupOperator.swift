@@ -62,6 +62,10 @@ package final class GroupOperator: HoldingPipe, Mergeable {
         return true
     }
 
+    package override func take(_ chunk: Chunk) throws -> Bool {
+        try writer.add(chunk)
+    }
+
     private func flush() throws {
         writer.seal()
         try add(writer.batch)

@@ -133,7 +133,8 @@ package final class KeyTable {
         _ = records.reserve(Self.unit)
         records.advance(-records.count & (Self.unit - 1))
         positions.append(position)
-        if count * 2 > cells.count { doubleCells() }
+        // While the cells fit the cache, a collision costs more than their room.
+        if count * (count < 1024 ? 8 : 2) > cells.count { doubleCells() }
         place(hash & ~0xFFFF_FFFF | UInt64(position.unit &+ 1))
         return position
     }

@@ -115,12 +115,16 @@ package final class Chunk {
         return true
     }
 
-    /// Takes entries that are made here, and so need no check. `write` adds their text, and the slots of each.
-    func refill(_ write: (_ text: ByteBuffer, _ slots: ByteBuffer, _ extents: inout [Extent]) -> Void) {
+    /// Takes entries that are made here, and so need no check. `write` adds their text, slots and extents, and
+    /// returns how many there are.
+    func refill(
+        atMost count: Int,
+        _ write: (_ text: ByteBuffer, _ slots: ByteBuffer, _ extents: UnsafeMutableBufferPointer<Extent>) -> Int
+    ) {
         window.truncate()
         windowStart = 0
         restart(at: 0)
-        write(window, slots, &extents)
+        extents = Array(unsafeUninitializedCapacity: count) { $1 = write(window, slots, $0) }
         window.terminate()
         next = window.count
     }

@@ -191,6 +191,12 @@ struct NodeList: ~Copyable {
 
     @inline(__always) var count: Int { unowned.count }
 
+    /// Nil unless each is a slot. Valid for as long as the list is held.
+    var onlySlots: UnsafeBufferPointer<Int>? {
+        let all = UnsafeBufferPointer(start: slots.start, count: slots.count)
+        return all.contains(-1) ? nil : all
+    }
+
     @inline(__always)
     func token(_ index: Int, of row: borrowing Row) throws -> RawToken? {
         if slots[index] >= 0, let own = row.slots { return own.token(slots[index]) }

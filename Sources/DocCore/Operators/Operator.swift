@@ -24,6 +24,9 @@ package class Operator {
     /// Instead of `push`: true if the number of rows is all that the stage needs of them.
     package func take(rowCount: Int) -> Bool { false }
 
+    /// On a worker, instead of `push` for each of a chunk's rows; false if it has no quicker way.
+    package func take(_ chunk: Chunk) throws -> Bool { false }
+
     /// Whether it only prints its rows as JSON, so that their text is all that matters of them. It is `Mergeable` then.
     var readsOnlyText: Bool { false }
 

@@ -41,11 +41,14 @@ final class StageWorker: ChunkWorker {
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
-        for prefetcher in prefetchers { try prefetcher.prepare(for: chunk) }
+        guard try !head.take(chunk) else { return }
         (tail as? RowRelay)?.lasting = chunk.addresses
         // One row is filled again and again: a new one would be copied once more on its way in.
         var row = Row(.null)
         for index in chunk.extents.indices {
+            if index % ReferencePrefetcher.reach == 0 {
+                for prefetcher in prefetchers { try prefetcher.prepare(for: chunk, from: index) }
+            }
             chunk.fill(&row, index: index, ordinal: index)
             _ = try head.push(row)
             if monitor.isCancelled { try monitor.check() }

@@ -119,6 +119,8 @@ package final class Lookups {
     /// `id` or `_id`, once a pass has decided; the inner nil if the table has neither.
     var keyName: String??
     package var keyStyle: KeyStyle?
+    /// Whether its fields are known even while it has no document.
+    package private(set) var hasColumns: Bool = false
     /// The relations that start here, as far as a sample shows them. They are the engine's, and opaque here.
     package var sampledRelations: AnyObject?
 
@@ -141,6 +143,7 @@ package final class Lookups {
     /// For a table whose documents all have these fields.
     package func noteColumns(_ names: [String]) {
         keyName = .some(["id", "_id"].first(where: names.contains))
+        hasColumns = true
     }
 
     /// After documents have lost or changed their keys.

@@ -43,10 +43,9 @@ package final class TargetIndex {
     private func take(_ batch: AnyObject, firstOrdinal: Int) throws {
         guard let found = batch as? ByteBuffer else { return }
         let end = BytePointer(found.start + found.count)
-        var position = BytePointer(found.start)
-        while position < end { reader.prefetchCell(TargetReader.take(&position).hash) }
-        position = BytePointer(found.start)
+        var (position, ahead) = (BytePointer(found.start), BytePointer(found.start))
         while position < end {
+            while ahead < min(end, position + 2048) { reader.prefetchCell(TargetReader.take(&ahead).hash) }
             var (hash, place, key, payload) = TargetReader.take(&position)
             place.ordinal += firstOrdinal
             let twin = reader.find(hash) { record in

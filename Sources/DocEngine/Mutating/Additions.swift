@@ -120,7 +120,8 @@ extension Mutator {
     private func key(of collection: Dataset, forNew documents: [Value]) throws -> LookupKey? {
         if let key = try catalog.key(of: collection) { return key }
         let brought = ["id", "_id"].first { name in documents.contains { $0[name] != nil } }
-        return try (brought ?? (collection.table.count() == 0 ? "id" : nil)).map { LookupKey(path: [$0]) }
+        return try (brought ?? (collection.table.count() == 0 && !collection.table.lookups.hasColumns ? "id" : nil)).map
+        { LookupKey(path: [$0]) }
     }
 
     func taken(_ key: Value, label: String, in collection: Dataset) -> Diagnostic {
