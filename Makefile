@@ -54,7 +54,7 @@ fuzz:
 
 races:
 	@scripts/install-packages build
-	swift test --sanitize=thread --scratch-path .build/races --filter 'VariantTests|ScannerTests'
+	swift test --sanitize=thread --scratch-path .build/races --filter 'VariantTests|ScannerTests|FormatTests'
 
 bench: build
 	@scripts/install-packages bench

@@ -98,7 +98,13 @@ package final class HTTPDriver: Driver {
 
     /// A service may answer in JSON about a path that ends in `.csv`, so an ending counts only where the reply is none.
     private func openAlone(_ page: Page, of request: Request) throws -> WorkingFile {
-        let reading = request.reading.resolved(for: request.url.path)
+        var reading = request.reading.resolved(for: request.url.path)
+        // A server may send a `.gz` file as an encoding of its content, and then it arrives unpacked.
+        if reading.ending.compression == .gzip,
+            try !page.body.bytes(0..<min(2, page.body.count)).starts(with: [0x1F, 0x8B])
+        {
+            reading.format = reading.ending.format?.name
+        }
         guard request.reading == Reading() else {
             return try open(page, url: request.url, of: request, reading: reading)
         }

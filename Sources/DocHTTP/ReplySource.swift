@@ -24,7 +24,7 @@ final class ReplySource: DataSource {
     var name: String { file.name }
     var exists: Bool { true }
     var isServed: Bool { true }
-    var remarks: [Diagnostic] { file.remarks }
+    var remarks: [Remark] { file.remarks }
 
     func listNames() throws -> [String] { try file.listNames() }
 

@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocPlan
 import DocSyntax
 
@@ -70,7 +71,7 @@ struct Request: Hashable {
 
     /// The name that the collection has by itself.
     var stem: String {
-        url.path == "/" ? "data" : Paths.stem(of: Bytes(Paths.name(of: url.path)).percentDecoded.string)
+        url.path == "/" ? "data" : FileEnding(of: Bytes(Paths.name(of: url.path)).percentDecoded.string).stem
     }
 
     var hasSecrets: Bool { !headers.isEmpty || !url.query.isEmpty || !url.credentials.isEmpty }

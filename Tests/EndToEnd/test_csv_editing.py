@@ -37,6 +37,15 @@ QUOTED = '"id","name"\r\n"1","Al"\r\n"2","Bo"\r\n'
         ("a,b,c\n1,.50,3\n", "t rename b to `x y`", "a,x y,c\n1,.50,3\n"),
         ('a,b\n2,NA\n1,".5"\n', "t replace t sort a", 'a,b\n1,".5"\n2,NA\n'),
         ("id,n\n1,2\n", "t upsert [{id: 1, n: 3}, {id: 2, n: 4}]", "id,n\n1,3\n2,4\n"),
+        ("a\r\n1\r\n2\r\n3", "t where a > 1 delete", "a\r\n1"),
+        ("id,ok\n1,TRUE\n2,\n", "t insert {ok: false}", "id,ok\n1,TRUE\n2,\n3,FALSE\n"),
+        ("id,old,sum\n1,x,=B2\n2,y,NA\n", "begin; t unset old; t rename sum to all; commit", "id,all\n1,=B2\n2,NA\n"),
+        ("a,b\n.5,TRUE\n", "begin; t rename a to c; t rename b to a; t rename c to b; commit", "b,a\n.5,TRUE\n"),
+        ("id,a\n1,=A1\n2,-\n", "t replace t with b: 1", "id,a,b\n1,=A1,1\n2,-,1\n"),
+        ("id,a,n\n1,x,NA\n2,y,.5\n", "t replace t without a", "id,n\n1,NA\n2,.5\n"),
+        ("id,n\n1,NA\n2,.5\n", "begin; t update c = 1; t replace t sort id desc; commit", "id,n,c\n2,.5,1\n1,NA,1\n"),
+        ("id,n\n1,NA\n2,\n3,4\n", "t update id += 1", "id,n\n2,NA\n3,\n4,4\n"),
+        ("a,b\n1,2\n", "begin; t delete all; t insert {a: 3}; commit", "a,b\n3,\n"),
         ("1,2\n", 'from "t.csv" headless update c3 = c1 + c2', "1,2,3\n"),
     ],
 )
@@ -66,6 +75,12 @@ def test_what_a_cell_cannot_hold(store, statements, cause):
 def test_a_change_of_a_columns_type_is_warned_of(store):
     store.write("t.csv", "n\n1\nx\n")
     assert "held text, and is read as numbers" in store.refuse("t last delete", "--fail-on-warning")
+
+
+def test_a_made_up_name_is_written_where_it_would_change(store):
+    store.write("t.csv", "id,a,a\n1,2,3\n")
+    store.do("t unset id")
+    assert store.read("t.csv") == b"a,a_3\n2,3\n"
 
 
 def test_an_edit_in_a_named_encoding(store):

@@ -105,7 +105,9 @@ def test_refusals(store, content, place, cause):
         ("a,,a\n1,2,3\n", {"a": 1, "_2": 2, "a_3": 3}, "warning: the header leaves a name out or repeats it"),
         ("a,b\n1,2\na,b\n3,4\n", {"a": "1", "b": "2"}, "t.csv:3:1: warning: this row repeats the header"),
         ("item,weight\n,kg\ntea,2\n", {"item": None, "weight": "kg"}, "looks like another header"),
-        ("a;b\nx;1.250\n", {"a": "x", "b": 1.25}, "may set off thousands"),
+        ("a,b\n1,2\n\ufeffa,b\n", {"a": "1", "b": "2"}, "repeats the header"),
+        ("By:,Al\nOn:,May\n\nid,n\n1,2\n", {"By:": "On:", "Al": "May"}, "t.csv:4:1: warning: this row looks like"),
+        ("id,n\n1,2\n2,3\nTotal,5\n", {"id": "1", "n": 2}, "t.csv:4:1: warning: the last row looks like a total"),
         ("1,tea\n2,rice\n", {"1": 2, "tea": "rice"}, "`headless`"),
     ],
 )
@@ -114,6 +116,32 @@ def test_what_may_be_misread_is_remarked_on(store, content, first, remark):
     out, err = store.do("t first")
     assert json.loads(out) == first
     assert remark in err
+
+
+@pytest.mark.parametrize(
+    ("content", "doubtful", "remark", "mended"),
+    [
+        ("n;p\n1.200;1,5\n80;2\n", "n < 90", "may set off thousands", 'number(replace(string(n), ".", "")) < 90'),
+        ("n\nFALSE\nNA\nTRUE\n", "n", "any text counts as true", 'lower(n) == "true"'),
+        ("n\nno\nyes\n", "n and true", "any text counts as true", 'n == "yes"'),
+        ("n\n$100\n$9\n", 'n < "$50"', "ordered letter by letter", 'number(sub(n, "[^-0-9.]", "")) < 50'),
+        ("n\n10:15\n9:30\n", 'n < "10:00"', "ordered letter by letter", 'n == "9:30"'),
+    ],
+)
+def test_a_column_that_would_mislead_fails_the_write_that_uses_it(store, content, doubtful, remark, mended):
+    store.write("t.csv", content)
+    assert len(store.value("t get n")) > 1
+    assert remark in store.do(f"t where {doubtful}")[1]
+    assert remark in store.refuse(f"t where {doubtful} delete")
+    store.do(f"t where {mended} delete")
+    assert store.read("t.csv").decode() == content[: content.rindex("\n", 0, -1) + 1]
+
+
+def test_three_digits_after_every_mark(store):
+    store.write("t.csv", "n;m\n1,234;x\n")
+    assert "note: t.csv: `n` is read with decimal commas" in store.do("t sum n", "--fail-on-warning")[1]
+    store.write("t.csv", "n;m\n1.234;x\n")
+    assert "warning: t.csv: `n` has points" in store.do("t sum n")[1]
 
 
 def test_options(store):

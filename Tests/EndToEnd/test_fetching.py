@@ -1,5 +1,6 @@
 """Getting one URL: its options, transfer codings, redirects, retries, TLS, proxies and failures."""
 
+import gzip
 import json
 import signal
 
@@ -37,6 +38,17 @@ def test_single_objects_paths_and_lines(store, server):
     assert store.value(f'from "{server.url}/report" get site') == "marsh"
     assert store.value(f'from "{server.url}/report" at seen.birds') == BIRDS
     assert store.value(f'from "{server.url}/log"') == [[1], [2]]
+
+
+def test_other_formats(store, server):
+    rows = "id,name\n1,wren\n2,mésange\n".encode()
+    server["/birds.csv"] = server["/export"] = Reply(rows)
+    server["/birds.csv.gz"] = Reply(gzip.compress(rows))
+    server["/sent/birds.csv.gz"] = Reply(rows, gzipped=True)
+    server["/about/birds.csv"] = BIRDS
+    for path in ("birds.csv", "birds.csv.gz", "sent/birds.csv.gz", "about/birds.csv"):
+        assert store.value(f'load "{server.url}/{path}"; birds') == BIRDS
+    assert store.value(f'from "{server.url}/export" format csv') == BIRDS
 
 
 def test_local_documents_refer_to_a_url(store, server):

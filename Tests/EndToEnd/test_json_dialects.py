@@ -31,6 +31,17 @@ def test_an_edit_keeps_the_spelling_of_all_else(store):
     assert store.read("t.json5").decode() == SETTINGS.replace('It\\\'s "on"', "off").replace("2,]", "2, 3,]")
 
 
+def test_a_renamed_member_keeps_its_spelling(store):
+    store.write("t.json5", "{a_b: 0xFF, c_d: .5}")
+    store.do("t rename all to camelCase")
+    assert store.read("t.json5") == b"{aB: 0xFF, cD: .5}"
+
+
+def test_values_in_a_row_may_not_come_to_start_with_a_list(store):
+    store.write("t.json", "{}\n[1]\n[2]\n")
+    assert "would start with a list" in store.refuse("t first delete")
+
+
 def test_new_parts_follow_the_files_habits(store):
     store.write("t.json5", "[\n  {id: 2, s: 'b', n: 0x10},\n  {id: 1, s: 'a', n: .5},\n]\n")
     store.do('t replace t sort id; t insert {s: "c", `a b`: 1}')
@@ -45,6 +56,7 @@ def test_new_parts_follow_the_files_habits(store):
         ("{a: 1,\n b: 010}", "2:5: error: `010` is not a number"),
         ("{a-b: 1}", "1:3: error: expected a colon"),
         ("[1 2]", "1:4: error: expected a comma"),
+        ("1 2", "1:3: error: unexpected `2` after the value"),
         ("[,]", "1:2: error: expected a value"),
         ("{a: 'x\n'}", "1:5: error: this string is not closed"),
         ("{a: [1}", "1:7: error: expected a comma"),

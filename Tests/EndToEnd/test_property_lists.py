@@ -14,15 +14,21 @@ def test_every_kind_of_value(store, form):
     saved = {
         "text": 'é "x" <&> 😀',
         "numbers": [0, -5, 2**63 + 1, 0.1, 3.0],
-        "dates": [datetime.datetime(2024, 2, 29, 1, 2, 3), datetime.datetime(4001, 1, 1)],
+        "dates": [datetime.datetime(2024, 2, 29, 1, 2, 3), datetime.datetime(4001, 1, 1), datetime.datetime.min],
         "saved": b'[{"id": 1}]',
         "picture": b"\x89PNG",
         "flags": {"on": True, "empty": [], "nothing": {}},
     }
     store.write("app.plist", plistlib.dumps(saved, fmt=form))
-    dates = ["2024-02-29T01:02:03Z", "4001-01-01T00:00:00Z"]
+    dates = ["2024-02-29T01:02:03Z", "4001-01-01T00:00:00Z", "0001-01-01T00:00:00Z"]
     assert store.value("app") == saved | {"dates": dates, "saved": [{"id": 1}], "picture": "iVBORw=="}
     assert "read-only" in store.refuse("app.saved insert {}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark(store, encoding):
+    store.write("app.plist", plistlib.dumps({"a": "é"}).decode().encode(encoding))
+    assert store.value("app") == {"a": "é"}
 
 
 def binary(objects):
@@ -46,9 +52,11 @@ def array(*references):
         (plistlib.dumps({"a": [1]}, fmt=plistlib.FMT_BINARY)[:-9], "cut off or damaged"),
         (plistlib.dumps({"a": [1]})[:-30], "app.plist:6:2: error: the file is cut off"),
         (b"{ old = style; }", "no XML or binary property list"),
+        (b"<plist><integer>010</integer></plist>", 'app.plist:1:17: error: "010" is no plain integer'),
+        (b"<plist><date>2024-01-02</date></plist>", "is no plain date"),
         (b"", "no XML or binary property list"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_input(store, content, error):
     store.write("app.plist", content)

@@ -12,14 +12,17 @@ package struct CellKinds: OptionSet, BitwiseCopyable {
     /// These three come with `number`.
     package static var decimalComma: CellKinds { CellKinds(rawValue: 2) }
     package static var decimalPoint: CellKinds { CellKinds(rawValue: 4) }
-    /// Its point cannot be one that sets off thousands, as that in `1.234` can.
-    package static var plainPoint: CellKinds { CellKinds(rawValue: 8) }
+    /// Its mark cannot be one that sets off thousands, as that in `1.234` can.
+    package static var plainMark: CellKinds { CellKinds(rawValue: 8) }
     package static var bool: CellKinds { CellKinds(rawValue: 16) }
     /// Such as `N/A`.
-    static var missing: CellKinds { CellKinds(rawValue: 32) }
+    package static var missing: CellKinds { CellKinds(rawValue: 32) }
     package static var text: CellKinds { CellKinds(rawValue: 64) }
 
-    package var areNumbers: Bool { contains(.number) && isDisjoint(with: [.text, .bool]) }
+    /// Text such as `yes` or `N`.
+    package static var answer: CellKinds { CellKinds(rawValue: 128) }
+
+    package var areNumbers: Bool { contains(.number) && isDisjoint(with: [.text, .bool, .answer]) }
 
     /// Of one cell as it is written; none for an empty one.
     package init(of cell: Bytes, allowsComma: Bool) {
@@ -36,9 +39,13 @@ package struct CellKinds: OptionSet, BitwiseCopyable {
             content.count == word.utf8CodeUnitCount
                 && content.indices.allSatisfy { content[$0].lowercased == word.utf8Start[$0] }
         }
-        self =
-            spells("true") || spells("false")
-            ? .bool : spells("na") || spells("n/a") || spells("null") || spells("nan") ? .missing : .text
+        if spells("true") || spells("false") {
+            self = .bool
+        } else if spells("na") || spells("n/a") || spells("null") || spells("nan") {
+            self = .missing
+        } else {
+            self = spells("yes") || spells("no") || spells("y") || spells("n") ? .answer : .text
+        }
     }
 
     /// A byte that is no digit follows the content.
@@ -53,7 +60,7 @@ package struct CellKinds: OptionSet, BitwiseCopyable {
             guard after > position + 1 else { return nil }
             let mayGroup =
                 (1...3).contains(whole) && start.pointee != .digitZero && after - position == 4 && after == end
-            kinds.formUnion(mark == .comma ? .decimalComma : mayGroup ? .decimalPoint : [.decimalPoint, .plainPoint])
+            kinds.formUnion([mark == .comma ? .decimalComma : .decimalPoint, mayGroup ? [] : .plainMark])
             position = after
         }
         guard position > start else { return nil }

@@ -75,7 +75,12 @@ package final class RowBlocks: BlockSource {
     }
 
     package func read(_ index: Int, into block: Block) throws {
-        try block.window.read(from: bounds[index], until: bounds[index + 1], slack: 1)
+        try read(bounds[index]..<bounds[index + 1], into: block)
+    }
+
+    /// The rows that start in a range, which begins with one.
+    package func read(_ range: Range<Int>, into block: Block) throws {
+        try block.window.read(from: range.lowerBound, until: range.upperBound, slack: 128)
         writer.write(block.window, into: block.chunk)
         block.chunk.origin = nil
     }

@@ -9,6 +9,8 @@ package final class RowSurvey {
         package var emptyRowCount: Int = 0
         fileprivate var lastEmptyRowCount: Int = 0
         package var repeatedHeader: Int?
+        /// The line of the last row.
+        package var lastRow: Range<Int>?
         /// For each column; nothing for one that was not asked for.
         package var kinds: [CellKinds]
     }
@@ -87,6 +89,7 @@ package final class RowSurvey {
         findings.rowCount += new.rowCount
         findings.repeatedHeader = findings.repeatedHeader ?? new.repeatedHeader
         if new.rowCount > 0 {
+            findings.lastRow = new.lastRow
             findings.emptyRowCount += findings.lastEmptyRowCount + new.emptyRowCount
             findings.lastEmptyRowCount = 0
         }
@@ -106,12 +109,16 @@ package final class RowSurvey {
             (new.rowCount, new.emptyRowCount, new.lastEmptyRowCount) = (
                 new.rowCount &+ 1, new.emptyRowCount &+ new.lastEmptyRowCount, 0
             )
-            if row.line.count == headerSize, new.repeatedHeader == nil, row.line == header {
+            // A file that has been joined on may have brought its byte-order mark.
+            if row.line.count == headerSize &+ (row.line.start.pointee == 0xEF ? 3 : 0), new.repeatedHeader == nil,
+                header.map(row.line.hasSuffix) == true
+            {
                 new.repeatedHeader = window.range(of: row.line).lowerBound
             }
             guard row.count > columnCount, fault == nil else { continue }
             fault = .longRow(window.range(of: row.cell(columnCount)).lowerBound, cellCount: row.count)
         }
+        if new.rowCount > 0 { new.lastRow = window.range(of: rows[count - 1 - new.lastEmptyRowCount].line) }
         for column in columns {
             new.kinds[column] = Self.kinds(of: column, in: rows, count: count, allowsComma: separator == .semicolon)
         }

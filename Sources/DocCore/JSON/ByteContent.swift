@@ -62,6 +62,8 @@ package final class MemoryContent: ByteContent {
 
 /// Reads single bytes near each other cheaply.
 package final class ByteReader {
+    private static let lineFeed: Bytes = Bytes("\n")
+
     private let source: any ByteContent
     private var block: Bytes = .empty
     private var blockStart: Int = 0
@@ -86,6 +88,17 @@ package final class ByteReader {
             block = try source.bytes(blockStart..<min(count, blockStart + (16 << 10)))
         }
         return block[offset - blockStart]
+    }
+
+    /// The offset of the next line feed, or else the end.
+    package func lineFeed(from start: Int) throws -> Int {
+        var offset = start
+        while offset < count {
+            _ = try byte(at: offset)
+            if let index = block.firstOffset(of: Self.lineFeed, from: offset - blockStart) { return blockStart + index }
+            offset = blockStart + block.count
+        }
+        return count
     }
 
     package func bytes(_ range: Range<Int>) throws -> Bytes {

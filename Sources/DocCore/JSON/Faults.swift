@@ -86,10 +86,13 @@ extension JSONText {
     }
 
     private static let signatures: [(start: [UInt8], name: String, hint: String?)] = [
-        ([0x1F, 0x8B], "gzip-compressed", "end its name with .gz, or say what is in it: format \"json.gz\""),
+        (
+            [0x1F, 0x8B], "gzip-compressed",
+            "end its name with .gz, or say what is in it: `format json.gz`, or --input-format json.gz"
+        ),
         (
             [0x28, 0xB5, 0x2F, 0xFD], "zstd-compressed",
-            "end its name with .zst, or say what is in it: format \"json.zst\""
+            "end its name with .zst, or say what is in it: `format json.zst`, or --input-format json.zst"
         ),
         (
             [0x50, 0x4B, 0x03, 0x04], "a compressed zip archive",

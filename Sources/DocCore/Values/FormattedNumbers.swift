@@ -1,6 +1,6 @@
 extension Value {
     /// For text that a person would read as a number, such as `1,234.50` or `$5`: the way to convert it.
-    var conversionHint: String? {
+    package var conversionHint: String? {
         guard let text, text.count < 40, text.contains(where: \.isDigit), text.count(where: \.isLetter) <= 3,
             Instant(self) == nil,
             !text.contains(.colon), !text.contains(.slash), !text.dropFirst().contains(.minus) || !text[0].isDigit

@@ -107,7 +107,7 @@ package final class Catalog {
     // MARK: Sources
 
     /// On the sources that the statement has read.
-    package var remarks: [Diagnostic] { readSources.values.sorted { $0.name < $1.name }.flatMap(\.remarks) }
+    package var remarks: [Remark] { readSources.values.sorted { $0.name < $1.name }.flatMap(\.remarks) }
 
     /// Between statements, so that a pattern is matched anew.
     func forgetSources() {

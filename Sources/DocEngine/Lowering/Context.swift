@@ -117,6 +117,12 @@ package final class Context {
 
     var allWarnings: [Diagnostic] { catalog.remote.shortfalls.filter { $0.innerList == nil }.map(\.warning) + warnings }
 
+    /// Those on the sources that it has read which concern what it does.
+    var relevantRemarks: [Remark] {
+        guard case let all = catalog.remarks, !all.isEmpty else { return [] }
+        return all.filter(FieldUses(in: expressions).concern)
+    }
+
     /// Looks into what evaluation has noted. A doubt is thrown if `isFatal`, and is a warning otherwise.
     func settleDoubts(isFatal: Bool) throws {
         let noted = doubts.filter(\.doubt.isRaised)

@@ -135,7 +135,12 @@ package final class Session {
                 context.forgetShortfalls()
                 context.inherit(enclosingShortfalls)
                 let outcome = Swift.Result { try body(Compiler(context)) }
-                remarks = catalog.remarks
+                let relevant = context.relevantRemarks
+                remarks = relevant.map(\.diagnostic)
+                if context.write != nil, let fatal = relevant.first(where: \.failsWrites) {
+                    remarks = []
+                    throw fatal.diagnostic.asFailure
+                }
                 warnings = remarks.filter { $0.kind == .warning }
                 // Whoever leaves early has still seen a part of the answer.
                 if case .failure(let error) = outcome, !(error is ReaderGone) { throw error }

@@ -30,7 +30,7 @@ package enum Compression: String, CaseIterable, Sendable {
         } describe: { [title] fault in
             Diagnostic(
                 fault.isCutOff
-                    ? "\(name) is cut off: its \(title) data end after \(content.count.counted("byte"))"
+                    ? "\(name) is cut off\(fault.offset < 20 ? ", or no \(title) file" : ""): it ends after \(content.count.counted("byte"))"
                     : "\(name) is damaged, or no \(title) file, near byte \(fault.offset.grouped)"
                         + (fault.reason.map { ": " + $0 } ?? ""),
                 hint: fault.isCutOff ? "it may still be being written or downloaded" : nil, cause: .malformedData)

@@ -1,4 +1,5 @@
 import DocCore
+import DocPlan
 
 /// The way from the text that a file stores to its JSON, through compression, an encoding and a format, and the way
 /// back for edits.
@@ -29,14 +30,11 @@ final class TranslatedText {
     }
 
     var holdsLines: Bool { format.holdsLines || layers.last?.holdsLines == true }
-    var documents: (any DocumentStream)? { layers.last?.documents }
-    var remarks: [Diagnostic] { layers.flatMap(\.remarks) }
+    var remarks: [Remark] { layers.flatMap(\.remarks) }
+    /// The one that makes its JSON.
+    var formatLayer: (any Translation)? { layers.last }
 
     func json() throws -> any ByteContent { try layers.last?.text() ?? expanded }
-
-    func requireStorable(_ document: Bytes) throws {
-        try layers.last?.requireStorable(document)
-    }
 
     /// `stored` is the text that it was made from.
     func carryBack(_ edited: SplicedContent, to stored: SplicedContent) throws -> (

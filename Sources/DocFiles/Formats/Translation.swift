@@ -28,11 +28,13 @@ protocol Translation: AnyObject {
     /// Gives the documents without `text` being made; nil if it cannot.
     var documents: (any DocumentStream)? { get }
     /// Warnings and notes on what has been read so far.
-    var remarks: [Diagnostic] { get }
+    var remarks: [Remark] { get }
 
     func text() throws -> any ByteContent
     /// Throws unless the format can hold that document.
     func requireStorable(_ document: Bytes) throws
+    /// Says that documents have been moved, or replaced by others that may stem from them.
+    func noteReplacement()
     /// The edits of the source that give it the meaning of an edited `text`, and change nothing else.
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic])
 }
@@ -40,7 +42,8 @@ protocol Translation: AnyObject {
 extension Translation {
     var holdsLines: Bool { false }
     var documents: (any DocumentStream)? { nil }
-    var remarks: [Diagnostic] { [] }
+    var remarks: [Remark] { [] }
 
     func requireStorable(_ document: Bytes) throws {}
+    func noteReplacement() {}
 }

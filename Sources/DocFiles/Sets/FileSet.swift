@@ -17,9 +17,11 @@ package final class FileSet: DataSource {
 
     package let name: String
     package let members: [Member]
-    package private(set) var remarks: [Diagnostic] = []
+    package private(set) var remarks: [Remark] = []
     package let workspace: Workspace
     private let reading: Reading
+    /// The first type that a column of each name has had, and in which file; nil once two files have differed.
+    private var columns: [String: (type: ColumnType, file: String)?] = [:]
     private var tables: [[String]: FileSetTable] = [:]
 
     /// The pattern is absolute.
@@ -46,15 +48,30 @@ package final class FileSet: DataSource {
         let member = members[index]
         return try workspace.borrowing(member.path, reading: reading.resolved(for: member.name)) { file, isNew in
             if isNew { try requireSame(file, as: member) }
-            defer {
-                for remark in file.remarks
-                where remarks.count < 5 && !remarks.contains(where: { $0.message == remark.message }) {
-                    remarks.append(remark)
-                }
-            }
+            defer { noteRemarks(on: file) }
             let result = try body(file)
             try file.version?.requireIntact()
             return result
+        }
+    }
+
+    private func noteRemarks(on file: WorkingFile) {
+        for remark in file.remarks
+        where remarks.count(where: {
+            $0.subject?.field == remark.subject?.field && $0.diagnostic.kind == remark.diagnostic.kind
+        }) < 3
+            && !remarks.contains(where: { $0.diagnostic.message == remark.diagnostic.message })
+        {
+            remarks.append(remark)
+        }
+        for (name, type) in file.columnTypes where type != .empty {
+            if columns[name] == nil { columns[name] = (type, file.name) }
+            guard let first = columns[name] ?? nil, first.type != type else { continue }
+            columns[name] = .some(nil)
+            let warning = Diagnostic(
+                "the column `\(name)` holds \(first.type) in \(first.file), and \(type) in \(file.name)",
+                hint: "each file decides its own types; number(x, null) or string(x) makes them alike", kind: .warning)
+            remarks.append(Remark(warning, on: (name, .any)))
         }
     }
 

@@ -33,6 +33,7 @@ final class FileMutations: MutationBatch {
     /// The layouts inside the lists and objects of the document whose parts are being changed, by their offsets.
     private var layouts: (ordinal: Int, byHolder: [Int: Layout]) = (-1, [:])
     private var leavesComments: Bool = false
+    private var overwrites: Bool = false
 
     init(of table: FileTable, in file: WorkingFile) {
         self.table = table
@@ -41,7 +42,7 @@ final class FileMutations: MutationBatch {
 
     private func text(of document: NewDocument) throws -> Bytes {
         let text = try document.storedAt.flatMap(table.text) ?? table.format(document.value)
-        try file.translated()?.requireStorable(text)
+        try file.translated()?.formatLayer?.requireStorable(text)
         return text
     }
 
@@ -72,7 +73,7 @@ final class FileMutations: MutationBatch {
     }
 
     private func noteUpdate(of row: borrowing Row, from old: Bytes, to new: Bytes) throws {
-        try file.translated()?.requireStorable(new)
+        try file.translated()?.formatLayer?.requireStorable(new)
         let name = try review?(row.with(Value(token: old)), Value(token: new))
         let (splice, start) = (Splice(from: old, to: new), row.place.extent.start)
         let isInside = old[0] == .openBrace && splice.range.lowerBound > 0 && splice.range.upperBound < old.count
@@ -102,6 +103,7 @@ final class FileMutations: MutationBatch {
 
     func overwrite(_ row: borrowing Row, with document: NewDocument) throws -> Value {
         let new = try text(of: document)
+        overwrites = true
         if !leavesComments { leavesComments = try table.hasComment(before: row.place) }
         if let old = try table.text(at: row.place), old != new || document.name != row.context?.name {
             updated.append(Update(place: row.place, splice: Splice(from: old, to: new), name: document.name))
@@ -133,9 +135,25 @@ final class FileMutations: MutationBatch {
         for update in updated { record(try table.edit(at: update.place, update.splice, name: update.name)) }
         for place in deleted { record(table.delete(at: place)) }
         for document in inserted { record(try table.append(document.text, name: document.name)) }
+        if overwrites || (!deleted.isEmpty && !inserted.isEmpty) {
+            try file.translated()?.formatLayer?.noteReplacement()
+        }
+        try requireReadable()
         let warnings = try warnings()
         if logged.count > 0 { record(try file.apply(logged)) }
         return Staging(warnings: warnings)
+    }
+
+    /// In a `.json` file nothing may follow a list at the start.
+    private func requireReadable() throws {
+        guard case .sequence = table.shape, !file.format.holdsLines, !file.format.hasCells, try table.count() > 1 else {
+            return
+        }
+        try table.scan { row in
+            guard row.value.isList, try table.text.content.bytes(0..<1)[0] != .recordSeparator else { return false }
+            throw Diagnostic(
+                "\(file.name) would start with a list, and so be read as that list alone", hint: "name the file .jsonl")
+        }
     }
 
     private func warnings() throws -> [Diagnostic] {

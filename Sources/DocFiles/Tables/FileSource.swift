@@ -83,6 +83,10 @@ extension WorkingFile: DataSource {
         if case .translated(isEditable: false, _) = format.reader {
             throw Diagnostic("\(self.name) is read-only, as every .\(format.name) file is", hint: hint)
         }
+        guard !isView else {
+            throw Diagnostic(
+                "this transaction has read \(self.name) with other options, and can change it only with those")
+        }
         guard version != nil else { throw Diagnostic("\(self.name) is read-only", hint: hint) }
     }
 

@@ -46,6 +46,8 @@ package final class WorkingFile {
     package var onChange: (FileTable.Reversal?) -> Void = { _ in }
     /// Whether a line that another program is still writing has been left out.
     private(set) var lacksLastLine: Bool = false
+    /// Whether it shows a file that the transaction has open with another reading.
+    private(set) var isView: Bool = false
     private let stream: Stream?
     private let monitor: Monitor
     private var content: Content = Content()
@@ -78,7 +80,9 @@ package final class WorkingFile {
     }
     /// Whether its stored text is JSON.
     package var isPlain: Bool { !format.isTranslated && compression == nil && reading.encoding == nil }
-    package var remarks: [Diagnostic] { content.translated?.remarks ?? [] }
+    package var remarks: [Remark] { content.translated?.remarks ?? [] }
+    /// Of the columns that have been read, where it has any.
+    var columnTypes: [String: ColumnType] { (content.translated?.formatLayer as? DelimitedText)?.knownTypes ?? [:] }
 
     /// Whether other programs may be adding lines to it.
     static func isLog(_ path: String, reading: Reading) -> Bool {
@@ -108,6 +112,7 @@ package final class WorkingFile {
         let bytes = try editedText().map(encoded) ?? raw()
         let view = WorkingFile(
             name: name, version: nil, stream: .whole(bytes), reading: other, options: options, monitor: monitor)
+        view.isView = true
         if !isDirty { views[other] = view }
         return view
     }
@@ -186,7 +191,7 @@ package final class WorkingFile {
         guard content.state?.edits == nil, content.state?.hasChanges != true else { return nil }
         if let known = content.streamed { return known }
         let documents: (any DocumentStream)? =
-            if format.hasCells { try translated()?.documents } else { try lineStream() }
+            if format.hasCells { try translated()?.formatLayer?.documents } else { try lineStream() }
         let table = documents.map { documents in
             StreamedTable(documents, monitor: monitor) { [weak self, name] in
                 guard let table = try self?.state().table(at: [], keying: .never) else {

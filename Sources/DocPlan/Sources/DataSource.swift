@@ -24,7 +24,7 @@ package protocol DataSource: AnyObject {
     /// The reasons to think that the table is not all that was asked for.
     func shortfalls(of table: any Table) throws -> [Shortfall]
     /// Warnings and notes on what has been read of it.
-    var remarks: [Diagnostic] { get }
+    var remarks: [Remark] { get }
 
     /// Text that it sent, with the secrets that it was asked with masked.
     func masking(_ text: String) -> String
@@ -55,7 +55,7 @@ extension DataSource {
 
     package func shortfalls(of table: any Table) throws -> [Shortfall] { [] }
 
-    package var remarks: [Diagnostic] { [] }
+    package var remarks: [Remark] { [] }
 
     package func masking(_ text: String) -> String { text }
 }

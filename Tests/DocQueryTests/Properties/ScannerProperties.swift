@@ -89,7 +89,8 @@ enum ScannerProperties {
     static func describingPlan(
         _ describe: @escaping (borrowing Row) throws -> String, take: @escaping ([String]) -> Void
     ) -> ParallelPlan {
-        ParallelPlan(makeWorker: { RowDescriber(describe) }) { result, firstOrdinal in
+        let makeWorker = { RowDescriber(describe) }
+        return ParallelPlan(makeWorker: makeWorker) { result, firstOrdinal in
             take(((result as? RowDescriber)?.rows ?? []).enumerated().map { "\(firstOrdinal + $0) \($1)" })
             return true
         }

@@ -5,34 +5,61 @@ import DocCore
 /// A document's opening brace survives every edit of it, so a row lives on where its brace does. Lines that start
 /// with new bytes are new documents, and those come after all the others.
 struct ChangedRows {
-    struct Row {
+    /// A row as the text has it.
+    struct Stored {
         let window: CellWindow
         let cells: CellRow
-        let old: Bytes
-        /// Nil if it is deleted.
-        let new: Bytes?
-        let isEdited: Bool
+        let json: Bytes
+
+        var range: Range<Int> { window.range(of: cells.line) }
     }
 
     private let text: DelimitedText
-    private let edited: SplicedContent
+
     private let differences: [SplicedContent.Difference]
     private let reader: ByteReader
+    private let blocks: RowBlocks
+    private let spare: RowBlocks.Block
+    /// Where the replaced rows start, by the hash of their JSON and by that of their key.
+    private var replaced: [UInt64: Int] = [:]
+    private let keyName: Bytes
 
-    init(of text: DelimitedText, edited: SplicedContent) {
+    init(of text: DelimitedText, edited: SplicedContent) throws {
         self.text = text
-        self.edited = edited
         differences = edited.differences
         reader = ByteReader(edited)
+        blocks = try text.blocks()
+        spare = blocks.makeBlock()
+        keyName = Bytes(["id", "_id"].first(where: text.dialect.names.contains) ?? text.dialect.names.first ?? "")
+        guard text.hasReplacements else { return }
+        var found: [UInt64: Int] = [:]
+        try forEach(includesUnchanged: false) { row, _ in
+            for hash in hashes(of: row.json) where found[hash] == nil { found[hash] = row.range.lowerBound }
+        }
+        replaced = found
+    }
+
+    private func hashes(of document: Bytes) -> [UInt64] {
+        [document.stableHash] + (Value(token: document).member(keyName).map { [$0.json.stableHash] } ?? [])
+    }
+
+    /// The replaced row that a document seems to stem from, valid until the next call. Only spelling is taken from it.
+    func origin(of document: Bytes) throws -> Stored? {
+        guard !replaced.isEmpty, let start = hashes(of: document).lazy.compactMap({ replaced[$0] }).first else {
+            return nil
+        }
+        try blocks.read(start..<start + 1, into: spare)
+        return Stored(
+            window: spare.window, cells: spare.window.rows[0], json: spare.chunk.bytes(spare.chunk.extents[0].range))
     }
 
     private func line(at start: Int) throws -> Bytes {
-        try reader.bytes(start..<reader.skip(from: start) { $0 != .lineFeed })
+        try reader.bytes(start..<reader.lineFeed(from: start))
     }
 
-    /// In order. Without `includesUnchanged`, only those that are edited or deleted. Rows are borrowed for their call.
-    func forEach(includesUnchanged: Bool, _ visit: (Row) throws -> Void) throws {
-        let (origins, blocks) = (try text.json().origins, try text.blocks())
+    /// In order, each with its new JSON, or nil if it is deleted. Rows are borrowed for their call.
+    func forEach(includesUnchanged: Bool, _ visit: (Stored, _ new: Bytes?) throws -> Void) throws {
+        let origins = try text.json().origins
         let block = blocks.makeBlock()
         var next = 0
         for index in origins.indices.dropLast() {
@@ -50,17 +77,25 @@ struct ChangedRows {
                 while next < differences.count, differences[next].old.upperBound <= place.start { next += 1 }
                 guard next < differences.count, case let first = differences[next], first.old.lowerBound < place.end
                 else {
-                    if includesUnchanged {
-                        try visit(Row(window: block.window, cells: cells, old: old, new: old, isEdited: false))
-                    }
+                    if includesUnchanged { try visit(Stored(window: block.window, cells: cells, json: old), old) }
                     continue
                 }
                 let new =
                     first.old.lowerBound > place.start
                     ? try line(at: place.start + first.new.lowerBound - first.old.lowerBound) : nil
-                try visit(Row(window: block.window, cells: cells, old: old, new: new, isEdited: true))
+                try visit(Stored(window: block.window, cells: cells, json: old), new)
             }
         }
+    }
+
+    /// Of the documents after the edit, told without the differences.
+    func countAfresh() throws -> Int {
+        var (count, offset) = (0, 0)
+        while offset < reader.count {
+            if try reader.byte(at: offset) == .openBrace { count += 1 }
+            offset = try reader.lineFeed(from: offset) + 1
+        }
+        return count
     }
 
     func forEachAdded(_ visit: (Bytes) throws -> Void) throws {
@@ -72,7 +107,7 @@ struct ChangedRows {
                 {
                     try visit(line(at: offset))
                 }
-                offset = try reader.skip(from: offset) { $0 != .lineFeed } + 1
+                offset = try reader.lineFeed(from: offset) + 1
                 try text.source.monitor.check(atTurn: offset)
             }
         }
@@ -80,7 +115,7 @@ struct ChangedRows {
 
     /// Gives the last row of the text as it was, if it has one.
     func withLastRow(_ visit: (CellWindow, CellRow) throws -> Void) throws {
-        let (origins, blocks) = (try text.json().origins, try text.blocks())
+        let origins = try text.json().origins
         guard let index = origins.indices.dropLast().last(where: { origins[$0] < origins[$0 + 1] }) else { return }
         let block = blocks.makeBlock()
         try blocks.read(index, into: block)

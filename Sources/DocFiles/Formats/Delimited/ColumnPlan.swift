@@ -1,69 +1,110 @@
 import DocCore
 
-/// The columns that a CSV text has after an edit. A new field adds one; one that no document has any more goes, or
-/// gives its place to the field that it was renamed to.
+/// The columns that a CSV text has after an edit. A new field adds one. Where every row has changed, a column that
+/// no document has any more goes, and one whose values all stand under another name has been renamed.
 struct ColumnPlan {
     struct Column {
         /// Its position in the text; nil for a new one.
         let source: Int?
         let name: Bytes
-        /// What the documents called it before.
-        let oldName: Bytes?
         /// It has no name and no content, and documents do not show it.
         var isHidden: Bool = false
     }
 
     private(set) var columns: [Column] = []
-    private(set) var rowCount: Int
+    private(set) var rowCount: Int = 0
     /// Whether every row has to change.
-    let reshapes: Bool
+    private(set) var reshapes: Bool = false
+    private let names: [Bytes]
+    /// The columns that documents show, in order.
+    private let shown: [Int]
+    /// The fields of the changed documents, in the order of their first coming.
+    private var fields: [Bytes] = []
+    private var fieldPositions: [Bytes: Int] = [:]
+    /// For each, the columns that had its value in every row so far; nil before there was a row to compare.
+    private var twins: [[Int]?] = []
 
     init(of text: DelimitedText, rows: ChangedRows) throws {
-        let names = text.dialect.names.map { Bytes($0) }
-        let positions = Dictionary(zip(names, names.indices).filter { text.isShown($1) }) { first, _ in first }
-        var (added, known): ([Bytes], Set<Bytes>) = ([], [])
-        var isKept = names.map { _ in false }
-        /// The names in the first edited document, before and after.
-        var sample: (old: [Bytes], new: [Bytes])?
-        var (unedited, addedCount, editedCount) = (try text.knownCount() ?? 0, 0, 0)
-        func note(_ document: Bytes) {
-            var cursor = EntryCursor(document)
-            while cursor.advance() {
-                if let position = positions[cursor.name] {
-                    isKept[position] = true
-                } else if !known.contains(cursor.name) {
-                    added.append(cursor.name.copied())
-                    known.insert(cursor.name.copied())
-                }
-            }
+        names = text.dialect.names.map { Bytes($0) }
+        shown = names.indices.filter(text.isShown)
+        var (unedited, derived) = (try text.knownCount() ?? 0, 0)
+        var firstOrder: [Bytes]?
+        func note(_ document: Bytes, from origin: ChangedRows.Stored?) {
+            rowCount += 1
+            if origin != nil || text.hasReplacements { derived += 1 }
+            self.note(document, from: origin?.json)
+            if firstOrder == nil { firstOrder = fields }
         }
-        try rows.forEach(includesUnchanged: false) { row in
+        try rows.forEach(includesUnchanged: false) { row, new in
             unedited -= 1
-            guard let new = row.new else { return }
-            editedCount += 1
-            note(new)
-            if sample == nil { sample = (Self.names(in: row.old), Self.names(in: new)) }
+            if let new { note(new, from: try rows.origin(of: new) ?? row) }
         }
-        try rows.forEachAdded {
-            addedCount += 1
-            note($0)
-        }
-        rowCount = unedited + editedCount + addedCount
-        let mayDrop = unedited == 0 && editedCount > 0 && !text.source.reading.isHeadless
-        for (position, name) in names.enumerated() {
-            if isKept[position] || !mayDrop || !text.isShown(position) {
-                columns.append(Column(source: position, name: name, oldName: name, isHidden: !text.isShown(position)))
-            } else if let index = sample?.old.firstIndex(of: name), let successor = sample?.new.dropFirst(index).first,
-                let spot = added.firstIndex(of: successor)
-            {
-                columns.append(Column(source: position, name: added.remove(at: spot), oldName: name))
-            }
-        }
-        reshapes = columns.count < names.count || !added.isEmpty
-        columns += added.map { Column(source: nil, name: $0, oldName: nil) }
+        try rows.forEachAdded { note($0, from: try rows.origin(of: $0)) }
+        rowCount += unedited
+        let isWhole = unedited == 0 && derived > 0 && !text.source.reading.isHeadless
+        arrange(sources: isWhole ? sourcesOfFields(inOrder: firstOrder ?? []) : nil)
     }
 
-    private static func names(in document: Bytes) -> [Bytes] {
-        Value(token: document).members?.map { $0.name.copied() } ?? []
+    private mutating func note(_ document: Bytes, from old: Bytes?) {
+        var tokens = [Bytes?](repeating: nil, count: old == nil ? 0 : names.count)
+        var cursor = EntryCursor(old ?? document)
+        for column in shown where old != nil && cursor.advance() { tokens[column] = cursor.token }
+        var index = 0
+        cursor = EntryCursor(document)
+        while cursor.advance() {
+            if index >= fields.count || fields[index] != cursor.name {
+                index = fieldPositions[cursor.name] ?? add(cursor.name.copied())
+            }
+            if old != nil, case let token = cursor.token, twins[index]?.allSatisfy({ tokens[$0] == token }) != true {
+                twins[index] = (twins[index] ?? shown).filter { tokens[$0] == token }
+            }
+            index += 1
+        }
+    }
+
+    private mutating func add(_ field: Bytes) -> Int {
+        fieldPositions[field] = fields.count
+        fields.append(field)
+        twins.append(nil)
+        return fields.count - 1
+    }
+
+    /// The field that each column is to hold, by the column's position.
+    private func sourcesOfFields(inOrder order: [Bytes]) -> [Int: Bytes] {
+        let own = Dictionary(shown.map { (names[$0], $0) }) { first, _ in first }
+        var (holds, placed): ([Int: Bytes], Set<Bytes>) = ([:], [])
+        func place(where candidates: (Int, Bytes) -> [Int]) {
+            for (index, field) in fields.enumerated() where !placed.contains(field) {
+                guard let column = candidates(index, field).first(where: { holds[$0] == nil }) else { continue }
+                holds[column] = field
+                placed.insert(field)
+            }
+        }
+        // A document whose fields still stand in the columns' order has had none renamed.
+        let isInOrder = order.starts(with: shown.map { names[$0] })
+        place { index, field in
+            own[field].flatMap { isInOrder || twins[index]?.contains($0) != false ? [$0] : nil } ?? []
+        }
+        place { index, field in (twins[index] ?? []).filter { fieldPositions[names[$0]] == nil || own[field] != nil } }
+        place { _, field in own[field].map { [$0] } ?? [] }
+        place { index, _ in twins[index] ?? [] }
+        // A field may have been renamed and changed as well.
+        place { index, _ in index < order.count && order.count == shown.count ? [shown[index]] : [] }
+        return holds
+    }
+
+    /// With nil, every column stays as it is.
+    private mutating func arrange(sources: [Int: Bytes]?) {
+        let shown = Set(shown)
+        columns = names.indices.compactMap { position in
+            guard let sources, shown.contains(position) else {
+                return Column(source: position, name: names[position], isHidden: !shown.contains(position))
+            }
+            return sources[position].map { Column(source: position, name: $0) }
+        }
+        let present = Set(columns.filter { !$0.isHidden }.map(\.name))
+        let added = fields.filter { !present.contains($0) }
+        reshapes = columns.count < names.count || !added.isEmpty
+        columns += added.map { Column(source: nil, name: $0) }
     }
 }

@@ -2,13 +2,10 @@ import DocCore
 
 /// Turns the edits of a CSV text's documents into edits of its cells.
 struct DelimitedEditor {
-    /// Rows that trade places keep their spelling, up to this many.
-    private static let moveLimit: Int = 250_000
-
     private let text: DelimitedText
     private let rows: ChangedRows
     private let plan: ColumnPlan
-    private let speller: CellSpeller
+
     private let splices: SpliceLog = SpliceLog()
     /// The cells of the last row, or else of the header, and where new rows go.
     private var models: [Bytes] = []
@@ -18,10 +15,9 @@ struct DelimitedEditor {
 
     init(of text: DelimitedText, edited: SplicedContent) throws {
         self.text = text
-        rows = ChangedRows(of: text, edited: edited)
+        rows = try ChangedRows(of: text, edited: edited)
         plan = try ColumnPlan(of: text, rows: rows)
-        speller = CellSpeller(
-            separator: text.dialect.separator, style: text.dialect.style, writesDecimalCommas: text.writesDecimalCommas)
+
         end = text.dialect.bodyStart
         if let header = text.dialect.header {
             let window = CellWindow(on: text.source.content, separator: text.dialect.separator)
@@ -42,25 +38,34 @@ struct DelimitedEditor {
         guard plan.columns.contains(where: { !$0.isHidden }) || plan.rowCount == 0 else {
             throw Diagnostic("a row of \(text.source.name) needs at least one field, so nothing was written")
         }
-        try editHeader()
-        let endsOpen = try end > text.source.located.start() && !text.source.content.bytes(end - 1..<end)[0].isLineEnd
-        let isLastDeleted = try editRows()
-        let added = ByteBuffer()
-        if text.dialect.header == nil, !text.source.reading.isHeadless, !plan.columns.isEmpty {
-            add(headerLine(), to: added, after: endsOpen)
-        }
-        try rows.forEachAdded { add(line(for: $0, replacing: nil), to: added, after: endsOpen) }
+        let speller = RowSpeller(for: text, columns: plan.columns, models: models)
+        try editHeader(by: speller)
+        let (start, reader) = (try text.source.located.start(), ByteReader(text.source.content))
         // A text that has no line end after its last row stays so.
-        let start = endsOpen && isLastDeleted ? min(lineEnd.count, added.count) : 0
-        if added.count > 0 { splices.append(Splice(inserting: added.borrowed(from: start), at: end)) }
+        let endsOpen = try end > start && !reader.byte(at: end - 1).isLineEnd
+        var tail = try editRows(by: speller) ?? end..<end
+        if endsOpen, !tail.isEmpty, tail.lowerBound > max(start, splices.end) {
+            let isPair =
+                try reader.byte(at: tail.lowerBound - 1) == .lineFeed
+                && reader.byte(at: tail.lowerBound - 2) == .carriageReturn
+            tail = tail.lowerBound - (isPair ? 2 : 1)..<end
+        }
+        let added = ByteBuffer()
+
+        func add(_ line: Bytes) {
+            if endsOpen, added.count > 0 || tail.lowerBound > start { added.append(lineEnd) }
+            added.append(line)
+            if !endsOpen { added.append(lineEnd) }
+        }
+        if text.dialect.header == nil, !text.source.reading.isHeadless, !plan.columns.isEmpty {
+            add(speller.header(replacing: []))
+        }
+        try rows.forEachAdded { add(speller.line(for: $0, from: try rows.origin(of: $0))) }
+        if added.count + tail.count > 0 { splices.append(Splice(tail, added.borrowed)) }
         return (splices, try checkResult())
     }
 
-    private func add(_ line: Bytes, to output: ByteBuffer, after endsOpen: Bool) {
-        for part in endsOpen ? [lineEnd, line] : [line, lineEnd] { output.append(part) }
-    }
-
-    private func editHeader() throws {
+    private func editHeader(by speller: RowSpeller) throws {
         if text.source.reading.isHeadless {
             for (index, column) in plan.columns.enumerated() where column.name != Bytes("c\(index + 1)") {
                 throw Diagnostic(
@@ -69,76 +74,34 @@ struct DelimitedEditor {
             }
         }
         guard let header = text.dialect.header else { return }
-        try replace(text.source.content.bytes(header), at: header.lowerBound, with: headerLine())
-    }
-
-    private func headerLine() -> Bytes {
-        joined(
-            plan.columns.enumerated().map { index, column in
-                if let source = column.source, column.name == column.oldName { return headerCells[source] }
-                let model = column.source.map { headerCells[$0] } ?? headerCells.last ?? .empty
-                return spaced(speller.cell(for: .string(column.name), like: model, isAlone: true), at: index)
-            })
+        try replace(
+            text.source.content.bytes(header), at: header.lowerBound, with: speller.header(replacing: headerCells))
     }
 
     private func replace(_ old: Bytes, at start: Int, with new: Bytes) {
         if old != new { splices.append(Splice(from: old, to: new).shifted(by: start)) }
     }
 
-    /// Returns whether the last row goes.
-    private func editRows() throws -> Bool {
-        var (moved, isLastDeleted): ([Bytes: Range<Int>], Bool) = ([:], false)
-        if !plan.reshapes {
-            try rows.forEach(includesUnchanged: false) { row in
-                if moved.count < Self.moveLimit { moved[row.old.copied()] = row.window.range(of: row.cells.line) }
+    /// Returns the rows at the very end that are to go, which it has left to the caller.
+    private func editRows(by speller: RowSpeller) throws -> Range<Int>? {
+        var deleted: Range<Int>?
+        try rows.forEach(includesUnchanged: plan.reshapes) { row, new in
+            let start = row.range.lowerBound
+            if let run = deleted, new != nil || run.upperBound < start {
+                splices.append(Splice(run))
+                deleted = nil
             }
-        }
-        try rows.forEach(includesUnchanged: plan.reshapes) { row in
-            let (start, after) = (
-                row.window.range(of: row.cells.line).lowerBound, row.window.lineEnd(of: row.cells).upperBound
-            )
-            guard let new = row.new else {
-                isLastDeleted = after == end
-                return splices.append(Splice(start..<after))
+            guard let new else {
+                deleted = (deleted?.lowerBound ?? start)..<row.window.lineEnd(of: row.cells).upperBound
+                return
             }
-            let other = new == row.old ? nil : try moved[new].map(text.source.content.bytes)
-            replace(row.cells.line, at: start, with: other ?? line(for: new, replacing: row))
+            replace(
+                row.cells.line, at: start,
+                with: speller.line(for: new, from: new == row.json ? row : try rows.origin(of: new) ?? row))
         }
-        return isLastDeleted
-    }
-
-    private func line(for document: Bytes, replacing row: ChangedRows.Row?) -> Bytes {
-        let (new, old) = (Value(token: document).members, row.flatMap { Value(token: $0.old).members })
-        var cells = plan.columns.enumerated().map { index, column in
-            let own = column.source.flatMap { row?.cells.cell($0) }
-            let value = column.isHidden ? .null : new?[column.name] ?? .null
-            if let own, (column.oldName.flatMap { old?[$0] } ?? .null).json == value.json { return own }
-            let neighbour = column.source.flatMap { $0 < models.count ? models[$0] : nil } ?? models.last ?? .empty
-            // A column in which only text is quoted says nothing of a new one.
-            let isModel = column.source != nil || value.kind == .string || models.allSatisfy(Cell.isQuoted)
-            var model = own.flatMap { $0.isEmpty ? nil : $0 } ?? (isModel ? neighbour : .empty)
-            if value.isNull, !models.allSatisfy(Cell.isQuoted) { model = .empty }
-            return spaced(speller.cell(for: value, like: model, isAlone: plan.columns.count == 1), at: index)
-        }
-        if let count = row?.cells.count, count < text.dialect.names.count {
-            while cells.count > count, cells.last?.allSatisfy({ $0 == .space }) == true { cells.removeLast() }
-        }
-        // Otherwise it would be passed over as an empty row.
-        if cells.allSatisfy({ $0.allSatisfy { $0 == .space } }) { cells[0] = Bytes("\"\"") }
-        return joined(cells)
-    }
-
-    private func spaced(_ cell: Bytes, at index: Int) -> Bytes {
-        text.dialect.style.isSpaced && index > 0 ? Bytes([.space] + cell) : cell
-    }
-
-    private func joined(_ cells: [Bytes]) -> Bytes {
-        let output = ByteBuffer()
-        for (index, cell) in cells.enumerated() {
-            if index > 0 { output.append(text.dialect.separator) }
-            output.append(cell)
-        }
-        return output.bytes()
+        guard let run = deleted, run.upperBound < end else { return deleted }
+        splices.append(Splice(run))
+        return nil
     }
 
     /// Separators, headers and types are told from the content, so an edit can change how the rest is read.
@@ -159,7 +122,7 @@ struct DelimitedEditor {
         let shown = after.dialect.names.indices.filter {
             after.isShown($0) || plan.columns.dropFirst($0).first?.isHidden == false
         }
-        guard try after.knownCount() == plan.rowCount,
+        guard try after.knownCount() == rows.countAfresh(),
             shown.map({ after.dialect.names[$0] }) == wanted.map(\.name.string)
                 || (plan.rowCount == 0 && text.source.reading.isHeadless)
         else {

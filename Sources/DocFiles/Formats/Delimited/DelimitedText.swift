@@ -5,9 +5,10 @@ final class DelimitedText: Translation, DocumentStream {
     let source: SourceText
     let dialect: Dialect
     let usualSeparator: UInt8
-    private var survey: RowSurvey?
+    private(set) var survey: RowSurvey?
     /// Nil for a column that has not been looked at.
-    private var kinds: [CellKinds?]
+    private(set) var kinds: [CellKinds?]
+    private(set) var hasReplacements: Bool = false
     private var style: RowWriter.Style
     private var translated: DelimitedJSON?
 
@@ -49,6 +50,12 @@ final class DelimitedText: Translation, DocumentStream {
         let kinds = kinds[column] ?? []
         if kinds.areNumbers { return style.hasDecimalCommas && kinds.contains(.decimalPoint) ? .text : .numbers }
         return kinds.isEmpty ? .empty : kinds == .bool ? .bools : .text
+    }
+
+    var knownTypes: [String: ColumnType] {
+        Dictionary(kinds.indices.filter { kinds[$0] != nil }.map { (dialect.names[$0], type(of: $0)) }) { first, _ in
+            first
+        }
     }
 
     /// Whether new numbers get a comma, as they do in a spreadsheet that separates by semicolons.
@@ -112,42 +119,12 @@ final class DelimitedText: Translation, DocumentStream {
         }
     }
 
+    func noteReplacement() {
+        hasReplacements = true
+    }
+
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
         try DelimitedEditor(of: self, edited: edited).edits()
     }
 
-    // MARK: Remarks
-
-    var remarks: [Diagnostic] {
-        var remarks = dialect.remarks
-        let (text, headerStart) = (source.located, dialect.header?.lowerBound ?? 0)
-        let renamed = (dialect.repeated + dialect.unnamed.filter(isShown)).sorted()
-        if !renamed.isEmpty {
-            let names = renamed.map { "`\(dialect.names[$0])`" }.listed()
-            let message =
-                "the header leaves a name out or repeats it, so \(renamed.count == 1 ? "that column is" : "those columns are") called \(names)"
-            remarks.append(text.diagnostic(message, at: headerStart).asWarning)
-        }
-        guard let findings = survey?.findings else { return remarks }
-        if findings.emptyRowCount > 0 {
-            remarks.append(
-                Diagnostic("\(source.name): passed over \(findings.emptyRowCount.counted("empty row"))", kind: .note))
-        }
-        if let offset = findings.repeatedHeader {
-            let hint = "if files were joined, remove the line; a pattern such as \"*.csv\" reads many files as one"
-            remarks.append(
-                text.diagnostic("this row repeats the header, and so makes every column text", at: offset, hint: hint)
-                    .asWarning)
-        }
-        let pointed = kinds.indices.filter { type(of: $0) == .numbers && kinds[$0]?.contains(.decimalPoint) == true }
-        if dialect.separator == .semicolon, !pointed.isEmpty,
-            !pointed.contains(where: { kinds[$0]?.contains(.plainPoint) == true })
-        {
-            remarks.append(
-                Diagnostic(
-                    "\(source.name): points in \(pointed.map { "`\(dialect.names[$0])`" }.listed()) are read as decimal points, but may set off thousands, as in 1.234",
-                    hint: #"if they do, write number(replace("\(x)", ".", ""))"#, kind: .warning))
-        }
-        return remarks
-    }
 }

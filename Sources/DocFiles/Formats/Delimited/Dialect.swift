@@ -16,6 +16,8 @@ struct Dialect {
     private(set) var repeated: [Int] = []
     private(set) var style: RowWriter.Style = RowWriter.Style()
     private(set) var remarks: [Diagnostic] = []
+    /// The cells of the first few rows.
+    private(set) var firstRows: [[Bytes]] = []
 
     init(of source: SourceText, usualSeparator: UInt8) throws {
         let text = source.located
@@ -41,6 +43,7 @@ struct Dialect {
                 "this row has more than the limit of \(Self.columnLimit.grouped) cells", at: first.range.lowerBound)
         }
         style.isSpaced = first.cells.count > 1 && first.cells.dropFirst().allSatisfy { $0.first == .space }
+        firstRows = sample.rows.filter { source.reading.isHeadless || $0.end > first.end }.map(\.cells)
         guard !source.reading.isHeadless else {
             names = (1...count).map { "c\($0)" }
             return

@@ -117,6 +117,17 @@ struct HeadSample {
 
     private func line(of index: Int) -> Int { text.position(of: rows[index].range.lowerBound).line }
 
+    /// A row of names right below the header, or after an empty row, with a column that shows it.
+    private var otherHeader: (index: Int, column: Int)? {
+        for index in rows.indices.dropFirst(headerIndex + 1)
+        where (index == headerIndex + 1 || rows[index].followsEmptyRow)
+            && !rows[index].cells.contains(where: { kinds(of: $0).areNumbers })
+        {
+            if let column = columnHeaded(by: index) { return (index, column) }
+        }
+        return nil
+    }
+
     /// On the choice of the header.
     var remarks: [Diagnostic] {
         var remarks: [Diagnostic] = []
@@ -128,15 +139,13 @@ struct HeadSample {
                     "\(text.name): passed over the title \(title); the header is line \(line(of: headerIndex))",
                     kind: .note))
         }
-        if rows.count > headerIndex + 2, let column = columnHeaded(by: headerIndex + 1),
-            rows[headerIndex + 1].cells.allSatisfy({ !kinds(of: $0).areNumbers })
-        {
-            let cell = Value.string(Cell.unquoted(rows[headerIndex + 1].cells[column])).brief
+        if let (index, column) = otherHeader {
+            let cell = Value.string(Cell.unquoted(rows[index].cells[column])).brief
             remarks.append(
                 text.diagnostic(
                     "this row looks like another header: \(cell) stands above numbers, and makes its column text",
-                    at: rows[headerIndex + 1].range.lowerBound,
-                    hint: "the names are taken from line \(line(of: headerIndex)); remove the line that is no header"
+                    at: rows[index].range.lowerBound,
+                    hint: "the names are taken from line \(line(of: headerIndex)); remove what is no header and no data"
                 ).asWarning)
         } else if header.cells.contains(where: { kinds(of: $0).areNumbers }), columnHeaded(by: headerIndex) == nil {
             remarks.append(

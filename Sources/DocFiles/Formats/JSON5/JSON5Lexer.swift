@@ -16,7 +16,7 @@ struct JSON5Lexer {
     }
 
     private enum Expectation {
-        case value, name, colon, separator
+        case value, name, colon, separator, end
     }
 
     private let text: Bytes
@@ -102,7 +102,7 @@ struct JSON5Lexer {
         case .separator where mark == .comma: expected = entry
         case .separator where mark == closer, entry where mark == closer:
             openers.removeLast()
-            expected = openers.isEmpty ? .value : .separator
+            expected = openers.isEmpty ? .end : .separator
         default: return false
         }
         offset += 1
@@ -113,13 +113,16 @@ struct JSON5Lexer {
         let (start, first) = (offset, byte())
         let role: Token.Role = expected == .name ? .name : .value
         let found = "`\(scalar)`"
+        guard expected != .end else {
+            throw fault("unexpected \(found) after the value", hint: "JSON5 holds one; put several in `[` and `]`")
+        }
         guard expected != .colon else { throw fault("expected a colon after the member name, but found \(found)") }
         guard expected != .separator else { throw fault("expected a comma or a closing bracket, but found \(found)") }
         let json = first == .quote || first == .apostrophe ? try string() : role == .name ? try name() : try word()
         guard offset > start else {
             throw fault("expected \(role == .name ? "a member name" : "a value"), but found \(found)")
         }
-        expected = role == .name ? .colon : openers.isEmpty ? .value : .separator
+        expected = role == .name ? .colon : openers.isEmpty ? .end : .separator
         return Token(range: start..<offset, role: role, json: json == text.slice(start..<offset) ? nil : json)
     }
 
@@ -200,8 +203,9 @@ struct JSON5Lexer {
     /// A number, `true`, `false` or `null`.
     private mutating func word() throws -> Bytes {
         let start = offset
-        while byte().isLetter || byte().isDigit || [.dot, .plus, .minus, .underscore].contains(byte()) { offset += 1 }
+        while byte().isLetter || byte().isDigit || ".+-_".utf8.contains(byte()) { offset += 1 }
         let word = text.slice(start..<offset)
+        if word.first != .digitZero, word.allSatisfy(\.isDigit) { return word }
         guard !word.isEmpty, !["true", "false", "null"].contains(word.string) else { return word }
         let (sign, digits) = (
             word[0] == .minus ? "-" : "", word.slice((word[0] == .minus || word[0] == .plus ? 1 : 0)..<word.count)

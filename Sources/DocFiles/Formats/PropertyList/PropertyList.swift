@@ -63,7 +63,12 @@ final class PropertyList: Translation {
             Escapes.writeString(content, to: output)
             output.append(UInt8.colon)
             needsComma = false
-        case .string, .date: Escapes.writeString(content, to: output)
+        case .string: Escapes.writeString(content, to: output)
+        case .date:
+            // The library leaves out the zeros before an early year, such as that of `Date.distantPast`.
+            let zeros = max(0, 4 - content.prefix(while: \.isDigit).count)
+            Escapes.writeString(
+                Bytes(Array(repeating: .digitZero, count: content.first == .minus ? 0 : zeros) + content), to: output)
         case .word: output.append(content)
         case .real:
             let real = Double(bitPattern: content.word(at: 0))

@@ -1,7 +1,8 @@
 import DocCore
 
-/// Measures a property list before the library reads it. The library copies a shared part for each use, and calls
-/// itself for each level, so a small file could take all of the memory or the stack.
+/// Checks a property list before the library reads it. The library copies a shared part for each use, and calls
+/// itself for each level, so a small file could take all of the memory or the stack. It also makes some value of
+/// any text that stands for a number or a date.
 struct PropertyListBounds {
     private static let byteLimit: Int = 256 << 20
     /// About what the library holds for each value.
@@ -17,9 +18,13 @@ struct PropertyListBounds {
 
     static func checkedBytes(of source: SourceText, isBinary: Bool) throws -> Bytes {
         guard source.content.count <= byteLimit else { throw tooLarge(source.name) }
-        var bounds = PropertyListBounds(
-            bytes: try source.content.bytes(0..<source.content.count).copied(), name: source.name)
-        if isBinary { try bounds.checkObjects() } else { try bounds.checkTags(in: source.located) }
+        let bytes = try source.content.bytes(source.located.start()..<source.content.count).copied()
+        var bounds = PropertyListBounds(bytes: bytes, name: source.name)
+        if isBinary {
+            try bounds.checkObjects()
+        } else {
+            try bounds.checkTags(in: source.with(MemoryContent(bytes)).located)
+        }
         return bounds.bytes
     }
 
@@ -42,10 +47,31 @@ struct PropertyListBounds {
             if openers.contains(where: rest.hasPrefix), bytes[offset - 1] != .slash { open.append(start) }
             if closers.contains(where: rest.hasPrefix) { _ = open.popLast() }
             guard open.count < Limits.dataNesting else { throw text.diagnostic(Limits.tooDeep().message, at: start) }
+            try checkScalar(at: start, tagEnd: offset, in: text)
             count += rest.dropFirst().first == .slash ? 0 : 1
             guard count <= Self.byteLimit / Self.valueSize else { throw Self.tooLarge(name) }
         }
         if let start = open.last { throw text.diagnostic("the file is cut off: this is never closed", at: start) }
+    }
+
+    private func checkScalar(at start: Int, tagEnd: Int, in text: JSONText) throws {
+        guard tagEnd - start <= 8, case let tag = bytes.slice(start + 1..<tagEnd).string,
+            ["integer", "real", "date"].contains(tag),
+            let end = bytes.firstOffset(of: Bytes("<"), from: tagEnd)
+        else { return }
+        let content = bytes.slice(tagEnd + 1..<end).string.trimmed
+        let isRight =
+            switch tag {
+            case "integer":
+                Int(content)?.description == content || UInt64(content)?.description == content
+                    || (content.hasPrefix("0x") && UInt64(content.dropFirst(2), radix: 16) != nil)
+            case "real": Double(content) != nil
+            default: content.utf8.count == 20 && content.hasSuffix("Z") && Instant(Value(content)) != nil
+            }
+        guard !isRight else { return }
+        throw text.diagnostic(
+            "\(Value(content).brief) is no plain \(tag)", at: tagEnd + 1,
+            hint: tag == "date" ? "write it as 2024-01-31T12:00:00Z" : nil)
     }
 
     /// Big-endian.
@@ -79,6 +105,9 @@ struct PropertyListBounds {
         if count == 0xF, kind >= 4, kind != 8 {
             let size = 1 << (try number(at: position, size: 1) & 0xF)
             (count, position) = (try number(at: position + 1, size: size), position + 1 + size)
+        }
+        if kind == 5, bytes[min(position, bytes.count)..<min(position + count, bytes.count)].contains(0) {
+            throw fault("this text holds the character U+0000", at: start)
         }
         var measure = (size: Self.valueSize + (isContainer ? 0 : count), depth: 0)
         measures[object] = .some(nil)
