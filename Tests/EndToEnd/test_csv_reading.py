@@ -108,6 +108,7 @@ def test_refusals(store, content, place, cause):
         ("a,b\n1,2\n\ufeffa,b\n", {"a": "1", "b": "2"}, "repeats the header"),
         ("By:,Al\nOn:,May\n\nid,n\n1,2\n", {"By:": "On:", "Al": "May"}, "t.csv:4:1: warning: this row looks like"),
         ("id,n\n1,2\n2,3\nTotal,5\n", {"id": "1", "n": 2}, "t.csv:4:1: warning: the last row looks like a total"),
+        ("a,b,c\n1,2,3\n4,5,6\nSource: us\n", {"a": "1", "b": 2, "c": 3}, "looks like a footnote"),
         ("1,tea\n2,rice\n", {"1": 2, "tea": "rice"}, "`headless`"),
     ],
 )

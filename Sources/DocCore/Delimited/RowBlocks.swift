@@ -4,6 +4,7 @@ package final class RowBlocks: BlockSource {
         package let window: CellWindow
         package let chunk: Chunk
         fileprivate var index: Int = 0
+        fileprivate var isFilled: Bool = false
 
         fileprivate init(window: CellWindow, chunk: Chunk) {
             self.window = window
@@ -44,28 +45,15 @@ package final class RowBlocks: BlockSource {
         try spool.append(DelimitedJSON.start)
         var origins = [spool.count]
         let threads = max(1, min(monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4))
-        let workers = (0..<threads).map { _ in Slot(makeBlock()) }
-        _ = try Turns.run(on: workers) { worker in
-            claim(worker.block)
-        } work: { worker in
-            worker.filled = fill(worker.block)
-        } merge: { worker in
-            if let chunk = try settle(worker.block, filled: worker.filled) {
-                try spool.append(chunk.bytes(0..<chunk.next))
-            }
+        _ = try OrderedJobs.run(threads: threads, makeJob: makeBlock, claim: claim) { block, _ in
+            block.isFilled = fill(block) != nil
+        } merge: { block in
+            let chunk = try settle(block, filled: block.isFilled ? block.chunk : nil) ?? block.chunk
+            try spool.append(chunk.bytes(0..<chunk.next))
             origins.append(spool.count)
             return true
         }
         return DelimitedJSON(content: try spool.finish(), origins: origins)
-    }
-
-    private final class Slot {
-        let block: Block
-        var filled: Chunk?
-
-        init(_ block: Block) {
-            self.block = block
-        }
     }
 
     package func makeBlock() -> Block {

@@ -21,7 +21,7 @@ package final class RowSurvey {
         case longRow(Int, cellCount: Int)
     }
 
-    private final class Worker {
+    private final class Job {
         let window: CellWindow
         var range: Range<Int> = 0..<0
         var outcome: (findings: Findings, fault: Fault?)?
@@ -53,39 +53,38 @@ package final class RowSurvey {
         self.columnCount = columnCount
         (findings, bounds) = (Findings(kinds: Array(repeating: [], count: columnCount)), [start])
         let (size, threads) = monitor.tuning.split(blockSize: 48 << 10)
-        let workers = (0..<max(1, min(threads, text.content.count / size / 4))).map { _ in
-            Worker(window: CellWindow(on: text.content, separator: separator), columns: columns)
-        }
         var claimed = start
-        _ = try Turns.run(on: workers) { worker in
-            worker.range = claimed..<claimed + size
+        _ = try OrderedJobs.run(threads: max(1, min(threads, text.content.count / size / 4))) {
+            Job(window: CellWindow(on: text.content, separator: separator), columns: columns)
+        } claim: { job in
+            job.range = claimed..<claimed + size
             claimed += size
-            return worker.range.lowerBound < text.content.count
-        } work: { worker in
-            let (offset, limit) = (worker.range.lowerBound, worker.range.upperBound)
+            return job.range.lowerBound < text.content.count
+        } work: { job, _ in
+            let (offset, limit) = (job.range.lowerBound, job.range.upperBound)
             let isRead =
                 offset > start
-                && (try? worker.window.readGuessing(from: offset, until: limit, columnCount: columnCount)) != nil
-            worker.outcome = isRead ? look(at: worker.window, columns: worker.undecided) : nil
-        } merge: { worker in
-            try merge(worker)
-            try monitor.report("checking \(text.name)", done: worker.range.lowerBound, of: text.content.count, .bytes)
+                && (try? job.window.readGuessing(from: offset, until: limit, columnCount: columnCount)) != nil
+            job.outcome = isRead ? look(at: job.window, columns: job.undecided) : nil
+        } merge: { job in
+            try merge(job)
+            try monitor.report("checking \(text.name)", done: job.range.lowerBound, of: text.content.count, .bytes)
             return true
         }
     }
 
-    private func merge(_ worker: Worker) throws {
+    private func merge(_ job: Job) throws {
         let reached = bounds[bounds.count - 1]
-        guard reached < min(worker.range.upperBound, text.content.count) else { return }
-        if worker.outcome == nil || worker.outcome?.fault != nil || worker.window.range.lowerBound != reached {
-            try worker.window.read(from: reached, until: worker.range.upperBound)
-            worker.outcome = look(at: worker.window, columns: worker.undecided)
+        guard reached < min(job.range.upperBound, text.content.count) else { return }
+        if job.outcome == nil || job.outcome?.fault != nil || job.window.range.lowerBound != reached {
+            try job.window.read(from: reached, until: job.range.upperBound)
+            job.outcome = look(at: job.window, columns: job.undecided)
         }
-        guard let (new, fault) = worker.outcome else { return }
+        guard let (new, fault) = job.outcome else { return }
         if let fault { throw describe(fault) }
-        bounds.append(worker.window.range.upperBound)
-        for column in worker.undecided { findings.kinds[column].formUnion(new.kinds[column]) }
-        worker.undecided.removeAll { findings.kinds[$0].contains(.text) }
+        bounds.append(job.window.range.upperBound)
+        for column in job.undecided { findings.kinds[column].formUnion(new.kinds[column]) }
+        job.undecided.removeAll { findings.kinds[$0].contains(.text) }
         findings.rowCount += new.rowCount
         findings.repeatedHeader = findings.repeatedHeader ?? new.repeatedHeader
         if new.rowCount > 0 {

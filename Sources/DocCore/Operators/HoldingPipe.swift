@@ -29,20 +29,25 @@ package class HoldingPipe: Pipe {
         while workers.count < threads { workers.append(try following.makeWorker()) }
         // They may have served an earlier run of a subquery.
         for worker in workers { try (worker.head as? HoldingPipe)?.next.start(.list) }
-        return try withoutActuallyEscaping(send) { send in
-            let turns = Turns(from: 1, to: batchCount)
-            WorkerThread.run(count: threads) { [self, workers] number in
-                while let index = turns.claim() {
-                    let isDone = (workers[number].head as? HoldingPipe).flatMap { try? send(batch(index), $0) } != nil
-                    let result = workers[number].takeResult()
-                    turns.take(index) {
-                        try monitor.check()
-                        return isDone
-                            ? try following.merger.absorb(result, firstOrdinal: 0) : try send(batch(index), self)
-                    }
-                }
-            }
-            return try turns.outcome.get()
+        var claimed = 0
+        return try OrderedJobs.run(threads: threads, makeJob: Batch.init) { job in
+            claimed += 1
+            job.index = claimed
+            return claimed < batchCount
+        } work: { [workers] job, thread in
+            let isDone = (workers[thread].head as? HoldingPipe).flatMap { try? send(batch(job.index), $0) } != nil
+            let result = workers[thread].takeResult()
+            job.result = isDone ? result : nil
+        } merge: { job in
+            try monitor.check()
+            return try job.result.map { try following.merger.absorb($0, firstOrdinal: 0) }
+                ?? send(batch(job.index), self)
         }
+    }
+
+    private final class Batch {
+        var index: Int = 0
+        /// Nil if it has failed on its worker.
+        var result: AnyObject?
     }
 }

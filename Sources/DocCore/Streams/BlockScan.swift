@@ -15,15 +15,13 @@ package protocol BlockSource: AnyObject {
 /// One pass over the documents of blocks, as rows. As in a `TableScan`, a block that fails on a worker goes through
 /// `visit` instead.
 final class BlockScan<Source: BlockSource> {
-    private final class Worker {
+    private final class Job {
         let block: Source.Block
-        let rows: any ChunkWorker
         var filled: Chunk?
         var result: AnyObject?
 
-        init(block: Source.Block, rows: any ChunkWorker) {
+        init(_ block: Source.Block) {
             self.block = block
-            self.rows = rows
         }
     }
 
@@ -33,7 +31,7 @@ final class BlockScan<Source: BlockSource> {
     private let parallel: ParallelPlan?
     private let monitor: Monitor
     private let block: Source.Block
-    private var workers: [Worker] = []
+    private var workers: [any ChunkWorker] = []
 
     init(_ source: Source, parallel: ParallelPlan?, monitor: Monitor) {
         self.source = source
@@ -52,21 +50,19 @@ final class BlockScan<Source: BlockSource> {
             guard try deliver(source.settle(block, filled: source.fill(block)), to: visit) else { return false }
             done += 1
         }
-        while let parallel, workers.count < threads {
-            workers.append(Worker(block: source.makeBlock(), rows: try parallel.makeWorker()))
-        }
-        return try Turns.run(on: workers) { worker in
-            try source.claim(worker.block)
-        } work: { worker in
-            worker.filled = source.fill(worker.block)
-            let isDone = worker.filled.flatMap { try? worker.rows.process($0, monitor: monitor) } != nil
-            let result = worker.rows.takeResult()
-            worker.result = isDone ? result : nil
-        } merge: { worker in
-            let chunk = try source.settle(worker.block, filled: worker.filled)
-            guard let chunk, chunk === worker.filled, let result = worker.result else {
-                return try deliver(chunk, to: visit)
-            }
+        while let parallel, workers.count < threads { workers.append(try parallel.makeWorker()) }
+        return try OrderedJobs.run(threads: threads) {
+            Job(source.makeBlock())
+        } claim: { job in
+            try source.claim(job.block)
+        } work: { [workers] job, thread in
+            job.filled = source.fill(job.block)
+            let isDone = job.filled.flatMap { try? workers[thread].process($0, monitor: monitor) } != nil
+            let result = workers[thread].takeResult()
+            job.result = isDone ? result : nil
+        } merge: { job in
+            let chunk = try source.settle(job.block, filled: job.filled)
+            guard let chunk, chunk === job.filled, let result = job.result else { return try deliver(chunk, to: visit) }
             defer { pass(chunk) }
             return try parallel?.absorb(result, count) == true
         }

@@ -28,21 +28,25 @@ extension DelimitedText {
                 "this row repeats the header, and so makes every column text", at: offset,
                 hint: "if files were joined, remove the line; a pattern such as \"*.csv\" reads many files as one")
         }
-        if findings.rowCount > 2, let last = findings.lastRow, isTotal(last) {
+        if findings.rowCount > 2, let last = findings.lastRow, let kind = kindOfFoot(last) {
             warn(
-                "the last row looks like a total, and is read as one more document", at: last.lowerBound,
+                "the last row looks like a \(kind), and is read as one more document", at: last.lowerBound,
                 hint: "remove the line, or leave it out with `where`")
         }
         return remarks
     }
 
-    private func isTotal(_ line: Range<Int>) -> Bool {
-        guard let start = try? source.content.bytes(line.prefix(200)),
-            let cell = start.parts(separatedBy: Bytes([dialect.separator])).map({ Cell.trimmed(Cell.unquoted($0)) })
-                .first(where: { !$0.isEmpty })
-        else { return false }
+    /// Nil for a row like any other.
+    private func kindOfFoot(_ line: Range<Int>) -> String? {
+        guard let start = try? source.content.bytes(line.prefix(200)) else { return nil }
+        let cells = start.parts(separatedBy: Bytes([dialect.separator])).map { Cell.trimmed(Cell.unquoted($0)) }
+        let filled = cells.filter { !$0.isEmpty }
         let words = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"]
-        return words.contains(cell.string.lowercased().substituting(":", with: "")) && start.contains(where: \.isDigit)
+        if filled.count > 1, words.contains(filled[0].string.lowercased().substituting(":", with: "")) {
+            return "total"
+        }
+        let isAlone = filled.count == 1 && dialect.firstRows.prefix(2).allSatisfy { $0.count { !$0.isEmpty } > 2 }
+        return isAlone && CellKinds(of: cells[0], allowsComma: false) == .text ? "footnote" : nil
     }
 
     private func remark(onColumn column: Int) -> Remark? {
