@@ -168,6 +168,8 @@ def test_a_large_file_agrees_with_pythons_reader(store):
     store.write("t.csv", output.getvalue())
     assert store.value("t get [string(id), text, late]") == rows
     assert store.value("t where id == 3 get late") == ["3"]
+    assert store.value("t count by late limit 1") == [{"late": "0", "count": 8572}]
+    assert store.value("t sum id") == sum(range(60_000))
 
 
 def test_an_unclosed_quote_in_a_large_file_holds_little(store):

@@ -15,20 +15,24 @@ package final class RowSurvey {
         package var kinds: [CellKinds]
     }
 
-    private enum Fault {
+    fileprivate enum Fault {
         case window(CellWindow.Fault)
         case badByte(Int)
         case longRow(Int, cellCount: Int)
     }
 
-    private final class Job {
-        let window: CellWindow
-        var range: Range<Int> = 0..<0
-        var outcome: (findings: Findings, fault: Fault?)?
+    /// What one thread works in.
+    package final class Job {
+        package let window: CellWindow
+        fileprivate var range: Range<Int> = 0..<0
+        fileprivate var outcome: (findings: Findings, fault: Fault?)?
         /// The columns that it has not seen to be text.
-        var undecided: [Int]
+        fileprivate var undecided: [Int]
 
-        init(window: CellWindow, columns: [Int]) {
+        /// Of its window's columns; nil if that is not read, or has a fault.
+        package var kinds: [CellKinds]? { outcome?.fault == nil ? outcome?.findings.kinds : nil }
+
+        fileprivate init(window: CellWindow, columns: [Int]) {
             self.window = window
             undecided = columns
         }
@@ -37,50 +41,71 @@ package final class RowSurvey {
     package private(set) var findings: Findings
     /// Where the blocks start, and then the end.
     package private(set) var bounds: [Int]
-    private let text: JSONText
+    package let text: JSONText
     private let separator: UInt8
     private let header: Bytes?
     private let columnCount: Int
 
-    /// `header` is that line, if there is one. It throws the first fault in the text.
+    private let columns: [Int]
+    private let monitor: Monitor
+    private let start: Int
+    private let blockSize: Int
+    private var claimed: Int
+
+    /// `header` is that line, if there is one.
     package init(
         of text: JSONText, from start: Int, separator: UInt8, header: Bytes?, columnCount: Int, columns: [Int],
         monitor: Monitor
-    ) throws {
+    ) {
         self.text = text
         self.separator = separator
         self.header = header
         self.columnCount = columnCount
+        self.columns = columns
+        self.monitor = monitor
+        self.start = start
         (findings, bounds) = (Findings(kinds: Array(repeating: [], count: columnCount)), [start])
-        let (size, threads) = monitor.tuning.split(blockSize: 48 << 10)
-        var claimed = start
-        _ = try OrderedJobs.run(threads: max(1, min(threads, text.content.count / size / 4))) {
-            Job(window: CellWindow(on: text.content, separator: separator), columns: columns)
-        } claim: { job in
-            job.range = claimed..<claimed + size
-            claimed += size
-            return job.range.lowerBound < text.content.count
-        } work: { job, _ in
-            let (offset, limit) = (job.range.lowerBound, job.range.upperBound)
-            let isRead =
-                offset > start
-                && (try? job.window.readGuessing(from: offset, until: limit, columnCount: columnCount)) != nil
-            job.outcome = isRead ? look(at: job.window, columns: job.undecided) : nil
+        (claimed, blockSize) = (start, monitor.tuning.split(blockSize: 48 << 10).chunkSize)
+    }
+
+    /// Throws the first fault in the text.
+    package func run() throws {
+        let threads = max(1, min(monitor.tuning.split(blockSize: 0).threadCount, text.content.count / blockSize / 4))
+        _ = try OrderedJobs.run(threads: threads, makeJob: makeJob, claim: claim) { job, _ in
+            work(on: job)
         } merge: { job in
-            try merge(job)
-            try monitor.report("checking \(text.name)", done: job.range.lowerBound, of: text.content.count, .bytes)
+            _ = try merge(job)
             return true
         }
     }
 
-    private func merge(_ job: Job) throws {
+    func makeJob() -> Job { Job(window: CellWindow(on: text.content, separator: separator), columns: columns) }
+
+    package func claim(_ job: Job) -> Bool {
+        job.range = claimed..<claimed + blockSize
+        claimed += blockSize
+        return job.range.lowerBound < text.content.count
+    }
+
+    package func work(on job: Job) {
+        let (offset, limit) = (job.range.lowerBound, job.range.upperBound)
+        let isRead =
+            offset > start
+            && (try? job.window.readGuessing(from: offset, until: limit, columnCount: columnCount)) != nil
+        job.outcome = isRead ? look(at: job.window, columns: job.undecided) : nil
+    }
+
+    /// Returns whether the job's window had to be read again; nil if its rows were all in the one before.
+    package func merge(_ job: Job) throws -> Bool? {
+        try monitor.report("reading \(text.name)", done: job.range.lowerBound, of: text.content.count, .bytes)
         let reached = bounds[bounds.count - 1]
-        guard reached < min(job.range.upperBound, text.content.count) else { return }
-        if job.outcome == nil || job.outcome?.fault != nil || job.window.range.lowerBound != reached {
+        guard reached < min(job.range.upperBound, text.content.count) else { return nil }
+        let isReadAgain = job.kinds == nil || job.window.range.lowerBound != reached
+        if isReadAgain {
             try job.window.read(from: reached, until: job.range.upperBound)
             job.outcome = look(at: job.window, columns: job.undecided)
         }
-        guard let (new, fault) = job.outcome else { return }
+        guard let (new, fault) = job.outcome else { return nil }
         if let fault { throw describe(fault) }
         bounds.append(job.window.range.upperBound)
         for column in job.undecided { findings.kinds[column].formUnion(new.kinds[column]) }
@@ -93,6 +118,7 @@ package final class RowSurvey {
             findings.lastEmptyRowCount = 0
         }
         findings.lastEmptyRowCount += new.lastEmptyRowCount
+        return isReadAgain
     }
 
     private func look(at window: CellWindow, columns: [Int]) -> (Findings, Fault?) {

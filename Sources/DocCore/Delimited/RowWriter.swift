@@ -1,12 +1,5 @@
 import CDocScan
 
-/// What the cells of a column are read as.
-package enum ColumnType: BitwiseCopyable {
-    case text, numbers, bools
-    /// Every cell is empty.
-    case empty
-}
-
 /// Spells rows of CSV as JSON objects, one on each line, and notes where the wanted fields are.
 package final class RowWriter {
     package struct Style {

@@ -1,7 +1,7 @@
 /// Makes documents a block at a time, where there is no JSON text to read at any offset.
 package protocol BlockSource: AnyObject {
     /// What one thread works in.
-    associatedtype Block: AnyObject
+    associatedtype Block
 
     func makeBlock() -> Block
     /// Gives it the next part of the work; false if there is none for now. Calls come one at a time.

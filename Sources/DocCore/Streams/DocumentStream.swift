@@ -7,9 +7,9 @@ package protocol DocumentStream: AnyObject {
     /// Nil where only a scan can tell.
     func knownCount() throws -> Int?
     /// Visits the documents until `visit` gives false, and returns their count if it has seen all. With `hasPlaces`
-    /// there is no `only` and no `parallel`, and rows have the extents that the JSON text would give them.
+    /// it wants all fields and there is no `parallel`, and rows have the extents that the JSON text would give them.
     func scan(
-        fields: [String], only: [String]?, hasPlaces: Bool, parallel: ParallelPlan?,
+        _ request: ReadRequest, hasPlaces: Bool, parallel: ParallelPlan?,
         visit: (borrowing Row) throws -> Bool
     ) throws -> Int?
 }

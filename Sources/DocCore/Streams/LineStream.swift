@@ -38,11 +38,11 @@ package final class LineStream: DocumentStream {
     package func knownCount() -> Int? { nil }
 
     package func scan(
-        fields: [String], only: [String]?, hasPlaces: Bool, parallel: ParallelPlan?,
+        _ request: ReadRequest, hasPlaces: Bool, parallel: ParallelPlan?,
         visit: (borrowing Row) throws -> Bool
     ) throws -> Int? {
         let stream = try open()
-        let lines = Lines(of: stream, name: name, fields: fields, hasPlaces: hasPlaces, monitor: monitor)
+        let lines = Lines(of: stream, name: name, fields: request.fields, hasPlaces: hasPlaces, monitor: monitor)
         let scan = BlockScan(lines, parallel: parallel, monitor: monitor)
         while try scan.run(visit: visit) {
             if let fault = lines.fault { throw fault }

@@ -28,9 +28,8 @@ package protocol Table: AnyObject {
     func count() throws -> Int
     /// Visits the documents in order until `visit` gives false. Rows may have a slot for each of the fields.
     func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
-    /// The same for a plan that only reads. Rows need not have their extents, nor fields besides `fields` and `only`,
-    /// if that is given.
-    func stream(fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool)
+    /// The same for a plan that only reads. Rows need not have their extents.
+    func stream(_ request: ReadRequest, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool)
         throws
 
     /// The document's JSON as it is now; nil if it has been deleted.
@@ -47,11 +46,11 @@ extension Table {
     }
 
     package func stream(
-        fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
+        _ request: ReadRequest, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
     )
         throws
     {
-        try scan(fields: fields, parallel: parallel, visit: visit)
+        try scan(fields: request.fields, parallel: parallel, visit: visit)
     }
 
     /// Turns every row into items, on all cores, and hands those over in order with their rows' places.

@@ -33,6 +33,7 @@ final class TableSupply: RowSupply {
     var offersLast: Bool = false
     /// Nil where the rows go on to a write. Otherwise, what the plan reads of them.
     var read: Plan.Held?
+    var allowsGuess: Bool = false
     var parallel: ParallelPlan?
     /// Does a whole run on just a part of a collection that is one value, or gives false.
     var readsPart: ((Dataset, Operator) throws -> Bool)?
@@ -75,10 +76,11 @@ final class TableSupply: RowSupply {
 
     private func scan(_ table: any Table, key: [String]?, visit: (borrowing Row) throws -> Bool) throws {
         guard let read else { return try table.scan(fields: slots.freeze(), parallel: parallel, visit: visit) }
+        var request = ReadRequest(fields: slots.freeze())
         // An error names a document by its key.
-        let only: [String]? =
-            if case .fields(let fields) = read { fields + ["id", "_id"] + (key ?? []).prefix(1) } else { nil }
-        try table.stream(fields: slots.freeze(), only: only, parallel: parallel, visit: visit)
+        if case .fields(let fields) = read { request.only = fields + ["id", "_id"] + (key ?? []).prefix(1) }
+        request.allowsGuess = allowsGuess
+        try table.stream(request, parallel: parallel, visit: visit)
     }
 
     private func offeredStep(in collection: Dataset) throws -> SourceStep? {

@@ -12,11 +12,18 @@ extension Session {
         output.sink.expect(ResultColumns(of: pipeline))
         catalog.pipes.onPause = output.sink.pause
         defer { catalog.pipes.onPause = { _ in } }
-        let origin = try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
-            if format == .table { compiler.shownAsTable = pipeline }
-            let plan = try compiler.lower(pipeline, in: Scope())
-            try plan.runner(into: output.input)(.none)
-            return plan.scope.document
+        func run(allowsGuess: Bool) throws -> Origin? {
+            try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
+                if format == .table { compiler.shownAsTable = pipeline }
+                let plan = try compiler.lower(pipeline, in: Scope())
+                (plan.supply as? TableSupply)?.allowsGuess = allowsGuess
+                try plan.runner(into: output.input)(.none)
+                return plan.scope.document
+            }
+        }
+        let origin: Origin?
+        do { origin = try run(allowsGuess: pipeline.holdsAllBack) } catch is WrongGuess {
+            origin = try run(allowsGuess: false)
         }
         guard options.isInteractive else { return }
         variables["_"] = output.keptResult.map {
@@ -105,5 +112,19 @@ extension Session {
             try Mutator(compiler: $0, wantsDocuments: false, isInTransaction: transactions.isOpen).create(name)
         }
         transactions.report(isNew ? "created \(name)" : "\(name) exists already")
+    }
+}
+
+extension Pipeline {
+    /// Whether it takes all of its source's rows before it passes any on.
+    fileprivate var holdsAllBack: Bool {
+        for stage in stages {
+            switch stage.kind {
+            case .filter, .project: continue
+            case .aggregate, .sort: return true
+            default: return false
+            }
+        }
+        return false
     }
 }

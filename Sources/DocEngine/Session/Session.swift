@@ -155,6 +155,7 @@ package final class Session {
             deliverWarnings()
             return result
         } catch {
+            guard !(error is WrongGuess) else { throw error }
             // How a file was read may be the cause of an error.
             if !(error is ReaderGone) {
                 warnings = options.failsOnWarning ? [] : remarks.filter { $0.kind == .warning }

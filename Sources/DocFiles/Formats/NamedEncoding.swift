@@ -64,7 +64,12 @@ final class NamedEncoding: Translation {
             (oldEnd, rawEnd) = (range.upperBound, rawEnd + bytes.count)
         }
         let reader = ByteReader(old)
-        for difference in try edited.differences(widenedTo: { try !reader.byte(at: $0).isContinuation }) {
+        func wholeCharacters(_ range: Range<Int>) throws -> Range<Int> {
+            var start = range.lowerBound
+            while try reader.byte(at: start).isContinuation { start -= 1 }
+            return try start..<reader.skip(from: range.upperBound, while: \.isContinuation)
+        }
+        for difference in try edited.differences(widenedBy: wholeCharacters) {
             try pass(oldEnd..<difference.old.lowerBound)
             let start = rawEnd
             try pass(difference.old)

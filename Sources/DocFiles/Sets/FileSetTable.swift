@@ -51,19 +51,19 @@ package final class FileSetTable: Table {
     }
 
     package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
-        try scan(fields: fields, only: nil, hasPlaces: true, parallel: parallel, visit: visit)
+        try scan(ReadRequest(fields: fields), hasPlaces: true, parallel: parallel, visit: visit)
     }
 
     package func stream(
-        fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
+        _ request: ReadRequest, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
     )
         throws
     {
-        try scan(fields: fields, only: only, hasPlaces: false, parallel: parallel, visit: visit)
+        try scan(request, hasPlaces: false, parallel: parallel, visit: visit)
     }
 
     private func scan(
-        fields: [String], only: [String]?, hasPlaces: Bool, parallel: ParallelPlan?,
+        _ request: ReadRequest, hasPlaces: Bool, parallel: ParallelPlan?,
         visit: (borrowing Row) throws -> Bool
     ) throws {
         var isWanted = true
@@ -83,9 +83,9 @@ package final class FileSetTable: Table {
                     return isWanted
                 }
                 if hasPlaces {
-                    try table.scan(fields: fields, parallel: shifted, visit: pass)
+                    try table.scan(fields: request.fields, parallel: shifted, visit: pass)
                 } else {
-                    try table.stream(fields: fields, only: only, parallel: shifted, visit: pass)
+                    try table.stream(request, parallel: shifted, visit: pass)
                 }
                 guard isWanted else { return }
                 let end = try start + ((table as? FileTable)?.ordinalCount ?? table.count())

@@ -153,15 +153,13 @@ package final class SplicedContent: ByteContent {
         return differences
     }
 
-    /// The differences, each grown until both its ends in the original pass the test. Those that then meet become one.
-    func differences(widenedTo isBoundary: (Int) throws -> Bool) rethrows -> [Difference] {
+    /// The differences, each with the range of the original that `widen` makes of its own. Those that then meet become one.
+    func differences(widenedBy widen: (Range<Int>) throws -> Range<Int>) rethrows -> [Difference] {
         var widened: [Difference] = []
         try forEachDifference { difference in
-            var (start, end) = (difference.old.lowerBound, difference.old.upperBound)
-            let reached = widened.last?.old.upperBound ?? 0
-            while start > reached, try !isBoundary(start) { start -= 1 }
-            end = max(end, reached)
-            while end < original.count, try !isBoundary(end) { end += 1 }
+            let (wide, reached) = (try widen(difference.old), widened.last?.old.upperBound ?? 0)
+            let end = max(wide.upperBound, reached)
+            var start = wide.lowerBound
             var newStart = difference.new.lowerBound - (difference.old.lowerBound - start)
             if start <= reached, let last = widened.popLast() {
                 (start, newStart) = (last.old.lowerBound, last.new.lowerBound)

@@ -36,7 +36,7 @@ package final class StreamedTable: Table {
 
     package func count() throws -> Int {
         if let known = try knownCount() { return known }
-        if made == nil { try stream(fields: [], only: [], parallel: .checking) { _ in true } }
+        if made == nil { try stream(ReadRequest(fields: [], only: []), parallel: .checking) { _ in true } }
         return try made?.count() ?? scannedCount ?? 0
     }
 
@@ -45,17 +45,18 @@ package final class StreamedTable: Table {
             return try whole().scan(fields: fields, parallel: parallel, visit: visit)
         }
         scannedCount =
-            try documents.scan(fields: fields, only: nil, hasPlaces: true, parallel: nil, visit: visit) ?? scannedCount
+            try documents.scan(ReadRequest(fields: fields), hasPlaces: true, parallel: nil, visit: visit)
+            ?? scannedCount
     }
 
     package func stream(
-        fields: [String], only: [String]?, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
+        _ request: ReadRequest, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool
     )
         throws
     {
-        if let made { return try made.scan(fields: fields, parallel: parallel, visit: visit) }
+        if let made { return try made.scan(fields: request.fields, parallel: parallel, visit: visit) }
         scannedCount =
-            try documents.scan(fields: fields, only: only, hasPlaces: false, parallel: parallel, visit: visit)
+            try documents.scan(request, hasPlaces: false, parallel: parallel, visit: visit)
             ?? scannedCount
     }
 

@@ -64,7 +64,7 @@ enum FormatProperties {
         do {
             if streams {
                 let plan = ScannerProperties.describingPlan(ScannerProperties.describeValue) { rows += $0 }
-                try read()?.stream(fields: ScannerProperties.fields, only: nil, parallel: plan, visit: note)
+                try read()?.stream(ReadRequest(fields: ScannerProperties.fields), parallel: plan, visit: note)
             } else {
                 try read()?.asFileTable()?.scan(fields: ScannerProperties.fields, parallel: nil, visit: note)
             }

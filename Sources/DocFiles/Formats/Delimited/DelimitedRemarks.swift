@@ -4,7 +4,7 @@ import DocPlan
 /// What may have been misread in a CSV text.
 extension DelimitedText {
     var remarks: [Remark] {
-        (dialect.remarks + remarksOnRows).map { Remark($0) } + kinds.indices.compactMap(remark(onColumn:))
+        (dialect.remarks + remarksOnRows).map { Remark($0) } + dialect.names.indices.compactMap(remark(onColumn:))
     }
 
     private var remarksOnRows: [Diagnostic] {
@@ -50,7 +50,7 @@ extension DelimitedText {
     }
 
     private func remark(onColumn column: Int) -> Remark? {
-        guard let kinds = kinds[column], !kinds.isEmpty else { return nil }
+        guard let kinds = kinds.all[column], !kinds.isEmpty else { return nil }
         let (name, isText) = (dialect.names[column], type(of: column) == .text)
         let (subject, field) = ("\(source.name): `\(name)`", Names.quoted(name))
         if dialect.separator == .semicolon, kinds.areNumbers, !kinds.contains(.plainMark), kinds.contains(.decimalPoint)

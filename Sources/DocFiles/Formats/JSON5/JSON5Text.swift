@@ -103,9 +103,12 @@ final class JSON5Text: Translation {
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
         let text = try edited.bytes(0..<edited.count)
         let ((old, habits), splices) = (try tokens(of: bytes, near: edited.differences.map(\.old)), SpliceLog())
-        let differences = edited.differences { offset in
-            old.countOfFirst { $0.range.upperBound < offset }
-                == old.countOfFirst { $0.range.lowerBound <= offset }
+        let differences = edited.differences { range in
+            let first = old.countOfFirst { $0.range.upperBound < range.lowerBound }
+            let touched = old[first..<max(first, old.countOfFirst { $0.range.lowerBound <= range.upperBound })]
+            return min(
+                range.lowerBound, touched.first?.range.lowerBound ?? .max)..<max(
+                    range.upperBound, touched.last?.range.upperBound ?? 0)
         }
         let (new, _) = try tokens(of: text, near: differences.map(\.new))
         // What has moved keeps its spelling too.
