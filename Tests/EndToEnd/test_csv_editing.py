@@ -46,6 +46,7 @@ QUOTED = '"id","name"\r\n"1","Al"\r\n"2","Bo"\r\n'
         ("id,n\n1,NA\n2,.5\n", "begin; t update c = 1; t replace t sort id desc; commit", "id,n,c\n2,.5,1\n1,NA,1\n"),
         ("id,n\n1,NA\n2,\n3,4\n", "t update id += 1", "id,n\n2,NA\n3,\n4,4\n"),
         ("a,b\n1,2\n", "begin; t delete all; t insert {a: 3}; commit", "a,b\n3,\n"),
+        ("name, city\nAnn, Oslo\n", "t unset name", "city\nOslo\n"),
         ("1,2\n", 'from "t.csv" headless update c3 = c1 + c2', "1,2,3\n"),
     ],
 )
@@ -75,6 +76,22 @@ def test_what_a_cell_cannot_hold(store, statements, cause):
 def test_a_change_of_a_columns_type_is_warned_of(store):
     store.write("t.csv", "n\n1\nx\n")
     assert "held text, and is read as numbers" in store.refuse("t last delete", "--fail-on-warning")
+
+
+@pytest.mark.parametrize("statement", ['t insert {n: "NA"}', 't update version = "1.10"', 't update on = "true"'])
+def test_text_that_will_not_be_read_as_text_is_warned_of(store, statement):
+    store.write("t.csv", "id,n\n1,5\n")
+    assert "will be read as" in store.refuse(statement, "--fail-on-warning")
+
+
+def test_an_edit_may_not_change_how_spaces_are_read(store):
+    store.write("t.csv", "id, a,b\n1, x,k\n")
+    assert "spaces after the separators" in store.refuse("t unset b")
+
+
+def test_a_character_is_not_stored_as_a_similar_one(store):
+    store.write("t.csv", "a\nx\n")
+    assert "`¥` cannot be written in cp932" in store.refuse('from "t.csv" encoding "cp932" update a = "5¥"')
 
 
 def test_a_made_up_name_is_written_where_it_would_change(store):

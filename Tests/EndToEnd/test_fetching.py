@@ -40,6 +40,14 @@ def test_single_objects_paths_and_lines(store, server):
     assert store.value(f'from "{server.url}/log"') == [[1], [2]]
 
 
+def test_an_international_host_name(store, server):
+    """The server is the proxy, so the name is never looked up."""
+    store.env["http_proxy"] = server.url
+    server["/birds"] = BIRDS
+    assert store.value('from "http://mésange.example/birds"') == BIRDS
+    assert server.requests[0].headers["Host"] == "xn--msange-bva.example"
+
+
 def test_other_formats(store, server):
     rows = "id,name\n1,wren\n2,mésange\n".encode()
     server["/birds.csv"] = server["/export"] = Reply(rows)

@@ -31,6 +31,12 @@ def test_an_edit_keeps_the_spelling_of_all_else(store):
     assert store.read("t.json5").decode() == SETTINGS.replace('It\\\'s "on"', "off").replace("2,]", "2, 3,]")
 
 
+def test_an_edit_between_tokens_that_touch(store):
+    store.write("t.json5", "[{id:1,n:1}]")
+    store.do("t update n = 2")
+    assert store.read("t.json5") == b"[{id:1,n:2}]"
+
+
 def test_a_renamed_member_keeps_its_spelling(store):
     store.write("t.json5", "{a_b: 0xFF, c_d: .5}")
     store.do("t rename all to camelCase")

@@ -63,14 +63,14 @@ def test_a_fault_names_its_file(logs):
 
 def test_more_files_than_descriptors(store):
     for n in range(1000):
-        store.write(f"d/{n:04}.json", {"id": n})
+        store.write(f"d/{n:04}.jsonl", {"id": n})
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
 
-    statements = 'load "d/*.json"; d where id % 100 == 99 update seen = true; d where seen ?? false sum id'
+    statements = 'load "d/*.jsonl"; d where id % 100 == 99 update seen = true; d where seen ?? false sum id'
     assert store.run("-e", statements, preexec_fn=limit)[0] == "5490\n"
-    assert store.load("d/0999.json") == {"id": 999, "seen": True}
+    assert store.load("d/0999.jsonl") == {"id": 999, "seen": True}
 
 
 def test_watch_sees_a_new_file(store, watch):

@@ -39,13 +39,25 @@ final class NamedEncoding: Translation {
 
     private func encoded(_ range: Range<Int>, of text: any ByteContent) throws -> any ByteContent {
         let part = SplicedContent(original: text, pieces: [.init(source: nil, range: range)])
-        return try converter(of: part, encodes: true) { [source, encoding] fault in
-            let offset = range.lowerBound + fault.offset
-            let character = (try? text.bytes(offset..<min(text.count, offset + 4)))?.string.unicodeScalars.first ?? "?"
-            return source.with(text).located.diagnostic(
-                "`\(character)` cannot be written in \(encoding), so nothing was written", at: offset,
-                hint: "`export` makes a copy in UTF-8, which has every character")
-        }.collect()
+        return try converter(of: part, encodes: true) { self.lacking(at: range.lowerBound + $0.offset, in: text) }
+            .collect()
+    }
+
+    private func lacking(at offset: Int, in text: any ByteContent) -> Diagnostic {
+        let character = (try? text.bytes(offset..<min(text.count, offset + 4)))?.string.unicodeScalars.first ?? "?"
+        return source.with(text).located.diagnostic(
+            "`\(character)` cannot be written in \(encoding), so nothing was written", at: offset,
+            hint: "`export` makes a copy in UTF-8, which has every character")
+    }
+
+    /// For some characters iconv writes a similar one without a word.
+    private func requireWayBack(of bytes: any ByteContent, to range: Range<Int>, in text: any ByteContent) throws {
+        let back = try converter(of: bytes, encodes: false) { _ in self.lacking(at: range.lowerBound, in: text) }
+            .collect()
+        let (found, wanted) = (try back.bytes(0..<back.count), try text.bytes(range))
+        guard found != wanted else { return }
+        let same = zip(found, wanted).prefix { $0 == $1 }.count
+        throw lacking(at: range.lowerBound + (wanted.prefix(same + 1).lastIndex { !$0.isContinuation } ?? 0), in: text)
     }
 
     /// Each stretch that stays must encode to the very bytes that it came from, which also tells where those are.
@@ -74,6 +86,7 @@ final class NamedEncoding: Translation {
             let start = rawEnd
             try pass(difference.old)
             let new = try encoded(difference.new, of: edited)
+            try requireWayBack(of: new, to: difference.new, in: edited)
             splices.append(Splice(start..<rawEnd, try new.bytes(0..<new.count)))
         }
         try pass(oldEnd..<old.count)

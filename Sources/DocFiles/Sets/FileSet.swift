@@ -1,4 +1,5 @@
 import DocCore
+import DocLibc
 import DocPlan
 import DocSyntax
 
@@ -13,7 +14,7 @@ package final class FileSet: DataSource {
     }
 
     /// How many logs that are being written it keeps open, so that each is read to one end.
-    private static let liveLimit: Int = 256
+    private static let liveLimit: Int = min(256, sysconf(Int32(_SC_OPEN_MAX)) / 2)
 
     package let name: String
     package let members: [Member]

@@ -62,7 +62,7 @@ struct DelimitedEditor {
         }
         try rows.forEachAdded { add(speller.line(for: $0, from: try rows.origin(of: $0))) }
         if added.count + tail.count > 0 { splices.append(Splice(tail, added.borrowed)) }
-        return (splices, try checkResult())
+        return (splices, try checkResult(newTexts: speller.newTexts))
     }
 
     private func editHeader(by speller: RowSpeller) throws {
@@ -105,7 +105,7 @@ struct DelimitedEditor {
     }
 
     /// Separators, headers and types are told from the content, so an edit can change how the rest is read.
-    private func checkResult() throws -> [Diagnostic] {
+    private func checkResult(newTexts: [Int: Value]) throws -> [Diagnostic] {
         let (name, content) = (
             text.source.name, SplicedContent(unchanged: text.source.content).applying([], and: splices)
         )
@@ -132,10 +132,23 @@ struct DelimitedEditor {
                     "its columns would be \(shown.map { "`\(after.dialect.names[$0])`" }.listed()); `export` writes a new file"
             )
         }
+        guard
+            after.dialect.style.isSpaced == text.dialect.style.isSpaced
+                || (shown.count == 1 && text.dialect.style.isSpaced)
+        else {
+            throw Diagnostic(
+                "nothing was written, as the spaces after the separators of \(name) would be read otherwise after this edit",
+                hint: "`export` writes a new file")
+        }
         return zip(wanted, shown).compactMap { column, position in
-            guard let old = column.source.map(text.type), case let new = after.type(of: position), old != new,
-                old != .empty, new != .empty
-            else { return nil }
+            let (old, new) = (column.source.map(text.type) ?? .empty, after.type(of: position))
+            if new != .text, let written = newTexts[position] {
+                let reading = new == .empty ? "null" : "one of its \(new), or null"
+                return Diagnostic(
+                    "the text \(written.brief) in the column `\(column.name.string)` of \(name) will be read as \(reading)",
+                    kind: .warning)
+            }
+            guard old != new, old != .empty, new != .empty else { return nil }
             return Diagnostic(
                 "the column `\(column.name.string)` of \(name) held \(old), and is read as \(new) from now on",
                 kind: .warning)

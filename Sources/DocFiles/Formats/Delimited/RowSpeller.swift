@@ -16,6 +16,8 @@ final class RowSpeller {
     private let output: ByteBuffer = ByteBuffer()
     private var oldTokens: [Bytes?]
     private var newTokens: [Bytes?]
+    /// For each column that has got new text, the first such.
+    private(set) var newTexts: [Int: Value] = [:]
 
     init(for text: DelimitedText, columns: [ColumnPlan.Column], models: [Bytes]) {
         self.columns = columns
@@ -43,8 +45,7 @@ final class RowSpeller {
             if let source = column.source,
                 column.isHidden || (dialect.names[source] == column.name.string && !(isMadeUp && isRenamed))
             {
-                separate(index)
-                output.append(old[source])
+                keep(old[source], from: source, at: index)
             } else {
                 write(
                     .string(column.name), like: column.source.map { old[$0] } ?? old.last ?? .empty, at: index,
@@ -64,10 +65,10 @@ final class RowSpeller {
             let (token, source) = (newTokens[index], columns[index].source)
             let own = source.flatMap { origin?.cells.cell($0) }
             if let own, let source, isNull(token) ? isNull(oldTokens[source]) : oldTokens[source] == token {
-                separate(index)
-                output.append(own)
+                keep(own, from: source, at: index)
             } else {
                 let value = token.map { Value(token: $0) } ?? .null
+                if newTexts[index] == nil, value.text?.isEmpty == false { newTexts[index] = value.kept() }
                 write(
                     value, like: own.flatMap { $0.isEmpty || value.isNull ? nil : $0 } ?? model(for: value, in: source),
                     at: index, isAlone: columns.count == 1)
@@ -103,6 +104,14 @@ final class RowSpeller {
     private func model(for value: Value, in source: Int?) -> Bytes {
         guard quotesAll || (!value.isNull && (source != nil || value.kind == .string)) else { return .empty }
         return source.flatMap { $0 < models.count ? models[$0] : nil } ?? models.last ?? .empty
+    }
+
+    /// The space after a separator goes with that.
+    private func keep(_ cell: Bytes, from source: Int, at index: Int) {
+        separate(index)
+        output.append(
+            dialect.style.isSpaced && index == 0 && source > 0 && cell.first == .space
+                ? cell.slice(1..<cell.count) : cell)
     }
 
     private func separate(_ index: Int) {
