@@ -45,6 +45,8 @@ def digest_of_values(path: Path, counts_order: bool = True) -> str:
     with open(path, encoding="utf-8") as lines:
         for line in lines:
             value = json.loads(line, parse_int=float, parse_float=lambda text: float(f"{float(text):.10g}"))
+            if isinstance(value, dict) and len(value) == 1:
+                (value,) = value.values()
             rows.append(json.dumps(list(value.values()) if isinstance(value, dict) else [value]))
     return hashlib.sha256("".join(rows if counts_order else sorted(rows)).encode()).hexdigest()
 

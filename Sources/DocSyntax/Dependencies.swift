@@ -100,7 +100,12 @@ package struct Dependencies: OptionSet {
             stages[...index].flatMap(\.expressions).map(fields(readBy:)) + [
                 itemFields(readBy: stages[(index + 1)...]) ?? []
             ]
-        return parts.reduce(Set<String>?.some([])) { all, some in some.flatMap { all?.union($0) } }
+        return union(of: parts)
+    }
+
+    /// Nil stands for all fields.
+    package static func union(of parts: [Set<String>?]) -> Set<String>? {
+        parts.reduce(Set<String>?.some([])) { all, some in some.flatMap { all?.union($0) } }
     }
 
     /// The fields that a step after `->` reads of the target; nil if it may need all of it.

@@ -85,6 +85,9 @@ struct RuleTests {
 
     @Test func pruneFields() throws {
         #expect(
+            try changes(by: .pruneFields, in: "users window n: rank(age) get n").first?.hasSuffix(
+                "holding only age and n") == true)
+        #expect(
             try changes(by: .pruneFields, in: "users sort age where isActive get name") == [
                 "sorts, holding only isActive and name, on every core"
             ])

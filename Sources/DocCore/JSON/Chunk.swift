@@ -124,7 +124,8 @@ package final class Chunk {
         window.truncate()
         windowStart = 0
         restart(at: 0)
-        extents = Array(unsafeUninitializedCapacity: count) { $1 = write(window, slots, $0) }
+        // With no capacity, threads would all write to the one empty array.
+        extents = Array(unsafeUninitializedCapacity: max(1, count)) { $1 = write(window, slots, $0) }
         window.terminate()
         next = window.count
     }

@@ -1,9 +1,3 @@
-#if canImport(FoundationEssentials)
-    import struct FoundationEssentials.UUID
-#else
-    import struct Foundation.UUID
-#endif
-
 /// The kind of keys that a collection has, and so the key that a new document gets.
 package struct KeyStyle {
     package let key: LookupKey
@@ -72,7 +66,13 @@ private func newObjectID() -> String {
 
 /// A version 4 UUID in lower case.
 package func randomUUID() -> String {
-    UUID().uuidString.lowercased()
+    // Foundation's opens a device for each one, which doubles the time of a large insert.
+    let (high, low) = (Int.random(in: 0..<1 << 60), Int.random(in: 0..<1 << 62))
+    let parts: [(value: Int, digits: Int)] = [
+        (high >> 28, 8), (high >> 12 & 0xFFFF, 4), (high & 0xFFF | 0x4000, 4), (low >> 48 | 0x8000, 4),
+        (low & 0xFFFF_FFFF_FFFF, 12),
+    ]
+    return parts.map { $0.value.padded(to: $0.digits, radix: 16) }.joined(separator: "-")
 }
 
 extension Table {

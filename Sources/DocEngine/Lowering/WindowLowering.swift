@@ -17,10 +17,11 @@ extension NodeLowering {
             }
         }
         let (members, next) = try lowerMembers(calculation.items, extendsDocument: true, node, in: held)
+        let copier = scope.copier(holding: node.held)
         let builder: Builder = {
             WindowOperator(
                 functions.map(\.0), by: key, cursor: cursor,
-                keeper: RowKeeper(table: scope.wholeDocuments, copier: nil),
+                keeper: RowKeeper(table: scope.wholeDocuments, copier: copier),
                 monitor: monitor, next: members($0))
         }
         return (builder, next)

@@ -16,6 +16,9 @@ extension Plan {
             let later = stages(after: position)
             if case .sort = nodes[position].stage.kind, nodes[position].bounds.isEmpty {
                 nodes[position].held = held(for: later)
+            } else if case .window = nodes[position].stage.kind {
+                let parts = nodes[position].stage.expressions.map(Dependencies.fields(readBy:))
+                nodes[position].held = held(as: Dependencies.union(of: parts + [Dependencies.fields(readBy: later)]))
             } else if case .groups = nodes[position].stage.traits.output {
                 nodes[position].held = Dependencies.itemFields(readBy: later).map(held(as:)) ?? .nothing
             }
