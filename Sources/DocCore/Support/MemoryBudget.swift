@@ -2,11 +2,13 @@ import Synchronization
 
 /// The memory that a session's operators may hold together before they turn to temporary files.
 final class MemoryBudget: Sendable {
-    fileprivate let capacity: Int
+    /// What has been asked for. The machine's limit takes files to find, and so is left until something is held.
+    fileprivate let chosen: Int
+    fileprivate var capacity: Int { min(chosen, Monitor.memoryLimit / 2) }
     fileprivate let reserved: Atomic<Int> = Atomic(0)
 
-    init(capacity: Int) {
-        self.capacity = capacity
+    init(atMost chosen: Int) {
+        self.chosen = chosen
     }
 }
 
@@ -19,7 +21,7 @@ struct Reservation: ~Copyable {
 
     init(from budget: MemoryBudget) {
         self.budget = budget
-        step = min(64 << 10, budget.capacity / 8)
+        step = min(64 << 10, budget.chosen / 8)
     }
 
     deinit {

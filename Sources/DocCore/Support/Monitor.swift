@@ -41,7 +41,7 @@ package final class Monitor: Sendable {
     private let onProgress: (@Sendable (Progress) -> Void)?
     private static let memoryCheckInterval: Int = 10_000_000
     /// Leaves room for an array to double between two checks.
-    private static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
+    package static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
 
     /// The program itself, its windows and its output, which `--memory` does not count.
     private static let overhead: Int = 48 << 20
@@ -56,7 +56,7 @@ package final class Monitor: Sendable {
         tuning: ScanTuning = ScanTuning(), memory: Int? = nil, onProgress: (@Sendable (Progress) -> Void)? = nil
     ) {
         chosenLimit = memory
-        budget = MemoryBudget(capacity: tuning.spillsPast ?? min(memory ?? .max, Self.memoryLimit) / 2)
+        budget = MemoryBudget(atMost: tuning.spillsPast ?? (memory ?? .max) / 2)
         self.tuning = tuning
         self.onProgress = onProgress
     }

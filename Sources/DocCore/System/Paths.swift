@@ -7,7 +7,9 @@ package enum Paths {
     }
 
     package static func name(of path: String) -> String {
-        path.parts(separatedBy: "/").last { !$0.isEmpty } ?? path
+        guard let last = path.utf8.lastIndex(where: { $0 != .slash }) else { return path }
+        let start = path.utf8[..<last].lastIndex(of: .slash).map(path.utf8.index(after:)) ?? path.startIndex
+        return String(decoding: path.utf8[start...last], as: UTF8.self)
     }
 
     package static func folder(of path: String) -> String {
@@ -17,13 +19,15 @@ package enum Paths {
 
     /// In lower case and without its dot; empty if there is none.
     package static func suffix(of path: String) -> String {
-        let parts = name(of: path).parts(separatedBy: ".")
-        return parts.count > 1 ? parts[parts.count - 1].lowercased() : ""
+        let name = name(of: path).utf8
+        return name.lastIndex(of: .dot).map { String(decoding: name[$0...].dropFirst(), as: UTF8.self).lowercased() }
+            ?? ""
     }
 
     package static func stem(of path: String) -> String {
-        let parts = name(of: path).parts(separatedBy: ".")
-        return parts.count > 1 && !parts[0].isEmpty ? parts.dropLast().joined(separator: ".") : name(of: path)
+        let name = name(of: path)
+        guard name.utf8.first != .dot, let dot = name.utf8.lastIndex(of: .dot) else { return name }
+        return String(decoding: name.utf8[..<dot], as: UTF8.self)
     }
 
     /// An absolute path with its links resolved, as far as it exists.
