@@ -9,9 +9,14 @@ let modules: [Target] = [
     .target(name: "DocPlan", dependencies: ["DocSyntax"]),
     .target(name: "DocFiles", dependencies: ["DocPlan", "CDocCodecs"]),
     .target(name: "DocHTTP", dependencies: ["DocFiles", "CDocCurl"]),
+    .target(name: "DocDatabase", dependencies: ["DocFiles"]),
+    .target(name: "DocSQLite", dependencies: ["DocDatabase"]),
+    .target(name: "DocPostgres", dependencies: ["DocDatabase"]),
+    .target(name: "DocMongo", dependencies: ["DocDatabase"]),
     .target(name: "DocEngine", dependencies: ["DocPlan", "DocFiles"]),
     .target(name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"]),
-    .executableTarget(name: "DocShell", dependencies: ["DocQuery", "CEditLine"]),
+    .executableTarget(
+        name: "DocShell", dependencies: ["DocQuery", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
 ]
 
 // Target names must be unique among all of an app's dependencies, hence their prefix.

@@ -26,7 +26,7 @@ extension Plan {
         var count = 0
         // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
         for stage in stages {
-            guard runsOnWorkers(stage),
+            guard runsOnWorkers(stage), !isBatched(stage),
                 Dependencies(of: stages[...count]).isDisjoint(with: [.outer, .position, .parameter])
             else {
                 break
@@ -38,6 +38,18 @@ extension Plan {
             }
         }
         return SharedPart(holder: holder, count: count, merges: false)
+    }
+
+    /// Whether its rows are to wait until what they look up in a database has been fetched.
+    package func isBatched(_ stage: Stage) -> Bool {
+        // A row's position is known only while it is being pushed.
+        guard setting.batchesLookups, !setting.repeats, !Dependencies(of: [stage]).contains(.position) else {
+            return false
+        }
+        switch stage.kind {
+        case .link, .join: return true
+        default: return !stage.traits.perDocument.flatMap(setting.lookups).isEmpty
+        }
     }
 
     /// `defining` are the computed fields that it lies in.
@@ -78,5 +90,28 @@ extension Plan {
         var result = true
         expression.forEachChild { child, _ in result = result && runsOnWorkers(child, defining: defining) }
         return result
+    }
+}
+
+extension Plan.Setting {
+    /// The outermost parts of an expression that may look other documents up by a value of this one.
+    package func lookups(in expression: Expression) -> [Expression] {
+        func looksUp(_ part: Expression) -> Bool {
+            switch part.kind {
+            case .referrers: true
+            case .path(_, let steps): steps.contains { $0.isArrow || $0.fieldName.map(mayBeComputed) == true }
+            case .pipeline(let inner): Dependencies(of: inner.source).isEmpty
+            case .call(let function, _): function.body?.containsDescendant(where: looksUp) == true
+            default: false
+            }
+        }
+        guard Dependencies(of: expression).contains(.document), expression.containsDescendant(where: looksUp) else {
+            return []
+        }
+        var (parts, isWhole): ([Expression], Bool) = ([], looksUp(expression))
+        expression.forEachChild { child, nesting in
+            if nesting == .inner { isWhole = true } else { parts += lookups(in: child) }
+        }
+        return isWhole ? [expression] : parts
     }
 }

@@ -12,6 +12,8 @@ package struct Plan {
         package var isWriting: Bool
         /// Of the computed fields of that name, in any collection.
         package let definitions: (String) -> [Expression]
+        /// A reference may lead into a database, so that the keys of many rows are to be fetched together.
+        package var batchesLookups: Bool = false
 
         package init(
             repeats: Bool = false, isWriting: Bool = false,
@@ -58,6 +60,8 @@ package struct Plan {
         package var offersLast: Bool = false
         /// What is read of each document. A source may leave out the rest.
         package var read: Held = .everything
+        /// Set for a table in a database.
+        package var pushed: Pushed?
     }
 
     /// The rows of a plan that is the same for every outer document, hashed by one side of a comparison with that

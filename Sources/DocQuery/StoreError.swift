@@ -33,7 +33,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
 
     init(_ diagnostic: Diagnostic) {
         message = diagnostic.message
-        code = diagnostic.cause.flatMap { $0 == .memory ? nil : Code(cause: $0) }
+        code = diagnostic.cause.flatMap { $0 == .memory || $0 == .database ? nil : Code(cause: $0) }
         description = diagnostic.rendered().trimmed
     }
 

@@ -137,6 +137,12 @@ package struct FieldName: Sendable {
     package let collection: String
     package let path: [String]
     package let span: ScriptSpan
+
+    package init(collection: String, path: [String], span: ScriptSpan) {
+        self.collection = collection
+        self.path = path
+        self.span = span
+    }
 }
 
 /// What follows `load` or `from`.

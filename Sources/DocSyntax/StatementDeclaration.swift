@@ -255,7 +255,9 @@ extension Parser {
     fileprivate func parseCollection() throws -> String {
         _ = take("@")
         offer(.collection)
-        return try parseNameOrString("a collection's name")
+        let name = try parseNameOrString("a collection's name")
+        // A table of a database that has a name.
+        return take(".") ? name + "." + (try parseMemberName("a table's name")) : name
     }
 
     fileprivate func parseOptionalCollection() throws -> String? {

@@ -100,7 +100,7 @@ package struct Accumulator {
         for index in terms.indices { moments[index].add(terms[index]) }
     }
 
-    static func isCounted(_ value: Value) -> Bool {
+    package static func isCounted(_ value: Value) -> Bool {
         if case .bool(let truth) = value { truth } else { !value.isNull }
     }
 

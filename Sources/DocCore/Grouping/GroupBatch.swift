@@ -23,12 +23,12 @@ package struct GroupEntry: BitwiseCopyable {
             case keys
         }
 
-        var digits: Int = 0
+        package var digits: Int = 0
         package var offset: UInt32 = 0
         package var places: Int8 = 0
         package var form: Form = .absent
 
-        @inline(__always) var isShort: Bool { form == .spelled || form == .computed }
+        @inline(__always) package var isShort: Bool { form == .spelled || form == .computed }
         @inline(__always) package var short: ShortDecimal { ShortDecimal(digits: digits, places: Int(places)) }
     }
 
@@ -41,9 +41,9 @@ package struct GroupEntry: BitwiseCopyable {
     }
 
     /// The keys that differ from what their text reads as: each its position plus one and its packed value, and then 0.
-    var spellings: Bytes { Self.spellings(at: key.start + key.count) }
+    package var spellings: Bytes { Self.spellings(at: key.start + key.count) }
 
-    static func spellings(at first: BytePointer) -> Bytes {
+    package static func spellings(at first: BytePointer) -> Bytes {
         var position = first
         while position.take(UInt16.self) != 0 { _ = Packer.takeValue(&position) }
         return Bytes(borrowing: first, count: position - first)
@@ -250,7 +250,8 @@ final class GroupEntryWriter {
             }
             return GroupEntry.Operand(offset: UInt32(truncatingIfNeeded: bytes.count - entry), form: .keys)
         }
-        guard let value = try token?.value ?? (input.gathers ? (node as? PathNode)?.find(row) : node.evaluate(row))
+        let path = input.gathers && token == nil ? node as? PathNode : nil
+        guard let value = try token?.value ?? (path == nil ? node.evaluate(row) : path?.find(row))
         else {
             return GroupEntry.Operand()
         }

@@ -15,7 +15,7 @@ package final class GroupTable {
     /// One aggregator's part of the table.
     package final class Column {
         package struct Sample: BitwiseCopyable {
-            let digits: Int
+            package let digits: Int
             package let group: UInt32
             package let places: Int8
 

@@ -92,7 +92,7 @@ package struct Bytes: @unchecked Sendable {
 
     /// Asks for bytes that will be read soon.
     @inline(__always)
-    func prefetch() { dsh_prefetch(start) }
+    package func prefetch() { dsh_prefetch(start) }
 
     /// Whether both are the very same memory.
     package func isSameSpan(as other: Bytes) -> Bool {
@@ -238,7 +238,7 @@ extension Bytes: RandomAccessCollection, Hashable {
 extension Array {
     /// Asks for an element that will be read soon.
     @inline(__always)
-    func prefetch(_ index: Int) {
+    package func prefetch(_ index: Int) {
         withUnsafeBufferPointer { buffer in
             guard let element = buffer.baseAddress?.advanced(by: index) else { return }
             dsh_prefetch(element)

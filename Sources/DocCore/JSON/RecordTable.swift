@@ -32,7 +32,7 @@ package final class RecordTable {
         func prefetchCell(_ hash: UInt64) { dsh_prefetch(cells + (Int(truncatingIfNeeded: hash &>> 32) & mask)) }
 
         /// Starts loading the cells for these hashes, and then the records that they lead to.
-        func prefetch(_ hashes: [UInt64]) {
+        package func prefetch(_ hashes: [UInt64]) {
             for hash in hashes { prefetchCell(hash) }
             for hash in hashes {
                 _ = find(hash) { record in

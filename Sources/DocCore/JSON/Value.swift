@@ -75,7 +75,7 @@ package enum Value: Sendable {
 
     /// Asks for its text, which will be read soon.
     @inline(__always)
-    func prefetch() {
+    package func prefetch() {
         switch self {
         case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.prefetch()
         default: break

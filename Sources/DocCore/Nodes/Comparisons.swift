@@ -12,6 +12,19 @@ package enum Comparison: String, Sendable, CaseIterable {
     case endswith
     case resembles = "~"
     case matches
+
+    /// The one that says the same with its sides exchanged.
+    package var mirrored: Comparison? {
+        switch self {
+        case .equal, .notEqual: self
+        case .less: .greater
+        case .lessOrEqual: .greaterOrEqual
+        case .greater: .less
+        case .greaterOrEqual: .lessOrEqual
+        case .in: .contains
+        case .notIn, .contains, .startswith, .endswith, .resembles, .matches: nil
+        }
+    }
 }
 
 /// What a comparison gives for a left side that is less, equal or greater.

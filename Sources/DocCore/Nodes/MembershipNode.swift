@@ -4,7 +4,7 @@ package final class MembershipNode: Predicate {
         /// Raised by a list that is looked for as a whole.
         let wholeList: Doubt?
         /// Raised where a number is searched for digits, or text for a number. Nil where that may be meant.
-        let digits: Doubt?
+        package let digits: Doubt?
         package var kinds: KindWatch
 
         package init(wholeList: Doubt?, digits: Doubt?, kinds: KindWatch) {

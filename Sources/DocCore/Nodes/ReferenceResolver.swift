@@ -34,9 +34,22 @@ package final class ResolvedTarget {
     /// Nil until the collection has been scanned.
     package var index: TargetIndex? { scanned.content }
 
+    package var fetches: Bool { stored?.fetches == true }
+
+    /// Has the targets of several references fetched together, if they are in a database.
+    package func prefetch(_ references: Value, onWorker: Bool) throws {
+        guard fetches else { return }
+        try requireOrder(onWorker: onWorker)
+        var keys: [Value] = []
+        let member = key.member.map { Bytes($0) }
+        references.forEachLeaf { keys.append($0.referencedKey(member: member)) }
+        _ = try stored?.places(having: keys.filter { !$0.isNull })
+    }
+
     /// The value is not null.
     package func match(for value: Value, onWorker: Bool) throws -> TargetIndex.Match? {
-        if index == nil, storedLookups.add(1, ordering: .relaxed).newValue <= table.lookupsWorthAScan,
+        if fetches { try requireOrder(onWorker: onWorker) }
+        if index == nil, fetches || storedLookups.add(1, ordering: .relaxed).newValue <= table.lookupsWorthAScan,
             let candidates = try stored?.places(having: [value])
         {
             func hasKey(_ place: Place) throws -> Bool {
@@ -90,6 +103,10 @@ package final class ReferenceResolver {
         }
         member = known?.key.member.map { Bytes($0) } ?? []
         return known
+    }
+
+    package func prefetch(_ references: Value) throws {
+        try resolve(references)?.prefetch(references, onWorker: isWorker)
     }
 
     /// Nil for null and for a dangling reference.
@@ -170,6 +187,7 @@ package final class ArrowNode: PathNode {
     package override func find(_ row: borrowing Row) throws -> Value? {
         guard let references = try base.find(row) else { return nil }
         guard references.isList else { return try document(for: references) }
+        try resolver.prefetch(references)
         var documents: [Value] = []
         try references.forEachLeaf { reference in
             if let document = try document(for: reference) { documents.append(document) }

@@ -1,6 +1,6 @@
 /// The doubts about some values that are put in order together.
 package struct OrderWatch {
-    let mixed: Doubt?
+    package let mixed: Doubt?
     /// Raised by text that may be a date which does not start with its year.
     package let dates: Doubt?
     package let isWorker: Bool

@@ -98,6 +98,7 @@ package final class FollowOperator: Pipe, Mergeable {
         while remaining > 0, !frontier.isEmpty {
             remaining -= 1
             var following: [Value] = []
+            try resolver.prefetch(.list(frontier))
             for value in frontier {
                 try monitor.check()
                 let goesOn = try step(from: value) { row in

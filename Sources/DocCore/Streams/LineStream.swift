@@ -31,6 +31,14 @@ package final class LineStream: DocumentStream {
         return nil
     }
 
+    /// For a stream that is known to hold lines of JSON, and is read once.
+    package init(name: String, of stream: any ByteStream, monitor: Monitor) {
+        self.name = name
+        self.monitor = monitor
+        size = { 0 }
+        open = { stream }
+    }
+
     package var byteCount: Int { size() }
 
     package var columnNames: [String]? { nil }

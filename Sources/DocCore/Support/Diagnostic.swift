@@ -15,6 +15,8 @@ package struct Diagnostic: Error, Sendable {
         case syntax, conflict, duplicateKey, missingCollection, malformedData
         /// The library gives this no code.
         case memory
+        /// A database refused or failed, and has kept nothing of the statement. The library gives this no code either.
+        case database
     }
 
     package var kind: Kind

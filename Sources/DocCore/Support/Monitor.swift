@@ -7,6 +7,8 @@ package struct Progress: Sendable {
         case bytes
         case documents
         case files
+        /// It can only say that it is still going on.
+        case nothing
     }
 
     /// Such as `reading users.json`.

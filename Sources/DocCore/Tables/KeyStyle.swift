@@ -59,7 +59,7 @@ package struct KeyStyle {
 }
 
 /// As MongoDB makes them: the time in seconds, and then 64 bits that keep them apart.
-private func newObjectID() -> String {
+package func newObjectID() -> String {
     let random = (0..<2).map { _ in Int(UInt32.random(in: 0 ... .max)) }
     return ([Instant.now.seconds] + random).map { $0.padded(to: 8, radix: 16) }.joined()
 }
@@ -79,6 +79,10 @@ extension Table {
     package func keyStyle(of key: LookupKey) throws -> KeyStyle {
         if let known = lookups.keyStyle, known.key == key { return known }
         var style = KeyStyle(key: key)
+        if let telling = try tellingKeys(key) {
+            for value in telling { style.note(value) }
+            return style
+        }
         try gather(fields: key.fields) { row, keys in
             // A member's name is always a string, and its `id` may show that the keys are numbers.
             let id = key == .memberName ? row.value["id"] : nil

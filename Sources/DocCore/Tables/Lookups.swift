@@ -80,6 +80,8 @@ extension Value {
 package protocol PlaceIndex {
     /// Whether some indexed value may be an object, and so hold a key that the index does not know of.
     var holdsObjects: Bool { get }
+    /// Whether it asks a database. It then serves however many lookups there are, but only on the statement's thread.
+    var fetches: Bool { get }
 
     /// In table order. Nil if the index turns out to be of no use.
     func places(having values: [Value]) throws -> [Place]?
@@ -87,11 +89,17 @@ package protocol PlaceIndex {
     func anyPlace() throws -> Place?
 }
 
+extension PlaceIndex {
+    package var fetches: Bool { false }
+}
+
 /// Finds the places of the documents that may have a value. It only ever grows, so it stays a superset
 /// under edits, and the caller checks each candidate.
 package final class CandidateIndex: PlaceIndex {
     private var buckets: HashBuckets = HashBuckets()
     private var places: [Place] = []
+
+    package init() {}
 
     package func add(_ place: Place, under hash: UInt64) {
         if places.last?.ordinal != place.ordinal { places.append(place) }
@@ -178,7 +186,9 @@ extension Table {
         guard !values.isEmpty else { return }
         let wanted = MembershipTest(values)
         var places: [Place] = []
-        if lookups.candidates[key] == nil, lookups.asked.insert(key).inserted {
+        if let known = try self.places(where: key, isAmong: values) {
+            places = known
+        } else if lookups.candidates[key] == nil, lookups.asked.insert(key).inserted {
             try gather(fields: key.fields) { row, found in
                 if key.containsValue(of: row, where: wanted.contains) { found.append(true) }
             } take: { (_: Bool, place) in

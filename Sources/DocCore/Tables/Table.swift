@@ -26,6 +26,11 @@ package protocol Table: AnyObject {
 
     /// This checks all of it, if that has not been done.
     func count() throws -> Int
+    func isEmpty() throws -> Bool
+    /// The places of at least the documents with one of the values under a key; nil if only a scan finds them.
+    func places(where key: LookupKey, isAmong values: [Value]) throws -> [Place]?
+    /// Enough of the keys to tell how they go on; nil if that takes all of them.
+    func tellingKeys(_ key: LookupKey) throws -> [Value]?
     /// Visits the documents in order until `visit` gives false. Rows may have a slot for each of the fields.
     func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
     /// The same for a plan that only reads. Rows need not have their extents.
@@ -40,6 +45,17 @@ package protocol Table: AnyObject {
 extension Table {
     package var isSingle: Bool { form == .single }
     package var isKeyed: Bool { form == .keyed }
+
+    package func isEmpty() throws -> Bool { try count() == 0 }
+
+    package func places(where key: LookupKey, isAmong values: [Value]) throws -> [Place]? { nil }
+
+    package func tellingKeys(_ key: LookupKey) throws -> [Value]? { nil }
+
+    /// A scan for what never comes back to a document by its place.
+    package func read(only: [String]? = nil, visit: (borrowing Row) throws -> Bool) throws {
+        try stream(ReadRequest(fields: [], only: only), parallel: nil, visit: visit)
+    }
 
     package func scan(fields: [String] = [], visit: (borrowing Row) throws -> Bool) throws {
         try scan(fields: fields, parallel: nil, visit: visit)

@@ -118,7 +118,7 @@ package struct ValueSet {
     package func contains(_ value: Value) -> Bool { position(of: value) != nil }
 
     /// Asks ahead for what looking these up will read: in a large set, each would wait three times for memory.
-    func prefetch(for others: [Value]) {
+    package func prefetch(for others: [Value]) {
         guard values.count > 4096 else { return }
         let hashes = others.map(Hashing.hash)
         for hash in hashes { table.prefetch(hash) }

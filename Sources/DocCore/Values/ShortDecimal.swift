@@ -2,7 +2,7 @@
 /// are such, and the loops that run for every document calculate with them where they can. One with no places is
 /// a plain integer.
 package struct ShortDecimal: BitwiseCopyable {
-    var digits: Int
+    package var digits: Int
     package var places: Int
 
     @inline(__always) package var number: Number { Number(digits, places: places) }
@@ -17,7 +17,7 @@ package struct ShortDecimal: BitwiseCopyable {
 
     /// Its digits with that many places, which are no fewer than its own; nil if they do not fit.
     @inline(__always)
-    func digits(atPlaces finer: Int) -> Int? {
+    package func digits(atPlaces finer: Int) -> Int? {
         guard finer != places else { return digits }
         let (scaled, overflows) = digits.multipliedReportingOverflow(by: Self.powerOfTen(finer &- places))
         return overflows ? nil : scaled

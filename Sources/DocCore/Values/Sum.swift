@@ -13,9 +13,9 @@ package struct Sum {
     private static var limbDigits: Int { 18 }
     private static var lowestExponent: Int { -450 }
 
-    init() {}
+    package init() {}
 
-    init(units: Int128, places: Int) {
+    package init(units: Int128, places: Int) {
         if places <= Self.limbDigits { add(units: units, places: places) } else { spill(units, exponent: -places) }
         isOfPlainIntegers = places == 0
     }

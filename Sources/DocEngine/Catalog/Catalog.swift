@@ -7,6 +7,7 @@ import DocSyntax
 package final class Catalog {
     package let workspace: Workspace
     package let remote: RemoteSources
+    let databases: Databases
     var loaded: LoadedNames = LoadedNames()
     var declarations: Declarations = Declarations()
     package let store: StoreFolder
@@ -30,6 +31,7 @@ package final class Catalog {
             StoreFolder(workspace: workspace), Pipes(options: workspace.options, monitor: workspace.monitor)
         )
         remote = RemoteSources(options: workspace.options, monitor: workspace.monitor)
+        databases = Databases(options: workspace.options, monitor: workspace.monitor)
         if workspace.options.readsStandardInput {
             loaded.add(Address(location: .standardInput), as: "input", sharesMembers: false)
         }
@@ -39,7 +41,9 @@ package final class Catalog {
 
     /// Nil if there is none of that name.
     func find(_ name: String) throws -> Dataset? {
-        guard let address = try address(of: name), try source(at: address.location).exists else { return nil }
+        guard let address = try address(of: name), case let source = try source(at: address.location), source.exists,
+            try !(source is any Database) || source.table(at: address.path, keying: .never) != nil
+        else { return nil }
         return try open(address, name: name)
     }
 
@@ -50,7 +54,9 @@ package final class Catalog {
 
     package func open(_ address: Address, name: String) throws -> Dataset {
         let source = try source(at: address.location)
-        guard source.exists else { throw Self.noSuchFile(source.name, at: address.filePath) }
+        guard source.exists else {
+            throw Self.noSuchFile(source.name, at: address.filePath ?? address.location.databaseAddress?.place)
+        }
         if let path = address.filePath { readPaths.insert(path) }
         if !isGlancing { loaded.noteRead() }
         if readSources.count < 100 { readSources[ObjectIdentifier(source)] = source }
@@ -61,6 +67,7 @@ package final class Catalog {
         }
         guard let collection = try dataset(named: name, at: exact, in: source) else {
             let lists = try source.listNames()
+            if source is any Database { throw Self.noSuchTable(exact.path[0], in: source.name, among: lists) }
             throw Diagnostic(
                 "\(source.name) has no member \(Names.path(exact.path))",
                 hint: lists.isEmpty ? nil : "its lists are \(lists.listed())")
@@ -129,6 +136,7 @@ package final class Catalog {
         case .file(let path, let reading): return try workspace.file(at: path, reading: reading)
         case .files(let pattern, let reading): return try files(matching: pattern, reading: reading)
         case .remote(let address): return try remote.source(at: address)
+        case .database(let address): return try databases.database(at: address)
         case .standardInput, .stream: return try pipes.file(at: location)
         }
     }
@@ -141,7 +149,7 @@ package final class Catalog {
 
     private func isAtHand(_ location: Location) -> Bool {
         switch location {
-        case .file, .files: true
+        case .file, .files, .database: true
         case .remote(let address): remote.isOpen(address)
         case .standardInput, .stream: pipes.isOpen(location)
         }

@@ -24,8 +24,12 @@ struct Listings {
         case .changes:
             return .list(catalog.workspace.history.recordPaths.compactMap { try? UndoRecord(path: $0) }.map(describe))
         case .migrations:
+            var seen: Set<Location> = []
+            let databases = catalog.loaded.entries.map(\.address.location).filter {
+                $0.databaseAddress != nil && seen.insert($0).inserted
+            }
             return .list(
-                try MigrationRecord(catalog: catalog).entries().map {
+                try ([nil] + databases).flatMap { try MigrationRecord(catalog: catalog, database: $0).entries() }.map {
                     Value(members: ["name": $0["name"] ?? .null, "applied": $0["applied"] ?? .null])
                 })
         case .indexes: return .list(indexes())
@@ -84,10 +88,7 @@ struct Listings {
 
     /// The declared and the found relations that start in a collection.
     func relations(from collection: Dataset) throws -> [Relation] {
-        let declared = try catalog.declarations.relations.filter {
-            try catalog.name($0.source.collection, means: collection)
-        }
-        return try declared.compactMap(catalog.relation)
-            + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: false)
+        try catalog.declaredRelations(from: collection)
+            + RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: collection.isQueried)
     }
 }

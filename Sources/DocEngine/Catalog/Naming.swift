@@ -17,7 +17,14 @@ extension Catalog {
         var (path, stem, reading) = (clause?.path ?? [], FileEnding(of: place).stem, clause?.reading ?? Reading())
         try reading.requireSense(for: place.includes("://") ? place.parts(separatedBy: "?")[0] : place)
         let location: Location
-        if place.includes("://") {
+        if let address = try databases.address(of: place.includes("://") ? place : workspace.resolve(place)) {
+            guard parameters.isEmpty, headers.isEmpty, reading == Reading(), path.count <= 1,
+                clause.map({ $0.isPaged || $0.isREST || $0.isKeyed }) != true
+            else {
+                throw Diagnostic("\(address.shown) is a database, and takes only `as NAME` and `at TABLE`")
+            }
+            (location, stem) = (.database(address), place.includes("://") ? address.stem : stem)
+        } else if place.includes("://") {
             let address = try remote.address(of: place, clause: clause, parameters: parameters, headers: headers)
             (location, stem, path) = (.remote(address), address.stem, address.includesPath ? [] : path)
         } else {
@@ -41,6 +48,7 @@ extension Catalog {
     /// Gives an address a name. With `sharesMembers`, its top-level lists get theirs too.
     package func load(_ address: Address, as name: String, sharesMembers: Bool) {
         loaded.add(address, as: name, sharesMembers: sharesMembers)
+        if address.location.databaseAddress != nil { databases.mayHaveLatestWrite = true }
         remote.named = Set(loaded.entries.compactMap(\.address.location.remoteAddress))
         declarations.noteChange()
     }
@@ -52,7 +60,7 @@ extension Catalog {
 
     /// The places where a name may turn out to be, found without reading any.
     package func possibleLocations(of name: String) -> [Location] {
-        if let address = loaded.address(of: name) { return [address.location] }
+        if let address = loaded.address(of: name) ?? tableAddress(of: name) { return [address.location] }
         let files =
             addressOfFile(named: name).map { [$0.location] }
             ?? [store.database, otherAddress(of: name)?.location].compactMap { $0 }
@@ -66,7 +74,8 @@ extension Catalog {
 
     /// Leaves out the store's files with other endings than the usual ones.
     func usualAddress(of name: String) throws -> Address? {
-        try loaded.address(of: name) ?? loaded.address(ofList: name, opening: source) ?? addressOfFile(named: name)
+        try loaded.address(of: name) ?? tableAddress(of: name) ?? loaded.address(ofList: name, opening: source)
+            ?? addressOfFile(named: name)
             ?? addressInDatabase(of: name)
             ?? loaded.shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
     }
@@ -97,7 +106,7 @@ extension Catalog {
     /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.
     package func names(readLimit: Int? = nil) -> [(name: String, location: Location)] {
         func members(_ location: Location) -> [(name: String, location: Location)] {
-            location.fileSize > readLimit ?? .max
+            (location.databaseAddress == nil ? location.fileSize : 1) > readLimit ?? .max
                 ? [] : ((try? source(at: location).listNames()) ?? []).map { ($0, location) }
         }
         let databaseMembers = store.database.map(members) ?? []
@@ -106,8 +115,10 @@ extension Catalog {
         }
         let others = store.otherFileNames.map { (name: FileEnding(of: $0).stem, location: store.location(ofFile: $0)) }
             .filter { seesOtherEndings || declarations.mention($0.name) }
-        let given = loaded.entries.filter { $0.address.location != .standardInput }.map {
-            (name: $0.name, location: $0.address.location)
+        let given = loaded.entries.filter { $0.address.location != .standardInput }.flatMap { name, address in
+            guard database(named: name) != nil else { return [(name: name, location: address.location)] }
+            let isShared = loaded.shared.contains { $0.location == address.location }
+            return isShared ? [] : members(address.location).map { (name + "." + $0.name, $0.location) }
         }
         let fileStems = Set(files.map(\.name))
         var seen: Set<String> = []
@@ -131,13 +142,23 @@ extension Catalog {
         let folder = isFolder ? "for the files in that folder, write from \(Value(name + "/*").json.string)" : nil
         let others =
             known.isEmpty
-            ? "there is no JSON or other data file in \(workspace.folder)"
+            ? (reachesDatabases
+                ? "the database has none yet; `seed` makes one"
+                : "there is no JSON or other data file in \(workspace.folder)")
             : "the collections are \(known.map(Names.quoted).listed())"
         return Diagnostic(
             "there is no collection `\(name)`",
             hint: folder ?? near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first)
                 ?? others,
             cause: .missingCollection)
+    }
+
+    static func noSuchTable(_ name: String, in database: String, among tables: [String]) -> Diagnostic {
+        let hint =
+            name.nearest(among: tables).map { "did you mean `\($0)`?" }
+            ?? (tables.isEmpty
+                ? "it has none yet; `seed` makes one" : "its collections are \(tables.map(Names.quoted).listed())")
+        return Diagnostic("\(database) has no collection `\(name)`", hint: hint, cause: .missingCollection)
     }
 
     static func noSuchFile(_ name: String, at path: String?) -> Diagnostic {

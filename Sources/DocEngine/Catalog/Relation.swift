@@ -71,7 +71,8 @@ extension Catalog {
         return (names.filter { seen.insert($0).inserted }, hasSuffix)
     }
 
-    func target(_ field: FieldName) throws -> Target {
+    func target(_ written: FieldName) throws -> Target {
+        let field = try qualified(written)
         do {
             let collection = try collection(named: field.collection)
             if collection.table.isSingle, !field.path.isEmpty,
@@ -105,7 +106,7 @@ extension Catalog {
     }
 
     private func emptyKey(of collection: Dataset) throws -> LookupKey? {
-        try collection.table.count() == 0 ? LookupKey(path: ["id"]) : nil
+        try collection.table.isEmpty() ? LookupKey(path: ["id"]) : nil
     }
 
     func relation(_ declared: Declarations.DeclaredRelation) throws -> Relation? {
@@ -121,6 +122,14 @@ extension Catalog {
             try $0.source.path == path && name($0.source.collection, means: collection)
         }
         return try declared.map { try target($0.target) }
+            ?? foreignRelations(from: collection).first { $0.path == path }?.target
+    }
+
+    /// By `relate`, or by a foreign key.
+    func declaredRelations(from collection: Dataset) throws -> [Relation] {
+        let own = try declarations.relations.filter { try name($0.source.collection, means: collection) }.compactMap(
+            relation)
+        return own + foreignRelations(from: collection).filter { foreign in !own.contains { $0.path == foreign.path } }
     }
 
     /// Where the references at a path may lead, the likeliest first. `home` is the collection that holds them.

@@ -30,6 +30,7 @@ final class RelationSurvey {
     private let catalog: Catalog
     private let collection: Dataset
     private var fields: [Field] = []
+    private var visitedCount: Int = 0
 
     private init(catalog: Catalog, collection: Dataset) {
         self.catalog = catalog
@@ -45,11 +46,10 @@ final class RelationSurvey {
         }
         let survey = RelationSurvey(catalog: catalog, collection: collection)
         let root = Field(path: [], candidates: [])
-        var count = 0
         try collection.table.scan { row in
             try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
-            count += 1
-            return !samples || !Sampling.isDone(with: collection.table, after: count)
+            survey.visitedCount += 1
+            return !samples || !Sampling.isDone(with: collection.table, after: survey.visitedCount)
         }
         let relations = survey.fields.compactMap { field in
             field.proven.map {
@@ -57,7 +57,7 @@ final class RelationSurvey {
                     sourceName: collection.name, source: collection.address, path: field.path, target: $0, rule: nil)
             }
         }
-        if samples, count > 0 {
+        if samples, survey.visitedCount > 0 {
             collection.table.lookups.sampledRelations = Sampled(generation: generation, relations: relations)
         }
         return relations
@@ -81,11 +81,23 @@ final class RelationSurvey {
 
     private func proves(_ reference: Value, _ candidate: TargetCandidate, ordinal: Int) throws -> Bool {
         if candidate.proof == .none { return true }
-        guard let key = candidate.provingKey(of: reference),
-            let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key)
-        else { return false }
+        guard let key = candidate.provingKey(of: reference) else { return false }
+        guard !(candidate.table is any QueriedTable) else { return try isFound(key, by: candidate, ordinal: ordinal) }
+        guard let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key) else {
+            return false
+        }
         // A field that repeats its own document's key refers to nothing.
         return candidate.table !== collection.table || place.ordinal != ordinal
+    }
+
+    /// Each try is a request, so only the first documents get one.
+    private func isFound(_ key: Value, by candidate: TargetCandidate, ordinal: Int) throws -> Bool {
+        var isFound = false
+        guard visitedCount < 10 else { return false }
+        try candidate.table.forEachRow(where: candidate.target.key, isAmong: [key]) { row in
+            isFound = isFound || candidate.table !== collection.table || row.place.ordinal != ordinal
+        }
+        return isFound
     }
 
     private func addChild(_ name: Bytes, to parent: Field) throws -> Field? {

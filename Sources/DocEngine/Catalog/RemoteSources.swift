@@ -30,7 +30,9 @@ package final class RemoteSources {
         guard let kind = options.drivers.first(where: { $0.schemes.contains(scheme) }) else {
             let schemes = options.drivers.flatMap { $0.schemes }
             throw Diagnostic(
-                "only \(schemes.listed()) URLs are allowed, and this one starts with \(Value(scheme).brief)")
+                "only \(schemes.listed()) URLs are allowed, and this one starts with \(Value(scheme).brief)",
+                hint: options.databaseDrivers.isEmpty
+                    ? nil : "a database is loaded by postgres://, mongodb:// or a SQLite file's path")
         }
         let driver = kind.init(options: options, monitor: monitor)
         drivers.append(driver)

@@ -31,7 +31,7 @@ package final class StoreFolder {
         .file(workspace.resolve(path), reading.resolved(for: path))
     }
 
-    var database: Location? { exists(Self.databaseName) ? location(ofFile: Self.databaseName) : nil }
+    package var database: Location? { exists(Self.databaseName) ? location(ofFile: Self.databaseName) : nil }
 
     private func exists(_ path: String) -> Bool {
         let given = Paths.join(workspace.folder, path)

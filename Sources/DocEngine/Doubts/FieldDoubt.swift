@@ -61,6 +61,8 @@ struct FieldDoubt {
         let wanted = Bytes(name)
         var names = ValueSet(.exact)
         var sawValue = false
+        // A database has said that none has it, and a few of its documents are enough for the hint.
+        var remaining = try child.provenance.isStored && child.provenance.home()?.isQueried == true ? 1000 : Int.max
         func search(_ origin: Origin) throws -> Bool {
             try origin.containsValue { value in
                 sawValue = true
@@ -68,8 +70,9 @@ struct FieldDoubt {
                 if names.values.count < candidateLimit, let members = value.members {
                     for member in members.prefix(candidateLimit) { names.insert(.string(member.name)) }
                 }
-                return false
-            }
+                remaining -= 1
+                return remaining == 0
+            } && remaining > 0
         }
         // A stage passes the field on, so the documents before that stage count too.
         let isRouted = child.provenance !== parent.provenance

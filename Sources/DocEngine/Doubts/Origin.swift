@@ -40,7 +40,7 @@ final class Provenance {
         self.depth = 0
         contains = { test in
             var found = false
-            try home()?.table.scan { row in
+            try home()?.table.read { row in
                 found = try test(row.value)
                 return !found
             }

@@ -11,6 +11,7 @@ extension NodeLowering {
         let compiled = try keys.map { try compiler.compile($0.expression, in: scope) }
         var grouping = Grouping(
             keys: zip(keys, compiled).map { ($0.name, $1.node) }, isWorker: compiler.isWorker, monitor: monitor)
+        if let (taker, totals) = plan.subtotals, taker == node.id { grouping.takeSubtotals(totals, at: span) }
         var origins = Dictionary(zip(keys.map(\.name), compiled.map(\.origin))) { $1 }.compactMapValues { $0 }
         if case .items = aggregation { origins["items"] = scope.document }
         var next = scope.reshaped(as: results(of: node, in: scope) { [origins] in origins[$0] })
@@ -27,10 +28,10 @@ extension NodeLowering {
             let items = item(holding: node.held, in: scope).map {
                 grouping.add(Aggregator(.list, of: $0, watch: OrderWatch(at: span)))
             }
-            members = [("count", grouping.results.count), ("items", items ?? ConstantNode(.list([])))]
+            members = [("count", grouping.count), ("items", items ?? ConstantNode(.list([])))]
         case .count:
             grouping.onSingle = keys.isEmpty ? compiler.objectWatch(at: span, in: scope) : nil
-            members = [("count", grouping.results.count)]
+            members = [("count", grouping.count)]
         case .one(let aggregate, let value):
             members = [
                 (aggregate.rawValue, try result(aggregate, of: [value], at: span, in: scope, grouping: &grouping).0)
@@ -49,16 +50,16 @@ extension NodeLowering {
         _ aggregate: Aggregate, of arguments: [Expression], at span: ScriptSpan, in scope: Scope,
         grouping: inout Grouping
     ) throws -> (Node, Origin?) {
-        guard !arguments.isEmpty else { return (grouping.results.count, nil) }
+        guard !arguments.isEmpty else { return (grouping.count, nil) }
         let (aggregator, origin) = try aggregator(aggregate, of: arguments, at: span, in: scope)
-        return (grouping.add(aggregator), origin)
+        return (grouping.add(aggregator, of: arguments[0].fieldNames), origin)
     }
 
     private func total(_ total: ItemTotal, in scope: Scope, grouping: inout Grouping) throws -> Node {
         guard case .path(let root, let allSteps) = total.path.kind, case let steps = Array(allSteps.dropFirst()),
             !steps.isEmpty
         else {
-            return grouping.results.count
+            return grouping.count
         }
         let names = steps.compactMap(\.fieldName)
         let doubt = compiler.fieldDoubt(scope.document, steps: steps, in: scope, after: root)
@@ -69,7 +70,7 @@ extension NodeLowering {
         var aggregator = Aggregator(
             total.aggregate, of: operand, watch: compiler.orderWatch(total.path, origin: origin, at: total.call.span))
         aggregator.gathers = true
-        return grouping.add(aggregator, watch: FieldWatch(doubt, isWorker: compiler.isWorker))
+        return grouping.add(aggregator, of: names, watch: FieldWatch(doubt, isWorker: compiler.isWorker))
     }
 
     /// With the origin of its result, where that is made of the values themselves.

@@ -69,8 +69,10 @@ extension Compiler {
             definitions: { [declarations = catalog.declarations] name in
                 declarations.definitions.filter { $0.field.path[0] == name }.map(\.expression)
             })
-        return try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
+        var plan = try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
             pipeline, in: setting, takesDocuments: takesDocuments)
+        plan.setting.batchesLookups = catalog.reachesDatabases && context.options.rules.contains(.pushDown)
+        return plan
     }
 
     /// Binds, rewrites and lowers it. `takesDocuments`: its results are taken one by one, as a stage would.
@@ -93,6 +95,9 @@ extension Compiler {
         let start = try lowerStart(of: plan, in: outer, rows: rows, notes: &notes)
         let lowering = NodeLowering(compiler: self, plan: plan, outer: outer)
         let (builders, scopes) = try lowering.lower(plan.nodes[...], in: start.scope, notes: &notes)
+        if let supply = start.supply as? TableSupply {
+            try QueryLowering(of: lowering, in: start.scope)?.attach(to: supply, notes: &notes)
+        }
         let workerParts = (role == .main ? plan.sharedParts : []).map { extent in
             CompiledPipeline.WorkerPart(extent: extent) { [context, use, first = extent.holder ?? 0] in
                 let worker = NodeLowering(
@@ -131,6 +136,7 @@ extension Compiler {
         guard case .collection(let collection) = scan.target else { return ("opens that, and scans it", false) }
         let (label, table) = (collection.label, collection.table)
         if catalog.remote.isPretended(collection.address.location) { return ("fetches \(label), and scans it", false) }
+        if collection.isQueried { return ("asks for documents of \(label)", true) }
         if table.isSingle { return ("reads \(label), which is one value", true) }
         if let path = scan.lookup?.path, !path.isEmpty, case let key = LookupKey(path: path) {
             let isInMemory = table.lookups.candidates[key] != nil

@@ -212,7 +212,8 @@ final class Compiler {
         throw Diagnostic("there is no variable `$\(name)`", at: span, hint: near ?? hint)
     }
 
-    private func compileReferrers(_ field: FieldName, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+    private func compileReferrers(_ written: FieldName, in scope: Scope) throws -> (node: Node, origin: Origin?) {
+        let field = try catalog.qualified(written)
 
         let source = try placing(field.span) { try catalog.collection(named: field.collection) }
         let origin = Origin(Provenance(source, catalog: catalog))

@@ -1,4 +1,5 @@
 import DocCore
+import DocPlan
 import DocSyntax
 
 /// A `GroupOperator` that is being put together, and the nodes that read its groups.
@@ -6,12 +7,17 @@ struct Grouping {
     var keys: [(name: String, node: Node)]
     var onSingle: ((Value) throws -> Void)?
     let results: GroupResults = GroupResults()
+    /// Reads how many documents a group has.
+    var count: Node
+    /// Set where a database may send these in place of documents.
+    var subtotals: Totals?
     private var aggregators: [Aggregator] = []
     private let isWorker: Bool
     private let monitor: Monitor
 
     init(keys: [(name: String, node: Node)], isWorker: Bool, monitor: Monitor) {
         self.keys = keys
+        count = results.count
         self.isWorker = isWorker
         self.monitor = monitor
     }
@@ -49,14 +55,14 @@ struct Grouping {
     )
         -> (Expression) -> (node: Node, origin: Origin?)?
     {
-        { [results, names = keys.map(\.name)] expression in
+        { [results, count, names = keys.map(\.name)] expression in
             if let (_, node, origin) = calls.first(where: { $0.0 === expression }) { return (node, origin) }
             if let index = spelling.firstIndex(where: { $0.isSpelled(as: expression) })
                 ?? names.firstIndex(where: { expression.fieldNames == [$0] })
             {
                 return (results.key(index), origins[names[index]])
             }
-            if hasCount, expression.fieldNames == ["count"] { return (results.count, nil) }
+            if hasCount, expression.fieldNames == ["count"] { return (count, nil) }
             var isNested = false
             expression.forEachChild { isNested = isNested || $1 == .inner }
             if isNested || expression.documentSteps != nil || expression.readsWholeDocument

@@ -10,6 +10,8 @@ extension NodeLowering {
         let own: (node: Node, origin: Origin?)
         /// Of the other side's row. Nil on a worker, which only reads the table.
         let other: (node: Node, origin: Origin?)?
+        /// The field of the other side's row that `other` reads, if it is just that.
+        let otherPath: [String]?
         let span: ScriptSpan
     }
 
@@ -52,7 +54,7 @@ extension NodeLowering {
                     own: try relation.own.compile(in: scope, by: compiler, at: span),
                     other: try other.map {
                         try relation.other.compile(in: $0.scope, by: compiler, at: join.other.span)
-                    },
+                    }, otherPath: relation.other.path,
                     span: span)
             ]
         case .equalFields(let fields):
@@ -60,6 +62,7 @@ extension NodeLowering {
                 EqualPair(
                     own: try compiler.compile(field, in: scope),
                     other: try other.map { try compiler.compiler(forUseAt: field.span).compile(field, in: $0.scope) },
+                    otherPath: plan.storedPath(field),
                     span: field.span)
             }
         case .condition(let test):
@@ -100,7 +103,11 @@ extension NodeLowering {
         }
         var next = scope.reshaped(as: results(of: node, in: scope, route: route))
         next.slots = joined.slots
-        return (builder, next)
+        guard plan.isBatched(node.stage), isShared, join.other.onlyFilters, let other,
+            let pair = pairs.first(where: { $0.otherPath?.isEmpty == false }), let path = pair.otherPath,
+            let restricting = compiler.restricting(other, to: pair.own.node, at: path)
+        else { return (builder, next) }
+        return ({ restricting(builder($0)) }, next)
     }
 
     private func lowerOtherSide(_ other: Expression, in scope: Scope) throws -> CompiledPipeline {
@@ -142,7 +149,9 @@ extension NodeLowering {
                 }
                 return (node: node as Node, origin: match.origin)
             }
-            return EqualPair(own: try compiler.compile(own, in: scope), other: wrapped, span: test.span)
+            return EqualPair(
+                own: try compiler.compile(own, in: scope), other: wrapped,
+                otherPath: plan.storedPath(other).map { Array($0.dropFirst()) }, span: test.span)
         }
         return nil
     }
@@ -158,5 +167,14 @@ extension NodeLowering {
             DiffOperator(to: { try new.runner(into: $0)(.none) }, key: key, monitor: monitor, next: $0)
         }
         return (builder, scope.reshaped(as: results(of: node, in: scope)))
+    }
+}
+
+extension Expression {
+    /// Whether its results are documents of its source, and none depends on the others being there.
+    fileprivate var onlyFilters: Bool {
+        guard case .pipeline(let pipeline) = kind else { return true }
+        return !Dependencies(of: pipeline.stages[...]).contains(.position)
+            && pipeline.stages.allSatisfy { if case .filter = $0.kind { true } else { false } }
     }
 }

@@ -70,10 +70,7 @@ struct JoinRelation {
         -> [JoinRelation]
     {
         func relations(from source: Dataset, to target: Dataset) throws -> [(from: Side, to: Side, label: String)] {
-            let declared = try catalog.declarations.relations.filter {
-                try catalog.name($0.source.collection, means: source)
-            }
-            .compactMap(catalog.relation)
+            let declared = try catalog.declaredRelations(from: source)
             func leadsThere(_ relation: Relation) throws -> Bool {
                 try catalog.open(relation.target.address, name: relation.target.name).isSame(as: target)
             }

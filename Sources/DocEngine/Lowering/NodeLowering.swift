@@ -32,9 +32,13 @@ struct NodeLowering {
                 if case .extended(let items) = node.stage.traits.output { items.map(\.name) } else { [] }
             compiler.noteSlips(in: node.stage, scope: scope)
             let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
-            builders.append(
+            let counted =
                 scope.counter.map { counter in { PositionOperator(counter, next: lowered.builder($0)) } }
-                    ?? lowered.builder)
+                ?? lowered.builder
+            let batching =
+                plan.isBatched(node.stage)
+                ? compiler.batchingLookups(of: node.stage, in: scope, setting: plan.setting) : nil
+            builders.append(batching.map { batching in { batching(counted($0)) } } ?? counted)
             scope = lowered.scope
             if node.stage.traits.dropsHolder { scope.outer = scope.enclosing }
             scopes.append(scope)
@@ -45,7 +49,12 @@ struct NodeLowering {
     private func lower(_ node: Plan.Node, in scope: Scope) throws -> Lowered {
         switch node.stage.kind {
         case .filter(let condition):
-            let test = try compiler.node(condition, in: scope)
+            var test = try compiler.node(condition, in: scope)
+            if let taker = plan.subtotals?.node, node.id < taker {
+                test = ClosureNode { [test] in
+                    .bool(try $0.value.member(Totals.member) != nil || test.evaluate($0).isTrue)
+                }
+            }
             return ({ FilterOperator(test, next: $0) }, scope)
         case .sort(let terms): return (try lowerSort(terms, node, in: scope), scope.unscanned)
         case .slice(let slice): return try lower(slice, node, in: scope)
@@ -167,12 +176,13 @@ struct NodeLowering {
     }
 
     /// Past these counts, sorting everything is quicker than picking the best.
-    private static let topLimit: Int = 20_000
+    static let topLimit: Int = 20_000
     private static let groupTopLimit: Int = 64
 
     /// How many rows some slices take together. Nil if a count is no good, which its own stage will say.
-    private func wantedCount(by slices: [Stage], in scope: Scope) throws -> Int? {
-        guard !slices.isEmpty, !compiler.explains else { return nil }
+    func wantedCount(by slices: [Stage], in scope: Scope) throws -> Int? {
+        guard !slices.isEmpty, !compiler.explains || slices.flatMap(\.expressions).allSatisfy({ $0.literal != nil })
+        else { return nil }
         let counts = try slices.map { slice in
             try slice.traits.perRun.first.map { try count($0, for: slice.name, in: scope) } ?? { 1 }
         }

@@ -105,7 +105,9 @@ extension Compiler {
         {
             try? fieldDoubt(explicit, in: target, severity: .fatalIfMisspelt)?.raise(onWorker: false)
         }
-        notes.append("resolves \(Names.path(written)) through a hash index on its target's key")
+        notes.append(
+            "resolves \(Names.path(written)) through a hash index on its target's key"
+                + (catalog.reachesDatabases ? "; from a database it fetches only the targets, in batches" : ""))
         let doubt = doubt(at: span, about: .severalTargets, inquiry: site.describeSeveralTargets)
         return (ReferenceResolver(doubt: doubt, isWorker: isWorker, findTarget: site.resolve), site)
     }
@@ -230,6 +232,14 @@ extension Compiler {
     private func compileStart(
         ofCollection name: String, at span: ScriptSpan, steps: inout ArraySlice<PathStep>, in scope: Scope
     ) throws -> Prefix {
+        if scope.repeats, catalog.database(named: name) != nil, let table = steps.first, table.fieldName != nil,
+            case let path = Expression(.collection(name), span).appending([table]),
+            try collection(for: path, keying: .never) != nil
+        {
+            steps.removeFirst()
+            let (node, origin) = try compile(path, in: scope)
+            return (RootNode(node), origin)
+        }
         if scope.repeats {
             let (node, origin) = try compile(Expression(.collection(name), span), in: scope)
             guard let whole = try? catalog.collection(named: name), whole.table.isKeyed else {
@@ -260,7 +270,7 @@ extension Compiler {
             table.isSingle ? nil : steps.first?.fieldName.flatMap { isComputed($0, in: scope) ? nil : Bytes($0) }
         let node = ClosureNode { _ in
             var documents: [Value] = []
-            try table.scan { row in
+            try table.read(only: field.map { [$0.string] }) { row in
                 let reduced = field.flatMap { field in
                     row.value.isObject
                         ? Value.object(Members(row.value.member(field).map { [(field, $0)] } ?? [])) : nil
@@ -294,6 +304,13 @@ extension Compiler {
             if steps.count == 1, let list = try steps.first?.fieldName.flatMap({ try catalog.list($0, in: name) }) {
                 steps.removeFirst()
                 return list
+            }
+            if let table = steps.first?.fieldName, let step = steps.first,
+                case let field = try catalog.qualified(FieldName(collection: name, path: [table], span: span)),
+                field.path.isEmpty
+            {
+                steps.removeFirst()
+                return try placing(step.span) { try catalog.collection(named: field.collection) }
             }
             var collection = try catalog.collection(named: name)
             while let step = steps.first {

@@ -145,7 +145,7 @@ final class Referrers {
         keyDoubt?.dismiss()
         var documents: [Value] = []
         storedLookups += 1
-        if storedLookups > source.table.lookupsWorthAScan { stored = nil }
+        if storedLookups > source.table.lookupsWorthAScan, stored?.fetches == false { stored = nil }
         var places = try stored?.places(having: own.asList)
         if places == nil, index == nil {
             let built = try source.table.candidateIndex(on: key)
@@ -184,9 +184,11 @@ final class Referrers {
                 hint: "if it does refer here, declare it: relate \(field.span.text) to \(Names.quoted(home.name))")
         }
         // A stored index has the field's values as they are, and not the keys inside those that are objects.
-        stored = try source.source.index(on: LookupKey(path: field.path), of: source.table).flatMap {
-            $0.holdsObjects ? nil : $0
-        }
-        return (target, LookupKey(path: field.path, referenceMember: target.member))
+        let key = LookupKey(path: field.path, referenceMember: target.member)
+        stored = try source.source.index(on: source.isQueried ? key : LookupKey(path: field.path), of: source.table)
+            .flatMap {
+                $0.holdsObjects ? nil : $0
+            }
+        return (target, key)
     }
 }

@@ -108,7 +108,7 @@ extension Compiler {
             let path = join.inner.fieldNames,
             !path.isEmpty, !path.contains(where: catalog.declarations.mayDefine)
         else { return nil }
-        var remaining = collection.table.lookupsWorthAScan
+        var remaining = collection.isQueried ? 200_000 : collection.table.lookupsWorthAScan
         return { value in
             guard remaining > 0,
                 case .superset(let places) = try collection.source.offer(
@@ -124,6 +124,13 @@ extension Compiler {
         switch expression.kind {
         case .collection(let name): return try placing(expression.span) { try catalog.collection(named: name) }
         case .listing(let listing, isKeyword: false): return try catalog.find(listing.rawValue)
+        case .from(let clause)
+        where clause.location.literal != nil || clause.location.functionTraits.contains(.readsEnvironment):
+            guard Dependencies(of: expression).isEmpty,
+                let (address, name) = try? compileAddress(clause, in: Scope())(.none),
+                address.location.databaseAddress != nil
+            else { return nil }
+            return try placing(expression.span) { try catalog.open(address, name: name) }
         case .path(let root, let allSteps):
             guard case .collection(let name) = root.kind, allSteps.allSatisfy({ $0.fieldName != nil }) else {
                 return nil

@@ -35,6 +35,10 @@ final class TableSupply: RowSupply {
     var read: Plan.Held?
     var allowsGuess: Bool = false
     var parallel: ParallelPlan?
+    /// For a table in a database: what a run asks of it.
+    var query: (() throws -> Query)?
+    /// Only the documents that pass this are of use to whoever takes them.
+    var restriction: Condition?
     /// Does a whole run on just a part of a collection that is one value, or gives false.
     var readsPart: ((Dataset, Operator) throws -> Bool)?
     /// The collection of the latest run. Doubts look at it once the supply is gone.
@@ -60,6 +64,10 @@ final class TableSupply: RowSupply {
         }
         let key = try context.catalog.declaredKey(of: collection)?.path
         try head.start(.list)
+        if let table = table as? any QueriedTable {
+            try table.run(completeQuery(key: key), fields: slots.freeze()) { try head.pushNamingErrors($0, key: key) }
+            return try head.finish()
+        }
         switch try offeredStep(in: collection).map({ try collection.source.offer($0, on: table) }) {
         case .superset(let places):
             for place in places {
@@ -74,11 +82,21 @@ final class TableSupply: RowSupply {
         try head.finish()
     }
 
-    private func scan(_ table: any Table, key: [String]?, visit: (borrowing Row) throws -> Bool) throws {
-        guard let read else { return try table.scan(fields: slots.freeze(), parallel: parallel, visit: visit) }
-        var request = ReadRequest(fields: slots.freeze())
+    func completeQuery(key: [String]?) throws -> Query {
+        var complete = try query?() ?? Query()
+        (complete.only, complete.needsPlaces) = (neededFields(key: key), read == nil)
+        if let restriction { complete.condition = .all([complete.condition, restriction]) }
+        return complete
+    }
+
+    private func neededFields(key: [String]?) -> [String]? {
         // An error names a document by its key.
-        if case .fields(let fields) = read { request.only = fields + ["id", "_id"] + (key ?? []).prefix(1) }
+        if case .fields(let fields) = read { fields + ["id", "_id"] + (key ?? []).prefix(1) } else { nil }
+    }
+
+    private func scan(_ table: any Table, key: [String]?, visit: (borrowing Row) throws -> Bool) throws {
+        guard read != nil else { return try table.scan(fields: slots.freeze(), parallel: parallel, visit: visit) }
+        var request = ReadRequest(fields: slots.freeze(), only: neededFields(key: key))
         request.allowsGuess = allowsGuess
         try table.stream(request, parallel: parallel, visit: visit)
     }

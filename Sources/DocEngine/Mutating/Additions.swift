@@ -120,8 +120,12 @@ extension Mutator {
     private func key(of collection: Dataset, forNew documents: [Value]) throws -> LookupKey? {
         if let key = try catalog.key(of: collection) { return key }
         let brought = ["id", "_id"].first { name in documents.contains { $0[name] != nil } }
-        return try (brought ?? (collection.table.count() == 0 && !collection.table.lookups.hasColumns ? "id" : nil)).map
-        { LookupKey(path: [$0]) }
+        let usual =
+            collection.isQueried && collection.source.makesKeys(LookupKey(path: ["_id"]), of: collection.table)
+            ? "_id" : "id"
+        return try (brought ?? (collection.table.isEmpty() && !collection.table.lookups.hasColumns ? usual : nil)).map {
+            LookupKey(path: [$0])
+        }
     }
 
     func taken(_ key: Value, label: String, in collection: Dataset) -> Diagnostic {
@@ -165,8 +169,10 @@ extension Mutator {
         // A file's own duplicates are copied as they are by `seed`; `check` lists them.
         if makesKeys || table.isKeyed { try requireFree(given, key: key, in: collection, freed: freed) }
         let lacking = documents.indices.filter { keys[$0] == nil && (documents[$0].isObject || table.isKeyed) }
-        let isAmongKeyless = try catalog.key(of: collection) == nil && table.count() > 0
-        guard !lacking.isEmpty, makesKeys || table.isKeyed, !isAmongKeyless, !collection.source.isServed else {
+        let isAmongKeyless = try catalog.key(of: collection) == nil && !table.isEmpty()
+        guard !lacking.isEmpty, makesKeys || table.isKeyed, !isAmongKeyless,
+            !collection.source.makesKeys(key, of: table)
+        else {
             for value in given { table.lookups.keyStyle?.note(value) }
             return try named(documents, keys: keys, for: collection)
         }
@@ -211,8 +217,10 @@ extension Mutator {
                 try context.monitor.report(
                     "inserting into \(collection.name)", done: index, of: documents.count, .documents)
             }
+            var document = document
+            document.isWantedBack = wantsDocuments || documents.count == 1
             let stored = try batch.insert(document)
-            return wantsDocuments || documents.count == 1 ? stored : nil
+            return document.isWantedBack ? stored : nil
         }
     }
 
@@ -238,7 +246,7 @@ extension Mutator {
         let incoming = arrivals.map(\.value)
         guard
             let key = try catalog.key(of: collection)
-                ?? (collection.table.count() == 0 ? key(of: collection, forNew: incoming) : nil)
+                ?? (collection.table.isEmpty() ? key(of: collection, forNew: incoming) : nil)
         else {
             throw Diagnostic(
                 "`upsert` goes by key, and \(collection.label) has none",
@@ -304,9 +312,9 @@ extension Mutator {
     private func seed(_ source: Expression, from supply: Pipeline, fallback: Pipeline?, once: Bool, stage: Stage) throws
         -> WriteOutcome
     {
-        let isNew = if case .collection(let name) = source.kind { try create(name) } else { false }
+        let isNew = try create(source)
         let collection = try wholeCollection(source, for: stage)
-        guard isNew || !once, try collection.table.count() == 0 else {
+        guard isNew || !once, try collection.table.isEmpty() else {
             return WriteOutcome(summary: "left \(collection.label) as it is: it \(once ? "exists" : "has documents")")
         }
         let seeds: [Arrival]
@@ -319,28 +327,6 @@ extension Mutator {
             seeds = try documents(of: fallback, becoming: collection)
         }
         return try insert(seeds, into: collection, makesKeys: false, verb: "seeded")
-    }
-
-    /// Makes an empty collection, unless there is one of that name. True if it did.
-    func create(_ name: String) throws -> Bool {
-        let known = try catalog.usualAddress(of: name)
-        guard
-            known != nil
-                || (!name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains { $0 == .slash || $0 < .space })
-        else {
-            throw Diagnostic(
-                "`\(name)` cannot be the name of a file in the store",
-                hint: "for a file elsewhere: load \"path/file.json\" as NAME; create NAME")
-        }
-        if known == nil, let other = catalog.store.otherAddress(of: name)?.filePath.map(workspace.name) {
-            context.warn(
-                "`\(name)` now means the new \(name).json, and no longer \(other)", at: nil,
-                hint: "to reach that file, give it a name: load \(Value(other).json.string) as NAME")
-        }
-        let address = known ?? Address(location: catalog.store.location(ofFile: name + ".json"))
-        guard let file = try catalog.storeFile(at: address.location), !file.exists else { return false }
-        try file.create(path: address.path, isKeyed: address.keying == .always)
-        return true
     }
 
 }

@@ -28,7 +28,10 @@ extension Mutator {
             try scope.stored?() ?? start
         }
         let visitor = Visitor(visit: collector.take)
-        try plan.runner(into: scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor)(.none)
+        let counted = scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor
+        let batching =
+            catalog.reachesDatabases ? compiler.batchingLookups(of: stage, in: scope, setting: Plan.Setting()) : nil
+        try plan.runner(into: batching?(counted) ?? counted)(.none)
         try transform?.warnOfNearNames()
         let collection = try collector.commit() ?? start
         let noun = scope.holdsParts || holder != nil ? "element" : "document"

@@ -76,7 +76,7 @@ final class KeyChanges {
     }
 
     func finish() throws {
-        if try forgetsKeys || (hasDeletions && collection.table.count() == 0) { collection.table.lookups.forgetKeys() }
+        if try forgetsKeys || (hasDeletions && collection.table.isEmpty()) { collection.table.lookups.forgetKeys() }
         try knownRules?.enforce(onlyWarns: !hasDeletions)
     }
 }

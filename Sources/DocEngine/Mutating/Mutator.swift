@@ -19,10 +19,12 @@ final class Mutator {
     /// What the stage did besides its own change, such as cascading.
     var sideEffects: [String] = []
     /// The requests that a dry run would have sent.
-    private(set) var plannedRequests: [String] = []
+    var plannedRequests: [String] = []
 
     /// The writes to servers, which wait until the whole statement is known to be allowed.
     private var deferred: [any DeferredWrite] = []
+    /// The source of the collection that each batch changes.
+    private var sources: [ObjectIdentifier: any DataSource] = [:]
 
     init(compiler: Compiler, wantsDocuments: Bool, isInTransaction: Bool) {
         self.compiler = compiler
@@ -53,7 +55,13 @@ final class Mutator {
     }
 
     /// The collection that a write starts from, and the steps of the source's path that go on inside its documents.
-    func target(of source: Expression, keying: Keying) throws -> (
+    func target(of source: Expression, keying: Keying) throws -> (collection: Dataset, rest: ArraySlice<PathStep>) {
+        let target = try findTarget(of: source, keying: keying)
+        try (target.collection.source as? any Database)?.prepareToWrite()
+        return target
+    }
+
+    private func findTarget(of source: Expression, keying: Keying) throws -> (
         collection: Dataset, rest: ArraySlice<PathStep>
     ) {
         switch source.kind {
@@ -95,22 +103,28 @@ final class Mutator {
 
     func beginMutations(of collection: Dataset) throws -> any MutationBatch {
         try requireWritable(collection)
-        return try collection.source.beginMutations(of: collection.table) { [catalog] in try catalog.key(of: collection)
+        let batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
+            try catalog.key(of: collection)
         }
+        sources[ObjectIdentifier(batch)] = collection.source
+        return batch
     }
 
-    /// Stages the mutations, after making sure that the statement has no doubts.
-    func stage(_ batch: any MutationBatch) throws {
+    /// Stages the mutations, after making sure that the statement has no doubts. Returns the documents that a database made.
+    @discardableResult
+    func stage(_ batch: any MutationBatch) throws -> [Value]? {
         try context.settleDoubts(isFatal: true)
+        try catalog.databases.work.claim(sources.removeValue(forKey: ObjectIdentifier(batch)) as? any Database)
         let staging = try batch.stage()
         for warning in staging.warnings { context.warn(warning) }
         if let write = staging.deferred { deferred.append(write) }
+        return staging.made
     }
 
     /// For mutations that no rule can refuse afterwards. Returns the documents that a server made, if it was asked.
     func stageAndSend(_ batch: any MutationBatch) throws -> [Value]? {
-        try stage(batch)
-        return try sendDeferred()
+        let made = try stage(batch)
+        return try sendDeferred() ?? made
     }
 
     private func withdrawDeferred() {

@@ -45,7 +45,7 @@ private struct IntegrityCheck {
             return (key: relation.referenceKey, index: try table.targetIndex(on: relation.target.key))
         }
         var keys = ValueSet(.loose)
-        try collection.table.scan { row in
+        try collection.table.read { row in
             if let key {
                 if let value = key.value(of: row) {
                     if !keys.insert(value).isNew { note("duplicate key", key.label, value) }

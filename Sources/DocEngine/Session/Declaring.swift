@@ -7,7 +7,8 @@ import DocSyntax
 extension Session {
     private static let storeFile: String = "store.dsh"
 
-    func declare(_ statement: Statement, checksNames: Bool = true) throws {
+    func declare(_ written: Statement, checksNames: Bool = true) throws {
+        let statement = try qualified(written)
         let fields: [FieldName]
         switch statement.kind {
         case .define(let field, _): fields = [field]
@@ -40,6 +41,30 @@ extension Session {
         }
     }
 
+    /// With the tables of databases under their full names.
+    private func qualified(_ statement: Statement) throws -> Statement {
+        guard catalog.reachesDatabases else { return statement }
+        func withField(_ written: FieldName) throws -> FieldName {
+            let field = try catalog.qualified(written)
+            guard !field.path.isEmpty else {
+                throw Diagnostic("a field is missing after the table's name", at: field.span)
+            }
+            return field
+        }
+        let kind = try perform(
+            statement, writes: false,
+            { _ -> Statement.Kind in
+                switch statement.kind {
+                case .define(let field, let expression): return .define(try withField(field), expression)
+                case .key(let parts): return .key(try parts.map(withField))
+                case .relate(let source, let target, let rule):
+                    return .relate(try withField(source), to: try catalog.qualified(target), rule)
+                default: return statement.kind
+                }
+            })
+        return Statement(kind: kind, span: statement.span)
+    }
+
     /// A key or relation on a misspelt field would quietly guard nothing.
     func checkPath(of field: FieldName, in statement: Statement, compiler: Compiler) throws {
         if case .define = statement.kind { return }
@@ -61,7 +86,13 @@ extension Session {
             defer { catalog.forgetSources() }
             _ = try catalog.source(at: address.location)
         }
-        guard let path = address.filePath, FileStatus(path: path) == nil, workspace.pinned[path]?.exists != true else {
+        if options.isInteractive, address.location.databaseAddress != nil {
+            _ = try transactions.glancing { try catalog.source(at: address.location).listNames() }
+        }
+        let databasePath = address.location.databaseAddress.flatMap { $0.place.includes("://") ? nil : $0.place }
+        guard let path = address.filePath ?? databasePath, FileStatus(path: path) == nil,
+            workspace.pinned[path]?.exists != true
+        else {
             return
         }
         guard mayCreateLoadedFiles else { throw Catalog.noSuchFile(workspace.name(of: path), at: path) }

@@ -3,7 +3,7 @@ import DocSyntax
 
 extension Session {
     /// Prints the plan, a line for each step, with the plans of subqueries indented below theirs.
-    func explain(_ pipeline: Pipeline, in statement: Statement) throws {
+    package func explain(_ pipeline: Pipeline, in statement: Statement) throws {
         catalog.remote.isPretending = true
         defer { catalog.remote.isPretending = false }
         let lines = try perform(statement) { compiler in

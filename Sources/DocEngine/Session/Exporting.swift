@@ -10,8 +10,15 @@ extension Session {
     ) throws -> (summary: String, result: Value) {
         let path = try compiler.text(of: file, what: "a file's path")
         let ending = FileEnding(of: path)
+        if ending.format == nil, Catalog.databaseEndings.contains(Paths.suffix(of: path)),
+            !options.databaseDrivers.isEmpty
+        {
+            return try exportDatabase(pipeline, to: path, overwrites: overwrites, compiler: compiler)
+        }
         guard let format = ending.format?.printer else {
-            let endings = FileFormat.all.filter { $0.printer != nil }.flatMap(\.endings).map { "." + $0 }
+            let endings =
+                FileFormat.all.filter { $0.printer != nil }.flatMap(\.endings).map { "." + $0 }
+                + (options.databaseDrivers.isEmpty ? [] : [".sqlite"])
             throw Diagnostic(
                 "the extension of \(Value(path).brief) names no format that can be written", at: file.span,
                 hint: "use \(endings.listed("or", limit: 20)); .gz or .zst may follow")
@@ -36,6 +43,29 @@ extension Session {
         return ("exported \(output.count.counted("row")) to \(name)", output.keptResult ?? .null)
     }
 
+    /// The database is made in a temporary folder, and then saved as any other export is.
+    private func exportDatabase(_ pipeline: Pipeline, to path: String, overwrites: Bool, compiler: Compiler) throws -> (
+        summary: String, result: Value
+    ) {
+        _ = try destination(path, overwrites: overwrites)
+        let resolved = workspace.resolve(path)
+        if let companion = ["-wal", "-journal"].first(where: { FileStatus(path: resolved + $0) != nil }) {
+            throw Diagnostic(
+                "\(path)\(companion) is there, and would damage a new \(path)",
+                hint: "close the program that has the database open, or choose another name")
+        }
+        let documents = try Mutator(compiler: compiler, wantsDocuments: false, isInTransaction: false).documents(
+            of: pipeline
+        ).map(\.value)
+        let home = try compiler.collection(for: pipeline.source, keying: .byID)
+        let name = home?.table.path.last ?? home?.name ?? FileEnding(of: path).stem
+        let content = try catalog.databases.fileHolding(documents, as: name)
+        return (
+            "exported \(documents.count.counted("row")) to \(try produce(content, at: path, overwrites: overwrites)), as the table \(name)",
+            .list(documents)
+        )
+    }
+
     func download(_ url: Expression, to file: Expression, overwrites: Bool, in statement: Statement) throws {
         let summary = try perform(statement, writes: true) { compiler in
             let (address, path) = (
@@ -56,7 +86,7 @@ extension Session {
 
     private func destination(_ path: String, overwrites: Bool) throws -> WorkingFile {
         let resolved = workspace.resolve(path)
-        guard !catalog.readPaths.contains(resolved) else {
+        guard !catalog.readPaths.contains(resolved), !catalog.databases.isOpen(at: resolved) else {
             throw Diagnostic(
                 "\(path) has been read as a collection, so it cannot be written over",
                 hint: "to change a collection, use `replace`; or choose another name")
@@ -73,6 +103,7 @@ extension Session {
 
     private func produce(_ content: any ByteContent, at path: String, overwrites: Bool) throws -> String {
         let file = try destination(path, overwrites: overwrites)
+        try catalog.databases.work.claim(nil)
         try file.replace(with: content, isProduct: true)
         return file.name
     }

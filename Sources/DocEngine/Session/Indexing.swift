@@ -1,10 +1,12 @@
 import DocCore
 import DocFiles
+import DocPlan
 import DocSyntax
 
 /// `index` and `unindex`.
 extension Session {
     package func index(_ field: FieldName, in statement: Statement) throws {
+        guard try !setDatabaseIndex(on: field, isWanted: true, in: statement) else { return }
         guard !transactions.isOpen else {
             throw Diagnostic("an index is made of what is saved, so not inside a transaction")
         }
@@ -22,7 +24,26 @@ extension Session {
         transactions.report(summary)
     }
 
+    /// False, with nothing done, unless the collection is in a database.
+    private func setDatabaseIndex(on written: FieldName, isWanted: Bool, in statement: Statement) throws -> Bool {
+        guard catalog.reachesDatabases,
+            try perform(statement, { _ in try catalog.find(catalog.qualified(written).collection)?.isQueried == true })
+        else { return false }
+        try perform(statement, writes: true) { _ in
+            let field = try catalog.qualified(written)
+            let collection = try catalog.collection(named: field.collection)
+            guard let database = collection.source as? any Database else { return }
+            try database.prepareToWrite()
+            try catalog.databases.work.claim(database)
+            try transactions.dryRun.print(
+                requests: database.setIndex(on: field.path, of: collection.table, isWanted: isWanted))
+        }
+        transactions.report((isWanted ? "indexed " : "dropped the index on ") + written.span.text)
+        return true
+    }
+
     func unindex(_ field: FieldName, in statement: Statement) throws {
+        guard try !setDatabaseIndex(on: field, isWanted: false, in: statement) else { return }
         try perform(statement) { _ in
             let collection = try placing(field.span) { try catalog.collection(named: field.collection) }
             guard

@@ -74,7 +74,8 @@ package final class Session {
         for (given, place) in sources {
             var (address, stem) = try catalog.address(of: place, clause: nil)
             let name = given ?? stem
-            let label = address.location.remoteAddress?.shown ?? workspace.name(of: place)
+            let label =
+                (address.location.remoteAddress ?? address.location.databaseAddress)?.shown ?? workspace.name(of: place)
             if let earlier = taken.first(where: {
                 name.isSameCollectionName(as: $0.name) && $0.location != address.location
             }) {
@@ -126,7 +127,9 @@ package final class Session {
                 let context = Context(
                     catalog: catalog, variables: variables, expressions: statement.expressions,
                     checksWholeFiles: writes || transactions.isOpen)
+                let onPause = catalog.pipes.onPause
                 defer {
+                    catalog.pipes.onPause = onPause
                     context.close()
                     catalog.forgetSources()
                     if loopDepth == 0 { monitor.largeValues.removeAll() }
@@ -149,6 +152,7 @@ package final class Session {
                 warnings += context.allWarnings
                 latestShortfalls = context.shortfallsOfResult
                 if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+                try transactions.dryRun.print(requests: catalog.databases.finishRun())
                 return try outcome.get()
             }
             try finish()
@@ -161,7 +165,9 @@ package final class Session {
                 warnings = options.failsOnWarning ? [] : remarks.filter { $0.kind == .warning }
             }
             deliverWarnings()
-            throw error
+            guard writes, var failure = error as? Diagnostic, failure.cause == .database else { throw error }
+            failure.hints.append(isInTransaction ? "this statement has written nothing" : "nothing was written")
+            throw failure
         }
     }
 

@@ -20,8 +20,7 @@ extension Session {
         glancing { sampler in
             let small = names.prefix(8).filter { name in
                 catalog.possibleLocations(of: name).allSatisfy { location in
-                    location.fileSize
-                        <= Catalog.glanceLimit
+                    location.databaseAddress != nil || location.fileSize <= Catalog.glanceLimit
                 }
             }
             let samples = small.compactMap { try? sampler.sample(catalog.collection(named: $0)) }
@@ -46,7 +45,7 @@ extension Session {
     private func glancing<Result>(_ look: (Sampler) -> Result) -> Result {
         catalog.isGlancing = true
         defer { catalog.isGlancing = false }
-        return transactions.looking {
+        return transactions.glancing {
             monitor.limiting(toSeconds: 1) { look(Sampler(catalog: catalog, variables: variables)) }
         }
     }

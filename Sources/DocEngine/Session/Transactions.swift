@@ -22,7 +22,11 @@ package final class Transactions {
     package let catalog: Catalog
     let dryRun: DryRun
     private unowned let host: any SessionHost
-    private var open: Open?
+    private var open: Open? {
+        didSet {
+            databases.work.duration = open == nil ? .statement : open?.block == "migration" ? .migration : .transaction
+        }
+    }
     /// Counts the transactions that have been opened, so that one can be told from the next.
     private var serial: Int = 0
 
@@ -37,6 +41,7 @@ package final class Transactions {
     package var workspace: Workspace { catalog.workspace }
     package var options: SessionOptions { workspace.options }
     var isOpen: Bool { open != nil }
+    private var databases: Databases { catalog.databases }
 
     // MARK: Statements
 
@@ -64,7 +69,17 @@ package final class Transactions {
         _ description: @autoclosure () -> String?, files: [(path: String, reading: Reading)], writes: Bool,
         _ body: () throws -> Result
     ) throws -> Result {
-        guard !options.isDryRun else { return try dryRun.perform(files: files, writes: writes, body) }
+        try databases.retrying(writes: writes) {
+            try options.isDryRun
+                ? dryRun.perform(files: files, writes: writes, body)
+                : saving(description, files: files, writes: writes, body)
+        }
+    }
+
+    private func saving<Result>(
+        _ description: () -> String?, files: [(path: String, reading: Reading)], writes: Bool,
+        _ body: () throws -> Result
+    ) throws -> Result {
         var folders = Set(files.map { Paths.folder(of: $0.path) })
         while true {
             defer { workspace.release() }
@@ -76,6 +91,7 @@ package final class Transactions {
                 return result
             } catch let needed as Workspace.NeedsLocks where !folders.isSuperset(of: needed.folders) {
                 folders.formUnion(needed.folders)
+                databases.rollBack()
             }
         }
     }
@@ -90,7 +106,7 @@ package final class Transactions {
             case .standardInput, .stream:
                 guard !statement.seeds, case let pipe = try catalog.pipes.input(at: location) else { continue }
                 if writes { _ = try pipe.all() } else { try pipe.waitForStart() }
-            case .files, .remote: break
+            case .files, .remote, .database: break
             }
         }
         return files.map { ($0, $1) }
@@ -108,14 +124,23 @@ package final class Transactions {
     package func guarding<Result>(_ body: () throws -> Result) throws -> Result {
         let result: Result
         let (transaction, savepoint) = (serial, open == nil ? nil : workspace.savepoint())
+        let writtenPlace = open == nil ? nil : databases.work.writtenPlace
         do { result = try body() } catch let error where !(error is ExitRequest) {
-            if open != nil, transaction == serial, let savepoint {
-                workspace.rollBack(to: savepoint)
-            } else {
+            guard open != nil, transaction == serial, let savepoint else {
                 abandon()
+                throw (error as? Contention)?.diagnostic ?? error
             }
+            guard !(error is Contention), databases.endStatement(keeping: false) else {
+                abandon()
+                guard var failure = (error as? Contention)?.diagnostic ?? error as? Diagnostic else { throw error }
+                failure.hints.append("the database has rolled the whole transaction back")
+                throw failure
+            }
+            workspace.rollBack(to: savepoint)
+            databases.work.writtenPlace = writtenPlace
             throw error
         }
+        _ = databases.endStatement(keeping: true)
         if options.isDryRun, options.isInteractive, open == nil, dryRun.hasCommits { try dryRun.printDiff() }
         return result
     }
@@ -125,7 +150,16 @@ package final class Transactions {
         try workspace.peeking(body)
     }
 
+    /// The same between statements, where it may fail or be cut short.
+    func glancing<Result>(_ body: () throws -> Result) rethrows -> Result {
+        defer {
+            if open == nil { databases.rollBack() } else { _ = databases.endStatement(keeping: false) }
+        }
+        return try looking(body)
+    }
+
     private func save(_ description: String?, checksReads: Bool) throws {
+        try databases.commit()
         let pending = try workspace.pendingFiles()
 
         let lines =
@@ -136,7 +170,7 @@ package final class Transactions {
         let warnings = try workspace.save(
             pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
         preview = description == nil ? [] : lines
-        if !pending.isEmpty { catalog.remote.hasLatestWrite = false }
+        if !pending.isEmpty { (catalog.remote.hasLatestWrite, databases.mayHaveLatestWrite) = (false, false) }
         for warning in warnings { host.warn(warning) }
     }
 
@@ -150,13 +184,14 @@ package final class Transactions {
 
     // MARK: Longer transactions
 
-    func begin(at span: ScriptSpan?, block: String? = nil) throws {
+    package func begin(at span: ScriptSpan?, block: String? = nil) throws {
         if let open {
             throw Diagnostic(
                 open.block.map { "a \($0) is a transaction already" } ?? "a transaction is open already",
                 hint: open.block == nil ? "end it with `commit` or `rollback`" : nil)
         }
         serial += 1
+        if block == nil { databases.rollBack() }
         open = Open(span: span, start: workspace.savepoint(), block: block)
     }
 
@@ -171,15 +206,23 @@ package final class Transactions {
         return current
     }
 
-    func commit() throws {
+    package func commit() throws {
         let current = try close("commit")
         open = nil
-        defer { if !options.isDryRun { workspace.release() } }
-        let names = try workspace.pendingFiles().map(\.file.name)
+        defer {
+            databases.rollBack()
+            if !options.isDryRun { workspace.release() }
+        }
+        let names = try workspace.pendingFiles().map(\.file.name) + [databases.changed?.name].compactMap { $0 }
         if options.isDryRun {
             dryRun.noteCommit(from: current.start)
         } else {
-            try save(current.description, checksReads: true)
+            do { try save(current.description, checksReads: true) } catch var failure as Diagnostic
+                where failure.cause == .database
+            {
+                failure.hints.append("the transaction was rolled back, and nothing was written")
+                throw failure
+            }
         }
         report(names.isEmpty ? "committed, with nothing changed" : "committed \(names.listed())")
     }
@@ -193,6 +236,7 @@ package final class Transactions {
     func abandon() {
         guard let current = open else { return }
         open = nil
+        databases.rollBack()
         if options.isDryRun { workspace.rollBack(to: current.start) } else { workspace.release() }
     }
 

@@ -8,6 +8,14 @@ extension Transactions {
                 "`undo` cannot be part of a transaction", hint: "`rollback` takes back what is not yet committed")
         }
         guard !options.isReadOnly else { throw Diagnostic("`undo` writes, and --read-only allows no write") }
+        if catalog.databases.mayHaveLatestWrite {
+            (catalog.databases.mayHaveLatestWrite, catalog.remote.hasLatestWrite) = (false, false)
+            throw Diagnostic(
+                "`undo` does not reach into a database",
+                hint:
+                    "try changes there between `begin` and `rollback`; another `undo` takes back the last change to a file"
+            )
+        }
         if catalog.remote.hasLatestWrite {
             catalog.remote.hasLatestWrite = false
             throw Diagnostic(

@@ -21,6 +21,7 @@ package final class Watcher {
     /// Of the files that the last run opened, by path; the inner nil for a missing one.
     private var stamps: [String: [UInt64]?] = [:]
     private var requests: Set<RemoteAddress> = []
+    private var databases: [any Database] = []
     /// Where the statement's names led then. A link may be pointed elsewhere, or a new file take a name over.
     private var locations: Set<Location> = []
     /// The patterns that the last run read, each with the stamps of its files.
@@ -82,11 +83,12 @@ package final class Watcher {
 
     private func evaluate() throws -> Value {
         let (catalog, isFirst) = (session.catalog, shown == nil)
-        catalog.remote.used = []
+        (catalog.remote.used, catalog.databases.used) = ([], [])
         locations = statement.possibleLocations(in: catalog)
         return try session.perform(statement, doubtsAreFatal: onResult != nil) { compiler in
             defer {
                 requests = catalog.remote.used
+                databases = catalog.databases.used.compactMap { try? catalog.databases.database(at: $0) }
                 for case (.files(let pattern, _), let files) in catalog.fileSets {
                     patterns[pattern] = files.members.map(\.status.stampText)
                 }
@@ -128,7 +130,15 @@ package final class Watcher {
     private func waitForChange(urlInterval: Double) throws {
         for folder in Set(stamps.keys.map(Paths.folder)) where notifier >= 0 { dsh_watcher_add(notifier, folder) }
         var lastLook = -Double.infinity
-        while requests.isEmpty || Clock.seconds - lastPoll < urlInterval {
+        var polls = !requests.isEmpty || (lastFailure != nil && !databases.isEmpty)
+        while !polls || Clock.seconds - lastPoll < urlInterval {
+            for database in databases where lastFailure == nil {
+                guard let hasChanged = try database.hasChanged() else {
+                    polls = true
+                    continue
+                }
+                if hasChanged { return }
+            }
             // Notifications make it prompt; looking anyway covers file systems that give none.
             if try isNotified() || Clock.seconds - lastLook > Self.pollInterval {
                 lastLook = Clock.seconds

@@ -4,13 +4,13 @@ import DocCore
 ///
 /// An entry goes with one comma and its own white space, and comments stay. Removing the last entry
 /// undoes `EntryAppender` exactly.
-struct EntryRemoval {
+package struct EntryRemoval {
     private let reader: ByteReader
     private let hasCommas: Bool
     private var splices: [Splice] = []
 
     /// The extents are in ascending order, and may belong to several containers.
-    static func splices(removing extents: [Extent], in reader: ByteReader, hasCommas: Bool = true) throws
+    package static func splices(removing extents: [Extent], in reader: ByteReader, hasCommas: Bool = true) throws
         -> [Splice]
     {
         var removal = EntryRemoval(reader: reader, hasCommas: hasCommas)

@@ -1,10 +1,10 @@
 import DocCore
 
 /// Gives members new names in a stored value's text. Each keeps its place, and duplicates are renamed too.
-enum Renaming {
+package enum Renaming {
     /// Renames members of the objects that `path` leads to, through lists as well. `newName` gives nil for
     /// a member that keeps its name. Returns nil if none changes.
-    static func rename(in document: Bytes, under path: [Bytes], newName: (Bytes) -> Bytes?) throws -> Bytes? {
+    package static func rename(in document: Bytes, under path: [Bytes], newName: (Bytes) -> Bytes?) throws -> Bytes? {
         var splices: [Splice] = []
         func visit(_ token: Bytes, _ path: ArraySlice<Bytes>) throws {
             guard token[0].isOpener else { return }

@@ -5,17 +5,17 @@ package struct Splice {
     package var range: Range<Int>
     package var bytes: Bytes
 
-    init(_ range: Range<Int>, _ bytes: Bytes = .empty) {
+    package init(_ range: Range<Int>, _ bytes: Bytes = .empty) {
         self.range = range
         self.bytes = bytes
     }
 
-    init(inserting bytes: Bytes, at offset: Int) {
+    package init(inserting bytes: Bytes, at offset: Int) {
         self.init(offset..<offset, bytes)
     }
 
     /// The smallest single edit that turns one text into the other. It holds bytes of its own.
-    init(from old: Bytes, to new: Bytes) {
+    package init(from old: Bytes, to new: Bytes) {
         let limit = min(old.count, new.count)
         var (prefix, suffix) = (0, 0)
         while prefix < limit, old[prefix] == new[prefix] { prefix += 1 }

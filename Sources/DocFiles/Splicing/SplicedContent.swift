@@ -9,9 +9,9 @@ package final class SplicedContent: ByteContent {
     }
 
     /// A range of the original, and the range of the edited text that took its place.
-    struct Difference {
-        let old: Range<Int>
-        let new: Range<Int>
+    package struct Difference {
+        package let old: Range<Int>
+        package let new: Range<Int>
     }
 
     /// Pieces in 20 bytes each, as an edit of every document makes millions.
@@ -147,14 +147,14 @@ package final class SplicedContent: ByteContent {
 
     package var hasGrown: Bool { original.hasGrown }
 
-    var differences: [Difference] {
+    package var differences: [Difference] {
         var differences: [Difference] = []
         forEachDifference { differences.append($0) }
         return differences
     }
 
     /// The differences, each with the range of the original that `widen` makes of its own. Those that then meet become one.
-    func differences(widenedBy widen: (Range<Int>) throws -> Range<Int>) rethrows -> [Difference] {
+    package func differences(widenedBy widen: (Range<Int>) throws -> Range<Int>) rethrows -> [Difference] {
         var widened: [Difference] = []
         try forEachDifference { difference in
             let (wide, reached) = (try widen(difference.old), widened.last?.old.upperBound ?? 0)

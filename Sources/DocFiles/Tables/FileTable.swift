@@ -323,7 +323,7 @@ package final class FileTable: Table {
     }
 
     /// The changes as edits of the file's text.
-    func splices() throws -> [Splice] {
+    package func splices() throws -> [Splice] {
         guard case .sequence(let container) = shape else { return try plainSplices() }
         let seams = Set(
             changes.values.map(\.extent).filter { $0.lead == $0.start && $0.lead > container.start }.map(\.start))

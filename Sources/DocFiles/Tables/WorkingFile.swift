@@ -47,7 +47,7 @@ package final class WorkingFile {
     /// Whether a line that another program is still writing has been left out.
     private(set) var lacksLastLine: Bool = false
     /// Whether it shows a file that the transaction has open with another reading.
-    private(set) var isView: Bool = false
+    package private(set) var isView: Bool = false
     private let stream: Stream?
     private let monitor: Monitor
     private var content: Content = Content()

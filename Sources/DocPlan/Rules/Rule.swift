@@ -2,7 +2,7 @@ import DocCore
 
 /// A rewriting of plans that changes their cost and never their answer. They are applied in this order.
 package enum Rule: CaseIterable, Sendable {
-    case hashSubquery, useIndex, countShortcut, keepTop, foldGroups, pruneFields
+    case hashSubquery, useIndex, countShortcut, keepTop, foldGroups, pruneFields, pushDown
 
     package func apply(to plan: Plan) -> Plan {
         var plan = plan
@@ -18,6 +18,7 @@ package enum Rule: CaseIterable, Sendable {
         case .keepTop: plan.keepTop()
         case .foldGroups: plan.foldGroups()
         case .pruneFields: plan.pruneFields()
+        case .pushDown: plan.pushDown()
         }
         return plan
     }

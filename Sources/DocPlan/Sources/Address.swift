@@ -22,6 +22,9 @@ package enum Location: Hashable {
     case standardInput
     /// What a driver reaches.
     case remote(RemoteAddress)
+    case database(RemoteAddress)
+
+    package var databaseAddress: RemoteAddress? { if case .database(let address) = self { address } else { nil } }
 
     package var filePath: String? { if case .file(let path, _) = self { path } else { nil } }
 

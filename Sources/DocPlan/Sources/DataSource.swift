@@ -6,9 +6,10 @@ package protocol DataSource: AnyObject {
     var name: String { get }
     /// False for a file that is yet to be made.
     var exists: Bool { get }
-    /// Whether a server has the last word on its documents: it makes their keys, decides their order, and may send
-    /// an error in their place.
+    /// Whether a server has the last word on its documents: it decides their order, and may send an error in their place.
     var isServed: Bool { get }
+    /// Whether it gives a key to a new document that has none.
+    func makesKeys(_ key: LookupKey, of table: any Table) -> Bool
 
     /// The names of the lists at its top, which are collections of their own.
     func listNames() throws -> [String]
@@ -36,6 +37,8 @@ package protocol DataSource: AnyObject {
 }
 
 extension DataSource {
+    package func makesKeys(_ key: LookupKey, of table: any Table) -> Bool { isServed }
+
     package func offer(_ step: SourceStep, on table: any Table) throws -> SourceAnswer { .refused }
 
     package func index(on key: LookupKey, of table: any Table) throws -> (any PlaceIndex)? { nil }

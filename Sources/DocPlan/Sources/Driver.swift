@@ -26,6 +26,29 @@ package struct RemoteAddress: Hashable {
     }
 }
 
+extension RemoteAddress {
+    /// What `details` is for a database.
+    private struct Connection: Hashable {
+        let place: String
+        let driver: any DatabaseDriver.Type
+
+        static func == (left: Connection, right: Connection) -> Bool { left.place == right.place }
+
+        func hash(into hasher: inout Hasher) { hasher.combine(place) }
+    }
+
+    /// `place` is the URL with its secrets, or the path.
+    package init(database place: String, shown: String, stem: String, driver: any DatabaseDriver.Type) {
+        self.init(
+            scheme: "", shown: shown, stem: stem, server: shown, includesPath: false,
+            details: Connection(place: place, driver: driver))
+    }
+
+    /// Of a database.
+    package var place: String { (details.base as? Connection)?.place ?? shown }
+    package var driver: (any DatabaseDriver.Type)? { (details.base as? Connection)?.driver }
+}
+
 /// A `param` or a `header` of `load` or `from`, with its value worked out.
 package struct SourceOption: Hashable {
     package let name: String

@@ -7,6 +7,8 @@ package struct NewDocument {
     package let name: Bytes?
     /// Set for one that the table already holds, and that keeps its spelling.
     package let storedAt: Place?
+    /// The statement wants it as the source has stored it.
+    package var isWantedBack: Bool = false
 
     package init(_ value: Value, name: Bytes?, storedAt: Place? = nil) {
         self.value = value
@@ -50,10 +52,13 @@ package struct Staging {
     package let warnings: [Diagnostic]
     /// Set where the source cannot take part in a transaction.
     package let deferred: (any DeferredWrite)?
+    /// The new documents that were wanted back, where the source has completed them.
+    package let made: [Value]?
 
-    package init(warnings: [Diagnostic] = [], deferred: (any DeferredWrite)? = nil) {
+    package init(warnings: [Diagnostic] = [], deferred: (any DeferredWrite)? = nil, made: [Value]? = nil) {
         self.warnings = warnings
         self.deferred = deferred
+        self.made = made
     }
 }
 

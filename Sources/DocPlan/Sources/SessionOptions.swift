@@ -24,6 +24,8 @@ package struct SessionOptions: Sendable {
     package var hasPipedInput: Bool = false
     /// In seconds, for connecting and for each stall.
     package var timeout: Double = 30
+    /// In seconds, for a database file that another program has locked.
+    package var lockTimeout: Double = 5
     package var bodyLimit: Int = 4 << 30
     package var undoByteLimit: Int = 256 << 20
     package var stateFolder: String? = Environment.stateFolder
@@ -33,6 +35,7 @@ package struct SessionOptions: Sendable {
 
     /// What reaches addresses other than files.
     package var drivers: [any Driver.Type] = []
+    package var databaseDrivers: [any DatabaseDriver.Type] = []
     /// No answer depends on these, which the tests show by switching each off.
     package var rules: [Rule] = Rule.allCases
 

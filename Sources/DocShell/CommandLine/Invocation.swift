@@ -1,13 +1,16 @@
 import DocCore
 import DocFiles
 import DocLibc
+import DocMongo
 import DocPlan
+import DocPostgres
 import DocQuery
+import DocSQLite
 import DocSyntax
 
 /// What the command line asks for.
 struct Invocation {
-    var options: SessionOptions = .standard
+    var options: SessionOptions = .withDatabases
     var format: OutputFormat?
     var color: ColorChoice = .auto
     var isQuiet: Bool = false
@@ -114,7 +117,7 @@ struct Invocation {
             }
             guard status != nil else { throw Diagnostic("cannot read \(operand): no such file") }
             scriptPath = operand
-        } else if status != nil || FileEnding(of: operand).isReadable {
+        } else if status != nil || FileEnding(of: operand).isReadable || SQLiteDriver.address(of: operand) != nil {
             sources.append((nil, Self.place(operand)))
         } else {
             throw Diagnostic(
@@ -126,5 +129,14 @@ struct Invocation {
     /// On the command line a path is relative to the current folder, and not to the store.
     private static func place(_ text: String) -> String {
         text.includes("://") ? text : text == "-" ? "/dev/stdin" : Paths.join(Paths.resolved("."), text)
+    }
+}
+
+extension SessionOptions {
+    /// The program reaches databases, and the library does not. A new driver for one is registered here.
+    fileprivate static var withDatabases: SessionOptions {
+        var options = SessionOptions.standard
+        options.databaseDrivers = [SQLiteDriver.self, PostgresDriver.self, MongoDriver.self]
+        return options
     }
 }

@@ -65,7 +65,7 @@ struct Option: Sendable {
             guard let seconds = Double(values[0]), seconds > 0, seconds.isFinite else {
                 throw Diagnostic("--timeout needs a number of seconds above 0, not `\(values[0])`")
             }
-            call.options.timeout = min(seconds, 1e6)
+            (call.options.timeout, call.options.lockTimeout) = (min(seconds, 1e6), min(seconds, 1e6))
         },
         .init("--memory SIZE", "what a statement may hold, such as 256MB or 2GB; past it, work spills to $TMPDIR") {
             call, values in
@@ -77,6 +77,9 @@ struct Option: Sendable {
                 throw Diagnostic("--memory needs a size from 1MB on, such as 256MB or 2GB, not `\(values[0])`")
             }
             call.memory = Int(size)
+        },
+        .init("--no-push-down", "fetch whole tables from a database, and do all the work here") { call, _ in
+            call.options.rules.removeAll { $0 == .pushDown }
         },
         .init("-q --quiet", "leave out summaries and progress") { call, _ in call.isQuiet = true },
         .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {

@@ -34,7 +34,7 @@ final class ProgressLine: Sendable {
     func update(_ progress: Progress) {
         state.withLock { state in
             let now = Clock.seconds
-            if progress.activity != state.activity || progress.done == 0 {
+            if progress.activity != state.activity || (progress.done == 0 && progress.unit != .nothing) {
                 (state.activity, state.activityStart) = (progress.activity, now)
             }
             guard now >= state.nextDraw else { return }
@@ -57,6 +57,7 @@ final class ProgressLine: Sendable {
         let isLong = progress.activity.count > 28 && progress.activity.includes("/")
         let activity = Display.cut(
             isLong ? "\(words[0]) …/\(Paths.name(of: progress.activity))" : progress.activity, to: 28)
+        guard progress.unit != .nothing else { return "\(activity), \(Int(seconds)) s" }
         guard let total = progress.total, total > 0 else { return "\(activity) \(amount(progress.done))\(rate)" }
         let filled = min(progress.done, total) * barWidth / total
         let bar = String(repeating: "█", count: filled) + String(repeating: "░", count: barWidth - filled)

@@ -1,0 +1,121 @@
+import DocCore
+import DocPlan
+
+/// A connection to one kind of database. `DatabaseSource` makes a source of it.
+package protocol Backend: AnyObject {
+    /// False for a file that is yet to be made.
+    var exists: Bool { get }
+    /// Known once a transaction has begun.
+    var hasTransactions: Bool { get }
+
+    /// Connects, if need be.
+    func begin(_ access: Access) throws
+    func commit() throws
+    func rollBack()
+    /// Marks the start of a statement inside a longer transaction.
+    func beginStatement() throws
+    /// Throws if what has been written breaks a constraint that was put off.
+    func checkConstraints() throws
+    /// False if the whole transaction is lost.
+    func endStatement(keeping: Bool) -> Bool
+
+    func tableNames() throws -> [String]
+    /// The name is among `tableNames`.
+    func table(named name: String) throws -> any StoredTable
+    /// One that its first write makes.
+    func newTable(named name: String) throws -> any StoredTable
+    /// Nil if it cannot tell. The first call gives true, as there is nothing to compare with.
+    func hasChanged(tables: [String]) throws -> Bool?
+}
+
+extension Backend {
+    package var exists: Bool { true }
+    package var hasTransactions: Bool { true }
+
+    package func checkConstraints() {}
+
+    package func hasChanged(tables: [String]) -> Bool? { nil }
+}
+
+package enum Access {
+    case reading
+    /// Statements are yet to come, and may write.
+    case open
+    case writing
+}
+
+/// A table, view or collection, as its database describes it.
+package protocol StoredTable: AnyObject {
+    /// False until its first write.
+    var exists: Bool { get }
+    /// Nil where documents may differ in their fields.
+    var columnNames: [String]? { get }
+    var primaryKey: [String] { get }
+    var foreignKeys: [ForeignKey] { get }
+
+    /// Whether the database fills that field in where a new document lacks it.
+    func makesValue(of field: String) -> Bool
+    /// Nil if the database cannot test what is there.
+    func traits(at path: [String]) throws -> FieldTraits?
+    func fetch(_ selection: Selection) throws -> Fetch
+    /// With no changes, they make a table that does not exist yet.
+    func writes(for changes: Changes) throws -> [Write]
+    func indexWrite(on path: [String], isWanted: Bool) throws -> Write
+}
+
+/// A request for rows, which has not been sent.
+package struct Fetch {
+    /// For `explain`.
+    package let text: () -> String
+    package let open: () throws -> any Cursor
+
+    package init(text: @escaping () -> String, open: @escaping () throws -> any Cursor) {
+        self.text = text
+        self.open = open
+    }
+}
+
+/// Gives a line of JSON for each row, in the form that `Selection` describes. It throws unless it comes to the true end.
+/// Other requests may be made between its reads.
+package protocol Cursor: ByteStream {
+    func close()
+}
+
+/// A request that changes something, and has not been sent.
+package struct Write {
+    /// For a dry run.
+    package let text: () -> String
+    /// Returns the documents that it made, if they are wanted.
+    package let send: () throws -> [Value]
+
+    package init(text: @escaping () -> String, send: @escaping () throws -> [Value]) {
+        self.text = text
+        self.send = send
+    }
+}
+
+/// What one stage does to one table.
+package struct Changes {
+    package struct Update {
+        package let identity: Value
+        package let old: Members
+        package let new: Members
+    }
+
+    /// The identities.
+    package var deleted: [Value] = []
+    package var updated: [Update] = []
+    /// Each is an object.
+    package var inserted: [Value] = []
+    package var wantsInserted: Bool = false
+    /// Set where all that the updates do is to give fields of every document new names.
+    var renamed: [(old: String, new: String)] = []
+}
+
+extension Members {
+    /// The members that are new or have changed, and with nil those that are gone.
+    package func differences(from old: Members) -> [(name: Bytes, value: Value?)] {
+        filter { name, value in old[name].map { !Equality.exact.holds($0, value) } ?? true }.map { ($0, $1) }
+            + old.filter { self[$0.name] == nil }.map { ($0.name, nil) }
+    }
+}

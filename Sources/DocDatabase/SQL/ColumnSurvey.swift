@@ -1,0 +1,138 @@
+import DocCore
+
+/// The type that a new column needs for its values.
+package struct ColumnGuess {
+    package enum Form {
+        /// Nothing but null so far.
+        case unknown
+        case bool, integer, text, json
+        /// With whether a binary fraction holds each without loss.
+        case decimal(fitsDoubles: Bool)
+    }
+
+    package let name: String
+    package fileprivate(set) var form: Form = .unknown
+
+    fileprivate init(name: String) {
+        self.name = name
+    }
+
+    fileprivate mutating func note(_ value: Value) {
+        switch (value.kind, form) {
+        case (.null, _), (_, .json), (.string, .text), (.bool, .bool): break
+        case (.string, .unknown): form = .text
+        case (.bool, .unknown): form = .bool
+        case (.number, .unknown), (.number, .integer):
+            form = value.numeral?.integer != nil ? .integer : .decimal(fitsDoubles: value.exactDouble != nil)
+        case (.number, .decimal(let fits)):
+            form = .decimal(fitsDoubles: fits && (value.numeral?.integer != nil || value.exactDouble != nil))
+        default: form = .json
+        }
+        // PostgreSQL's text cannot hold it.
+        if case .text = form, value.text?.contains(0) == true { form = .json }
+    }
+}
+
+/// Goes through new documents for the columns that they need.
+struct ColumnSurvey {
+    private(set) var guesses: [ColumnGuess] = []
+    /// Nil for a column that the table has.
+    private var positions: [Bytes: Int?]
+    /// The names of the latest document, which the next most likely has too.
+    private var recent: [(name: Bytes, position: Int?)] = []
+    private var documentCount: Int = 0
+    private var keys: [String: [Value]]
+
+    init(known: [String]) {
+        positions = Dictionary(known.map { (Bytes($0), nil) }) { first, _ in first }
+        keys = known.isEmpty ? ["id": [], "_id": []] : [:]
+    }
+
+    /// The field that can be the primary key, if there is one.
+    var key: String? {
+        guard let guess = ["id", "_id"].lazy.compactMap({ name in guesses.first { $0.name == name } }).first,
+            let values = keys[guess.name], values.count == documentCount
+        else { return nil }
+        switch guess.form {
+        case .integer:
+            let numbers = values.compactMap { $0.numeral?.integer }
+            return zip(numbers, numbers.dropFirst()).allSatisfy(<) || Set(numbers).count == documentCount
+                ? guess.name : nil
+        case .text: return Set(values.compactMap(\.text)).count == documentCount ? guess.name : nil
+        default: return nil
+        }
+    }
+
+    mutating func note(_ document: Value) {
+        var index = 0
+        document.forEachMember { name, value in
+            if index >= recent.count || recent[index].name != name {
+                recent = recent.prefix(index) + [(name.kept(), position(of: name))]
+            }
+            if let position = recent[index].position { note(value.unwrapped, at: position) }
+            index += 1
+        }
+        documentCount += 1
+    }
+
+    mutating func note(_ value: Value, in name: Bytes) {
+        if let position = position(of: name) { note(value.unwrapped, at: position) }
+    }
+
+    private var keyPositions: [Int] = []
+
+    private mutating func note(_ value: Value, at position: Int) {
+        guesses[position].note(value)
+        if keyPositions.contains(position), !value.isNull { keys[guesses[position].name]?.append(value) }
+    }
+
+    private mutating func position(of name: Bytes) -> Int? {
+        if let known = positions[name] { return known }
+        positions[name.kept()] = guesses.count
+        if keys[name.string] != nil { keyPositions.append(guesses.count) }
+        guesses.append(ColumnGuess(name: name.string))
+        return guesses.count - 1
+    }
+}
+
+/// Picks the values of some columns out of documents.
+package final class CellReader {
+    private let names: [Bytes]
+    private let positions: [Bytes: Int]
+    private var cells: [Value?]
+
+    package init(columns: [String]) {
+        names = columns.map { Bytes($0) }
+        positions = Dictionary(zip(names, 0...)) { first, _ in first }
+        cells = columns.map { _ in nil }
+    }
+
+    /// With nil for a field that it lacks.
+    package func cells(of document: Value) -> [Value?] {
+        for index in cells.indices { cells[index] = nil }
+        var next = 0
+        document.forEachMember { name, value in
+            guard let position = next < names.count && names[next] == name ? next : positions[name] else { return }
+            (cells[position], next) = (value, position + 1)
+        }
+        return cells
+    }
+}
+
+extension Value {
+    fileprivate func forEachMember(_ visit: (Bytes, Value) -> Void) {
+        guard case .rawObject(let text) = self else {
+            for (name, value) in members ?? Members() { visit(name, value) }
+            return
+        }
+        var cursor = EntryCursor(text)
+        while cursor.advance() { visit(cursor.name, cursor.value) }
+    }
+
+    /// The binary fraction whose shortest spelling is this number; nil if there is none.
+    package var exactDouble: Double? {
+        if let short = SortKey.shortDouble(of: self) { return short }
+        guard let double = Double(json.string), double.isFinite else { return nil }
+        return Equality.exact.holds(self, .number(Bytes(double.description))) ? double : nil
+    }
+}

@@ -1,0 +1,229 @@
+import DocCore
+import DocDatabase
+import DocPlan
+
+extension MongoCollection {
+    /// Of JSON. A command may have 16 MB, and BSON can be six times as large.
+    private static let batchSize: Int = 2 << 20
+
+    func indexWrite(on path: [String], isWanted: Bool) throws -> Write {
+        guard backend.work.duration == .statement else {
+            throw Diagnostic("MongoDB makes no index inside a transaction")
+        }
+        let (field, index) = (path.joined(separator: "."), "docshell_" + path.joined(separator: "."))
+        let command: MQL =
+            isWanted
+            ? "{'createIndexes': \(name), 'indexes': [{'key': {\(field): 1}, 'name': \(index)}]}"
+            : "{'dropIndexes': \(name), 'index': \(index)}"
+        return Write(text: { command.text }) { [backend] in
+            // It would wait for the transaction.
+            try backend.connection().commit()
+            _ = try backend.connection().write(Bytes(command.text), joins: false)
+            return []
+        }
+    }
+
+    func writes(for changes: Changes) throws -> [Write] {
+        let inserted = changes.inserted.map { document in
+            changes.wantsInserted && document["_id"] == nil
+                ? Value(members: ["_id": Wrapper.objectID.wrap(Value(newObjectID()))]).merged(with: document) : document
+        }
+        guard exists else { return try creation(with: inserted, returning: changes.wantsInserted) }
+        let deletions = changes.deleted.map {
+            Bytes(("{'q': {'_id': {'$eq': \($0["_id"] ?? .null)}}, 'limit': 1}" as MQL).text)
+        }
+        let updates = try changes.updated.compactMap(update)
+        return [
+            command("delete", list: "deletes", count: deletions.count) { deletions[$0] },
+            command("update", list: "updates", count: updates.count) { updates[$0] },
+            insertion(of: inserted, into: name, returning: changes.wantsInserted),
+        ].compactMap { $0 }
+    }
+
+    // MARK: New documents
+
+    private func insertion(of documents: [Value], into target: String, returning: Bool) -> Write? {
+        command("insert", list: "documents", into: target, count: documents.count, made: returning ? documents : []) {
+            index in
+            let text = documents[index].json
+            return Self.needsTypes(text) ? try documents[index].typed(like: nil).json : text
+        }
+    }
+
+    /// Whether it may have a number that a double would not hold, or a date in a form that libbson does not read.
+    private static func needsTypes(_ text: Bytes) -> Bool {
+        var digits = 0
+        return text.withBuffer { bytes in
+            bytes.contains { byte in
+                if digits > 0, byte | 0x20 == UInt8(ascii: "e") { return true }
+                digits = byte.isDigit ? digits + 1 : byte == .dot ? digits : 0
+                return digits > 15 || byte == UInt8(ascii: "$")
+            }
+        }
+    }
+
+    /// A transaction cannot be large. So where the statement stands alone, the collection is loaded under another name.
+    private func creation(with documents: [Value], returning: Bool) throws -> [Write] {
+        let isDrafted = backend.work.duration == .statement && !documents.isEmpty && !backend.work.options.isDryRun
+        let (name, target) = (name, isDrafted ? MongoBackend.draftPrefix + randomIdentifier() : name)
+        var keys = ValueSet(.grouping)
+        let hasKeys =
+            !documents.isEmpty
+            && documents.allSatisfy { $0["id"].map { !$0.isNull && !$0.isList && keys.insert($0).isNew } == true }
+        let last: MQL? =
+            hasKeys
+            ? "{'createIndexes': \(target), 'indexes': [{'key': {'id': 1}, 'name': 'id_1', 'unique': true, 'sparse': true}]}"
+            : documents.isEmpty ? "{'create': \(target)}" : nil
+        let start = Write(text: { last?.text ?? "" }) { [backend] in
+            let connection = try backend.connection()
+            backend.hasWrittenInStatement = true
+            backend.made += [name]
+            backend.lastSteps.append {
+                if let last { _ = try connection.write(Bytes(last.text), joins: false) }
+                guard isDrafted else { return }
+                let (from, to) = (connection.databaseName + "." + target, connection.databaseName + "." + name)
+                _ = try connection.write(
+                    Bytes(("{'renameCollection': \(from), 'to': \(to)}" as MQL).text), in: "admin", joins: false)
+            }
+            guard isDrafted else { return [] }
+            // Nothing has been written in it, and it must not time out during the load.
+            try connection.commit()
+            backend.drafts[name] = target
+            return []
+        }
+        return [start, insertion(of: documents, into: target, returning: returning)].compactMap { $0 }
+    }
+
+    // MARK: Changed documents
+
+    /// Nil if nothing differs.
+    private func update(_ update: Changes.Update) throws -> Bytes? {
+        let old = TypedValue(relaxed: .object(update.old), canonical: update.identity)
+        var (set, unset, expected): ([MQL], [MQL], [MQL]) = (
+            [], [], ["'_id': {'$eq': \(update.identity["_id"] ?? .null)}"]
+        )
+        func differences(from old: TypedValue, to new: Members) -> [(name: Bytes, value: Value?)] {
+            new.differences(from: old.relaxed.members ?? Members())
+        }
+        func compare(_ old: TypedValue, with new: Members, under prefix: String) throws {
+            let changed = differences(from: old, to: new)
+            for (name, value) in changed {
+                let (path, before) = (prefix + name.string, old[name])
+                if let before, before.relaxed.subdocument != nil, let members = value?.subdocument,
+                    differences(from: before, to: members).allSatisfy({ Self.isPlain($0.name.string) })
+                {
+                    try compare(before, with: members, under: path + ".")
+                    continue
+                }
+                // A field that is renamed keeps its type.
+                let former = changed.lazy.filter { $0.value == nil }.compactMap { old[$0.name] }.first {
+                    Equality.exact.holds($0.relaxed, value ?? .null)
+                }
+                if let value {
+                    set.append("\(path): \(try value.typed(like: before ?? former))")
+                } else {
+                    unset.append("\(path): 1")
+                }
+                if !backend.hasTransactions, path != "_id" {
+                    expected.append(before.map { "\(path): {'$eq': \($0.canonical)}" } ?? "\(path): {'$exists': false}")
+                }
+            }
+        }
+        guard differences(from: old, to: update.new).allSatisfy({ Self.isPlain($0.name.string) }) else {
+            // An operator would take such a name for a path.
+            let whole = Value.object(Members(distinct: try update.new.map { ($0, try $1.typed(like: old[$0])) }))
+            if !backend.hasTransactions {
+                expected.append("'$expr': {'$eq': ['$$ROOT', {'$literal': \(update.identity)}]}")
+            }
+            return Bytes(("{'q': {\(expected)}, 'u': [{'$replaceWith': {'$literal': \(whole)}}]}" as MQL).text)
+        }
+        try compare(old, with: update.new, under: "")
+        let operators: [MQL] =
+            (set.isEmpty ? [] : ["'$set': {\(set)}"]) + (unset.isEmpty ? [] : ["'$unset': {\(unset)}"])
+        return operators.isEmpty ? nil : Bytes(("{'q': {\(expected)}, 'u': {\(operators)}}" as MQL).text)
+    }
+
+    // MARK: Commands
+
+    /// Nil if there are no items.
+    private func command(
+        _ verb: String, list: String, into target: String? = nil, count: Int, made: [Value] = [],
+        item: @escaping (Int) throws -> Bytes
+    ) -> Write? {
+        guard count > 0 else { return nil }
+        let head: MQL = "{\(verb): \(target ?? name), \(list): ["
+        func forEachBatch(_ visit: (Bytes, Range<Int>) throws -> Void) throws {
+            var (start, text) = (0, ByteBuffer())
+            for index in 0...count {
+                let next = index < count ? try item(index) : nil
+                if index > start,
+                    next.map({ text.count + $0.count > Self.batchSize || index - start == 50_000 }) ?? true
+                {
+                    text.append("]}")
+                    try visit(text.bytes(), start..<index)
+                    (start, text) = (index, ByteBuffer())
+                }
+                text.append(index == start ? head.text : ", ")
+                if let next { text.append(next) }
+            }
+        }
+        let text = {
+            var lines: [String] = []
+            try? forEachBatch { command, _ in lines.append(command.string) }
+            return lines.joined(separator: "\n")
+        }
+        return Write(text: text) { [self] in
+            backend.hasWrittenInStatement = true
+            var doneCount = 0
+            defer { note(doneCount, verb) }
+            do {
+                try forEachBatch { command, range in
+                    try backend.work.monitor.report("writing to \(name)", done: range.lowerBound, of: count, .documents)
+                    let reply = try backend.connection().write(command, joins: true)
+                    doneCount += reply["n"]?.wholeNumber ?? 0
+                    try check(reply, expecting: verb == "update" ? range.count : nil)
+                }
+            } catch {
+                note(doneCount.take(), verb)
+                throw withOutcome(error)
+            }
+            return made
+        }
+    }
+
+    private var isUnguarded: Bool { !backend.hasTransactions && backend.drafts.isEmpty }
+
+    private func note(_ count: Int, _ verb: String) {
+        if count > 0, isUnguarded { backend.done.append("\(count.counted(verb)) in \(name)") }
+    }
+
+    private func check(_ reply: Value, expecting count: Int?) throws {
+        let connection = try backend.connection()
+        if let message = reply["writeErrors"]?.asList.first?["errmsg"]?.string {
+            throw Diagnostic("\(connection.address.shown): \(message.clipped(to: 300))", cause: .database)
+        }
+        guard let count, reply["n"]?.wholeNumber != count else { return }
+        throw Contention("another program has changed documents of \(name) since they were read")
+    }
+
+    /// Without a transaction, what has been written stays.
+    private func withOutcome(_ error: any Error) -> any Error {
+        guard isUnguarded, let failure = (error as? Contention)?.diagnostic ?? error as? Diagnostic else {
+            return error
+        }
+        let isUnsure = failure.kind == .cancelled || failure.message.hasPrefix("the connection")
+        guard isUnsure || !backend.done.isEmpty else { return error }
+        return Diagnostic(
+            failure.message,
+            hint: "this server has no transactions, so the statement may be half done: "
+                + (backend.done.isEmpty ? "no write was confirmed" : "\(backend.done.listed()) went through")
+                + (isUnsure ? ", and it is not known what became of the last request" : ", and the rest did not"))
+    }
+}
+
+extension Int {
+    fileprivate mutating func take() -> Int {
+        defer { self = 0 }
+        return self
+    }
+}

@@ -1,0 +1,196 @@
+import DocCore
+import DocDatabase
+import DocLibc
+import DocPlan
+
+/// A connection to PostgreSQL. While it waits it can be interrupted, which cancels the query on the server.
+final class PostgresConnection {
+    let library: PostgresLibrary
+    let monitor: Monitor
+    private let address: RemoteAddress
+    private var handle: OpaquePointer?
+    /// Takes the reply to a request that was sent ahead. It is called before any other request is sent.
+    var receivePending: (() throws -> Void)?
+    private var isInterruptible: Bool = true
+
+    init(_ address: RemoteAddress, work: DatabaseWork) throws {
+        try address.requireOnline(work.options)
+        let library = try PostgresLibrary.loaded.get()
+        self.library = library
+        self.address = address
+        monitor = work.monitor
+        // The URL's own options replace those before it, and not those after.
+        let options = [
+            ("connect_timeout", String(Int(work.options.timeout.rounded(.up)))),
+            ("fallback_application_name", "docshell"),
+            ("dbname", address.place), ("client_encoding", "UTF8"),
+        ]
+        handle = try monitor.waiting {
+            Self.withStrings(options.map { Bytes($0.0) }) { names in
+                Self.withStrings(options.map { Bytes($0.1) }) { library.connect(names, $0, 1) }
+            }
+        }
+        guard isOpen else { throw Diagnostic("cannot connect to \(address.shown): \(message)", cause: .database) }
+        guard version >= 13 else {
+            throw Diagnostic("this needs PostgreSQL 13 or later, and \(address.shown) has \(version)")
+        }
+        _ = library.onNotice(handle, { _, _ in }, nil)
+    }
+
+    deinit {
+        library.finish(handle)
+    }
+
+    /// The texts end with a zero byte.
+    private static func withStrings<Result>(_ texts: [Bytes?], _ body: (PostgresLibrary.Strings) -> Result) -> Result {
+        withExtendedLifetime(texts) {
+            (texts.map { $0.map { UnsafeRawPointer($0.start).assumingMemoryBound(to: CChar.self) } } + [nil])
+                .withUnsafeBufferPointer { body($0.baseAddress) }
+        }
+    }
+
+    var isOpen: Bool { handle != nil && library.status(handle) == 0 }
+    var version: Int { Int(library.serverVersion(handle)) / 10000 }
+    private var message: String { address.masking(String(cString: library.errorMessage(handle))) }
+
+    func setting(_ name: String) -> String? { library.setting(handle, name).map { String(cString: $0) } }
+
+    /// For what has to be seen through, such as a commit.
+    func uninterrupted<Result>(_ body: () throws -> Result) rethrows -> Result {
+        isInterruptible = false
+        defer { isInterruptible = true }
+        return try body()
+    }
+
+    // MARK: Requests
+
+    /// Returns the tag of the last command, such as `UPDATE 3`. `take` gets each result that has rows.
+    @discardableResult
+    func run(_ sql: SQL, rowByRow: Bool = false, take: (OpaquePointer) throws -> Void = { _ in }) throws -> String {
+        try send(sql)
+        if rowByRow { _ = library.setSingleRows(handle) }
+        return try receive(take: take)
+    }
+
+    /// For a query whose one value is JSON.
+    func json(_ sql: SQL) throws -> Value {
+        var text = Bytes("null")
+        try run(sql) { result in
+            guard library.rowCount(result) > 0, library.isNull(result, 0, 0) == 0 else { return }
+            text = Bytes(
+                copying: UnsafeBufferPointer(
+                    start: library.value(result, 0, 0), count: Int(library.length(result, 0, 0))))
+        }
+        return try Value(parsing: text, name: "a reply of \(address.shown)")
+    }
+
+    /// With values, it must be one statement.
+    func send(_ sql: SQL) throws {
+        try receivePending.take()?()
+        let (text, values) = (sql.text { "$\($0)" }, sql.values.map { $0.isNull ? nil : $0.plainText.copied() })
+        guard !text.utf8.contains(0), !values.contains(where: { $0?.contains(0) == true }) else {
+            throw Diagnostic("PostgreSQL cannot hold the character U+0000")
+        }
+        guard handle != nil else { throw lost }
+        let status =
+            values.isEmpty
+            ? library.send(handle, text)
+            : Self.withStrings(values) {
+                library.sendWithValues(handle, text, Int32(values.count), nil, $0, nil, nil, 0)
+            }
+        guard status == 1 else { throw lost }
+    }
+
+    /// Reads the whole reply, also after a failure, so that the connection stays usable.
+    func receive(take: (OpaquePointer) throws -> Void) throws -> String {
+        var (tag, failure): (String, (any Error)?) = ("", nil)
+        var cancelledAt: Double?
+        func stop(_ error: any Error) {
+            failure = failure ?? error
+            if cancelledAt == nil { cancel() }
+            cancelledAt = cancelledAt ?? Clock.seconds
+        }
+        while true {
+            while library.isBusy(handle) == 1 {
+                var request = pollfd(fd: library.socket(handle), events: Int16(POLLIN), revents: 0)
+                if poll(&request, 1, 50) > 0, library.consumeInput(handle) == 0 { throw hangUp(with: failure ?? lost) }
+                do {
+                    if isInterruptible { try monitor.report("waiting for the server", done: 0, of: nil, .nothing) }
+                } catch { stop(error) }
+                if let cancelledAt, Clock.seconds - cancelledAt > 2 { throw hangUp(with: failure ?? lost) }
+            }
+            guard let result = library.nextResult(handle) else { break }
+            defer { library.clear(result) }
+            switch library.resultStatus(result) {
+            case PostgresLibrary.Status.copyIn: return "COPY"
+            case PostgresLibrary.Status.rows, PostgresLibrary.Status.singleRow:
+                do { if failure == nil { try take(result) } } catch { stop(error) }
+                if library.resultStatus(result) == PostgresLibrary.Status.rows { fallthrough }
+            case PostgresLibrary.Status.command: tag = library.commandTag(result).map { String(cString: $0) } ?? ""
+            default: failure = failure ?? error(in: result)
+            }
+        }
+        if let failure { throw failure }
+        return tag
+    }
+
+    /// `fill` adds the next rows to the buffer, and gives false after the last.
+    func copy(_ sql: SQL, fill: (ByteBuffer) throws -> Bool) throws {
+        try run(sql)
+        let buffer = ByteBuffer()
+        var failure: (any Error)?
+        do {
+            while case let hasMore = try fill(buffer),
+                library.putCopyData(handle, buffer.start, Int32(clamping: buffer.count)) == 1, hasMore
+            {
+                buffer.truncate()
+            }
+        } catch { failure = error }
+        guard (failure == nil ? library.putCopyEnd(handle, nil) : library.putCopyEnd(handle, "stopped")) == 1 else {
+            throw hangUp(with: failure ?? lost)
+        }
+        do { _ = try receive { _ in } } catch { throw failure ?? error }
+    }
+
+    /// Stops the request that was sent ahead, if there is one.
+    func dropPending() {
+        guard receivePending.take() != nil else { return }
+        _ = try? receive { _ in }
+    }
+
+    private func cancel() {
+        let (library, canceller) = (library, library.makeCanceller(handle))
+        // It makes a connection of its own, and so may hang.
+        WorkerThread {
+            var reason = [CChar](repeating: 0, count: 256)
+            _ = library.cancel(canceller, &reason, 256)
+            library.freeCanceller(canceller)
+        }?.detach()
+    }
+
+    // MARK: Failures
+
+    private func hangUp(with error: any Error) -> any Error {
+        library.finish(handle)
+        (handle, receivePending) = (nil, nil)
+        return error
+    }
+
+    private var lost: Diagnostic {
+        Diagnostic(
+            "the connection to \(address.shown) was lost" + (handle == nil ? "" : ": " + message), cause: .database)
+    }
+
+    private func error(in result: OpaquePointer) -> any Error {
+        func field(_ code: Unicode.Scalar) -> String? {
+            library.errorField(result, Int32(code.value)).map { address.masking(String(cString: $0)) }
+        }
+        guard let state = field("C"), let message = field("M") else { return lost }
+        guard !["40001", "40P01"].contains(state) else {
+            return Contention("another program has changed \(address.shown) at the same time: \(message)")
+        }
+        var diagnostic = Diagnostic("\(address.shown): \(message)", cause: .database)
+        diagnostic.hints = [field("D"), field("H")].compactMap { $0?.clipped(to: 300) }
+        return diagnostic
+    }
+}

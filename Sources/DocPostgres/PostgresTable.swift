@@ -1,0 +1,140 @@
+import DocCore
+import DocDatabase
+import DocPlan
+
+final class PostgresTable: SQLTable {
+    let name: String
+    let exists: Bool
+    let reference: SQL
+    private(set) var primaryKey: [String] = []
+    private(set) var foreignKeys: [ForeignKey] = []
+    private(set) var columns: [PostgresColumn] = []
+    /// Its rows have places. With `takesCopy`, `COPY` writes to it as `INSERT` would.
+    private var isStored: Bool = true
+    private(set) var takesCopy: Bool = true
+    unowned let backend: PostgresBackend
+
+    private init(_ name: String, reference: SQL, exists: Bool, in backend: PostgresBackend) {
+        self.name = name
+        self.reference = reference
+        self.exists = exists
+        self.backend = backend
+    }
+
+    convenience init(new name: String, in backend: PostgresBackend) throws {
+        self.init(name, reference: "\(name: try Self.fitting(name))", exists: false, in: backend)
+    }
+
+    /// Nil if there is none with that identifier.
+    convenience init?(describing identifier: Int, named name: String, in backend: PostgresBackend) throws {
+        let about = try backend.connection().json(Self.description(of: identifier))
+        guard let reference = about["reference"]?.string else { return nil }
+        self.init(name, reference: "\(trusted: reference)", exists: true, in: backend)
+        (isStored, takesCopy) = (about["stored"]?.isTrue == true, about["copies"]?.isTrue == true)
+        let described = (about["columns"]?.asList ?? []).map(\.asList)
+        columns = described.map { row in
+            PostgresColumn(
+                name: row[0].plainText.string,
+                family: PostgresColumn.family(
+                    base: row[1].plainText.string, category: row[2].plainText.string, comparesBytes: row[3].isTrue),
+                type: row[4].plainText.string, isNullable: !row[5].isTrue, hasDefault: row[6].isTrue,
+                isIndexed: row[7].isTrue)
+        }
+        primaryKey = described.filter { !$0[8].isNull }.sorted { Order.compare($0[8], $1[8]) < 0 }.compactMap {
+            $0[0].string
+        }
+        if columns.map(\.name) == [Self.placeholder] { columns = [] }
+        foreignKeys = (about["foreign"]?.asList ?? []).map { $0.asList.map(\.plainText.string) }.map {
+            ForeignKey(column: $0[0], table: $0[1], targetColumn: $0[2])
+        }
+    }
+
+    private static func description(of table: Int) -> SQL {
+        """
+        SELECT json_build_object('reference', r.oid::regclass::text, 'stored', r.relkind IN ('r', 'p'),
+            'copies', r.relkind IN ('r', 'p') AND NOT r.relrowsecurity AND NOT r.relhasrules,
+            'columns', (SELECT json_agg(json_build_array(a.attname, b.typname, b.typcategory,
+                    coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), true),
+                    format_type(a.atttypid, a.atttypmod), a.attnotnull AND r.relkind <> 'f',
+                    a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL OR r.relkind = 'v',
+                    EXISTS (SELECT FROM pg_index WHERE indrelid = r.oid AND indkey[0] = a.attnum AND indpred IS NULL),
+                    (SELECT array_position(conkey, a.attnum) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'))
+                    ORDER BY a.attnum)
+                FROM pg_attribute a, LATERAL (SELECT * FROM pg_type WHERE oid = a.atttypid OFFSET 0) t,
+                    LATERAL (WITH RECURSIVE under AS (SELECT t.typname, t.typcategory, t.typbasetype
+                            UNION ALL SELECT p.typname, p.typcategory, p.typbasetype FROM pg_type p, under WHERE p.oid = under.typbasetype)
+                        SELECT * FROM under WHERE typbasetype = 0) b
+                WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped),
+            'foreign', (SELECT json_agg(json_build_array(
+                    (SELECT attname FROM pg_attribute WHERE attrelid = r.oid AND attnum = k.conkey[1]),
+                    (SELECT \(PostgresBackend.collectionName) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = k.confrelid),
+                    (SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = k.confkey[1])) ORDER BY k.conkey)
+                FROM pg_constraint k WHERE k.conrelid = r.oid AND k.contype = 'f' AND cardinality(k.conkey) = 1 AND k.conparentid = 0))
+        FROM pg_class r WHERE r.oid = \(table)
+        """
+    }
+
+    /// The server would cut a longer name short in silence.
+    private static func fitting(_ name: String) throws -> String {
+        guard name.utf8.count <= 63 else {
+            throw Diagnostic("a name in PostgreSQL has at most 63 bytes, and \(Value(name).brief) has more")
+        }
+        return name
+    }
+
+    var columnNames: [String]? { columns.isEmpty ? nil : columns.map(\.name) }
+    var mayGrow: Bool { backend.work.duration == .migration }
+    var addsKeyLast: Bool { true }
+
+    /// The columns that tell a row from the others, each with its type.
+    var identityColumns: [(name: String, type: String)] {
+        guard primaryKey.isEmpty else { return primaryKey.compactMap(column).map { ($0.name, $0.type) } }
+        return isStored ? [("tableoid", "oid"), ("ctid", "tid")] : []
+    }
+
+    var identity: [SQLOutput] { identityColumns.map { SQLOutput("\(name: $0.name)", .text) } }
+
+    func column(_ name: String) -> PostgresColumn? { columns.first { $0.name.utf8.elementsEqual(name.utf8) } }
+
+    func makesValue(of field: String) -> Bool { column(field)?.hasDefault == true }
+
+    func field(at path: [String]) -> (any SQLField)? {
+        let holdsUnicode = (try? backend.connection())?.setting("server_encoding") == "UTF8"
+        return column(path[0]).flatMap {
+            PostgresField($0, members: Array(path.dropFirst()), holdsUnicode: holdsUnicode)
+        }
+    }
+
+    func fetch(_ selection: Selection) throws -> Fetch {
+        let select = try SQLSelect(selection, from: self)
+        return Fetch(text: { select.sql.description(limit: 200) { "$\($0)" } }) { [backend] in
+            let connection = try backend.connection()
+            return try selection.isReadWhole
+                ? PostgresReply(select, on: connection)
+                : PostgresCursor(select, expectedCount: selection.expectedCount, on: connection)
+        }
+    }
+
+    func typeName(for guess: ColumnGuess) throws -> SQL {
+        _ = try Self.fitting(guess.name)
+        return "\(trusted: Self.column(for: guess).type)"
+    }
+
+    private static func column(for guess: ColumnGuess) -> PostgresColumn {
+        switch guess.form {
+        case .bool: PostgresColumn(name: guess.name, family: .bool, type: "boolean")
+        case .integer: PostgresColumn(name: guess.name, family: .integer, type: "bigint")
+        case .decimal: PostgresColumn(name: guess.name, family: .numeric, type: "numeric")
+        case .text: PostgresColumn(name: guess.name, family: .text, type: "text")
+        // jsonb would reorder members. Nothing is known of a column of nulls, and this takes any value.
+        case .json, .unknown: PostgresColumn(name: guess.name, family: .json, type: "json")
+        }
+    }
+
+    func adding(_ guesses: [ColumnGuess], key: String?) -> PostgresTable {
+        let grown = PostgresTable(name, reference: reference, exists: true, in: backend)
+        (grown.primaryKey, grown.isStored, grown.takesCopy) = (primaryKey, isStored, takesCopy)
+        grown.columns = columns + guesses.map(Self.column)
+        return grown
+    }
+}

@@ -1,0 +1,157 @@
+import DocCore
+import DocDatabase
+
+/// Many rows go in one statement, as one parameter of JSON, so that constraints are judged on all of them together.
+extension PostgresTable {
+    private static let batchSize: Int = 50_000
+
+    func write(_ statement: SQL) -> Write { write(statement, changing: nil) }
+
+    private func write(_ statement: SQL, changing count: Int?) -> Write {
+        Write(text: { statement.description { "$\($0)" } }) { [self] in
+            let done = try backend.connection().run(statement).parts(separatedBy: " ").last.flatMap { Int($0) }
+            guard let count, done != count else { return [] }
+            throw Diagnostic(
+                "the database changed \((done ?? 0).counted("row")) of \(name), and not the \(count.grouped) that it was asked to",
+                hint: "a trigger, a rule or a row security policy may be the cause", cause: .database)
+        }
+    }
+
+    private func batches<Item>(_ items: some RandomAccessCollection<Item>) -> [[Item]] {
+        stride(from: 0, to: items.count, by: Self.batchSize).map { Array(items.dropFirst($0).prefix(Self.batchSize)) }
+    }
+
+    /// A table `v` with the columns `k0…` for an identity and `c0…` for cells.
+    private func records(_ rows: [(identity: Value, cells: [Value])], of columns: [PostgresColumn], identified: Bool)
+        throws -> SQL
+    {
+        let keys = identified ? identityColumns : []
+        let names = keys.indices.map { Bytes("k\($0)") } + columns.indices.map { Bytes("c\($0)") }
+        let objects = try rows.map { identity, cells in
+            Value.object(Members(distinct: Array(zip(names, identity.asList + (try zip(cells, columns).map(stored))))))
+        }
+        let types: [SQL] =
+            keys.indices.map { "k\($0) text" }
+            + columns.enumerated().map { "c\($0) \(trusted: $1.family == .bytes ? "text" : $1.type)" }
+        return "json_to_recordset(\(value: .list(objects))) AS v(\(types.isEmpty ? "c0 text" : types.commaSeparated))"
+    }
+
+    private func cell(_ position: Int, of column: PostgresColumn) -> SQL {
+        column.family == .bytes ? "decode(v.c\(position), 'base64')" : "v.c\(position)"
+    }
+
+    private var isThatRow: SQL {
+        identityColumns.enumerated().map { "t.\(name: $1.name) = v.k\($0)::\(trusted: $1.type)" }.joined(by: " AND ")
+    }
+
+    private func stored(_ value: Value, in column: PostgresColumn) throws -> Value {
+        switch column.family {
+        case .json, .jsonb, .array, .composite: return value
+        case .timestamp, .timestampUTC:
+            // The server would drop an offset, or take a time without one for its own zone's.
+            return try Instant(value).map { Value($0.utcText) } ?? scalar(value, for: column.name)
+        case .integer:
+            guard case let plain = try scalar(value, for: column.name), plain.numeral?.integer == nil else {
+                return value.unwrapped
+            }
+            return plain.wholeNumber.map(Value.integer) ?? plain
+        default: return try scalar(value, for: column.name)
+        }
+    }
+
+    func deletion(of identities: [Value]) throws -> [Write] {
+        let parts = batches(identities)
+        // An earlier part may cascade to the rows of a later one.
+        return try parts.map { part in
+            write(
+                "DELETE FROM \(reference) t USING \(try records(part.map { ($0, []) }, of: [], identified: true)) WHERE \(isThatRow)",
+                changing: parts.count == 1 ? part.count : nil)
+        }
+    }
+
+    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write] {
+        let columns = names.compactMap(column)
+        let assignments: [SQL] = columns.enumerated().map { "\(name: $1.name) = \(cell($0, of: $1))" }
+        return try batches(rows).map { part in
+            write(
+                "UPDATE \(reference) t SET \(assignments.commaSeparated) FROM \(try records(part, of: columns, identified: true)) WHERE \(isThatRow)",
+                changing: part.count)
+        }
+    }
+
+    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+        let (columns, reader) = (names.compactMap(column), CellReader(columns: names))
+        let list: SQL = names.isEmpty ? "" : " (\(names.map { "\(name: $0)" }.commaSeparated))"
+        if !returning, takesCopy, !names.isEmpty,
+            !columns.contains(where: { [.array, .composite, .bytes].contains($0.family) })
+        {
+            return [copy("COPY \(reference)\(list) FROM STDIN", of: documents, into: columns, reader: reader)]
+        }
+        return try batches(documents).map { part in
+            let rows = part.map { (identity: Value.null, cells: reader.cells(of: $0).map { $0 ?? .null }) }
+            let cells = columns.enumerated().map { cell($0, of: $1) }
+            let sql: SQL =
+                "INSERT INTO \(reference)\(list) SELECT \(cells.commaSeparated) FROM \(try records(rows, of: columns, identified: false))"
+            guard returning else { return write(sql) }
+            return Write(text: write(sql).text) { [self] in
+                let (select, connection, lines) = (
+                    SQLSelect(sql, returningFrom: self), try backend.connection(), ByteBuffer()
+                )
+                var made: [Value] = []
+                try connection.run(select.sql, rowByRow: true) { result in
+                    lines.truncate()
+                    guard PostgresRowWriter(select, library: connection.library).write(result, to: lines) > 0 else {
+                        return
+                    }
+                    made.append(try Value(parsing: lines.bytes(), name: name))
+                }
+                return made
+            }
+        }
+    }
+
+    private func copy(_ sql: SQL, of documents: ArraySlice<Value>, into columns: [PostgresColumn], reader: CellReader)
+        -> Write
+    {
+        func append(_ document: Value, to output: ByteBuffer) throws {
+            for (index, cell) in reader.cells(of: document).enumerated() {
+                if index > 0 { output.append(UInt8.tab) }
+                let (value, family) = (try stored(cell ?? .null, in: columns[index]), columns[index].family)
+                if value.isNull {
+                    output.append("\\N")
+                } else if case .number(let digits) = value {
+                    output.append(digits)
+                } else {
+                    Self.escape(family == .json || family == .jsonb ? value.json : value.plainText, to: output)
+                }
+            }
+            output.append(UInt8.lineFeed)
+        }
+        let text = {
+            let rows = ByteBuffer()
+            for document in documents { try? append(document, to: rows) }
+            return sql.text { _ in "" } + "\n" + rows.bytes().string + "\\."
+        }
+        return Write(text: text) { [self] in
+            var rest = documents
+            try backend.connection().copy(sql) { output in
+                while output.count < 64 << 10, let document = rest.popFirst() { try append(document, to: output) }
+                try backend.work.monitor.report(
+                    "writing to \(name)", done: documents.count - rest.count, of: documents.count, .documents)
+                return !rest.isEmpty
+            }
+            return []
+        }
+    }
+
+    private static func escape(_ text: Bytes, to output: ByteBuffer) {
+        guard text.contains(where: { $0 == .backslash || $0 < .space }) else { return output.append(text) }
+        for byte in text {
+            guard byte == .backslash || byte < .space else {
+                output.append(byte)
+                continue
+            }
+            output.append("\\" + Int(byte).padded(to: 3, radix: 8))
+        }
+    }
+}

@@ -1,0 +1,207 @@
+import DocCore
+import DocDatabase
+import DocPlan
+
+final class SQLiteTable: SQLTable {
+    let name: String
+    let exists: Bool
+    private(set) var primaryKey: [String] = []
+    private(set) var foreignKeys: [ForeignKey] = []
+    private var columns: [SQLiteColumn] = []
+    /// The columns that tell a row from the others.
+    private var identityNames: [String] = []
+    private unowned let backend: SQLiteBackend
+
+    private init(_ name: String, exists: Bool, in backend: SQLiteBackend) {
+        self.name = name
+        self.exists = exists
+        self.backend = backend
+    }
+
+    convenience init(new name: String, in backend: SQLiteBackend) {
+        self.init(name, exists: false, in: backend)
+    }
+
+    convenience init(describing name: String, in backend: SQLiteBackend) throws {
+        self.init(name, exists: true, in: backend)
+        let connection = try backend.connection()
+        let about = try connection.rows(
+            "SELECT type = 'view', wr, strict, type = 'table' FROM pragma_table_list(\(text: name)) WHERE schema = 'main'"
+        )
+        let (isView, lacksRowID, isOrdinary) = (
+            about.first?[0].isTrue == true, about.first?[1].isTrue == true, about.first?[3].isTrue == true
+        )
+        let indexes = try connection.rows(
+            "SELECT i.name, l.origin FROM pragma_index_list(\(text: name)) l, pragma_index_info(l.name) i WHERE i.seqno = 0 AND NOT l.partial"
+        )
+        let described = try connection.rows(
+            "SELECT name, type, \"notnull\", dflt_value IS NOT NULL OR hidden, pk FROM pragma_table_xinfo(\(text: name)) WHERE hidden <> 1"
+        )
+        let isUTF8 = try connection.rows("PRAGMA encoding").first?[0].string == "UTF-8"
+        primaryKey = described.filter { $0[4].isTrue }.sorted { Order.compare($0[4], $1[4]) < 0 }.compactMap {
+            $0[0].string
+        }
+        let keyIsRowID = primaryKey.count == 1 && isOrdinary && !indexes.contains { $0[1].string == "pk" }
+        columns = described.map { row in
+            var column = SQLiteColumn(row[0].plainText.string, type: row[1].plainText.string)
+            column.hasDefault = row[3].isTrue
+            column.traits.isIndexed = indexes.contains { $0[0].string == column.name }
+            let collation = isOrdinary ? Self.collation(of: column.name, in: name, on: connection) : nil
+            column.foldsText = collation == "NOCASE"
+            column.isForeign = collation != "BINARY" && !column.foldsText
+            if !isOrdinary, column.traits.kinds.contains(.text) { column.traits.kinds.insert(.number) }
+            if row[2].isTrue, isOrdinary { column.traits.kinds.remove(.null) }
+            if !isUTF8, column.traits.kinds.contains(.text) { column.traits.kinds = [.null, .other] }
+            if keyIsRowID, row[4].isTrue { (column.traits.kinds, column.hasDefault) = (.number, true) }
+            return column
+        }
+        if columns.map(\.name) == [Self.placeholder] { columns = [] }
+        let rowID = ["rowid", "_rowid_", "oid"].first { alias in !columns.contains { $0.name.lowercased() == alias } }
+        identityNames = isView ? [] : lacksRowID || keyIsRowID ? primaryKey : rowID.map { [$0] } ?? primaryKey
+        foreignKeys = try Self.foreignKeys(of: name, on: connection)
+    }
+
+    private static func collation(of column: String, in table: String, on connection: SQLiteConnection) -> String? {
+        var name: CString?
+        _ = connection.library.describeColumn(connection.handle, nil, table, column, nil, &name, nil, nil, nil)
+        return name.map { String(cString: $0).uppercased() }
+    }
+
+    private static func foreignKeys(of table: String, on connection: SQLiteConnection) throws -> [ForeignKey] {
+        try connection.rows(
+            """
+            SELECT f."from", t.name, c.name FROM pragma_foreign_key_list(\(text: table)) f
+            JOIN sqlite_schema t ON t.type = 'table' AND t.name = f."table" COLLATE NOCASE
+            JOIN pragma_table_info(t.name) c ON iif(f."to" IS NULL, c.pk = 1, c.name = f."to" COLLATE NOCASE)
+            GROUP BY f.id HAVING count(*) = 1
+            """
+        ).map {
+            ForeignKey(
+                column: $0[0].plainText.string, table: $0[1].plainText.string, targetColumn: $0[2].plainText.string)
+        }
+    }
+
+    var reference: SQL { "\(name: name)" }
+    var columnNames: [String]? { columns.isEmpty ? nil : columns.map(\.name) }
+    var identity: [SQLOutput] { identityNames.map { SQLOutput("\(name: $0)", .identity) } }
+    var mayGrow: Bool { backend.work.duration == .migration }
+    var addsKeyLast: Bool { false }
+
+    private func column(_ name: String) -> SQLiteColumn? { columns.first { $0.name.utf8.elementsEqual(name.utf8) } }
+
+    func makesValue(of field: String) -> Bool { column(field)?.hasDefault == true }
+
+    func field(at path: [String]) -> (any SQLField)? { path.count == 1 ? column(path[0]) : nil }
+
+    func fetch(_ selection: Selection) throws -> Fetch {
+        let select = try SQLSelect(selection, from: self)
+        return Fetch(text: { select.sql.description(limit: 200) { _ in "?" } }) { [backend] in
+            try SQLiteCursor(select, expectedCount: selection.expectedCount, on: backend.connection())
+        }
+    }
+
+    // MARK: Writes
+
+    func typeName(for guess: ColumnGuess) -> SQL {
+        switch guess.form {
+        case .unknown: ""
+        case .bool: "BOOLEAN"
+        case .integer: "INTEGER"
+        case .decimal(fitsDoubles: true): "NUMERIC"
+        case .text: "TEXT"
+        // The second word keeps SQLite from turning the text of a number into a number.
+        case .json, .decimal: "JSON TEXT"
+        }
+    }
+
+    func adding(_ guesses: [ColumnGuess], key: String?) -> SQLiteTable {
+        let grown = SQLiteTable(name, exists: true, in: backend)
+        grown.identityNames = identityNames
+        grown.columns = columns + guesses.map { SQLiteColumn($0.name, type: typeName(for: $0).text { _ in "" }) }
+        return grown
+    }
+
+    func write(_ statement: SQL) -> Write {
+        Write(text: { statement.description { _ in "?" } }) { [backend] in
+            try backend.connection().run(statement)
+            return []
+        }
+    }
+
+    private var isThatRow: SQL { identityNames.map { "\(name: $0) = \(value: .null)" }.joined(by: " AND ") }
+
+    func deletion(of identities: [Value]) -> [Write] {
+        [repeated("DELETE FROM \(reference) WHERE \(isThatRow)", count: identities.count) { identities[$0].asList }]
+    }
+
+    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) -> [Write] {
+        let assignments: [SQL] = names.map { "\(name: $0) = \(value: .null)" }
+        let columns = names.compactMap(column)
+        // A table may say that a conflict replaces the other row, or drops the change in silence.
+        return [
+            repeated(
+                "UPDATE OR ABORT \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count
+            ) {
+                try zip(rows[$0].cells, columns).map(self.stored) + rows[$0].identity.asList
+            }
+        ]
+    }
+
+    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) -> [Write] {
+        let (columns, reader) = (names.compactMap(column), CellReader(columns: names))
+        let values: SQL =
+            names.isEmpty
+            ? "DEFAULT VALUES"
+            : "(\(names.map { "\(name: $0)" }.commaSeparated)) VALUES (\(names.map { _ in "\(value: .null)" }.commaSeparated))"
+        var cells = names.map { _ in Value.null }
+        return [
+            repeated("INSERT OR ABORT INTO \(reference) \(values)", count: documents.count, returning: returning) {
+                position in
+                let own = reader.cells(of: documents[documents.startIndex + position])
+                for index in cells.indices { cells[index] = try self.stored(own[index] ?? .null, in: columns[index]) }
+                return cells
+            }
+        ]
+    }
+
+    private func stored(_ value: Value, in column: SQLiteColumn) throws -> Value {
+        guard column.role != .json else { return value.isNull ? .null : .string(value.json) }
+        let plain = try scalar(value, for: column.name)
+        if column.role == .bytes, plain.kind == .string { return Value(members: ["blob": plain]) }
+        guard plain.kind == .number, plain.numeral?.integer == nil, plain.exactDouble == nil else { return plain }
+        throw Diagnostic(
+            "SQLite would lose digits of \(plain.brief) in the column `\(column.name)`",
+            hint: "round() it, or keep it as text")
+    }
+
+    /// One statement that runs once for each row of values.
+    private func repeated(_ sql: SQL, count: Int, returning: Bool = false, values: @escaping (Int) throws -> [Value])
+        -> Write
+    {
+        let text = {
+            let statement = sql.text { _ in "?" }
+            return (0..<count).map { row in
+                statement + " -- "
+                    + ((try? values(row))?.map(\.json.string).joined(separator: ", ") ?? "a value that does not fit")
+            }.joined(separator: "\n")
+        }
+        return Write(text: text) { [self] in
+            let connection = try backend.connection()
+            let cursor = returning ? try SQLiteCursor(SQLSelect(sql, returningFrom: self), on: connection) : nil
+            let statement = try cursor?.statement ?? SQLiteStatement(sql, on: connection)
+            let output = ByteBuffer()
+            var made: [Value] = []
+            for row in 0..<count {
+                if row & 1023 == 1023 {
+                    try backend.work.monitor.report("writing to \(name)", done: row, of: count, .documents)
+                }
+                for (index, value) in try values(row).enumerated() { try statement.bind(value, at: index) }
+                _ = try cursor?.read(about: .max / 2, into: output) ?? statement.step()
+                statement.reset()
+                if output.count > 0 { made.append(try Value(parsing: output.bytes(), name: name)) }
+                output.truncate()
+            }
+            return made
+        }
+    }
+}
