@@ -6,7 +6,8 @@ FUZZ_SECONDS ?= 600
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # The system's packages are for the system's Python, which need not be the first on the path.
-PYTHON ?= $(shell python3 -c 'import pytest, jsonschema' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+PYTHON ?= $(shell python3 -c 'import pytest, jsonschema, pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
 RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
@@ -27,6 +28,7 @@ run: build
 
 test: build
 	@scripts/install-packages test
+	@scripts/install-mongodb
 	swift test $(SWIFT_FLAGS)
 	$(PYTHON) -m pytest
 
@@ -58,7 +60,8 @@ races:
 
 bench: build
 	@scripts/install-packages bench
-	python3 bench/run.py $(BENCH_FLAGS)
+	@scripts/install-mongodb
+	$(BENCH_PYTHON) bench/run.py $(BENCH_FLAGS)
 
 # Under sudo, what has been built is installed as it is: root often has no Swift on its path.
 install: $(if $(and $(SUDO_USER),$(wildcard $(BINARY))),,build)

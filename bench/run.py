@@ -4,10 +4,8 @@ A peer that is not installed is left out. docs/performance.md describes the meth
 """
 
 import argparse
-import hashlib
 import importlib.metadata
 import importlib.util
-import json
 import os
 import shlex
 import shutil
@@ -15,40 +13,18 @@ import sqlite3
 import statistics
 import subprocess
 import sys
-import time
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import data
+import database_jobs
 from jobs import EDIT, JOBS, JQ_EDIT, SPILLS, Job
 from library_peer import TABLES
+from measuring import Bench, Measure, digest_of_values, heading, row
 
 PROJECT = Path(__file__).resolve().parents[1]
 LIBRARIES = ["chdb", "polars"]
 PEERS = ["duckdb", *LIBRARIES, "jaq", "jq", "sqlite3"]
-
-
-@dataclass
-class Measure:
-    seconds: float
-    megabytes: int
-    answer: str
-
-    def __str__(self) -> str:
-        return f"{self.seconds * 1000:,.{1 if self.seconds < 0.01 else 0}f} ms, {self.megabytes:,} MB"
-
-
-def digest_of_values(path: Path, counts_order: bool = True) -> str:
-    """Of each line's values without their names, and of numbers to ten digits, as the peers add in binary."""
-    rows = []
-    with open(path, encoding="utf-8") as lines:
-        for line in lines:
-            value = json.loads(line, parse_int=float, parse_float=lambda text: float(f"{float(text):.10g}"))
-            if isinstance(value, dict) and len(value) == 1:
-                (value,) = value.values()
-            rows.append(json.dumps(list(value.values()) if isinstance(value, dict) else [value]))
-    return hashlib.sha256("".join(rows if counts_order else sorted(rows)).encode()).hexdigest()
 
 
 def version_of(peer: str) -> str | None:
@@ -57,36 +33,7 @@ def version_of(peer: str) -> str | None:
     return subprocess.getoutput(f"{peer} --version")[:40] if shutil.which(peer) else None
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*titles: str) -> None:
-    print()
-    row(*titles)
-    row(*["---"] * len(titles))
-
-
-class Bench:
-    def __init__(self, folder: Path, binary: str, peers: list[str], runs: int) -> None:
-        self.folder, self.binary, self.peers, self.runs = folder, binary, peers, runs
-        self.environment = os.environ | {name: str(folder / "own") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME")}
-        self.disagreements: list[str] = []
-        shutil.rmtree(folder / "own", ignore_errors=True)
-
-    def docshell(self, statements: str) -> list[str]:
-        return [self.binary, "-q", "-o", "jsonl", "-e", statements]
-
-    def run(self, command: list[str]) -> float:
-        with open(self.folder / "output", "wb") as output:
-            start = time.perf_counter()
-            subprocess.run(command, cwd=self.folder, env=self.environment, stdout=output, check=True)
-            return time.perf_counter() - start
-
-    def run_for_peak(self, command: list[str]) -> tuple[float, int]:
-        seconds = self.run(["time", "--format=%M", "--output=peak", *command])
-        return seconds, int((self.folder / "peak").read_text()) // 1024
-
+class FileBench(Bench):
     def measure_library(self, name: str, sql: str) -> Measure | None:
         """None where the library cannot say it."""
         command = [sys.executable, str(PROJECT / "bench/library_peer.py"), name, sql]
@@ -98,17 +45,6 @@ class Bench:
         except subprocess.CalledProcessError:
             return None
         return Measure(statistics.median(times), peak, digest_of_values(self.folder / "result", "ORDER BY" in sql))
-
-    def measure(self, command: list[str], edited: str | None = None, counts_order: bool = True) -> Measure:
-        _, peak = self.run_for_peak(command)
-        answer = digest_of_values(self.folder / "output", counts_order)
-        if edited:
-            with open(self.folder / edited, "rb") as file:
-                answer = hashlib.file_digest(file, "sha256").hexdigest()
-        times = [self.run(command) for _ in range(self.runs)]
-        while sum(times) < 1:
-            times.append(self.run(command))
-        return Measure(statistics.median(times), peak, answer)
 
     def report(self, name: str, ours: Measure, theirs: dict[str, Measure]) -> None:
         self.disagreements += [f"{name}: {peer}" for peer, result in theirs.items() if result.answer != ours.answer]
@@ -209,7 +145,7 @@ class Bench:
 
 
 def main() -> int:
-    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner"]
+    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner", *database_jobs.PARTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
@@ -226,14 +162,17 @@ def main() -> int:
         print(f"{peer}: {version or 'not installed, so left out'}")
     peers = [peer for peer, version in versions.items() if version]
 
-    bench = Bench(folder, options.binary, peers, options.runs)
-    heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
+    bench = FileBench(folder, options.binary, peers, options.runs)
+    if {"edit", *(job.name for job in JOBS)} & set(options.only):
+        heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
     for job in JOBS:
         if job.name in options.only:
             bench.query(job)
     for part in (bench.edit, bench.inserts, bench.spill, bench.scanner):
         if part.__name__ in options.only:
             part()
+    if databases := [name for name in database_jobs.PARTS if name in options.only]:
+        database_jobs.compare(bench, databases)
     for disagreement in bench.disagreements:
         print(f"The answers differ in {disagreement}", file=sys.stderr)
     return 1 if bench.disagreements else 0

@@ -27,9 +27,11 @@ final class MongoCursor: Cursor {
         let library = connection.library
         let collection = library.collection(connection.client, connection.databaseName, name)
         defer { library.freeCollection(collection) }
+        // libmongoc changes the size of batches only if it was given in 64 bits.
         cursor = try library.withDocument(Bytes(("{'pipeline': \(pipeline)}" as MQL).text)) { pipeline in
             try connection.withOptions(
-                "{\(["'batchSize': \(rowLimit)", "'allowDiskUse': true"] + options)}", joins: true
+                "{\(["'batchSize': {'$numberLong': \(String(rowLimit))}", "'allowDiskUse': true"] + options)}",
+                joins: true
             ) {
                 library.aggregate(collection, 0, pipeline, $0, nil)
             }

@@ -198,22 +198,24 @@ struct MongoPipeline {
                 "\("s\($0)"): [{'$type': \($1)}, {'$cond': [{'$isNumber': \($1)}, {'$toString': \($1)}, 0]}]"
             }
         }
-        func guarded(_ value: MQL) -> MQL {
-            isGuarded ? "{'$cond': [\(expression(grouping.decided)), \(value), null]}" : value
-        }
+        // As a key, the test is worked out only once for a document.
+        if isGuarded { id.append("'decided': \(expression(grouping.decided))") }
         let results: [MQL] = zip(totals.items, items).enumerated().map { position, item in
             let (aggregate, value) = (item.0.aggregate, item.1)
             let (function, operand): (String, MQL) =
                 switch aggregate {
                 case .count: ("$sum", "{'$cond': [{'$eq': [{'$ifNull': [\(value), false]}, false]}, 0, 1]}")
                 case .sum:
-                    ("$sum", "{'$cond': [{'$eq': [{'$type': \(value)}, 'int']}, \(value), {'$toDecimal': \(value)}]}")
+                    (
+                        "$sum",
+                        "{'$cond': [{'$in': [{'$type': \(value)}, ['double', 'long']]}, {'$toDecimal': \(value)}, \(value)]}"
+                    )
                 default: ("$" + aggregate.rawValue, "\(value)")
                 }
-            return "\("t\(position)"): {\(function): \(guarded(operand))}"
+            return "\("t\(position)"): {\(function): \(operand)}"
         }
-        let counts: [MQL] = ["'all': {'$sum': 1}"] + (isGuarded ? ["'decided': {'$sum': \(guarded("1"))}"] : [])
-        return ["{'$group': {\(["'_id': {\(id)}"] + counts + results)}}"]
+        let group: MQL = "{'$group': {\(["'_id': {\(id)}", "'all': {'$sum': 1}"] + results)}}"
+        return [group] + (isGuarded ? ["{'$set': {'decided': {'$cond': ['$_id.decided', '$all', 0]}}}"] : [])
     }
 }
 

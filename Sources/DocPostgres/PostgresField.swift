@@ -229,7 +229,10 @@ struct PostgresField: SQLField {
             return
                 "\(isJSON ? json(members[...]) : traits.kinds.contains(.text) && !traits.isIndexed ? "lower(\(bytes))" : own)\(direction)"
         }
-        return "CASE WHEN \(isOne(of: kind)) THEN \(isJSON ? number : own) END\(direction) NULLS FIRST"
+        // Values past the other end of the range come first by themselves.
+        let isPlain: SQL =
+            plainRange.map { ordering.isDescending ? "\(own) >= \($0.low)" : "\(own) <= \($0.high)" } ?? isOne(of: kind)
+        return "CASE WHEN \(isPlain) THEN \(isJSON ? number : own) END\(direction) NULLS FIRST"
     }
 
     func total(_ aggregate: Aggregate, filter: SQL) -> SQLOutput {

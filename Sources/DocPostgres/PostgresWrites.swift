@@ -51,6 +51,9 @@ extension PostgresTable {
             // The server would drop an offset, or take a time without one for its own zone's.
             return try Instant(value).map { Value($0.utcText) } ?? scalar(value, for: column.name)
         case .integer:
+            if case .number(let digits) = value, digits.withBuffer({ $0.allSatisfy { $0 &- 0x30 < 10 } }) {
+                return value
+            }
             guard case let plain = try scalar(value, for: column.name), plain.numeral?.integer == nil else {
                 return value.unwrapped
             }
@@ -145,7 +148,7 @@ extension PostgresTable {
     }
 
     private static func escape(_ text: Bytes, to output: ByteBuffer) {
-        guard text.contains(where: { $0 == .backslash || $0 < .space }) else { return output.append(text) }
+        guard text.withBuffer({ $0.contains { $0 == .backslash || $0 < .space } }) else { return output.append(text) }
         for byte in text {
             guard byte == .backslash || byte < .space else {
                 output.append(byte)

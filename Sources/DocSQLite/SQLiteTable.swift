@@ -168,7 +168,7 @@ final class SQLiteTable: SQLTable {
         guard column.role != .json else { return value.isNull ? .null : .string(value.json) }
         let plain = try scalar(value, for: column.name)
         if column.role == .bytes, plain.kind == .string { return Value(members: ["blob": plain]) }
-        guard plain.kind == .number, plain.numeral?.integer == nil, plain.exactDouble == nil else { return plain }
+        guard plain.kind == .number, !plain.fitsDouble, plain.numeral?.integer == nil else { return plain }
         throw Diagnostic(
             "SQLite would lose digits of \(plain.brief) in the column `\(column.name)`",
             hint: "round() it, or keep it as text")
@@ -195,7 +195,8 @@ final class SQLiteTable: SQLTable {
                 if row & 1023 == 1023 {
                     try backend.work.monitor.report("writing to \(name)", done: row, of: count, .documents)
                 }
-                for (index, value) in try values(row).enumerated() { try statement.bind(value, at: index) }
+                let cells = try values(row)
+                for index in cells.indices { try statement.bind(cells[index], at: index) }
                 _ = try cursor?.read(about: .max / 2, into: output) ?? statement.step()
                 statement.reset()
                 if output.count > 0 { made.append(try Value(parsing: output.bytes(), name: name)) }

@@ -1,6 +1,12 @@
 import pytest
 from harness import Store
 
+pytest_plugins = ["databases"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seed", default="1", help="for other random pipelines on the databases")
+
 
 @pytest.fixture
 def store(tmp_path):

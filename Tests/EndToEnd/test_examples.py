@@ -1,8 +1,10 @@
-"""Runs the scripts of examples/ that need no server, as examples/README.md says to."""
+"""Runs the scripts of examples/ that need no web server, as examples/README.md says to."""
 
 import json
 import shutil
+import sqlite3
 import uuid
+from contextlib import closing
 
 import pytest
 from harness import PROJECT
@@ -220,3 +222,21 @@ def test_friendship_changes_nothing_if_somebody_is_missing(run, example):
     _, err = run("friendship.dsh", status=1)
     assert "one of the three is not a user" in err
     assert example.snapshot() == before
+
+
+def test_ready_made_store(run, example):
+    for _ in range(2):
+        assert run("ready-made-store.dsh", "--fail-on-warning") == ("plants: 3\n", "")
+    with closing(sqlite3.connect(example.folder / "plants.sqlite")) as app:
+        assert app.execute("SELECT id, name FROM plants WHERE sow = 'April'").fetchall() == [(2, "dill")]
+        assert app.execute("SELECT count(*) FROM pragma_index_list('plants')").fetchall() == [(1,)]
+
+
+def test_move_to_database(run, example, served_database):
+    example.env["BLOG_URL"] = served_database.url
+    for _ in range(2):
+        out, _ = run("move-to-database.dsh", "--fail-on-warning")
+        assert json.loads(out) == example.value("posts sum likes by author: authorId->name sort sum desc")
+    assert example.value("blog.comments sort id get text", f"blog={served_database.url}") == example.value(
+        "comments get text"
+    )

@@ -19,17 +19,16 @@ package struct ColumnGuess {
 
     fileprivate mutating func note(_ value: Value) {
         switch (value.kind, form) {
-        case (.null, _), (_, .json), (.string, .text), (.bool, .bool): break
+        case (.null, _), (_, .json), (.string, .text), (.bool, .bool), (.number, .decimal(fitsDoubles: false)): break
         case (.string, .unknown): form = .text
         case (.bool, .unknown): form = .bool
         case (.number, .unknown), (.number, .integer):
-            form = value.numeral?.integer != nil ? .integer : .decimal(fitsDoubles: value.exactDouble != nil)
-        case (.number, .decimal(let fits)):
-            form = .decimal(fitsDoubles: fits && (value.numeral?.integer != nil || value.exactDouble != nil))
+            form = value.numeral?.integer != nil ? .integer : .decimal(fitsDoubles: value.fitsDouble)
+        case (.number, .decimal): form = .decimal(fitsDoubles: value.fitsDouble || value.numeral?.integer != nil)
         default: form = .json
         }
         // PostgreSQL's text cannot hold it.
-        if case .text = form, value.text?.contains(0) == true { form = .json }
+        if case .text = form, value.text?.withBuffer({ $0.contains(0) }) == true { form = .json }
     }
 }
 
@@ -41,17 +40,20 @@ struct ColumnSurvey {
     /// The names of the latest document, which the next most likely has too.
     private var recent: [(name: Bytes, position: Int?)] = []
     private var documentCount: Int = 0
-    private var keys: [String: [Value]]
+    /// The values of the columns that might become the key, with their positions.
+    private var keys: [(position: Int, values: [Value])] = []
+    private let isNewTable: Bool
 
     init(known: [String]) {
         positions = Dictionary(known.map { (Bytes($0), nil) }) { first, _ in first }
-        keys = known.isEmpty ? ["id": [], "_id": []] : [:]
+        isNewTable = known.isEmpty
     }
 
     /// The field that can be the primary key, if there is one.
     var key: String? {
         guard let guess = ["id", "_id"].lazy.compactMap({ name in guesses.first { $0.name == name } }).first,
-            let values = keys[guess.name], values.count == documentCount
+            let values = keys.first(where: { guesses[$0.position].name == guess.name })?.values,
+            values.count == documentCount
         else { return nil }
         switch guess.form {
         case .integer:
@@ -79,17 +81,17 @@ struct ColumnSurvey {
         if let position = position(of: name) { note(value.unwrapped, at: position) }
     }
 
-    private var keyPositions: [Int] = []
-
     private mutating func note(_ value: Value, at position: Int) {
         guesses[position].note(value)
-        if keyPositions.contains(position), !value.isNull { keys[guesses[position].name]?.append(value) }
+        for index in keys.indices where keys[index].position == position && !value.isNull {
+            keys[index].values.append(value)
+        }
     }
 
     private mutating func position(of name: Bytes) -> Int? {
         if let known = positions[name] { return known }
         positions[name.kept()] = guesses.count
-        if keys[name.string] != nil { keyPositions.append(guesses.count) }
+        if isNewTable, ["id", "_id"].contains(name.string) { keys.append((guesses.count, [])) }
         guesses.append(ColumnGuess(name: name.string))
         return guesses.count - 1
     }
@@ -107,7 +109,7 @@ package final class CellReader {
         cells = columns.map { _ in nil }
     }
 
-    /// With nil for a field that it lacks.
+    /// With nil for a field that it lacks. They borrow from the document.
     package func cells(of document: Value) -> [Value?] {
         for index in cells.indices { cells[index] = nil }
         var next = 0
@@ -120,13 +122,22 @@ package final class CellReader {
 }
 
 extension Value {
+    /// They borrow from this value, which saves counting references.
     fileprivate func forEachMember(_ visit: (Bytes, Value) -> Void) {
         guard case .rawObject(let text) = self else {
             for (name, value) in members ?? Members() { visit(name, value) }
             return
         }
-        var cursor = EntryCursor(text)
+        var cursor = EntryCursor(text.borrowed)
         while cursor.advance() { visit(cursor.name, cursor.value) }
+    }
+
+    package var fitsDouble: Bool {
+        // Fifteen digits always do.
+        if case .number(let digits) = self, digits.count <= 15, digits.withBuffer({ $0.allSatisfy { $0 <= 0x39 } }) {
+            return true
+        }
+        return exactDouble != nil
     }
 
     /// The binary fraction whose shortest spelling is this number; nil if there is none.

@@ -12,7 +12,8 @@ enum Usage {
     ]
 
     static let sources: String =
-        "A SOURCE is a file, a URL, NAME=FILE_OR_URL, or a folder. The JSON files of that folder, or else of the "
+        "A SOURCE is a file, a URL, a database (a SQLite file, postgres://… or mongodb://…), any of those after NAME=, "
+        + "or a folder. The JSON files of that folder, or else of the "
         + "current one, are collections by their names. With -e or a script, the collection `input` is standard input."
 
     static let statuses: String =

@@ -1,0 +1,212 @@
+"""Writes to SQLite, PostgreSQL and MongoDB do what they do to a file."""
+
+import datetime
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+from bson import Decimal128, Int64, ObjectId
+
+PEOPLE = [
+    {"id": 1, "name": "Ada", "age": 36, "tags": ["a", "b"], "home": {"city": "Porto", "zip": "4000"}},
+    {"id": 2, "name": "Bo", "age": 41, "tags": [], "home": {"city": "Oslo", "zip": "0150"}},
+    {"id": 3, "name": "Cy", "age": None, "tags": ["b"], "home": {"city": "Porto", "zip": "4100"}},
+]
+FIELDS = 'name: "Di", age: 1.0 * 20, tags: ["z"], home: {}'
+HOSTILE = "x'); DROP TABLE people; -- $1 ? \\ \"\t\n$set"
+
+
+@pytest.fixture
+def people(store, database):
+    """Gives the documents of the table `people`, which starts as PEOPLE."""
+    store.write("start.json", PEOPLE)
+    store.do("db.people seed start", f"db={database.url}")
+    return lambda: store.value(
+        "people sort id without _id" if database.kind == "mongo" else "people sort id", database.url
+    )
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        f"people insert {{id: 4, {FIELDS}}}; people upsert [{{id: 2, name: 'Bob'}}, {{id: 5, {FIELDS}}}]",
+        "people where age > 40 update age += 1, home.city = upper(home.city); people where id == 1 delete",
+        "people default age = 0; people where id == 1 update tags += ['c']; people where id == 2 unset home.zip",
+        "people each tags where this == 'b' delete; people rename name to called",
+        f"people replace [{{id: 4, {FIELDS}}}, {{id: 2, {FIELDS}}}]",
+        "people insert {name: 'Ed', age: 5, tags: [], home: {}}",
+        "begin; people delete all; rollback; begin; people where id == 1 delete; people update age = 1; commit",
+        "migrate 'scores' { people update score = id * 2 }; migrate 'scores' { people update score = id * 2 }",
+    ],
+)
+def test_a_write_does_what_it_does_to_a_file(store, database, people, statements):
+    store.write("files/people.json", PEOPLE)
+    store.do(statements, "files")
+
+    store.do(statements, database.url)
+
+    assert people() == store.value("people sort id", "files")
+
+
+def test_names_and_values_stay_text(store, database):
+    name = "a\"b'; -- ?"
+    store.write("odd.json", [{"id": 1, name: HOSTILE, "$gt": "$id", "a.b": {"$ne": None}}])
+    store.do(f"create `{name}`; `{name}` insert odd", database.url)
+    options = [database.url, "--arg", "v", HOSTILE]
+
+    store.do(f"`{name}` where `{name}` == $v update `{name}` = $v + '!', `$gt` = '$$ROOT'", *options)
+
+    assert store.value(f"`{name}` get [`{name}`, `$gt`, `a.b`]", *options) == [[HOSTILE + "!", "$$ROOT", {"$ne": None}]]
+    assert store.value(f"`{name}` where `{name}` == '$id' or `{name}` ~ '.*%' count", "--no-push-down", *options) == 0
+    assert store.value(f"`{name}` where `{name}` == '$id' or `{name}` startswith '%' count", *options) == 0
+
+
+def test_a_failed_statement_writes_nothing(store, database, people):
+    err = store.refuse("people update age = 100 / (id - 3)", database.url)
+    assert "zero" in err
+    assert "`agee`" in store.refuse("people where agee > 1 or true delete", database.url)
+    assert "already" in store.refuse("people insert [{id: 7}, {id: 2}]", database.url)
+    assert people() == PEOPLE
+
+
+def test_dry_run_and_read_only(store, database, people):
+    out, _ = store.do(
+        "people where id == 2 update name = 'Bob'; people where id == 1 delete", database.url, "--dry-run"
+    )
+    assert "Bob" in out and "update" in out.lower() and "delete" in out.lower() and "Oslo" not in out
+    assert "--read-only" in store.refuse("people delete all", database.url, "--read-only")
+    assert people() == PEOPLE
+
+
+def test_undo_does_not_reach_there(store, database, people):
+    err = store.refuse("people where id == 1 delete; undo", database.url)
+    assert "does not reach" in err
+    assert people() == PEOPLE[1:]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_transaction_writes_to_one_place(store, database, people, order):
+    writes = ["people delete all", "start delete all"][::order]
+    assert "cannot write both" in store.refuse(f"begin; {'; '.join(writes)}; commit", database.url)
+    assert people() == PEOPLE
+
+
+def test_a_migration_keeps_its_record_in_the_database(store, database, people):
+    migration = "migrate 'older' { people update age = (age ?? 0) + 1 }"
+    before = store.snapshot()
+    store.refuse("migrate 'broken' { people update age = 0; assert false }", database.url)
+    store.do(migration, database.url)
+    assert store.snapshot() == before
+    (store.root / "elsewhere").mkdir()
+    store.do(migration, store.root / "elsewhere", database.url)
+
+    assert [person["age"] for person in people()] == [37, 42, 1]
+    assert store.value("migrations get name", database.url) == ["older"]
+    assert "docshell_migrations" not in store.do("collections", database.url)[0]
+
+
+def test_writers_lose_no_update(store, database, people):
+    def add(number):
+        folder = store.root / f"writer{number}"
+        folder.mkdir()
+        store.do("people where id == 1 update age += 1; people insert {name: 'new'}", folder, database.url)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(add, range(12)))
+
+    assert people()[0]["age"] == 36 + 12
+    assert [person["id"] for person in people()] == list(range(1, 16))
+
+
+def test_seed_fills_only_what_is_empty(store, database, people):
+    store.do("people seed [{id: 9}]; create later; later seed start", database.url)
+    assert people() == PEOPLE
+    assert store.value("later sort id get name", database.url) == ["Ada", "Bo", "Cy"]
+
+
+def test_a_new_column_needs_a_migration(store, sql_database):
+    sql_database.sql("CREATE TABLE t (id integer PRIMARY KEY, name text); INSERT INTO t VALUES (1, 'a')")
+    assert "did you mean `name`" in store.refuse("t update nmae = 'b'", sql_database.url)
+
+
+def test_defaults_and_foreign_keys_are_the_databases(store, sql_database):
+    sql_database.sql(
+        """CREATE TABLE teams (code text PRIMARY KEY, size integer DEFAULT 11 CHECK (size > 0));
+        CREATE TABLE players (id integer PRIMARY KEY, side text REFERENCES teams ON DELETE CASCADE);
+        CREATE TABLE cards (id integer PRIMARY KEY, holder integer REFERENCES players);"""
+    )
+    url = sql_database.url
+    store.do("teams insert [{code: 'a'}, {code: 'b'}]; players insert [{id: 1, side: 'a'}, {id: 2, side: 'b'}]", url)
+    store.do("cards insert {id: 1, holder: 2}", url)
+    assert store.value("cards get holder->side->size", url) == [11]
+
+    for statement in ["teams update size = 0", "cards update holder = 9", "teams where code == 'b' delete"]:
+        err = store.refuse(statement, url)
+        assert "constraint" in err and "nothing was written" in err
+    store.do("teams where code == 'a' delete", url)
+
+    assert sql_database.sql("SELECT id, size FROM players JOIN teams ON side = code") == ["2|11"]
+    assert sql_database.sql("SELECT count(*) FROM players") == ["1"]
+
+
+def test_rows_without_a_key_are_told_apart(store, sql_database):
+    sql_database.sql("CREATE TABLE t (n integer); INSERT INTO t VALUES (1), (1), (1); CREATE VIEW v AS SELECT n FROM t")
+    store.do("t limit 1 update n = 2; t where n == 1 limit 1 delete", sql_database.url)
+    assert store.value("v sort n get n", sql_database.url) == [1, 2]
+    assert "view" in store.refuse("v update n = 3", sql_database.url)
+
+
+def test_types_in_postgres(store, postgres):
+    postgres.sql(
+        """CREATE TABLE t (id int PRIMARY KEY, n numeric, f float8, at timestamptz, local timestamp, day date,
+            raw bytea, list int[], j jsonb, u uuid, span interval);
+        INSERT INTO t VALUES (1, 12345678901234567890.123456789, 'NaN', '2020-01-01 05:30+05:30', '2020-01-01 12:00',
+            '2020-02-29', '\\x00ff', '{1,NULL}', '{"a": [1]}', 'A1B2C3D4-0000-4000-8000-00000000ABCD', '1 day')"""
+    )
+    expected = {
+        "id": 1,
+        "n": Decimal("12345678901234567890.123456789"),
+        "f": "NaN",
+        "at": "2020-01-01T00:00:00Z",
+        "local": "2020-01-01T12:00:00",
+        "day": "2020-02-29",
+        "raw": "AP8=",
+        "list": [1, None],
+        "j": {"a": [1]},
+        "u": "a1b2c3d4-0000-4000-8000-00000000abcd",
+        "span": "P1D",
+    }
+    out, _ = store.do("t insert (t with id: 2); t sort id", postgres.url)
+    assert json.loads(out, parse_float=Decimal) == [expected, expected | {"id": 2}]
+
+
+def test_types_in_sqlite(store, sqlite):
+    sqlite.sql(
+        """CREATE TABLE t (id INTEGER PRIMARY KEY, raw BLOB, done BOOLEAN, j JSON, big INTEGER, f REAL);
+        INSERT INTO t VALUES (1, x'00ff', 1, '{"a": [1]}', 9007199254740993, 0.1)"""
+    )
+    store.do("t insert (t with id: 2)", sqlite.url)
+    expected = {"raw": "AP8=", "done": True, "j": {"a": [1]}, "big": 2**53 + 1, "f": 0.1}
+    assert store.value("t without id", sqlite.url) == [expected, expected]
+    assert sqlite.sql("SELECT DISTINCT hex(raw), typeof(raw), done FROM t") == ["00FF|blob|1"]
+    assert "lose digits" in store.refuse("t update f = 0.12345678901234567890123", sqlite.url)
+
+
+def test_a_write_keeps_bson_types(store, mongo):
+    key, at = ObjectId(), datetime.datetime(2020, 1, 1)
+    mongo.db.t.insert_one({"_id": key, "long": Int64(1), "real": 2.0, "price": Decimal128("19.99"), "at": at})
+
+    store.do('t update long += 1, real += 1, price += 0.01, at = "2021-06-01T00:00:00Z"', mongo.url)
+
+    found = mongo.db.t.find_one()
+    assert found == {"_id": key, "long": 2, "real": 3, "price": Decimal128("20"), "at": at.replace(2021, 6)}
+    assert (type(found["long"]), type(found["real"])) == (Int64, float)
+    assert store.value("t get _id", mongo.url) == [{"$oid": str(key)}]
+
+
+def test_export_makes_a_new_database(example):
+    example.do('users export "app.sqlite"; users limit 2 export "app.sqlite" overwrite')
+    shutil.move(example.folder / "app.sqlite", example.folder / "app.data")
+    assert example.value("users get friends.name", "app.data") == example.value("users limit 2 get friends.name")
