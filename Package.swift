@@ -14,9 +14,10 @@ let modules: [Target] = [
     .target(name: "DocPostgres", dependencies: ["DocDatabase"]),
     .target(name: "DocMongo", dependencies: ["DocDatabase"]),
     .target(name: "DocEngine", dependencies: ["DocPlan", "DocFiles"]),
+    .target(name: "DocServer", dependencies: ["DocEngine", "CDocDaemon"]),
     .target(name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"]),
     .executableTarget(
-        name: "DocShell", dependencies: ["DocQuery", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
+        name: "DocShell", dependencies: ["DocQuery", "DocSQLite", "DocPostgres", "DocMongo", "DocServer", "CEditLine"]),
 ]
 
 // Target names must be unique among all of an app's dependencies, hence their prefix.
@@ -24,6 +25,7 @@ let shims: [Target] = [
     .target(name: "CDocScan"),
     .target(name: "CDocSystem"),
     .target(name: "CDocCurl"),
+    .target(name: "CDocDaemon"),
     .target(name: "CDocCodecs", linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS]))]),
     .systemLibrary(name: "CDocPCRE2", providers: [.apt(["libpcre2-dev"]), .brew(["pcre2"])]),
     .target(name: "DocLibc", dependencies: ["CDocSystem"]),

@@ -200,7 +200,8 @@ extension MongoCollection {
     private func check(_ reply: Value, expecting count: Int?) throws {
         let connection = try backend.connection()
         if let message = reply["writeErrors"]?.asList.first?["errmsg"]?.string {
-            throw Diagnostic("\(connection.address.shown): \(message.clipped(to: 300))", cause: .database)
+            throw Diagnostic(
+                "\(connection.address.shown): \(message.clipped(to: 300))", cause: .database, obstacle: .rule)
         }
         guard let count, reply["n"]?.wholeNumber != count else { return }
         throw Contention("another program has changed documents of \(name) since they were read")

@@ -189,7 +189,8 @@ final class PostgresConnection {
         guard !["40001", "40P01"].contains(state) else {
             return Contention("another program has changed \(address.shown) at the same time: \(message)")
         }
-        var diagnostic = Diagnostic("\(address.shown): \(message)", cause: .database)
+        let obstacle: Diagnostic.Obstacle? = state.hasPrefix("23") ? .rule : state.hasPrefix("22") ? .value : nil
+        var diagnostic = Diagnostic("\(address.shown): \(message)", cause: .database, obstacle: obstacle)
         diagnostic.hints = [field("D"), field("H")].compactMap { $0?.clipped(to: 300) }
         return diagnostic
     }

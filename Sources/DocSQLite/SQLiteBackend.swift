@@ -72,7 +72,9 @@ final class SQLiteBackend: Backend {
         let detail = example.map {
             ": a row of \($0[0].plainText.string) would refer to a row that \($0[1].plainText.string) lacks"
         }
-        throw Diagnostic("this breaks a foreign key constraint in \(address.shown)\(detail ?? "")", cause: .database)
+        throw Diagnostic(
+            "this breaks a foreign key constraint in \(address.shown)\(detail ?? "")", cause: .database, obstacle: .rule
+        )
     }
 
     func tableNames() throws -> [String] {

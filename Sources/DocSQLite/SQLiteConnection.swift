@@ -86,7 +86,7 @@ final class SQLiteConnection {
                 hint: "try again once that has finished; --timeout SECONDS waits longer",
                 cause: .database)
         case SQLiteLibrary.Status.constraint:
-            return Diagnostic("this breaks a constraint in \(name): \(message)", cause: .database)
+            return Diagnostic("this breaks a constraint in \(name): \(message)", cause: .database, obstacle: .rule)
         case SQLiteLibrary.Status.readOnly:
             return Diagnostic(
                 "\(name): \(message)", hint: "SQLite needs permission to write to the file and to its folder",

@@ -1,6 +1,7 @@
 import DocCore
 import DocEngine
 import DocLibc
+import DocServer
 
 /// One run of the program, from its arguments to its exit status.
 struct Shell {
@@ -30,6 +31,7 @@ struct Shell {
             try console.write(Bytes(text))
             return ExitStatus.success
         }
+        if invocation.serves { return try serve() }
         guard let scripts = try readScripts() else {
             let session = try openSession(isInteractive: true)
             try session.load(invocation.sources)
@@ -57,6 +59,29 @@ struct Shell {
         return reportsChange ? ExitStatus.failure : status
     }
 
+    private func serve() throws -> Int32 {
+        ProcessSetup.cancelOnTermination()
+        var options = invocation.server
+        (options.token, options.isReadOnly) = (Environment["DOCSHELL_TOKEN"], invocation.options.isReadOnly)
+        options.servesFolder = invocation.store != nil || invocation.sources.isEmpty
+        let server = try Server(options, isQuiet: invocation.isQuiet) { [invocation] isReadOnly, host in
+            var options = invocation.options
+            (options.isReadOnly, options.indexesKeysAtOnce) = (isReadOnly, true)
+            let session = try Session(
+                folder: invocation.store ?? ".", options: options, monitor: Monitor(memory: invocation.memory),
+                host: host)
+            try session.readStoreFile()
+            for (name, value) in invocation.variables { session.set(name, to: value) }
+            session.mayCreateLoadedFiles = false
+            try session.load(invocation.sources)
+            return session
+        } write: {
+            Stream(STDERR_FILENO, color: .never).say($0)
+        }
+        server.run(until: console.monitor)
+        return ExitStatus.interrupted
+    }
+
     /// Nil where the statements are to come from the prompt.
     private func readScripts() throws -> [Script]? {
         if let path = invocation.scriptPath {
@@ -70,7 +95,7 @@ struct Shell {
     private func openSession(isInteractive: Bool) throws -> Session {
         var options = invocation.options
         options.format = invocation.format ?? (console.output.isTerminal ? .table : .json)
-        options.isInteractive = isInteractive
+        (options.isInteractive, options.indexesKeysAtOnce) = (isInteractive, isInteractive)
         options.readsStandardInput = invocation.scriptPath != nil || !invocation.texts.isEmpty
         options.hasPipedInput =
             options.readsStandardInput && (try? FileStatus(descriptor: STDIN_FILENO))?.isDevice == false

@@ -19,8 +19,19 @@ package struct Diagnostic: Error, Sendable {
         case database
     }
 
+    /// What stood in the way, where a server has to tell its client whose fault it is.
+    package enum Obstacle: Sendable {
+        /// A delete rule, or a database's constraint.
+        case rule
+        /// A database cannot hold the value.
+        case value
+        /// A call of the system failed.
+        case system
+    }
+
     package var kind: Kind
     package let cause: Cause?
+    package let obstacle: Obstacle?
     package var message: String
     /// The words of the statement that are at fault.
     package var span: ScriptSpan?
@@ -33,8 +44,10 @@ package struct Diagnostic: Error, Sendable {
     package var hints: [String]
 
     package init(
-        _ message: String, at span: ScriptSpan? = nil, hint: String? = nil, kind: Kind = .failure, cause: Cause? = nil
+        _ message: String, at span: ScriptSpan? = nil, hint: String? = nil, kind: Kind = .failure, cause: Cause? = nil,
+        obstacle: Obstacle? = nil
     ) {
+        self.obstacle = obstacle
         self.cause = kind == .syntax ? .syntax : cause
         self.kind = kind
         self.message = message

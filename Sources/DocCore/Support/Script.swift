@@ -43,13 +43,20 @@ package struct ScriptSpan: Sendable {
         self.range = range
     }
 
+    /// For syntax that was put together with no text. Messages show the description.
+    package init(describing description: String) {
+        script = Script(name: "query", text: description)
+        range = script.bytes.indices
+    }
+
     package var text: String { String(decoding: script.bytes[range], as: UTF8.self) }
 
     /// The text with secrets masked, for messages and records.
     package var shownText: String { script.shownText(range) }
 
     package func through(_ last: ScriptSpan) -> ScriptSpan {
-        ScriptSpan(script: script, range: range.lowerBound..<max(range.upperBound, last.range.upperBound))
+        guard last.script === script else { return self }
+        return ScriptSpan(script: script, range: range.lowerBound..<max(range.upperBound, last.range.upperBound))
     }
 
     package var excerpt: Excerpt {

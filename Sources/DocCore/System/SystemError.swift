@@ -21,7 +21,7 @@ package struct SystemError: Error {
         do {
             return try body()
         } catch let error as SystemError {
-            throw Diagnostic("cannot \(action()): \(error.reason)")
+            throw Diagnostic("cannot \(action()): \(error.reason)", obstacle: .system)
         }
     }
 

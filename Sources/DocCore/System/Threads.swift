@@ -52,11 +52,11 @@ package final class WorkerThread {
 }
 
 /// A recursive lock with a condition to wait on.
-final class Lock {
+package final class Lock: @unchecked Sendable {
     private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
     private let condition: UnsafeMutablePointer<pthread_cond_t> = .allocate(capacity: 1)
 
-    init() {
+    package init() {
         var attributes = pthread_mutexattr_t()
         pthread_mutexattr_init(&attributes)
         pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_RECURSIVE))
@@ -72,18 +72,28 @@ final class Lock {
         condition.deallocate()
     }
 
-    func holding<Result>(_ body: () throws -> Result) rethrows -> Result {
+    package func holding<Result>(_ body: () throws -> Result) rethrows -> Result {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
         return try body()
     }
 
     /// Call with the lock held once.
-    func wait() {
+    package func wait() {
         pthread_cond_wait(condition, mutex)
     }
 
-    func wakeAll() {
+    package func wait(atMost seconds: Double) {
+        let end = Clock.nanosecondsSince1970 + Int(seconds * 1e9)
+        var time = timespec(tv_sec: end / 1_000_000_000, tv_nsec: end % 1_000_000_000)
+        pthread_cond_timedwait(condition, mutex, &time)
+    }
+
+    package func wakeOne() {
+        pthread_cond_signal(condition)
+    }
+
+    package func wakeAll() {
         pthread_cond_broadcast(condition)
     }
 }

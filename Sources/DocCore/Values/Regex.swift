@@ -34,6 +34,14 @@ package final class Regex {
         pcre2_code_free_8(code)
     }
 
+    /// A pattern that matches just that text.
+    package static func escaping(_ text: String) -> String {
+        text.unicodeScalars.map { scalar in
+            let isPlain = !scalar.isASCII || scalar.properties.isAlphabetic || ("0"..."9").contains(scalar)
+            return isPlain ? String(scalar) : "\\x{\(String(scalar.value, radix: 16))}"
+        }.joined()
+    }
+
     private static func message(for code: Int32) -> String {
         Bytes(capacity: 256) { max(0, Int(pcre2_get_error_message_8(code, $0, 256))) }.string
     }

@@ -17,6 +17,8 @@ package final class Catalog {
     /// The sources that this statement has read as collections.
     private var readSources: [ObjectIdentifier: any DataSource] = [:]
     var seesOtherEndings: Bool = true
+    /// Whether all the members of a file that shares its lists have their names, and not only the lists.
+    package var sharesAllMembers: Bool = false
     /// The files that this run has read as collections.
     private(set) var readPaths: Set<String> = []
     /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
@@ -132,6 +134,7 @@ package final class Catalog {
 
     func source(at location: Location) throws -> any DataSource {
         guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
+        if location.filePath == nil { workspace.footprint?.isComplete = false }
         switch location {
         case .file(let path, let reading): return try workspace.file(at: path, reading: reading)
         case .files(let pattern, let reading): return try files(matching: pattern, reading: reading)

@@ -60,6 +60,8 @@ extension FieldName {
 }
 
 extension Catalog {
+    package var hasComputedFields: Bool { !declarations.definitions.isEmpty }
+
     /// All that a statement may call. Of two with one name, the later counts.
     var functions: [FunctionSignature] { FunctionDeclaration.signatures + declarations.functions }
 

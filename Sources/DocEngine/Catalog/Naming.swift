@@ -75,8 +75,7 @@ extension Catalog {
     /// Leaves out the store's files with other endings than the usual ones.
     func usualAddress(of name: String) throws -> Address? {
         try loaded.address(of: name) ?? tableAddress(of: name) ?? loaded.address(ofList: name, opening: source)
-            ?? addressOfFile(named: name)
-            ?? addressInDatabase(of: name)
+            ?? addressOfSharedMember(name) ?? addressOfFile(named: name) ?? addressInDatabase(of: name)
             ?? loaded.shared.last { remote.isPretended($0.location) }.map { Address(location: $0.location) }
     }
 
@@ -99,12 +98,29 @@ extension Catalog {
     }
 
     private func addressInDatabase(of name: String) throws -> Address? {
-        guard let location = store.database, let file = try storeFile(at: location) else { return nil }
+        try store.database.flatMap { try address(ofMember: name, at: $0) }
+    }
+
+    private func addressOfSharedMember(_ name: String) throws -> Address? {
+        sharesAllMembers ? try loaded.shared.compactMap { try address(ofMember: name, at: $0.location) }.last : nil
+    }
+
+    private func address(ofMember name: String, at location: Location) throws -> Address? {
+        guard let file = try storeFile(at: location), try location == store.database || !file.listNames().isEmpty
+        else { return nil }
         return try file.memberName(for: name).map { Address(location: location, path: [$0]) }
     }
 
     /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.
     package func names(readLimit: Int? = nil) -> [(name: String, location: Location)] {
+        var seen: Set<String> = []
+        return storedNames(readLimit: readLimit).map { ($0.name.collectionSpelling, $0.location) }.filter {
+            seen.insert($0.name).inserted
+        }
+    }
+
+    /// The same as they are spelled in the store. One may occur twice, and the first counts.
+    func storedNames(readLimit: Int? = nil) -> [(name: String, location: Location)] {
         func members(_ location: Location) -> [(name: String, location: Location)] {
             (location.databaseAddress == nil ? location.fileSize : 1) > readLimit ?? .max
                 ? [] : ((try? source(at: location).listNames()) ?? []).map { ($0, location) }
@@ -121,11 +137,8 @@ extension Catalog {
             return isShared ? [] : members(address.location).map { (name + "." + $0.name, $0.location) }
         }
         let fileStems = Set(files.map(\.name))
-        var seen: Set<String> = []
-        return
-            (given + loaded.shared.map(\.location).flatMap(members)
-            + databaseMembers.filter { !fileStems.contains($0.name) } + files + others)
-            .map { ($0.name.collectionSpelling, $0.location) }.filter { seen.insert($0.name).inserted }
+        return given + loaded.shared.map(\.location).flatMap(members)
+            + databaseMembers.filter { !fileStems.contains($0.name) } + files + others
     }
 
     func noSuchCollection(_ name: String) -> Diagnostic {

@@ -5,7 +5,13 @@ import DocSyntax
 
 /// The files of the store that have a collection's name, as the open transaction sees them.
 package final class StoreFolder {
+    /// Which of its files a name may lead to.
+    package enum Reach {
+        case all, allButHidden, none
+    }
+
     static let databaseName: String = "db.json"
+    package var reach: Reach = .all
 
     package let workspace: Workspace
     /// The files with other endings than the usual ones, in the order in which a name is tried.
@@ -31,7 +37,9 @@ package final class StoreFolder {
         .file(workspace.resolve(path), reading.resolved(for: path))
     }
 
-    package var database: Location? { exists(Self.databaseName) ? location(ofFile: Self.databaseName) : nil }
+    package var database: Location? {
+        reach != .none && exists(Self.databaseName) ? location(ofFile: Self.databaseName) : nil
+    }
 
     private func exists(_ path: String) -> Bool {
         let given = Paths.join(workspace.folder, path)
@@ -44,7 +52,7 @@ package final class StoreFolder {
     }
 
     private func isCollection(_ name: String) -> Bool {
-        !name.hasPrefix(".") && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder != true
+        reach != .none && !name.hasPrefix(".") && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder != true
     }
 
     /// Those with the usual endings, among them the ones that the transaction makes there.
@@ -72,7 +80,8 @@ package final class StoreFolder {
 
     /// Among the files with the usual endings.
     package func address(of name: String) -> Address? {
-        guard !name.isEmpty, !name.utf8.contains(.slash) else { return nil }
+        guard !name.isEmpty, !name.utf8.contains(.slash), reach == .all || (reach != .none && name.utf8.first != .dot)
+        else { return nil }
         var file = FileEnding.usual.lazy.map { "\(name).\($0)" }.first(where: exists)
         if file == nil, name.utf8.contains(where: { $0 == .underscore || $0 >= 0x80 }) {
             file = fileNames.first { name.isSameCollectionName(as: Paths.stem(of: $0)) }

@@ -54,6 +54,8 @@ package final class Context {
     /// The stage by which the statement changes a collection, if it does.
     package let write: Stage?
     let now: Instant = .now
+    /// Set where a program has put the statement together, and nobody has written anything that could be a slip.
+    var ignoresDoubts: Bool = false
     private(set) var isClosed: Bool = false
     private(set) var warnings: [Diagnostic] = []
     private let expressions: [Expression]
@@ -125,7 +127,7 @@ package final class Context {
 
     /// Looks into what evaluation has noted. A doubt is thrown if `isFatal`, and is a warning otherwise.
     func settleDoubts(isFatal: Bool) throws {
-        let noted = doubts.filter(\.doubt.isRaised)
+        let noted = ignoresDoubts ? [] : doubts.filter(\.doubt.isRaised)
         doubts.removeAll { $0.doubt.isRaised }
         for (doubt, subject) in noted {
             guard var diagnostic = try doubt.diagnostic(),

@@ -153,7 +153,7 @@ final class DeleteRules {
         guard onlyWarns || loss.relation.rule != .restrict else {
             throw Diagnostic(
                 "\(count.counted("reference")) in \(label) would be left dangling, such as \(example.brief), and the relation says `restrict`",
-                hint: "delete or change those documents first")
+                hint: "delete or change those documents first", obstacle: .rule)
         }
         mutator.context.warn(
             "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,

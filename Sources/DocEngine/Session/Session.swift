@@ -14,6 +14,7 @@ package final class Session {
     package var variables: [String: Variable] = [:]
     /// Whether a statement may follow that makes a loaded file.
     package var mayCreateLoadedFiles: Bool = true
+    var ignoresDoubts: Bool = false
     /// The scripts that `run` is inside of.
     var runDepth: Int = 0
     var loopDepth: Int = 0
@@ -127,6 +128,7 @@ package final class Session {
                 let context = Context(
                     catalog: catalog, variables: variables, expressions: statement.expressions,
                     checksWholeFiles: writes || transactions.isOpen)
+                context.ignoresDoubts = ignoresDoubts
                 let onPause = catalog.pipes.onPause
                 defer {
                     catalog.pipes.onPause = onPause

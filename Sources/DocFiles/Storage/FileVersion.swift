@@ -18,7 +18,8 @@ package final class FileVersion {
     /// What messages call it.
     package let name: String
     package let file: OpenFile?
-    private let wasSettled: Bool
+    /// Whether a later write is sure to change its stamp.
+    let wasSettled: Bool
     private var loaded: (any ByteContent)?
 
     private var hidden: Range<Int>?
@@ -36,7 +37,9 @@ package final class FileVersion {
         do {
             file = try place.map { try OpenFile(path: $0, name: name, isLog: isLog) }
         } catch let error as SystemError {
-            guard error.code == ENOENT else { throw Diagnostic("cannot read \(name): \(error.reason)") }
+            guard error.code == ENOENT else {
+                throw Diagnostic("cannot read \(name): \(error.reason)", obstacle: .system)
+            }
             file = nil
         }
         if let status = file?.status, !status.isRegular {
@@ -102,13 +105,16 @@ package final class FileVersion {
         if FileStatus(path: folder) != nil, access(folder, W_OK) != 0 {
             throw Diagnostic(
                 "cannot write \(name): its folder \(folder) takes no new file: \(SystemError().reason)",
-                hint: "a save writes a new file beside the old one")
+                hint: "a save writes a new file beside the old one", obstacle: .system)
         }
         guard let status = FileStatus(path: path) else { return }
         guard status.permissions & 0o222 != 0 else {
             throw Diagnostic(
-                "cannot write \(name): the file is read-only", hint: "allow it with chmod u+w, or work on a copy")
+                "cannot write \(name): the file is read-only", hint: "allow it with chmod u+w, or work on a copy",
+                obstacle: .system)
         }
-        guard access(path, W_OK) == 0 else { throw Diagnostic("cannot write \(name): \(SystemError().reason)") }
+        guard access(path, W_OK) == 0 else {
+            throw Diagnostic("cannot write \(name): \(SystemError().reason)", obstacle: .system)
+        }
     }
 }

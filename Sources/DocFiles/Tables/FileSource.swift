@@ -66,7 +66,7 @@ extension WorkingFile: DataSource {
     {
         if let known = table.lookups.candidates[key] { return known }
         if let stored = index(on: key, of: table) { return stored }
-        let isWorthBuilding = try !table.lookups.asked.insert(key).inserted || (options.isInteractive && isKey())
+        let isWorthBuilding = try !table.lookups.asked.insert(key).inserted || (options.indexesKeysAtOnce && isKey())
         return isWorthBuilding ? try table.candidateIndex(on: key) : nil
     }
 

@@ -13,8 +13,10 @@ package struct SessionOptions: Sendable {
     package var failsOnWarning: Bool = false
     /// Leave cells that look like formulas as they are, in what is written and what is read.
     package var isVerbatim: Bool = false
-    /// At the prompt: keep `$_`, show what a write changed, and index keys at once.
+    /// At the prompt: keep `$_`, and show what a write changed.
     package var isInteractive: Bool = false
+    /// Whether the first lookup by a key builds its index, as more are likely to follow.
+    package var indexesKeysAtOnce: Bool = false
 
     /// Whether the collection `input` is standard input.
     package var readsStandardInput: Bool = false

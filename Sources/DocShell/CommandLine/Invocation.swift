@@ -6,6 +6,7 @@ import DocPlan
 import DocPostgres
 import DocQuery
 import DocSQLite
+import DocServer
 import DocSyntax
 
 /// What the command line asks for.
@@ -18,6 +19,10 @@ struct Invocation {
     /// In bytes.
     var memory: Int?
     var exitsOnChange: Bool = false
+    var serves: Bool = false
+    var server: ServerOptions = ServerOptions()
+    /// One that was given, and has a meaning only with `--serve`.
+    private var serverOption: String?
     /// The statements given with `-e`.
     var texts: [String] = []
     /// What to print instead of running anything.
@@ -47,6 +52,12 @@ struct Invocation {
                     "give either -e or the script \(scriptPath), not both", hint: "a statement can `run` a script")
             }
             if exitsOnChange, !options.isDryRun { throw Diagnostic("--exit-code goes with --dry-run") }
+            if let serverOption, !serves { throw Diagnostic("\(serverOption) goes with --serve") }
+            if serves, scriptPath != nil || !texts.isEmpty || options.isDryRun {
+                throw Diagnostic(
+                    "--serve takes neither statements nor --dry-run",
+                    hint: "declare keys and relations in store.dsh; --read-only refuses writes")
+            }
         } catch var diagnostic as Diagnostic {
             diagnostic.kind = .syntax
             if diagnostic.excerpt != nil {
@@ -93,6 +104,7 @@ struct Invocation {
         if !option.choices.isEmpty, !option.choices.contains(values[0]) {
             throw Diagnostic("\(name) takes \(option.choices.listed("or")), not `\(values[0])`")
         }
+        if option.needsServer { serverOption = name }
         try option.apply(&self, values)
     }
 

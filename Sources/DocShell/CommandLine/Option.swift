@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocServer
 import DocSyntax
 
 /// The one declaration of a command-line option. `--help`, the man page and the completions come from it.
@@ -11,11 +12,12 @@ struct Option: Sendable {
     let summary: String
     /// The words that its value may be, where they are few.
     let choices: [String]
+    let needsServer: Bool
     let apply: @Sendable (inout Invocation, [String]) throws -> Void
 
     /// `usage` is such as `-o --output FORMAT`.
     private init(
-        _ usage: String, _ summary: String, choices: [String] = [],
+        _ usage: String, _ summary: String, choices: [String] = [], needsServer: Bool = false,
         apply: @escaping @Sendable (inout Invocation, [String]) throws -> Void
     ) {
         let words = usage.parts(separatedBy: " ")
@@ -24,6 +26,7 @@ struct Option: Sendable {
         values = words.filter { !$0.hasPrefix("-") }
         self.summary = summary
         self.choices = choices
+        self.needsServer = needsServer
         self.apply = apply
     }
 
@@ -81,7 +84,27 @@ struct Option: Sendable {
         .init("--no-push-down", "fetch whole tables from a database, and do all the work here") { call, _ in
             call.options.rules.removeAll { $0 == .pushDown }
         },
-        .init("-q --quiet", "leave out summaries and progress") { call, _ in call.isQuiet = true },
+        .init("--serve [HOST:]PORT", "serve the collections over HTTP, as json-server does; port 0 picks a free one") {
+            try $0.server.listen(on: $1[0])
+            $0.serves = true
+        },
+        .init(
+            "--dialect VERSION", "with --serve, go by json-server 0.17 (the default) or 1",
+            choices: ServerOptions.Dialect.allCases.map(\.rawValue), needsServer: true
+        ) { $0.server.dialect = ServerOptions.Dialect(rawValue: $1[0]) ?? .classic },
+        .init("--delay MS", "with --serve, hold each reply back that long", needsServer: true) { call, values in
+            guard let delay = Int(values[0]), ServerOptions.delays.contains(delay) else {
+                throw Diagnostic("--delay needs a number of milliseconds up to 600000, not `\(values[0])`")
+            }
+            call.server.delay = delay
+        },
+        .init("--routes FILE", "with --serve, rewrite paths by the rules in that JSON file", needsServer: true) {
+            $0.server.routesPath = $1[0]
+        },
+        .init("--allow-origin ORIGIN", "with --serve, let pages from there in; may repeat", needsServer: true) {
+            $0.server.allowedOrigins.append($1[0])
+        },
+        .init("-q --quiet", "leave out summaries, progress and the server's log") { call, _ in call.isQuiet = true },
         .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {
             $0.color = ColorChoice(rawValue: $1[0]) ?? .auto
         },

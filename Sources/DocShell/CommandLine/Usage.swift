@@ -9,6 +9,7 @@ enum Usage {
         ("docshell [OPTIONS] [SOURCE...]", "the doc> prompt, or a script on standard input"),
         ("docshell [OPTIONS] [SOURCE...] -e TEXT", "run statements"),
         ("docshell [OPTIONS] [SOURCE...] SCRIPT", "run a .dsh or #! file"),
+        ("docshell [OPTIONS] [SOURCE...] --serve PORT", "serve them over HTTP"),
     ]
 
     static let sources: String =

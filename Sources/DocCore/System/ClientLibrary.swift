@@ -1,8 +1,7 @@
-import DocCore
 import DocLibc
 import Synchronization
 
-/// A database's C library. It is loaded when it is first needed, so that neither a build nor a start needs it.
+/// A C library that is loaded when it is first needed, so that neither a build nor a start needs it.
 package struct ClientLibrary {
     private let handle: UnsafeMutableRawPointer
     private let name: String

@@ -1,0 +1,174 @@
+import DocCore
+import DocFiles
+import DocPlan
+import DocSyntax
+
+/// Pipelines that a program has put together. They raise no doubts.
+extension Session {
+    /// Lets the body ask several questions of the store as it is at one moment. `name` is the collection that is
+    /// opened first.
+    package func inquire<Result>(about name: String, _ body: (Inquiry) throws -> Result) throws -> Result {
+        try withoutDoubts {
+            try perform(Statement(Pipeline(collection: name), describedAs: name)) { try body(Inquiry(compiler: $0)) }
+        }
+    }
+
+    /// Runs a pipeline that writes, and gives the documents that it affected.
+    @discardableResult
+    package func write(_ pipeline: Pipeline, describedAs description: String) throws -> [Value] {
+        reported = []
+        return try withoutDoubts {
+            try runEffect(of: pipeline, in: Statement(pipeline, describedAs: description), wantsDocuments: true) {
+                $0.asList
+            }
+        }
+    }
+
+    private func withoutDoubts<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let earlier = ignoresDoubts
+        ignoresDoubts = true
+        defer { ignoresDoubts = earlier }
+        return try body()
+    }
+
+    /// Also gives the files that the body has read, and the store's folder.
+    package func tracing<Result>(_ body: () -> Result) -> (result: Result, footprint: Footprint) {
+        workspace.footprint = Footprint()
+        workspace.footprint?.note(workspace.folder)
+        return (body(), workspace.footprint.take() ?? Footprint())
+    }
+}
+
+/// The references in one field, and where they lead.
+package struct Association {
+    package let path: [String]
+    package let target: Dataset
+    package let key: LookupKey
+
+    /// Gives the keys that a document refers to.
+    package var referenceKey: LookupKey { LookupKey(path: path, referenceMember: key.member) }
+}
+
+/// The store as one statement sees it.
+package struct Inquiry {
+    let compiler: Compiler
+
+    package var catalog: Catalog { compiler.catalog }
+
+    /// As a pipeline with stages sees it; nil if there is none of that name.
+    package func collection(named name: String) throws -> Dataset? {
+        try catalog.find(name).map { $0.table.isKeyed ? try catalog.reopen($0, keying: .byIDUnlessEmpty) : $0 }
+    }
+
+    /// The collections, with the objects beside the lists of a `db.json`, and without that file as a whole.
+    package func collectionNames() throws -> [String] {
+        let holders = try sharingLocations.filter(holdsCollections)
+        let objects = try holders.flatMap { try catalog.storeFile(at: $0)?.objectNames() ?? [] }
+        var seen: Set<String> = []
+        return try (catalog.storedNames().map(\.name) + objects).filter { name in
+            guard seen.insert(name).inserted, let address = try catalog.address(of: name) else { return false }
+            return try !holders.contains(address.location) || collection(named: name).map(holdsCollections) == false
+        }
+    }
+
+    private var sharingLocations: [Location] {
+        catalog.loaded.shared.map(\.location) + [catalog.store.database].compactMap { $0 }
+    }
+
+    /// The files whose members may be collections.
+    package var holderPaths: [String] { sharingLocations.compactMap(\.filePath) }
+
+    private func holdsCollections(_ location: Location) throws -> Bool {
+        try location == catalog.store.database
+            || (sharingLocations.contains(location) && !catalog.source(at: location).listNames().isEmpty)
+    }
+
+    /// Whether it is the whole of such as a `db.json`.
+    package func holdsCollections(_ collection: Dataset) throws -> Bool {
+        try collection.table.isSingle && collection.table.path.isEmpty && holdsCollections(collection.address.location)
+    }
+
+    /// Whether `load` or the command line has named its source.
+    package func isLoaded(_ collection: Dataset) -> Bool {
+        catalog.loaded.entries.contains { $0.address.location == collection.address.location }
+    }
+
+    /// The value is borrowed for the call.
+    package func forEachResult(of pipeline: Pipeline, _ visit: (Value) throws -> Void) throws {
+        try withoutActuallyEscaping(visit) { visit in
+            let visitor = Visitor { row in
+                try visit(row.value)
+                return true
+            }
+            try compiler.lower(pipeline, in: Scope(), takesDocuments: true).runner(into: visitor)(.none)
+        }
+    }
+
+    package func value(of pipeline: Pipeline) throws -> Value {
+        try compiler.value(of: pipeline.expression)
+    }
+
+    package func hasField(_ path: [String], in collection: Dataset) throws -> Bool {
+        try path.first.flatMap { try catalog.definition(of: $0, in: collection) } != nil
+            || collection.source.anyDocument(of: collection.table, hasField: path)
+    }
+
+    /// Those that `relate` or a foreign key declares, or with `areFound` those that the first documents show.
+    package func associations(from collection: Dataset, areFound: Bool) throws -> [Association] {
+        let relations =
+            try areFound
+            ? RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: true)
+            : catalog.declaredRelations(from: collection)
+        return try relations.map { try association(at: $0.path, to: $0.target) }
+    }
+
+    /// Nil unless a declaration, or a name such as `userId`, says where that field leads.
+    package func association(at path: [String], in collection: Dataset) throws -> Association? {
+        try catalog.targetCandidates(for: path, in: collection).first { $0.proof == .none }.map {
+            try association(at: path, to: $0.target)
+        }
+    }
+
+    private func association(at path: [String], to target: Target) throws -> Association {
+        Association(path: path, target: try catalog.open(target.address, name: target.name), key: target.key)
+    }
+
+    /// How the documents of one collection refer to those of another. Where nothing says so, by a field such as `postId`.
+    package func association(from children: Dataset, to parents: Dataset) throws -> Association {
+        let usual = [Inflection.singular(of: parents.table.path.last ?? parents.name) + "Id"]
+        var found = try associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
+        if found.isEmpty, try !hasField(usual, in: children) {
+            found = try associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }
+        }
+        guard found.count <= 1 || found.contains(where: { $0.path == usual }) else {
+            throw Diagnostic(
+                "\(children.name) refers to \(parents.name) by \(found.map { Names.path($0.path) }.listed())",
+                hint: "filter by one of those fields")
+        }
+        let key = try catalog.key(of: parents) ?? LookupKey(path: ["id"])
+        return found.first { $0.path == usual } ?? found.first ?? Association(path: usual, target: parents, key: key)
+    }
+}
+
+extension LookupKey {
+    /// Of a document's key, or of each of its parts.
+    package var expressions: [Expression] {
+        path.isEmpty
+            ? [.calling(FunctionDeclaration.key.signature)] : (parts.isEmpty ? [path] : parts).map(Expression.field)
+    }
+
+    /// Holds for the document with that key.
+    package func test(for value: Value) -> Expression {
+        guard !parts.isEmpty else { return expressions[0].compared(.equal, to: value) }
+        guard value.asList.count == parts.count else { return .any([]) }
+        return .all(zip(expressions, value.asList).map { $0.compared(.equal, to: $1) })
+    }
+}
+
+extension Association {
+    /// Holds for the documents that refer to that key, by itself or by an object that has it.
+    package func test(for value: Value, areObjects: Bool) -> Expression {
+        .any(
+            ([path] + (areObjects ? [path + key.member] : [])).map { Expression.field($0).compared(.equal, to: value) })
+    }
+}

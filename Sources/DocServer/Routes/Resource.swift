@@ -1,0 +1,115 @@
+import DocCore
+import DocEngine
+import DocFiles
+import DocPlan
+import DocSyntax
+
+/// What a path leads to.
+struct Resource {
+    /// `/posts/1/comments` has the first post as its parent.
+    struct Parent {
+        let association: Association
+        let key: Value
+    }
+
+    /// How long a file that has just been emptied is taken to be in the middle of a rewrite.
+    private static let emptyGrace: Double = 2
+
+    let collection: Dataset
+    /// What the collection's documents are known by.
+    let key: LookupKey?
+    /// Set for one document.
+    private(set) var wanted: Value?
+    private(set) var parent: Parent?
+    /// Gives the documents, or the one that is wanted.
+    private(set) var documents: Pipeline
+
+    init(at segments: [String], in inquiry: Inquiry) throws {
+        guard (1...3).contains(segments.count) else { throw Self.nothing(at: segments) }
+        let first = try Self.collection(named: segments[0], in: inquiry)
+        guard segments.count == 1 || !first.table.isSingle else { throw Self.nothing(at: segments) }
+        collection = segments.count == 3 ? try Self.list(named: segments[2], in: inquiry) : first
+        key = collection.table.isSingle ? nil : try inquiry.catalog.key(of: collection)
+        documents = Pipeline(collection: collection.name)
+        if segments.count == 3 {
+            let parent = Parent(
+                association: try inquiry.association(from: collection, to: first), key: Value(segments[1]))
+            documents = try Self.referrers(of: parent, in: collection, inquiry)
+            self.parent = parent
+        } else if segments.count == 2 {
+            let own = key ?? LookupKey(path: ["id"])
+            let value =
+                own.parts.isEmpty ? Value(segments[1]) : .list(segments[1].parts(separatedBy: ",").map { Value($0) })
+            (wanted, documents) = (value, documents.filtered(by: own.test(for: value)).limited(to: 1))
+        }
+    }
+
+    var isList: Bool { wanted == nil && !collection.table.isSingle }
+
+    /// The one that is wanted, or the single value.
+    func document(in inquiry: Inquiry) throws -> Value {
+        let result = try inquiry.value(of: documents)
+        guard let wanted else { return result }
+        guard let found = result.asList.first else { throw missing(wanted) }
+        return found
+    }
+
+    func missing(_ wanted: Value) -> Refusal {
+        Refusal(404, "\(collection.name) has no document with \(key?.label ?? "id") \(wanted.brief)")
+    }
+
+    static func referrers(of parent: Parent, in children: Dataset, _ inquiry: Inquiry) throws -> Pipeline {
+        let (association, path) = (parent.association, parent.association.path)
+        var sample: Value?
+        let first = Pipeline(collection: children.name).filtered(
+            by: Expression.field(path).compared(.notEqual, to: .null))
+        try inquiry.forEachResult(of: first.limited(to: 1)) { sample = $0.value(at: path.map { Bytes($0) })?.kept() }
+        let areObjects = sample?.isList == true || sample?.unwrapped.isObject == true
+        return Pipeline(collection: children.name).filtered(
+            by: association.test(for: parent.key, areObjects: areObjects))
+    }
+
+    private static func nothing(at segments: [String]) -> Refusal {
+        Refusal(404, "there is nothing at /\(segments.joined(separator: "/").clipped(to: 100))")
+    }
+
+    static func list(named name: String, in inquiry: Inquiry) throws -> Dataset {
+        let collection = try collection(named: name, in: inquiry)
+        guard !collection.table.isSingle else { throw Refusal(404, "\(name) is one object, and no list of documents") }
+        return collection
+    }
+
+    static func collection(named name: String, in inquiry: Inquiry) throws -> Dataset {
+        guard let collection = try find(name, in: inquiry) else {
+            let near = name.nearest(among: (try? inquiry.collectionNames()) ?? [])
+            throw Refusal(404, "there is no collection \(Value(name).brief)", hint: near.map { "did you mean /\($0)?" })
+        }
+        return collection
+    }
+
+    /// Throws unless all of its file can be read.
+    static func find(_ name: String, in inquiry: Inquiry) throws -> Dataset? {
+        do {
+            let collection = name.utf8.contains(0) ? nil : try inquiry.collection(named: name)
+            if let collection, let path = collection.address.filePath {
+                if try collection.table.count() == 0, FileEnding(of: path).format?.holdsLines != true {
+                    try requireText(in: path, unlessOld: true)
+                }
+            } else if collection == nil {
+                for path in inquiry.holderPaths { try requireText(in: path, unlessOld: false) }
+            }
+            // A whole database is no resource.
+            return collection.flatMap { $0.source is any Database && $0.table.isSingle ? nil : $0 }
+        } catch let failure as Diagnostic where failure.cause != .conflict && failure.kind != .cancelled {
+            throw failure.cause == .missingCollection
+                ? Refusal(404, failure.message) : Refusal(for: failure, otherwise: 503)
+        }
+    }
+
+    private static func requireText(in path: String, unlessOld: Bool) throws {
+        guard let status = FileStatus(path: path), status.size == 0,
+            !unlessOld || status.secondsSinceWritten < emptyGrace
+        else { return }
+        throw Refusal(503, "\(Paths.name(of: path)):1:1: the file is empty, as if it were being saved")
+    }
+}
