@@ -18,6 +18,7 @@ from pathlib import Path
 
 import data
 import database_jobs
+import server_jobs
 from jobs import EDIT, JOBS, JQ_EDIT, SPILLS, Job
 from library_peer import TABLES
 from measuring import Bench, Measure, digest_of_values, heading, row
@@ -145,7 +146,7 @@ class FileBench(Bench):
 
 
 def main() -> int:
-    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner", *database_jobs.PARTS]
+    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner", "serve", *database_jobs.PARTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
@@ -171,6 +172,8 @@ def main() -> int:
     for part in (bench.edit, bench.inserts, bench.spill, bench.scanner):
         if part.__name__ in options.only:
             part()
+    if "serve" in options.only:
+        server_jobs.serve(bench)
     if databases := [name for name in database_jobs.PARTS if name in options.only]:
         database_jobs.compare(bench, databases)
     for disagreement in bench.disagreements:

@@ -108,6 +108,8 @@ package struct Changes {
     /// Each is an object.
     package var inserted: [Value] = []
     package var wantsInserted: Bool = false
+    /// A document that a change would have made, had there been a row. The table is to get columns for it.
+    var example: Value?
     /// Set where all that the updates do is to give fields of every document new names.
     var renamed: [(old: String, new: String)] = []
 }

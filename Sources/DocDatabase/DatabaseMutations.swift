@@ -90,6 +90,19 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         parts[row.place.ordinal, default: Parts()].removed.append(part.extent)
     }
 
+    func reshape(by revision: (borrowing Row) throws -> Revision) throws {
+        guard let names = table.stored.columnNames?.map({ Bytes($0) }) else { return }
+        switch try revision(Row(.object(Members(distinct: names.map { ($0, .null) })))) {
+        case .value(let new): if source.work.duration == .migration { changes.example = new }
+        case .renaming(let path, let newName):
+            if path.isEmpty, try table.isEmpty() { changes.renamed = Self.renamings(of: names, by: newName) }
+        }
+    }
+
+    private static func renamings(of names: [Bytes], by newName: (Bytes) -> Bytes?) -> [(old: String, new: String)] {
+        names.compactMap { old in newName(old).flatMap { $0 == old ? nil : (old.string, $0.string) } }
+    }
+
     func finish() throws {
         for (ordinal, part) in parts.sorted(by: { $0.key < $1.key }) {
             guard let row = table.row(at: Place(ordinal: ordinal)), let text = row.value.rawContainer else { continue }
@@ -105,12 +118,11 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         try pairByKey()
         changes.deleted = try deleted.compactMap { try $0.map { try identity(of: $0) } }
         if let newName, let first = changes.updated.first, try changes.updated.count == table.count() {
-            changes.renamed = first.old.compactMap { old, _ in
-                newName(old).flatMap { $0 == old ? nil : (old.string, $0.string) }
-            }
+            changes.renamed = Self.renamings(of: first.old.map(\.name), by: newName)
         }
         writes = try table.stored.writes(for: changes)
-        guard source.defersWrites else {
+        // Delete rules have to see the rows that refer to these before the database's own foreign keys act on them.
+        guard source.defersWrites || !changes.deleted.isEmpty else {
             let made = try source.send(writes, to: table)
             return Staging(made: changes.wantsInserted && !made.isEmpty ? made : nil)
         }
@@ -138,7 +150,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         }
     }
 
-    // MARK: Where there is no transaction
+    // MARK: Writes that wait for the end of the statement
 
     var requests: [String] { writes.map { source.work.options.isDryRun ? $0.text() : "" } }
     var deletes: Bool { !changes.deleted.isEmpty }

@@ -41,7 +41,7 @@ package final class DatabaseTable: QueriedTable {
     }
 
     func forgetRows() {
-        (ordinals, hidden) = ([:], [])
+        ordinals = [:]
         lookups.targets = [:]
         for index in indexes.values { index.forget() }
     }

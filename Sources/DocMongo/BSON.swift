@@ -113,7 +113,15 @@ extension Value {
         case .object:
             if wrapper?.kind == .date, let instant = Instant(self) { return instant.wrapped }
             guard let members = subdocument else { return self }
-            return .object(Members(distinct: try members.map { ($0, try $1.typed(like: old?[$0])) }))
+            // A member that is renamed keeps its type.
+            let gone = (old?.relaxed.members ?? Members()).filter { members[$0.name] == nil }
+            return .object(
+                Members(
+                    distinct: try members.map { name, value in
+                        let former =
+                            old?[name] ?? gone.first { Equality.exact.holds($0.value, value) }.flatMap { old?[$0.name] }
+                        return (name, try value.typed(like: former))
+                    }))
         case .null, .bool: return self
         }
     }

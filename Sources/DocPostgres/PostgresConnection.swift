@@ -134,8 +134,8 @@ final class PostgresConnection {
         return tag
     }
 
-    /// `fill` adds the next rows to the buffer, and gives false after the last.
-    func copy(_ sql: SQL, fill: (ByteBuffer) throws -> Bool) throws {
+    /// `fill` adds the next rows to the buffer, and gives false after the last. Returns how many the server has stored.
+    func copy(_ sql: SQL, fill: (ByteBuffer) throws -> Bool) throws -> Int {
         try run(sql)
         let buffer = ByteBuffer()
         var failure: (any Error)?
@@ -149,7 +149,7 @@ final class PostgresConnection {
         guard (failure == nil ? library.putCopyEnd(handle, nil) : library.putCopyEnd(handle, "stopped")) == 1 else {
             throw hangUp(with: failure ?? lost)
         }
-        do { _ = try receive { _ in } } catch { throw failure ?? error }
+        do { return Int(try receive { _ in }.dropFirst("COPY ".count)) ?? 0 } catch { throw failure ?? error }
     }
 
     /// Stops the request that was sent ahead, if there is one.

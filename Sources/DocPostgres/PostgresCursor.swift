@@ -107,6 +107,9 @@ final class PostgresRowWriter {
     private func write(_ text: Bytes, as form: CellForm, to output: ByteBuffer) {
         switch form {
         case .number where text.last?.isDigit == true, .json: output.append(text)
+        case .list(let spelling):
+            let list = Value(token: text).mappingLeaves { $0.text.flatMap(spelling).map(Value.string) ?? $0 }
+            JSONWriter(to: output).write(list)
         case .bool: output.append(text.first == UInt8(ascii: "t") ? "true" : "false")
         case .timestamp(let isUTC) where text.count >= 19 && text[10] == .space && text.last?.isDigit == true:
             output.append(.quote)

@@ -19,6 +19,10 @@ struct PostgresColumn {
     var isNullable: Bool = true
     var hasDefault: Bool = false
     var isIndexed: Bool = false
+    /// Of an array.
+    var element: Family?
+    /// Of a composite.
+    var memberNames: [String] = []
 
     /// `base` is the name of the type under any domain, and `category` its letter in pg_type.
     static func family(base: String, category: String, comparesBytes: Bool) -> Family {
@@ -76,7 +80,7 @@ struct PostgresField: SQLField {
         case .timestamp: SQLOutput(own, .timestamp(isUTC: false))
         case .timestampUTC: SQLOutput("\(own) AT TIME ZONE 'UTC'", .timestamp(isUTC: true))
         case .json, .jsonb: SQLOutput(members.isEmpty ? own : json(members[...]), .json)
-        case .array, .composite: SQLOutput("to_json(\(own))", .json)
+        case .array, .composite: SQLOutput("to_json(\(own))", column.listForm)
         case .bytes: SQLOutput("replace(encode(\(own), 'base64'), chr(10), '')", .text)
         case .uuid, .date, .text, .printed: SQLOutput(own, .text)
         }
@@ -215,7 +219,7 @@ struct PostgresField: SQLField {
 
     func key(needsSpelling: Bool) -> (output: SQLOutput, further: [SQL]) {
         switch column.family {
-        case .json, .jsonb, .array, .composite: (SQLOutput("(\(output.sql))::text", .json), [])
+        case .json, .jsonb, .array, .composite: (SQLOutput("(\(output.sql))::text", output.form), [])
         case .numeric where needsSpelling, .float4 where needsSpelling, .float8 where needsSpelling:
             (SQLOutput("\(own)::text", .number), [])
         case .printed: (SQLOutput(text, .text), [])

@@ -38,7 +38,10 @@ final class PostgresTable: SQLTable {
                 family: PostgresColumn.family(
                     base: row[1].plainText.string, category: row[2].plainText.string, comparesBytes: row[3].isTrue),
                 type: row[4].plainText.string, isNullable: !row[5].isTrue, hasDefault: row[6].isTrue,
-                isIndexed: row[7].isTrue)
+                isIndexed: row[7].isTrue,
+                element: PostgresColumn.family(
+                    base: String(row[1].plainText.string.dropFirst()), category: "", comparesBytes: true),
+                memberNames: row[9].asList.compactMap(\.string))
         }
         primaryKey = described.filter { !$0[8].isNull }.sorted { Order.compare($0[8], $1[8]) < 0 }.compactMap {
             $0[0].string
@@ -58,11 +61,12 @@ final class PostgresTable: SQLTable {
                     format_type(a.atttypid, a.atttypmod), a.attnotnull AND r.relkind <> 'f',
                     a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL OR r.relkind = 'v',
                     EXISTS (SELECT FROM pg_index WHERE indrelid = r.oid AND indkey[0] = a.attnum AND indpred IS NULL),
-                    (SELECT array_position(conkey, a.attnum) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'))
+                    (SELECT array_position(conkey, a.attnum) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'),
+              (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = b.typrelid AND attnum > 0))
                     ORDER BY a.attnum)
                 FROM pg_attribute a, LATERAL (SELECT * FROM pg_type WHERE oid = a.atttypid OFFSET 0) t,
-                    LATERAL (WITH RECURSIVE under AS (SELECT t.typname, t.typcategory, t.typbasetype
-                            UNION ALL SELECT p.typname, p.typcategory, p.typbasetype FROM pg_type p, under WHERE p.oid = under.typbasetype)
+                    LATERAL (WITH RECURSIVE under AS (SELECT t.typname, t.typcategory, t.typbasetype, t.typrelid
+                            UNION ALL SELECT p.typname, p.typcategory, p.typbasetype, p.typrelid FROM pg_type p, under WHERE p.oid = under.typbasetype)
                         SELECT * FROM under WHERE typbasetype = 0) b
                 WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped),
             'foreign', (SELECT json_agg(json_build_array(

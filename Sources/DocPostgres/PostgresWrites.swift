@@ -10,10 +10,8 @@ extension PostgresTable {
     private func write(_ statement: SQL, changing count: Int?) -> Write {
         Write(text: { statement.description { "$\($0)" } }) { [self] in
             let done = try backend.connection().run(statement).parts(separatedBy: " ").last.flatMap { Int($0) }
-            guard let count, done != count else { return [] }
-            throw Diagnostic(
-                "the database changed \((done ?? 0).counted("row")) of \(name), and not the \(count.grouped) that it was asked to",
-                hint: "a trigger, a rule or a row security policy may be the cause", cause: .database)
+            if let count, done ?? 0 < count { throw skipped(count - (done ?? 0)) }
+            return []
         }
     }
 
@@ -46,7 +44,16 @@ extension PostgresTable {
 
     private func stored(_ value: Value, in column: PostgresColumn) throws -> Value {
         switch column.family {
-        case .json, .jsonb, .array, .composite: return value
+        case .json, .jsonb: return value
+        case .array: return try value.mappingLeaves(column.stored)
+        case .composite:
+            // The server would drop it in silence.
+            guard let stray = value.members?.first(where: { !column.memberNames.contains($0.name.string) }) else {
+                return value
+            }
+            throw Diagnostic(
+                "the column `\(column.name)` of \(name) has no member `\(stray.name.string)`",
+                hint: "it has \(column.memberNames.listed())")
         case .timestamp, .timestampUTC:
             // The server would drop an offset, or take a time without one for its own zone's.
             return try Instant(value).map { Value($0.utcText) } ?? scalar(value, for: column.name)
@@ -83,6 +90,22 @@ extension PostgresTable {
     }
 
     func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+        let givesSerial = primaryKey.count == 1 && names.contains(primaryKey[0]) && makesValue(of: primaryKey[0])
+        return try rowWrites(of: documents, into: names, returning: returning)
+            + (givesSerial && column(primaryKey[0])?.family == .integer ? [write(sequenceAdvance)] : [])
+    }
+
+    /// Keys that are given leave the key's sequence behind, and it would come to make one that is taken.
+    private var sequenceAdvance: SQL {
+        """
+        SELECT setval(seqrelid, highest) FROM pg_sequence, (SELECT max(\(name: primaryKey[0])) AS highest FROM \(reference)) t \
+        WHERE CASE WHEN seqrelid = pg_get_serial_sequence(\(text: reference.text { _ in "" }), \(text: primaryKey[0]))::regclass \
+        AND seqincrement > 0 AND highest BETWEEN seqmin AND seqmax THEN CASE WHEN has_sequence_privilege(seqrelid, 'UPDATE') \
+        AND has_sequence_privilege(seqrelid, 'USAGE') THEN highest > coalesce(pg_sequence_last_value(seqrelid), seqstart - 1) END END
+        """
+    }
+
+    private func rowWrites(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
         let (columns, reader) = (names.compactMap(column), CellReader(columns: names))
         let list: SQL = names.isEmpty ? "" : " (\(names.map { "\(name: $0)" }.commaSeparated))"
         if !returning, takesCopy, !names.isEmpty,
@@ -94,8 +117,8 @@ extension PostgresTable {
             let rows = part.map { (identity: Value.null, cells: reader.cells(of: $0).map { $0 ?? .null }) }
             let cells = columns.enumerated().map { cell($0, of: $1) }
             let sql: SQL =
-                "INSERT INTO \(reference)\(list) SELECT \(cells.commaSeparated) FROM \(try records(rows, of: columns, identified: false))"
-            guard returning else { return write(sql) }
+                "INSERT INTO \(reference)\(list) OVERRIDING SYSTEM VALUE SELECT \(cells.commaSeparated) FROM \(try records(rows, of: columns, identified: false))"
+            guard returning else { return write(sql, changing: part.count) }
             return Write(text: write(sql).text) { [self] in
                 let (select, connection, lines) = (
                     SQLSelect(sql, returningFrom: self), try backend.connection(), ByteBuffer()
@@ -108,6 +131,7 @@ extension PostgresTable {
                     }
                     made.append(try Value(parsing: lines.bytes(), name: name))
                 }
+                guard made.count >= part.count else { throw skipped(part.count - made.count) }
                 return made
             }
         }
@@ -137,12 +161,13 @@ extension PostgresTable {
         }
         return Write(text: text) { [self] in
             var rest = documents
-            try backend.connection().copy(sql) { output in
+            let count = try backend.connection().copy(sql) { output in
                 while output.count < 64 << 10, let document = rest.popFirst() { try append(document, to: output) }
                 try backend.work.monitor.report(
                     "writing to \(name)", done: documents.count - rest.count, of: documents.count, .documents)
                 return !rest.isEmpty
             }
+            guard count >= documents.count else { throw skipped(documents.count - count) }
             return []
         }
     }

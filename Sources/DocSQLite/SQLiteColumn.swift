@@ -11,10 +11,12 @@ struct SQLiteColumn: SQLField {
         case json
         /// A string is the Base64 of the value.
         case bytes
+        /// Such a string may be either.
+        case textOrBytes
     }
 
     let name: String
-    let role: Role
+    var role: Role
     var hasDefault: Bool = false
     var traits: FieldTraits
     /// Set where the column's own collation is one that may have an index.

@@ -24,6 +24,7 @@ final class SQLiteLibrary: Sendable {
 
     let open: @convention(c) (CString, UnsafeMutablePointer<Handle>, Int32, CString?) -> Int32
     let close: @convention(c) (Handle) -> Int32
+    let changes: @convention(c) (Handle) -> Int32
     let errorCode: @convention(c) (Handle) -> Int32
     let errorMessage: @convention(c) (Handle) -> CString
     let onBusy: @convention(c) (Handle, @convention(c) (Context, Int32) -> Int32, Context) -> Int32
@@ -70,6 +71,7 @@ final class SQLiteLibrary: Sendable {
         open = try find("sqlite3_open_v2")
         close = try find("sqlite3_close_v2")
         errorCode = try find("sqlite3_extended_errcode")
+        changes = try find("sqlite3_changes")
         errorMessage = try find("sqlite3_errmsg")
         onBusy = try find("sqlite3_busy_handler")
         onProgress = try find("sqlite3_progress_handler")

@@ -64,7 +64,7 @@ final class SQLiteStatement {
         case .object:
             guard let data = value["blob"]?.string.flatMap({ Data(base64Encoded: $0) }) else {
                 throw Diagnostic(
-                    "a BLOB column takes bytes in Base64, and \((value["blob"] ?? value).brief) is not that",
+                    "a column of bytes takes them in Base64, and \((value["blob"] ?? value).brief) is not that",
                     hint: "base64(s) makes that of text")
             }
             let bytes = Bytes(Array(data))

@@ -2,6 +2,12 @@ import DocCore
 import DocDatabase
 import DocPlan
 
+#if canImport(FoundationEssentials)
+    import struct FoundationEssentials.Data
+#else
+    import struct Foundation.Data
+#endif
+
 final class SQLiteTable: SQLTable {
     let name: String
     let exists: Bool
@@ -11,6 +17,9 @@ final class SQLiteTable: SQLTable {
     /// The columns that tell a row from the others.
     private var identityNames: [String] = []
     private unowned let backend: SQLiteBackend
+    private var isView: Bool = false
+    /// Whether the file has it already, with its columns.
+    private var holdsRows: Bool = false
 
     private init(_ name: String, exists: Bool, in backend: SQLiteBackend) {
         self.name = name
@@ -57,6 +66,7 @@ final class SQLiteTable: SQLTable {
         }
         if columns.map(\.name) == [Self.placeholder] { columns = [] }
         let rowID = ["rowid", "_rowid_", "oid"].first { alias in !columns.contains { $0.name.lowercased() == alias } }
+        self.isView = isView
         identityNames = isView ? [] : lacksRowID || keyIsRowID ? primaryKey : rowID.map { [$0] } ?? primaryKey
         foreignKeys = try Self.foreignKeys(of: name, on: connection)
     }
@@ -116,7 +126,8 @@ final class SQLiteTable: SQLTable {
 
     func adding(_ guesses: [ColumnGuess], key: String?) -> SQLiteTable {
         let grown = SQLiteTable(name, exists: true, in: backend)
-        grown.identityNames = identityNames
+        (grown.identityNames, grown.foreignKeys, grown.isView) = (identityNames, foreignKeys, isView)
+        grown.holdsRows = exists && !columns.isEmpty
         grown.columns = columns + guesses.map { SQLiteColumn($0.name, type: typeName(for: $0).text { _ in "" }) }
         return grown
     }
@@ -131,12 +142,18 @@ final class SQLiteTable: SQLTable {
     private var isThatRow: SQL { identityNames.map { "\(name: $0) = \(value: .null)" }.joined(by: " AND ") }
 
     func deletion(of identities: [Value]) -> [Write] {
-        [repeated("DELETE FROM \(reference) WHERE \(isThatRow)", count: identities.count) { identities[$0].asList }]
+        // An earlier row may have taken it along.
+        let remains: SQL = "SELECT 1 FROM \(reference) WHERE \(isThatRow)"
+        return [
+            repeated("DELETE FROM \(reference) WHERE \(isThatRow)", count: identities.count, failsIfFound: remains) {
+                identities[$0].asList
+            }
+        ]
     }
 
-    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) -> [Write] {
+    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write] {
         let assignments: [SQL] = names.map { "\(name: $0) = \(value: .null)" }
-        let columns = names.compactMap(column)
+        let columns = try names.compactMap(column).map(asFilled)
         // A table may say that a conflict replaces the other row, or drops the change in silence.
         return [
             repeated(
@@ -147,8 +164,8 @@ final class SQLiteTable: SQLTable {
         ]
     }
 
-    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) -> [Write] {
-        let (columns, reader) = (names.compactMap(column), CellReader(columns: names))
+    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+        let (columns, reader) = (try names.compactMap(column).map(asFilled), CellReader(columns: names))
         let values: SQL =
             names.isEmpty
             ? "DEFAULT VALUES"
@@ -164,9 +181,34 @@ final class SQLiteTable: SQLTable {
         ]
     }
 
+    /// Any column may hold bytes, as GRDB's UUIDs are. Whether a string stands for those goes by the values that are
+    /// there, or else by those that the column refers to.
+    private func asFilled(_ column: SQLiteColumn) throws -> SQLiteColumn {
+        guard holdsRows, column.role == .plain || column.role == .bytes else { return column }
+        let places =
+            [(name, column.name)] + foreignKeys.filter { $0.column == column.name }.map { ($0.table, $0.targetColumn) }
+        for (table, name) in places {
+            // A column that is yet to be added is no name here.
+            let found = try? backend.connection().rows(
+                "SELECT DISTINCT typeof(v) FROM (SELECT t.\(name: name) AS v FROM \(name: table) t LIMIT 1000) WHERE v >= ''"
+            )
+            guard let types = found?.map({ $0[0].plainText.string }), !types.isEmpty else { continue }
+            var filled = column
+            filled.role = types.count > 1 ? .textOrBytes : types[0] == "blob" ? .bytes : .plain
+            return filled
+        }
+        return column
+    }
+
     private func stored(_ value: Value, in column: SQLiteColumn) throws -> Value {
         guard column.role != .json else { return value.isNull ? .null : .string(value.json) }
         let plain = try scalar(value, for: column.name)
+        if column.role == .textOrBytes, plain.kind == .string, plain.string.flatMap({ Data(base64Encoded: $0) }) != nil
+        {
+            throw Diagnostic(
+                "the column `\(column.name)` of \(name) holds both text and bytes, and \(plain.brief) could be either",
+                hint: "make this change in SQL")
+        }
         if column.role == .bytes, plain.kind == .string { return Value(members: ["blob": plain]) }
         guard plain.kind == .number, !plain.fitsDouble, plain.numeral?.integer == nil else { return plain }
         throw Diagnostic(
@@ -174,8 +216,11 @@ final class SQLiteTable: SQLTable {
             hint: "round() it, or keep it as text")
     }
 
-    /// One statement that runs once for each row of values.
-    private func repeated(_ sql: SQL, count: Int, returning: Bool = false, values: @escaping (Int) throws -> [Value])
+    /// One statement that runs once for each row of values. It fails if it changes no row, unless `failsIfFound` finds none.
+    private func repeated(
+        _ sql: SQL, count: Int, returning: Bool = false, failsIfFound: SQL? = nil,
+        values: @escaping (Int) throws -> [Value]
+    )
         -> Write
     {
         let text = {
@@ -199,6 +244,13 @@ final class SQLiteTable: SQLTable {
                 for index in cells.indices { try statement.bind(cells[index], at: index) }
                 _ = try cursor?.read(about: .max / 2, into: output) ?? statement.step()
                 statement.reset()
+                if connection.library.changes(connection.handle) == 0, !isView {
+                    guard let search = try failsIfFound.map({ try SQLiteStatement($0, on: connection) }) else {
+                        throw skipped(1)
+                    }
+                    for index in cells.indices { try search.bind(cells[index], at: index) }
+                    if try search.step() { throw skipped(1) }
+                }
                 if output.count > 0 { made.append(try Value(parsing: output.bytes(), name: name)) }
                 output.truncate()
             }

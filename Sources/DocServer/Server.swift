@@ -99,7 +99,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
 
     private func start(_ job: Job) {
         let request = job.request
-        let isLookup = request.segments.count == 2 && request.parameters.isEmpty
+        let isLookup = request.segments.count == 2 && request["_embed"] == nil && request["_expand"] == nil
         (!request.reads ? crews.writes : request.mayBeCostly ? crews.costly : isLookup ? crews.lookups : crews.lists)
             .add(job)
     }

@@ -81,6 +81,11 @@ def test_a_connection_that_is_cut_in_a_commit(store, served_database):
     assert "it is not known whether" in err and "nothing was written" not in err
 
 
+def test_one_unreadable_table_hides_no_other(store, postgres):
+    postgres.sql("CREATE MATERIALIZED VIEW a AS SELECT 1 AS n WITH NO DATA; CREATE TABLE b AS SELECT 1 AS n")
+    assert store.value("collections get count", postgres.url) == [None, 1]
+
+
 def test_a_locked_file(store, sqlite):
     sqlite.sql("CREATE TABLE t (n); INSERT INTO t VALUES (1)")
     with closing(sqlite3.connect(sqlite.url, isolation_level=None)) as app:

@@ -36,6 +36,7 @@ def people(store, database):
         "people default age = 0; people where id == 1 update tags += ['c']; people where id == 2 unset home.zip",
         "people each tags where this == 'b' delete; people rename name to called",
         f"people replace [{{id: 4, {FIELDS}}}, {{id: 2, {FIELDS}}}]",
+        "people replace (people with name: if(id == 1, 'Z', name))",
         "people insert {name: 'Ed', age: 5, tags: [], home: {}}",
         "begin; people delete all; rollback; begin; people where id == 1 delete; people update age = 1; commit",
         "migrate 'scores' { people update score = id * 2 }; migrate 'scores' { people update score = id * 2 }",
@@ -210,3 +211,82 @@ def test_export_makes_a_new_database(example):
     example.do('users export "app.sqlite"; users limit 2 export "app.sqlite" overwrite')
     shutil.move(example.folder / "app.sqlite", example.folder / "app.data")
     assert example.value("users get friends.name", "app.data") == example.value("users limit 2 get friends.name")
+
+
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL", "NO ACTION"])
+@pytest.mark.parametrize(("rule", "left"), [("restrict", [1]), ("unlink", [None]), ("cascade", [])])
+def test_declared_rules_come_before_the_databases(store, sql_database, action, rule, left):
+    sql_database.sql(
+        f"""CREATE TABLE p (id integer PRIMARY KEY); INSERT INTO p VALUES (1);
+        CREATE TABLE c (id integer PRIMARY KEY, up integer REFERENCES p ON DELETE {action});
+        INSERT INTO c VALUES (1, 1)"""
+    )
+    statements = f"relate c.up to p on delete {rule}; p delete all"
+    store.run(sql_database.url, "-e", statements, status=1 if rule == "restrict" else 0)
+    assert store.value("c get up", sql_database.url) == left
+
+
+def test_a_delete_warns_of_references_in_files(store, database, people):
+    store.write("notes.json", [{"personId": 1}])
+    assert "left dangling" in store.do("people where id == 1 delete", database.url)[1]
+
+
+def test_replace_keeps_a_row_whose_parent_goes(store, sql_database):
+    sql_database.sql(
+        """CREATE TABLE n (id integer PRIMARY KEY, parent integer REFERENCES n ON DELETE CASCADE);
+        INSERT INTO n VALUES (1, NULL), (2, 1)"""
+    )
+    store.do("n replace [{id: 2, parent: 3}, {id: 3, parent: null}]", sql_database.url)
+    assert sql_database.sql("SELECT * FROM n ORDER BY id") == ["2|3", "3|"]
+    store.do("n sort id desc delete", sql_database.url)
+
+
+def test_a_migration_changes_the_columns_of_an_empty_table(store, sql_database):
+    sql_database.sql("CREATE TABLE t (id integer PRIMARY KEY, old text)")
+    store.do("migrate 'm' { t rename old to name; t default done = false }", sql_database.url)
+    assert store.value("t insert {id: 1, name: 'a', done: true}; t", sql_database.url) == [
+        {"id": 1, "name": "a", "done": True}
+    ]
+
+
+@pytest.mark.parametrize(
+    "statement", ["t insert {n: 2}", "t insert [{n: 2}, {n: 3}]", "t update n = 2", "t delete all"]
+)
+def test_a_row_that_a_trigger_passes_over(store, sql_database, statement):
+    sql_database.sql("CREATE TABLE t (n integer); INSERT INTO t VALUES (1)")
+    body = "BEGIN SELECT RAISE(IGNORE); END"
+    if sql_database.kind == "postgres":
+        sql_database.sql("CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'")
+        body = "EXECUTE FUNCTION skip()"
+    sql_database.sql(f"CREATE TRIGGER s BEFORE {statement.split()[1]} ON t FOR EACH ROW {body}")
+    assert "passed over" in store.refuse(statement, sql_database.url)
+
+
+def test_bytes_in_a_text_column_stay_bytes(store, sqlite):
+    sqlite.sql(
+        """CREATE TABLE authors (id text PRIMARY KEY); INSERT INTO authors VALUES (x'00ff');
+        CREATE TABLE books (author text REFERENCES authors, note BLOB); CREATE TABLE mixed (v);
+        INSERT INTO books VALUES (NULL, 'text'); INSERT INTO mixed VALUES ('a'), (x'00')"""
+    )
+    store.do("books insert (books with author: @authors[0].id)", sqlite.url)
+    assert sqlite.sql("SELECT typeof(note) FROM books JOIN authors ON author = id") == ["text"]
+    assert "could be either" in store.refuse("mixed insert {v: 'AP8='}", sqlite.url)
+
+
+def test_arrays_composites_and_serials_in_postgres(store, postgres):
+    postgres.sql(
+        """CREATE TYPE place AS (city text);
+        CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, at timestamptz[], raw bytea[], home place)"""
+    )
+    row = {"id": 1, "at": ["2023-12-31T23:30:00Z"], "raw": ["AQI=", None], "home": {"city": "Oslo"}}
+    store.write("rows.json", [row | {"at": ["2023-12-31T23:30:00"]}])
+    store.do("t seed rows; t insert (t without id)", postgres.url)
+    assert store.value("t sort id", postgres.url) == [row, row | {"id": 2}]
+    assert postgres.sql("SELECT DISTINCT raw[1] FROM t") == ["\\x0102"]
+    assert "no member `town`" in store.refuse("t update home = {town: 'Y'}", postgres.url)
+
+
+def test_a_rename_in_a_list_keeps_the_bson_type(store, mongo):
+    mongo.db.t.insert_one({"list": [{"old": Int64(1)}]})
+    store.do("t rename list.old to new", mongo.url)
+    assert type(mongo.db.t.find_one()["list"][0]["new"]) is Int64

@@ -199,13 +199,16 @@ package final class TextMatchNode: Predicate {
     private let span: ScriptSpan
     /// The last right side, and what it was made into.
     private var pattern: (written: Bytes, prepared: Bytes)?
-    private let regexes: RegexCache = RegexCache()
+    private let regexes: RegexCache
 
     private let doubt: Doubt?
     private let isWorker: Bool
 
-    package init(_ comparison: Comparison, _ left: Node, _ right: Node, doubt: Doubt?, isWorker: Bool, span: ScriptSpan)
-    {
+    package init(
+        _ comparison: Comparison, _ left: Node, _ right: Node, doubt: Doubt?, isWorker: Bool, monitor: Monitor,
+        span: ScriptSpan
+    ) {
+        regexes = RegexCache(monitor: monitor)
         self.doubt = doubt
         self.isWorker = isWorker
         self.comparison = comparison

@@ -51,7 +51,7 @@ final class StageWorker: ChunkWorker {
             }
             chunk.fill(&row, index: index, ordinal: index)
             _ = try head.push(row)
-            if monitor.isCancelled { try monitor.check() }
+            try monitor.checkTime()
         }
     }
 

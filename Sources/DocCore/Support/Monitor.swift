@@ -94,6 +94,11 @@ package final class Monitor: Sendable {
         }
     }
 
+    /// Before a step that may be slow, and usually is too quick for a whole check.
+    func checkTime() throws {
+        if isCancelled || deadline.load(ordering: .relaxed) != .max { try check() }
+    }
+
     /// For a loop that is too quick to check at every turn.
     @inline(__always)
     package func check(atTurn turn: Int) throws {

@@ -92,9 +92,14 @@ package final class Regex {
 package final class RegexCache {
     private var last: (pattern: Bytes, regex: Regex)?
 
-    package init() {}
+    private let monitor: Monitor
+
+    package init(monitor: Monitor) {
+        self.monitor = monitor
+    }
 
     package func regex(_ pattern: Bytes) throws -> Regex {
+        try monitor.checkTime()
         if let last, last.pattern == pattern { return last.regex }
         let regex = try Regex(pattern)
         last = (pattern.kept(), regex)

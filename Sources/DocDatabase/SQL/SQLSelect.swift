@@ -8,6 +8,8 @@ package enum CellForm {
     case identity
     case number, bool, text, json
     case timestamp(isUTC: Bool)
+    /// JSON whose strings are to be changed so.
+    case list(spelling: (Bytes) -> Bytes?)
 }
 
 package struct SQLOutput {

@@ -55,14 +55,19 @@ extension SQLTable {
         }
         var survey = ColumnSurvey(known: columnNames)
         for document in changes.inserted { survey.note(document) }
+        if let example = changes.example { survey.note(example) }
         for (_, fields) in updates { for (name, value) in fields { survey.note(value ?? .null, in: name) } }
         if let new = survey.guesses.first, !mayGrow { throw unknown(new.name, among: columnNames) }
         let grown = adding(survey.guesses, key: nil)
-        return try survey.guesses.map {
+        let columns = try survey.guesses.map {
             write("ALTER TABLE \(reference) ADD COLUMN \(name: $0.name) \(try typeName(for: $0))")
         }
-            + (changes.deleted.isEmpty ? [] : deletion(of: changes.deleted)) + grown.updates(updates)
-            + grown.insertions(changes)
+        let steps = try [
+            changes.deleted.isEmpty ? [] : deletion(of: changes.deleted), grown.updates(updates),
+            grown.insertions(changes),
+        ]
+        // Deleting first frees unique values, but among rows that refer to each other it might cascade to one that stays.
+        return columns + (foreignKeys.contains { $0.table == name } ? steps.reversed() : steps).joined()
     }
 
     private func unknown(_ field: String, among columns: [String]) -> Diagnostic {
@@ -122,6 +127,12 @@ extension SQLTable {
             write("CREATE TABLE \(reference) (\(columns.commaSeparated))")
         ]
             + adding(survey.guesses, key: key).insertions(changes) + [last].compactMap { $0 }
+    }
+
+    package func skipped(_ count: Int) -> Diagnostic {
+        Diagnostic(
+            "the database has passed over \(count.counted("row")) of \(name) that it was asked to change",
+            hint: "a trigger, a rule or a row security policy may be the cause", cause: .database, obstacle: .rule)
     }
 
     /// A value for a column that holds no JSON.

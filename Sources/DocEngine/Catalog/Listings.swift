@@ -47,6 +47,11 @@ struct Listings {
                 "key": key.map { Value($0.label) } ?? .null,
             ])
         } catch let error as Diagnostic where error.kind != .cancelled {
+            // After a failure, PostgreSQL answers nothing more in that transaction.
+            if error.cause == .database, catalog.databases.work.duration == .statement, catalog.databases.changed == nil
+            {
+                (try? catalog.source(at: location) as? any Database)?.rollBack()
+            }
             let source = location.filePath.map { Value(catalog.workspace.name(of: $0)) } ?? .null
             return Value(members: [
                 "name": Value(name), "source": source, "count": .null, "key": .null, "error": Value(error.message),

@@ -47,7 +47,7 @@ extension FunctionDeclaration {
         body: @escaping @Sendable (Regex, Bytes, Arguments) throws -> Value
     ) -> FunctionDeclaration {
         .special(signature, summary, example, result) { call in
-            let regexes = RegexCache()
+            let regexes = RegexCache(monitor: call.compiler.context.monitor)
             if let pattern = call.arguments[1].literal?.text {
                 _ = try placing(call.arguments[1].span) { try regexes.regex(pattern.normalized) }
             }

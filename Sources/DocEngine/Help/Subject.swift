@@ -72,6 +72,11 @@ package struct Subject: Sendable {
                 "`load` takes a SQLite file, or a postgres:// or mongodb:// URL. Each table is then a collection, or NAME.table after `as NAME`. The database filters and totals what it can, and `explain` shows how. Without `sort`, no order is promised. `seed` makes a missing table. A transaction writes to one database or to files, and `undo` does not reach a database.",
             examples: [#"load "blog.sqlite" as blog; blog.posts seed posts; blog.posts sum likes by authorId"#]),
         Subject(
+            name: "serving", aliases: ["serve", "server"],
+            summary:
+                "Leave the prompt, and run `docshell --serve 3000`. It serves the collections as json-server does: GET and POST /posts; GET, PUT, PATCH and DELETE /posts/7; with filters such as ?likes_gte=10&_sort=-likes. Each write is saved before its reply, and `undo` takes it back. The page at / runs queries.",
+            examples: []),
+        Subject(
             name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],
             summary:
                 "`load` and `from` take a file, or an http or https URL with the options `param NAME = E`, `header \"NAME\" = E`, `paged` (follow next links and cursors; `paged by PATH as PARAMETER` names one) and `rest` (send writes to the server). `at PATH` says where the documents are in a reply, and env(\"NAME\") keeps a key out of the script. A URL is fetched once until `reload`; --offline uses only the cache. See also `download` and `watch`.",

@@ -46,7 +46,7 @@ extension Compiler {
             }
             return TextMatchNode(
                 comparison, left.node, right.node, doubt: scope.repeats ? doubt(at: span) : nil,
-                isWorker: isWorker, span: span)
+                isWorker: isWorker, monitor: context.monitor, span: span)
         }
     }
 

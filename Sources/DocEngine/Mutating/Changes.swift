@@ -32,6 +32,15 @@ extension Mutator {
         let batching =
             catalog.reachesDatabases ? compiler.batchingLookups(of: stage, in: scope, setting: Plan.Setting()) : nil
         try plan.runner(into: batching?(counted) ?? counted)(.none)
+        if let transform, collector.matchedCount == 0, !scope.holdsParts, start.table.lookups.hasColumns,
+            start.isQueried,
+            try scope.stored?()?.isSame(as: start) == true
+        {
+            // A migration has to leave an empty table with the same columns as a full one.
+            let batch = try beginMutations(of: start)
+            try batch.reshape(by: transform.revision)
+            try self.stage(batch)
+        }
         try transform?.warnOfNearNames()
         let collection = try collector.commit() ?? start
         let noun = scope.holdsParts || holder != nil ? "element" : "document"

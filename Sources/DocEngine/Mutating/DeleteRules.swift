@@ -28,10 +28,13 @@ final class DeleteRules {
         }
     }
 
-    /// The declared relations, and for a file those that are found in the store.
+    /// The declared relations, and those that are found in the store's files.
     private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
         let declared = try catalog.declaredRelations(into: collection)
-        guard collection.address.filePath != nil, try catalog.key(of: collection) != nil else { return declared }
+        guard collection.address.filePath != nil || collection.isQueried, try catalog.key(of: collection) != nil else {
+            return declared
+        }
+        guard !collection.isQueried else { return try declared + catalog.namedRelations(into: collection) }
         let nearby = try catalog.neighbours(of: collection).flatMap { neighbour in
             try catalog.withUsualEndings {
                 try RelationSurvey.foundRelations(in: neighbour, catalog: catalog, samples: true)

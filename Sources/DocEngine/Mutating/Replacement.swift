@@ -5,7 +5,7 @@ import DocSyntax
 /// `replace`.
 extension Mutator {
     func replace(_ collection: Dataset, with supply: Pipeline) throws -> WriteOutcome {
-        let incoming = try documents(of: supply, refusesNull: true, becoming: collection)
+        var incoming = try documents(of: supply, refusesNull: true, becoming: collection)
         try requireNames(of: incoming, for: collection)
         let table = collection.table
         var old: [Row] = []
@@ -15,7 +15,12 @@ extension Mutator {
             old.append(row.kept())
             return true
         }
-        let matches = Self.match(incoming, to: old, buckets: buckets)
+        var matches = Self.match(incoming, to: old, buckets: buckets)
+        if collection.isQueried {
+            // A database keeps no order, so those that stay can come first.
+            let order = matches.indices.filter { matches[$0] != nil } + matches.indices.filter { matches[$0] == nil }
+            (incoming, matches) = (order.map { incoming[$0] }, order.map { matches[$0] })
+        }
         let rules = try DeleteRules(for: collection, mutator: self)
         let kept = Set(matches.compactMap { $0 })
         for position in old.indices where !kept.contains(position) { rules.noteRemoval(of: old[position]) }

@@ -23,11 +23,14 @@ final class Transform {
     private var setters: [Setter] = []
     private let origin: Origin?
     private let context: Context
+    /// A database keeps a field's own type, and is beyond the reach of `undo`.
+    private let isInDatabase: Bool
 
     /// Nil for `delete`.
     init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
         origin = scope.document
         context = compiler.context
+        isInDatabase = try compiler.catalog.reachesDatabases && scope.stored?()?.isQueried == true
         switch change {
         case .delete: return nil
         case .update(let assignments), .fill(let assignments):
@@ -103,7 +106,9 @@ final class Transform {
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
         if old == nil, new != nil { setters[index].hasAddedField = true }
-        if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !setters[index].hasChangedType {
+        if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !setters[index].hasChangedType,
+            !isInDatabase || old.unwrapped.kind != new.unwrapped.kind
+        {
             setters[index].hasChangedType = true
             let target = setters[index].target
             context.warn(
@@ -157,7 +162,7 @@ final class Transform {
                     guard let near = name.nearest(among: siblings) else { break }
                     context.warn(
                         "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
-                        hint: "if that was meant, `undo` takes the change back")
+                        hint: isInDatabase ? nil : "if that was meant, `undo` takes the change back")
                     break
                 }
                 parent = child

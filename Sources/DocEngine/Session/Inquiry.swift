@@ -108,6 +108,18 @@ package struct Inquiry {
         try compiler.value(of: pipeline.expression)
     }
 
+    /// For what is stored as an object, even if its members are documents.
+    package func object(of collection: Dataset) throws -> Value {
+        var address = collection.address
+        address.keying = .never
+        var whole = Value.null
+        try catalog.open(address, name: collection.name).table.scan { row in
+            whole = row.value.kept()
+            return true
+        }
+        return whole
+    }
+
     package func hasField(_ path: [String], in collection: Dataset) throws -> Bool {
         try path.first.flatMap { try catalog.definition(of: $0, in: collection) } != nil
             || collection.source.anyDocument(of: collection.table, hasField: path)

@@ -42,10 +42,16 @@ package protocol MutationBatch: AnyObject {
     /// Puts another document in this one's place, which is how an order is changed. Returns it as it will be stored.
     func overwrite(_ row: borrowing Row, with document: NewDocument) throws -> Value
     func delete(_ row: borrowing Row) throws
+    /// For a change that has reached no document: gives a table that has columns those that the change implies.
+    func reshape(by revision: (borrowing Row) throws -> Revision) throws
     /// Makes changes of whole documents of those to their parts, and has them reviewed.
     func finish() throws
     /// From here on the table shows the changes. They become lasting with the transaction, or by `deferred`.
     func stage() throws -> Staging
+}
+
+extension MutationBatch {
+    package func reshape(by revision: (borrowing Row) throws -> Revision) {}
 }
 
 package struct Staging {

@@ -33,7 +33,8 @@ struct Rewriter {
             case let part where part.hasPrefix(":") && part.count > 1:
                 let isOptional = part.hasSuffix("?") && range.upperBound == route.count
                 names.append(String(part.dropFirst().prefix { $0 != "?" }))
-                pattern += isOptional ? "?([^/?&]*)" : "([^/?&]+)" + (part.hasSuffix("?") ? #"\?"# : "")
+                let letter = takesQuery ? "[^&]" : "[^/?]"
+                pattern += isOptional ? "?(\(letter)*)" : "(\(letter)+)" + (part.hasSuffix("?") ? #"\?"# : "")
                 takesQuery = takesQuery || (part.hasSuffix("?") && !isOptional)
             case let part:
                 pattern += Regex.escaping(String(part.dropFirst(part.hasPrefix("\\") ? 1 : 0)))

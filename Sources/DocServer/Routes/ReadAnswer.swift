@@ -89,7 +89,7 @@ struct ReadAnswer {
                 guard let collection = try Resource.find(name, in: inquiry) else { continue }
                 let all = Pipeline(collection: name)
                 guard collection.table.form == .list else {
-                    try writer.write(inquiry.value(of: all), as: name)
+                    try writer.write(inquiry.object(of: collection), as: name)
                     continue
                 }
                 try writer.writeList(as: name) { try inquiry.forEachResult(of: all) { try writer.write($0) } }

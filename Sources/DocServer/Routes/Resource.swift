@@ -48,9 +48,8 @@ struct Resource {
 
     /// The one that is wanted, or the single value.
     func document(in inquiry: Inquiry) throws -> Value {
-        let result = try inquiry.value(of: documents)
-        guard let wanted else { return result }
-        guard let found = result.asList.first else { throw missing(wanted) }
+        guard let wanted else { return try inquiry.object(of: collection) }
+        guard let found = try inquiry.value(of: documents).asList.first else { throw missing(wanted) }
         return found
     }
 
