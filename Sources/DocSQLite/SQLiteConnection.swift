@@ -87,6 +87,7 @@ final class SQLiteConnection {
                 cause: .database)
         case SQLiteLibrary.Status.constraint:
             return Diagnostic("this breaks a constraint in \(name): \(message)", cause: .database, obstacle: .rule)
+        case SQLiteLibrary.Status.mismatch: return Diagnostic("\(name): \(message)", cause: .database, obstacle: .value)
         case SQLiteLibrary.Status.readOnly:
             return Diagnostic(
                 "\(name): \(message)", hint: "SQLite needs permission to write to the file and to its folder",

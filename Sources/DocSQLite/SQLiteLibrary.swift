@@ -15,6 +15,7 @@ final class SQLiteLibrary: Sendable {
 
     enum Status {
         static let ok: Int32 = 0, busy: Int32 = 5, locked: Int32 = 6, readOnly: Int32 = 8, interrupt: Int32 = 9
+        static let mismatch: Int32 = 20
         static let constraint: Int32 = 19, row: Int32 = 100, done: Int32 = 101, busySnapshot: Int32 = 517
     }
 

@@ -8,6 +8,7 @@ final class GroupCommit: @unchecked Sendable {
     private static let tryLimit: Int = 3
 
     private let options: ServerOptions
+    private let keyed: WriteAnswer.KeyedNames = WriteAnswer.KeyedNames()
     /// Clients that were in the last group are likely to be back in a moment.
     private var expectedCount: Int = 1
 
@@ -30,7 +31,7 @@ final class GroupCommit: @unchecked Sendable {
     }
 
     private func answer(_ job: Job, in session: Session) -> WriteAnswer {
-        WriteAnswer(job.request, options: options, session: session)
+        WriteAnswer(request: job.request, options: options, session: session, keyed: keyed)
     }
 
     private func save(_ group: [Job], in session: Session, tries: Int = 1) {

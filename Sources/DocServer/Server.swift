@@ -35,8 +35,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         @Sendable func open(isReadOnly: Bool) throws -> Session {
             let session = try makeSession(isReadOnly, log)
             session.catalog.sharesAllMembers = true
-            // A delete has to see the whole store, for its rules.
-            session.catalog.store.reach = options.servesFolder || !isReadOnly ? .allButHidden : .none
+            session.catalog.store.reach = options.servesFolder ? .allButHidden : .none
             return session
         }
         func readers(_ size: Int) -> Crew {

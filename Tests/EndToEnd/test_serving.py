@@ -39,6 +39,12 @@ def test_filters(api):
         "logged_in_ne=true": [2],
         "tags=b": [1, 2],
         "tags[0]=b": [2],
+        "tags.0=b": [2],
+        "tags=a&tags=z": [1],
+        "tags:in=a,z": [1],
+        "tags_ne=a": [2],
+        "id[0]=1&id[1]=3&_limit=-1": [1, 3],
+        "_where=" + quote('{"home.city": {"in": "Oslo,Bergen"}}'): [2],
         "id:in=1,3": [1, 3],
         "id_gt=1&id:lt=3": [2],
         "name:contains=A": [1],
@@ -126,7 +132,7 @@ def test_writes(api, store):
     assert api.send("PATCH", "/posts/1", {"id": 9, "a.b": None}).body == {"id": 1, "a.b": None}
     assert api.send("PATCH", "/posts/1", {}).body == {"id": 1, "a.b": None}
     assert api.send("PATCH", "/profile", b"a=1+%2B&b=x&b=y", **form).body == {"a": "1 +", "b": ["x", "y"]}
-    assert api.send("POST", "/profile", b'{"c": 1}', **form).status == 201
+    assert api.send("POST", "/profile", b'\n {"c": 1}', **form).status == 201
     assert api.send("POST", "/blog-posts", {"id": "a/b"}).headers["Location"] == api.url + "/blog-posts/a%2Fb"
     assert api.send("POST", "/blog-posts/x%20y", X_HTTP_Method_Override="DELETE").status == 200
     assert (
@@ -179,6 +185,37 @@ def test_a_csv_file_and_a_keyed_object(store, serve):
     assert store.read("prices.csv") == b"id,price\r\n1,1.50\r\n2,2\r\n"
     assert api.send("PATCH", "/notes/a", {"n": 2}).body == {"id": "a", "n": 2}
     assert api.get("/notes") == [{"id": "a", "n": 2}]
+
+
+def test_an_emptied_keyed_object_stays_a_collection(store, serve):
+    store.write("db.json", {"notes": {"a": {"id": "a"}}, "settings": {}})
+    api = serve("db.json")
+    api.send("DELETE", "/notes/a")
+    for request in [
+        ("POST", "/notes", {"n": 1}),
+        ("POST", "/notes", {"n": 2}),
+        ("PATCH", "/settings", {"a": {"id": "a"}}),
+    ]:
+        assert api.send(*request).status < 300
+    assert api.send("PATCH", "/settings", {"b": 1}).body == {"a": {"id": "a"}, "b": 1}
+    assert [note["n"] for note in api.get("/notes")] == [1, 2]
+
+
+def test_references_keep_their_shape(store, serve):
+    tags = [{"id": 1}, {"id": 2}]
+    store.write("db.json", {"tags": tags, "posts": [{"id": 1, "tagIds": [1]}], "blog-posts": tags, "notes": []})
+    api = serve()
+    assert api.send("POST", "/tags/1/posts", {"id": "", "tagIds": [2]}).body == {"id": 2, "tagIds": [2, 1]}
+    assert api.get("/posts/2?_embed=tags")["tags"] == tags[::-1]
+    assert api.send("POST", "/blog-posts/2/notes", {"id": 1}).body == {"id": 1, "blogPostId": 2}
+
+
+def test_a_key_of_several_fields(store, serve):
+    store.write("marks.json", [])
+    store.write("store.dsh", "key marks.a, marks.b")
+    api = serve()
+    assert api.send("POST", "/marks", {"a": 2, "b": "p,q"}).headers["Location"] == api.url + "/marks/2,p%2Cq"
+    assert api.get("/marks/2,p%2Cq") == {"a": 2, "b": "p,q"}
 
 
 def test_a_database(store, serve, database):
@@ -274,6 +311,7 @@ def test_only_the_named_sources_are_served(store, serve):
     assert api.get("/db") == DB
     for request in [("GET", "/secrets"), ("DELETE", "/secrets/1"), ("GET", "/users/1/secrets")]:
         api.refusal(404, *request)
+    api.refusal(404, "POST", "/secrets/1/comments", {})
     api.refusal(400, "DELETE", "/users/1?_dependent=nothing")
     for query in ["secrets", "[{secretId: 1}] get secretId->id"]:
         api.refusal(400, "GET", "/_query?q=" + quote(query))

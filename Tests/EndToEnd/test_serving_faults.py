@@ -71,6 +71,14 @@ def test_a_broken_file_is_left_alone_until_it_is_mended(store, serve, name, brok
     assert api.send("POST", "/posts", {}).body == {"id": 2}
 
 
+def test_a_delete_waits_for_the_file_that_a_rule_guards(store, serve):
+    store.write("users.json", [{"id": 1}])
+    store.write("store.dsh", "relate posts.userId to users on delete restrict")
+    api = serve()
+    store.write("posts.json", "")
+    assert api.refusal(503, "DELETE", "/users/1").startswith("posts.json:1:1")
+
+
 def test_no_room_for_the_file(store, serve):
     store.write("posts.json", [{"id": 1}])
     api = serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))

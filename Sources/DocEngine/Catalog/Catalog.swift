@@ -84,7 +84,7 @@ package final class Catalog {
     }
 
     /// The same place as it is now, or read another way.
-    func reopen(_ collection: Dataset, keying: Keying? = nil) throws -> Dataset {
+    package func reopen(_ collection: Dataset, keying: Keying? = nil) throws -> Dataset {
         var address = collection.address
         if let keying, address.keying != .always { address.keying = keying }
         return try open(address, name: collection.name)

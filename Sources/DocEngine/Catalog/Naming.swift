@@ -106,7 +106,8 @@ extension Catalog {
     }
 
     private func address(ofMember name: String, at location: Location) throws -> Address? {
-        guard let file = try storeFile(at: location), try location == store.database || !file.listNames().isEmpty
+        guard let file = try storeFile(at: location),
+            try location.isUsualDatabase || location == store.database || !file.listNames().isEmpty
         else { return nil }
         return try file.memberName(for: name).map { Address(location: location, path: [$0]) }
     }

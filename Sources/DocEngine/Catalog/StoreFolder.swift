@@ -100,6 +100,11 @@ package final class StoreFolder {
     }
 }
 
+extension Location {
+    /// Whether it is a `db.json`, all of whose members are collections.
+    package var isUsualDatabase: Bool { filePath.map(Paths.name) == StoreFolder.databaseName }
+}
+
 extension String {
     /// `_` in a name also matches `-`.
     func isSameCollectionName(as stored: String) -> Bool {

@@ -18,7 +18,7 @@ extension Mutator {
     }
 
     /// Makes an empty collection, unless there is one of that name. True if it did.
-    func create(_ name: String) throws -> Bool {
+    func create(_ name: String, isObject: Bool = false) throws -> Bool {
         let known = try catalog.usualAddress(of: name)
         if let address = try known
             ?? (catalog.address(of: name) == nil ? catalog.addressForNewTable(named: name) : nil),
@@ -42,7 +42,7 @@ extension Mutator {
         let address = known ?? Address(location: catalog.store.location(ofFile: name + ".json"))
         guard let file = try catalog.storeFile(at: address.location), !file.exists else { return false }
         try catalog.databases.work.claim(nil)
-        try file.create(path: address.path, isKeyed: address.keying == .always)
+        try file.create(path: address.path, isKeyed: isObject || address.keying == .always)
         return true
     }
 

@@ -24,6 +24,26 @@ extension Session {
         }
     }
 
+    /// Changes a collection that is one value, even if that is an object whose members look like documents. A missing
+    /// one is made, and starts as an empty object.
+    package func writeValue(named name: String, describedAs description: String, _ revise: (Value) throws -> Value)
+        throws
+    {
+        try perform(Statement(Pipeline(collection: name), describedAs: description), writes: true) { compiler in
+            let mutator = Mutator(compiler: compiler, wantsDocuments: false, isInTransaction: isInTransaction)
+            _ = try catalog.find(name) != nil || mutator.create(name, isObject: true)
+            let whole = try catalog.whole(of: catalog.collection(named: name))
+            guard whole.table.isSingle else { throw Diagnostic("\(whole.label) is a list, and not one value") }
+            let batch = try mutator.beginMutations(of: whole)
+            try whole.table.scan { row in
+                try batch.update(row, by: .value(revise(row.value)))
+                return true
+            }
+            try batch.finish()
+            _ = try mutator.stageAndSend(batch)
+        }
+    }
+
     private func withoutDoubts<Result>(_ body: () throws -> Result) rethrows -> Result {
         let earlier = ignoresDoubts
         ignoresDoubts = true
@@ -39,11 +59,22 @@ extension Session {
     }
 }
 
+extension Catalog {
+    /// An object as one value, even if its members are documents.
+    package func whole(of collection: Dataset) throws -> Dataset {
+        var address = collection.address
+        address.keying = .never
+        return try open(address, name: collection.name)
+    }
+}
+
 /// The references in one field, and where they lead.
 package struct Association {
     package let path: [String]
     package let target: Dataset
     package let key: LookupKey
+    /// Nothing but the usual name speaks for it.
+    package var isAssumed: Bool = false
 
     /// Gives the keys that a document refers to.
     package var referenceKey: LookupKey { LookupKey(path: path, referenceMember: key.member) }
@@ -79,8 +110,8 @@ package struct Inquiry {
     package var holderPaths: [String] { sharingLocations.compactMap(\.filePath) }
 
     private func holdsCollections(_ location: Location) throws -> Bool {
-        try location == catalog.store.database
-            || (sharingLocations.contains(location) && !catalog.source(at: location).listNames().isEmpty)
+        try sharingLocations.contains(location)
+            && (location.isUsualDatabase || !catalog.source(at: location).listNames().isEmpty)
     }
 
     /// Whether it is the whole of such as a `db.json`.
@@ -88,9 +119,17 @@ package struct Inquiry {
         try collection.table.isSingle && collection.table.path.isEmpty && holdsCollections(collection.address.location)
     }
 
-    /// Whether `load` or the command line has named its source.
-    package func isLoaded(_ collection: Dataset) -> Bool {
-        catalog.loaded.entries.contains { $0.address.location == collection.address.location }
+    /// The collections whose references a declared rule guards.
+    package var guardedNames: [String] {
+        catalog.declarations.relations.filter { $0.rule != .warn }.map(\.source.collection)
+    }
+
+    /// The first value in that field that is not null.
+    package func example(at path: [String], in collection: Dataset) throws -> Value? {
+        guard try hasField(path, in: collection) else { return nil }
+        let known = Pipeline(collection: collection.name).filtered(
+            by: Expression.field(path).compared(.notEqual, to: .null))
+        return try value(of: known.limited(to: 1)).asList.first?.value(at: path.map { Bytes($0) })
     }
 
     /// The value is borrowed for the call.
@@ -110,10 +149,8 @@ package struct Inquiry {
 
     /// For what is stored as an object, even if its members are documents.
     package func object(of collection: Dataset) throws -> Value {
-        var address = collection.address
-        address.keying = .never
         var whole = Value.null
-        try catalog.open(address, name: collection.name).table.scan { row in
+        try catalog.whole(of: collection).table.scan { row in
             whole = row.value.kept()
             return true
         }
@@ -145,11 +182,21 @@ package struct Inquiry {
         Association(path: path, target: try catalog.open(target.address, name: target.name), key: target.key)
     }
 
+    /// Holds for the documents that refer to that key, by itself or by an object that has it.
+    package func referrers(of key: Value, by association: Association, in children: Dataset) throws -> Expression {
+        let example = try example(at: association.path, in: children)
+        let mayBeObjects = example?.isList == true || example?.unwrapped.isObject == true
+        let paths = [association.path] + (mayBeObjects ? [association.path + association.key.member] : [])
+        return .any(paths.map { Expression.field($0).compared(.equal, to: key) })
+    }
+
     /// How the documents of one collection refer to those of another. Where nothing says so, by a field such as `postId`.
     package func association(from children: Dataset, to parents: Dataset) throws -> Association {
-        let usual = [Inflection.singular(of: parents.table.path.last ?? parents.name) + "Id"]
+        let stem = Inflection.singular(of: parents.table.path.last ?? parents.name)
+        let usual = [try hasField([stem + "Id"], in: children) ? stem + "Id" : Inflection.camelCase(stem) + "Id"]
+        let isUsed = try hasField(usual, in: children)
         var found = try associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
-        if found.isEmpty, try !hasField(usual, in: children) {
+        if found.isEmpty, !isUsed {
             found = try associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }
         }
         guard found.count <= 1 || found.contains(where: { $0.path == usual }) else {
@@ -158,7 +205,8 @@ package struct Inquiry {
                 hint: "filter by one of those fields")
         }
         let key = try catalog.key(of: parents) ?? LookupKey(path: ["id"])
-        return found.first { $0.path == usual } ?? found.first ?? Association(path: usual, target: parents, key: key)
+        return found.first { $0.path == usual } ?? found.first
+            ?? Association(path: usual, target: parents, key: key, isAssumed: !isUsed)
     }
 }
 
@@ -174,13 +222,5 @@ extension LookupKey {
         guard !parts.isEmpty else { return expressions[0].compared(.equal, to: value) }
         guard value.asList.count == parts.count else { return .any([]) }
         return .all(zip(expressions, value.asList).map { $0.compared(.equal, to: $1) })
-    }
-}
-
-extension Association {
-    /// Holds for the documents that refer to that key, by itself or by an object that has it.
-    package func test(for value: Value, areObjects: Bool) -> Expression {
-        .any(
-            ([path] + (areObjects ? [path + key.member] : [])).map { Expression.field($0).compared(.equal, to: value) })
     }
 }

@@ -58,7 +58,7 @@ struct Refusal: Error {
         let place = failure.excerpt.map { "\($0.name):\($0.line):\($0.column): " } ?? ""
         self.init(
             Self.status(of: failure) ?? status, place + failure.message,
-            hint: failure.hints.isEmpty ? nil : failure.hints.joined(separator: "; "))
+            hint: failure.hints.isEmpty || failure.cause == .duplicateKey ? nil : failure.hints.joined(separator: "; "))
     }
 
     private static func status(of failure: Diagnostic) -> Int? {

@@ -7,6 +7,8 @@ struct Request {
     let target: String
     /// The parts of the path, decoded.
     let segments: [String]
+    /// Those of the second segment, between its commas, for a key of several fields.
+    let keyParts: [String]
     let hasTrailingSlash: Bool
     let parameters: [(name: String, value: String)]
     var host: String?
@@ -17,9 +19,11 @@ struct Request {
         let (path, query) = rewritten.splitAtFirst("?")
         self.method = method
         self.target = target
-        segments = try path.parts(separatedBy: "/").filter { !$0.isEmpty }.map(Self.decoded)
+        let written = path.parts(separatedBy: "/").filter { !$0.isEmpty }
+        segments = try written.map(Self.decoded)
+        keyParts = try written.dropFirst().first?.parts(separatedBy: ",").map(Self.decoded) ?? []
         hasTrailingSlash = path.hasSuffix("/")
-        parameters = try Self.pairs(in: query ?? "")
+        parameters = try Self.pairs(in: query ?? "").map { (Self.withoutListMark($0), $1) }
         guard parameters.count <= 1000 else { throw Refusal(400, "a request may have at most 1,000 parameters") }
     }
 
@@ -33,12 +37,13 @@ struct Request {
     private static func pairs(in text: String) throws -> [(name: String, value: String)] {
         try text.parts(separatedBy: "&").filter { !$0.isEmpty }.map { pair in
             let (name, value) = pair.substituting("+", with: " ").splitAtFirst("=")
-            let decodedName = try decoded(name)
-            // Some clients mark the name of a list so.
-            return (
-                decodedName.hasSuffix("[]") ? String(decodedName.dropLast(2)) : decodedName, try decoded(value ?? "")
-            )
+            return (try decoded(name), try decoded(value ?? ""))
         }
+    }
+
+    /// Some clients mark the name of a list so.
+    private static func withoutListMark(_ name: String) -> String {
+        name.hasSuffix("[]") ? String(name.dropLast(2)) : name
     }
 
     var reads: Bool { method == "GET" || method == "HEAD" }
@@ -74,7 +79,9 @@ struct Request {
             throw Refusal(415, "a body must be JSON or application/x-www-form-urlencoded")
         }
         // `curl -d` calls anything a form.
-        let isForm = contentType.hasPrefix("application/x-www-form-urlencoded") && body.first?.isOpener == false
+        let isForm =
+            contentType.hasPrefix("application/x-www-form-urlencoded")
+            && body.first { !$0.isWhitespace }?.isOpener == false
         if isForm { return try form() }
         guard !body.isEmpty else { throw Refusal(400, "the request has no body, and needs a JSON object") }
         let value = try Self.json(body, name: "body")
@@ -86,7 +93,10 @@ struct Request {
 
     static func json(_ text: Bytes, name: String) throws -> Value {
         do { return try Value(parsing: text, name: name, isStrict: true) } catch {
-            throw Refusal(400, Refusal(for: error).message.substituting("the file", with: "it"))
+            throw Refusal(
+                400,
+                Refusal(for: error).message.substituting("the file", with: "it").substituting(
+                    "with --strict", with: "in JSON"))
         }
     }
 
@@ -97,7 +107,9 @@ struct Request {
         var values = Dictionary(grouping: pairs, by: \.name).mapValues { $0.map { Value($0.value) } }
         return Members(
             pairs.compactMap { name, _ in
-                values.removeValue(forKey: name).map { (Bytes(name), $0.count == 1 ? $0[0] : .list($0)) }
+                values.removeValue(forKey: name).map {
+                    (Bytes(Self.withoutListMark(name)), $0.count == 1 && !name.hasSuffix("[]") ? $0[0] : .list($0))
+                }
             })
     }
 

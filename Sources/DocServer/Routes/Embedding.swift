@@ -18,6 +18,14 @@ struct Embedding {
                 return try Embedding(expanding: name, of: collection, in: inquiry)
             }
             let association = try inquiry.association(from: children, to: collection)
+            if association.isAssumed, let reverse = try? Embedding(expanding: name, of: collection, in: inquiry),
+                try inquiry.hasField(reverse.own.path, in: collection)
+            {
+                return reverse
+            }
+            guard try !association.isAssumed || !inquiry.hasField([name], in: collection) else {
+                throw Refusal(400, "\(name) does not refer to \(collection.name), which has a field of that name")
+            }
             return Embedding(
                 name, own: association.key, others: children, theirs: association.referenceKey, givesList: true)
         } + request.list("_expand").map { try Embedding(expanding: $0, of: collection, in: inquiry) }

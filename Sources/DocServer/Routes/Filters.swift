@@ -21,8 +21,9 @@ struct Filters {
     let inquiry: Inquiry
 
     func tests(for request: Request) throws -> [Expression] {
-        var values = Dictionary(grouping: request.parameters, by: \.name)
-        var tests = try request.parameters.compactMap { name, _ -> Expression? in
+        let parameters = try request.parameters.map { (name: try withoutNumbering($0.name), value: $0.value) }
+        var values = Dictionary(grouping: parameters, by: \.name)
+        var tests = try parameters.compactMap { name, _ -> Expression? in
             guard !Self.reserved.contains(name), let texts = values.removeValue(forKey: name)?.map(\.value) else {
                 return nil
             }
@@ -34,37 +35,54 @@ struct Filters {
         return tests
     }
 
-    /// Such as `author.name` or `tags[0]`. The names leave the positions out.
-    static func field(_ written: String) -> (expression: Expression, names: [String]) {
-        var (expression, names): (Expression, [String]) = (.field([]), [])
-        for part in written.substituting("]", with: "").parts(separatedBy: ".").prefix(100) {
-            for (index, step) in part.parts(separatedBy: "[").prefix(10).enumerated() {
-                if index > 0, let position = Int(step) {
-                    expression = expression.element(position)
-                } else {
-                    expression = names.isEmpty ? .field([step]) : expression.member(step)
-                    names.append(step)
-                }
-            }
+    /// Some clients number the repeats of a parameter, as in `id[0]=1&id[1]=2`. For a list, that is a position.
+    private func withoutNumbering(_ name: String) throws -> String {
+        guard case (let base, let rest?) = name.splitAtFirst("["), rest.hasSuffix("]"), Int(rest.dropLast()) != nil,
+            try inquiry.example(at: field(base).names, in: collection)?.isList != true
+        else { return name }
+        return base
+    }
+
+    /// A way into a document.
+    struct Field {
+        fileprivate var steps: [(name: String, position: Int?)] = []
+
+        /// Without the positions.
+        var names: [String] { steps.filter { $0.position == nil }.map(\.name) }
+
+        /// A new one each time, as the engine tells the places in a statement apart by those.
+        var expression: Expression {
+            steps.dropFirst().reduce(.field([steps[0].name])) { $1.position.map($0.element) ?? $0.member($1.name) }
         }
-        return (expression, names)
+    }
+
+    /// Such as `author.name`, `tags[0]` or `tags.0`.
+    func field(_ written: String) throws -> Field {
+        var field = Field()
+        for name in written.substituting("]", with: "").substituting("[", with: ".").parts(separatedBy: ".").prefix(32)
+        {
+            let isPosition =
+                try !field.steps.isEmpty && Int(name) != nil && !inquiry.hasField(field.names + [name], in: collection)
+            field.steps.append((name, isPosition ? Int(name) : nil))
+        }
+        return field
     }
 
     /// Nil for a parameter that is to be ignored.
     private func test(named name: String, _ texts: [String]) throws -> Expression? {
         for kind in Operator.allCases where name.hasSuffix("_" + kind.rawValue) || name.hasSuffix(":" + kind.rawValue) {
-            let base = String(name.dropLast(kind.rawValue.count + 1))
+            let base = try field(String(name.dropLast(kind.rawValue.count + 1)))
             // `logged_in` may be a field's own name.
-            guard try inquiry.hasField(Self.field(base).names, in: collection) else { continue }
+            guard try inquiry.hasField(base.names, in: collection) else { continue }
             let items = kind == .in ? texts.flatMap { $0.parts(separatedBy: ",") }.map(\.trimmed) : texts
             let values = items.flatMap { [.eq, .ne, .in].contains(kind) ? Self.meanings(of: $0) : [Value($0)] }
-            return try Self.test(kind, of: { Self.field(base).expression }, values)
+            return try Self.test(kind, of: { base.expression }, values)
         }
-        if try inquiry.hasField(Self.field(name).names, in: collection) {
-            return try Self.test(.eq, of: { Self.field(name).expression }, texts.flatMap(Self.meanings))
+        if case let whole = try field(name), try inquiry.hasField(whole.names, in: collection) {
+            return try Self.test(.eq, of: { whole.expression }, texts.flatMap(Self.meanings))
         }
         if case (let base, let word?) = name.splitAtFirst(":"), Operator(rawValue: word) == nil,
-            try inquiry.hasField(Self.field(base).names, in: collection)
+            try inquiry.hasField(field(base).names, in: collection)
         {
             throw Self.unknownOperator(word)
         }
@@ -82,7 +100,7 @@ struct Filters {
         [Value(text)] + (["true": [.bool(true)], "false": [.bool(false)], "null": [.null]][text] ?? [])
     }
 
-    /// The values are alternatives. `field` gives a new expression each time, as the engine tells sites apart by those.
+    /// The values are alternatives.
     private static func test(_ kind: Operator, of field: () -> Expression, _ values: [Value]) throws -> Expression {
         func any(_ comparison: Comparison, _ operand: (Value) throws -> Value = { $0 }) throws -> Expression {
             .any(try values.map { field().compared(comparison, to: try operand($0)) })
@@ -93,8 +111,11 @@ struct Filters {
         }
         func escaped(_ value: Value) -> String { Regex.escaping(value.plainText.string) }
         switch kind {
-        case .eq, .in: return try values.count == 1 ? any(.equal) : field().compared(.in, to: .list(values))
-        case .ne: return field().compared(.notIn, to: .list(values + [.null]))
+        // `in` would take a list as a whole, and `==` looks at its elements. An id is no list.
+        case .eq where field().fieldNames == ["id"], .in where field().fieldNames == ["id"]:
+            return field().compared(.in, to: .list(values))
+        case .eq, .in: return try any(.equal)
+        case .ne: return .all((values + [.null]).map { field().compared(.notEqual, to: $0) })
         case .lt: return try any(.less)
         case .lte: return try any(.lessOrEqual)
         case .gt: return try any(.greater)
@@ -118,10 +139,15 @@ struct Filters {
                     let tests = try parts.map { try test(where: $0, under: path, depth: depth + 1) }
                     return name == "or" ? .any(tests) : .all(tests)
                 }
-                if value.isObject { return try test(where: value, under: path + [name], depth: depth + 1) }
-                guard !path.isEmpty else { return try Self.test(.eq, of: { .field([name]) }, [value]) }
+                let inner =
+                    try path
+                    + (!name.includes(".") || inquiry.hasField(path + [name], in: collection)
+                        ? [name] : name.parts(separatedBy: "."))
+                if value.isObject { return try test(where: value, under: inner, depth: depth + 1) }
+                guard !path.isEmpty else { return try Self.test(.eq, of: { .field(inner) }, [value]) }
                 if let kind = Operator(rawValue: name) {
-                    return try Self.test(kind, of: { .field(path) }, kind == .in ? value.elements ?? [value] : [value])
+                    let items = value.elements ?? value.string?.parts(separatedBy: ",").map { Value($0.trimmed) }
+                    return try Self.test(kind, of: { .field(path) }, kind == .in ? items ?? [value] : [value])
                 }
                 guard try inquiry.hasField(path + [name], in: collection) else { throw Self.unknownOperator(name) }
                 return try Self.test(.eq, of: { .field(path + [name]) }, [value])

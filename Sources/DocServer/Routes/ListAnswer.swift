@@ -21,30 +21,36 @@ struct ListAnswer {
         self.dialect = dialect
         self.inquiry = inquiry
         embeddings = try Embedding.all(for: request, of: resource.collection, in: inquiry)
-        let tests = try Filters(collection: resource.collection, dialect: dialect, inquiry: inquiry).tests(for: request)
+        let filters = Filters(collection: resource.collection, dialect: dialect, inquiry: inquiry)
+        let tests = try filters.tests(for: request)
         let filtered = tests.isEmpty ? resource.documents : resource.documents.filtered(by: .all(tests))
         matching = request["q"].map(filtered.searched) ?? filtered
         // A database promises no order, and its pages must not overlap.
         let last = resource.collection.source is any Database ? resource.key?.expressions ?? [] : []
-        sorted = matching.sorted(by: try Self.order(of: request) + last.map { ($0, false) })
+        sorted = matching.sorted(by: try Self.order(of: request, by: filters) + last.map { ($0, false) })
     }
 
-    private static func order(of request: Request) throws -> [(key: Expression, isDescending: Bool)] {
+    private static func order(of request: Request, by filters: Filters) throws -> [(
+        key: Expression, isDescending: Bool
+    )] {
         let orders = request.list("_order").map { $0.lowercased() }
         if let wrong = orders.first(where: { $0 != "asc" && $0 != "desc" }) {
             throw Refusal(400, "_order takes asc or desc, not \(Value(wrong).brief)")
         }
-        return request.list("_sort").prefix(32).enumerated().map { index, name in
+        return try request.list("_sort").prefix(32).enumerated().map { index, name in
             let hasMinus = name.hasPrefix("-")
             return (
-                Filters.field(String(name.dropFirst(hasMinus ? 1 : 0))).expression,
+                try filters.field(String(name.dropFirst(hasMinus ? 1 : 0))).expression,
                 hasMinus || orders.dropFirst(index).first == "desc"
             )
         }
     }
 
     func reply() throws -> Reply {
-        let (limit, perPage) = (try request.number("_limit"), try request.number("_per_page", in: 1...(1 << 53)))
+        let (limit, perPage) = (
+            try request["_limit"] == "-1" ? nil : request.number("_limit"),
+            try request.number("_per_page", in: 1...(1 << 53))
+        )
         guard let page = try request.number("_page") else {
             let (start, end) = (try request.number("_start"), try request.number("_end"))
             let isSliced = start != nil || end != nil || limit != nil

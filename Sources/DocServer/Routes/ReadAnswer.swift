@@ -67,7 +67,7 @@ struct ReadAnswer {
     }
 
     private func resource(in inquiry: Inquiry) throws -> Reply {
-        let resource = try Resource(at: request.segments, in: inquiry)
+        let resource = try Resource(of: request, in: inquiry)
         guard !resource.isList else {
             return try ListAnswer(request, for: resource, dialect: dialect, in: inquiry).reply()
         }

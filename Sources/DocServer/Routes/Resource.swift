@@ -6,11 +6,6 @@ import DocSyntax
 
 /// What a path leads to.
 struct Resource {
-    /// `/posts/1/comments` has the first post as its parent.
-    struct Parent {
-        let association: Association
-        let key: Value
-    }
 
     /// How long a file that has just been emptied is taken to be in the middle of a rewrite.
     private static let emptyGrace: Double = 2
@@ -20,26 +15,28 @@ struct Resource {
     let key: LookupKey?
     /// Set for one document.
     private(set) var wanted: Value?
-    private(set) var parent: Parent?
+    /// For such as `/posts/1/comments`: how those refer to the post.
+    private(set) var parent: Association?
     /// Gives the documents, or the one that is wanted.
     private(set) var documents: Pipeline
 
-    init(at segments: [String], in inquiry: Inquiry) throws {
+    /// `keying` decides what an object is whose members are named by their `id`, or that has none.
+    init(of request: Request, depth: Int? = nil, keying: Keying = .byIDUnlessEmpty, in inquiry: Inquiry) throws {
+        let segments = Array(request.segments.prefix(depth ?? .max))
         guard (1...3).contains(segments.count) else { throw Self.nothing(at: segments) }
-        let first = try Self.collection(named: segments[0], in: inquiry)
+        let first = try inquiry.catalog.reopen(Self.collection(named: segments[0], in: inquiry), keying: keying)
         guard segments.count == 1 || !first.table.isSingle else { throw Self.nothing(at: segments) }
         collection = segments.count == 3 ? try Self.list(named: segments[2], in: inquiry) : first
         key = collection.table.isSingle ? nil : try inquiry.catalog.key(of: collection)
         documents = Pipeline(collection: collection.name)
         if segments.count == 3 {
-            let parent = Parent(
-                association: try inquiry.association(from: collection, to: first), key: Value(segments[1]))
-            documents = try Self.referrers(of: parent, in: collection, inquiry)
-            self.parent = parent
+            let association = try inquiry.association(from: collection, to: first)
+            parent = association
+            documents = documents.filtered(
+                by: try inquiry.referrers(of: Value(segments[1]), by: association, in: collection))
         } else if segments.count == 2 {
             let own = key ?? LookupKey(path: ["id"])
-            let value =
-                own.parts.isEmpty ? Value(segments[1]) : .list(segments[1].parts(separatedBy: ",").map { Value($0) })
+            let value = own.parts.isEmpty ? Value(segments[1]) : .list(request.keyParts.map { Value($0) })
             (wanted, documents) = (value, documents.filtered(by: own.test(for: value)).limited(to: 1))
         }
     }
@@ -55,17 +52,6 @@ struct Resource {
 
     func missing(_ wanted: Value) -> Refusal {
         Refusal(404, "\(collection.name) has no document with \(key?.label ?? "id") \(wanted.brief)")
-    }
-
-    static func referrers(of parent: Parent, in children: Dataset, _ inquiry: Inquiry) throws -> Pipeline {
-        let (association, path) = (parent.association, parent.association.path)
-        var sample: Value?
-        let first = Pipeline(collection: children.name).filtered(
-            by: Expression.field(path).compared(.notEqual, to: .null))
-        try inquiry.forEachResult(of: first.limited(to: 1)) { sample = $0.value(at: path.map { Bytes($0) })?.kept() }
-        let areObjects = sample?.isList == true || sample?.unwrapped.isObject == true
-        return Pipeline(collection: children.name).filtered(
-            by: association.test(for: parent.key, areObjects: areObjects))
     }
 
     private static func nothing(at segments: [String]) -> Refusal {
