@@ -19,6 +19,9 @@ ifeq ($(shell uname -s),Linux)
 ARCHIVES := .build/archives
 RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
+else
+# For the headers of ISA-L, libzstd and libplist, if Homebrew has them.
+RELEASE += $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 
 .PHONY: run test build lint format docs fuzz races bench install uninstall dist clean
@@ -39,11 +42,11 @@ build:
 
 lint:
 	@scripts/install-packages lint
-	swift format lint --strict --parallel --recursive Package.swift Sources Tests
+	swift format lint --strict --parallel --recursive Package.swift Sources Tests bench
 	scripts/lint-python
 
 format:
-	swift format --in-place --parallel --recursive Package.swift Sources Tests
+	swift format --in-place --parallel --recursive Package.swift Sources Tests bench
 
 docs: build
 	@scripts/install-packages test

@@ -2,13 +2,23 @@
 
 import PackageDescription
 
+// On Linux, DocQuery uses PCRE2, libcurl and xxHash. On Apple's platforms, or with this variable, it needs only the toolchain.
+let isToolchainOnly: Bool = Context.environment["DOCSHELL_TOOLCHAIN_ONLY"] != nil
+let swiftFlag: [SwiftSetting] = isToolchainOnly ? [] : [.define("USES_SYSTEM_LIBRARIES", .when(platforms: [.linux]))]
+let cFlag: [CSetting] =
+    isToolchainOnly ? [.define("TOOLCHAIN_ONLY")] : [.define("USES_SYSTEM_LIBRARIES", .when(platforms: [.linux]))]
+
+func onLinux(_ shim: String) -> [Target.Dependency] {
+    isToolchainOnly ? [] : [.target(name: shim, condition: .when(platforms: [.linux]))]
+}
+
 /// Each module may import only those that it names here. docs/architecture.md says what each holds.
 let modules: [Target] = [
-    .target(name: "DocCore", dependencies: ["CDocScan", "CDocPCRE2", "DocLibc"]),
+    .target(name: "DocCore", dependencies: ["CDocScan", "DocLibc"] + onLinux("CDocPCRE2"), swiftSettings: swiftFlag),
     .target(name: "DocSyntax", dependencies: ["DocCore"]),
     .target(name: "DocPlan", dependencies: ["DocSyntax"]),
     .target(name: "DocFiles", dependencies: ["DocPlan", "CDocCodecs"]),
-    .target(name: "DocHTTP", dependencies: ["DocFiles", "CDocCurl"]),
+    .target(name: "DocHTTP", dependencies: ["DocFiles"] + onLinux("CDocCurl"), swiftSettings: swiftFlag),
     .target(name: "DocDatabase", dependencies: ["DocFiles"]),
     .target(name: "DocSQLite", dependencies: ["DocDatabase"]),
     .target(name: "DocPostgres", dependencies: ["DocDatabase"]),
@@ -17,19 +27,22 @@ let modules: [Target] = [
     .target(name: "DocServer", dependencies: ["DocEngine", "CDocDaemon"]),
     .target(name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"]),
     .executableTarget(
-        name: "DocShell", dependencies: ["DocQuery", "DocSQLite", "DocPostgres", "DocMongo", "DocServer", "CEditLine"]),
+        name: "DocShell", dependencies: ["DocServer", "DocHTTP", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
 ]
 
 // Target names must be unique among all of an app's dependencies, hence their prefix.
 let shims: [Target] = [
     .target(name: "CDocScan"),
-    .target(name: "CDocSystem"),
-    .target(name: "CDocCurl"),
+    .target(name: "CDocSystem", cSettings: cFlag),
     .target(name: "CDocDaemon"),
-    .target(name: "CDocCodecs", linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS]))]),
-    .systemLibrary(name: "CDocPCRE2", providers: [.apt(["libpcre2-dev"]), .brew(["pcre2"])]),
+    .target(
+        name: "CDocCodecs", cSettings: cFlag,
+        linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS]))]),
     .target(name: "DocLibc", dependencies: ["CDocSystem"]),
     .target(name: "CEditLine", linkerSettings: [.linkedLibrary("edit")]),
+]
+let systemShims: [Target] = [
+    .target(name: "CDocCurl"), .systemLibrary(name: "CDocPCRE2", providers: [.apt(["libpcre2-dev"])]),
 ]
 
 // The fuzzer has no `main` and reaches into the library, so only scripts/fuzz can build it.
@@ -40,10 +53,12 @@ let tests: Target = .testTarget(name: "DocQueryTests", dependencies: ["DocQuery"
 
 let package = Package(
     name: "docshell",
-    platforms: [.macOS(.v15)],
+    // The first with Int128, for exact decimals, and with the standard library's atomics.
+    platforms: [.macOS(.v15), .iOS(.v18)],
     products: [
         .library(name: "DocQuery", targets: ["DocQuery"]),
         .executable(name: "docshell", targets: ["DocShell"]),
     ],
-    targets: modules + shims + [Context.environment["DOCSHELL_FUZZ"] == nil ? tests : fuzzer]
+    targets: modules + shims + (isToolchainOnly ? [] : systemShims)
+        + [Context.environment["DOCSHELL_FUZZ"] == nil ? tests : fuzzer]
 )

@@ -13,6 +13,7 @@ import sqlite3
 import statistics
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -128,6 +129,12 @@ class FileBench(Bench):
         many.unlink()
         (self.folder / "output").unlink()
 
+    def library(self) -> None:
+        build = ["swift", "build", "-c", "release", "--package-path", PROJECT / "bench/library"]
+        subprocess.run([*build, "--scratch-path", PROJECT / ".build/bench/library"], check=True, stdout=sys.stderr)
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            subprocess.run([PROJECT / ".build/bench/library/release/library", folder], check=True)
+
     def scanner(self) -> None:
         program = str(self.folder / "validate")
         subprocess.run(
@@ -146,7 +153,8 @@ class FileBench(Bench):
 
 
 def main() -> int:
-    names = [job.name for job in JOBS] + ["edit", "inserts", "spill", "scanner", "serve", *database_jobs.PARTS]
+    parts = ["edit", "inserts", "spill", "scanner", "library", "serve", *database_jobs.PARTS]
+    names = [job.name for job in JOBS] + parts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
@@ -169,7 +177,7 @@ def main() -> int:
     for job in JOBS:
         if job.name in options.only:
             bench.query(job)
-    for part in (bench.edit, bench.inserts, bench.spill, bench.scanner):
+    for part in (bench.edit, bench.inserts, bench.spill, bench.scanner, bench.library):
         if part.__name__ in options.only:
             part()
     if "serve" in options.only:

@@ -1,9 +1,30 @@
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "CDocCodecs.h"
+
+#ifdef TOOLCHAIN_ONLY
+#define HAS_HEADER(name) 0
+#else
+#define HAS_HEADER(name) __has_include(name)
+#endif
+
+static inline void *open_library(const char *name) {
+    void *handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+#ifdef __APPLE__
+    // The loader does not look where Homebrew installs.
+    const char *folders[] = {"/opt/homebrew/lib", "/usr/local/lib"};
+    for (int index = 0; index < 2 && !handle; index++) {
+        char path[256];
+        snprintf(path, sizeof path, "%s/%s", folders[index], name);
+        handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    }
+#endif
+    return handle;
+}
 
 // Defines `library`, with a member for each of FUNCTIONS, and `is_loaded()`, which tries these file names once.
 #define DECLARE(name) __typeof__(name) *name;
@@ -13,7 +34,7 @@
     static void load(void) {                                                                                     \
         const char *names[] = {__VA_ARGS__, NULL};                                                               \
         void *handle = NULL;                                                                                     \
-        for (const char **name = names; *name && !handle; name++) handle = dlopen(*name, RTLD_LAZY | RTLD_LOCAL); \
+        for (const char **name = names; *name && !handle; name++) handle = open_library(*name);                  \
         if (!handle) return;                                                                                     \
         FUNCTIONS(LOOK_UP)                                                                                       \
         library.is_whole = true;                                                                                 \

@@ -1,6 +1,6 @@
 #include "loading.h"
 
-#if __has_include(<plist/plist.h>)
+#if HAS_HEADER(<plist/plist.h>)
 #include <plist/plist.h>
 #include <stdio.h>
 

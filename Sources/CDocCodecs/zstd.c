@@ -1,6 +1,6 @@
 #include "loading.h"
 
-#if __has_include(<zstd.h>)
+#if HAS_HEADER(<zstd.h>)
 #include <zstd.h>
 
 #define FUNCTIONS(X)                                                                                     \

@@ -1,5 +1,7 @@
 #include "CDocSystem.h"
 
+#ifdef USES_SYSTEM_LIBRARIES
+
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
@@ -24,3 +26,5 @@ dsh_digest_value dsh_digest_result(const dsh_digest *digest) {
 }
 
 void dsh_digest_destroy(dsh_digest *digest) { XXH3_freeState((XXH3_state_t *)digest); }
+
+#endif

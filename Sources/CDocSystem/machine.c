@@ -7,6 +7,13 @@
 #include <sys/resource.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <TargetConditionals.h>
+#include <mach/mach.h>
+#if TARGET_OS_IPHONE
+#include <os/proc.h>
+#endif
+#endif
 
 int dsh_processor_count(void) {
 #ifdef __linux__
@@ -16,14 +23,6 @@ int dsh_processor_count(void) {
     return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static int64_t read_number(const char *path, const char *pattern) {
-    long long number = 0;
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    if (fscanf(file, pattern, &number) != 1) number = 0;
-    fclose(file);
-    return number;
-}
 
 static int64_t resource_limit(int resource) {
     struct rlimit limit;
@@ -32,6 +31,13 @@ static int64_t resource_limit(int resource) {
 
 int64_t dsh_memory_allowance(void) {
     int64_t allowance = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+#ifdef __APPLE__
+#if TARGET_OS_IPHONE
+    // iOS ends an app long before the device's memory is used up. A simulator gives 0.
+    int64_t left = (int64_t)os_proc_available_memory();
+    if (left > 0) allowance = left + dsh_memory_in_use();
+#endif
+#endif
     int64_t limits[] = {resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)};
     for (int index = 0; index < 2; index++) {
         if (limits[index] > 0 && limits[index] < allowance) allowance = limits[index];
@@ -40,8 +46,20 @@ int64_t dsh_memory_allowance(void) {
 }
 
 int64_t dsh_memory_in_use(void) {
-    const char *column = resource_limit(RLIMIT_AS) ? "%lld" : "%*s %lld";  // address space, or resident pages
-    return read_number("/proc/self/statm", column) * sysconf(_SC_PAGESIZE);
+#ifdef __APPLE__
+    task_vm_info_data_t usage;
+    mach_msg_type_number_t count = TASK_VM_INFO_COUNT;
+    bool is_known = task_info(mach_task_self(), TASK_VM_INFO, (task_info_t)&usage, &count) == KERN_SUCCESS;
+    return is_known ? (int64_t)usage.phys_footprint : 0;
+#else
+    long long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file) return 0;
+    // The address space, or the resident pages.
+    if (fscanf(file, resource_limit(RLIMIT_AS) ? "%lld" : "%*s %lld", &pages) != 1) pages = 0;
+    fclose(file);
+    return pages * sysconf(_SC_PAGESIZE);
+#endif
 }
 
 bool dsh_terminal_size(int descriptor, int *columns, int *rows) {

@@ -1,4 +1,3 @@
-import CDocCurl
 import DocCore
 import DocLibc
 import DocPlan
@@ -53,94 +52,27 @@ final class HTTPClient {
         var wasConnected: Bool = true
     }
 
-    private final class Transfer {
-        var reply: Reply = Reply()
-        let spool: Spool = Spool()
-        var failure: (any Error)?
-        var lastActivity: Double = Clock.seconds
-        var headerBytes: Int = 0
-        let bodyLimit: Int
-
-        init(bodyLimit: Int) {
-            self.bodyLimit = bodyLimit
-        }
-
-        /// Nil if the body is compressed, as the length is then not that of the text.
-        var announcedLength: Int? {
-            reply["content-encoding"] == nil ? reply["content-length"].flatMap { Int($0) } : nil
-        }
-
-        func receive(_ bytes: Bytes, isHeader: Bool) throws {
-            lastActivity = Clock.seconds
-            guard isHeader else {
-                guard max(spool.count + bytes.count, spool.count == 0 ? announcedLength ?? 0 : 0) <= bodyLimit else {
-                    throw Failure(
-                        cause:
-                            "the body is larger than the limit of \(bodyLimit >> 30 > 0 ? "\(bodyLimit >> 30) GiB" : bodyLimit.byteSize)"
-                    )
-                }
-                return try spool.append(bytes)
-            }
-            headerBytes += bytes.count
-            guard headerBytes < 1 << 20 else { throw Failure(cause: "the reply's headers do not end") }
-            let line = bytes.string.trimmed
-            if line.hasPrefix("HTTP/") {
-                let words = line.parts(separatedBy: " ").dropFirst()
-                reply = Reply(
-                    status: words.first.flatMap { Int($0) } ?? 0, reason: words.dropFirst().joined(separator: " "))
-            } else if case let parts = line.parts(separatedBy: ":"), parts.count > 1 {
-                reply.headers.append(
-                    SourceOption(name: parts[0].lowercased(), value: parts.dropFirst().joined(separator: ":").trimmed))
-            }
-        }
-    }
-
-    static var missingLibrary: Diagnostic {
-        Diagnostic("URLs need libcurl, which is not installed", hint: "on Debian or Ubuntu: apt install libcurl4")
-    }
-
-    private let handle: OpaquePointer
+    private let transport: Transport
     private let options: SessionOptions
     private let monitor: Monitor
 
     init(options: SessionOptions, monitor: Monitor) throws {
-        guard let handle = dsh_http_open() else { throw Self.missingLibrary }
-        self.handle = handle
+        transport = try Transport()
         self.options = options
         self.monitor = monitor
-    }
-
-    deinit {
-        dsh_http_close(handle)
     }
 
     func exchange(_ method: String, _ url: WebAddress, headers: [SourceOption], body: Bytes? = nil) throws -> Reply {
         let defaults =
             [("User-Agent", "docshell/\(version)"), ("Accept", "application/json, */*;q=0.8")]
             + (body == nil ? [] : [("Content-Type", "application/json")])
-        for (name, value) in defaults where !headers.contains(where: { $0.name.lowercased() == name.lowercased() }) {
-            dsh_http_add_header(handle, "\(name): \(value)")
-        }
-        // To libcurl, a colon with nothing after it removes a header, and a semicolon sends it empty.
-        for header in headers {
-            dsh_http_add_header(
-                handle, header.value.trimmed.isEmpty ? "\(header.name);" : "\(header.name): \(header.value)")
-        }
+        let missing = defaults.filter { name, _ in !headers.contains { $0.name.lowercased() == name.lowercased() } }
         let transfer = Transfer(bodyLimit: options.bodyLimit)
-        let receiver: dsh_http_receiver = { context, isHeader, bytes, count in
-            let transfer = Unmanaged<Transfer>.fromOpaque(context).takeUnretainedValue()
-            do {
-                try transfer.receive(
-                    Bytes(copying: UnsafeBufferPointer(start: bytes, count: count)), isHeader: isHeader)
-            } catch {
-                transfer.failure = error
-            }
-            return transfer.failure == nil
-        }
-        dsh_http_start(handle, method, url.text, body?.string, receiver, Unmanaged.passUnretained(transfer).toOpaque())
-        defer { withExtendedLifetime(transfer) { dsh_http_stop(handle) } }
-        var state = DSH_HTTP_RUNNING
-        while state == DSH_HTTP_RUNNING {
+        transport.start(
+            method, url, headers: missing.map { SourceOption(name: $0, value: $1) } + headers, body: body,
+            into: transfer)
+        defer { withExtendedLifetime(transfer) { transport.stop() } }
+        repeat {
             try monitor.report(
                 "fetching \(url.shown)", done: transfer.spool.count, of: transfer.announcedLength, .bytes)
             guard Clock.seconds - transfer.lastActivity < options.timeout else {
@@ -149,27 +81,63 @@ final class HTTPClient {
                         "timed out after \(options.timeout.jsonSpelling) s with no \(transfer.headerBytes == 0 ? "answer" : "more data")",
                     hint: "--timeout allows longer")
             }
-            state = dsh_http_step(handle, 25)
-        }
-        if let failure = transfer.failure { throw failure }
-        guard state == DSH_HTTP_DONE else { throw failure(state) }
+        } while try transport.step(transfer)
         transfer.reply.body = try transfer.spool.finish()
         return transfer.reply
     }
+}
 
-    private func failure(_ state: dsh_http_state) -> Failure {
-        let detail = String(cString: dsh_http_error(handle))
-        switch state {
-        case DSH_HTTP_UNREACHABLE:
-            return Failure(
-                cause: "the server cannot be reached (\(detail.includes(" ms: ") ? "no connection" : detail))",
-                wasConnected: false)
-        case DSH_HTTP_CERTIFICATE:
-            return Failure(
-                cause: "its certificate is not trusted (\(detail))",
-                hint: "to trust your own authority, name its certificate in SSL_CERT_FILE", wasConnected: false)
-        case DSH_HTTP_CUT_OFF: return Failure(cause: "the reply is cut off (\(detail))")
-        default: return Failure(cause: detail)
+extension HTTPClient.Failure {
+    static func unreachable(_ detail: String) -> Self {
+        Self(cause: "the server cannot be reached (\(detail))", wasConnected: false)
+    }
+
+    static func cutOff(_ detail: String) -> Self { Self(cause: "the reply is cut off (\(detail))") }
+
+    static func untrusted(_ detail: String, hint: String? = nil) -> Self {
+        Self(cause: "its certificate is not trusted (\(detail))", hint: hint, wasConnected: false)
+    }
+}
+
+/// A reply on its way in.
+final class Transfer {
+    var reply: Reply = Reply()
+    let spool: Spool = Spool()
+    var failure: (any Error)?
+    var lastActivity: Double = Clock.seconds
+    var headerBytes: Int = 0
+    let bodyLimit: Int
+
+    init(bodyLimit: Int) {
+        self.bodyLimit = bodyLimit
+    }
+
+    /// Nil if the body is compressed, as the length is then not that of the text.
+    var announcedLength: Int? {
+        reply["content-encoding"] == nil ? reply["content-length"].flatMap { Int($0) } : nil
+    }
+
+    func receive(_ bytes: Bytes, isHeader: Bool) throws {
+        lastActivity = Clock.seconds
+        guard isHeader else {
+            guard max(spool.count + bytes.count, spool.count == 0 ? announcedLength ?? 0 : 0) <= bodyLimit else {
+                throw HTTPClient.Failure(
+                    cause:
+                        "the body is larger than the limit of \(bodyLimit >> 30 > 0 ? "\(bodyLimit >> 30) GiB" : bodyLimit.byteSize)"
+                )
+            }
+            return try spool.append(bytes)
+        }
+        headerBytes += bytes.count
+        guard headerBytes < 1 << 20 else { throw HTTPClient.Failure(cause: "the reply's headers do not end") }
+        let line = bytes.string.trimmed
+        if line.hasPrefix("HTTP/") {
+            let words = line.parts(separatedBy: " ").dropFirst()
+            reply = Reply(
+                status: words.first.flatMap { Int($0) } ?? 0, reason: words.dropFirst().joined(separator: " "))
+        } else if case let parts = line.parts(separatedBy: ":"), parts.count > 1 {
+            reply.headers.append(
+                SourceOption(name: parts[0].lowercased(), value: parts.dropFirst().joined(separator: ":").trimmed))
         }
     }
 }

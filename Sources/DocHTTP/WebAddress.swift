@@ -1,6 +1,4 @@
-import CDocCurl
 import DocCore
-import DocLibc
 import DocSyntax
 
 /// An `http` or `https` URL. No other scheme can be made into one, so none is ever fetched.
@@ -26,13 +24,11 @@ struct WebAddress: Hashable {
         else {
             throw Diagnostic("only http and https URLs are allowed, and this one starts with \(Value(scheme).brief)")
         }
-        guard dsh_http_load() else { throw HTTPClient.missingLibrary }
-        var pointers = [UnsafeMutablePointer<CChar>?](repeating: nil, count: Int(DSH_URL_PART_COUNT))
-        defer { for pointer in pointers { free(pointer) } }
-        guard dsh_url_split(base?.text, Self.encodingPastedText(in: text.trimmed, isAbsolute: isAbsolute), &pointers),
+        guard
+            let parts = try Transport.parts(
+                of: Self.encodingPastedText(in: text.trimmed, isAbsolute: isAbsolute), from: base?.text),
             !isAbsolute || !text.trimmed.dropFirst(scheme.count).hasPrefix(":///")
         else { throw Diagnostic("the URL has no valid host name") }
-        let parts = pointers.map { $0.map { String(cString: $0) } }
         self.scheme = parts[0] ?? scheme
         credentials = parts[1].map { $0 + (parts[2].map { ":" + $0 } ?? "") + "@" } ?? ""
         host = (parts[3] ?? "").lowercased() + (parts[4].map { ":" + $0 } ?? "")

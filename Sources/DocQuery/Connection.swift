@@ -12,23 +12,42 @@ import DocSyntax
 /// A session with Swift values going in and out. It is for one thread at a time.
 final class Connection {
     let options: DocumentStore.Options
+    let rules: CodingRules
     let session: Session
     private let host: SilentHost
     private var hasDeclarations: Bool = false
 
-    init(folder: String, options: DocumentStore.Options) throws {
+    /// With no folder, the store is in memory.
+    init(folder: String?, options: DocumentStore.Options) throws {
         self.options = options
+        rules = CodingRules(options)
         var settings = SessionOptions.standard
         (settings.isReadOnly, settings.keepsUndoHistory) = (options.isReadOnly, options.keepsUndoHistory)
-        if let support = options.supportFolder?.path {
+        if let support = (options.supportFolder ?? Self.usualSupportFolder)?.path {
             (settings.stateFolder, settings.cacheFolder) = (Paths.join(support, "state"), Paths.join(support, "cache"))
+        }
+        if folder == nil {
+            (settings.isDryRun, settings.isInMemory, settings.stateFolder, settings.cacheFolder) = (
+                true, true, nil, nil
+            )
         }
         let monitor = Monitor(
             onProgress: options.onProgress.map { report in
                 { @Sendable in report(StoreProgress(activity: $0.activity, done: $0.done, total: $0.total)) }
             })
         host = SilentHost(onWarning: options.onWarning)
-        session = try Session(folder: folder, options: settings, monitor: monitor, host: host)
+        session = try Session(
+            folder: folder ?? "/in-memory-" + randomIdentifier(), options: settings, monitor: monitor, host: host)
+        (session.catalog.hints.dateForm, session.catalog.hints.forgivesMigrations) = (options.dates.form, true)
+    }
+
+    /// On iOS, an app may not write to its home folder itself.
+    private static var usualSupportFolder: URL? {
+        #if os(iOS)
+            URL.applicationSupportDirectory.appending(path: "docshell")
+        #else
+            nil
+        #endif
     }
 
     func adoptDeclarations(of other: Connection) {
@@ -62,28 +81,44 @@ final class Connection {
         try StoreError.translating { try session.transactions.guarding(body) }
     }
 
-    private func encode(_ arguments: DocumentStore.Arguments) throws -> [String: Value] {
-        try arguments.mapValues { try ValueEncoder(options: options).value(of: $0) }
+    private func parse(_ text: String) throws -> [Statement] {
+        try session.parseWhole([Script(name: "statements", text: text)])
     }
 
-    private func withStatements<Result>(
-        _ text: String, _ variables: [String: Value], _ body: ([Statement]) throws -> Result
-    ) throws -> Result {
-        let statements = try session.parseWhole([Script(name: "statements", text: text)])
+    /// A `Data` or a string that is all that `seed` or `replace` gets is JSON text, and stands for the documents in it.
+    private func encode(_ arguments: DocumentStore.Arguments, for statements: [Statement]) throws -> [String: Value] {
+        let supplies = statements.flatMap(\.withDescendants).flatMap(\.wholeSupplies)
+        let pairs = try arguments.map { given, argument -> (String, Value) in
+            let name = given.hasPrefix("$") ? String(given.dropFirst()) : given
+            guard let supply = supplies.first(where: { $0.variable == name }),
+                let data = argument as? Data ?? (argument as? String).map({ Data($0.utf8) })
+            else { return (name, try rules.draft(of: argument).value) }
+            return (name, try documents(in: data, for: supply.collection))
+        }
+        return Dictionary(pairs) { $1 }
+    }
+
+    func withVariables<Result>(_ variables: [String: Value], _ body: () throws -> Result) throws -> Result {
         defer { (session.variables, session.reported) = ([:], []) }
-        for (name, value) in variables { session.set(name.hasPrefix("$") ? String(name.dropFirst()) : name, to: value) }
-        do { return try body(statements) } catch is ExitRequest { throw Diagnostic("`exit` stopped the statements") }
+        for (name, value) in variables { session.set(name, to: value) }
+        do { return try body() } catch is ExitRequest { throw Diagnostic("`exit` stopped the statements") }
     }
 
-    /// Runs all but the last statement, which must be a pipeline.
-    private func withQuery<Result>(
-        _ text: String, _ variables: [String: Value], _ body: (Pipeline, Statement) throws -> Result
+    /// Runs all but the last statement, which must be a pipeline whose results are to be of that type.
+    func withQuery<Document: Decodable, Result>(
+        _ text: String, _ arguments: DocumentStore.Arguments, for type: Document.Type,
+        _ body: (Pipeline, Statement) throws -> Result
     ) throws -> Result {
-        try withStatements(text, variables) { statements in
-            guard let last = statements.last, case .pipeline(let pipeline) = last.kind else {
-                throw Diagnostic.syntax("the last statement must be a query", at: statements.last?.span)
-            }
+        let statements = try parse(text)
+        guard let last = statements.last, case .pipeline(let pipeline) = last.kind else {
+            throw Diagnostic.syntax("the last statement must be a query", at: statements.last?.span)
+        }
+        return try withVariables(encode(arguments, for: statements)) {
             for statement in statements.dropLast() { try session.run(statement) }
+            Links.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
+            session.catalog.hints.declares = { [rules] in FieldProbe.type(type, declares: $0, example: $1, rules: rules)
+            }
+            defer { session.catalog.hints.declares = nil }
             return try placing(last.span) { try body(pipeline, last) }
         }
     }
@@ -91,77 +126,70 @@ final class Connection {
     // MARK: The work
 
     func run(_ text: String, _ arguments: DocumentStore.Arguments) throws {
-        try run(text, variables: encode(arguments))
+        let statements = try parse(text)
+        try withVariables(encode(arguments, for: statements)) { try statements.forEach(session.run) }
     }
 
-    private func run(_ text: String, variables: [String: Value]) throws {
-        try withStatements(text, variables) { try $0.forEach(session.run) }
+    func run(_ text: String, variables: [String: Value]) throws {
+        let statements = try parse(text)
+        try withVariables(variables) { try statements.forEach(session.run) }
     }
 
-    private func result<Result>(of query: String, _ variables: [String: Value], decode: (Value) throws -> Result) throws
-        -> Result
-    {
-        try withQuery(query, variables) { pipeline, statement in
+    private func result<Document: Decodable, Result>(
+        of query: String, _ arguments: DocumentStore.Arguments, for type: Document.Type,
+        decode: (Value) throws -> Result
+    ) throws -> Result {
+        try withQuery(query, arguments, for: type) { pipeline, statement in
             try pipeline.effect == nil
                 ? decode(session.keepResult(of: pipeline, in: statement).value)
                 : session.runEffect(of: pipeline, in: statement, wantsDocuments: true, take: decode)
         }
     }
 
-    private func decode<Document: Decodable>(listOf result: Value) throws -> [Document] {
-        try ValueDecoder(.list(result.asList), options: options).decode([Document].self)
+    func decode<Document: Decodable>(_ documents: [Value]) throws -> [Document] {
+        try ValueDecoder(.list(documents), rules: rules).decode([Document].self)
     }
 
     func fetch<Document: Decodable>(_ query: String, _ arguments: DocumentStore.Arguments) throws -> [Document] {
-        try result(of: query, encode(arguments), decode: decode(listOf:))
+        try result(of: query, arguments, for: Document.self) { try decode($0.asList) }
     }
 
     func value<Result: Decodable>(of query: String, _ arguments: DocumentStore.Arguments) throws -> Result {
-        try result(of: query, encode(arguments)) { try ValueDecoder($0, options: options).decode(Result.self) }
+        try result(of: query, arguments, for: Result.self) { try ValueDecoder($0, rules: rules).decode(Result.self) }
     }
 
+    /// Nothing is saved unless the documents can be read back.
     func insert<Document: Codable>(_ documents: [Document], into collection: String) throws -> [Document] {
-        let list = try ValueEncoder(options: options).value(of: documents)
-        return try result(
-            of: "@\(Names.quoted(collection)) insert $documents", ["documents": list], decode: decode(listOf:))
+        try changing(collection) { try decode(save(documents, in: collection, by: .insert)) }
     }
+}
 
-    func upsert(_ documents: [some Encodable], into collection: String) throws {
-        let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy {
-            $0.filePath != nil
-        }
-        if isLocal, !session.isInTransaction { return try transaction { try upsert(documents, into: collection) } }
-        let name = "@" + Names.quoted(collection)
-        let encoded = try documents.map { document in
-            let encoder = ValueEncoder(options: options)
-            return (value: try encoder.value(of: document), nilFields: encoder.nilFields)
-        }
-        try run("\(name) upsert $documents", variables: ["documents": .list(encoded.map(\.value))])
-        // `upsert` keeps the fields that it is not given, and Codable leaves out those that are nil.
-        guard let key = try session.catalog.key(of: session.catalog.collection(named: collection)) else { return }
-        var keys = ValueSet(.loose)
-        var cleared: [String: [Value]] = [:]
-        for (value, nilFields) in encoded.reversed() {
-            guard let own = key.value(in: value), keys.insert(own).isNew else { continue }
-            for field in nilFields { cleared[field, default: []].append(own) }
-        }
-        let keyPath = key.path.isEmpty ? "key()" : key.parts.isEmpty ? key.label : "[\(key.label)]"
-        for (field, keys) in cleared {
-            let statement =
-                "\(name) where \(keyPath) in $keys and type(this[$field] ?? null) != \"null\" unset this[$field]"
-            try run(statement, variables: ["keys": .list(keys), "field": Value(field)])
-        }
-    }
+/// An optional or a list of models.
+private protocol Wrapping {
+    static var wrapped: Any.Type { get }
+}
 
-    /// Ends only by throwing.
-    func watch<Document: Decodable>(
-        _ query: String, _ arguments: DocumentStore.Arguments, onResult: @escaping ([Document]) -> Void
-    ) throws {
-        try withQuery(query, encode(arguments)) { pipeline, statement in
-            guard pipeline.effect == nil else { throw Diagnostic("a query that writes cannot be watched") }
-            let watcher = Watcher(session: session, statement: statement, pipeline: pipeline)
-            watcher.onResult = { onResult(try self.decode(listOf: $0)) }
-            try watcher.run(interval: nil)
+extension Optional: Wrapping {
+    fileprivate static var wrapped: Any.Type { Wrapped.self }
+}
+
+extension Array: Wrapping {
+    fileprivate static var wrapped: Any.Type { Element.self }
+}
+
+extension Statement {
+    /// The variables that it takes all of a collection's documents from.
+    fileprivate var wholeSupplies: [(variable: String, collection: String?)] {
+        guard case .pipeline(let pipeline) = kind else { return [] }
+        let supplies: [Pipeline?] =
+            switch pipeline.effect?.kind {
+            case .add(.seed(let supply, let fallback, _)): [supply, fallback]
+            case .add(.replace(let supply)): [supply]
+            default: []
+            }
+        let collection = if case .collection(let name) = pipeline.source.kind { name } else { nil as String? }
+        return supplies.compactMap {
+            if case .variable(let name) = $0?.expression.kind { (name, collection) } else { nil }
         }
     }
 }

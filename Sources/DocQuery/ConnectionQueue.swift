@@ -5,6 +5,11 @@ import Synchronization
 final class ConnectionQueue: @unchecked Sendable {
     private final class Ticket: Sendable {}
 
+    /// A lock guards it.
+    private final class Box<Content>: @unchecked Sendable {
+        var content: Content?
+    }
+
     private struct Job {
         let ticket: Ticket
         /// With an error, the job only reports that.
@@ -15,6 +20,7 @@ final class ConnectionQueue: @unchecked Sendable {
         var waiting: ArraySlice<Job> = []
         var running: Ticket?
         var hasThread: Bool = false
+        var onWrite: (@Sendable () -> Void)?
     }
 
     /// Only the running job touches it, which is what makes the queue safe to share.
@@ -22,17 +28,51 @@ final class ConnectionQueue: @unchecked Sendable {
     private let monitor: Monitor
     private let state: Mutex<State> = Mutex(State())
 
-    init(folder: String, options: DocumentStore.Options) throws {
+    init(folder: String?, options: DocumentStore.Options) throws {
         connection = try Connection(folder: folder, options: options)
         monitor = connection.session.monitor
     }
 
-    /// Another queue on the same store, with what has been declared so far.
-    func twin() async throws -> ConnectionQueue {
-        try await perform { connection in
-            let twin = try ConnectionQueue(folder: connection.session.workspace.folder, options: connection.options)
-            twin.connection.adoptDeclarations(of: connection)
-            return twin
+    /// Another queue on a connection's store, with what has been declared so far.
+    convenience init(twinOf other: Connection) throws {
+        try self.init(folder: other.session.workspace.folder, options: other.options)
+        connection.adoptDeclarations(of: other)
+    }
+
+    /// It is called on the queue's thread after each job that may have written.
+    func onWrite(_ notify: @escaping @Sendable () -> Void) {
+        state.withLock { $0.onWrite = notify }
+    }
+
+    private func run<Result>(_ body: (Connection) throws -> Result) -> Swift.Result<Result, any Error> {
+        let count = connection.session.transactions.writeCount
+        defer { if connection.session.transactions.writeCount != count { state.withLock { $0.onWrite }?() } }
+        return Swift.Result { try connection.call { try body(connection) } }
+    }
+
+    /// For a job that cannot be cancelled. `finish` is called on any thread.
+    func submit<Result: Sendable>(
+        _ body: @escaping @Sendable (Connection) throws -> Result,
+        finish: @escaping @Sendable (Swift.Result<Result, any Error>) -> Void
+    ) {
+        let job = Job(ticket: Ticket()) { [self] failure in finish(failure.map { .failure($0) } ?? run(body)) }
+        if let failure = add(job, isCancellable: false) { job.finish(failure) }
+    }
+
+    /// Blocks the thread, which must not be the queue's own.
+    func performAndWait<Result: Sendable>(_ body: @escaping @Sendable (Connection) throws -> Result) throws -> Result {
+        let (lock, outcome) = (Lock(), Box<Swift.Result<Result, any Error>>())
+        submit(body) { result in
+            lock.holding {
+                outcome.content = result
+                lock.wakeAll()
+            }
+        }
+        return try lock.holding {
+            while true {
+                if let result = outcome.content { return try result.get() }
+                lock.wait()
+            }
         }
     }
 
@@ -42,7 +82,7 @@ final class ConnectionQueue: @unchecked Sendable {
             try await withCheckedThrowingContinuation { continuation in
                 let job = Job(ticket: ticket) { [self] failure in
                     if let failure { return continuation.resume(throwing: failure) }
-                    continuation.resume(with: Swift.Result { try connection.call { try body(connection) } })
+                    continuation.resume(with: run(body))
                 }
                 if let failure = add(job) { job.finish(failure) }
             }
@@ -51,9 +91,9 @@ final class ConnectionQueue: @unchecked Sendable {
         }
     }
 
-    private func add(_ job: Job) -> (any Error)? {
+    private func add(_ job: Job, isCancellable: Bool = true) -> (any Error)? {
         state.withLock { state in
-            guard !Task.isCancelled else { return CancellationError() }
+            guard !isCancellable || !Task.isCancelled else { return CancellationError() }
             if !state.hasThread {
                 guard let thread = WorkerThread({ [self] in while let job = takeNext() { job.finish(nil) } }) else {
                     return StoreError(Diagnostic("the system has no thread to give"))

@@ -18,11 +18,39 @@ public final class DocumentStore: Sendable {
     /// Values for a statement's `$variables`. They are never read as statements.
     public typealias Arguments = [String: any Encodable & Sendable]
 
-    private let queue: ConnectionQueue
+    let queue: ConnectionQueue
+    let observatory: Observatory
 
     /// Opens a folder that exists. No file is read until the first call, which also reads any `store.dsh`.
-    public init(folder: URL, options: Options = Options()) throws {
-        queue = try StoreError.translating { try ConnectionQueue(folder: folder.path, options: options) }
+    public convenience init(folder: URL, options: Options = Options()) throws {
+        try self.init(path: folder.path, options: options)
+    }
+
+    private init(path: String?, options: Options) throws {
+        queue = try StoreError.translating { try ConnectionQueue(folder: path, options: options) }
+        observatory = Observatory(queue: queue, isInMemory: path == nil)
+    }
+
+    /// An empty store that writes nothing to the disk or to a server, for previews and tests.
+    ///
+    /// It may read files and URLs, such as to seed a collection. It has no undo history.
+    public static func inMemory(options: Options = Options()) throws -> DocumentStore {
+        try DocumentStore(path: nil, options: options)
+    }
+
+    /// The collection of that name, with its documents as models. Nothing is read until it is used.
+    ///
+    ///     let todos = store.collection("todos", of: Todo.self)
+    ///     let open = try await todos.filter(\.isDone, equals: false).sorted(by: \.title).all()
+    public func collection<Document: Codable & Sendable>(_ name: String, of type: Document.Type = Document.self)
+        -> DocumentCollection<Document>
+    {
+        DocumentCollection(store: self, selection: Selection(name: name))
+    }
+
+    /// One value with a file of its own, such as the app's settings. `default` stands in for whatever is not stored.
+    public func document<Content: Codable & Sendable>(_ name: String, default: Content) -> StoredDocument<Content> {
+        StoredDocument(store: self, name: name, fallback: `default`)
     }
 
     /// Runs statements, each as a transaction of its own, and drops their results.
@@ -34,7 +62,8 @@ public final class DocumentStore: Sendable {
 
     /// The result of a query, or the documents that a write affected. Other statements may come before it.
     ///
-    /// A single value gives one element and null none. A doubt, such as a field that no document has, is an error.
+    /// A single value gives one element and null none. A doubt is an error, such as a field that neither
+    /// a document nor the type has.
     public func fetch<Document: Decodable & Sendable>(
         _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) async throws -> [Document] {
@@ -58,19 +87,29 @@ public final class DocumentStore: Sendable {
 
     /// Updates the documents that have these keys, and adds the others.
     ///
-    /// It goes by top-level fields: a nil property removes its field, one that the type does not know stays, and a
-    /// nested object or list is replaced as a whole.
+    /// Only what differs is written. A field that decodes to the same value keeps its text, and so does one that the type
+    /// does not know. A property that has become nil removes its field.
     public func upsert(_ documents: [some Encodable & Sendable], into collection: String) async throws {
-        try await queue.perform { try $0.upsert(documents, into: collection) }
+        try await queue.perform { _ = try $0.save(documents, in: collection, by: .upsert) }
     }
 
     /// Makes a collection from a file or an `http(s)` URL, unless it exists. One that the user has emptied stays empty.
     public func seed(_ collection: String, from source: URL) async throws {
         let place = source.isFileURL ? source.path : source.absoluteString
-        try await run("@\(Names.quoted(collection)) seed once from $source", ["source": place])
+        try await queue.perform { try $0.seed(collection, with: "from $source", ["source": Value(place)]) }
+    }
+
+    /// Makes a collection from JSON text, unless it exists. One that the user has emptied stays empty.
+    public func seed(_ collection: String, data: Data) async throws {
+        try await queue.perform {
+            try $0.seed(collection, with: "$documents", ["documents": $0.documents(in: data, for: collection)])
+        }
     }
 
     /// Runs statements as one transaction, unless this store has had a migration of that name.
+    ///
+    /// On a fresh install the old fields have never existed. So an assignment from a field that no document has is left
+    /// out, with a warning, unless its name looks like a misspelling.
     public func migrate(_ name: String, _ statements: String, _ arguments: Arguments = [:]) async throws {
         try await run("migrate \(Value(name).json.string) {\n\(statements)\n}", arguments)
     }
@@ -91,9 +130,18 @@ public final class DocumentStore: Sendable {
     ///     for try await habits in store.changes(of: "habits sort name", as: Habit.self) { show(habits) }
     ///
     /// A slow reader gets the latest result. After the first result, a failure such as a broken file is only a warning.
+    /// So is a document that does not decode, which is left out.
     public func changes<Document: Decodable & Sendable>(
         of query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) -> some AsyncSequence<[Document], any Error> & Sendable {
-        ChangeSequence<Document>(queue: queue, query: query, arguments: arguments)
+        ChangeSequence(observatory: observatory) { Feed<Document>(query: query, arguments: arguments) }
+    }
+
+    /// The same for a view. It blocks until the store has given the first result.
+    @MainActor
+    public func observe<Document: Decodable & Sendable>(
+        _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
+    ) -> ObservedResults<Document> {
+        ObservedResults(Feed(query: query, arguments: arguments), in: observatory)
     }
 }

@@ -3,7 +3,7 @@ import DocHTTP
 import DocPlan
 
 extension SessionOptions {
-    /// With every driver that docshell has. A new one is registered here.
+    /// The library reaches URLs, and no database.
     package static var standard: SessionOptions {
         var options = SessionOptions()
         options.drivers = [HTTPDriver.self]

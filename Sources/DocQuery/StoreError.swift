@@ -16,8 +16,12 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public static let syntax: Code = Code(cause: .syntax)
         /// Another program changed a file meanwhile. Trying again may work.
         public static let conflict: Code = Code(cause: .conflict)
+        /// Two documents would have the same key.
         public static let duplicateKey: Code = Code(cause: .duplicateKey)
+        /// There is no collection of that name.
         public static let missingCollection: Code = Code(cause: .missingCollection)
+        /// There is no document with that key.
+        public static let missingDocument: Code = Code(cause: .missingDocument)
         /// A file or a reply is not JSON.
         public static let malformedData: Code = Code(cause: .malformedData)
     }
@@ -29,6 +33,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
     /// The cause with its place in the statement or file, and hints.
     public let description: String
 
+    /// The same as ``message``.
     public var errorDescription: String? { message }
 
     init(_ diagnostic: Diagnostic) {

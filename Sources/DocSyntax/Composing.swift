@@ -77,6 +77,18 @@ extension Pipeline {
         then("insert", .add(.insert(Pipeline(source: .constant(.list(documents))))))
     }
 
+    package func upserting(_ documents: [Value]) -> Pipeline {
+        then("upsert", .add(.upsert(Pipeline(source: .constant(.list(documents))))))
+    }
+
+    package func replacing(with documents: [Value]) -> Pipeline {
+        then("replace", .add(.replace(Pipeline(source: .constant(.list(documents))))))
+    }
+
+    package func relating(_ path: [String], as name: String?) -> Pipeline {
+        then("relate", .link(.relate(.field(path), to: nil, as: name)))
+    }
+
     /// An empty path stands for the whole document.
     package func updating(_ fields: [(path: [String], value: Value)]) -> Pipeline {
         let assignments = fields.map { Assignment(target: .field($0), operation: .set, value: .constant($1)) }

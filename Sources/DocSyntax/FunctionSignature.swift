@@ -43,6 +43,11 @@ package final class FunctionSignature: Sendable {
         package static let dropsRepeats: Traits = Traits(rawValue: 1 << 16)
         /// It gives the document's key.
         package static let givesKey: Traits = Traits(rawValue: 1 << 17)
+        package static let givesNow: Traits = Traits(rawValue: 1 << 18)
+        /// Its first argument is a date, and it gives another.
+        package static let movesDate: Traits = Traits(rawValue: 1 << 19)
+        /// Its first argument decides which of the others it gives.
+        package static let choosesArgument: Traits = Traits(rawValue: 1 << 20)
     }
 
     package let name: String

@@ -106,8 +106,18 @@ package struct Stage: Sendable {
 
     package enum SchemaForm: Sendable {
         case fields
-        case swift(name: String?)
+        case swift(ModelOptions)
         case jsonSchema
+    }
+
+    package struct ModelOptions: Sendable {
+        package var name: String?
+        package var isSwiftData: Bool = false
+        package var isPublic: Bool = false
+        package var isSendable: Bool = false
+        package var makesEnums: Bool = false
+        /// The fields whose numbers are seconds since 2001. If there are none, they are told by their names.
+        package var appleDates: [String]?
     }
 
     /// A write to a collection as a whole.

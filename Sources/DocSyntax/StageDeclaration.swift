@@ -204,7 +204,8 @@ package struct StageDeclaration: Sendable {
                     depth: try $0.parseDepth()))
         },
         .init(
-            "schema [swift [as NAME] | jsonschema]", "Describes every field, or prints Swift models or a JSON Schema.",
+            "schema [swift | swiftdata | jsonschema]",
+            "Describes every field, or prints Swift models or a JSON Schema. For models, `as NAME`, `public`, `sendable`, `enums` and `appledates[(F, …)]` may follow.",
             "topics schema select field, types", #"{"field":"id","types":["int"]} {"field":"name","types":["string"]}"#
         ) {
             .digest(.schema(try $0.parseSchemaForm()))

@@ -262,8 +262,26 @@ extension Parser {
 
     func parseSchemaForm() throws -> Stage.SchemaForm {
         if take("jsonschema") { return .jsonSchema }
-        guard take("swift") else { return .fields }
-        return .swift(name: take("as") ? try expectName("a type's name") : nil)
+        var options = Stage.ModelOptions(isSwiftData: take("swiftdata"))
+        guard options.isSwiftData || take("swift") else { return .fields }
+        while true {
+            if take("as") {
+                options.name = try expectName("a type's name")
+            } else if take("public") {
+                options.isPublic = true
+            } else if take("sendable") {
+                options.isSendable = true
+            } else if take("enums") {
+                options.makesEnums = true
+            } else if take("appledates") {
+                options.appleDates = []
+                guard take("(") else { continue }
+                repeat { options.appleDates?.append(try parseNameOrString("a field's name")) } while take(",")
+                try expect(")")
+            } else {
+                return .swift(options)
+            }
+        }
     }
 
     func parseRename() throws -> Stage.Change {

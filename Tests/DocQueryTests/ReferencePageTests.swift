@@ -30,7 +30,8 @@ struct ReferencePageTests {
         #expect(result.map { $0 == output } ?? !output.isEmpty, "it prints \(output)")
     }
 
-    @Test(arguments: Subject.all.flatMap(\.examples).filter { !$0.contains("://") })
+    /// The library has no database drivers.
+    @Test(arguments: Subject.all.flatMap(\.examples).filter { !$0.contains("://") && !$0.contains(".sqlite") })
     func aSubjectsExampleRuns(example: String) throws {
         #expect(try output(of: example + "; print 1").hasSuffix("1"))
     }

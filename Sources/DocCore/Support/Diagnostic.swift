@@ -12,7 +12,7 @@ package struct Diagnostic: Error, Sendable {
 
     /// What the library tells apart.
     package enum Cause: Sendable {
-        case syntax, conflict, duplicateKey, missingCollection, malformedData
+        case syntax, conflict, duplicateKey, missingCollection, missingDocument, malformedData
         /// The library gives this no code.
         case memory
         /// A database refused or failed, and has kept nothing of the statement. The library gives this no code either.

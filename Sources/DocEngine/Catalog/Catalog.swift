@@ -17,6 +17,9 @@ package final class Catalog {
     /// The sources that this statement has read as collections.
     private var readSources: [ObjectIdentifier: any DataSource] = [:]
     var seesOtherEndings: Bool = true
+    package var hints: ModelHints = ModelHints()
+    /// The collections that `create` has made in this run, and that nothing has been written to.
+    package var untouchedNames: Set<String> = []
     /// Whether all the members of a file that shares its lists have their names, and not only the lists.
     package var sharesAllMembers: Bool = false
     /// The files that this run has read as collections.
@@ -134,7 +137,11 @@ package final class Catalog {
 
     func source(at location: Location) throws -> any DataSource {
         guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
-        if location.filePath == nil { workspace.footprint?.isComplete = false }
+        if case .files(let pattern, _) = location {
+            workspace.footprint?.note(pattern: pattern)
+        } else if location.filePath == nil {
+            workspace.footprint?.isComplete = false
+        }
         switch location {
         case .file(let path, let reading): return try workspace.file(at: path, reading: reading)
         case .files(let pattern, let reading): return try files(matching: pattern, reading: reading)
@@ -142,6 +149,14 @@ package final class Catalog {
         case .database(let address): return try databases.database(at: address)
         case .standardInput, .stream: return try pipes.file(at: location)
         }
+    }
+
+    /// JSON text that is read as a file would be.
+    package func file(named name: String, holding text: Bytes) -> any DataSource {
+        WorkingFile(
+            name: name, version: nil, stream: .whole(MemoryContent(text)), reading: Reading(),
+            options: workspace.options,
+            monitor: workspace.monitor)
     }
 
     /// For what only a file can do. Nil for any other location.

@@ -43,6 +43,7 @@ package final class StoreFolder {
 
     private func exists(_ path: String) -> Bool {
         let given = Paths.join(workspace.folder, path)
+        workspace.footprint?.noteEntry(given)
         return workspace.pinned[given]?.exists ?? (FileStatus(path: given) != nil)
     }
 
@@ -57,7 +58,8 @@ package final class StoreFolder {
 
     /// Those with the usual endings, among them the ones that the transaction makes there.
     var fileNames: [String] {
-        Set(Paths.entries(of: workspace.folder) + madeFileNames).filter { name in
+        workspace.footprint?.note(workspace.folder)
+        return Set(Paths.entries(of: workspace.folder) + madeFileNames).filter { name in
             FileEnding.usual.contains { name.hasSuffix("." + $0) } && isCollection(name)
         }.sorted()
     }
@@ -68,6 +70,7 @@ package final class StoreFolder {
             names.compactMap { name in FileEnding(of: name).rankAmongOthers.map { (rank: $0, name: name) } }
                 .filter { isCollection($0.name) }.sorted { $0 < $1 }.map(\.name)
         }
+        workspace.footprint?.note(workspace.folder)
         let status = FileStatus(path: workspace.folder)
         if others?.stamp != status?.stamp || others?.unsettledEpoch ?? workspace.epoch != workspace.epoch {
             others = (

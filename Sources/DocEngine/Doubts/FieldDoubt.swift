@@ -22,6 +22,8 @@ struct FieldDoubt {
     private let outer: Origin?
     private let catalog: Catalog
     private let severity: Severity
+    /// If set, the doubt stands only where it is near a name that is not among these.
+    var forgivenBeside: Set<String>?
 
     /// The steps are fields, read from values of that origin. `path` is all of the path as it is written.
     init(origin: Origin, steps: [PathStep], path: ScriptSpan, outer: Origin?, catalog: Catalog, severity: Severity) {
@@ -91,6 +93,8 @@ struct FieldDoubt {
             name.nearest(among: candidates)
             ?? candidates.first { candidate in [".", " ", "-"].contains { candidate.hasPrefix(name + $0) } }
         if severity == .onlyIfMisspelt, near == nil { return nil }
+        if let forgivenBeside, near.map(forgivenBeside.contains) != false { return nil }
+        if try catalog.hints.declares?(child.path, child.nearestDocument) == true { return nil }
         let isFatal = severity == .fatal || (severity != .warning && near != nil)
         var diagnostic = Diagnostic(
             "no \(child.provenance.noun) has the field \(Self.shown(child.path))", at: step.span,

@@ -98,6 +98,18 @@ struct Origin {
         }
     }
 
+    /// A document that has all but the last step of the path, if any has.
+    var nearestDocument: Value {
+        get throws {
+            var document = Value.null
+            _ = try provenance.contains { candidate in
+                document = candidate.kept()
+                return candidate.containsLeaf(at: path.dropLast().map { Bytes($0) }[...], where: \.isObject)
+            }
+            return document
+        }
+    }
+
     /// Whether any value here passes the test; lists count as their elements.
     func containsValue(where test: (Value) throws -> Bool) throws -> Bool {
         if let kept, try kept.value.containsLeaf(at: kept.path.map { Bytes($0) }[...], where: test) { return true }

@@ -22,7 +22,8 @@ extension FunctionDeclaration {
         ) { arguments in
             try (arguments.count > 1 ? arguments.epochForm(1) : .unix).count(at: arguments.instant(0))
         },
-        .special(.init("now"), "The time at which the statement began.", #"now() > "2020""#, "true") {
+        .special(.init("now", traits: .givesNow), "The time at which the statement began.", #"now() > "2020""#, "true")
+        {
             ConstantNode(Value($0.compiler.context.now.utcText))
         },
         .scalar(.init("year", "d"), "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
@@ -44,7 +45,8 @@ extension FunctionDeclaration {
             .integer(try $0.instant(0).weekday)
         },
         .scalar(
-            .init("trunc", "d", "unit"), "The start of a date's unit, in UTC. A week starts on Monday.",
+            .init("trunc", "d", "unit", traits: .movesDate),
+            "The start of a date's unit, in UTC. A week starts on Monday.",
             #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#
         ) { try Value($0.unit(1).start(at: $0.instant(0)).requiringRange().utcText) },
         .special(
@@ -56,7 +58,7 @@ extension FunctionDeclaration {
             return try call.applying { try $0.forEachScalar { try format($0, zones: zones) } }.node
         },
         .scalar(
-            .init("shift", "d", "n", "unit"),
+            .init("shift", "d", "n", "unit", traits: .movesDate),
             #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in UTC. A day that the month lacks becomes its last."#,
             #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
         ) { arguments in
@@ -94,11 +96,15 @@ extension FunctionDeclaration {
         let zone =
             arguments.count > 2
             ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
-        // strftime takes %s in the process's zone, and has no %f. The final dot tells an empty result from one too long.
+        let minutes = abs(zone.offset) / 60
+        let offset = (zone.offset < 0 ? "-" : "+") + (minutes / 60 * 100 + minutes % 60).padded(to: 4)
+        // strftime has no %f, and takes %s, and on Apple's systems %z, in the process's zone.
+        // The final dot tells an empty result from one too long.
         let pattern =
             try arguments.text(1).parts(separatedBy: Bytes("%%")).map { part in
-                part.string.substituting("%s", with: String(instant.seconds)).substituting(
-                    "%f", with: (instant.nanoseconds / 1000).padded(to: 6))
+                part.string.substituting("%z", with: offset).substituting("%s", with: String(instant.seconds))
+                    .substituting(
+                        "%f", with: (instant.nanoseconds / 1000).padded(to: 6))
             }.joined(separator: "%%") + "."
         let room = 256 + pattern.utf8.count * 16
         let text = Bytes(capacity: room) { target in

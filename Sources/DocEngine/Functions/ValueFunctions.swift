@@ -60,21 +60,14 @@ extension FunctionDeclaration {
             $0.first.isNull ? .null : .string($0.first.plainText)
         },
         .special(
-            .init("if", "condition", "a", "b"), "`a` if the condition is true, else `b`. Only that one is worked out.",
+            .init("if", "condition", "a", "b", traits: .choosesArgument),
+            "`a` if the condition is true, else `b`. Only that one is worked out.",
             #"users first get if(age > 30, "older", "younger")"#, #""older""#
         ) { call in
             let (condition, whenTrue, whenFalse) = (try call.node(0), try call.node(1), try call.node(2))
             return ClosureNode { row in try condition.test(row) ? whenTrue.evaluate(row) : whenFalse.evaluate(row) }
         },
-        .special(
-            .init("position", traits: .readsPosition), "The document's position in this stage's input, from 0.",
-            "topics sort name desc get [position(), id]", "[0,3] [1,2] [2,1]"
-        ) { call in
-            guard let counter = call.scope.counter else {
-                throw Diagnostic("`position()` works only in a stage", at: call.span)
-            }
-            return ClosureNode { _ in .integer(counter.position) }
-        },
+        position,
         key,
         file,
         .plain(.init("uuid", traits: .isVolatile), "A new random UUID, in lower case.", "length(uuid())", "36") { _ in
@@ -108,6 +101,16 @@ extension FunctionDeclaration {
             if let files = home?.table as? FileSetTable { return Value(files.fileName(of: row.place)) }
             return home.flatMap { $0.address.filePath == nil ? nil : Value($0.source.name) } ?? .null
         }
+    }
+
+    static let position: FunctionDeclaration = .special(
+        .init("position", traits: .readsPosition), "The document's position in this stage's input, from 0.",
+        "topics sort name desc get [position(), id]", "[0,3] [1,2] [2,1]"
+    ) { call in
+        guard let counter = call.scope.counter else {
+            throw Diagnostic("`position()` works only in a stage", at: call.span)
+        }
+        return ClosureNode { _ in .integer(counter.position) }
     }
 
     static let key: FunctionDeclaration = .special(

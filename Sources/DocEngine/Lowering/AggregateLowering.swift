@@ -178,22 +178,31 @@ extension NodeLowering {
             }
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         case .schema(let form):
-            let builder: Builder = { [origin = scope.document] in
+            let tallies = if case .swift(let options) = form { options.makesEnums } else { false }
+            let builder: Builder = { [origin = scope.document, inquiry = Inquiry(compiler: compiler)] in
                 DigestOperator(
-                    at: span, next: $0, initial: { Shape() }, add: { try $0.add($1, monitor: monitor) },
-                    merge: { $0.merge($1) }, result: { shape, _ in try Self.schema(form, of: shape, from: origin) })
+                    at: span, next: $0, initial: { Shape(tallies: tallies) }, add: { try $0.add($1, monitor: monitor) },
+                    merge: { $0.merge($1) },
+                    result: { shape, _ in try Self.schema(form, of: shape, from: origin, in: inquiry) })
             }
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         }
     }
 
-    private static func schema(_ form: Stage.SchemaForm, of shape: Shape, from origin: Origin?) throws -> Value {
+    private static func schema(_ form: Stage.SchemaForm, of shape: Shape, from origin: Origin?, in inquiry: Inquiry)
+        throws -> Value
+    {
         let name = try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"
         switch form {
         case .fields: return .list(shape.fieldRows())
         case .jsonSchema: return shape.jsonSchema(title: Inflection.singular(of: name))
-        case .swift(let typeName):
-            return Value(SwiftModels(of: shape, rootName: typeName ?? Inflection.singular(of: name)).source)
+        case .swift(let options):
+            let rootName = options.name ?? Inflection.singular(of: name)
+            guard options.isSwiftData else {
+                return Value(try SwiftModels(options).source(for: shape, named: rootName))
+            }
+            let home = origin?.path.isEmpty == true ? try origin?.provenance.home() : nil
+            return Value(try SwiftDataModels(options, in: inquiry).source(for: shape, named: rootName, in: home))
         }
     }
 }

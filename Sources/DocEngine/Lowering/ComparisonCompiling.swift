@@ -17,7 +17,10 @@ extension Compiler {
         inner.comparedFields =
             leftExpression.fieldPaths(outsideFolds: true) + rightExpression.fieldPaths(outsideFolds: true)
         var left = try side(leftExpression, in: inner)
-        let right = try side(rightExpression, in: inner)
+        var right = try side(rightExpression, in: inner)
+        (left.node, right.node) = (
+            comparing(left.node, with: rightExpression), comparing(right.node, with: leftExpression)
+        )
         noteTypeName(in: leftExpression, rightExpression)
         noteSameSides(leftExpression, rightExpression, at: span)
         noteText(in: comparison, left, right, scope: scope)

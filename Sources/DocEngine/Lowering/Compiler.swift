@@ -118,7 +118,8 @@ final class Compiler {
         case .pipeline(let pipeline): return try compileSubquery(pipeline, in: scope)
         case .referrers(let field): return try compileReferrers(field, in: scope)
         case .call(let function, let arguments):
-            return try compileCall(function, arguments, at: expression.span, in: scope)
+            let (node, origin) = try compileCall(function, arguments, at: expression.span, in: scope)
+            return (storing(node, of: expression), origin)
         case .coalesce(let operands): return try compileCoalescing(operands, in: scope)
         default:
             var plain = scope

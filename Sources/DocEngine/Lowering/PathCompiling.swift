@@ -121,9 +121,10 @@ extension Compiler {
         }
         let span = first.span.through(last.span)
         guard let origin else { return isWorker ? doubt(at: span, about: .field) : nil }
-        let field = FieldDoubt(
+        var field = FieldDoubt(
             origin: origin, steps: steps, path: root?.span.through(last.span) ?? span, outer: scope.outer?.origin,
             catalog: catalog, severity: severity)
+        field.forgivenBeside = namesInForgivenWrite
         let summarizing = scope.aggregate == nil || first.fieldName == "items" ? nil : scope.summarizing
         return doubt(at: span, about: .field) { [names = scope.namesBeingMade] _ in
             var diagnostic = try field.inquire()

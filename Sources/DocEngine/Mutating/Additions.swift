@@ -178,6 +178,7 @@ extension Mutator {
         }
         var style = try table.keyStyle(of: key)
         for value in given { style.note(value) }
+        if let example = catalog.hints.keyExample, given.isEmpty, try table.isEmpty() { style.note(example) }
         var referenced = ReferencedKeys(of: collection, key: key, catalog: catalog, expecting: lacking.count)
         for index in lacking {
             if index & 1023 == 1023 {
@@ -291,8 +292,9 @@ extension Mutator {
             }
             var given = merged[position]
             // The stored key keeps its spelling, and a keyed document gets no `id` that it did not have.
-            for member in ownMembers { given[member] = nil }
-            let new = Value.object((row.value.members ?? Members()).merging(given))
+            let old = row.value.members ?? Members()
+            for member in ownMembers { given[member] = old[member] }
+            let new = Value.object(catalog.hints.upsertsWholeDocuments ? given : old.merging(given))
             results[position] = wantsDocuments ? new : .null
             if try batch.update(row, by: .value(new)) != nil { updatedCount += 1 }
         }

@@ -103,6 +103,7 @@ final class Mutator {
 
     func beginMutations(of collection: Dataset) throws -> any MutationBatch {
         try requireWritable(collection)
+        catalog.untouchedNames.remove(collection.name)
         let batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
             try catalog.key(of: collection)
         }

@@ -36,7 +36,7 @@ final class Transform {
         case .update(let assignments), .fill(let assignments):
             let fills = if case .fill = change { true } else { false }
             kind = .set(onlyMissing: fills)
-            setters = try assignments.map { assignment in
+            setters = try compiler.withoutAbsentSources(assignments, in: scope).map { assignment in
                 try Self.refuseComputedField(assignment.target, in: scope, catalog: compiler.catalog)
                 let edit = PathEdit(
                     steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set,

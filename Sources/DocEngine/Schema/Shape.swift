@@ -163,8 +163,11 @@ final class Shape {
             members.count > 1
             && members.allSatisfy { $0.name.isUUID || Numeral($0.name) != nil || Instant($0.name) != nil }
         let isSparse = members.count > 30 && members.reduce(0) { $0 + $1.shape.total } * 10 < objects * members.count
-        guard areNamesData || isSparse || members.count > 300 else { return nil }
-        let merged = Shape()
+        return areNamesData || isSparse || members.count > 300 ? mergedMembers : nil
+    }
+
+    var mergedMembers: Shape {
+        let merged = Shape(tallies: tallies)
         for member in members { merged.merge(member.shape) }
         return merged
     }

@@ -1,25 +1,51 @@
 import DocCore
+import DocSyntax
 
-/// Swift types that decode the documents that a shape was made from.
+/// Swift types that decode the documents that a shape was made from, and encode them again.
 final class SwiftModels {
-    private(set) var source: String = ""
-    private var typeNames: SwiftNames = .forTypes
-    private var usesDates: Bool = false
+    struct Property {
+        /// With any backticks.
+        let name: String
+        let member: String
+        let type: String
+        let shape: Shape
 
-    init(of shape: Shape, rootName: String) {
-        let name = typeNames.type(for: rootName, keepsSpelling: true)
-        let isObject = shape.count(of: .object) == shape.total
-        let declaration = isObject ? structure(name, of: shape) : enumeration(name, of: shape, holdsNull: true)
-        source = (["import Foundation", ""] + declaration.dropLast() + [""] + indented(decoder()) + ["}"]).joined(
-            separator: "\n")
+        var isOptional: Bool { type.hasSuffix("?") }
+        var isNamedAsMember: Bool { name.substituting("`", with: "").utf8.elementsEqual(member.utf8) }
     }
 
-    private func indented(_ lines: [String]) -> [String] {
-        lines.map { $0.isEmpty ? $0 : "    " + $0 }
+    private let options: Stage.ModelOptions
+    var typeNames: SwiftNames = .forTypes
+    private var coders: SwiftCoders = SwiftCoders()
+    /// The member whose type is being worked out.
+    private var member: String = ""
+
+    init(_ options: Stage.ModelOptions) {
+        self.options = options
+    }
+
+    var access: String { options.isPublic ? "public " : "" }
+    private var conformances: String { "Codable, Hashable" + (options.isSendable ? ", Sendable" : "") }
+
+    func source(for shape: Shape, named rootName: String) throws -> String {
+        let name = typeNames.type(for: rootName, keepsSpelling: true)
+        let declaration =
+            shape.count(of: .object) < shape.total
+            ? enumeration(name, of: shape, holdsNull: true)
+            : shape.hasDataForNames ? wrapper(name, of: shape) : structure(name, of: shape)
+        return try (["import Foundation", ""] + addingCoders(to: declaration)).joined(separator: "\n")
+    }
+
+    /// Call once all the types have been made.
+    func addingCoders(to declaration: [String]) throws -> [String] {
+        if let unused = options.appleDates?.first(where: { !coders.appleDates.contains($0) }) {
+            throw Diagnostic("`appledates` needs fields that hold numbers, and there is none called `\(unused)`")
+        }
+        return declaration.dropLast() + [""] + coders.lines(access: access).block("").dropFirst()
     }
 
     /// The kinds that need a Swift type of their own: integers go with fractions, and dates and UUIDs with other text.
-    private func cases(of shape: Shape) -> [Shape.Kind] {
+    func cases(of shape: Shape) -> [Shape.Kind] {
         let texts = shape.kinds.filter { [.string, .date, .uuid].contains($0) }
         let isFractional = shape.count(of: .double) > 0
         let kinds = shape.kinds.map {
@@ -35,6 +61,10 @@ final class SwiftModels {
         let kinds = cases(of: shape)
         let mark = isOptional || shape.count(of: .null) > 0 ? "?" : ""
         guard kinds.count > 1 || shape.hasHugeNumber else {
+            if kinds == [.int] || kinds == [.double], isAppleDate(shape) { return "Date" + mark }
+            if kinds == [.string], let name = stringEnumeration(of: shape, named: hint, nested: &nested) {
+                return name + mark
+            }
             return type(kinds.first ?? .string, of: shape, named: hint, nested: &nested) + mark
         }
         let name = typeNames.type(for: hint)
@@ -52,12 +82,14 @@ final class SwiftModels {
             return kind == .int && shape.integers == .allOf64Bits ? "UInt64" : "Decimal"
         case .uuid: return "UUID"
         case .date:
-            usesDates = true
+            (coders.hasTextDates, coders.hasTimes) = (true, coders.hasTimes || shape.example.text?.count != 10)
             return "Date"
         case .list: return "[\(type(of: shape.element, named: Inflection.singular(of: hint), nested: &nested))]"
         case .object:
-            if let values = shape.mapValues {
-                return "[String: \(type(of: values, named: Inflection.singular(of: hint), nested: &nested))]"
+            if shape.hasDataForNames {
+                member = ""
+                return
+                    "[String: \(type(of: shape.mergedMembers, named: Inflection.singular(of: hint), nested: &nested))]"
             }
             let name = typeNames.type(for: hint)
             nested += [""] + structure(name, of: shape)
@@ -65,27 +97,92 @@ final class SwiftModels {
         }
     }
 
-    private func structure(_ name: String, of shape: Shape) -> [String] {
-        var (properties, keys, nested): ([String], [String], [String]) = ([], [], [])
+    private func isAppleDate(_ shape: Shape) -> Bool {
+        guard let named = options.appleDates else { return false }
+        let words = Inflection.words(in: member).map { $0.lowercased() }
+        let soundsLikeOne =
+            ["at", "on", "time", "timestamp", "due", "deadline"].contains(words.last)
+            || words.contains { ["date", "dates", "created", "updated", "modified", "completed", "last"].contains($0) }
+        // From 2004 to 2042.
+        let isLikely = soundsLikeOne && (1e8..<1.3e9).contains(Double(shape.example.json.string) ?? 0)
+        guard named.isEmpty ? isLikely : named.contains(member) else { return false }
+        coders.appleDates.append(member)
+        return true
+    }
+
+    /// For a few short texts that each come again and again.
+    private func stringEnumeration(of shape: Shape, named hint: String, nested: inout [String]) -> String? {
+        guard case let texts = shape.tally.values.values.compactMap(\.string), (2...12).contains(texts.count),
+            shape.total - shape.count(of: .null) >= texts.count * 2, texts.allSatisfy({ $0.count <= 30 }),
+            shape.count(of: .uuid) == 0
+        else { return nil }
         var names = SwiftNames.forProperties
-        var (needsKeys, isIdentifiable) = (false, false)
+        let cases = texts.map { Self.caseLine(names.property(for: $0), for: $0) }
+        let name = typeNames.type(for: hint)
+        nested += [""] + cases.block("\(access)enum \(name): String, \(conformances), CaseIterable")
+        return name
+    }
+
+    private static func caseLine(_ name: String, for text: String) -> String {
+        name.substituting("`", with: "").utf8.elementsEqual(text.utf8)
+            ? "case \(name)" : "case \(name) = \(SwiftNames.literal(text))"
+    }
+
+    // MARK: Objects
+
+    func properties(of shape: Shape, names: inout SwiftNames, nested: inout [String]) -> [Property] {
         // Swift takes canonically equivalent names for the same key.
         var seen: Set<String> = []
         // A member that is called `id` has the first claim to that name.
         let id = shape.members.contains { $0.name.string == "id" } ? names.property(for: "id") : nil
-        for (member, child) in shape.members.map({ ($0.name.string, $0.shape) }) where seen.insert(member).inserted {
-            let property = (member == "id" ? id : nil) ?? names.property(for: member)
-            let type = type(
-                of: child, named: member, isOptional: child.total < shape.count(of: .object), nested: &nested)
-            let isSame = property.substituting("`", with: "").utf8.elementsEqual(member.utf8)
-            properties.append("var \(property): \(type)")
-            keys.append(isSame ? "case \(property)" : "case \(property) = \(SwiftNames.literal(member))")
-            needsKeys = needsKeys || !isSame
-            isIdentifiable = isIdentifiable || (property == "id" && !type.hasSuffix("?"))
+        return shape.members.filter { seen.insert($0.name.string).inserted }.map { name, child in
+            member = name.string
+            return Property(
+                name: (member == "id" ? id : nil) ?? names.property(for: member), member: name.string,
+                type: type(
+                    of: child, named: name.string, isOptional: child.total < shape.count(of: .object), nested: &nested),
+                shape: child)
         }
-        let codingKeys = needsKeys ? ["", "enum CodingKeys: String, CodingKey {"] + indented(keys) + ["}"] : []
-        return ["struct \(name): Codable, Hashable\(isIdentifiable ? ", Identifiable" : "") {"]
-            + indented(properties + codingKeys + nested) + ["}"]
+    }
+
+    func codingKeys(for properties: [Property]) -> [String] {
+        properties.map { Self.caseLine($0.name, for: $0.member) }.block(
+            "enum CodingKeys: \(properties.isEmpty ? "" : "String, ")CodingKey")
+    }
+
+    func initializer(of properties: [Property]) -> [String] {
+        // Only `inout` needs its backticks as a label.
+        let parameters = properties.map { property in
+            let label = property.name == "`inout`" ? property.name : property.name.substituting("`", with: "")
+            return "\(label): \(property.type)" + (property.isOptional ? " = nil" : "")
+        }
+        return properties.map { "self.\($0.name) = \($0.name)" }.block(
+            "\(access)init(\(parameters.joined(separator: ", ")))")
+    }
+
+    private func structure(_ name: String, of shape: Shape) -> [String] {
+        var (names, nested): (SwiftNames, [String]) = (.forProperties, [])
+        let properties = properties(of: shape, names: &names, nested: &nested)
+        let isIdentifiable = properties.contains { $0.name == "id" && !$0.isOptional }
+        let body =
+            properties.map { "\(access)var \($0.name): \($0.type)" }
+            + (options.isPublic ? [""] + initializer(of: properties) : [])
+            + (properties.allSatisfy(\.isNamedAsMember) ? [] : [""] + codingKeys(for: properties)) + nested
+        return body.block("\(access)struct \(name): \(conformances)\(isIdentifiable ? ", Identifiable" : "")")
+    }
+
+    /// For documents that are dictionaries.
+    private func wrapper(_ name: String, of shape: Shape) -> [String] {
+        var nested: [String] = []
+        let type = type(.object, of: shape, named: "Entries", nested: &nested)
+        let body = [
+            "\(access)var entries: \(type)", "", "\(access)init(entries: \(type)) { self.entries = entries }",
+            "\(access)init(from decoder: any Decoder) throws { entries = try decoder.singleValueContainer().decode(\(type).self) }",
+            "",
+        ]
+        let encoding = ["var container = encoder.singleValueContainer()", "try container.encode(entries)"]
+        return (body + encoding.block("\(access)func encode(to encoder: any Encoder) throws") + nested).block(
+            "\(access)struct \(name): \(conformances)")
     }
 
     private func enumeration(_ name: String, of shape: Shape, holdsNull: Bool) -> [String] {
@@ -98,11 +195,9 @@ final class SwiftModels {
         }
         let hasNull = holdsNull && (shape.count(of: .null) > 0 || cases.isEmpty)
         var decoding = ["let container = try decoder.singleValueContainer()"]
-        if hasNull { decoding += ["if container.decodeNil() {", "    self = .null", "    return", "}"] }
+        if hasNull { decoding += ["self = .null", "return"].block("if container.decodeNil()") }
         for (name, type) in cases {
-            decoding += [
-                "if let value = try? container.decode(\(type).self) {", "    self = .\(name)(value)", "    return", "}",
-            ]
+            decoding += ["self = .\(name)(value)", "return"].block("if let value = try? container.decode(\(type).self)")
         }
         // No Swift type holds a number such as 1e400.
         decoding.append(
@@ -114,47 +209,33 @@ final class SwiftModels {
             ["var container = encoder.singleValueContainer()", "switch self {"]
             + cases.map { "case .\($0.name)(let value): try container.encode(value)" }
             + bare.map { "case .\($0): try container.encodeNil()" } + ["}"]
+        let declarations = cases.map { "case \($0.name)(\($0.type))" } + bare.map { "case \($0)" }
         let body =
-            cases.map { "case \($0.name)(\($0.type))" } + bare.map { "case \($0)" } + [
-                "", "init(from decoder: any Decoder) throws {",
-            ] + indented(decoding)
-            + ["}", "", "func encode(to encoder: any Encoder) throws {"] + indented(encoding) + ["}"]
-        return ["enum \(name): Codable, Hashable {"] + indented(body + nested) + ["}"]
+            declarations + [""] + decoding.block("\(access)init(from decoder: any Decoder) throws") + [""]
+            + encoding.block("\(access)func encode(to encoder: any Encoder) throws")
+        return (body + nested).block("\(access)enum \(name): \(conformances)")
     }
+}
 
-    private func decoder() -> [String] {
-        let setUp = [
-            "let decoder = JSONDecoder()", "// JSON5 allows comments and trailing commas.",
-            "decoder.allowsJSON5 = true",
-        ]
-        return ["static var decoder: JSONDecoder {"]
-            + indented(setUp + (usesDates ? Self.dateStrategy.parts(separatedBy: "\n") : []) + ["return decoder"]) + [
-                "}"
-            ]
-    }
-
-    private static let dateStrategy: String = #"""
-        // ISO 8601 with an optional time, fraction and offset; UTC if it has none.
-        decoder.dateDecodingStrategy = .custom { decoder in
-            let container = try decoder.singleValueContainer()
-            let text = try container.decode(String.self)
-            let zone = text.dropFirst(10).drop { !"+-Zz".contains($0) }
-            let parts = text[..<zone.startIndex].split { !$0.isNumber }
-            let numbers = parts.prefix(6).compactMap { Int($0) } + [0, 0, 0]
-            var calendar = Calendar(identifier: .gregorian)
-            calendar.timeZone = TimeZone(secondsFromGMT: 0) ?? .current
-            guard numbers.count >= 6,
-                let day = calendar.date(from: DateComponents(year: numbers[0], month: numbers[1], day: numbers[2]))
-            else {
-                throw DecodingError.dataCorruptedError(in: container, debugDescription: "Not a date: \(text)")
-            }
-            let digits = zone.filter { $0.isNumber }
-            let hours = Int(digits.prefix(2)) ?? 0
-            let minutes = Int(digits.dropFirst(2)) ?? 0
-            let offset = (hours * 3600 + minutes * 60) * (zone.first == "-" ? -1 : 1)
-            let seconds = numbers[3] * 3600 + numbers[4] * 60 + numbers[5]
-            let fraction = parts.count > 6 ? Double("0.\(parts[6])") ?? 0 : 0
-            return day.addingTimeInterval(Double(seconds - offset) + fraction)
+extension Shape {
+    /// Whether its objects are best read as dictionaries, which also take names that the sample does not have.
+    var hasDataForNames: Bool {
+        guard mapValues == nil else { return true }
+        let (objects, names) = (count(of: .object), members.map(\.name))
+        let isOneKind =
+            Set(members.flatMap(\.shape.kinds).map { $0 == .double ? .int : $0 }).subtracting([.null]).count == 1
+        guard !members.isEmpty, isOneKind else { return false }
+        let areData = names.allSatisfy { name in
+            name.isUUID || Instant(name) != nil || Instant(startOf: name) != nil
+                || name.dropFirst().contains(UInt8(ascii: "@"))
+                || name.contains(.slash)
         }
-        """#
+        let areKeys = members.allSatisfy { name, shape in
+            shape.members.first { $0.name == Bytes("id") }?.shape.example.spelling == name
+        }
+        let isSparse = members.count >= 6 && members.reduce(0) { $0 + $1.shape.total } * 3 <= objects * members.count
+        let layouts = Set(members.map { Set($0.shape.members.map(\.name)) })
+        let areAlike = members.count >= 8 && layouts.count == 1 && layouts.first?.isEmpty == false
+        return areData || areKeys || areAlike || (isSparse && members.allSatisfy { $0.shape.total * 2 <= objects })
+    }
 }

@@ -18,16 +18,30 @@ struct SwiftNames {
     /// A type with one of these names would hide what the generated code uses.
     private static let unusableTypes: [String] = """
         Any AnyObject Array Bool Calendar Codable CodingKey CodingKeys Data Date DateComponents Decimal Decodable Decoder DecodingError \
-        Dictionary Double Encodable Encoder Equatable Foundation Hashable Hasher ID Identifiable Int JSONDecoder Optional Protocol \
+        Dictionary Double Encodable Encoder Equatable Foundation Hashable Hasher ID Identifiable Int JSONDecoder JSONEncoder EncodingError Optional Protocol \
         RawValue Self Sendable String Substring Swift TimeZone Type UInt64 UUID
         """.parts(separatedBy: " ")
 
+    private let reserved: [String]
     private var taken: Set<String>
     /// The next number to try after each name, so that many alike do not take quadratic time.
     private var suffixes: [String: Int] = [:]
 
-    static var forProperties: SwiftNames { SwiftNames(taken: Set(unusableProperties)) }
-    static var forTypes: SwiftNames { SwiftNames(taken: Set(unusableTypes)) }
+    static var forProperties: SwiftNames { SwiftNames(reserved: unusableProperties) }
+    /// `@Model` adds these, or refuses them.
+    static var forModelProperties: SwiftNames {
+        let own = [
+            "description", "persistentModelID", "persistentBackingData", "modelContext", "hasChanges", "isDeleted",
+            "entity", "link",
+        ]
+        return SwiftNames(reserved: unusableProperties + own)
+    }
+    static var forTypes: SwiftNames { SwiftNames(reserved: unusableTypes) }
+
+    private init(reserved: [String]) {
+        self.reserved = reserved
+        taken = Set(reserved)
+    }
 
     private static func identifier(from text: String) -> String {
         let letters = text.unicodeScalars.map { scalar -> String in
@@ -54,7 +68,7 @@ struct SwiftNames {
     mutating func property(for member: String) -> String {
         var name = Self.identifier(from: member)
         if name.isEmpty { name = "field" } else if name.utf8.first?.isLetter != true { name = "_" + name }
-        name = claim(name, alternative: Self.unusableProperties.contains(name) ? name + "Value" : name)
+        name = claim(name, alternative: reserved.contains(name) ? name + "Value" : name)
         return Self.keywords.contains(name) ? "`\(name)`" : name
     }
 
@@ -64,7 +78,7 @@ struct SwiftNames {
             && text.utf8.allSatisfy { $0.isLetter || $0.isDigit || $0 == .underscore }
         var name = isUsable ? text : Inflection.capitalized(Self.identifier(from: text))
         if name.utf8.first?.isLetter != true { name = "Item" + name }
-        return claim(name, alternative: Self.unusableTypes.contains(name) ? name + "Value" : name)
+        return claim(name, alternative: reserved.contains(name) ? name + "Value" : name)
     }
 
     static func literal(_ text: String) -> String {

@@ -54,6 +54,12 @@ final class DryRun {
         wouldChange = wouldChange || !requests.isEmpty
     }
 
+    /// For a store in memory, whose changes must not pile up.
+    func keepChanges() throws {
+        commits = []
+        try workspace.flattenChanges()
+    }
+
     /// Prints all that is pending, and drops it.
     func printDiff() throws {
         let output = ByteBuffer()

@@ -44,17 +44,16 @@ extension Session {
         }
     }
 
-    private func withoutDoubts<Result>(_ body: () throws -> Result) rethrows -> Result {
+    package func withoutDoubts<Result>(_ body: () throws -> Result) rethrows -> Result {
         let earlier = ignoresDoubts
         ignoresDoubts = true
         defer { ignoresDoubts = earlier }
         return try body()
     }
 
-    /// Also gives the files that the body has read, and the store's folder.
+    /// Also gives the files that the body has read or looked for.
     package func tracing<Result>(_ body: () -> Result) -> (result: Result, footprint: Footprint) {
         workspace.footprint = Footprint()
-        workspace.footprint?.note(workspace.folder)
         return (body(), workspace.footprint.take() ?? Footprint())
     }
 }
@@ -208,6 +207,10 @@ package struct Inquiry {
         return found.first { $0.path == usual } ?? found.first
             ?? Association(path: usual, target: parents, key: key, isAssumed: !isUsed)
     }
+}
+
+extension Expression {
+    package static var position: Expression { .calling(FunctionDeclaration.position.signature) }
 }
 
 extension LookupKey {

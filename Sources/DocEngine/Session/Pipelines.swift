@@ -111,6 +111,7 @@ extension Session {
         let isNew = try perform(statement, writes: true) {
             try Mutator(compiler: $0, wantsDocuments: false, isInTransaction: transactions.isOpen).create(name)
         }
+        if isNew { catalog.untouchedNames.insert(name) }
         transactions.report(isNew ? "created \(name)" : "\(name) exists already")
     }
 }

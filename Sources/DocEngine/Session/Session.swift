@@ -28,7 +28,9 @@ package final class Session {
     private(set) var latestShortfalls: [Shortfall] = []
 
     package init(folder: String, options: SessionOptions, monitor: Monitor, host: any SessionHost) throws {
-        guard FileStatus(path: folder)?.isFolder == true else { throw Diagnostic("there is no folder \(folder)") }
+        guard options.isInMemory || FileStatus(path: folder)?.isFolder == true else {
+            throw Diagnostic("there is no folder \(folder)")
+        }
         self.options = options
         self.monitor = monitor
         self.host = host

@@ -31,6 +31,8 @@ package final class Transactions {
     private var serial: Int = 0
 
     private var preview: [String] = []
+    /// Goes up whenever something may have been written.
+    package private(set) var writeCount: Int = 0
 
     init(catalog: Catalog, host: any SessionHost) {
         self.catalog = catalog
@@ -69,7 +71,8 @@ package final class Transactions {
         _ description: @autoclosure () -> String?, files: [(path: String, reading: Reading)], writes: Bool,
         _ body: () throws -> Result
     ) throws -> Result {
-        try databases.retrying(writes: writes) {
+        if writes { writeCount += 1 }
+        return try databases.retrying(writes: writes) {
             try options.isDryRun
                 ? dryRun.perform(files: files, writes: writes, body)
                 : saving(description, files: files, writes: writes, body)
@@ -208,6 +211,7 @@ package final class Transactions {
 
     package func commit() throws {
         let current = try close("commit")
+        writeCount += 1
         open = nil
         defer {
             databases.rollBack()
@@ -277,6 +281,6 @@ package final class Transactions {
                 "the script ended with this transaction open, so it was rolled back", at: current.span,
                 hint: "end it with `commit`")
         }
-        if options.isDryRun { try dryRun.printDiff() }
+        if options.isDryRun { try options.isInMemory ? dryRun.keepChanges() : dryRun.printDiff() }
     }
 }

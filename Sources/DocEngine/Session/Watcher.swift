@@ -11,9 +11,6 @@ package final class Watcher {
     /// How long a file that has just been emptied is taken to be in the middle of a rewrite.
     private static let emptyGrace: Double = 2
 
-    /// Takes each new result, instead of the host. A doubt is then an error, as nobody would see its warning.
-    package var onResult: ((Value) throws -> Void)?
-
     private let session: Session
     private let statement: Statement
     private let pipeline: Pipeline
@@ -71,7 +68,6 @@ package final class Watcher {
         }
         defer { (shown, lastFailure) = (result, nil) }
         if let shown, lastFailure == nil, Equality.exact.holds(shown, result) { return }
-        if let onResult { return try onResult(result) }
         guard let sink = session.host.makeLiveSink(title: statement.span.shownText) else {
             return try writeEvents(from: shown, to: result)
         }
@@ -85,7 +81,7 @@ package final class Watcher {
         let (catalog, isFirst) = (session.catalog, shown == nil)
         (catalog.remote.used, catalog.databases.used) = ([], [])
         locations = statement.possibleLocations(in: catalog)
-        return try session.perform(statement, doubtsAreFatal: onResult != nil) { compiler in
+        return try session.perform(statement, doubtsAreFatal: false) { compiler in
             defer {
                 requests = catalog.remote.used
                 databases = catalog.databases.used.compactMap { try? catalog.databases.database(at: $0) }

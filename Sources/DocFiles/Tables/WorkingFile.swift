@@ -249,6 +249,11 @@ package final class WorkingFile {
         try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: text) }
     }
 
+    func flatten() throws {
+        guard !isProduct, let text = try editedText(), text !== content.rewritten else { return }
+        try replace(with: MemoryContent(text.bytes(0..<text.count)))
+    }
+
     /// Makes the file, with nothing in it but an empty collection at that path.
     package func create(path: [String], isKeyed: Bool) throws {
         try requireWritable(as: name, isInTransaction: false)

@@ -219,6 +219,13 @@ package final class Workspace {
         while reversals?.count ?? 0 > savepoint { reversals?.popLast()?() }
     }
 
+    /// Gives each changed file its present text as one piece. The changes can no longer be taken back.
+    package func flattenChanges() throws {
+        guard reversals?.isEmpty == false else { return }
+        for file in pinned.values where file.exists { try file.flatten() }
+        (reversals, epoch) = ([], epoch + 1)
+    }
+
     /// Throws if another program wrote into a file while it was being read.
     package func requireIntact() throws {
         for file in pinned.values where file.isUsed { try file.version?.requireIntact() }

@@ -1,11 +1,13 @@
 import DocCore
 import DocSyntax
 
-package let version: String = "0.1.0"
+package let version: String = "0.2.0"
 
 package struct SessionOptions: Sendable {
     package var format: OutputFormat = .json
     package var isDryRun: Bool = false
+    /// A dry run in a folder that does not exist, whose changes are kept.
+    package var isInMemory: Bool = false
     package var isReadOnly: Bool = false
     package var keepsUndoHistory: Bool = true
     package var isStrict: Bool = false

@@ -66,7 +66,7 @@ struct Refusal: Error {
         case (.rule, _), (_, .duplicateKey): 409
         case (.value, _), (_, .syntax): 400
         case (.system, _): 500
-        case (_, .missingCollection): 404
+        case (_, .missingCollection), (_, .missingDocument): 404
         case (_, .malformedData), (_, .conflict), (_, .database), (_, .memory): 503
         case (nil, nil): failure.kind == .cancelled || failure.excerpt != nil ? 503 : nil
         }

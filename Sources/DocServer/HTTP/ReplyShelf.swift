@@ -16,7 +16,7 @@ struct ReplyShelf {
     }
 
     mutating func keep(_ reply: Reply, for key: String) {
-        guard let footprint = reply.footprint, footprint.isSettled, footprint.isComplete,
+        guard let footprint = reply.footprint, footprint.isSettled, footprint.isComplete, footprint.patterns.isEmpty,
             reply.body.count <= Self.replyLimit
         else { return }
         if byteCount > Self.byteLimit { (replies, byteCount) = ([:], 0) }

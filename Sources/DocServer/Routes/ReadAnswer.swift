@@ -24,7 +24,10 @@ struct ReadAnswer {
         defer { session.catalog.remote.forget() }
         var tries = 0
         while true {
-            let (result, footprint) = session.tracing { Result { try answer() } }
+            let (result, footprint) = session.tracing {
+                session.workspace.footprint?.note(session.workspace.folder)
+                return Result { try answer() }
+            }
             switch result {
             case .success(var reply):
                 // A query may read the clock, or draw lots. So may a computed field.

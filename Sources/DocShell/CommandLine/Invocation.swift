@@ -1,17 +1,17 @@
 import DocCore
 import DocFiles
+import DocHTTP
 import DocLibc
 import DocMongo
 import DocPlan
 import DocPostgres
-import DocQuery
 import DocSQLite
 import DocServer
 import DocSyntax
 
 /// What the command line asks for.
 struct Invocation {
-    var options: SessionOptions = .withDatabases
+    var options: SessionOptions = .withDrivers
     var format: OutputFormat?
     var color: ColorChoice = .auto
     var isQuiet: Bool = false
@@ -145,9 +145,10 @@ struct Invocation {
 }
 
 extension SessionOptions {
-    /// The program reaches databases, and the library does not. A new driver for one is registered here.
-    fileprivate static var withDatabases: SessionOptions {
-        var options = SessionOptions.standard
+    /// A new driver is registered here. The library has only the one for URLs.
+    fileprivate static var withDrivers: SessionOptions {
+        var options = SessionOptions()
+        options.drivers = [HTTPDriver.self]
         options.databaseDrivers = [SQLiteDriver.self, PostgresDriver.self, MongoDriver.self]
         return options
     }

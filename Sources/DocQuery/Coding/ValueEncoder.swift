@@ -1,5 +1,4 @@
 import DocCore
-import DocEngine
 
 #if canImport(FoundationEssentials)
     import FoundationEssentials
@@ -7,85 +6,82 @@ import DocEngine
     import Foundation
 #endif
 
-/// Makes a value of an `Encodable`. Unlike `JSONEncoder`, it keeps members in order and tells which were nil.
-final class ValueEncoder: Encoder, SingleValueEncodingContainer, UnkeyedEncodingContainer {
+extension CodingRules {
+    func draft(of item: some Encodable) throws -> Draft {
+        let encoder = ValueEncoder(into: Draft(), rules: self, codingPath: [])
+        try encoder.write(item)
+        return encoder.draft
+    }
+}
+
+/// Makes a draft of an `Encodable`. Unlike `JSONEncoder`, it keeps members in order and tells which were nil.
+private final class ValueEncoder: Encoder, SingleValueEncodingContainer, UnkeyedEncodingContainer {
     let codingPath: [any CodingKey]
-    var userInfo: [CodingUserInfoKey: Any] { [:] }
-    /// The fields that were left out for being nil.
-    fileprivate(set) var nilFields: [String] = []
-
-    private let options: DocumentStore.Options
+    let draft: Draft
+    private let rules: CodingRules
     private var type: Any.Type = Any.self
-    private var content: Value = .null
-    /// The parts of a list or object, which may still be written to.
-    private var parts: [(name: String, encoder: ValueEncoder)] = []
 
-    init(options: DocumentStore.Options, codingPath: [any CodingKey] = []) {
-        self.options = options
+    init(into draft: Draft, rules: CodingRules, codingPath: [any CodingKey]) {
+        self.draft = draft
+        self.rules = rules
         self.codingPath = codingPath
     }
 
-    func value(of item: some Encodable) throws -> Value {
-        try write(item)
-        return value
-    }
+    var userInfo: [CodingUserInfoKey: Any] { [:] }
 
-    private var value: Value {
-        guard !parts.isEmpty else { return content }
-        return content.isList
-            ? .list(parts.map(\.encoder.value)) : .object(Members(parts.map { (Bytes($0.name), $0.encoder.value) }))
-    }
-
-    fileprivate func write<Item: Encodable>(_ item: Item) throws {
+    func write<Item: Encodable>(_ item: Item) throws {
         guard codingPath.count <= Limits.dataNesting else { throw Limits.tooDeep() }
         type = Item.self
-        guard let scalar = scalar(for: item) else { return try item.encode(to: self) }
+        guard let (scalar, form) = scalar(for: item) else { return try item.encode(to: self) }
         guard let scalar else {
             let context = EncodingError.Context(codingPath: codingPath, debugDescription: "JSON cannot hold \(item).")
             throw EncodingError.invalidValue(item, context)
         }
-        content = scalar
+        (draft.scalar, draft.form) = (scalar, form)
     }
 
-    /// Nil for a type that encodes itself, and the inner nil for a value that has no JSON.
-    private func scalar<Item>(for item: Item) -> Value?? {
+    /// Nil for a type that encodes itself. The value is nil for one that has no JSON.
+    private func scalar<Item>(for item: Item) -> (value: Value?, form: Draft.Form)? {
         // A cast would look through an optional, and on Apple's platforms would bridge.
         func exactly<Other>(_: Other.Type) -> Other? { Item.self == Other.self ? item as? Other : nil }
-        if let text = exactly(String.self) { return Value(text) }
-        if let truth = exactly(Bool.self) { return .bool(truth) }
-        if let number = exactly(Double.self) { return .some(Value(exactly: number)) }
-        if let number = exactly(Float.self) { return .some(Value(exactly: number)) }
-        if let date = exactly(Date.self) { return .some(options.dates.value(of: date)) }
-        if let url = exactly(URL.self) { return Value(url.absoluteString) }
-        if let data = exactly(Data.self) { return Value(data.base64EncodedString()) }
+        if let text = exactly(String.self) { return (Value(text), .plain) }
+        if let truth = exactly(Bool.self) { return (.bool(truth), .plain) }
+        if let number = exactly(Double.self) { return (Value(exactly: number), .fraction) }
+        if let number = exactly(Float.self) { return (Value(exactly: number), .fraction) }
+        if let date = exactly(Date.self) { return (rules.dates.value(of: date), .date) }
+        if let uuid = exactly(UUID.self) { return (Value(uuid.uuidString), .uuid) }
+        if let url = exactly(URL.self) { return (Value(url.absoluteString), .plain) }
+        if let data = exactly(Data.self) { return (Value(data.base64EncodedString()), .plain) }
         if let number = exactly(Decimal.self) {
-            return .some(number.isFinite ? .number(Bytes(number.description)) : nil)
+            return (number.isFinite ? .number(Bytes(number.description)) : nil, .fraction)
         }
-        return Item.self is any FixedWidthInteger.Type ? .some(.number(Bytes("\(item)"))) : .none
+        return Item.self is any FixedWidthInteger.Type ? (.number(Bytes("\(item)")), .plain) : nil
     }
 
-    fileprivate func name(for key: some CodingKey) -> String { options.fieldName(for: key, in: type) }
-
-    fileprivate func addPart(_ key: some CodingKey) -> ValueEncoder {
-        let part = ValueEncoder(options: options, codingPath: codingPath + [key])
-        parts.append((content.isList ? "" : name(for: key), part))
-        return part
+    func addPart(_ key: some CodingKey) -> ValueEncoder {
+        let property = draft.isList ? "" : key.stringValue
+        let part = Draft(property: property, field: draft.convertsNames ? rules.snakeName(for: property) : property)
+        draft.parts.append(part)
+        return ValueEncoder(into: part, rules: rules, codingPath: codingPath + [key])
     }
 
     /// A container that is asked for twice is the same one.
-    fileprivate func part(_ key: some CodingKey) -> ValueEncoder {
-        parts.last { $0.name == name(for: key) }?.encoder ?? addPart(key)
+    func part(_ key: some CodingKey) -> ValueEncoder {
+        draft.parts.last { $0.property == key.stringValue }.map {
+            ValueEncoder(into: $0, rules: rules, codingPath: codingPath + [key])
+        }
+            ?? addPart(key)
     }
 
     // MARK: Encoder
 
-    func container<Key>(keyedBy type: Key.Type) -> KeyedEncodingContainer<Key> {
-        content = .object(Members())
+    func container<Key>(keyedBy _: Key.Type) -> KeyedEncodingContainer<Key> {
+        (draft.form, draft.convertsNames) = (.object, rules.convertsNames(in: type))
         return KeyedEncodingContainer(MemberEncoder(object: self))
     }
 
     func unkeyedContainer() -> any UnkeyedEncodingContainer {
-        content = .list([])
+        draft.form = type is any SetType.Type ? .unorderedList : .list
         return self
     }
 
@@ -93,20 +89,24 @@ final class ValueEncoder: Encoder, SingleValueEncodingContainer, UnkeyedEncoding
 
     // MARK: A single value, or the elements of a list
 
-    var count: Int { parts.count }
+    var count: Int { draft.parts.count }
 
-    func encodeNil() { if content.isList { _ = superEncoder() } }
+    func encodeNil() { if draft.isList { _ = superEncoder() } }
 
     func encode(_ item: some Encodable) throws {
-        try (content.isList ? addPart(PlainKey(intValue: count)) : self).write(item)
+        try (draft.isList ? addPart(PlainKey(intValue: count)) : self).write(item)
     }
 
     func nestedContainer<Key>(keyedBy type: Key.Type) -> KeyedEncodingContainer<Key> {
         superEncoder().container(keyedBy: type)
     }
+
     func nestedUnkeyedContainer() -> any UnkeyedEncodingContainer { superEncoder().unkeyedContainer() }
     func superEncoder() -> any Encoder { addPart(PlainKey(intValue: count)) }
 }
+
+private protocol SetType {}
+extension Set: SetType {}
 
 private struct MemberEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
     let object: ValueEncoder
@@ -125,7 +125,7 @@ private struct MemberEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
     func superEncoder(forKey key: Key) -> any Encoder { object.part(key) }
 
     private func add(_ item: (some Encodable)?, _ key: Key) throws {
-        guard let item else { return object.nilFields.append(object.name(for: key)) }
+        guard let item else { return object.draft.nilProperties.append(key.stringValue) }
         try encode(item, forKey: key)
     }
 

@@ -1,0 +1,48 @@
+import DocCore
+
+/// What an `Encodable` has written, with what saving it needs to know and JSON does not say.
+final class Draft {
+    enum Form {
+        case plain, uuid, date, fraction, list, object
+        /// A set, or a dictionary that is written as a list.
+        case unorderedList
+    }
+
+    /// The property that it is the value of, and that one's usual field. Both are empty for an element.
+    let property: String
+    let field: String
+    var form: Form = .plain
+    /// Unless it has parts.
+    var scalar: Value = .null
+    var parts: [Draft] = []
+    /// Whether its properties have fields in snake case.
+    var convertsNames: Bool = false
+    /// The properties that were left out for being nil.
+    var nilProperties: [String] = []
+    private lazy var positions: [String: Int] = Dictionary(parts.enumerated().map { ($1.property, $0) }) { $1 }
+
+    init(property: String = "", field: String = "") {
+        self.property = property
+        self.field = field
+    }
+
+    var isList: Bool { form == .list || form == .unorderedList }
+
+    // These are for a draft that is finished.
+
+    subscript(property: String) -> Draft? { positions[property].map { parts[$0] } }
+
+    private(set) lazy var value: Value =
+        isList
+        ? .list(parts.map(\.value))
+        : form == .object ? .object(Members(parts.map { (Bytes($0.field), $0.value) })) : scalar
+
+    /// The same for two drafts of equal values, in whatever order their sets and dictionaries came.
+    private(set) lazy var fingerprint: Bytes = {
+        guard isList || form == .object else { return scalar.json }
+        let texts = parts.map { Value.list([Value($0.property), .string($0.fingerprint)]).json }
+        let digest = Digest()
+        for text in form == .list ? texts : texts.sorted(by: { $0.lexicographicallyPrecedes($1) }) { digest.add(text) }
+        return Bytes((isList ? "[" : "{") + digest.text)
+    }()
+}

@@ -1,0 +1,170 @@
+import DocCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// A collection whose documents are models, perhaps filtered and sorted. ``DocumentStore/collection(_:of:)`` gives one.
+///
+/// It holds no data, and each call reads the store anew. Filters and order are Swift's own, on the decoded models. A collection
+/// that does not exist is empty, and the first `save` makes it.
+public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
+    let store: DocumentStore
+    let selection: Selection<Document>
+
+    private func changed(_ change: (inout Selection<Document>) -> Void) -> Self {
+        var selection = selection
+        change(&selection)
+        return Self(store: store, selection: selection)
+    }
+
+    // MARK: Narrowing
+
+    /// Only the documents that pass a test, such as `\.isDone`. The test runs on the store's thread.
+    public func filter(_ test: @escaping @Sendable (Document) -> Bool) -> Self {
+        changed { $0.steps.append(.filter(test)) }
+    }
+
+    /// Only the documents with that value.
+    public func filter<Part: Equatable & Sendable>(_ path: KeyPath<Document, Part> & Sendable, equals value: Part)
+        -> Self
+    {
+        filter { $0[keyPath: path] == value }
+    }
+
+    /// Only the documents with a value in a range, such as `3...`.
+    public func filter<Part: Sendable>(
+        _ path: KeyPath<Document, Part> & Sendable, in range: some RangeExpression<Part> & Sendable
+    ) -> Self {
+        filter { range.contains($0[keyPath: path]) }
+    }
+
+    /// Only the documents with one of those values.
+    public func filter<Part: Hashable & Sendable>(_ path: KeyPath<Document, Part> & Sendable, in values: Set<Part>)
+        -> Self
+    {
+        filter { values.contains($0[keyPath: path]) }
+    }
+
+    /// In the order of a property. A further `sorted` decides among those that are equal in it.
+    public func sorted<Part: Comparable & Sendable>(
+        by path: KeyPath<Document, Part> & Sendable, descending: Bool = false
+    ) -> Self {
+        ordered(descending: descending) { $0[keyPath: path] }
+    }
+
+    /// In the order of an optional property, with nil last.
+    public func sorted<Part: Comparable & Sendable>(
+        by path: KeyPath<Document, Part?> & Sendable, descending: Bool = false
+    ) -> Self {
+        ordered(descending: descending) { $0[keyPath: path] }
+    }
+
+    private func ordered<Part: Comparable & Sendable>(descending: Bool, by key: @escaping @Sendable (Document) -> Part?)
+        -> Self
+    {
+        changed { selection in
+            selection.addOrder { first, second in
+                guard case (let left?, let right?) = (key(first), key(second)) else { return key(first) != nil }
+                return descending ? right < left : left < right
+            }
+        }
+    }
+
+    /// At most that many documents, after passing over `offset` of them.
+    public func limit(_ count: Int, offset: Int = 0) -> Self {
+        changed { $0.steps.append(.slice(offset: max(0, offset), count: max(0, count))) }
+    }
+
+    // MARK: Related documents
+
+    /// Only the documents that refer to one document of another collection, by a relation such as `listId`.
+    public func belonging<Parent>(to id: some Encodable & Sendable, in parents: DocumentCollection<Parent>) -> Self {
+        changed { $0.steps.append(.parent(id, collection: parents.selection.name)) }
+    }
+
+    /// With the documents that a field refers to, under another name or in the references' place.
+    ///
+    /// Saving such a model writes references, and leaves the related documents as they are.
+    public func including(_ field: String, as name: String? = nil) -> Self {
+        changed { $0.related.append(Links.Use(path: [field], alias: name)) }
+    }
+
+    // MARK: Reading
+
+    /// The documents. One that does not decode is an error.
+    public func all() async throws -> [Document] { try await store.queue.perform(selection.documents) }
+
+    /// The first document; nil if there is none.
+    public func first() async throws -> Document? { try await limit(1).all().first }
+
+    /// How many documents there are.
+    public func count() async throws -> Int { try await store.queue.perform(selection.count) }
+
+    /// The document with that key; nil if there is none, or it does not pass the filters.
+    public func find(_ id: some Encodable & Sendable) async throws -> Document? {
+        try await store.queue.perform { try selection.find(id, on: $0) }
+    }
+
+    /// The documents now, and again whenever any program changes them, as ``DocumentStore/changes(of:_:as:)`` gives them.
+    public var changes: some AsyncSequence<[Document], any Error> & Sendable {
+        ChangeSequence(observatory: store.observatory) { [selection] in Feed(selection) }
+    }
+
+    /// The same for a view. It blocks until the store has given the first result.
+    @MainActor
+    public func observe() -> ObservedResults<Document> { ObservedResults(Feed(selection), in: store.observatory) }
+
+    // MARK: Writing
+
+    /// Updates the document that has this one's key, or adds it. Returns it as stored, with a new key if it had none.
+    ///
+    /// Only what differs is written, and fields that the type does not know stay.
+    @discardableResult
+    public func save(_ document: Document) async throws -> Document { try await save([document])[0] }
+
+    /// Saves several documents in one transaction.
+    @discardableResult
+    public func save(_ documents: [Document]) async throws -> [Document] {
+        try await store.queue.perform { try selection.save(documents, on: $0) }
+    }
+
+    /// Changes the document with that key, while no other writer can, and returns it.
+    ///
+    /// If there is none, it throws a ``StoreError`` with the code ``StoreError/Code/missingDocument``.
+    @discardableResult
+    public func update(_ id: some Encodable & Sendable, _ change: @escaping @Sendable (inout Document) throws -> Void)
+        async throws
+        -> Document
+    {
+        try await store.queue.perform { try selection.update(id, by: change, on: $0) }
+    }
+
+    /// Deletes the document with that key, by the rules that `relate` has declared. False if there is none.
+    @discardableResult
+    public func delete(_ id: some Encodable & Sendable) async throws -> Bool {
+        try await store.queue.perform { try selection.delete(id, on: $0) }
+    }
+
+    /// Deletes all the documents that ``all()`` would give, and returns their number.
+    @discardableResult
+    public func deleteAll() async throws -> Int { try await store.queue.perform(selection.deleteAll) }
+
+    /// Moves a document in the file, to just before another one, or with nil to the end.
+    public func move<ID: Encodable & Sendable>(_ id: ID, before other: ID?) async throws {
+        try await store.queue.perform { try selection.move(id, before: other, on: $0) }
+    }
+
+    /// Moves documents as SwiftUI's `onMove` asks. The offsets count among those that ``all()`` gives, which must not be sorted.
+    public func move(fromOffsets offsets: some Sequence<Int> & Sendable, toOffset destination: Int) async throws {
+        try await store.queue.perform { try selection.move(Set(offsets), to: destination, on: $0) }
+    }
+
+    /// Makes the collection from JSON text, unless it exists. One that the user has emptied stays empty.
+    public func seed(data: Data) async throws { try await store.seed(selection.name, data: data) }
+
+    /// The same from a file or an `http(s)` URL.
+    public func seed(from source: URL) async throws { try await store.seed(selection.name, from: source) }
+}

@@ -1,0 +1,26 @@
+/// The results of something that is observed, for as long as a loop over them lasts.
+struct ChangeSequence<Document: Sendable>: AsyncSequence, Sendable {
+    let observatory: Observatory
+    let makeFeed: @Sendable () -> Feed<Document>
+
+    func makeAsyncIterator() -> AsyncThrowingStream<[Document], any Error>.Iterator {
+        let (results, continuation) = AsyncThrowingStream.makeStream(
+            of: [Document].self, bufferingPolicy: .bufferingNewest(1))
+        let feed = makeFeed()
+        feed.deliver = { [weak feed] snapshot, isWhole in
+            guard !isWhole else { return _ = continuation.yield(snapshot.documents) }
+            // A broken file may be in the middle of being saved.
+            if feed?.hasResult == false, (snapshot.failure as? StoreError)?.code != .malformedData {
+                continuation.finish(throwing: snapshot.failure)
+            }
+        }
+        continuation.onTermination = { [observatory] _ in observatory.remove(feed) }
+        observatory.add(feed)
+        observatory.queue.submit { [observatory] in
+            observatory.refresh(feed, on: $0)
+        } finish: {
+            if case .failure(let error) = $0 { continuation.finish(throwing: error) }
+        }
+        return results.makeAsyncIterator()
+    }
+}

@@ -1,0 +1,123 @@
+import DocCore
+import DocEngine
+import DocSyntax
+
+/// One result of something that is observed.
+struct Snapshot<Document: Sendable>: Sendable {
+    var documents: [Document] = []
+    /// For each document: what it is known by, and its stored value.
+    var entries: [(identity: Value, value: Value)] = []
+    /// Why the result is out of date, or lacks a document.
+    var failure: (any Error)?
+}
+
+/// What an observatory keeps up to date. It is called on one thread at a time.
+protocol Observer: AnyObject, Sendable {
+    /// Reads its result again, and passes it on if it differs.
+    func refresh(on connection: Connection)
+}
+
+/// Reads one query or typed collection, again and again.
+final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
+    typealias Decode = (Rows, CodingRules, _ onMisfit: (any Error) -> Void) throws -> [(
+        value: Value, document: Document
+    )]
+
+    /// `isWhole` is false if nothing could be read.
+    var deliver: @Sendable (_ snapshot: Snapshot<Document>, _ isWhole: Bool) -> Void = { _, _ in }
+    private let read: (Connection) throws -> Rows
+    private let decode: Decode
+    private var latestRows: [Value]?
+    private var latest: Snapshot<Document>?
+    private var latestWarning: String?
+
+    var hasResult: Bool { latest != nil }
+
+    init(read: @escaping (Connection) throws -> Rows, decode: @escaping Decode) {
+        self.read = read
+        self.decode = decode
+    }
+
+    convenience init(_ selection: Selection<Document>) where Document: Codable {
+        self.init {
+            try selection.read(on: $0)
+        } decode: { rows, rules, onMisfit in
+            try selection.pick(from: rows, rules: rules, onMisfit: onMisfit).compactMap { entry in
+                entry.document.map { (entry.value, $0) }
+            }
+        }
+    }
+
+    convenience init(query: String, arguments: DocumentStore.Arguments) where Document: Decodable {
+        var prepared: (pipeline: Pipeline, statement: Statement, variables: [String: Value])?
+        self.init { connection in
+            let session = connection.session
+            func rows(of pipeline: Pipeline, in statement: Statement) throws -> Rows {
+                Rows(values: try session.keepResult(of: pipeline, in: statement).value.asList, key: nil)
+            }
+            // A field that was there at first may well go.
+            if let (pipeline, statement, variables) = prepared {
+                return try connection.withVariables(variables) {
+                    try session.withoutDoubts { try rows(of: pipeline, in: statement) }
+                }
+            }
+            return try connection.withQuery(query, arguments, for: Document.self) { pipeline, statement in
+                guard pipeline.effect == nil else { throw Diagnostic("a query that writes cannot be watched") }
+                let first = try rows(of: pipeline, in: statement)
+                prepared = (pipeline, statement, session.variables.mapValues(\.value))
+                return first
+            }
+        } decode: { rows, rules, onMisfit in
+            rows.values.enumerated().compactMap { position, value in
+                do {
+                    return (
+                        value,
+                        try ValueDecoder(.null, rules: rules).part(value, at: PlainKey(intValue: position)).decode(
+                            Document.self)
+                    )
+                } catch {
+                    onMisfit(error)
+                    return nil
+                }
+            }
+        }
+    }
+
+    func refresh(on connection: Connection) {
+        do {
+            let rows = try StoreError.translating { try read(connection) }
+            guard latestRows.map({ Equality.exact.holds(.list($0), .list(rows.values)) }) != true else { return }
+            var new = Snapshot<Document>()
+            let found = try StoreError.translating {
+                try decode(rows, connection.rules) { new.failure = new.failure ?? $0 }
+            }
+            new.documents = found.map(\.document)
+            new.entries = found.map { value, _ in
+                (rows.key?.value(in: value) ?? value["id"] ?? value["_id"] ?? value, value)
+            }
+            let isSame =
+                latestRows != nil && (latest?.failure == nil) == (new.failure == nil)
+                && Equality.exact.holds(.list(latest?.entries.map(\.value) ?? []), .list(found.map(\.value)))
+            (latestRows, latest) = (rows.values, new)
+            warn(new.failure.map { "a document is left out, as it does not decode: \($0)" }, on: connection)
+            if !isSame { deliver(new, true) }
+        } catch {
+            var stale = latest ?? Snapshot()
+            (stale.failure, latestRows) = (error, nil)
+            let message = (error as? StoreError)?.description ?? "\(error)"
+            guard message != latestWarning else { return }
+            if latest != nil || (error as? StoreError)?.code == .malformedData {
+                warn(message, as: error as? StoreError, on: connection)
+            }
+            latestWarning = message
+            deliver(stale, false)
+        }
+    }
+
+    /// Says each thing once.
+    private func warn(_ message: String?, as error: StoreError? = nil, on connection: Connection) {
+        defer { latestWarning = message }
+        guard let message, message != latestWarning else { return }
+        connection.options.onWarning?(error ?? StoreError(Diagnostic(message, kind: .warning)))
+    }
+}

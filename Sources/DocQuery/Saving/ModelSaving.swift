@@ -1,0 +1,175 @@
+import DocCore
+import DocEngine
+import DocPlan
+import DocSyntax
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// Writes of models.
+extension Connection {
+    enum Saving {
+        case insert, upsert
+        /// An upsert that also serves a collection with no key.
+        case save
+    }
+
+    /// What the collection has to say of documents that are about to be saved.
+    private struct Surroundings {
+        let key: LookupKey?
+        let neighbours: [Value]
+        let reviser: Reviser
+    }
+
+    private static let neighbourCount: Int = 12
+
+    /// Makes one transaction of the body's reads and writes, where the collection's source has transactions.
+    func changing<Result>(_ collection: String, _ body: () throws -> Result) throws -> Result {
+        let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy { $0.remoteAddress == nil }
+        return try isLocal && !session.isInTransaction ? transaction(body) : body()
+    }
+
+    private func surroundings(of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: Inquiry)
+        throws -> Surroundings
+    {
+        let links = Links(for: type, in: collection, inquiry: inquiry)
+        links.included = including
+        var neighbours: [Value] = []
+        try collection?.table.read { row in
+            neighbours.append(row.value.kept().opened())
+            return neighbours.count < Self.neighbourCount
+        }
+        return Surroundings(
+            key: try collection.flatMap(inquiry.catalog.key), neighbours: neighbours,
+            reviser: Reviser(rules: rules, links: links))
+    }
+
+    /// Gives the documents as they are stored, with their related documents where they had any.
+    @discardableResult
+    func save<Model: Encodable>(_ models: [Model], in name: String, by saving: Saving, including: [Links.Use] = [])
+        throws -> [Value]
+    {
+        let drafts = try models.map { try rules.draft(of: $0) }
+        return try changing(name) {
+            var (around, documents): (Surroundings?, [Value]) = (nil, [])
+            try session.inquire(about: name) { inquiry in
+                let collection = try inquiry.collection(named: name)
+                let found = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
+                let stored = saving == .insert ? nil : try storedDocuments(for: drafts, by: found.key, in: collection)
+                documents = try drafts.enumerated().map { index, draft in
+                    try session.monitor.check(atTurn: index)
+                    let new = try found.reviser.value(
+                        for: draft, of: Model.self, replacing: stored?[index], among: found.neighbours)
+                    return Self.addingKey(to: new, of: draft, found)
+                }
+                around = found
+            }
+            let isKeyless =
+                around?.key == nil && (around?.neighbours.isEmpty == false || !documents.allSatisfy(\.isObject))
+            let inserts = saving == .insert || (saving == .save && isKeyless)
+            let earlier = session.catalog.hints
+            defer { session.catalog.hints = earlier }
+            session.catalog.hints.upsertsWholeDocuments = true
+            if around?.neighbours.isEmpty == true {
+                session.catalog.hints.keyExample = keyExample(for: drafts, of: Model.self, key: around?.key)
+            }
+            let all = Pipeline(collection: name)
+            let saved = try session.write(
+                inserts ? all.inserting(documents) : all.upserting(Self.withoutRepeats(documents, by: around?.key)),
+                describedAs: "\(Names.quoted(name)) \(inserts ? "insert" : "upsert") $documents")
+            guard around?.reviser.links.hasSaved == true, saved.count == drafts.count else { return saved }
+            return zip(saved, drafts).map { .object(($0.members ?? Members()).merging($1.value.members ?? Members())) }
+        }
+    }
+
+    private func storedDocuments(for drafts: [Draft], by key: LookupKey?, in collection: Dataset?) throws -> [Value?]? {
+        guard let key, let collection else { return nil }
+        var keys = ValueSet(.loose)
+        let positions = drafts.map { key.value(in: $0.value).map { keys.insert($0).position } }
+        var found = [Value?](repeating: nil, count: keys.values.count)
+        try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
+            if let position = key.value(of: row).flatMap(keys.position) { found[position] = row.value.kept() }
+        }
+        return positions.map { $0.flatMap { found[$0] } }
+    }
+
+    /// A keyed document need not hold its key, and the first of a collection says what that is called.
+    private static func addingKey(to document: Value, of draft: Draft, _ around: Surroundings) -> Value {
+        guard var members = document.members else { return document }
+        if around.key == .memberName { members[Bytes("id")] = members[Bytes("id")] ?? draft.value["id"] }
+        if around.key == nil, around.neighbours.isEmpty, draft.nilProperties.contains("_id") {
+            members[Bytes("_id")] = .null
+        }
+        return .object(members)
+    }
+
+    /// Of those with one key, the last counts.
+    private static func withoutRepeats(_ documents: [Value], by key: LookupKey?) -> [Value] {
+        var (keys, kept, positions): (ValueSet, [Value], [Int]) = (ValueSet(.loose), [], [])
+        for document in documents {
+            let entry = (key ?? LookupKey(path: ["id"])).value(in: document).map { keys.insert($0) }
+            if let entry, !entry.isNew {
+                kept[positions[entry.position]] = document
+                continue
+            }
+            if entry != nil { positions.append(kept.count) }
+            kept.append(document)
+        }
+        return kept
+    }
+
+    /// Zero, if the model takes a number for its key and no UUID.
+    private func keyExample<Model>(for drafts: [Draft], of _: Model.Type, key: LookupKey?) -> Value? {
+        guard let type = Model.self as? any Decodable.Type, let draft = drafts.first, let members = draft.value.members
+        else { return nil }
+        func takes(_ example: Value) -> Bool {
+            let name = Bytes(key?.member[0] ?? (draft.nilProperties.contains("_id") ? "_id" : "id"))
+            return (try? ValueDecoder(.object(members.merging(Members([(name, example)]))), rules: rules).decode(type))
+                != nil
+        }
+        return takes(.integer(1)) && !takes(Value(randomUUID())) ? .integer(0) : nil
+    }
+
+    /// The model may have another key by now.
+    func update<Model: Encodable>(_ id: Value, in name: String, to changed: Model, including: [Links.Use]) throws {
+        let write = try session.inquire(about: name) { inquiry -> Pipeline? in
+            guard let collection = try inquiry.collection(named: name) else { return nil }
+            let around = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
+            let one = Pipeline(collection: name).filtered(by: (around.key ?? LookupKey(path: ["id"])).test(for: id))
+                .limited(to: 1)
+            let stored = try inquiry.value(of: one).asList.first
+            return one.updating([
+                (
+                    [],
+                    try around.reviser.value(
+                        for: rules.draft(of: changed), of: Model.self, replacing: stored, among: around.neighbours)
+                )
+            ])
+        }
+        if let write { try session.write(write, describedAs: "\(Names.quoted(name)) update \(id.brief)") }
+    }
+
+    // MARK: Seeding
+
+    /// Fills a collection that does not exist, or that this store has only just made.
+    func seed(_ name: String, with supply: String, _ variables: [String: Value]) throws {
+        let once = session.catalog.untouchedNames.contains(name) ? "" : "once "
+        try run("@\(Names.quoted(name)) seed \(once)\(supply)", variables: variables)
+    }
+
+    /// The documents in JSON text: a list, JSON Lines, or an object that has a list of the collection's name.
+    func documents(in data: Data, for name: String?) throws -> Value {
+        let file = session.catalog.file(named: "the data", holding: Bytes(Array(data)))
+        let path = try name.flatMap { name in try file.listNames().first { $0 == name }.map { [$0] } } ?? []
+        var documents: [Value] = []
+        try file.table(at: path, keying: .byID)?.read { row in
+            documents.append(row.value.kept())
+            return true
+        }
+        guard !data.isEmpty else { throw Diagnostic("the data is empty, and holds no JSON", cause: .malformedData) }
+        return .list(documents)
+    }
+}

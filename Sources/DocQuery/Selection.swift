@@ -1,0 +1,239 @@
+import DocCore
+import DocEngine
+import DocPlan
+import DocSyntax
+
+/// Some of a collection's documents, as models, and the work that is done on them.
+struct Selection<Document: Codable & Sendable>: Sendable {
+    enum Step: Sendable {
+        case filter(@Sendable (Document) -> Bool)
+        /// Each says whether one document comes before another.
+        case sort([@Sendable (Document, Document) -> Bool])
+        case slice(offset: Int, count: Int)
+        case parent(any Encodable & Sendable, collection: String)
+    }
+
+    /// A document is decoded only once a step or the caller needs it.
+    final class Entry {
+        let position: Int
+        let value: Value
+        fileprivate(set) var document: Document?
+
+        fileprivate init(_ value: Value, at position: Int) {
+            self.position = position
+            self.value = value
+        }
+    }
+
+    let name: String
+    var related: [Links.Use] = []
+    var steps: [Step] = []
+
+    mutating func addOrder(_ precedes: @escaping @Sendable (Document, Document) -> Bool) {
+        guard case .sort(let earlier) = steps.last else { return steps.append(.sort([precedes])) }
+        steps[steps.count - 1] = .sort(earlier + [precedes])
+    }
+
+    private var all: Pipeline { Pipeline(collection: name) }
+
+    private func relating(_ pipeline: Pipeline) -> Pipeline {
+        let whole = related.reduce(pipeline) { $0.relating($1.path, as: $1.alias) }
+        Links.remember(whole, loading: Document.self)
+        return whole
+    }
+
+    // MARK: Reading
+
+    /// With `id`, only the document that has that key.
+    func read(_ id: Value? = nil, on connection: Connection) throws -> Rows {
+        try connection.session.inquire(about: name) { inquiry in
+            guard let collection = try inquiry.collection(named: name) else { return Rows(values: [], key: nil) }
+            let key = try inquiry.catalog.key(of: collection)
+            var pipeline =
+                id.map { all.filtered(by: (key ?? LookupKey(path: ["id"])).test(for: $0)).limited(to: 1) } ?? all
+            if id == nil, case .slice(let offset, let count) = steps.first {
+                pipeline = all.limited(to: min(count, .max - offset) + offset)
+            }
+            var rows = Rows(values: [], key: key)
+            try inquiry.forEachResult(of: relating(pipeline)) { rows.values.append($0.kept()) }
+            for case .parent(_, let parents) in steps {
+                rows.referenceKeys[parents] = try inquiry.collection(named: parents).map {
+                    try inquiry.association(from: collection, to: $0).referenceKey
+                }
+            }
+            return rows
+        }
+    }
+
+    /// The documents that the steps leave. One that does not decode is left out if `onMisfit` returns.
+    func pick(
+        from rows: Rows, decodes: Bool = true, rules: CodingRules, onMisfit: (any Error) throws -> Void = { throw $0 }
+    ) throws -> [Entry] {
+        var entries = rows.values.enumerated().map { Entry($1, at: $0) }
+        let list = ValueDecoder(.null, rules: rules)
+        func decode() throws {
+            entries = try entries.filter { entry in
+                do {
+                    entry.document =
+                        try entry.document
+                        ?? list.part(entry.value, at: PlainKey(intValue: entry.position)).decode(Document.self)
+                } catch { try onMisfit(error) }
+                return entry.document != nil
+            }
+        }
+        for step in steps {
+            switch step {
+            case .filter(let test):
+                try decode()
+                entries.removeAll { $0.document.map(test) != true }
+            case .sort(let tests):
+                try decode()
+                entries.sort { first, second in
+                    guard let left = first.document, let right = second.document else { return false }
+                    return tests.first { $0(left, right) || $0(right, left) }?(left, right) ?? false
+                }
+            case .slice(let offset, let count): entries = Array(entries.dropFirst(offset).prefix(count))
+            case .parent(let id, let parents):
+                let key = try rules.draft(of: id).value
+                entries.removeAll {
+                    rows.referenceKeys[parents]?.containsValue(of: Row($0.value)) { Equality.loose.holds($0, key) }
+                        != true
+                }
+            }
+        }
+        if decodes { try decode() }
+        return entries
+    }
+
+    @Sendable func documents(on connection: Connection) throws -> [Document] {
+        try pick(from: read(on: connection), rules: connection.rules).compactMap(\.document)
+    }
+
+    @Sendable func count(on connection: Connection) throws -> Int {
+        guard steps.isEmpty else {
+            return try pick(from: read(on: connection), decodes: false, rules: connection.rules).count
+        }
+        return try connection.session.inquire(about: name) { try $0.collection(named: name)?.table.count() ?? 0 }
+    }
+
+    /// With only the steps that judge a document by itself.
+    private var filtering: Selection {
+        Selection(name: name, related: related, steps: steps.filter { if case .slice = $0 { false } else { true } })
+    }
+
+    func find(_ id: some Encodable, on connection: Connection) throws -> Document? {
+        try filtering.pick(from: read(connection.rules.draft(of: id).value, on: connection), rules: connection.rules)
+            .first?.document
+    }
+
+    // MARK: Writing
+
+    func save(_ documents: [Document], on connection: Connection) throws -> [Document] {
+        _ = relating(all)
+        return try connection.changing(name) {
+            let exists = try connection.session.inquire(about: name) { try $0.collection(named: name) != nil }
+            if !exists { try connection.run("create \(Names.quoted(name))", variables: [:]) }
+            return try connection.decode(connection.save(documents, in: name, by: .save, including: related))
+        }
+    }
+
+    private func missing(_ id: Value) -> Diagnostic {
+        Diagnostic("\(name) has no document with the key \(id.brief)", cause: .missingDocument)
+    }
+
+    func update(_ id: some Encodable, by change: (inout Document) throws -> Void, on connection: Connection) throws
+        -> Document
+    {
+        let key = try connection.rules.draft(of: id).value
+        return try connection.changing(name) {
+            guard var document = try find(id, on: connection) else { throw missing(key) }
+            try change(&document)
+            try connection.update(key, in: name, to: document, including: related)
+            return document
+        }
+    }
+
+    func delete(_ id: some Encodable, on connection: Connection) throws -> Bool {
+        let key = try connection.rules.draft(of: id).value
+        return try connection.changing(name) {
+            let rows = try read(key, on: connection)
+            guard try !filtering.pick(from: rows, decodes: false, rules: connection.rules).isEmpty else { return false }
+            let one = all.filtered(by: (rows.key ?? LookupKey(path: ["id"])).test(for: key)).limited(to: 1)
+            try connection.session.write(one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
+            return true
+        }
+    }
+
+    @Sendable func deleteAll(on connection: Connection) throws -> Int {
+        try connection.changing(name) {
+            let positions = try pick(from: read(on: connection), decodes: false, rules: connection.rules).map {
+                Value.integer($0.position)
+            }
+            guard !positions.isEmpty else { return 0 }
+            let picked = all.filtered(by: Expression.position.compared(.in, to: .list(positions)))
+            return try connection.session.write(picked.deleted, describedAs: "\(Names.quoted(name)) delete").count
+        }
+    }
+
+    func move<ID: Encodable>(_ id: ID, before other: ID?, on connection: Connection) throws {
+        try reorder(on: connection) { rows in
+            func position(of id: ID) throws -> Int {
+                let wanted = try connection.rules.draft(of: id).value
+                let found = rows.values.firstIndex {
+                    rows.key?.value(in: $0).map { Equality.loose.holds($0, wanted) } == true
+                }
+                guard let found else { throw missing(wanted) }
+                return found
+            }
+            return Array(rows.values.indices).moving(
+                [try position(of: id)], to: try other.map(position) ?? rows.values.count)
+        }
+    }
+
+    func move(_ offsets: Set<Int>, to destination: Int, on connection: Connection) throws {
+        guard !steps.contains(where: { if case .sort = $0 { true } else { false } }) else {
+            throw Diagnostic(
+                "sorted documents cannot be moved", hint: "change what they are sorted by, or leave `sorted` out")
+        }
+        try reorder(on: connection) { rows in
+            let shown = try pick(from: read(on: connection), decodes: false, rules: connection.rules).map(\.position)
+            guard offsets.allSatisfy(shown.indices.contains), (0...shown.count).contains(destination) else {
+                throw Diagnostic(
+                    "\(name) has \(shown.count.counted("document")), and an offset lies outside them",
+                    cause: .missingDocument)
+            }
+            // Those that a filter hides stay where they are.
+            var order = Array(rows.values.indices)
+            for (place, position) in zip(shown, shown.moving(offsets, to: destination)) { order[place] = position }
+            return order
+        }
+    }
+
+    /// `order` gives the positions of all the stored documents, in their new order.
+    private func reorder(on connection: Connection, order: (Rows) throws -> [Int]) throws {
+        try connection.changing(name) {
+            let rows = try Selection(name: name).read(on: connection)
+            guard case let positions = try order(rows), positions != Array(rows.values.indices) else { return }
+            try connection.session.write(
+                all.replacing(with: positions.map { rows.values[$0] }), describedAs: "\(Names.quoted(name)) move")
+        }
+    }
+}
+
+/// Documents as they were read.
+struct Rows {
+    var values: [Value]
+    let key: LookupKey?
+    /// How they refer to other collections, by those's names.
+    var referenceKeys: [String: LookupKey] = [:]
+}
+
+extension Array {
+    /// With the elements at those offsets put before the one that is at `destination` now.
+    fileprivate func moving(_ offsets: Set<Int>, to destination: Int) -> [Element] {
+        let staying = indices.filter { !offsets.contains($0) }
+        return (staying.filter { $0 < destination } + offsets.sorted() + staying.filter { $0 >= destination }).map {
+            self[$0]
+        }
+    }
+}

@@ -1,0 +1,76 @@
+import DocCore
+import DocEngine
+import DocPlan
+
+/// One value with a file of its own, such as settings. ``DocumentStore/document(_:default:)`` gives one.
+///
+/// The default stands in while there is no file, and for each property that the file lacks. So a new setting needs no migration.
+public struct StoredDocument<Content: Codable & Sendable>: Sendable {
+    let store: DocumentStore
+    let name: String
+    let fallback: Content
+
+    /// The value as it is now.
+    public func get() async throws -> Content {
+        try await store.queue.perform { try content(of: read(on: $0), rules: $0.rules) }
+    }
+
+    /// Stores a value. Only what differs is written, and fields that the type does not know stay.
+    public func set(_ content: Content) async throws {
+        try await store.queue.perform { connection in
+            try connection.changing(name) { try write(content, on: connection) }
+        }
+    }
+
+    /// Changes the value while no other writer can, and returns it.
+    @discardableResult
+    public func update(_ change: @escaping @Sendable (inout Content) throws -> Void) async throws -> Content {
+        try await store.queue.perform { connection in
+            try connection.changing(name) {
+                var content = try content(of: read(on: connection), rules: connection.rules)
+                try change(&content)
+                try write(content, on: connection)
+                return content
+            }
+        }
+    }
+
+    /// The value for a view, kept up to date. It blocks until the store has given the first one.
+    @MainActor
+    public func observe() -> ObservedValue<Content> {
+        let feed = Feed<Content> { connection in
+            Rows(values: [try read(on: connection) ?? .null], key: nil)
+        } decode: { rows, rules, _ in
+            [(rows.values[0], try content(of: rows.values[0], rules: rules))]
+        }
+        return ObservedValue(feed, default: fallback, in: store.observatory)
+    }
+
+    private func read(on connection: Connection) throws -> Value? {
+        try connection.session.inquire(about: name) { inquiry in
+            guard let collection = try inquiry.collection(named: name) else { return nil }
+            guard collection.table.form != .list else {
+                throw Diagnostic("\(collection.label) is a list, and not one value")
+            }
+            return try inquiry.object(of: collection)
+        }
+    }
+
+    private func content(of stored: Value?, rules: CodingRules) throws -> Content {
+        guard let stored, !stored.isNull else { return fallback }
+        let understudy = Understudy(try rules.draft(of: fallback), takesMisfits: false)
+        return try ValueDecoder(stored, rules: rules, understudy: understudy).decode(Content.self)
+    }
+
+    private func write(_ content: Content, on connection: Connection) throws {
+        let (draft, stored) = (try connection.rules.draft(of: content), try read(on: connection))
+        guard !draft.isList else {
+            throw Diagnostic("a list cannot be stored as one value", hint: "use `collection(_:of:)`")
+        }
+        let new = try connection.session.inquire(about: name) { inquiry in
+            try Reviser(rules: connection.rules, links: Links(for: Content.self, in: nil, inquiry: inquiry)).value(
+                for: draft, of: Content.self, replacing: stored, among: [])
+        }
+        try connection.session.writeValue(named: name, describedAs: "\(Names.quoted(name)) update") { _ in new }
+    }
+}
