@@ -147,7 +147,8 @@ final class Connection {
     }
 
     func decode<Document: Decodable>(_ documents: [Value]) throws -> [Document] {
-        try ValueDecoder(.list(documents), rules: rules).decode([Document].self)
+        let list = ValueDecoder(.null, rules: rules)
+        return try documents.indices.map { try list.decode(documents[$0], at: PlainKey(intValue: $0)) }
     }
 
     func fetch<Document: Decodable>(_ query: String, _ arguments: DocumentStore.Arguments) throws -> [Document] {

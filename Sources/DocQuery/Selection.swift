@@ -106,7 +106,9 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     }
 
     @Sendable func documents(on connection: Connection) throws -> [Document] {
-        try pick(from: read(on: connection), rules: connection.rules).compactMap(\.document)
+        let rows = try read(on: connection)
+        return try steps.isEmpty
+            ? connection.decode(rows.values) : pick(from: rows, rules: connection.rules).compactMap(\.document)
     }
 
     @Sendable func count(on connection: Connection) throws -> Int {
