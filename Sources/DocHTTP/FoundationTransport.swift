@@ -65,7 +65,7 @@
                 switch event {
                 case .header(let line): try transfer.receive(Bytes(line), isHeader: true)
                 case .data(let data): try transfer.receive(Bytes(Array(data)), isHeader: false)
-                case .end(let error?): throw Self.failure(error)
+                case .end(let error?): throw Self.failure(error, isReplying: transfer.reply.status > 0)
                 case .end(nil):
                     guard
                         [204, 304].contains(transfer.reply.status)
@@ -83,7 +83,7 @@
         }
 
         /// The system's own wording may quote the URL, and so its secrets.
-        private static func failure(_ error: any Error) -> HTTPClient.Failure {
+        private static func failure(_ error: any Error, isReplying: Bool) -> HTTPClient.Failure {
             switch (error as? URLError)?.code {
             case .cannotFindHost, .dnsLookupFailed: .unreachable("no such host")
             case .cannotConnectToHost, .notConnectedToInternet: .unreachable("no connection")
@@ -91,6 +91,7 @@
                 .secureConnectionFailed:
                 .untrusted("no secure connection")
             case .networkConnectionLost, .badServerResponse: .cutOff("the connection was lost")
+            case _ where isReplying: .cutOff("the connection failed")
             case let code:
                 HTTPClient.Failure(cause: "the request failed with the code \(code?.rawValue ?? 0) of URLError")
             }

@@ -1,6 +1,7 @@
 """The generated schemas are held against the tools that they are for: a validator and the Swift compiler."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -108,7 +109,19 @@ def without_nulls(value):
     return [without_nulls(element) for element in value] if isinstance(value, list) else value
 
 
-@pytest.mark.skipif(not shutil.which("swiftc"), reason="needs the Swift compiler")
+def run_swift(store, *parts):
+    """Compiles and runs a program, and gives the JSON values that it prints, one a line."""
+    if not shutil.which("swiftc"):
+        pytest.skip("needs the Swift compiler")
+    source, program = store.write("main.swift", "\n".join(parts)), store.root / "program"
+    command = ["swiftc", "-swift-version", "6", "-warnings-as-errors", source, "-o", program]
+    built = subprocess.run(command, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    ran = subprocess.run([program], cwd=store.folder, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    return [json.loads(line) for line in ran.stdout.splitlines()]
+
+
 def test_swift_models_compile_and_decode_their_files(store):
     texts = SAMPLES | {
         "names": json.dumps([{name: n for n, name in enumerate(AWKWARD_NAMES)}, {}]),
@@ -122,13 +135,7 @@ def test_swift_models_compile_and_decode_their_files(store):
         root = f"{name.capitalize()}Root"
         models.append(store.do(f"{name} schema swift as {root}", "-r")[0])
         calls.append(f'try show(load("{name}", {root}.decoder) as [{root}])')
-    source = store.write("main.swift", "\n".join([*models, DECODING, *calls]))
-    program = store.root / "decode"
-    built = subprocess.run(["swiftc", "-warnings-as-errors", source, "-o", program], capture_output=True, text=True)
-    assert built.returncode == 0, built.stderr
-    ran = subprocess.run([program], cwd=store.folder, capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
-    decoded = dict(zip(texts, map(json.loads, ran.stdout.splitlines()), strict=True))
+    decoded = dict(zip(texts, run_swift(store, *models, DECODING, *calls), strict=True))
 
     assert decoded.pop("dates") == [
         {"at": 1577934245, "loose": 1577923200},
@@ -138,3 +145,73 @@ def test_swift_models_compile_and_decode_their_files(store):
     assert decoded.pop("numbers")[0] == {"a": 1, "b": 1, "c": pytest.approx(1.2345678901234568e29)}
     for name, documents in decoded.items():
         assert without_nulls(documents) == without_nulls(json.loads(texts[name])), name
+
+
+ROUND_TRIP = """
+func again<Root: Codable>(_ name: String, _: Root.Type, _ decoder: JSONDecoder, _ encoder: JSONEncoder) throws {
+    encoder.outputFormatting = []
+    print(String(decoding: try encoder.encode(load(name, decoder) as [Root]), as: UTF8.self))
+}
+"""
+
+
+def test_the_encoder_gives_back_what_the_decoder_read(store):
+    days = ["0001-01-01", "1066-10-14", "1500-02-28", "1582-10-10", "1600-02-29", "1969-12-31", "9999-12-31"]
+    samples = {
+        ("days", ""): [{"on": day} for day in days],
+        ("times", ""): [{"at": f"{day}T23:59:59Z"} for day in days] + [{"at": "2020-01-02T03:04:05.678Z"}],
+        ("diaries", ""): [{"byDay": {"2020-01-02": 1}, "byMail": {"a@b.c": {"n": 1}}, "encoder": {"2020": 1}}],
+        ("ledgers", ""): [{"2020-01-02": [1]}, {"2021-03-04": []}],
+        ("orders", "public sendable enums"): [{"state": s, "class": {"in": 1}} for s in ["new", "in transit", "2"] * 2],
+        ("habits", "appledates"): [{"createdAt": 700000000.25, "views": 700000000, "on": "2020-01-02"}],
+        ("walks", "appledates(when)"): [{"when": [5, 86400.5]}],
+        ("mixed", "public sendable"): json.loads(SAMPLES["scalars"]),
+    }
+    models, calls = {}, []
+    for (name, options), documents in samples.items():
+        store.write(f"{name}.json", documents)
+        root = f"{name.capitalize()}Root"
+        models[name] = store.do(f"{name} schema swift as {root} {options}", "-r")[0]
+        calls.append(f'try again("{name}", {root}.self, {root}.decoder, {root}.encoder)')
+    calls.append('try show((load("days", DaysRoot.decoder) as [DaysRoot]).map(\\.on))')
+    *encoded, seconds = run_swift(store, *models.values(), DECODING, ROUND_TRIP, *calls)
+    assert encoded == list(samples.values())
+    assert seconds == store.value("days get epoch(on)")
+    assert "var byDay: [String: Int]" in models["diaries"] and "var byMail: [String: " in models["diaries"]
+    assert 'case inTransit = "in transit"' in models["orders"] and "public init(state: State" in models["orders"]
+    assert "var createdAt: Date" in models["habits"] and "var views: Int" in models["habits"]
+    assert "var when: [Date]" in models["walks"]
+    assert "there is none called `wen`" in store.refuse("walks schema swift appledates(wen)")
+
+
+def test_swiftdata_models_decode_link_and_encode(example):
+    """There is no SwiftData here, so another macro that rewrites stored properties stands in for `@Model`."""
+    example.write("notes.json", [{"id": 1, "description": "a", "noteId": None}, {"id": 2, "noteId": 1}])
+    source = "\n".join(example.do(f"{name} schema swiftdata", "-r")[0] for name in ("posts", "users", "notes"))
+    for line in [
+        "@Attribute(.unique) var id: Int",
+        "@Relationship var author: Author?",
+        r"@Relationship(inverse: \Post.author) var posts: [Post] = []",
+        "var descriptionValue: String?",
+    ]:
+        assert line in source
+    paths = re.findall(r"inverse: (\S+)\)", source)
+    plain = re.sub(r"@(Attribute|Relationship)(\(.*?\))? ", "", source)
+    program = f"""
+        let inverses: [AnyKeyPath] = [{", ".join(paths)}]
+        struct Blog: Decodable {{ let posts: [Post], authors: [Author], topics: [Topic] }}
+        let blog = try Post.decoder.decode(Blog.self, from: Data(contentsOf: URL(fileURLWithPath: "db.json")))
+        Post.link(blog.posts, authors: blog.authors, topics: blog.topics)
+        try show(blog.posts.map(\\.author?.name))
+        let (users, notes): ([User], [Note]) = (try load("users", User.decoder), try load("notes", Note.decoder))
+        User.link(users)
+        Note.link(notes)
+        try show(users.map {{ $0.linkedFriends.map(\\.name) }})
+        try show(notes.map(\\.note))
+        """
+    plain = plain.replace("SwiftData", "Observation").replace("@Model", "@Observable")
+    assert run_swift(example, plain, DECODING, program) == [
+        example.value("posts get authorId->name"),
+        example.value("users get friends->name"),
+        [None, {"id": 1, "description": "a"}],
+    ]

@@ -52,7 +52,7 @@
             let whole = NSRange(location: 0, length: string.utf16.count)
             withoutActuallyEscaping(visit) { visit in
                 expression.enumerateMatches(in: string, options: [.reportProgress, .reportCompletion], range: whole) {
-                    match, flags, stop in
+                    [self] match, flags, stop in
                     do {
                         guard !flags.contains(.internalError), match != nil || Clock.seconds < deadline else {
                             throw Diagnostic(

@@ -1,6 +1,5 @@
+import DocQuery
 import Foundation
-
-@testable import DocQuery
 
 /// A store that lasts for one test.
 final class Scratch: Sendable {
