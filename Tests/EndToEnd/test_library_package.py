@@ -32,7 +32,7 @@ import Foundation
 let store = try DocumentStore(folder: URL(filePath: "."))
 do {
     try await store.run(CommandLine.arguments[1])
-    print(try await store.value(of: "string([\\(CommandLine.arguments[2])])", as: String.self))
+    print(try await store.value(of: "string([(\\(CommandLine.arguments[2]))])", as: String.self))
 } catch let error as StoreError {
     print(String(decoding: try JSONEncoder().encode([error.message]), as: UTF8.self))
 }
@@ -128,7 +128,7 @@ def test_patterns_give_what_the_command_gives(probe, store):
     expression = rf"""[{text} matches '(?i)^CAFÉ', {text} matches '^\d', capture({text}, '😀 (\d+)'), "" matches ""]"""
     assert probe(expression) == store.value(expression) == [True, False, "345", True]
     assert "is wrong" in probe('"a" matches "("')
-    assert "gave up" in probe(f""""{"a" * 60}b" matches '^(a|aa)+\\1$'""")
+    assert "gave up" in probe(f""""{"a" * 100_000}b" matches 'a*[cd]|b'""")
 
 
 def test_urls_are_fetched_cached_and_never_taken_in_part(probe, store, server):
