@@ -81,6 +81,12 @@ final class Connection {
         try StoreError.translating { try session.transactions.guarding(body) }
     }
 
+    /// Call before a collection's documents are decoded.
+    func expectDocuments(of name: String?) {
+        rules.readsCells =
+            name.flatMap { session.catalog.possibleLocations(of: $0).last }?.reading?.ending.format?.hasCells == true
+    }
+
     private func parse(_ text: String) throws -> [Statement] {
         try session.parseWhole([Script(name: "statements", text: text)])
     }
@@ -115,6 +121,7 @@ final class Connection {
         }
         return try withVariables(encode(arguments, for: statements)) {
             for statement in statements.dropLast() { try session.run(statement) }
+            expectDocuments(of: pipeline.collectionName)
             Links.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
             session.catalog.hints.declares = { [rules] in FieldProbe.type(type, declares: $0, example: $1, rules: rules)
             }
@@ -178,6 +185,10 @@ extension Array: Wrapping {
     fileprivate static var wrapped: Any.Type { Element.self }
 }
 
+extension Pipeline {
+    var collectionName: String? { if case .collection(let name) = source.kind { name } else { nil } }
+}
+
 extension Statement {
     /// The variables that it takes all of a collection's documents from.
     fileprivate var wholeSupplies: [(variable: String, collection: String?)] {
@@ -188,7 +199,7 @@ extension Statement {
             case .add(.replace(let supply)): [supply]
             default: []
             }
-        let collection = if case .collection(let name) = pipeline.source.kind { name } else { nil as String? }
+        let collection = pipeline.collectionName
         return supplies.compactMap {
             if case .variable(let name) = $0?.expression.kind { (name, collection) } else { nil }
         }

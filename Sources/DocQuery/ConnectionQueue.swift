@@ -39,6 +39,8 @@ final class ConnectionQueue: @unchecked Sendable {
         connection.adoptDeclarations(of: other)
     }
 
+    func owns(_ other: Connection) -> Bool { connection === other }
+
     /// It is called on the queue's thread after each job that may have written.
     func onWrite(_ notify: @escaping @Sendable () -> Void) {
         state.withLock { $0.onWrite = notify }

@@ -85,11 +85,11 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
         changed { $0.steps.append(.parent(id, collection: parents.selection.name)) }
     }
 
-    /// With the documents that a field refers to, under another name or in the references' place.
+    /// With the documents that a field such as `listId` or `crew.personId` refers to, under another name or in the references' place.
     ///
     /// Saving such a model writes references, and leaves the related documents as they are.
     public func including(_ field: String, as name: String? = nil) -> Self {
-        changed { $0.related.append(Links.Use(path: [field], alias: name)) }
+        changed { $0.related.append(Links.Use(path: field.parts(separatedBy: "."), alias: name)) }
     }
 
     // MARK: Reading
@@ -103,7 +103,7 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     /// How many documents there are.
     public func count() async throws -> Int { try await store.queue.perform(selection.count) }
 
-    /// The document with that key; nil if there is none, or it does not pass the filters.
+    /// The document with that key; nil if there is none, or it does not pass the filters. A limit does not count here.
     public func find(_ id: some Encodable & Sendable) async throws -> Document? {
         try await store.queue.perform { try selection.find(id, on: $0) }
     }
@@ -121,7 +121,8 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
 
     /// Updates the document that has this one's key, or adds it. Returns it as stored, with a new key if it had none.
     ///
-    /// Only what differs is written, and fields that the type does not know stay.
+    /// Only what differs is written, and fields that the type does not know stay. It throws if the model or the collection has no
+    /// key to go by.
     @discardableResult
     public func save(_ document: Document) async throws -> Document { try await save([document])[0] }
 
@@ -129,6 +130,12 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     @discardableResult
     public func save(_ documents: [Document]) async throws -> [Document] {
         try await store.queue.perform { try selection.save(documents, on: $0) }
+    }
+
+    /// Adds documents, and returns them as stored. They need no key, and one that is taken is an error.
+    @discardableResult
+    public func insert(_ documents: [Document]) async throws -> [Document] {
+        try await store.queue.perform { try selection.save(documents, by: .insert, on: $0) }
     }
 
     /// Changes the document with that key, while no other writer can, and returns it.
@@ -157,7 +164,7 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
         try await store.queue.perform { try selection.move(id, before: other, on: $0) }
     }
 
-    /// Moves documents as SwiftUI's `onMove` asks. The offsets count among those that ``all()`` gives, which must not be sorted.
+    /// Moves documents as SwiftUI's `onMove` asks. The offsets count among those that ``observe()`` shows, which must not be sorted.
     public func move(fromOffsets offsets: some Sequence<Int> & Sendable, toOffset destination: Int) async throws {
         try await store.queue.perform { try selection.move(Set(offsets), to: destination, on: $0) }
     }

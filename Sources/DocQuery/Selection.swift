@@ -44,18 +44,22 @@ struct Selection<Document: Codable & Sendable>: Sendable {
 
     // MARK: Reading
 
-    /// With `id`, only the document that has that key.
-    func read(_ id: Value? = nil, on connection: Connection) throws -> Rows {
-        try connection.session.inquire(about: name) { inquiry in
+    /// With `ids`, only the documents that have those keys. With `isVerbatim`, a keyed document does not get its name as its `id`.
+    func read(_ ids: [Value]? = nil, isVerbatim: Bool = false, on connection: Connection) throws -> Rows {
+        connection.expectDocuments(of: name)
+        return try connection.session.inquire(about: name) { inquiry in
             guard let collection = try inquiry.collection(named: name) else { return Rows(values: [], key: nil) }
+            for use in related { try inquiry.requireSpelling(of: use.path[0], in: collection) }
             let key = try inquiry.catalog.key(of: collection)
-            var pipeline =
-                id.map { all.filtered(by: (key ?? LookupKey(path: ["id"])).test(for: $0)).limited(to: 1) } ?? all
-            if id == nil, case .slice(let offset, let count) = steps.first {
+            var pipeline = ids.map { all.having(keys: $0, by: key) } ?? all
+            if ids == nil, case .slice(let offset, let count) = steps.first {
                 pipeline = all.limited(to: min(count, .max - offset) + offset)
             }
             var rows = Rows(values: [], key: key)
             try inquiry.forEachResult(of: relating(pipeline)) { rows.values.append($0.kept()) }
+            if key == .memberName, !isVerbatim {
+                try rows.addNames(inquiry.names(of: pipeline), as: Document.self, rules: connection.rules)
+            }
             for case .parent(_, let parents) in steps {
                 rows.referenceKeys[parents] = try inquiry.collection(named: parents).map {
                     try inquiry.association(from: collection, to: $0).referenceKey
@@ -124,19 +128,33 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     }
 
     func find(_ id: some Encodable, on connection: Connection) throws -> Document? {
-        try filtering.pick(from: read(connection.rules.draft(of: id).value, on: connection), rules: connection.rules)
+        try filtering.pick(from: read([connection.rules.draft(of: id).value], on: connection), rules: connection.rules)
             .first?.document
     }
 
     // MARK: Writing
 
-    func save(_ documents: [Document], on connection: Connection) throws -> [Document] {
+    func save(_ documents: [Document], by saving: Connection.Saving = .save, on connection: Connection) throws
+        -> [Document]
+    {
         _ = relating(all)
         return try connection.changing(name) {
             let exists = try connection.session.inquire(about: name) { try $0.collection(named: name) != nil }
             if !exists { try connection.run("create \(Names.quoted(name))", variables: [:]) }
-            return try connection.decode(connection.save(documents, in: name, by: .save, including: related))
+            return try decodeSaved(connection.save(documents, in: name, by: saving, including: related), on: connection)
         }
+    }
+
+    /// With the related documents that their references lead to now.
+    private func decodeSaved(_ saved: [Value], on connection: Connection) throws -> [Document] {
+        guard !related.isEmpty, let key = try read([], on: connection).key else { return try connection.decode(saved) }
+        var keys = ValueSet(.loose)
+        let ids = saved.map(key.value)
+        let fresh = try read(ids.compactMap { $0 }, on: connection).values.filter {
+            keys.insert(key.value(in: $0) ?? .null).isNew
+        }
+        return try connection.decode(
+            zip(saved, ids).map { document, id in id.flatMap(keys.position).map { fresh[$0] } ?? document })
     }
 
     private func missing(_ id: Value) -> Diagnostic {
@@ -150,17 +168,17 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         return try connection.changing(name) {
             guard var document = try find(id, on: connection) else { throw missing(key) }
             try change(&document)
-            try connection.update(key, in: name, to: document, including: related)
-            return document
+            let saved = try connection.update(key, in: name, to: document, including: related)
+            return try related.isEmpty ? document : decodeSaved(saved, on: connection).first ?? document
         }
     }
 
     func delete(_ id: some Encodable, on connection: Connection) throws -> Bool {
         let key = try connection.rules.draft(of: id).value
         return try connection.changing(name) {
-            let rows = try read(key, on: connection)
+            let rows = try read([key], on: connection)
             guard try !filtering.pick(from: rows, decodes: false, rules: connection.rules).isEmpty else { return false }
-            let one = all.filtered(by: (rows.key ?? LookupKey(path: ["id"])).test(for: key)).limited(to: 1)
+            let one = all.having(keys: [key], by: rows.key)
             try connection.session.write(one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
             return true
         }
@@ -198,7 +216,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                 "sorted documents cannot be moved", hint: "change what they are sorted by, or leave `sorted` out")
         }
         try reorder(on: connection) { rows in
-            let shown = try pick(from: read(on: connection), decodes: false, rules: connection.rules).map(\.position)
+            let shown = try pick(from: read(on: connection), rules: connection.rules) { _ in }.map(\.position)
             guard offsets.allSatisfy(shown.indices.contains), (0...shown.count).contains(destination) else {
                 throw Diagnostic(
                     "\(name) has \(shown.count.counted("document")), and an offset lies outside them",
@@ -214,7 +232,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     /// `order` gives the positions of all the stored documents, in their new order.
     private func reorder(on connection: Connection, order: (Rows) throws -> [Int]) throws {
         try connection.changing(name) {
-            let rows = try Selection(name: name).read(on: connection)
+            let rows = try Selection(name: name).read(isVerbatim: true, on: connection)
             guard case let positions = try order(rows), positions != Array(rows.values.indices) else { return }
             try connection.session.write(
                 all.replacing(with: positions.map { rows.values[$0] }), describedAs: "\(Names.quoted(name)) move")
@@ -228,6 +246,30 @@ struct Rows {
     let key: LookupKey?
     /// How they refer to other collections, by those's names.
     var referenceKeys: [String: LookupKey] = [:]
+
+    /// A model that lacked its key would be saved as a new document.
+    fileprivate mutating func addNames(_ names: [Value], as type: (some Decodable).Type, rules: CodingRules) throws {
+        for (index, name) in zip(values.indices, names) where values[index]["id"] == nil {
+            guard let members = values[index].members else { continue }
+            let spellings = [name, name.numeral?.integer.map(Value.integer)].compactMap { $0 }.map {
+                Value.object(members.merging(Members([(Bytes("id"), $0)])))
+            }
+            values[index] =
+                spellings.dropFirst().first { (try? ValueDecoder($0, rules: rules).decode(type)) != nil }
+                ?? spellings[0]
+        }
+    }
+}
+
+extension Pipeline {
+    /// Null is no document's key. Of several documents with one key, the first counts.
+    func having(keys: [Value], by key: LookupKey?) -> Pipeline {
+        let (key, keys) = (key ?? LookupKey(path: ["id"]), keys.filter { !$0.isNull })
+        guard keys.count > 1, key.parts.isEmpty else {
+            return filtered(by: .any(keys.map(key.test))).limited(to: keys.count > 1 ? nil : keys.count)
+        }
+        return filtered(by: key.expressions[0].compared(.in, to: .list(keys)))
+    }
 }
 
 extension Array {

@@ -1,3 +1,5 @@
+import DocCore
+
 /// The store as one transaction sees it, with its own changes.
 ///
 /// A call that throws takes back only its own changes, so the body may catch the error and go on.
@@ -36,25 +38,33 @@ public struct StoreTransaction: ~Copyable {
         try connection.step { _ = try connection.save(documents, in: collection, by: .upsert) }
     }
 
+    private func selection<Document>(of collection: DocumentCollection<Document>) throws -> Selection<Document> {
+        guard collection.store.queue.owns(connection) else {
+            throw Diagnostic(
+                "the collection \(collection.selection.name) belongs to another store than this transaction")
+        }
+        return collection.selection
+    }
+
     /// The documents of a typed collection, with its filters and order.
     public func all<Document>(_ collection: DocumentCollection<Document>) throws -> [Document] {
-        try connection.step { try collection.selection.documents(on: connection) }
+        try connection.step { try selection(of: collection).documents(on: connection) }
     }
 
     /// The document with that key; nil if there is none, or it does not pass the collection's filters.
     public func find<Document>(_ id: some Encodable, in collection: DocumentCollection<Document>) throws -> Document? {
-        try connection.step { try collection.selection.find(id, on: connection) }
+        try connection.step { try selection(of: collection).find(id, on: connection) }
     }
 
     /// Saves a document, as ``DocumentCollection/save(_:)->Document`` does.
     @discardableResult
     public func save<Document>(_ document: Document, in collection: DocumentCollection<Document>) throws -> Document {
-        try connection.step { try collection.selection.save([document], on: connection)[0] }
+        try connection.step { try selection(of: collection).save([document], on: connection)[0] }
     }
 
     /// Deletes the document with that key. False if there is none.
     @discardableResult
     public func delete<Document>(_ id: some Encodable, from collection: DocumentCollection<Document>) throws -> Bool {
-        try connection.step { try collection.selection.delete(id, on: connection) }
+        try connection.step { try selection(of: collection).delete(id, on: connection) }
     }
 }

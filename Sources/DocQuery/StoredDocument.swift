@@ -47,19 +47,15 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
     }
 
     private func read(on connection: Connection) throws -> Value? {
-        try connection.session.inquire(about: name) { inquiry in
-            guard let collection = try inquiry.collection(named: name) else { return nil }
-            guard collection.table.form != .list else {
-                throw Diagnostic("\(collection.label) is a list, and not one value")
-            }
-            return try inquiry.object(of: collection)
-        }
+        try connection.session.inquire(about: name) { try $0.catalog.singleValue(named: name).map($0.object) }
     }
 
+    /// Even the default is decoded, so that a class's is never handed out to be changed.
     private func content(of stored: Value?, rules: CodingRules) throws -> Content {
-        guard let stored, !stored.isNull else { return fallback }
-        let understudy = Understudy(try rules.draft(of: fallback), takesMisfits: false)
-        return try ValueDecoder(stored, rules: rules, understudy: understudy).decode(Content.self)
+        let defaults = try rules.draft(of: fallback)
+        let value = stored.flatMap { $0.isNull ? nil : $0 } ?? defaults.value
+        return try ValueDecoder(value, rules: rules, understudy: Understudy(defaults, for: .defaults)).decode(
+            Content.self)
     }
 
     private func write(_ content: Content, on connection: Connection) throws {
@@ -67,6 +63,7 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
         guard !draft.isList else {
             throw Diagnostic("a list cannot be stored as one value", hint: "use `collection(_:of:)`")
         }
+        draft.spellNils(against: try connection.rules.draft(of: fallback))
         let new = try connection.session.inquire(about: name) { inquiry in
             try Reviser(rules: connection.rules, links: Links(for: Content.self, in: nil, inquiry: inquiry)).value(
                 for: draft, of: Content.self, replacing: stored, among: [])

@@ -71,6 +71,8 @@ extension Pipeline {
         count.map { then("limit", .slice(.limit(.constant(.integer($0))))) } ?? self
     }
 
+    package func getting(_ value: Expression) -> Pipeline { then("get", .project(.value(value))) }
+
     package var counted: Pipeline { then("count", .aggregate(.count, by: [])) }
 
     package func inserting(_ documents: [Value]) -> Pipeline {

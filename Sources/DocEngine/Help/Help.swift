@@ -60,7 +60,7 @@ package enum Help {
             Display.padded(label, to: 12) + paragraph(words.joined(separator: " "), indent: 12, width: width).trimmed
         }
         let examples = [
-            "users where isActive sort registered desc limit 5", "posts select title, userId->name",
+            "users where isActive sort registered desc limit 5", "posts select title, authorId->name",
             "users count by address.city chart",
             #"users where id == 7 update age += 1"#,
         ]

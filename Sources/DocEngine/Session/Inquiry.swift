@@ -31,9 +31,11 @@ extension Session {
     {
         try perform(Statement(Pipeline(collection: name), describedAs: description), writes: true) { compiler in
             let mutator = Mutator(compiler: compiler, wantsDocuments: false, isInTransaction: isInTransaction)
-            _ = try catalog.find(name) != nil || mutator.create(name, isObject: true)
-            let whole = try catalog.whole(of: catalog.collection(named: name))
-            guard whole.table.isSingle else { throw Diagnostic("\(whole.label) is a list, and not one value") }
+            if try catalog.singleValue(named: name) == nil, try !mutator.create(name, isObject: true) {
+                try catalog.storeFile(at: catalog.collection(named: name).address.location)?.create(
+                    path: [], isKeyed: true)
+            }
+            guard let whole = try catalog.singleValue(named: name) else { throw catalog.noSuchCollection(name) }
             let batch = try mutator.beginMutations(of: whole)
             try whole.table.scan { row in
                 try batch.update(row, by: .value(revise(row.value)))
@@ -59,6 +61,20 @@ extension Session {
 }
 
 extension Catalog {
+    /// What has that name, as one value, even if it has a list of that name too. Nil if it is missing, or its file is blank.
+    package func singleValue(named name: String) throws -> Dataset? {
+        guard try find(name) != nil, var address = try address(of: name) else { return nil }
+        (address.keying, address.memberNames) = (.never, [])
+        let whole = try open(address, name: name)
+        if whole.table.isSingle { return whole }
+        guard address.path.isEmpty, address.location.fileSize < 2,
+            address.location.reading?.ending.format?.name == "json", try whole.table.isEmpty()
+        else {
+            throw Diagnostic("\(whole.label) is a list, and not one value")
+        }
+        return nil
+    }
+
     /// An object as one value, even if its members are documents.
     package func whole(of collection: Dataset) throws -> Dataset {
         var address = collection.address
@@ -123,6 +139,15 @@ package struct Inquiry {
         catalog.declarations.relations.filter { $0.rule != .warn }.map(\.source.collection)
     }
 
+    /// Throws if no document has the field, and one of the first has one whose name is near.
+    package func requireSpelling(of field: String, in collection: Dataset) throws {
+        guard try !hasField([field], in: collection) else { return }
+        let first = try value(of: Pipeline(collection: collection.name).limited(to: 50)).asList
+        let names = Set(first.flatMap { ($0.members ?? Members()).map(\.name.string) })
+        guard let near = field.nearest(among: names.sorted()) else { return }
+        throw Diagnostic("no document of \(collection.name) has the field `\(field)`", hint: "did you mean `\(near)`?")
+    }
+
     /// The first value in that field that is not null.
     package func example(at path: [String], in collection: Dataset) throws -> Value? {
         guard try hasField(path, in: collection) else { return nil }
@@ -140,6 +165,11 @@ package struct Inquiry {
             }
             try compiler.lower(pipeline, in: Scope(), takesDocuments: true).runner(into: visitor)(.none)
         }
+    }
+
+    /// The names of the members that a pipeline leaves of a keyed collection.
+    package func names(of pipeline: Pipeline) throws -> [Value] {
+        try value(of: pipeline.getting(.calling(FunctionDeclaration.key.signature))).asList
     }
 
     package func value(of pipeline: Pipeline) throws -> Value {

@@ -11,11 +11,17 @@ import DocEngine
 final class CodingRules {
     let dates: DocumentStore.DateStrategy
     let usesSnakeCase: Bool
+    /// Whether the documents at hand are rows of CSV, where only its looks make a cell a number, a boolean or null.
+    var readsCells: Bool = false
     private var snakeNames: [String: String] = [:]
 
     init(_ options: DocumentStore.Options) {
         dates = options.dates
         usesSnakeCase = options.usesSnakeCase
+    }
+
+    func text(ofCell value: Value) -> String? {
+        !readsCells || value.isList || value.isObject ? nil : value.isNull ? "" : value.plainText.string
     }
 
     /// A dictionary's keys are data, and keep their spelling.
@@ -68,7 +74,7 @@ final class CodingRules {
     }
 }
 
-private protocol DictionaryType {}
+protocol DictionaryType {}
 extension Dictionary: DictionaryType {}
 
 extension Bytes {

@@ -15,9 +15,9 @@ final class MemberReader {
     }
 
     fileprivate func stored(_ key: any CodingKey) -> Value? {
-        _ = object.understudy?.part(key)
+        let understudy = object.understudy?.part(key)
         guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts, guess: next)
-        else { return nil }
+        else { return understudy?.role == .defaults ? understudy?.standIn() : nil }
         next = position + 1
         return members[position].value
     }

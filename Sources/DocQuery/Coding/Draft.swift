@@ -4,8 +4,9 @@ import DocCore
 final class Draft {
     enum Form {
         case plain, uuid, date, fraction, list, object
-        /// A set, or a dictionary that is written as a list.
-        case unorderedList
+        case set
+        /// A dictionary that is written as a list, with each key before its value.
+        case pairs
     }
 
     /// The property that it is the value of, and that one's usual field. Both are empty for an element.
@@ -26,7 +27,13 @@ final class Draft {
         self.field = field
     }
 
-    var isList: Bool { form == .list || form == .unorderedList }
+    var isList: Bool { form == .list || form == .set || form == .pairs }
+
+    /// Says outright which properties are nil, where `defaults` would otherwise stand in for them.
+    func spellNils(against defaults: Draft) {
+        for part in parts where form == .object { defaults[part.property].map(part.spellNils) }
+        parts += nilProperties.compactMap { defaults[$0] }.map { Draft(property: $0.property, field: $0.field) }
+    }
 
     // These are for a draft that is finished.
 
@@ -40,7 +47,13 @@ final class Draft {
     /// The same for two drafts of equal values, in whatever order their sets and dictionaries came.
     private(set) lazy var fingerprint: Bytes = {
         guard isList || form == .object else { return scalar.json }
-        let texts = parts.map { Value.list([Value($0.property), .string($0.fingerprint)]).json }
+        let texts = stride(from: 0, to: parts.count, by: form == .pairs ? 2 : 1).map { start in
+            Value.list(
+                parts[start...].prefix(form == .pairs ? 2 : 1).flatMap {
+                    [Value($0.property), .string($0.fingerprint)]
+                }
+            ).json
+        }
         let digest = Digest()
         for text in form == .list ? texts : texts.sorted(by: { $0.lexicographicallyPrecedes($1) }) { digest.add(text) }
         return Bytes((isList ? "[" : "{") + digest.text)

@@ -2,24 +2,32 @@ import DocCore
 
 /// Stands in for the parts of a stored value that are missing, and notes which parts a type has read.
 final class Understudy {
+    enum Role {
+        /// For what is needed and is missing, or does not decode.
+        case misfits
+        /// For whatever is missing, even if it is optional.
+        case defaults
+    }
+
     private let draft: Draft?
-    /// Whether it also stands in for what is there and does not decode.
-    let takesMisfits: Bool
+    let role: Role
     private(set) var wasUsed: Bool = false
     /// By property, or by position.
     private(set) var parts: [String: Understudy] = [:]
 
-    init(_ draft: Draft?, takesMisfits: Bool) {
+    /// Whether it has stood in for nothing here, at any depth.
+    var isIdle: Bool { !wasUsed && parts.values.allSatisfy(\.isIdle) }
+
+    init(_ draft: Draft?, for role: Role) {
         self.draft = draft
-        self.takesMisfits = takesMisfits
+        self.role = role
     }
 
     func part(_ key: any CodingKey) -> Understudy {
         if let known = parts[key.stringValue] { return known }
-        let own =
-            draft?.isList == true
-            ? draft?.parts.dropFirst(key.intValue ?? 0).first ?? draft?.parts.first : draft?[key.stringValue]
-        let part = Understudy(own, takesMisfits: takesMisfits)
+        // The elements of a default list are no defaults for other elements.
+        let element = role == .defaults ? nil : draft?.parts.dropFirst(key.intValue ?? 0).first ?? draft?.parts.first
+        let part = Understudy(draft?.isList == true ? element : draft?[key.stringValue], for: role)
         parts[key.stringValue] = part
         return part
     }

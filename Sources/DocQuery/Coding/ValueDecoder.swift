@@ -64,7 +64,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
             return withUnsafePointer(to: item) { UnsafeRawPointer($0).load(as: Item.self) }
         }
         var digits: String? { value.kind == .number ? value.json.string : nil }
-        if type == String.self { return try own(value.string) }
+        if type == String.self { return try own(value.string ?? rules.text(ofCell: value)) }
         if type == Int.self, let integer = value.plainInteger { return try own(integer) }
         if type == Bool.self { return try own(value.truth) }
         if type == Double.self { return try own(value.finiteDouble) }
@@ -97,7 +97,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     func decode<Item: Decodable>(_ value: Value, at key: any CodingKey) throws -> Item {
         do {
             return try part(value, at: key).decode(Item.self)
-        } catch let error as DecodingError where understudy?.takesMisfits == true {
+        } catch let error as DecodingError where understudy?.role == .misfits {
             guard let other = understudy?.part(key).standIn() else { throw error }
             return try ValueDecoder(other, rules: rules).decode(Item.self)
         }

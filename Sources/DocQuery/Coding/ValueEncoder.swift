@@ -81,7 +81,7 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
     }
 
     func unkeyedContainer() -> any UnkeyedEncodingContainer {
-        draft.form = type is any SetType.Type ? .unorderedList : .list
+        draft.form = type is any SetType.Type ? .set : type is any DictionaryType.Type ? .pairs : .list
         return self
     }
 

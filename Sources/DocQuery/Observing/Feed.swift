@@ -57,6 +57,7 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
             }
             // A field that was there at first may well go.
             if let (pipeline, statement, variables) = prepared {
+                connection.expectDocuments(of: pipeline.collectionName)
                 return try connection.withVariables(variables) {
                     try session.withoutDoubts { try rows(of: pipeline, in: statement) }
                 }

@@ -40,7 +40,7 @@ final class Links {
     }
 
     static func remember(_ pipeline: Pipeline, loading type: Any.Type) {
-        guard case .collection(let name) = pipeline.source.kind else { return }
+        guard let name = pipeline.collectionName else { return }
         for case .link(.relate(let field, _, let alias)) in pipeline.stages.map(\.kind) {
             guard let path = field.fieldNames, !path.isEmpty else { continue }
             let owner = Owner(type: ObjectIdentifier(type), collection: name)

@@ -13,7 +13,7 @@ import DocSyntax
 extension Connection {
     enum Saving {
         case insert, upsert
-        /// An upsert that also serves a collection with no key.
+        /// An upsert that makes sure that the models can be told from the stored documents.
         case save
     }
 
@@ -29,7 +29,14 @@ extension Connection {
     /// Makes one transaction of the body's reads and writes, where the collection's source has transactions.
     func changing<Result>(_ collection: String, _ body: () throws -> Result) throws -> Result {
         let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy { $0.remoteAddress == nil }
-        return try isLocal && !session.isInTransaction ? transaction(body) : body()
+        expectDocuments(of: collection)
+        do {
+            return try isLocal && !session.isInTransaction ? transaction(body) : body()
+        } catch var failure as Diagnostic {
+            // The app has written no statement to point into.
+            failure.span = nil
+            throw failure
+        }
     }
 
     private func surroundings(of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: Inquiry)
@@ -58,6 +65,9 @@ extension Connection {
             try session.inquire(about: name) { inquiry in
                 let collection = try inquiry.collection(named: name)
                 let found = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
+                if saving == .save, let first = drafts.first {
+                    try requireKey(in: first, of: Model.self, for: name, found)
+                }
                 let stored = saving == .insert ? nil : try storedDocuments(for: drafts, by: found.key, in: collection)
                 documents = try drafts.enumerated().map { index, draft in
                     try session.monitor.check(atTurn: index)
@@ -67,9 +77,7 @@ extension Connection {
                 }
                 around = found
             }
-            let isKeyless =
-                around?.key == nil && (around?.neighbours.isEmpty == false || !documents.allSatisfy(\.isObject))
-            let inserts = saving == .insert || (saving == .save && isKeyless)
+            let inserts = saving == .insert
             let earlier = session.catalog.hints
             defer { session.catalog.hints = earlier }
             session.catalog.hints.upsertsWholeDocuments = true
@@ -82,6 +90,26 @@ extension Connection {
                 describedAs: "\(Names.quoted(name)) \(inserts ? "insert" : "upsert") $documents")
             guard around?.reviser.links.hasSaved == true, saved.count == drafts.count else { return saved }
             return zip(saved, drafts).map { .object(($0.members ?? Members()).merging($1.value.members ?? Members())) }
+        }
+    }
+
+    /// Without one that is written and read back, a model that was fetched would be saved as a second document.
+    private func requireKey<Model>(in draft: Draft, of _: Model.Type, for name: String, _ around: Surroundings) throws {
+        let advice =
+            "to go by another field, run `key \(Names.quoted(name)).FIELD` at launch; to add documents, use `insert`"
+        guard around.key != nil || around.neighbours.isEmpty else {
+            throw Diagnostic("`save` goes by key, and the documents of \(name) have no `id`", hint: advice)
+        }
+        let fields = around.key.map { ($0.parts.isEmpty ? [$0.member] : $0.parts).map { $0[0] } } ?? ["id", "_id"]
+        let nilFields = draft.nilProperties.map { draft.convertsNames ? rules.snakeName(for: $0) : $0 }
+        guard !fields.contains(where: nilFields.contains) else { return }
+        let again =
+            (Model.self as? any Decodable.Type).flatMap { around.reviser.baseline(of: draft.value, as: $0) } ?? draft
+        guard let own = draft.parts.first(where: { fields.contains($0.field) || fields.contains($0.property) }),
+            again[own.property]?.fingerprint == own.fingerprint
+        else {
+            throw Diagnostic(
+                "`save` goes by key, and \(Model.self) does not encode and decode `\(fields[0])`", hint: advice)
         }
     }
 
@@ -134,22 +162,28 @@ extension Connection {
     }
 
     /// The model may have another key by now.
-    func update<Model: Encodable>(_ id: Value, in name: String, to changed: Model, including: [Links.Use]) throws {
-        let write = try session.inquire(about: name) { inquiry -> Pipeline? in
-            guard let collection = try inquiry.collection(named: name) else { return nil }
-            let around = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
-            let one = Pipeline(collection: name).filtered(by: (around.key ?? LookupKey(path: ["id"])).test(for: id))
-                .limited(to: 1)
+    func update<Model: Encodable>(_ id: Value, in name: String, to changed: Model, including: [Links.Use]) throws
+        -> [Value]
+    {
+        let write = try session.inquire(about: name) { inquiry in
+            let around = try surroundings(
+                of: inquiry.collection(named: name), for: Model.self, including: including, in: inquiry)
+            let one = Pipeline(collection: name).having(keys: [id], by: around.key)
             let stored = try inquiry.value(of: one).asList.first
-            return one.updating([
-                (
-                    [],
-                    try around.reviser.value(
-                        for: rules.draft(of: changed), of: Model.self, replacing: stored, among: around.neighbours)
-                )
-            ])
+            var new = try around.reviser.value(
+                for: rules.draft(of: changed), of: Model.self, replacing: stored, among: around.neighbours)
+            if around.key == .memberName, stored?["id"] == nil, var members = new.members {
+                guard Equality.loose.holds(members[Bytes("id")] ?? id, id) else {
+                    throw Diagnostic("the key \(id.brief) is a member's name, and `update` cannot change it")
+                }
+                members[Bytes("id")] = nil
+                new = .object(members)
+            } else if let key = around.key, key.value(in: new) == nil {
+                throw Diagnostic("the document \(id.brief) of \(name) would be left with no \(key.label)")
+            }
+            return one.updating([([], new)])
         }
-        if let write { try session.write(write, describedAs: "\(Names.quoted(name)) update \(id.brief)") }
+        return try session.write(write, describedAs: "\(Names.quoted(name)) update \(id.brief)")
     }
 
     // MARK: Seeding

@@ -41,8 +41,11 @@ struct Reviser {
         var place = Place(stored: stored, examples: [stored].compactMap { $0 } + neighbours)
         guard let stored, let type = Model.self as? any Decodable.Type else { return try value(for: draft, at: place) }
         if Equality.exact.holds(stored, draft.value) { return stored }
-        let understudy = Understudy(draft, takesMisfits: true)
-        (place.baseline, place.understudy) = (baseline(of: stored, as: type, understudy: understudy), understudy)
+        // Only a document that does not decode by itself gets stand-ins, which a type that skips misfits would take for real.
+        for understudy in [Understudy(nil, for: .misfits), Understudy(draft, for: .misfits)] where place.baseline == nil
+        {
+            (place.baseline, place.understudy) = (baseline(of: stored, as: type, understudy: understudy), understudy)
+        }
         let revised = try value(for: draft, at: place)
         guard place.baseline != nil, !links.hasSaved, !Equality.exact.holds(revised, stored),
             let expected = baseline(of: draft.value, as: type),
@@ -50,34 +53,34 @@ struct Reviser {
             baseline(of: draft.value, as: type)?.fingerprint == expected.fingerprint, var members = stored.members
         else { return revised }
         // The type reads a field that it does not write, such as one under an old name, and that would win.
-        for property in understudy.parts.keys where draft[property] == nil {
+        for property in (place.understudy?.parts ?? [:]).keys where draft[property] == nil {
             members[name(of: property, in: draft, among: [stored])] = nil
         }
         return try value(for: draft, at: Place(stored: .object(members), examples: place.examples))
     }
 
-    private func baseline(of stored: Value, as type: any Decodable.Type, understudy: Understudy? = nil) -> Draft? {
+    func baseline(of stored: Value, as type: any Decodable.Type, understudy: Understudy? = nil) -> Draft? {
         guard let model = try? ValueDecoder(stored, rules: rules, understudy: understudy).decode(type) as? any Encodable
         else { return nil }
         return try? rules.draft(of: model)
     }
 
     func value(for draft: Draft, at place: Place) throws -> Value {
+        let isUnchanged = place.baseline?.fingerprint == draft.fingerprint
+        // A document's own related documents are in no baseline.
+        if let stored = place.stored, isUnchanged, !place.path.isEmpty, place.understudy?.isIdle == true {
+            return stored
+        }
         if draft.form == .object, place.stored?.isObject == true || place.baseline == nil {
             return try keeping(place.stored, over: object(for: draft, at: place))
         }
-        if draft.form == .list, let stored = place.stored?.elements,
-            place.baseline.map({ $0.parts.count == stored.count }) != false
-        {
+        if draft.isList, place.stored?.isList == true {
             return try keeping(place.stored, over: list(for: draft, at: place))
         }
-        if let stored = place.stored, place.baseline?.fingerprint == draft.fingerprint { return stored }
-        guard draft.form != .object else {
-            return try object(for: draft, at: Place(examples: place.examples, path: place.path))
-        }
-        guard !draft.isList else {
-            return try list(for: draft, at: Place(stored: place.stored, examples: place.examples, path: place.path))
-        }
+        if let stored = place.stored, isUnchanged { return stored }
+        let fresh = Place(examples: place.examples, path: place.path)
+        guard draft.form != .object else { return try object(for: draft, at: fresh) }
+        guard !draft.isList else { return try list(for: draft, at: fresh) }
         if let stored = place.stored, draft.isSameScalar(as: stored, rules: rules) { return stored }
         let hasNone = draft.form == .uuid && place.examples.isEmpty
         return draft.spelled(
@@ -133,9 +136,11 @@ struct Reviser {
             }
             let own = inner(name)
             if let field = links.alias(at: own.path) {
-                // A model that has the reference too is believed in that.
-                guard !draft.parts.contains(where: { self.name(of: $0.property, in: draft, among: objects) == field })
-                else { continue }
+                // A model that has the reference too is believed in that, unless it is new and has left that nil.
+                let hasReference = draft.parts.contains {
+                    self.name(of: $0.property, in: draft, among: objects) == field
+                }
+                guard place.stored == nil ? !hasReference : !declares(field) else { continue }
                 guard let references = try references(to: part, at: inner(field)) else { continue }
                 members[field] = try keepingDangling(
                     of: stored[field], at: place.path + [field.string], among: references)
@@ -153,45 +158,22 @@ struct Reviser {
     private func list(for draft: Draft, at place: Place) throws -> Value {
         let stored = place.stored?.elements ?? []
         let examples = Array(place.examples.lazy.flatMap { $0.elements ?? [] }.prefix(Self.exampleLimit))
-        let sources =
-            place.baseline.map { Self.sources(of: draft.parts, among: $0.parts) }
-            ?? Self.sources(of: draft, among: stored)
-        // A set keeps the order that it is stored in.
-        let order = draft.parts.indices.sorted {
-            draft.form == .list ? $0 < $1 : (sources[$0] ?? .max, $0) < (sources[$1] ?? .max, $1)
+        let match = ListMatch(draft, baseline: place.baseline, stored: stored)
+        // A set keeps the order that it is stored in, and a dictionary's value goes where its key does.
+        let ranks = draft.parts.indices.map {
+            draft.form == .list ? $0 : match.sources[draft.form == .pairs ? $0 & ~1 : $0] ?? .max
         }
-        return .list(
-            try order.map { index in
-                let source = sources[index]
-                let inner = place.part(
-                    source.map { String($0) } ?? "", stored: source.map { stored[$0] },
-                    baseline: source.flatMap { place.baseline?.parts[$0] },
-                    examples: examples, name: nil)
-                return try value(for: draft.parts[index], at: inner)
-            })
-    }
-
-    /// For each element, the old one that it is or was: an equal one, else the one with its id, else one in its place.
-    private static func sources(of new: [Draft], among old: [Draft]) -> [Int?] {
-        var sources: [Int?] = new.indices.map { old.dropFirst($0).first?.fingerprint == new[$0].fingerprint ? $0 : nil }
-        func free() -> [Int] { Set(old.indices).subtracting(sources.compactMap { $0 }).sorted() }
-        let identities: [(Draft) -> Bytes?] = [\.fingerprint, { $0["id"]?.fingerprint }]
-        for identity in identities {
-            var candidates = Dictionary(grouping: free()) { identity(old[$0]) }.mapValues { $0[...] }
-            for index in new.indices where sources[index] == nil {
-                sources[index] = identity(new[index]).flatMap { candidates[$0]?.popFirst() }
-            }
+        var elements = try draft.parts.indices.sorted { ranks[$0] < ranks[$1] }.map { index in
+            let source = match.sources[index]
+            let inner = place.part(
+                source.map { String($0) } ?? "", stored: source.map { stored[$0] },
+                baseline: source.flatMap { match.baselines[$0] }, examples: examples, name: nil)
+            return try value(for: draft.parts[index], at: inner)
         }
-        let (left, open) = (free().filter { old[$0]["id"] == nil }, new.indices.filter { sources[$0] == nil })
-        if left.count == open.count { for (index, source) in zip(open, left) { sources[index] = source } }
-        return sources
-    }
-
-    /// The same with no baseline, where it serves only for the spelling.
-    private static func sources(of draft: Draft, among stored: [Value]) -> [Int?] {
-        var known = ValueSet(.loose)
-        let positions = stored.indices.filter { known.insert(stored[$0]["id"] ?? stored[$0]).isNew }
-        return draft.parts.map { part in known.position(of: part.value["id"] ?? part.value).map { positions[$0] } }
+        for position in match.unread where draft.form != .pairs {
+            elements.insert(stored[position], at: min(position, elements.count))
+        }
+        return .list(elements)
     }
 
     // MARK: References

@@ -23,7 +23,7 @@ enum Usage {
 
     static let examples: [String] = [
         "docshell -e 'users where isActive sort registered'",
-        "docshell db.json -o csv -e 'posts select title, userId->name'",
+        "docshell db.json -o csv -e 'posts select title, authorId->name'",
         "docshell --dry-run -e 'users where id == 7 update age += 1'",
         "docshell -e 'help'",
     ]

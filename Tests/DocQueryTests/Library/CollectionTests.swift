@@ -127,6 +127,37 @@ struct CollectionTests {
         #expect(scratch.files["todos.json"] == "[\n  \(lines[1]),\n  \(lines[0])\n]\n")
     }
 
+    @Test func offsetsCountWhatAViewShows() async throws {
+        let (store, todos) = try await open(inMemory: true)
+        try await store.run("todos where id == 2 unset title")
+        try await todos.move(fromOffsets: [1], toOffset: 0)
+        #expect(try await store.fetch("todos get id") == [3, 2, 1, 4])
+    }
+
+    @Test func aTransactionTakesOnlyItsOwnStoresCollections() async throws {
+        let (_, todos) = try await open(inMemory: true)
+        await #expect(throws: StoreError.self) {
+            try await scratch.open().transaction { try $0.save(Todo(title: "a"), in: todos) }
+        }
+    }
+
+    @Test(arguments: ["", #"{"recent": []}"#]) func anOptionalSettingHasItsDefaultUntilItIsSet(text: String)
+        async throws
+    {
+        final class Recent: Codable, @unchecked Sendable {
+            var recent: [String] = []
+            var limit: Int? = 5
+        }
+        try scratch.write(Data(text.utf8), to: "recent.json")
+        let document = try scratch.open().document("recent", default: Recent())
+        #expect(try await document.get().limit == 5)
+        for _ in 0..<2 { try await document.update { ($0.recent, $0.limit) = ($0.recent + ["a"], nil) } }
+        #expect(try await document.get().limit == nil)
+        #expect(try await document.get().recent == ["a", "a"])
+        try FileManager.default.removeItem(at: scratch.folder.appending(path: "recent.json"))
+        #expect(try await document.get().recent == [])
+    }
+
     @Test func aNameIsNeverAStatement() async throws {
         let odd = try scratch.open().collection("a; b `delete` all", of: Todo.self)
         try await odd.seed(data: Data("[]".utf8))

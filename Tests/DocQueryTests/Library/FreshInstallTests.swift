@@ -78,6 +78,18 @@ struct FreshInstallTests {
         await #expect(throws: StoreError.self) { try await store.run("todos update title = upper(label)") }
     }
 
+    @Test func aMigrationPicksNothingByAnAbsentField() async throws {
+        let store = try scratch.open()
+        try await store.migrate(
+            "1", #"todos where not keep delete; todos where status != "on" or id > 1 update title = "old""#)
+        #expect(try await store.fetch("todos get title") == ["a"])
+        try await store.migrate(
+            "2",
+            "todos where rank == null update a = 1; todos where not seen update seen = true; todos where gone or id == 1 update b = 1"
+        )
+        #expect(try await store.value(of: "todos where a == 1 and seen and b == 1 count") == 1)
+    }
+
     private static let seed = #"[{"id": 7, "title": "s", "priority": "high"}]"#
 
     @Test func createBeforeSeedStillSeeds() async throws {

@@ -221,6 +221,31 @@ struct SavingTests {
         #expect(try await notes.all().map(\.person?.id) == [nil, 2])
     }
 
+    @Test func aModelWithBothIsBelievedInItsReference() async throws {
+        struct Note: Codable {
+            var id: Int?
+            var personId: Int?
+            var person: Person?
+        }
+        let scratch = try Scratch(["people.json": Self.people, "notes.json": #"[{"id": 1, "personId": 1}]"#])
+        let plain = try scratch.open().collection("notes", of: Note.self)
+        let notes = plain.including("personId", as: "person")
+        #expect(try await notes.update(1) { $0.personId = 2 }.person?.name == "Ben")
+        #expect(try await notes.update(1) { $0.personId = nil }.person == nil)
+        #expect(try await notes.save(Note(person: Person(id: 1, name: "Ada"))).personId == 1)
+        #expect(scratch.files["notes.json"] == #"[{"id": 1}, {"id": 2, "personId": 1}]"#)
+        await #expect(throws: StoreError.self) { try await plain.including("persnId", as: "person").all() }
+    }
+
+    @Test func aStringTakesAnyCell() async throws {
+        let scratch = try Scratch(["t.csv": "id,name\n1,a\n2,90210\n3,1.50\n"])
+        let people = try scratch.open().collection("t", of: Person.self)
+        try await people.update(1) { $0.name = "" }
+        try await people.save(people.all())
+        #expect(try await people.all().map(\.name) == ["", "90210", "1.50"])
+        #expect(scratch.files["t.csv"] == "id,name\n1,\n2,90210\n3,1.50\n")
+    }
+
     @Test func aReferenceThatDanglesSurvivesASave() async throws {
         struct Team: Codable {
             var id: Int

@@ -1,0 +1,61 @@
+import DocQuery
+import Foundation
+import Testing
+
+private struct Named<ID: Codable & Sendable & Equatable>: Codable, Equatable {
+    var id: ID?
+    var name: String
+}
+
+/// A model that was fetched is never saved as a second document.
+struct KeyTests {
+    @Test func aSaveNeedsAKeyOnBothSides() async throws {
+        struct Country: Codable { var code: String }
+        struct Forgetful: Codable {
+            var id = UUID()
+
+            init() {}
+            init(from decoder: any Decoder) {}
+        }
+        let files = ["t.json": #"[{"name": "a"}]"#]
+        let scratch = try Scratch(files)
+        let store = try scratch.open()
+        let (keyless, countries) = (
+            store.collection("t", of: Named<Int>.self), store.collection("countries", of: Country.self)
+        )
+        await #expect(throws: StoreError.self) { try await keyless.save(keyless.all()) }
+        await #expect(throws: StoreError.self) { try await countries.save(Country(code: "de")) }
+        await #expect(throws: StoreError.self) { try await store.collection("f").save(Forgetful()) }
+        #expect(scratch.files == files)
+        try await keyless.insert([Named(name: "b")])
+        try await store.run("key countries.code")
+        for _ in 0..<2 { try await countries.save(Country(code: "de")) }
+        #expect(
+            try await store.value(of: "string([(t), (countries)])") == #"[[{"name":"a"},{"name":"b"}],[{"code":"de"}]]"#
+        )
+    }
+
+    @Test func nilIsNoDocumentsKey() async throws {
+        let files = ["t.json": #"[{"id": 1, "name": "a"}, {"name": "b"}]"#]
+        let scratch = try Scratch(files)
+        let named = try scratch.open().collection("t", of: Named<Int>.self)
+        #expect(try await named.find(Int?.none) == nil)
+        #expect(try await !named.delete(Int?.none))
+        await #expect(throws: StoreError.self) { try await named.update(1) { $0.id = nil } }
+        #expect(scratch.files == files)
+    }
+
+    @Test func aMembersNameIsItsDocumentsKey() async throws {
+        let scratch = try Scratch(["s.json": #"{"x": {"name": "a"}}"#, "n.json": #"{"7": {"name": "a"}}"#])
+        let store = try scratch.open()
+        try await store.run(#"load "s.json" keyed; load "n.json" keyed"#)
+        let (texts, numbers) = (
+            store.collection("s", of: Named<String>.self), store.collection("n", of: Named<Int>.self)
+        )
+        #expect(try await texts.find("x") == Named(id: "x", name: "a"))
+        #expect(try await numbers.all() == [Named(id: 7, name: "a")])
+        try await texts.save(Named(id: "x", name: "b"))
+        try await numbers.update(7) { $0.name = "b" }
+        #expect(scratch.files == ["s.json": #"{"x": {"name": "b"}}"#, "n.json": #"{"7": {"name": "b"}}"#])
+    }
+}
