@@ -48,7 +48,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     func read(_ ids: [Value]? = nil, isVerbatim: Bool = false, on connection: Connection) throws -> Rows {
         connection.expectDocuments(of: name)
         return try connection.session.inquire(about: name) { inquiry in
-            guard let collection = try inquiry.collection(named: name) else { return Rows(values: [], key: nil) }
+            guard let collection = try inquiry.catalog.find(name) else { return Rows(values: [], key: nil) }
             for use in related { try inquiry.requireSpelling(of: use.path[0], in: collection) }
             let key = try inquiry.catalog.key(of: collection)
             var pipeline = ids.map { all.having(keys: $0, by: key) } ?? all
@@ -56,6 +56,8 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                 pipeline = all.limited(to: min(count, .max - offset) + offset)
             }
             var rows = Rows(values: [], key: key)
+            // A statement would take `{}` for one value.
+            if collection.table.isKeyed, try collection.table.isEmpty() { return rows }
             try inquiry.forEachResult(of: relating(pipeline)) { rows.values.append($0.kept()) }
             if key == .memberName, !isVerbatim {
                 try rows.addNames(inquiry.names(of: pipeline), as: Document.self, rules: connection.rules)
@@ -119,7 +121,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         guard steps.isEmpty else {
             return try pick(from: read(on: connection), decodes: false, rules: connection.rules).count
         }
-        return try connection.session.inquire(about: name) { try $0.collection(named: name)?.table.count() ?? 0 }
+        return try connection.session.inquire(about: name) { try $0.catalog.find(name)?.table.count() ?? 0 }
     }
 
     /// With only the steps that judge a document by itself.
@@ -139,7 +141,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     {
         _ = relating(all)
         return try connection.changing(name) {
-            let exists = try connection.session.inquire(about: name) { try $0.collection(named: name) != nil }
+            let exists = try connection.session.inquire(about: name) { try $0.catalog.find(name) != nil }
             if !exists { try connection.run("create \(Names.quoted(name))", variables: [:]) }
             return try decodeSaved(connection.save(documents, in: name, by: saving, including: related), on: connection)
         }

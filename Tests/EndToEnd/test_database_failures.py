@@ -151,3 +151,8 @@ def test_store_dsh_connects_to_nothing(store, postgres):
         store.write("store.dsh", f'load "{relay.url}" as shop')
         store.run("-e", "1", status=None)
         assert relay.requests == 0
+
+
+def test_a_sqlite_file_in_the_store_is_pointed_to(example):
+    example.do('posts export "blog.sqlite"')
+    assert 'write load "blog.sqlite" as blog' in example.refuse("blog.posts count")

@@ -45,7 +45,7 @@ package final class Catalog {
     // MARK: Collections
 
     /// Nil if there is none of that name.
-    func find(_ name: String) throws -> Dataset? {
+    package func find(_ name: String) throws -> Dataset? {
         guard let address = try address(of: name), case let source = try source(at: address.location), source.exists,
             try !(source is any Database) || source.table(at: address.path, keying: .never) != nil
         else { return nil }

@@ -154,6 +154,12 @@ extension Catalog {
             ?? known.first { $0.hasPrefix(name + "_") }
         let isFolder = !name.isEmpty && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder == true
         let folder = isFolder ? "for the files in that folder, write from \(Value(name + "/*").json.string)" : nil
+        let file = ["sqlite", "sqlite3", "db"].map { name + "." + $0 }.first {
+            FileStatus(path: Paths.join(workspace.folder, $0)) != nil
+        }
+        let loading = file.map {
+            "a database is not found by its name; write load \(Value($0).json.string) as \(Names.quoted(name))"
+        }
         let others =
             known.isEmpty
             ? (reachesDatabases
@@ -162,7 +168,8 @@ extension Catalog {
             : "the collections are \(known.map(Names.quoted).listed())"
         return Diagnostic(
             "there is no collection `\(name)`",
-            hint: folder ?? near.map { "did you mean `\($0)`?" } ?? Habits.hint(forCommand: name, example: known.first)
+            hint: folder ?? loading ?? near.map { "did you mean `\($0)`?" } ?? Habits.hint(
+                forCommand: name, example: known.first)
                 ?? others,
             cause: .missingCollection)
     }

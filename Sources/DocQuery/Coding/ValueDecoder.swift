@@ -64,7 +64,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
             return withUnsafePointer(to: item) { UnsafeRawPointer($0).load(as: Item.self) }
         }
         var digits: String? { value.kind == .number ? value.json.string : nil }
-        if type == String.self { return try own(value.string ?? rules.text(ofCell: value)) }
+        if type == String.self { return try own(value.string ?? value["$oid"]?.string ?? rules.text(ofCell: value)) }
         if type == Int.self, let integer = value.plainInteger { return try own(integer) }
         if type == Bool.self { return try own(value.truth) }
         if type == Double.self { return try own(value.finiteDouble) }

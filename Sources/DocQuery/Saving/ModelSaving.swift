@@ -54,7 +54,7 @@ extension Connection {
             reviser: Reviser(rules: rules, links: links))
     }
 
-    /// Gives the documents as they are stored, with their related documents where they had any.
+    /// Gives the documents as they are stored, with any related documents, and with a key that is only a member's name.
     @discardableResult
     func save<Model: Encodable>(_ models: [Model], in name: String, by saving: Saving, including: [Links.Use] = [])
         throws -> [Value]
@@ -63,7 +63,7 @@ extension Connection {
         return try changing(name) {
             var (around, documents): (Surroundings?, [Value]) = (nil, [])
             try session.inquire(about: name) { inquiry in
-                let collection = try inquiry.collection(named: name)
+                let collection = try inquiry.catalog.find(name)
                 let found = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
                 if saving == .save, let first = drafts.first {
                     try requireKey(in: first, of: Model.self, for: name, found)
@@ -88,7 +88,8 @@ extension Connection {
             let saved = try session.write(
                 inserts ? all.inserting(documents) : all.upserting(Self.withoutRepeats(documents, by: around?.key)),
                 describedAs: "\(Names.quoted(name)) \(inserts ? "insert" : "upsert") $documents")
-            guard around?.reviser.links.hasSaved == true, saved.count == drafts.count else { return saved }
+            guard around?.reviser.links.hasSaved == true || around?.key == .memberName, saved.count == drafts.count
+            else { return saved }
             return zip(saved, drafts).map { .object(($0.members ?? Members()).merging($1.value.members ?? Members())) }
         }
     }
@@ -167,7 +168,7 @@ extension Connection {
     {
         let write = try session.inquire(about: name) { inquiry in
             let around = try surroundings(
-                of: inquiry.collection(named: name), for: Model.self, including: including, in: inquiry)
+                of: inquiry.catalog.find(name), for: Model.self, including: including, in: inquiry)
             let one = Pipeline(collection: name).having(keys: [id], by: around.key)
             let stored = try inquiry.value(of: one).asList.first
             var new = try around.reviser.value(

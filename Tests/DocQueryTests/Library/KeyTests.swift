@@ -35,6 +35,28 @@ struct KeyTests {
         )
     }
 
+    @Test func anEmptiedKeyedCollectionGoesOn() async throws {
+        let named = try Scratch(["t.json": #"{"1": {"id": 1, "name": "a"}}"#])
+        let numbers = try named.open().collection("t", of: Named<Int>.self)
+        try await numbers.deleteAll()
+        #expect(try await numbers.all() == [])
+        #expect(try await numbers.count() == 0)
+        #expect(try await numbers.save(Named(name: "b")).id == 1)
+        #expect(named.files["t.json"]?.filter { !$0.isWhitespace } == #"{"1":{"id":1,"name":"b"}}"#)
+    }
+
+    @Test func anObjectIDIsText() async throws {
+        struct Place: Codable {
+            var _id: String
+            var name: String
+        }
+        let line = #"{"_id": {"$oid": "55f14312c7447c3da7051b26"}, "name": "a"}"# + "\n"
+        let scratch = try Scratch(["t.jsonl": line])
+        let places = try scratch.open().collection("t", of: Place.self)
+        try await places.save(places.all().map { Place(_id: $0._id, name: "z") })
+        #expect(scratch.files["t.jsonl"] == line.replacing(#""a""#, with: #""z""#))
+    }
+
     @Test func nilIsNoDocumentsKey() async throws {
         let files = ["t.json": #"[{"id": 1, "name": "a"}, {"name": "b"}]"#]
         let scratch = try Scratch(files)
@@ -54,7 +76,7 @@ struct KeyTests {
         )
         #expect(try await texts.find("x") == Named(id: "x", name: "a"))
         #expect(try await numbers.all() == [Named(id: 7, name: "a")])
-        try await texts.save(Named(id: "x", name: "b"))
+        #expect(try await texts.save(Named(id: "x", name: "b")).id == "x")
         try await numbers.update(7) { $0.name = "b" }
         #expect(scratch.files == ["s.json": #"{"x": {"name": "b"}}"#, "n.json": #"{"7": {"name": "b"}}"#])
     }
