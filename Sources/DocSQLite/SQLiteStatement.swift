@@ -23,7 +23,7 @@ final class SQLiteStatement {
             throw Diagnostic("a name in SQLite cannot hold the character U+0000")
         }
         try connection.check(library.prepare(connection.handle, text, -1, &handle, nil))
-        for (index, value) in sql.values.enumerated() { try bind(value, at: index) }
+        try bind(sql.values[...])
     }
 
     deinit {
@@ -45,6 +45,10 @@ final class SQLiteStatement {
     }
 
     func reset() { _ = library.reset(handle) }
+
+    func bind(_ values: ArraySlice<Value>) throws {
+        for index in values.indices { try bind(values[index], at: index - values.startIndex) }
+    }
 
     /// An object stands for bytes, which its member `blob` has in Base64.
     func bind(_ value: Value, at index: Int) throws {

@@ -236,19 +236,20 @@ final class SQLiteTable: SQLTable {
             let statement = try cursor?.statement ?? SQLiteStatement(sql, on: connection)
             let output = ByteBuffer()
             var made: [Value] = []
+            let rows = ReadyRows(count: count, values: values)
             for row in 0..<count {
                 if row & 1023 == 1023 {
                     try backend.work.monitor.report("writing to \(name)", done: row, of: count, .documents)
                 }
-                let cells = try values(row)
-                for index in cells.indices { try statement.bind(cells[index], at: index) }
+                let cells = try rows.next()
+                try statement.bind(cells)
                 _ = try cursor?.read(about: .max / 2, into: output) ?? statement.step()
                 statement.reset()
                 if connection.library.changes(connection.handle) == 0, !isView {
                     guard let search = try failsIfFound.map({ try SQLiteStatement($0, on: connection) }) else {
                         throw skipped(1)
                     }
-                    for index in cells.indices { try search.bind(cells[index], at: index) }
+                    try search.bind(cells)
                     if try search.step() { throw skipped(1) }
                 }
                 if output.count > 0 { made.append(try Value(parsing: output.bytes(), name: name)) }

@@ -290,3 +290,14 @@ def test_a_rename_in_a_list_keeps_the_bson_type(store, mongo):
     mongo.db.t.insert_one({"list": [{"old": Int64(1)}]})
     store.do("t rename list.old to new", mongo.url)
     assert type(mongo.db.t.find_one()["list"][0]["new"]) is Int64
+
+
+def test_a_large_seed_takes_its_columns_from_all_of_the_documents(store, sqlite):
+    rows = [{"id": n, "price": n, "label": "a", "late": None} for n in range(50_000)]
+    rows[0]["label"], rows[-1]["price"], rows[-1]["late"] = 1, 0.5, True
+    store.write("rows.json", rows)
+    store.do("db.t seed rows", f"db={sqlite.url}")
+    assert store.value("t", sqlite.url) == rows
+    failing = "t insert rows with id: id + 50000, price: if(id == 30000, [1], 1)"
+    assert "cannot hold" in store.refuse(failing, sqlite.url)
+    assert store.value("t count", sqlite.url) == 50_000

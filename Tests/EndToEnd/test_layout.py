@@ -8,6 +8,7 @@ FILES = {
         '[\r\n\t{\r\n\t\t"id": 1\r\n\t}\r\n]',
         '[\r\n\t{\r\n\t\t"id": 1\r\n\t},\r\n\t{\r\n\t\t"id": 2\r\n\t}\r\n]',
     ),
+    "tabs among spaces": ('[\n  {\n    "id": 1\n\t}\n]', '[\n  {\n    "id": 1\n\t},\n  {\n    "id": 2\n  }\n]'),
     "Xcode": ('[\n  {\n    "id" : 1\n  }\n]', '[\n  {\n    "id" : 1\n  },\n  {\n    "id" : 2\n  }\n]'),
     "compact": ('[{"id":1}]', '[{"id":1},{"id":2}]'),
     "Python": ('[{"id": 1}]', '[{"id": 1}, {"id": 2}]'),

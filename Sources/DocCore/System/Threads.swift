@@ -10,7 +10,7 @@ package final class WorkerThread {
         }
     }
 
-    static let processorCount: Int = max(1, Int(dsh_processor_count()))
+    package static let processorCount: Int = max(1, Int(dsh_processor_count()))
     private let handle: pthread_t
 
     /// Fails when the system has no thread to give.

@@ -32,6 +32,18 @@ package struct ColumnGuess {
     }
 }
 
+extension ColumnGuess.Form {
+    /// For the values of both.
+    fileprivate func widened(by other: Self) -> Self {
+        switch (self, other) {
+        case (.unknown, _), (.bool, .bool), (.text, .text), (.integer, .integer), (.integer, .decimal): other
+        case (_, .unknown), (.decimal, .integer): self
+        case (.decimal(let fits), .decimal(let otherFits)): .decimal(fitsDoubles: fits && otherFits)
+        default: .json
+        }
+    }
+}
+
 /// Goes through new documents for the columns that they need.
 struct ColumnSurvey {
     private(set) var guesses: [ColumnGuess] = []
@@ -63,6 +75,36 @@ struct ColumnSurvey {
         case .text: return Set(values.compactMap(\.text)).count == documentCount ? guess.name : nil
         default: return nil
         }
+    }
+
+    /// Call it before anything else is noted. Many are shared among the cores.
+    mutating func note(_ documents: [Value]) {
+        let count = max(1, min(WorkerThread.processorCount, documents.count / 20_000))
+        let (blank, lock) = (self, Lock())
+        var parts = [ColumnSurvey?](repeating: nil, count: count)
+        func survey(_ number: Int) -> ColumnSurvey {
+            var part = blank
+            for index in documents.count * number / count..<documents.count * (number + 1) / count {
+                part.note(documents[index])
+            }
+            return part
+        }
+        WorkerThread.run(count: count) { number in
+            let part = survey(number)
+            lock.holding { parts[number] = part }
+        }
+        for number in parts.indices { absorb(parts[number] ?? survey(number)) }
+    }
+
+    private mutating func absorb(_ part: ColumnSurvey) {
+        for (own, guess) in part.guesses.enumerated() {
+            guard let position = position(of: Bytes(guess.name)) else { continue }
+            guesses[position].form = guesses[position].form.widened(by: guess.form)
+            for index in keys.indices where keys[index].position == position {
+                keys[index].values += part.keys.first { $0.position == own }?.values ?? []
+            }
+        }
+        documentCount += part.documentCount
     }
 
     mutating func note(_ document: Value) {

@@ -54,7 +54,7 @@ extension SQLTable {
             )
         }
         var survey = ColumnSurvey(known: columnNames)
-        for document in changes.inserted { survey.note(document) }
+        survey.note(changes.inserted)
         if let example = changes.example { survey.note(example) }
         for (_, fields) in updates { for (name, value) in fields { survey.note(value ?? .null, in: name) } }
         if let new = survey.guesses.first, !mayGrow { throw unknown(new.name, among: columnNames) }
@@ -111,7 +111,7 @@ extension SQLTable {
 
     private func creation(with changes: Changes) throws -> [Write] {
         var survey = ColumnSurvey(known: [])
-        for document in changes.inserted { survey.note(document) }
+        survey.note(changes.inserted)
         guard !survey.guesses.isEmpty else {
             guard changes.inserted.isEmpty else {
                 throw Diagnostic("these documents have no fields, and a table needs a column")

@@ -60,8 +60,8 @@ struct Layout {
     mutating func adoptLines(_ lineBreak: Bytes, inner: Bytes, outer: Bytes?) {
         isMultiline = true
         self.lineBreak = lineBreak
-        let outer = outer ?? indent
-        indent = inner.hasPrefix(outer) ? outer : .empty
+        // Where tabs and spaces are mixed, the two need not agree.
+        indent = [outer ?? indent, indent].first(where: inner.hasPrefix) ?? .empty
         step = inner.slice(indent.count..<inner.count)
     }
 
