@@ -13,6 +13,8 @@ package struct Selection {
         package let isDescending: Bool
         /// If set, all values of other kinds come first.
         package let lastKind: Kinds?
+        /// If set, the numbers that come after this one may be left out.
+        package var threshold: Value?
     }
 
     package struct Grouping {
@@ -25,6 +27,8 @@ package struct Selection {
     /// Nil for all fields. It may name some that there are not.
     package var only: [String]?
     package var identifies: Bool = false
+    /// If set, it looks only at that many rows, which are picked at random.
+    package var sampleSize: Int?
     package var ordering: Ordering?
     package var limit: Int?
     package var grouping: Grouping?
@@ -76,6 +80,8 @@ package struct FieldTraits {
     /// A test of a list holds if it does for an element, as docshell's does.
     package var looksIntoLists: Bool = false
     package var isIndexed: Bool = false
+    /// A sample is cheap, and a threshold from it saves more than it costs.
+    package var sortsBySample: Bool = false
 
     package init(kinds: Kinds) {
         self.kinds = kinds

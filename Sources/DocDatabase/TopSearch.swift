@@ -9,6 +9,8 @@ struct TopSearch {
     /// Rows beyond the wanted ones, which settle small ties.
     private static let spareCount: Int = 16
 
+    private static let sampleSize: Int = 2000
+
     private let table: DatabaseTable
     private let top: Query.Top
     private let traits: FieldTraits
@@ -42,7 +44,21 @@ struct TopSearch {
         ]
     }
 
+    /// A number that enough of the rows come before.
+    private func threshold() throws -> Value? {
+        guard traits.sortsBySample, lastKind == .number, top.count < Self.sampleSize / 10 else { return nil }
+        var (sample, keys): (Selection, [Value]) = (first, [])
+        (sample.sampleSize, sample.identifies) = (Self.sampleSize, false)
+        try table.read(sample) { row in
+            keys.append(row.value.value(at: top.path.map { Bytes($0) })?.kept() ?? .null)
+            return true
+        }
+        return keys.count == first.limit ? keys.last.flatMap { isOfLastKind($0) ? $0 : nil } : nil
+    }
+
     func run(fields: [String], visit: (borrowing Row) throws -> Bool) throws {
+        var first = first
+        first.ordering?.threshold = try threshold()
         var candidates: [(row: Row, key: Value)] = []
         var (count, last): (Int, Value?) = (0, nil)
         try table.read(first) { row in
@@ -55,7 +71,8 @@ struct TopSearch {
             try table.read(all, fields: fields, visit: visit)
             return
         }
-        let hasAll = count < first.limit ?? 0 && (lastKind != nil || !traits.looksIntoLists)
+        let hasAll =
+            count < first.limit ?? 0 && first.ordering?.threshold == nil && (lastKind != nil || !traits.looksIntoLists)
         let isProven = last.map { isOfLastKind($0) && compare(bound, $0) < (top.hasFurtherKeys ? 0 : 1) } == true
         guard !hasAll, !isProven else {
             _ = try candidates.allSatisfy { try visit($0.row) }

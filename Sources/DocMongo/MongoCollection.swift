@@ -37,6 +37,7 @@ final class MongoCollection: StoredTable {
         var traits = FieldTraits(kinds: .all)
         (traits.timeStep, traits.hasObjectIDs, traits.looksIntoLists) = (1_000_000, true, true)
         traits.isIndexed = index(on: path.joined(separator: ".")) != nil
+        traits.sortsBySample = !isView
         return traits
     }
 

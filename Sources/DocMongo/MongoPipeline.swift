@@ -24,6 +24,7 @@ struct MongoPipeline {
 
     func stages(for selection: Selection) -> MQL {
         var stages: [MQL] = selection.filter.truth == true ? [] : ["{'$match': \(query(selection.filter))}"]
+        if let size = selection.sampleSize { stages.insert("{'$sample': {'size': \(size)}}", at: 0) }
         if let grouping = selection.grouping { return "[\(stages + groupStages(grouping))]" }
         let limit: [MQL] = selection.limit.map { ["{'$limit': \($0)}"] } ?? []
         var projection: [MQL] = []
@@ -35,6 +36,14 @@ struct MongoPipeline {
         guard let kind = ordering.lastKind else {
             stages += ["{'$match': {\(field): {'$ne': null}}}", "{'$sort': {\(field): \(direction)}}"]
             return "[\(stages + limit + projection)]"
+        }
+        if let threshold = ordering.threshold {
+            // In an expression, all that is no finite number lies beyond the infinities.
+            let (low, high): (MQL, MQL) =
+                ordering.isDescending ? (Self.minusInfinity, "\(threshold)") : ("\(threshold)", Self.infinity)
+            stages.append(
+                "{'$match': {'$expr': {'$or': [{'$gte': [\("$" + field), \(high)]}, {'$lte': [\("$" + field), \(low)]}]}}}"
+            )
         }
         let (first, last): (MQL, MQL) = ordering.isDescending ? ("{'$maxKey': 1}", "null") : ("null", "{'$maxKey': 1}")
         let key: MQL =

@@ -68,7 +68,7 @@ package struct StatementDeclaration: Sendable {
         },
         .init(
             "load X [as NAME] [at PATH] [keyed]",
-            "Names a file, a pattern of files, or a URL. `help files` and `help urls` have more options.",
+            "Names a file, a pattern of files, a URL or a database. `help files`, `help urls` and `help databases` have more options.",
             #"load "db.json" as notes at comments; notes count"#, "4"
         ) {
             .load(try $0.parseSourceClause(allowsName: true))
@@ -76,7 +76,10 @@ package struct StatementDeclaration: Sendable {
         .init("reload [C]", "Has a URL, or every URL, fetched again at its next use.", "reload", "") {
             .reload(try $0.parseOptionalCollection())
         },
-        .init("create NAME", "Makes `NAME.json`, unless the collection exists.", "create drafts; drafts count", "0") {
+        .init(
+            "create NAME", "Makes `NAME.json`, or a table in a database, unless the collection exists.",
+            "create drafts; drafts count", "0"
+        ) {
             .create(try $0.parseCollection())
         },
         .init(
@@ -156,7 +159,8 @@ package struct StatementDeclaration: Sendable {
             try $0.parseListing(.migrations)
         },
         .init(
-            "index [C.FIELD]", "Builds an index that later runs use unasked; alone, lists the indexes.",
+            "index [C.FIELD]",
+            "Builds an index that later runs use unasked, also in a database. Alone, it lists the indexes of files.",
             "index posts.likes; posts where likes == 30 get id", "3"
         ) { parser in
             parser.offer(.collection)

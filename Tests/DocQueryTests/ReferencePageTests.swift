@@ -56,7 +56,9 @@ struct ReferencePageTests {
     }
 
     private var page: String {
-        func code(_ text: String?) -> String { text.flatMap { $0.isEmpty ? nil : "`\($0)`" } ?? "" }
+        func code(_ text: String?) -> String {
+            text.flatMap { $0.isEmpty ? nil : $0.contains("`") ? "`` \($0) ``" : "`\($0)`" } ?? ""
+        }
         let headings = ["reading": "Reading stages", "writing": "Writing stages", "statements": "Statements"]
         let tables = Help.sections.map { title, topics in
             let rows = topics.map { topic in
@@ -75,6 +77,9 @@ struct ReferencePageTests {
             Every stage, statement and function. `help NAME` shows the same at the prompt, and
             [the language](language.md) has the rules that they share. The examples run on [examples/data](../examples/data)
             with `-o jsonl`; a space in a result stands for a line break.
+
+            In a form, E is an expression, N a number, F a field, K a key to group by, C a collection, and PATH a field that
+            may be nested. X is whatever the stage takes its documents or its file from. Square brackets mark what is optional.
 
             """ + tables.joined()
     }

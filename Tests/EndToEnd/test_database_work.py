@@ -105,3 +105,13 @@ def test_a_sharded_cluster(store):
             5.01,
             195,
         ]
+
+
+@pytest.mark.parametrize("direction", ["", "desc"])
+def test_a_threshold_from_a_sample_loses_no_odd_value(store, mongo, direction):
+    odd = ["9999", "-5", [7, -9], [], None, True, float("inf"), float("-inf"), float("nan"), 5000.5, -7.5, {"a": 1}]
+    values = [n * 7919 % 5000 for n in range(5000)] + odd
+    mongo.db.t.insert_many([{"id": n, "v": value} for n, value in enumerate(values)])
+    store.write("copy.json", store.value("t select id, v", mongo.url))
+    query = f"sort v {direction} limit 12 get id"
+    assert store.do(f"t {query}", mongo.url)[0] == store.do(f"copy {query}")[0]

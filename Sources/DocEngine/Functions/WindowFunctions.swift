@@ -52,7 +52,7 @@ extension FunctionDeclaration {
     {
         window(
             .init(name, "E", optional: ["N"], traits: [.needsWindow, .givesElements]),
-            "E of the document that is N places \(side) in the group, or 1; null if there is none.",
+            "E of the document that is N places \(side) in the group; null if there is none. N is 1 by default.",
             "topics window other: \(name)(id) get other", result
         ) { call in
             let (node, origin) = try call.operand()
