@@ -130,7 +130,7 @@ class FileBench(Bench):
         (self.folder / "output").unlink()
 
     def library(self) -> None:
-        build = ["swift", "build", "-c", "release", "--package-path", PROJECT / "bench/library"]
+        build = ["swift", "build", "-c", "release", "--package-path", str(PROJECT / "bench/library")]
         subprocess.run([*build, "--scratch-path", PROJECT / ".build/bench/library"], check=True, stdout=sys.stderr)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             subprocess.run([PROJECT / ".build/bench/library/release/library", folder], check=True)

@@ -84,7 +84,9 @@ final class MongoCollection: StoredTable {
     func fetch(_ selection: Selection) throws -> Fetch {
         let pipeline = MongoPipeline(mayHoldLists: mayHoldLists).stages(for: selection)
         let options: [MQL] = try hasFixedCollation() ? [] : ["'collation': {'locale': 'simple'}"]
-        return Fetch(text: { "\(self.name).aggregate(\(pipeline.text.clipped(to: 4000)))" }) { [self] in
+        return Fetch {
+            "\(self.name).aggregate(\(pipeline.text.clipped(to: 4000)))"
+        } open: { [self] in
             try MongoCursor(
                 pipeline, on: name, options: options,
                 identity: !selection.identifies ? .unwanted : isView ? .null : .canonical,

@@ -15,7 +15,9 @@ extension MongoCollection {
             isWanted
             ? "{'createIndexes': \(name), 'indexes': [{'key': {\(field): 1}, 'name': \(index)}]}"
             : "{'dropIndexes': \(name), 'index': \(index)}"
-        return Write(text: { command.text }) { [backend] in
+        return Write {
+            command.text
+        } send: { [backend] in
             // It would wait for the transaction.
             try backend.connection().commit()
             _ = try backend.connection().write(Bytes(command.text), joins: false)
@@ -74,7 +76,9 @@ extension MongoCollection {
             hasKeys
             ? "{'createIndexes': \(target), 'indexes': [{'key': {'id': 1}, 'name': 'id_1', 'unique': true, 'sparse': true}]}"
             : documents.isEmpty ? "{'create': \(target)}" : nil
-        let start = Write(text: { last?.text ?? "" }) { [backend] in
+        let start = Write {
+            last?.text ?? ""
+        } send: { [backend] in
             let connection = try backend.connection()
             backend.hasWrittenInStatement = true
             backend.made += [name]

@@ -111,7 +111,9 @@ final class PostgresTable: SQLTable {
 
     func fetch(_ selection: Selection) throws -> Fetch {
         let select = try SQLSelect(selection, from: self)
-        return Fetch(text: { select.sql.description(limit: 200) { "$\($0)" } }) { [backend] in
+        return Fetch {
+            select.sql.description(limit: 200) { "$\($0)" }
+        } open: { [backend] in
             let connection = try backend.connection()
             return try selection.isReadWhole
                 ? PostgresReply(select, on: connection)

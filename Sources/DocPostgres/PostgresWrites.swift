@@ -8,7 +8,9 @@ extension PostgresTable {
     func write(_ statement: SQL) -> Write { write(statement, changing: nil) }
 
     private func write(_ statement: SQL, changing count: Int?) -> Write {
-        Write(text: { statement.description { "$\($0)" } }) { [self] in
+        Write {
+            statement.description { "$\($0)" }
+        } send: { [self] in
             let done = try backend.connection().run(statement).parts(separatedBy: " ").last.flatMap { Int($0) }
             if let count, done ?? 0 < count { throw skipped(count - (done ?? 0)) }
             return []

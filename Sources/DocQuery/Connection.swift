@@ -35,7 +35,7 @@ final class Connection {
             onProgress: options.onProgress.map { report in
                 { @Sendable in report(StoreProgress(activity: $0.activity, done: $0.done, total: $0.total)) }
             })
-        host = SilentHost(onWarning: options.onWarning)
+        host = SilentHost { options.onWarning?(StoreError($0)) }
         session = try Session(
             folder: folder ?? "/in-memory-" + randomIdentifier(), options: settings, monitor: monitor, host: host)
         (session.catalog.hints.dateForm, session.catalog.hints.forgivesMigrations) = (options.dates.form, true)
@@ -204,21 +204,4 @@ extension Statement {
             if case .variable(let name) = $0?.expression.kind { (name, collection) } else { nil }
         }
     }
-}
-
-/// Shows nothing.
-private final class SilentHost: SessionHost, ResultSink {
-    private let onWarning: (@Sendable (StoreError) -> Void)?
-
-    init(onWarning: (@Sendable (StoreError) -> Void)?) { self.onWarning = onWarning }
-
-    func warn(_ warning: Diagnostic) { onWarning?(StoreError(warning)) }
-    func makeSink(format: OutputFormat, holdsBack: Bool) -> any ResultSink { self }
-    func makeLiveSink(title: String) -> (any ResultSink)? { nil }
-    func write(_ lines: Bytes) {}
-    func summarize(_ text: String) {}
-    func showSaved(preview: [String]) {}
-    func start(_ form: ResultForm) {}
-    func push(_ value: Value) {}
-    func finish() {}
 }

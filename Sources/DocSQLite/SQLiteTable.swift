@@ -105,7 +105,9 @@ final class SQLiteTable: SQLTable {
 
     func fetch(_ selection: Selection) throws -> Fetch {
         let select = try SQLSelect(selection, from: self)
-        return Fetch(text: { select.sql.description(limit: 200) { _ in "?" } }) { [backend] in
+        return Fetch {
+            select.sql.description(limit: 200) { _ in "?" }
+        } open: { [backend] in
             try SQLiteCursor(select, expectedCount: selection.expectedCount, on: backend.connection())
         }
     }
@@ -133,7 +135,9 @@ final class SQLiteTable: SQLTable {
     }
 
     func write(_ statement: SQL) -> Write {
-        Write(text: { statement.description { _ in "?" } }) { [backend] in
+        Write {
+            statement.description { _ in "?" }
+        } send: { [backend] in
             try backend.connection().run(statement)
             return []
         }

@@ -37,16 +37,3 @@ final class RequestLog: @unchecked Sendable {
         write(taken.map { $0 + "\n" }.joined())
     }
 }
-
-/// The server's sessions show nothing but warnings.
-extension RequestLog: SessionHost, ResultSink {
-    func warn(_ warning: Diagnostic) { add("warning: " + Display.escaped(warning.message)) }
-    func makeSink(format: OutputFormat, holdsBack: Bool) -> any ResultSink { self }
-    func makeLiveSink(title: String) -> (any ResultSink)? { nil }
-    func write(_ lines: Bytes) {}
-    func summarize(_ text: String) {}
-    func showSaved(preview: [String]) {}
-    func start(_ form: ResultForm) {}
-    func push(_ value: Value) {}
-    func finish() {}
-}

@@ -16,6 +16,8 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
     private let gate: Gate
     private let rewriter: Rewriter
     private let log: RequestLog
+    /// The sessions do not hold it.
+    private let host: SilentHost
     private let isQuiet: Bool
     /// Lookups by key share one thread, and so one index.
     private let crews: (lookups: Crew, lists: Crew, costly: Crew, writes: Crew)
@@ -32,14 +34,17 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         write: @escaping @Sendable (String) -> Void
     ) throws {
         let log = RequestLog(write: write)
+        let host = SilentHost { log.add("warning: " + Display.escaped($0.message)) }
         @Sendable func open(isReadOnly: Bool) throws -> Session {
-            let session = try makeSession(isReadOnly, log)
+            let session = try makeSession(isReadOnly, host)
             session.catalog.sharesAllMembers = true
             session.catalog.store.reach = options.servesFolder ? .allButHidden : .none
             return session
         }
         func readers(_ size: Int) -> Crew {
-            Crew(size: size, makeSession: { try open(isReadOnly: true) }) { job, session, _ in
+            Crew(size: size) {
+                try open(isReadOnly: true)
+            } work: { job, session, _ in
                 job.finish(ReadAnswer(job.request, dialect: options.dialect, session: session).reply())
             }
         }
@@ -48,7 +53,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
             readers(1), readers(8), readers(8),
             Crew(size: 1, makeSession: { try open(isReadOnly: false) }, work: writer.run)
         )
-        (self.options, self.log, self.isQuiet) = (options, log, isQuiet)
+        (self.options, self.log, self.host, self.isQuiet) = (options, log, host, isQuiet)
         rewriter = try Rewriter(path: options.routesPath)
         let (library, first) = (try DaemonLibrary(), try open(isReadOnly: true))
         let listener = try Listener(host: options.host, port: options.port)

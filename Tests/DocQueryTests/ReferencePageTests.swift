@@ -79,7 +79,7 @@ struct ReferencePageTests {
             with `-o jsonl`; a space in a result stands for a line break.
 
             In a form, E is an expression, N a number, F a field, K a key to group by, C a collection, and PATH a field that
-            may be nested. X is whatever the stage takes its documents or its file from. Square brackets mark what is optional.
+            may be nested. X is a place to read from, or the documents to write. Square brackets mark what is optional.
 
             """ + tables.joined()
     }

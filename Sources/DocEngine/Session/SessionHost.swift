@@ -20,3 +20,20 @@ package protocol SessionHost: AnyObject {
 package struct ExitRequest: Error {
     package let status: Int32
 }
+
+/// Shows nothing, and passes warnings on.
+package final class SilentHost: SessionHost, ResultSink, Sendable {
+    private let onWarning: @Sendable (Diagnostic) -> Void
+
+    package init(onWarning: @escaping @Sendable (Diagnostic) -> Void) { self.onWarning = onWarning }
+
+    package func warn(_ warning: Diagnostic) { onWarning(warning) }
+    package func makeSink(format: OutputFormat, holdsBack: Bool) -> any ResultSink { self }
+    package func makeLiveSink(title: String) -> (any ResultSink)? { nil }
+    package func write(_ lines: Bytes) {}
+    package func summarize(_ text: String) {}
+    package func showSaved(preview: [String]) {}
+    package func start(_ form: ResultForm) {}
+    package func push(_ value: Value) {}
+    package func finish() {}
+}

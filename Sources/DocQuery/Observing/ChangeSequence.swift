@@ -8,9 +8,10 @@ struct ChangeSequence<Document: Sendable>: AsyncSequence, Sendable {
             of: [Document].self, bufferingPolicy: .bufferingNewest(1))
         let feed = makeFeed()
         feed.deliver = { [weak feed] snapshot, isWhole in
-            guard !isWhole else { return _ = continuation.yield(snapshot.documents) }
-            // A broken file may be in the middle of being saved.
-            if feed?.hasResult == false, (snapshot.failure as? StoreError)?.code != .malformedData {
+            if isWhole {
+                continuation.yield(snapshot.documents)
+            } else if feed?.hasResult == false, (snapshot.failure as? StoreError)?.code != .malformedData {
+                // A broken file may be in the middle of being saved, and is waited for.
                 continuation.finish(throwing: snapshot.failure)
             }
         }
