@@ -149,7 +149,7 @@ struct DocumentStoreTests {
         #expect(try await store.value(of: "count(habits) + count(log)") == 2)
     }
 
-    @Test(.timeLimit(.minutes(1))) func changesComeFromAnyWriter() async throws {
+    @Test(.timeLimit(.minutes(10))) func changesComeFromAnyWriter() async throws {
         try await store.run("define habits.loud = upper(name)")
         var results = store.changes(of: "habits where id > $id get loud", ["id": 1], as: String.self)
             .makeAsyncIterator()

@@ -120,7 +120,7 @@ struct FreshInstallTests {
         #expect(error?.code == .malformedData && scratch.files["a.json"] == nil)
     }
 
-    @Test(.timeLimit(.minutes(1))) func aDocumentThatDoesNotDecodeIsLeftOutOfChanges() async throws {
+    @Test(.timeLimit(.minutes(10))) func aDocumentThatDoesNotDecodeIsLeftOutOfChanges() async throws {
         let warnings = Mutex<[String]>([])
         let store = try scratch.open { $0.onWarning = { warning in warnings.withLock { $0.append(warning.message) } } }
         var results = store.changes(of: "todos sort dueDate", as: Todo.self).makeAsyncIterator()

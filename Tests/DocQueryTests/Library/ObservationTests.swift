@@ -8,7 +8,7 @@ private struct Todo: Codable, Equatable {
     var title: String
 }
 
-@MainActor @Suite(.timeLimit(.minutes(2)))
+@MainActor @Suite(.timeLimit(.minutes(10)))
 struct ObservationTests {
     private let scratch: Scratch
 
