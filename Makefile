@@ -3,6 +3,7 @@ PREFIX ?= /usr/local
 override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BINARY := .build/release/docshell
 FUZZ_SECONDS ?= 600
+RELEASED ?= 76b6d80
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # The system's packages are for the system's Python, which need not be the first on the path.
@@ -24,7 +25,7 @@ else
 RELEASE += $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 
-.PHONY: run test build lint format docs fuzz races bench install uninstall dist clean
+.PHONY: run test build lint api format docs fuzz races bench install uninstall dist clean
 
 run: build
 	@scripts/try-examples $(BINARY)
@@ -44,6 +45,11 @@ lint:
 	@scripts/install-packages lint
 	swift format lint --strict --parallel --recursive Package.swift Sources Tests bench
 	scripts/lint-python
+
+# The tool also compares `package` symbols, which no app can use. The list has those that have left DocQuery for other modules.
+api:
+	@scripts/install-packages build
+	swift package diagnose-api-breaking-changes $(RELEASED) --products DocQuery --breakage-allowlist-path scripts/package-symbols.txt
 
 format:
 	swift format --in-place --parallel --recursive Package.swift Sources Tests bench
