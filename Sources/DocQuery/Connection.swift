@@ -16,6 +16,8 @@ final class Connection {
     let session: Session
     private let host: SilentHost
     private var hasDeclarations: Bool = false
+    /// It grows whenever the app may have changed what a name means.
+    private(set) var declarationCount: Int = 0
 
     /// With no folder, the store is in memory.
     init(folder: String?, options: DocumentStore.Options) throws {
@@ -83,16 +85,22 @@ final class Connection {
 
     /// Call before a collection's documents are decoded.
     func expectDocuments(of name: String?) {
-        rules.readsCells =
-            name.flatMap { session.catalog.possibleLocations(of: $0).last }?.reading?.ending.format?.hasCells == true
+        rules.readsCells = false
+        name.map(expectDocuments(alsoOf:))
     }
 
-    private func parse(_ text: String) throws -> [Statement] {
+    func expectDocuments(alsoOf name: String) {
+        if session.catalog.possibleLocations(of: name).last?.reading?.ending.format?.hasCells == true {
+            rules.readsCells = true
+        }
+    }
+
+    func parse(_ text: String) throws -> [Statement] {
         try session.parseWhole([Script(name: "statements", text: text)])
     }
 
     /// A `Data` or a string that is all that `seed` or `replace` gets is JSON text, and stands for the documents in it.
-    private func encode(_ arguments: DocumentStore.Arguments, for statements: [Statement]) throws -> [String: Value] {
+    func encode(_ arguments: DocumentStore.Arguments, for statements: [Statement]) throws -> [String: Value] {
         let supplies = statements.flatMap(\.withDescendants).flatMap(\.wholeSupplies)
         let pairs = try arguments.map { given, argument -> (String, Value) in
             let name = given.hasPrefix("$") ? String(given.dropFirst()) : given
@@ -110,31 +118,41 @@ final class Connection {
         do { return try body() } catch is ExitRequest { throw Diagnostic("`exit` stopped the statements") }
     }
 
-    /// Runs all but the last statement, which must be a pipeline whose results are to be of that type.
-    func withQuery<Document: Decodable, Result>(
-        _ text: String, _ arguments: DocumentStore.Arguments, for type: Document.Type,
-        _ body: (Pipeline, Statement) throws -> Result
-    ) throws -> Result {
+    /// Statements whose last must be a pipeline.
+    func parse(query text: String) throws -> (earlier: [Statement], last: Statement, pipeline: Pipeline) {
         let statements = try parse(text)
         guard let last = statements.last, case .pipeline(let pipeline) = last.kind else {
             throw Diagnostic.syntax("the last statement must be a query", at: statements.last?.span)
         }
-        return try withVariables(encode(arguments, for: statements)) {
-            for statement in statements.dropLast() { try session.run(statement) }
-            expectDocuments(of: pipeline.collectionName)
-            Links.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
-            session.catalog.hints.declares = { [rules] in FieldProbe.type(type, declares: $0, example: $1, rules: rules)
+        return (statements.dropLast(), last, pipeline)
+    }
+
+    /// For the run of a pipeline whose results are to be of that type.
+    func expecting<Document: Decodable, Result>(
+        _ type: Document.Type, from pipeline: Pipeline, in statement: Statement, _ body: () throws -> Result
+    ) throws -> Result {
+        expectDocuments(of: pipeline.collectionName)
+        Links.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
+        session.catalog.hints.declares = { [rules] in FieldProbe.type(type, declares: $0, example: $1, rules: rules) }
+        defer { session.catalog.hints.declares = nil }
+        return try placing(statement.span, body)
+    }
+
+    private func run(_ statement: Statement) throws {
+        for inner in statement.withDescendants {
+            switch inner.kind {
+            case .load, .key, .relate, .define, .function, .run: declarationCount += 1
+            default: continue
             }
-            defer { session.catalog.hints.declares = nil }
-            return try placing(last.span) { try body(pipeline, last) }
         }
+        try session.run(statement)
     }
 
     // MARK: The work
 
     func run(_ text: String, _ arguments: DocumentStore.Arguments) throws {
         let statements = try parse(text)
-        try withVariables(encode(arguments, for: statements)) { try statements.forEach(session.run) }
+        try withVariables(encode(arguments, for: statements)) { try statements.forEach(run) }
     }
 
     func run(_ text: String, variables: [String: Value]) throws {
@@ -146,10 +164,14 @@ final class Connection {
         of query: String, _ arguments: DocumentStore.Arguments, for type: Document.Type,
         decode: (Value) throws -> Result
     ) throws -> Result {
-        try withQuery(query, arguments, for: type) { pipeline, statement in
-            try pipeline.effect == nil
-                ? decode(session.keepResult(of: pipeline, in: statement).value)
-                : session.runEffect(of: pipeline, in: statement, wantsDocuments: true, take: decode)
+        let (earlier, last, pipeline) = try parse(query: query)
+        return try withVariables(encode(arguments, for: earlier + [last])) {
+            try earlier.forEach(run)
+            return try expecting(type, from: pipeline, in: last) {
+                try pipeline.effect == nil
+                    ? decode(session.keepResult(of: pipeline, in: last).value)
+                    : session.runEffect(of: pipeline, in: last, wantsDocuments: true, take: decode)
+            }
         }
     }
 

@@ -20,7 +20,7 @@ final class ConnectionQueue: @unchecked Sendable {
         var waiting: ArraySlice<Job> = []
         var running: Ticket?
         var hasThread: Bool = false
-        var onWrite: (@Sendable () -> Void)?
+        var onChange: (@Sendable (_ hasDeclared: Bool) -> Void)?
     }
 
     /// Only the running job touches it, which is what makes the queue safe to share.
@@ -41,14 +41,19 @@ final class ConnectionQueue: @unchecked Sendable {
 
     func owns(_ other: Connection) -> Bool { connection === other }
 
-    /// It is called on the queue's thread after each job that may have written.
-    func onWrite(_ notify: @escaping @Sendable () -> Void) {
-        state.withLock { $0.onWrite = notify }
+    /// It is called on the queue's thread after each job that may have written, or declared something.
+    func onChange(_ notify: @escaping @Sendable (_ hasDeclared: Bool) -> Void) {
+        state.withLock { $0.onChange = notify }
     }
 
     private func run<Result>(_ body: (Connection) throws -> Result) -> Swift.Result<Result, any Error> {
-        let count = connection.session.transactions.writeCount
-        defer { if connection.session.transactions.writeCount != count { state.withLock { $0.onWrite }?() } }
+        let (writes, declarations) = (connection.session.transactions.writeCount, connection.declarationCount)
+        defer {
+            let hasDeclared = connection.declarationCount != declarations
+            if hasDeclared || connection.session.transactions.writeCount != writes {
+                state.withLock { $0.onChange }?(hasDeclared)
+            }
+        }
         return Swift.Result { try connection.call { try body(connection) } }
     }
 

@@ -96,14 +96,12 @@ public final class DocumentStore: Sendable {
     /// Makes a collection from a file or an `http(s)` URL, unless it exists. One that the user has emptied stays empty.
     public func seed(_ collection: String, from source: URL) async throws {
         let place = source.isFileURL ? source.path : source.absoluteString
-        try await queue.perform { try $0.seed(collection, with: "from $source", ["source": Value(place)]) }
+        try await queue.perform { try $0.seed(collection, from: place) }
     }
 
     /// Makes a collection from JSON text, unless it exists. One that the user has emptied stays empty.
     public func seed(_ collection: String, data: Data) async throws {
-        try await queue.perform {
-            try $0.seed(collection, with: "$documents", ["documents": $0.documents(in: data, for: collection)])
-        }
+        try await queue.perform { try $0.seed(collection, data: data) }
     }
 
     /// Runs statements as one transaction, unless this store has had a migration of that name.

@@ -30,14 +30,20 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     var steps: [Step] = []
 
     mutating func addOrder(_ precedes: @escaping @Sendable (Document, Document) -> Bool) {
-        guard case .sort(let earlier) = steps.last else { return steps.append(.sort([precedes])) }
-        steps[steps.count - 1] = .sort(earlier + [precedes])
+        for (index, step) in steps.enumerated().reversed() {
+            if case .slice = step { break }
+            if case .sort(let earlier) = step {
+                steps[index] = .sort(earlier + [precedes])
+                return
+            }
+        }
+        steps.append(.sort([precedes]))
     }
 
     private var all: Pipeline { Pipeline(collection: name) }
 
     private func relating(_ pipeline: Pipeline) -> Pipeline {
-        let whole = related.reduce(pipeline) { $0.relating($1.path, as: $1.alias) }
+        let whole = pipeline.relating(related)
         Links.remember(whole, loading: Document.self)
         return whole
     }
@@ -49,7 +55,12 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         connection.expectDocuments(of: name)
         return try connection.session.inquire(about: name) { inquiry in
             guard let collection = try inquiry.catalog.find(name) else { return Rows(values: [], key: nil) }
-            for use in related { try inquiry.requireSpelling(of: use.path[0], in: collection) }
+            for use in related {
+                try inquiry.requireSpelling(of: use.path[0], in: collection)
+                if let target = try inquiry.association(at: use.path, in: collection)?.target {
+                    connection.expectDocuments(alsoOf: target.name)
+                }
+            }
             let key = try inquiry.catalog.key(of: collection)
             var pipeline = ids.map { all.having(keys: $0, by: key) } ?? all
             if ids == nil, case .slice(let offset, let count) = steps.first {
@@ -64,11 +75,25 @@ struct Selection<Document: Codable & Sendable>: Sendable {
             }
             for case .parent(_, let parents) in steps {
                 rows.referenceKeys[parents] = try inquiry.collection(named: parents).map {
-                    try inquiry.association(from: collection, to: $0).referenceKey
+                    let association = try inquiry.association(from: collection, to: $0)
+                    if let first = rows.values.first {
+                        try require(association, to: parents, example: first, rules: connection.rules)
+                    }
+                    return association.referenceKey
                 }
             }
             return rows
         }
+    }
+
+    /// No document need have a reference yet, if the type has one under the usual name.
+    private func require(_ association: Association, to parents: String, example: Value, rules: CodingRules) throws {
+        let usual = rules.usesSnakeCase ? association.path.map(rules.snakeName) : association.path
+        guard association.isAssumed, !FieldProbe.type(Document.self, declares: usual, example: example, rules: rules)
+        else { return }
+        throw Diagnostic(
+            "cannot tell which field of \(name) refers to \(parents)",
+            hint: "run `relate \(Names.quoted(name)).FIELD to \(Names.quoted(parents))` at launch")
     }
 
     /// The documents that the steps leave. One that does not decode is left out if `onMisfit` returns.
@@ -235,6 +260,9 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     private func reorder(on connection: Connection, order: (Rows) throws -> [Int]) throws {
         try connection.changing(name) {
             let rows = try Selection(name: name).read(isVerbatim: true, on: connection)
+            guard rows.key != .memberName || rows.values.allSatisfy({ $0["id"] != nil }) else {
+                throw Diagnostic("the documents of \(name) are known only by their names, and cannot be moved")
+            }
             guard case let positions = try order(rows), positions != Array(rows.values.indices) else { return }
             try connection.session.write(
                 all.replacing(with: positions.map { rows.values[$0] }), describedAs: "\(Names.quoted(name)) move")

@@ -38,22 +38,28 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
     /// The value for a view, kept up to date. It blocks until the store has given the first one.
     @MainActor
     public func observe() -> ObservedValue<Content> {
-        let feed = Feed<Content> { connection in
-            Rows(values: [try read(on: connection) ?? .null], key: nil)
+        ObservedValue(makeFeed(), default: fallback, in: store.observatory)
+    }
+
+    private func makeFeed() -> Feed<Content> {
+        Feed { connection in
+            Rows(values: [try read(on: connection)].compactMap { $0 }, key: nil)
         } decode: { rows, rules, _ in
-            [(rows.values[0], try content(of: rows.values[0], rules: rules))]
+            [(.list(rows.values), try content(of: rows.values.first, rules: rules))]
         }
-        return ObservedValue(feed, default: fallback, in: store.observatory)
     }
 
     private func read(on connection: Connection) throws -> Value? {
-        try connection.session.inquire(about: name) { try $0.catalog.singleValue(named: name).map($0.object) }
+        connection.expectDocuments(of: name)
+        return try connection.session.inquire(about: name) { try $0.catalog.singleValue(named: name).map($0.object) }
     }
 
     /// Even the default is decoded, so that a class's is never handed out to be changed.
     private func content(of stored: Value?, rules: CodingRules) throws -> Content {
         let defaults = try rules.draft(of: fallback)
-        let value = stored.flatMap { $0.isNull ? nil : $0 } ?? defaults.value
+        let value =
+            stored.flatMap { $0.isNull && !(Content.self is any ExpressibleByNilLiteral.Type) ? nil : $0 }
+            ?? defaults.value
         return try ValueDecoder(value, rules: rules, understudy: Understudy(defaults, for: .defaults)).decode(
             Content.self)
     }
@@ -63,10 +69,11 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
         guard !draft.isList else {
             throw Diagnostic("a list cannot be stored as one value", hint: "use `collection(_:of:)`")
         }
-        draft.spellNils(against: try connection.rules.draft(of: fallback))
+        let defaults = try connection.rules.draft(of: fallback)
+        draft.spellNils(against: defaults)
         let new = try connection.session.inquire(about: name) { inquiry in
             try Reviser(rules: connection.rules, links: Links(for: Content.self, in: nil, inquiry: inquiry)).value(
-                for: draft, of: Content.self, replacing: stored, among: [])
+                for: draft, of: Content.self, replacing: stored, defaults: defaults, among: [])
         }
         try connection.session.writeValue(named: name, describedAs: "\(Names.quoted(name)) update") { _ in new }
     }

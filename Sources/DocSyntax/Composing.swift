@@ -87,8 +87,8 @@ extension Pipeline {
         then("replace", .add(.replace(Pipeline(source: .constant(.list(documents))))))
     }
 
-    package func relating(_ path: [String], as name: String?) -> Pipeline {
-        then("relate", .link(.relate(.field(path), to: nil, as: name)))
+    package func relating(_ path: [String], to target: FieldName?, as name: String?) -> Pipeline {
+        then("relate", .link(.relate(.field(path), to: target, as: name)))
     }
 
     /// An empty path stands for the whole document.

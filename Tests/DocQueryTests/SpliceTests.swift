@@ -8,6 +8,22 @@ struct SpliceTests {
         }
     }
 
+    @Test func aListThatIsShuffledAndEditedHoldsTheNewValue() throws {
+        for seed in 0..<2000 {
+            var maker = TextGenerator(seed: seed)
+            func pick(_ count: Int) -> Int { maker.number(below: count) }
+            func text(_ list: [(id: Int, n: Int)]) -> [UInt8] {
+                let items = list.map { #"{"id":\#($0.id), "n": [\#($0.n)]}"# + ["", " /* c */", " // c\n"][pick(3)] }
+                return Array(("[" + items.joined(separator: [", ", ",\n  "][pick(2)]) + "]").utf8)
+            }
+            let old = (0..<pick(5)).map { _ in (id: pick(6), n: pick(2)) }
+            var new = old.filter { _ in pick(4) > 0 }.map { (id: $0.id, n: $0.n + pick(2)) }
+            for _ in 0..<pick(3) { new.insert((pick(8), pick(2)), at: pick(new.count + 1)) }
+            if !new.isEmpty, pick(2) == 0 { new.swapAt(0, pick(new.count)) }
+            try SpliceProperties.rewriteGivesTheValue(text(old), text(new))
+        }
+    }
+
     @Test(arguments: ["\n\t", "\r\n\r\r", " ", "//c\r", "/**/ "])
     func linesWithNoDocumentYet(text: String) throws {
         try SpliceProperties.tableEditsKeepTheRest(

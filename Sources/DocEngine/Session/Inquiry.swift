@@ -134,6 +134,11 @@ package struct Inquiry {
         try collection.table.isSingle && collection.table.path.isEmpty && holdsCollections(collection.address.location)
     }
 
+    /// Of the migrations that the store's files have had.
+    package func migrationNames() throws -> [String] {
+        try MigrationRecord(catalog: catalog).entries().compactMap { $0["name"]?.string }
+    }
+
     /// The collections whose references a declared rule guards.
     package var guardedNames: [String] {
         catalog.declarations.relations.filter { $0.rule != .warn }.map(\.source.collection)

@@ -66,9 +66,14 @@ struct DocumentEditor {
         var extents: [Extent] = []
         var cursor = EntryCursor(list)
         while cursor.advance() { extents.append(cursor.extent.shifted(by: origin)) }
-        let removed = elementsLeftOut(of: extents, in: elements)
-        let sources = removed == nil ? sources(of: elements, among: extents) : []
-        let moved = Set(sources.compactMap { $0 })
+        if let removed = elementsLeftOut(of: extents, in: elements) {
+            let appender = try appender(to: list, last: extents.last, layout: layout(), depth: depth)
+            splices += try appender.splices(removing: removed, appending: [])
+            return
+        }
+        let origins = ElementOrigins(of: elements, among: extents.map { Value(token: document.slice($0.range)) })
+        let (sources, kept) = (origins.sources, origins.sources.compactMap { $0 })
+        let moved = Set(kept)
         var knownAppender: EntryAppender?
         func listAppender() throws -> EntryAppender {
             let made = try knownAppender ?? appender(to: list, last: extents.last, layout: layout(), depth: depth)
@@ -76,10 +81,19 @@ struct DocumentEditor {
             return made
         }
         func text(at index: Int) throws -> Bytes {
-            try sources[index].map { document.slice(extents[$0].range) } ?? listAppender().format(elements[index])
+            guard let old = sources[index].map({ document.slice(extents[$0].range) }) else {
+                return try listAppender().format(elements[index])
+            }
+            guard origins.edited.contains(index) else { return old }
+            return try Self.rewrite(old, as: elements[index], depth: depth + 1) { try layout().nested } ?? old
         }
-        if sources.compactMap({ $0 }) == Array(extents.indices) {
-            // Nothing but insertions: the old elements stay with their comments.
+        // With nothing but insertions, or nothing but removals, the old elements stay with their comments.
+        if zip(kept, kept.dropFirst()).allSatisfy(<), kept.count == extents.count || kept.count == elements.count {
+            for (index, source) in zip(sources.indices.filter { sources[$0] != nil }, kept)
+            where origins.edited.contains(index) {
+                let old = document.slice(extents[source].range)
+                try reconcile(old, with: elements[index], layout: { try layout().nested }, depth: depth + 1)
+            }
             var (next, entries) = (0, [Bytes]())
             for index in sources.indices {
                 if sources[index] != nil {
@@ -90,12 +104,15 @@ struct DocumentEditor {
                     entries.append(try text(at: index))
                 }
             }
-            if !entries.isEmpty { splices += try listAppender().splices(removing: [], appending: entries) }
+            let removed = extents.indices.filter { !moved.contains($0) }.map { extents[$0] }
+            guard !entries.isEmpty || !removed.isEmpty else { return }
+            splices += try listAppender().splices(removing: removed, appending: entries)
             return
         }
-        for index in sources.indices.prefix(extents.count) where sources[index] != index {
+        for index in sources.indices.prefix(extents.count)
+        where sources[index] != index || origins.edited.contains(index) {
             let range = extents[index].range
-            if sources[index] != nil || moved.contains(index) {
+            if sources[index] != index, sources[index] != nil || moved.contains(index) {
                 splices.append(Splice(range, try text(at: index)))
             } else {
                 try reconcile(
@@ -105,25 +122,7 @@ struct DocumentEditor {
         guard elements.count != extents.count else { return }
         let entries = try elements.indices.dropFirst(extents.count).map(text)
         splices += try listAppender().splices(
-            removing: removed ?? Array(extents.dropFirst(elements.count)), appending: entries)
-    }
-
-    /// For each new element, the old one that it is, if any. One that moves takes its text along.
-    private func sources(of elements: [Value], among extents: [Extent]) -> [Int?] {
-        func text(of value: Value) -> Bytes? {
-            value.rawContainer ?? (value.isList || value.isObject ? nil : value.json)
-        }
-        let old = extents.map { Value(token: document.slice($0.range)) }
-        var sources = elements.indices.map { $0 < old.count && text(of: old[$0]) == text(of: elements[$0]) ? $0 : nil }
-        var free: [Bytes?: ArraySlice<Int>] = [:]
-        for index in old.indices where index >= sources.count || sources[index] == nil {
-            free[text(of: old[index]), default: []].append(index)
-        }
-        for index in sources.indices where sources[index] == nil && !free.isEmpty {
-            guard let source = free[text(of: elements[index])]?.popFirst() else { continue }
-            sources[index] = index < old.count && Equality.exact.holds(old[index], elements[index]) ? index : source
-        }
-        return sources
+            removing: Array(extents.dropFirst(elements.count)), appending: entries)
     }
 
     /// The old elements to remove, if that alone gives the new list.

@@ -60,6 +60,10 @@ final class CodingRules {
             }
     }
 
+    func isName(_ field: Bytes, of property: String, converts: Bool) -> Bool {
+        position(of: property, in: Members(distinct: [(field, .null)]), converts: converts) != nil
+    }
+
     /// The key that a field stands for, if the type has one.
     func key<Key: CodingKey>(for field: String, converts: Bool) -> Key? {
         guard converts else { return Key(stringValue: field) }
@@ -69,7 +73,7 @@ final class CodingRules {
             words.enumerated().map { mask >> $0 & 1 == 1 ? $1.uppercased() : $0 == 0 ? $1 : Inflection.capitalized($1) }
                 .joined()
         }
-        return Key(stringValue: field) ?? Key(stringValue: Self.property(for: field))
+        return Key(stringValue: Self.property(for: field)) ?? Key(stringValue: field)
             ?? spellings.compactMap(Key.init).first { snakeName(for: $0.stringValue) == field }
     }
 }

@@ -18,6 +18,7 @@ final class MemberReader {
         let understudy = object.understudy?.part(key)
         guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts, guess: next)
         else { return understudy?.role == .defaults ? understudy?.standIn() : nil }
+        guard object.understudy?.leavesOut(key) != true else { return .null }
         next = position + 1
         return members[position].value
     }
@@ -116,7 +117,11 @@ struct ElementDecoder: UnkeyedDecodingContainer {
         return try take { _, _, _ in true }
     }
 
-    mutating func decode<Item: Decodable>(_ type: Item.Type) throws -> Item { try take { try $0.decode($1, at: $2) } }
+    mutating func decode<Item: Decodable>(_ type: Item.Type) throws -> Item {
+        let item: Item = try take { try $0.decode($1, at: $2) }
+        list.understudy?.part(PlainKey(intValue: currentIndex - 1)).model = item as? any Encodable
+        return item
+    }
 
     mutating func nestedContainer<Key>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
         try take { try $0.part($1, at: $2).container(keyedBy: type) }

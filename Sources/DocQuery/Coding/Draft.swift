@@ -20,6 +20,8 @@ final class Draft {
     var convertsNames: Bool = false
     /// The properties that were left out for being nil.
     var nilProperties: [String] = []
+    /// Those of the containers that it was written through.
+    var keyTypes: [any CodingKey.Type] = []
     private lazy var positions: [String: Int] = Dictionary(parts.enumerated().map { ($1.property, $0) }) { $1 }
 
     init(property: String = "", field: String = "") {
@@ -28,6 +30,12 @@ final class Draft {
     }
 
     var isList: Bool { form == .list || form == .set || form == .pairs }
+
+    /// Whether its type could have written that field.
+    func hasKey(for field: String, rules: CodingRules) -> Bool {
+        func has<Key: CodingKey>(_: Key.Type) -> Bool { rules.key(for: field, converts: convertsNames) as Key? != nil }
+        return keyTypes.contains { has($0) }
+    }
 
     /// Says outright which properties are nil, where `defaults` would otherwise stand in for them.
     func spellNils(against defaults: Draft) {

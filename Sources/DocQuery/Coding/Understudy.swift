@@ -15,6 +15,9 @@ final class Understudy {
     /// By property, or by position.
     private(set) var parts: [String: Understudy] = [:]
 
+    /// What an element of a list was decoded as.
+    var model: (any Encodable)?
+
     /// Whether it has stood in for nothing here, at any depth.
     var isIdle: Bool { !wasUsed && parts.values.allSatisfy(\.isIdle) }
 
@@ -30,6 +33,15 @@ final class Understudy {
         let part = Understudy(draft?.isList == true ? element : draft?[key.stringValue], for: role)
         parts[key.stringValue] = part
         return part
+    }
+
+    /// Whether it stands in for a property with nil, so that whatever is stored there need not decode.
+    func leavesOut(_ key: any CodingKey) -> Bool {
+        guard role == .misfits, let draft,
+            draft.nilProperties.contains(key.stringValue) || draft[key.stringValue]?.value.isNull == true
+        else { return false }
+        part(key).wasUsed = true
+        return true
     }
 
     func standIn() -> Value? {

@@ -34,8 +34,11 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
         type = Item.self
         guard let (scalar, form) = scalar(for: item) else { return try item.encode(to: self) }
         guard let scalar else {
-            let context = EncodingError.Context(codingPath: codingPath, debugDescription: "JSON cannot hold \(item).")
-            throw EncodingError.invalidValue(item, context)
+            // Describing a date that is no number traps.
+            let seconds = (item as? Date)?.timeIntervalSince1970
+            let shown = seconds.map { "the date that is \($0) seconds from 1970" } ?? "\(item)"
+            let context = EncodingError.Context(codingPath: codingPath, debugDescription: "JSON cannot hold \(shown).")
+            throw EncodingError.invalidValue(seconds.map { $0 as Any } ?? item, context)
         }
         (draft.scalar, draft.form) = (scalar, form)
     }
@@ -77,6 +80,7 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
 
     func container<Key>(keyedBy _: Key.Type) -> KeyedEncodingContainer<Key> {
         (draft.form, draft.convertsNames) = (.object, rules.convertsNames(in: type))
+        draft.keyTypes.append(Key.self)
         return KeyedEncodingContainer(MemberEncoder(object: self))
     }
 

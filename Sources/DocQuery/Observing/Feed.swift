@@ -1,6 +1,4 @@
 import DocCore
-import DocEngine
-import DocSyntax
 
 /// One result of something that is observed.
 struct Snapshot<Document: Sendable>: Sendable {
@@ -49,25 +47,9 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
     }
 
     convenience init(query: String, arguments: DocumentStore.Arguments) where Document: Decodable {
-        var prepared: (pipeline: Pipeline, statement: Statement, variables: [String: Value])?
-        self.init { connection in
-            let session = connection.session
-            func rows(of pipeline: Pipeline, in statement: Statement) throws -> Rows {
-                Rows(values: try session.keepResult(of: pipeline, in: statement).value.asList, key: nil)
-            }
-            // A field that was there at first may well go.
-            if let (pipeline, statement, variables) = prepared {
-                connection.expectDocuments(of: pipeline.collectionName)
-                return try connection.withVariables(variables) {
-                    try session.withoutDoubts { try rows(of: pipeline, in: statement) }
-                }
-            }
-            return try connection.withQuery(query, arguments, for: Document.self) { pipeline, statement in
-                guard pipeline.effect == nil else { throw Diagnostic("a query that writes cannot be watched") }
-                let first = try rows(of: pipeline, in: statement)
-                prepared = (pipeline, statement, session.variables.mapValues(\.value))
-                return first
-            }
+        let observed = ObservedQuery<Document>(query, arguments: arguments)
+        self.init {
+            Rows(values: try observed.read(on: $0), key: nil)
         } decode: { rows, rules, onMisfit in
             rows.values.enumerated().compactMap { position, value in
                 do {
@@ -97,7 +79,7 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
                 (rows.key?.value(in: value) ?? value["id"] ?? value["_id"] ?? value, value)
             }
             let isSame =
-                latestRows != nil && (latest?.failure == nil) == (new.failure == nil)
+                latestRows != nil && latest?.failure.map { "\($0)" } == new.failure.map { "\($0)" }
                 && Equality.exact.holds(.list(latest?.entries.map(\.value) ?? []), .list(found.map(\.value)))
             (latestRows, latest) = (rows.values, new)
             warn(new.failure.map { "a document is left out, as it does not decode: \($0)" }, on: connection)

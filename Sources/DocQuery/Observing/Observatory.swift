@@ -30,11 +30,13 @@ final class Observatory: @unchecked Sendable {
     /// A pipe that wakes the thread; nil while there is none.
     private var alarm: [Int32]?
     private var hasOwnWrite: Bool = false
+    /// Any result may then be out of date.
+    private var hasDeclared: Bool = false
 
     init(queue: ConnectionQueue, isInMemory: Bool) {
         self.queue = queue
         self.isInMemory = isInMemory
-        queue.onWrite { [weak self] in self?.wake(afterWrite: true) }
+        queue.onChange { [weak self] in self?.wake(afterWrite: true, afterDeclaration: $0) }
     }
 
     /// The caller then has the queue call `refresh`, for the first result.
@@ -69,10 +71,11 @@ final class Observatory: @unchecked Sendable {
         }
     }
 
-    private func wake(afterWrite: Bool) {
+    private func wake(afterWrite: Bool, afterDeclaration: Bool = false) {
         lock.holding {
             guard let alarm else { return }
             hasOwnWrite = hasOwnWrite || afterWrite
+            if afterDeclaration { (hasDeclared, urlQueue) = (true, nil) }
             _ = write(alarm[1], "!", 1)
         }
     }
@@ -112,6 +115,16 @@ final class Observatory: @unchecked Sendable {
             let stale = currentFootprints.filter { (isInMemory && isOwnWrite) || !$0.isSettled || !$0.isUnchanged }
             let polls = Clock.seconds - lastPoll > Self.urlInterval
             if polls { lastPoll = Clock.seconds }
+            let readsAll = lock.holding { exchange(&hasDeclared, with: false) }
+            // A broken `store.dsh` stops a first read before it has a footprint.
+            for entry in readsAll || polls
+                ? lock.holding({ entries.values.filter { readsAll || $0.footprint == nil } }) : []
+            {
+                queue.submit { [observer = entry.observer] in
+                    self.refresh(observer, on: $0)
+                } finish: { _ in
+                }
+            }
             guard !stale.isEmpty || (polls && !known.allSatisfy(\.isComplete)) else { continue }
             if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale, grantsGrace: !isOwnWrite) }
             for entry in lock.holding({ entries.values }) {

@@ -11,6 +11,11 @@ final class Links {
         let path: [String]
         /// The name that the targets got, if they did not take the references' place.
         let alias: String?
+        var target: FieldName?
+
+        static func == (left: Use, right: Use) -> Bool { left.path == right.path && left.alias == right.alias }
+
+        func hash(into hasher: inout Hasher) { hasher.combine(path) }
     }
 
     private struct Owner: Hashable {
@@ -19,17 +24,19 @@ final class Links {
     }
 
     /// For the whole process, as a model may be saved through another store than it came from.
-    private static let remembered: Mutex<[Owner: Set<Use>]> = Mutex([:])
+    private static let remembered: Mutex<[Owner: [Use]]> = Mutex([:])
 
     /// Whether related documents have been made into references.
     var hasSaved: Bool = false
     /// Those that the models surely were loaded with, so that nil there says that there is no related document.
     var included: [Use] = []
-    private let uses: Set<Use>
+    private let uses: [Use]
     private let collection: Dataset?
     private let inquiry: Inquiry
     private var associations: [[String]: Association?] = [:]
-    private var keyExamples: [[String]: [Value]] = [:]
+    private var foundAssociations: [Association]?
+    /// By collection.
+    private var keyExamples: [String: [Value]] = [:]
 
     init(for type: Any.Type, in collection: Dataset?, inquiry: Inquiry) {
         self.collection = collection
@@ -41,16 +48,31 @@ final class Links {
 
     static func remember(_ pipeline: Pipeline, loading type: Any.Type) {
         guard let name = pipeline.collectionName else { return }
-        for case .link(.relate(let field, _, let alias)) in pipeline.stages.map(\.kind) {
+        for case .link(.relate(let field, let target, let alias)) in pipeline.stages.map(\.kind) {
             guard let path = field.fieldNames, !path.isEmpty else { continue }
             let owner = Owner(type: ObjectIdentifier(type), collection: name)
-            remembered.withLock { _ = $0[owner, default: []].insert(Use(path: path, alias: alias)) }
+            let use = Use(path: path, alias: alias, target: target)
+            remembered.withLock { if $0[owner]?.contains(use) != true { $0[owner, default: []].append(use) } }
         }
     }
 
-    /// The field beside it whose targets `relate … as` has put at that path.
-    func alias(at path: [String]) -> Bytes? {
-        uses.first { $0.path.count == 1 && $0.alias.map { [$0] } == path && $0.path != path }.map { Bytes($0.path[0]) }
+    var hasUses: Bool { !uses.isEmpty }
+
+    func wasRelated(at path: [String]) -> Bool { uses.contains { $0.path == path } }
+
+    /// The `relate … as` that has put its targets under one of those names.
+    func use(withAlias names: [String]) -> Use? {
+        (included + uses).first { use in use.alias.map { names.contains($0) && use.path != [$0] } == true }
+    }
+
+    /// A pipeline's documents as the models were loaded; none if they have no related documents, or those cannot be found.
+    func loaded(_ pipeline: @autoclosure () -> Pipeline) -> [Value] {
+        guard hasUses else { return [] }
+        var documents: [Value] = []
+        try? inquiry.forEachResult(of: pipeline().relating(included.isEmpty ? uses : included)) {
+            documents.append($0.kept())
+        }
+        return documents
     }
 
     /// Whether a stored reference leads to a document. One that dangles never shows in a model, and must outlive its save.
@@ -65,30 +87,34 @@ final class Links {
 
     /// The field that the references at a path go by; nil unless objects there are to be saved as references.
     func keyField(at path: [String], examples: [Value]) throws -> String? {
-        let wasRelated = uses.contains { $0.path == path }
-        guard wasRelated || !examples.contains(where: { $0.unwrapped.isObject }) else { return nil }
-        let isNamed = path.last.map { $0.hasSuffix("Id") || $0.hasSuffix("_id") } == true
-        guard wasRelated || isNamed || !examples.isEmpty else { return nil }
+        let wasRelated = wasRelated(at: path)
+        guard wasRelated || !(examples.isEmpty || examples.contains { $0.unwrapped.isObject }) else { return nil }
         return try association(at: path)?.key.member.last ?? (wasRelated ? "id" : nil)
     }
 
     /// For a field that has no value yet: the first key of the collection that it refers to, or else of its own.
     func keyExamples(for path: [String]) throws -> [Value] {
-        if let known = keyExamples[path] { return known }
-        let target = try association(at: path)?.target ?? collection
-        let key = try target.flatMap(inquiry.catalog.key)
-        let example = try target.flatMap { try inquiry.example(at: key?.member ?? ["id"], in: $0) }
-        keyExamples[path] = [example].compactMap { $0 }
-        return keyExamples[path] ?? []
+        guard let target = try association(at: path)?.target ?? collection else { return [] }
+        if let known = keyExamples[target.name] { return known }
+        let example = try inquiry.example(at: inquiry.catalog.key(of: target)?.member ?? ["id"], in: target)
+        keyExamples[target.name] = [example].compactMap { $0 }
+        return keyExamples[target.name] ?? []
     }
 
     private func association(at path: [String]) throws -> Association? {
         if let known = associations[path] { return known }
-        let found = try collection.flatMap { collection in
-            try inquiry.association(at: path, in: collection)
-                ?? inquiry.associations(from: collection, areFound: true).first { $0.path == path }
+        let found = try collection.flatMap { collection -> Association? in
+            if let named = try inquiry.association(at: path, in: collection) { return named }
+            foundAssociations = try foundAssociations ?? inquiry.associations(from: collection, areFound: true)
+            return foundAssociations?.first { $0.path == path }
         }
         associations[path] = .some(found)
         return found
+    }
+}
+
+extension Pipeline {
+    func relating(_ uses: [Links.Use]) -> Pipeline {
+        uses.reduce(self) { $0.relating($1.path, to: $1.target, as: $1.alias) }
     }
 }

@@ -9,91 +9,67 @@ struct ListMatch {
     /// The stored elements that the type has passed over.
     private(set) var unread: [Int] = []
 
-    init(_ draft: Draft, baseline: Draft?, stored: [Value]) {
-        guard let baseline, let positions = Self.positions(of: baseline, in: stored) else {
-            // It then serves only for the spelling.
-            var known = ValueSet(.loose)
-            let distinct = stored.indices.filter { known.insert(stored[$0]["id"] ?? stored[$0]).isNew }
-            sources = draft.parts.map { known.position(of: $0.value["id"] ?? $0.value).map { distinct[$0] } }
+    /// `echoes` has the stored elements that were seen to be decoded, encoded again.
+    init(_ draft: Draft, baseline: Draft?, stored: [Value], echoes: [Draft?]) {
+        guard draft.form != .pairs else {
+            sources = Self.positions(ofPairs: draft.parts, in: stored, echoes: echoes)
+            let old = baseline?.form == .pairs ? baseline?.parts ?? [] : []
+            for (part, position) in zip(old, Self.positions(ofPairs: old, in: stored, echoes: echoes)) {
+                if let position { baselines[position] = part }
+            }
             return
         }
-        sources = Self.sources(of: draft.parts, among: baseline.parts, isOrdered: draft.form == .list).map {
-            $0.map { positions[$0] }
+        var origins = baseline.map { ListOrigins(of: $0, in: stored, echoes: echoes) }
+        guard let baseline, origins?.pairRestInOrder() == true, let origins else {
+            sources = ListOrigins(of: draft, in: stored, echoes: echoes).positions
+            return
         }
-        baselines = Dictionary(uniqueKeysWithValues: zip(positions, baseline.parts))
+        // An id that is not stored has been made up in decoding, and tells nothing.
+        let hasID = zip(baseline.parts, origins.positions).map { part, position in
+            guard let own = part["id"], let position else { return false }
+            return stored[position]["id"].map { own.form != .uuid || Equality.loose.holds($0, own.value) } ?? false
+        }
+        sources = Self.sources(of: draft.parts, among: baseline.parts, hasID: hasID, isOrdered: draft.form == .list).map
+        {
+            $0.flatMap { origins.positions[$0] }
+        }
         // A set reads an element that is repeated, and drops it.
         var read = ValueSet(.loose)
-        if baseline.form != .list { for position in positions { read.insert(stored[position]) } }
-        unread = stored.indices.filter { baselines[$0] == nil && read.position(of: stored[$0]) == nil }
+        for case (let part, let position?) in zip(baseline.parts, origins.positions) {
+            baselines[position] = part
+            if baseline.form != .list { read.insert(stored[position]) }
+        }
+        unread = origins.free.sorted().filter { read.position(of: stored[$0]) == nil }
     }
 
-    // MARK: From the baseline to the stored list
-
-    /// A type may skip elements as it decodes, or give them another order. Nil if they cannot be told.
-    private static func positions(of baseline: Draft, in stored: [Value]) -> [Int]? {
-        let parts = baseline.parts
-        let inOrder = baseline.form == .list && parts.count == stored.count ? Array(parts.indices) : nil
-        if inOrder != nil, zip(parts, stored).allSatisfy(agree) { return inOrder }
-        var (traits, holders): (ValueSet, [ArraySlice<Int>]) = (ValueSet(.loose), [])
-        for (position, element) in stored.enumerated() {
-            for case let entry in self.traits(of: element).map({ traits.insert($0) }) {
-                if entry.isNew { holders.append([position]) } else { holders[entry.position].append(position) }
-            }
-        }
-        var (positions, taken): ([Int], Set<Int>) = ([], [])
-        for part in parts {
-            let rarest = self.traits(of: part.value).compactMap(traits.position).min {
-                holders[$0].count < holders[$1].count
-            }
-            guard let rarest else { return inOrder }
-            holders[rarest] = holders[rarest].drop(while: taken.contains)
-            guard let position = holders[rarest].first(where: { !taken.contains($0) && agree(part, stored[$0]) }) else {
-                return inOrder
-            }
-            positions.append(position)
-            taken.insert(position)
-        }
-        return positions
+    /// A dictionary's value is where its key is. Of keys that are repeated, the last counts.
+    private static func positions(ofPairs parts: [Draft], in stored: [Value], echoes: [Draft?]) -> [Int?] {
+        func identity(_ key: Value) -> Bytes { key.text?.isUUID == true ? key.json.lowercased : key.json }
+        let keys = stride(from: 0, to: stored.count - 1, by: 2).map { (identity(echoes[$0]?.value ?? stored[$0]), $0) }
+        let positions = Dictionary(keys) { $1 }
+        return parts.indices.map { index in positions[identity(parts[index & ~1].value)].map { $0 + index & 1 } }
     }
-
-    /// An object's scalars with their names, in whichever case those are; any other value itself.
-    private static func traits(of value: Value) -> [Value] {
-        guard let members = value.members else { return [value] }
-        return members.filter { !$0.value.isList && !$0.value.isObject }.map { name, value in
-            .list([.string(Bytes(name.lowercased.filter { $0 != .underscore })), value])
-        }
-    }
-
-    /// Whether nothing in the stored value speaks against the draft having come from it.
-    private static func agree(_ draft: Draft, _ stored: Value) -> Bool {
-        if draft.isList { return stored.isList }
-        guard draft.form == .object else {
-            return Equality.loose.holds(draft.scalar, stored)
-                || (draft.form == .fraction
-                    && draft.scalar.finiteDouble.map(Float.init) == stored.finiteDouble.map(Float.init))
-        }
-        guard let members = stored.members else { return false }
-        return draft.parts.allSatisfy { part in members[Bytes(part.field)].map { $0.isNull || agree(part, $0) } != false
-        }
-    }
-
-    // MARK: From the draft to the baseline
 
     /// For each element, the old one that it is: an equal one, else the one with its id, else the one that it is most like, else
     /// the one in its place.
-    private static func sources(of new: [Draft], among old: [Draft], isOrdered: Bool) -> [Int?] {
+    private static func sources(of new: [Draft], among old: [Draft], hasID: [Bool], isOrdered: Bool) -> [Int?] {
         var sources: [Int?] = new.indices.map { old.dropFirst($0).first?.fingerprint == new[$0].fingerprint ? $0 : nil }
         var free = Set(old.indices).subtracting(sources.compactMap { $0 })
         func pair(_ index: Int, with source: Int?) { sources[index] = source.flatMap { free.remove($0) } }
 
-        let identities: [(Draft) -> Bytes?] = [\.fingerprint, { $0["id"]?.fingerprint }]
-        for identity in identities {
+        func pairAll(by identity: (Draft) -> [Bytes]?) {
             var candidates = Dictionary(grouping: free.sorted()) { identity(old[$0]) }.mapValues { $0[...] }
             for index in new.indices where sources[index] == nil {
                 pair(index, with: identity(new[index]).flatMap { candidates[$0]?.popFirst() })
             }
         }
-        free = free.filter { old[$0]["id"] == nil }
+        pairAll { [$0.fingerprint] }
+        pairAll { $0["id"].map { [$0.fingerprint] } }
+        free = free.filter { !hasID[$0] }
+        pairAll {
+            $0["id"] == nil
+                ? nil : $0.parts.filter { $0.property != "id" }.flatMap { [Bytes($0.property), $0.fingerprint] }
+        }
         guard !free.isEmpty else { return sources }
 
         let owners = Dictionary(

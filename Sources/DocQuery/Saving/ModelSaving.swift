@@ -3,12 +3,6 @@ import DocEngine
 import DocPlan
 import DocSyntax
 
-#if canImport(FoundationEssentials)
-    import FoundationEssentials
-#else
-    import Foundation
-#endif
-
 /// Writes of models.
 extension Connection {
     enum Saving {
@@ -68,11 +62,14 @@ extension Connection {
                 if saving == .save, let first = drafts.first {
                     try requireKey(in: first, of: Model.self, for: name, found)
                 }
+                if saving == .save { try requireKeys(in: collection, by: found.key, for: drafts) }
                 let stored = saving == .insert ? nil : try storedDocuments(for: drafts, by: found.key, in: collection)
+                let loaded = loadedDocuments(for: stored ?? [], in: name, found)
                 documents = try drafts.enumerated().map { index, draft in
                     try session.monitor.check(atTurn: index)
                     let new = try found.reviser.value(
-                        for: draft, of: Model.self, replacing: stored?[index], among: found.neighbours)
+                        for: draft, of: Model.self, replacing: stored?[index], loaded: loaded?[index],
+                        among: found.neighbours)
                     return Self.addingKey(to: new, of: draft, found)
                 }
                 around = found
@@ -112,6 +109,29 @@ extension Connection {
             throw Diagnostic(
                 "`save` goes by key, and \(Model.self) does not encode and decode `\(fields[0])`", hint: advice)
         }
+    }
+
+    /// A model with no key is taken to be new, but it may have been read from a document with none.
+    private func requireKeys(in collection: Dataset?, by key: LookupKey?, for drafts: [Draft]) throws {
+        guard let collection, let key, drafts.contains(where: { key.value(in: $0.value) == nil }) else { return }
+        try collection.table.read { row in
+            guard key.value(of: row) == nil else { return true }
+            throw Diagnostic(
+                "\(collection.name) has a document with no \(key.label), so `save` cannot tell whether a model with none is new",
+                hint: "add new documents with `insert`, and give the others keys with a statement")
+        }
+    }
+
+    /// Nil unless the models have related documents.
+    private func loadedDocuments(for stored: [Value?], in name: String, _ around: Surroundings) -> [Value?]? {
+        guard around.reviser.links.hasUses, let key = around.key, !stored.isEmpty else { return nil }
+        let ids = stored.map { $0.flatMap(key.value) }
+        var keys = ValueSet(.loose)
+        let loaded = around.reviser.links.loaded(
+            Pipeline(collection: name).having(keys: ids.compactMap { $0 }, by: key)
+        )
+        .filter { keys.insert(key.value(in: $0) ?? .null).isNew }
+        return ids.map { $0.flatMap(keys.position).map { loaded[$0] } }
     }
 
     private func storedDocuments(for drafts: [Draft], by key: LookupKey?, in collection: Dataset?) throws -> [Value?]? {
@@ -172,7 +192,8 @@ extension Connection {
             let one = Pipeline(collection: name).having(keys: [id], by: around.key)
             let stored = try inquiry.value(of: one).asList.first
             var new = try around.reviser.value(
-                for: rules.draft(of: changed), of: Model.self, replacing: stored, among: around.neighbours)
+                for: rules.draft(of: changed), of: Model.self, replacing: stored,
+                loaded: around.reviser.links.loaded(one).first, among: around.neighbours)
             if around.key == .memberName, stored?["id"] == nil, var members = new.members {
                 guard Equality.loose.holds(members[Bytes("id")] ?? id, id) else {
                     throw Diagnostic("the key \(id.brief) is a member's name, and `update` cannot change it")
@@ -185,26 +206,5 @@ extension Connection {
             return one.updating([([], new)])
         }
         return try session.write(write, describedAs: "\(Names.quoted(name)) update \(id.brief)")
-    }
-
-    // MARK: Seeding
-
-    /// Fills a collection that does not exist, or that this store has only just made.
-    func seed(_ name: String, with supply: String, _ variables: [String: Value]) throws {
-        let once = session.catalog.untouchedNames.contains(name) ? "" : "once "
-        try run("@\(Names.quoted(name)) seed \(once)\(supply)", variables: variables)
-    }
-
-    /// The documents in JSON text: a list, JSON Lines, or an object that has a list of the collection's name.
-    func documents(in data: Data, for name: String?) throws -> Value {
-        let file = session.catalog.file(named: "the data", holding: Bytes(Array(data)))
-        let path = try name.flatMap { name in try file.listNames().first { $0 == name }.map { [$0] } } ?? []
-        var documents: [Value] = []
-        try file.table(at: path, keying: .byID)?.read { row in
-            documents.append(row.value.kept())
-            return true
-        }
-        guard !data.isEmpty else { throw Diagnostic("the data is empty, and holds no JSON", cause: .malformedData) }
-        return .list(documents)
     }
 }

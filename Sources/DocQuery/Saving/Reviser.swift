@@ -15,18 +15,51 @@ struct Reviser {
         var examples: [Value] = []
         /// Without the positions in lists.
         var path: [String] = []
+        fileprivate var remedies: Remedies?
+
+        init(stored: Value? = nil, examples: [Value], path: [String] = []) {
+            self.stored = stored
+            self.examples = examples
+            self.path = path
+        }
 
         /// The baseline counts only for what came from the stored value.
         fileprivate func part(_ key: String, stored: Value?, baseline: Draft?, examples: [Value], name: String?)
             -> Place
         {
-            let part = understudy?.parts[key]
-            let counts = self.baseline != nil && part?.wasUsed == false
-            return Place(
-                stored: stored, baseline: counts ? baseline : nil, understudy: counts ? part : nil,
-                examples: ([stored].compactMap { $0 } + examples).filter { !$0.isNull },
+            var part = Place(
+                stored: stored,
+                examples: Array(([stored].compactMap { $0 } + examples).filter { !$0.isNull }.prefix(exampleLimit)),
                 path: path + [name].compactMap { $0 })
+            part.remedies = remedies
+            if self.baseline != nil, let own = understudy?.parts[key], !own.wasUsed {
+                (part.baseline, part.understudy) = (baseline, own)
+            }
+            return part
         }
+
+        /// The first elements of the examples. `opening` gives those of one.
+        func exampleElements(opening: (Value) -> [Value]?) -> [Value] {
+            var elements: [Value] = []
+            for example in examples where elements.count < exampleLimit {
+                elements += opening(example)?.prefix(exampleLimit - elements.count) ?? []
+            }
+            return elements
+        }
+
+        func isUnchanged(_ property: String, in draft: Draft) -> Bool {
+            baseline != nil && understudy?.parts[property]?.isIdle != false
+                && baseline?[property]?.fingerprint == draft[property]?.fingerprint
+        }
+    }
+
+    /// What more is written, if the changes alone would not be read back as the model.
+    fileprivate final class Remedies {
+        /// A default may depend on a property that has changed.
+        var writesDefaults: Bool = false
+        /// The paths of the fields that the type reads and does not write. One under an old name may win over the new.
+        var unwritten: Set<[String]> = []
+        var dropped: Set<[String]> = []
     }
 
     private static let exampleLimit: Int = 20
@@ -34,29 +67,49 @@ struct Reviser {
     let rules: CodingRules
     let links: Links
 
-    /// `neighbours` are other documents of the collection.
+    /// `neighbours` are other documents of the collection, and `loaded` is the stored one with its related documents. `defaults`
+    /// stand in for what is not stored.
     func value<Model: Encodable>(
-        for draft: Draft, of _: Model.Type, replacing stored: Value?, among neighbours: [Value]
+        for draft: Draft, of _: Model.Type, replacing stored: Value?, loaded: Value? = nil, defaults: Draft? = nil,
+        among neighbours: [Value]
     ) throws -> Value {
         var place = Place(stored: stored, examples: [stored].compactMap { $0 } + neighbours)
         guard let stored, let type = Model.self as? any Decodable.Type else { return try value(for: draft, at: place) }
         if Equality.exact.holds(stored, draft.value) { return stored }
+        links.hasSaved = links.hasSaved || loaded != nil
         // Only a document that does not decode by itself gets stand-ins, which a type that skips misfits would take for real.
-        for understudy in [Understudy(nil, for: .misfits), Understudy(draft, for: .misfits)] where place.baseline == nil
-        {
-            (place.baseline, place.understudy) = (baseline(of: stored, as: type, understudy: understudy), understudy)
+        for understudy in [
+            Understudy(defaults, for: defaults == nil ? .misfits : .defaults), Understudy(draft, for: .misfits),
+        ]
+        where place.baseline == nil {
+            place.baseline = baseline(of: loaded ?? stored, as: type, understudy: understudy)
+            place.understudy = understudy
         }
         let revised = try value(for: draft, at: place)
         guard place.baseline != nil, !links.hasSaved, !Equality.exact.holds(revised, stored),
-            let expected = baseline(of: draft.value, as: type),
-            baseline(of: revised, as: type)?.fingerprint != expected.fingerprint,
-            baseline(of: draft.value, as: type)?.fingerprint == expected.fingerprint, var members = stored.members
+            let expected = baseline(of: draft.value, as: type)
         else { return revised }
-        // The type reads a field that it does not write, such as one under an old name, and that would win.
-        for property in (place.understudy?.parts ?? [:]).keys where draft[property] == nil {
-            members[name(of: property, in: draft, among: [stored])] = nil
+        func isReadBack(_ value: Value) -> Bool { baseline(of: value, as: type)?.fingerprint == expected.fingerprint }
+        // A type that makes up values as it decodes is never read back.
+        return try isReadBack(revised) || !isReadBack(draft.value)
+            ? revised : remedy(draft, at: place, until: isReadBack)
+    }
+
+    private func remedy(_ draft: Draft, at place: Place, until isReadBack: (Value) -> Bool) throws -> Value {
+        var place = place
+        let remedies = Remedies()
+        (place.remedies, remedies.writesDefaults) = (remedies, true)
+        var best = try value(for: draft, at: place)
+        guard !isReadBack(best) else { return best }
+        remedies.dropped = remedies.unwritten
+        best = try value(for: draft, at: place)
+        guard isReadBack(best) else { return try value(for: draft, at: Place(stored: best, examples: place.examples)) }
+        for path in remedies.unwritten.sorted(by: { $0.lexicographicallyPrecedes($1) }) {
+            remedies.dropped.remove(path)
+            let milder = try value(for: draft, at: place)
+            if isReadBack(milder) { best = milder } else { remedies.dropped.insert(path) }
         }
-        return try value(for: draft, at: Place(stored: .object(members), examples: place.examples))
+        return best
     }
 
     func baseline(of stored: Value, as type: any Decodable.Type, understudy: Understudy? = nil) -> Draft? {
@@ -67,7 +120,6 @@ struct Reviser {
 
     func value(for draft: Draft, at place: Place) throws -> Value {
         let isUnchanged = place.baseline?.fingerprint == draft.fingerprint
-        // A document's own related documents are in no baseline.
         if let stored = place.stored, isUnchanged, !place.path.isEmpty, place.understudy?.isIdle == true {
             return stored
         }
@@ -95,7 +147,7 @@ struct Reviser {
     // MARK: Objects
 
     /// The name that the nearest object has for it, so that no field is stored twice.
-    private func name(of property: String, in draft: Draft, among objects: [Value]) -> Bytes {
+    func name(of property: String, in draft: Draft, among objects: [Value]) -> Bytes {
         guard draft.convertsNames else { return Bytes(property) }
         let names = objects.lazy.compactMap(\.members).compactMap { members in
             rules.position(of: property, in: members, converts: true).map { members[$0].name }
@@ -106,59 +158,81 @@ struct Reviser {
     private func object(for draft: Draft, at place: Place) throws -> Value {
         let (stored, examples) = (place.stored?.members ?? Members(), place.examples.compactMap(\.members))
         let objects = examples.map(Value.object)
-        // With no baseline, an inner member that the draft lacks may be a dictionary's, or another case of an enum.
-        var members = place.baseline != nil || place.path.isEmpty ? stored : Members()
-        for property in (place.baseline?.parts.map(\.property) ?? []) + draft.nilProperties where draft[property] == nil
-        {
-            let name = name(of: property, in: draft, among: objects)
-            let wasValue = place.baseline.map { $0[property] != nil } ?? (stored[name]?.isNull == false)
-            if wasValue, links.alias(at: place.path + [name.string]) == nil { members[name] = nil }
-        }
-        func declares(_ field: Bytes) -> Bool {
-            (draft.parts.map(\.property) + draft.nilProperties).contains {
-                name(of: $0, in: draft, among: objects) == field
-            }
-        }
-        for property in draft.nilProperties where place.path.isEmpty {
-            let alias = name(of: property, in: draft, among: objects).string
-            guard links.included.contains(where: { $0.alias == alias }), let field = links.alias(at: [alias]),
-                !declares(field),
-                let reference = stored[field], !reference.isList, try links.resolves(reference, at: [field.string])
-            else { continue }
-            (members[field], links.hasSaved) = (.null, true)
+        let aliases = findAliases(in: draft, at: place)
+        let gone = fieldsGone(from: stored, in: draft, at: place, except: Set(aliases.keys))
+        var members = gone.isEmpty ? stored : Members(distinct: stored.filter { !gone.contains($0.name) })
+        for property in draft.nilProperties {
+            if let use = aliases[property] { try store(alias: property, use, of: draft, at: place, in: &members) }
         }
         for part in draft.parts {
+            if let use = aliases[part.property] {
+                try store(alias: part.property, use, of: draft, at: place, in: &members)
+                continue
+            }
             let name = name(of: part.property, in: draft, among: objects)
-            func inner(_ name: Bytes) -> Place {
-                place.part(
-                    part.property, stored: stored[name], baseline: place.baseline?[part.property],
-                    examples: examples.compactMap { $0[name] }, name: name.string)
+            let own = place.part(
+                part.property, stored: stored[name], baseline: place.baseline?[part.property],
+                examples: examples.compactMap { $0[name] }, name: name.string)
+            if place.isUnchanged(part.property, in: draft), own.baseline != nil,
+                own.stored != nil || place.remedies?.writesDefaults != true
+            {
+                continue
             }
-            let own = inner(name)
-            if let field = links.alias(at: own.path) {
-                // A model that has the reference too is believed in that, unless it is new and has left that nil.
-                let hasReference = draft.parts.contains {
-                    self.name(of: $0.property, in: draft, among: objects) == field
-                }
-                guard place.stored == nil ? !hasReference : !declares(field) else { continue }
-                guard let references = try references(to: part, at: inner(field)) else { continue }
-                members[field] = try keepingDangling(
-                    of: stored[field], at: place.path + [field.string], among: references)
-            } else if let references = try references(to: part, at: own) {
-                members[name] = references
-            } else if own.stored != nil || own.baseline?.fingerprint != part.fingerprint {
-                members[name] = try value(for: part, at: own)
-            }
+            guard !isMadeUp(part, at: place) else { continue }
+            members[name] = try references(to: part, at: own) ?? value(for: part, at: own)
         }
         return .object(members)
+    }
+
+    /// Whether it is such as `let id = UUID()`, which is never read, and is another each time.
+    private func isMadeUp(_ part: Draft, at place: Place) -> Bool {
+        guard part.property == "id", part.form == .uuid, let earlier = place.baseline?["id"] else { return false }
+        return place.understudy?.parts["id"] == nil
+            && !Equality.loose.holds(earlier.value, place.stored?["id"] ?? .null)
+    }
+
+    /// The stored members that the model no longer has.
+    private func fieldsGone(from stored: Members, in draft: Draft, at place: Place, except aliases: Set<String>)
+        -> Set<Bytes>
+    {
+        guard !stored.isEmpty else { return [] }
+        func names(of property: String) -> [Bytes] {
+            guard draft.convertsNames else { return [Bytes(property)] }
+            return stored.map(\.name).filter { rules.isName($0, of: property, converts: true) }
+        }
+        let nils = draft.nilProperties.filter { !aliases.contains($0) }
+        guard let baseline = place.baseline else {
+            // An inner member that the type has a key for may be a dictionary's, or another case of an enum.
+            let declared = Set((draft.parts.map(\.property) + draft.nilProperties).flatMap(names))
+            let others = stored.map(\.name).filter {
+                !place.path.isEmpty && !declared.contains($0) && draft.hasKey(for: $0.string, rules: rules)
+            }
+            return Set(others + nils.flatMap(names).filter { stored[$0]?.isNull == false })
+        }
+        let misfits = nils.filter { place.understudy?.parts[$0]?.wasUsed == true }.flatMap(names)
+        var gone = baseline.parts.map(\.property).filter { draft[$0] == nil && !aliases.contains($0) }
+        if let remedies = place.remedies {
+            for property in (place.understudy?.parts ?? [:]).keys
+            where draft[property] == nil && baseline[property] == nil
+                && names(of: property).contains(where: { stored[$0] != nil })
+            {
+                remedies.unwritten.insert(place.path + [property])
+                if remedies.dropped.contains(place.path + [property]) { gone.append(property) }
+            }
+        }
+        return Set(gone.flatMap(names) + misfits.filter { stored[$0]?.isNull == false })
     }
 
     // MARK: Lists
 
     private func list(for draft: Draft, at place: Place) throws -> Value {
         let stored = place.stored?.elements ?? []
-        let examples = Array(place.examples.lazy.flatMap { $0.elements ?? [] }.prefix(Self.exampleLimit))
-        let match = ListMatch(draft, baseline: place.baseline, stored: stored)
+        let examples = place.exampleElements(opening: \.elements)
+        let echoes = stored.indices.map { position in
+            place.baseline == nil
+                ? nil : place.understudy?.parts[String(position)]?.model.flatMap { try? rules.draft(of: $0) }
+        }
+        let match = ListMatch(draft, baseline: place.baseline, stored: stored, echoes: echoes)
         // A set keeps the order that it is stored in, and a dictionary's value goes where its key does.
         let ranks = draft.parts.indices.map {
             draft.form == .list ? $0 : match.sources[draft.form == .pairs ? $0 & ~1 : $0] ?? .max
@@ -170,50 +244,9 @@ struct Reviser {
                 baseline: source.flatMap { match.baselines[$0] }, examples: examples, name: nil)
             return try value(for: draft.parts[index], at: inner)
         }
-        for position in match.unread where draft.form != .pairs {
+        for position in match.unread {
             elements.insert(stored[position], at: min(position, elements.count))
         }
         return .list(elements)
-    }
-
-    // MARK: References
-
-    private func keepingDangling(of stored: Value?, at path: [String], among references: Value) throws -> Value {
-        guard var all = references.elements, let stored = stored?.elements else { return references }
-        var kept = ValueSet(.exact)
-        for reference in all { kept.insert(reference) }
-        for (index, old) in stored.enumerated()
-        where try kept.position(of: old) == nil && !links.resolves(old, at: path) {
-            all.insert(old, at: min(index, all.count))
-        }
-        return .list(all)
-    }
-
-    /// Nil unless the draft holds related documents where references are stored.
-    private func references(to draft: Draft, at place: Place) throws -> Value? {
-        let documents = draft.isList ? draft.parts : [draft]
-        let examples = Array(place.examples.lazy.flatMap(\.asList).prefix(Self.exampleLimit))
-        guard documents.allSatisfy({ $0.form == .object }),
-            let field = try links.keyField(at: place.path, examples: examples)
-        else {
-            return nil
-        }
-        links.hasSaved = true
-        let (stored, key) = (place.stored?.asList ?? [], Bytes(field))
-        var known = ValueSet(.loose)
-        let earlier = stored.filter { known.insert($0.referencedKey(member: [key])).isNew }
-        let references = try documents.map { document in
-            guard let own = document.parts.first(where: { $0.field == field }), !own.value.isNull else {
-                throw Diagnostic(
-                    "the related document in `\(Names.path(place.path))` has no \(field)", hint: "save that one first")
-            }
-            if let position = known.position(of: own.value) { return earlier[position] }
-            guard let pattern = examples.first?.unwrapped.members else {
-                return try value(for: own, at: Place(examples: examples, path: place.path))
-            }
-            let copy = try object(for: document, at: Place(examples: examples, path: place.path))
-            return .object(Members(pattern.compactMap { name, _ in copy.member(name).map { (name, $0) } }))
-        }
-        return draft.isList ? .list(references) : references[0]
     }
 }

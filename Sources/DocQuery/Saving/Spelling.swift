@@ -29,7 +29,9 @@ extension Draft {
             }
             return .number(
                 Bytes(scalar.json.string + (own == 0 ? "." : "") + String(repeating: "0", count: wanted - own)))
-        default: return scalar
+        default:
+            let isObjectID = scalar.text.map { $0.count == 24 && $0.allSatisfy { $0.hexValue != nil } } == true
+            return isObjectID && examples.first?["$oid"] != nil ? Wrapper.objectID.wrap(scalar) : scalar
         }
     }
 
@@ -64,7 +66,7 @@ extension Draft {
         case .uuid: Equality.loose.holds(stored, scalar)
         case .date:
             rules.dates.date(from: stored).flatMap(rules.dates.value).map { Equality.exact.holds($0, scalar) } == true
-        default: Equality.exact.holds(stored, scalar)
+        default: Equality.exact.holds(stored["$oid"] ?? stored, scalar)
         }
     }
 }

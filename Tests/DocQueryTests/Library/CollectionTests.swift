@@ -196,4 +196,28 @@ struct CollectionTests {
         #expect(try FileManager.default.subpathsOfDirectory(atPath: scratch.root.path) == ["store", "store/t.json"])
         #expect(scratch.files == ["t.json": "[1]"])
     }
+
+    @Test func aFilterBetweenTwoOrdersChangesNeither() async throws {
+        let pairs = try DocumentStore.inMemory().collection("pairs", of: [Int].self)
+        try await pairs.insert([[2, 1], [1, 2]])
+        #expect(
+            try await pairs.sorted(by: \.first).filter { _ in true }.sorted(by: \.last).all() == [[1, 2], [2, 1]])
+    }
+
+    @Test func aSettingThatEqualsItsDecodersFallbackIsStored() async throws {
+        struct Settings: Codable {
+            var size = 12
+
+            init() {}
+            init(from decoder: any Decoder) throws {
+                size = try decoder.container(keyedBy: CodingKeys.self).decodeIfPresent(Int.self, forKey: .size) ?? 0
+            }
+        }
+        let scratch = try Scratch(["settings.json": #"{"theme": "dark"}"#])
+        try await scratch.open().document("settings", default: Settings()).update { $0.size = 0 }
+        #expect(scratch.files["settings.json"] == #"{"theme": "dark", "size": 0}"#)
+        let name = try scratch.open().document("name", default: String?("a"))
+        try await name.set(nil)
+        #expect(try await name.get() == nil)
+    }
 }

@@ -129,4 +129,25 @@ struct FreshInstallTests {
         #expect(try await results.next()?.map(\.title) == ["a", "c"])
         #expect(warnings.withLock { $0.contains { $0.contains("urgent") } })
     }
+
+    @Test func aSeedThatFailedAfterCreateIsStillDue() async throws {
+        func launch() async throws -> Int {
+            let store = try scratch.open()
+            try await store.run("create a")
+            try await store.seed("a", from: scratch.folder.appending(path: "seeds/all.json"))
+            return try await store.value(of: "a where id == 7 count")
+        }
+        await #expect(throws: StoreError.self) { try await launch() }
+        try scratch.write(Data(#"{"a": \#(Self.seed), "b": []}"#.utf8), to: "seeds/all.json")
+        #expect(try await launch() == 1)
+        try await scratch.open().run("a delete all")
+        #expect(try await launch() == 0)
+    }
+
+    @Test(arguments: [" \n", "null", #"{"other": [{"id": 1}]}"#]) func whatHoldsNoDocumentsSeedsNothing(text: String)
+        async throws
+    {
+        await #expect(throws: StoreError.self) { try await scratch.open().seed("a", data: Data(text.utf8)) }
+        #expect(scratch.files["a.json"] == nil)
+    }
 }

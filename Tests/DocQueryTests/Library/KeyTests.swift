@@ -80,4 +80,28 @@ struct KeyTests {
         try await numbers.update(7) { $0.name = "b" }
         #expect(scratch.files == ["s.json": #"{"x": {"name": "b"}}"#, "n.json": #"{"7": {"name": "b"}}"#])
     }
+
+    @Test func aDocumentWithNoKeyIsNotSavedTwice() async throws {
+        struct Note: Codable {
+            var id: Int?
+            var text: String
+        }
+        let text = #"[{"id": 1, "text": "a"}, {"text": "b"}]"#
+        let scratch = try Scratch(["notes.json": text])
+        let notes = try scratch.open().collection("notes", of: Note.self)
+        await #expect(throws: StoreError.self) { try await notes.save(notes.all()) }
+        #expect(scratch.files["notes.json"] == text)
+    }
+
+    @Test func documentsThatAreKnownOnlyByTheirNamesAreNotMoved() async throws {
+        let text = #"{"a": {"n": 1}, "b": {"n": 1}, "c": {"n": 2}}"#
+        let scratch = try Scratch(["k.json": text])
+        let store = try scratch.open()
+        try await store.run("load $path as keyed keyed", ["path": scratch.folder.appending(path: "k.json").path])
+        struct Item: Codable { var id: String }
+        let error = await #expect(throws: StoreError.self) {
+            try await store.collection("keyed", of: Item.self).move(fromOffsets: [0], toOffset: 3)
+        }
+        #expect(error?.message.contains("cannot be moved") == true && scratch.files["k.json"] == text)
+    }
 }

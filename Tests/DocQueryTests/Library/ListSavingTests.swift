@@ -118,6 +118,72 @@ struct ListSavingTests {
         #expect(try await saved(items("b1", "a1"), as: Tidy.self) { $0.items[0].count = 2 } == items("a2", "b1"))
     }
 
+    @Test func whatATypeReadsInexactlyIsStillKnown() async throws {
+        enum Kind: String, Codable {
+            case text, unknown
+
+            init(from decoder: any Decoder) throws { self = try Kind(rawValue: String(from: decoder)) ?? .unknown }
+        }
+        struct Note: Codable, Hashable {
+            var kind: Kind
+            var at: Date
+        }
+        struct Skipping<Element: Codable & Sendable>: Codable {
+            struct Anything: Decodable { init(from _: any Decoder) {} }
+
+            var elements: [Element] = []
+
+            init(from decoder: any Decoder) throws {
+                var list = try decoder.unkeyedContainer()
+                while !list.isAtEnd {
+                    do { elements.append(try list.decode(Element.self)) } catch { _ = try list.decode(Anything.self) }
+                }
+            }
+            func encode(to encoder: any Encoder) throws { try elements.encode(to: encoder) }
+        }
+        let first = #"{"kind": "video", "at": "2024-01-01T10:00:00.123456Z", "u": 1}"#
+        let second = #"{"kind": "text", "at": "2024-01-02T10:00:00Z", "u": 2}"#
+        #expect(
+            try await saved("[\(first), 7, \(second)]", as: Skipping<Note>.self) { $0.elements.removeLast() }
+                == "[\(first), 7]")
+        #expect(
+            try await saved("[\(second), \(first)]", as: Set<Note>.self) { $0 = $0.filter { $0.kind != .text } }
+                == "[\(first)]")
+    }
+
+    @Test func anIDThatIsMadeUpInDecodingTellsNothing() async throws {
+        struct Step: Codable {
+            let id = UUID()
+            var name: String
+
+            enum CodingKeys: CodingKey { case id, name }
+
+            init(from decoder: any Decoder) throws {
+                name = try decoder.container(keyedBy: CodingKeys.self).decode(String.self, forKey: .name)
+            }
+        }
+        #expect(try await saved(three, as: [Step].self) { _ in } == three)
+        #expect(try await saved(three, as: [Step].self) { $0 = [$0[2], $0[0]] } == items("c1", "a1"))
+    }
+
+    @Test func anElementThatIsMovedAndEditedKeepsItsText() async throws {
+        let (first, second) = (#"{"name": "a", "count": 1}"#, #"{"count":2, "name":"\u0062"}"#)
+        let (text, edited) = ("[\(first), \(second)]", #"{"count":9, "name":"\u0062"}"#)
+        #expect(try await saved(text, as: [Item].self) { $0 = [Item(name: "b", count: 9)] } == "[\(edited)]")
+        #expect(
+            try await saved(text, as: [Item].self) { $0 = [Item(name: "b", count: 9), $0[0]] }
+                == "[\(edited), \(first)]")
+    }
+
+    @Test(arguments: 0..<5) func aDictionarysValuesStayWithTheirKeys(_: Int) async throws {
+        let text =
+            "[" + (1...4).map { #"\#($0).5, {"name": "a", "count": \#($0 / 4), "u": \#($0)}"# }.joined(separator: ", ")
+            + "]"
+        #expect(
+            try await saved(text, as: [Double: Item].self) { $0[4.5]?.count = 6 }
+                == text.replacing(#""count": 1"#, with: #""count": 6"#))
+    }
+
     @Test(arguments: 0..<5) func aDictionaryThatIsAListKeepsItsOrder(_: Int) async throws {
         enum Day: String, Codable { case monday, tuesday, friday, sunday }
         let text = #"["tuesday", 1, "monday", 1, "friday", 3]"#

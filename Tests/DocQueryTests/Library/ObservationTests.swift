@@ -78,4 +78,26 @@ struct ObservationTests {
         #expect(store.observe("todos delete all", as: Todo.self).error is StoreError)
         #expect(store.observe("todos", as: Todo.self).documents.count == 2)
     }
+
+    @Test func aBindingIsReadAgainAndAWriteIsMadeOnce() async throws {
+        let store = try scratch.open()
+        try await store.run("create log; current seed [{n: 1}]")
+        let current = store.observe("log insert {a: 1}; let $n = current sum n; todos where id == $n", as: Todo.self)
+        let wrong = store.observe("log insert {a: 2}; todos sort titel", as: Todo.self)
+        try await store.run("current update n = 2")
+        await wait { current.documents.first?.id == 2 }
+        #expect(try await store.fetch("log get a") == [1, 2] && wrong.error != nil)
+    }
+
+    @Test func aLaterDeclarationOrAMendedOneShows() async throws {
+        try scratch.write(Data("((".utf8), to: "store.dsh")
+        let store = try scratch.open()
+        let tasks = store.collection("tasks", of: Todo.self).observe()
+        #expect(tasks.error != nil)
+        try scratch.write(Data(), to: "store.dsh")
+        await wait { tasks.error == nil }
+        try await store.run("load $path as tasks", ["path": scratch.folder.appending(path: "todos.json").path])
+        await wait { !tasks.documents.isEmpty }
+        #expect(tasks.documents.map(\.id) == [1, 2])
+    }
 }

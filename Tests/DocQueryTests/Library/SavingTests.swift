@@ -169,97 +169,91 @@ struct SavingTests {
         #expect(changed == #"[{"id": 1, \#(fields)}, {"id": 2, \#(fields)}]"#)
     }
 
-    // MARK: Related documents
-
-    private struct Person: Codable, Equatable {
-        var id: Int
-        var name: String
+    private struct Inner: Codable {
+        var a = 1
     }
 
-    private static let people = #"[{"id": 1, "name": "Ada"}, {"id": 2, "name": "Ben"}]"#
+    @Test func anOldNameGivesWayAndADerivedDefaultIsWritten() async throws {
+        struct Item: Codable {
+            enum Key: CodingKey { case id, title, name, nick, revision, inner }
 
-    @Test func relatedDocumentsAreSavedAsReferences() async throws {
-        struct Club: Codable {
             var id: Int
-            var name: String
-            var memberIds: [Person]
-            var leader: Person
+            var title: String
+            var nick: String
+            var inner: Inner
+
+            init(from decoder: any Decoder) throws {
+                let fields = try decoder.container(keyedBy: Key.self)
+                (id, inner) = try (fields.decode(Int.self, forKey: .id), fields.decode(Inner.self, forKey: .inner))
+                title =
+                    try fields.decodeIfPresent(String.self, forKey: .name) ?? fields.decode(String.self, forKey: .title)
+                nick = try fields.decodeIfPresent(String.self, forKey: .nick) ?? title
+                _ = try fields.decodeIfPresent(Int.self, forKey: .revision)
+            }
         }
-        let clubs = #"[{"id": 1, "name": "chess", "memberIds": ["1"], "leader": {"id": 1}}]"#
-        let scratch = try Scratch(["people.json": Self.people, "clubs.json": clubs])
-        let store = try scratch.open()
-        try await store.run("relate clubs.memberIds to people; relate clubs.leader to people")
-        var club: Club = try await store.value(of: "clubs relate memberIds relate leader first")
-        club.name = "go"
-        try await store.upsert([club], into: "clubs")
-        #expect(scratch.files["clubs.json"] == clubs.replacing("chess", with: "go"))
-        club.leader = Person(id: 2, name: "Ben")
-        club.memberIds.append(club.leader)
-        try await store.upsert([club], into: "clubs")
-        #expect(
-            scratch.files["clubs.json"] == #"[{"id": 1, "name": "go", "memberIds": ["1", 2], "leader": {"id": 2}}]"#)
-        #expect(scratch.files["people.json"] == Self.people)
+        let rest = #"[{"id": 1, "revision": 7, "inner": {"a": 1, "u": 2}, "#
+        for name in ["name", "title"] {
+            #expect(
+                try await saved(rest + #""\#(name)": "old"}]"#, as: Item.self) { $0[0].title = "new" }
+                    == rest + #""title": "new", "nick": "old"}]"#)
+        }
     }
 
-    @Test func aRelatedDocumentUnderAnotherNameIsNotCopied() async throws {
-        struct Note: Codable {
-            var id: Int?
-            var text: String
-            var person: Person?
+    @Test func unknownFieldsStayThoughTheDocumentCannotBeDecoded() async throws {
+        enum Shape: Codable {
+            case circle(radius: Int)
+            case square(side: Int)
         }
+        struct Written: Encodable {
+            var id = 1
+            var inner = Inner()
+            var list = [Inner(a: 2)]
+            var counts = ["x": 1]
+            var shape = Shape.square(side: 1)
+        }
+        struct Dated: Codable {
+            var id = 1
+            var due: Date?
+            var inner = Inner()
+        }
+        let start = #"[{"id": 1, "inner": {"a": 1, "u": 2}, "#
         let scratch = try Scratch([
-            "people.json": Self.people, "notes.json": #"[{"id": 1, "text": "a", "personId": 1}]"#,
+            "t.json": start
+                + #""list": [{"a": 1}, {"a": 2, "u": 3}], "counts": {"x": 1, "y": 2}, "shape": {"circle": {"radius": 1}}}]"#,
+            "d.json": start + #""due": "", "z": 1}]"#,
         ])
-        let notes = try scratch.open().collection("notes", of: Note.self).including("personId", as: "person")
-        #expect(try await notes.update(1) { $0.text = "b" }.person?.name == "Ada")
-        let new = try await notes.save(Note(text: "c", person: Person(id: 2, name: "Ben")))
-        #expect(new.id == 2 && new.person?.name == "Ben")
+        try await scratch.open().upsert([Written()], into: "t")
         #expect(
-            scratch.files["notes.json"]
-                == #"[{"id": 1, "text": "b", "personId": 1}, {"id": 2, "text": "c", "personId": 2}]"#)
-        try await notes.update(1) { $0.person = nil }
-        #expect(try await notes.all().map(\.person?.id) == [nil, 2])
+            scratch.files["t.json"]
+                == start + #""list": [{"a": 2, "u": 3}], "counts": {"x": 1}, "shape": {"square": {"side": 1}}}]"#)
+        try await scratch.open().upsert([Dated()], into: "d")
+        #expect(scratch.files["d.json"] == start + #""z": 1}]"#)
     }
 
-    @Test func aModelWithBothIsBelievedInItsReference() async throws {
-        struct Note: Codable {
-            var id: Int?
-            var personId: Int?
-            var person: Person?
-        }
-        let scratch = try Scratch(["people.json": Self.people, "notes.json": #"[{"id": 1, "personId": 1}]"#])
-        let plain = try scratch.open().collection("notes", of: Note.self)
-        let notes = plain.including("personId", as: "person")
-        #expect(try await notes.update(1) { $0.personId = 2 }.person?.name == "Ben")
-        #expect(try await notes.update(1) { $0.personId = nil }.person == nil)
-        #expect(try await notes.save(Note(person: Person(id: 1, name: "Ada"))).personId == 1)
-        #expect(scratch.files["notes.json"] == #"[{"id": 1}, {"id": 2, "personId": 1}]"#)
-        await #expect(throws: StoreError.self) { try await plain.including("persnId", as: "person").all() }
-    }
-
-    @Test func aStringTakesAnyCell() async throws {
-        let scratch = try Scratch(["t.csv": "id,name\n1,a\n2,90210\n3,1.50\n"])
-        let people = try scratch.open().collection("t", of: Person.self)
-        try await people.update(1) { $0.name = "" }
-        try await people.save(people.all())
-        #expect(try await people.all().map(\.name) == ["", "90210", "1.50"])
-        #expect(scratch.files["t.csv"] == "id,name\n1,\n2,90210\n3,1.50\n")
-    }
-
-    @Test func aReferenceThatDanglesSurvivesASave() async throws {
-        struct Team: Codable {
+    @Test func nilRemovesAFieldUnderEachOfItsNames() async throws {
+        struct Item: Codable {
             var id: Int
-            var name: String
-            var members: [Person]
-            var captain: Person?
+            var dueAt: String?
         }
-        let text = #"[{"id": 1, "name": "red", "personIds": [1, 99, 2], "personId": 98}]"#
-        let scratch = try Scratch(["people.json": Self.people, "teams.json": text])
-        let teams = try scratch.open().collection("teams", of: Team.self).including("personIds", as: "members")
-            .including("personId", as: "captain")
-        try await teams.update(1) { $0.name = "blue" }
-        #expect(scratch.files["teams.json"] == text.replacing("red", with: "blue"))
-        try await teams.update(1) { $0.members.removeLast() }
-        #expect(scratch.files["teams.json"]?.contains(#"[1, 99], "personId": 98"#) == true)
+        let text = #"[{"id": 1, "due_at": "a", "dueAt": "b"}]"#
+        #expect(try await saved(text, as: Item.self, snakeCase: true) { $0[0].dueAt = nil } == #"[{"id": 1}]"#)
+    }
+
+    @Test func aNewObjectIDIsWrappedAsItsNeighbours() async throws {
+        struct Item: Codable {
+            var id: Int
+            var owner: String
+        }
+        let text = #"[{"id": 1, "owner": {"$oid": "507f1f77bcf86cd799439011"}}]"#
+        #expect(
+            try await saved(text, as: Item.self) { $0[0].owner = "507f1f77bcf86cd799439012" }
+                == text.replacing("011", with: "012"))
+    }
+
+    @Test func aDateThatIsNoNumberIsAnError() async throws {
+        let error = await #expect(throws: EncodingError.self) {
+            try await DocumentStore.inMemory().document("d", default: Date.now).set(Date(timeIntervalSince1970: .nan))
+        }
+        #expect("\(error as Any)".contains("nan seconds"))
     }
 }

@@ -1,0 +1,74 @@
+import DocCore
+import DocEngine
+import DocPlan
+import DocSyntax
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// Fills a collection that does not exist, or that `create` has made before its seed.
+extension Connection {
+    func seed(_ name: String, data: Data) throws {
+        try seed(name) { ("$documents", ["documents": try documents(in: data, for: name)]) }
+    }
+
+    func seed(_ name: String, from place: String) throws {
+        try seed(name) {
+            // As in data, the documents may be a list of the collection's name within an object.
+            let (_, statement, member) = try parse(query: "from $source at \(Names.quoted(name))")
+            let list = try? withVariables(["source": Value(place)]) {
+                try session.keepResult(of: member, in: statement).value
+            }
+            guard let list, list.isList else { return ("from $source", ["source": Value(place)]) }
+            return ("$documents", ["documents": list])
+        }
+    }
+
+    /// `supply` gives an expression for the documents, and its variables.
+    ///
+    /// An empty collection looks like one that the user has emptied. So where `create` has made it and its seed has failed, the
+    /// migration record says that the seed is still due.
+    private func seed(_ name: String, supply: () throws -> (text: String, variables: [String: Value])) throws {
+        let (failed, done) = ("the seed of \(name) has failed", "the seed of \(name)")
+        let isUntouched = session.catalog.untouchedNames.contains(name)
+        let (exists, isDue) = try session.inquire(about: name) { inquiry in
+            let applied = try inquiry.migrationNames()
+            return (try inquiry.catalog.find(name) != nil, applied.contains(failed) && !applied.contains(done))
+        }
+        guard !exists || isUntouched || isDue else { return }
+        do {
+            let (text, variables) = try supply()
+            let statement = "@\(Names.quoted(name)) seed \(exists ? "" : "once ")\(text)"
+            try run(isDue ? "migrate \(Value(done).json.string) { \(statement) }" : statement, variables: variables)
+        } catch {
+            // The task may have been cancelled.
+            session.monitor.reset()
+            if isUntouched { try? run("migrate \(Value(failed).json.string) {}", variables: [:]) }
+            throw error
+        }
+    }
+
+    /// The documents in JSON text: a list, JSON Lines, or an object that has a list of the collection's name.
+    func documents(in data: Data, for name: String?) throws -> Value {
+        guard !data.allSatisfy(" \t\r\n".utf8.contains) else {
+            throw Diagnostic("the data is empty, and holds no JSON", cause: .malformedData)
+        }
+        let file = session.catalog.file(named: "the data", holding: Bytes(Array(data)))
+        let path = try name.flatMap { name in try file.listNames().first { $0 == name }.map { [$0] } } ?? []
+        var documents: [Value] = []
+        let table = try file.table(at: path, keying: .byID)
+        try table?.read { row in
+            documents.append(row.value.kept())
+            return true
+        }
+        if table?.isSingle == true, let whole = documents.first, whole.members?.allSatisfy(\.value.isList) != false {
+            throw Diagnostic(
+                "the data is \(whole.described), and holds no documents\(name.map { " for \($0)" } ?? "")",
+                hint: "give a list, or an object that has one under the collection's name")
+        }
+        return .list(documents)
+    }
+}
