@@ -1,7 +1,6 @@
 import pytest
+from databases import mongo_server, postgres_server  # noqa: F401
 from harness import Store
-
-pytest_plugins = ["databases"]
 
 
 def pytest_addoption(parser):
