@@ -82,16 +82,21 @@ final class MongoCollection: StoredTable {
     }
 
     func fetch(_ selection: Selection) throws -> Fetch {
-        let pipeline = MongoPipeline(mayHoldLists: mayHoldLists).stages(for: selection)
+        let pipeline = MongoPipeline(mayHoldLists: mayHoldLists)
+        let stages = pipeline.stages(for: selection)
         let options: [MQL] = try hasFixedCollation() ? [] : ["'collation': {'locale': 'simple'}"]
-        return Fetch {
-            "\(self.name).aggregate(\(pipeline.text.clipped(to: 4000)))"
-        } open: { [self] in
+        func open(_ stages: MQL) throws -> MongoCursor {
             try MongoCursor(
-                pipeline, on: name, options: options,
+                stages, on: name, options: options,
                 identity: !selection.identifies ? .unwanted : isView ? .null : .canonical,
                 firstCount: selection.isReadWhole ? 10_000 : min(selection.expectedCount ?? 100, 100),
                 connection: backend.connection())
+        }
+        return Fetch {
+            "\(self.name).aggregate(\(stages.text.clipped(to: 4000)))"
+        } open: { [isView] in
+            // A view's sample costs as much as all of it.
+            try (isView ? nil : QuickSums(selection: selection, pipeline: pipeline, open: open).run()) ?? open(stages)
         }
     }
 }

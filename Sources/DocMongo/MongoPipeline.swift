@@ -21,12 +21,14 @@ struct MongoPipeline {
 
     /// Whether a list may lie at that dotted path, or on the way to it.
     let mayHoldLists: (String) -> Bool
+    /// The fields that are added with no check of each value.
+    var quickSums: [[String]: QuickSums.Method] = [:]
 
     func stages(for selection: Selection) -> MQL {
         var stages: [MQL] = selection.filter.truth == true ? [] : ["{'$match': \(query(selection.filter))}"]
         if let size = selection.sampleSize { stages.insert("{'$sample': {'size': \(size)}}", at: 0) }
-        if let grouping = selection.grouping { return "[\(stages + groupStages(grouping))]" }
         let limit: [MQL] = selection.limit.map { ["{'$limit': \($0)}"] } ?? []
+        if let grouping = selection.grouping { return "[\(stages + groupStages(grouping) + limit)]" }
         var projection: [MQL] = []
         if let only = selection.only, only.allSatisfy(MongoCollection.isPlain), !selection.identifies {
             projection = ["{'$project': {\(Set(only + ["_id"]).sorted().map { "\($0): 1" })}}"]
@@ -161,6 +163,7 @@ struct MongoPipeline {
         case .kind(let path, let kinds): return isOne(of: kinds, at: path)
         case .all(let parts): return "{'$and': [\(parts.map(expression))]}"
         case .summable(let path):
+            guard quickSums[path] == nil else { return "{'$literal': true}" }
             // A decimal has 34 digits, and one that is made of a double has 15.
             let value = "$" + path.joined(separator: ".")
             let isShort: MQL = """
@@ -184,15 +187,17 @@ struct MongoPipeline {
             tests.append(
                 "{'$and': [{'$gt': [\(value), \(Self.minusInfinity)]}, {'$lt': [\(value), \(Self.infinity)]}]}")
         }
-        let types =
-            Self.typeNames.filter { kinds.subtracting([.number, .time]).contains($0.kind) }.flatMap(\.names)
-            + (kinds.contains(.null) ? ["null", "missing"] : [])
+        if kinds.contains(.null) { tests.append(Self.isNull(value)) }
+        let types = Self.typeNames.filter { kinds.subtracting([.number, .time]).contains($0.kind) }.flatMap(\.names)
         if !types.isEmpty { tests.append("{'$in': [{'$type': \(value)}, [\(types.map { "\($0)" })]]}") }
         if kinds.contains(.time) {
             tests.append("{'$and': [{'$gte': [\(value), \(Self.firstTime)]}, {'$lte': [\(value), \(Self.lastTime)]}]}")
         }
         return tests.count == 1 ? tests[0] : "{'$or': [\(tests)]}"
     }
+
+    /// Or missing. `$type` would say so too, but the server's faster engine does not have that.
+    static func isNull(_ field: String) -> MQL { "{'$eq': [[\(field)], [null]]}" }
 
     private func groupStages(_ grouping: Selection.Grouping) -> [MQL] {
         let totals = grouping.totals
@@ -217,7 +222,8 @@ struct MongoPipeline {
                 case .sum:
                     (
                         "$sum",
-                        "{'$cond': [{'$in': [{'$type': \(value)}, ['double', 'long']]}, {'$toDecimal': \(value)}, \(value)]}"
+                        quickSums[item.0.path]?.term(for: value)
+                            ?? "{'$cond': [{'$in': [{'$type': \(value)}, ['double', 'long']]}, {'$toDecimal': \(value)}, \(value)]}"
                     )
                 default: ("$" + aggregate.rawValue, "\(value)")
                 }

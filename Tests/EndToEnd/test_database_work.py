@@ -115,3 +115,18 @@ def test_a_threshold_from_a_sample_loses_no_odd_value(store, mongo, direction):
     store.write("copy.json", store.value("t select id, v", mongo.url))
     query = f"sort v {direction} limit 12 get id"
     assert store.do(f"t {query}", mongo.url)[0] == store.do(f"copy {query}")[0]
+
+
+@pytest.mark.parametrize("step", [1, 0.01, -0.0001])
+def test_a_quick_sum_gives_way_to_any_value_that_it_cannot_add(store, mongo, step):
+    """The sample will hardly meet the odd value."""
+    decimal = pytest.importorskip("bson").Decimal128
+    values = [round(n % 977 * step, 4) for n in range(6000)] + [None]
+    mongo.db.t.insert_many([{"g": n % 3, "v": value} for n, value in enumerate(values)] + [{"g": 3}])
+    odd = [[7], [0.5], [0.00001], [0.1 + 0.2], ["30"], [[1, 2]], [float("nan")], [float("inf")], [2**53 + 1], [1e11]]
+    odd += [[2**63 - 1] * 2, [1e20, 0.01, -1e20], [99999999999.9999] * 20, [123456789012.34567, -123456789012.0]]
+    for extra in [*odd, [decimal("0.1000")], [decimal("0.123456789012345678901")]]:
+        mongo.db.t.delete_many({"isOdd": True})
+        mongo.db.t.insert_many([{"g": 1, "v": value, "isOdd": True} for value in extra])
+        query = ["-e", "t summarize total: sum(v), mean: avg(v), n: count() by g sort g", mongo.url]
+        assert store.run(*query, status=None)[0] == store.run("--no-push-down", *query, status=None)[0], extra
