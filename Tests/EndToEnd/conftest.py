@@ -1,5 +1,14 @@
 import pytest
-from databases import mongo_server, postgres_server  # noqa: F401
+from databases import (  # noqa: F401
+    database,
+    mongo,
+    mongo_server,
+    postgres,
+    postgres_server,
+    served_database,
+    sql_database,
+    sqlite,
+)
 from harness import Store
 
 
