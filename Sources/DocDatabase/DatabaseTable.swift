@@ -34,6 +34,8 @@ package final class DatabaseTable: QueriedTable {
     package var foreignKeys: [ForeignKey] { stored.foreignKeys }
     private var pushesDown: Bool { source.work.options.rules.contains(.pushDown) }
 
+    package func makesValue(of field: String) -> Bool { stored.makesValue(of: field) }
+
     func refresh(as stored: any StoredTable) {
         self.stored = stored
         lookups.forget()

@@ -8,7 +8,7 @@ final class GroupCommit: @unchecked Sendable {
     private static let tryLimit: Int = 3
 
     private let options: ServerOptions
-    private let keyed: WriteAnswer.KeyedNames = WriteAnswer.KeyedNames()
+    private let objects: WriteAnswer.KnownObjects = WriteAnswer.KnownObjects()
     /// Clients that were in the last group are likely to be back in a moment.
     private var expectedCount: Int = 1
 
@@ -31,21 +31,21 @@ final class GroupCommit: @unchecked Sendable {
     }
 
     private func answer(_ job: Job, in session: Session) -> WriteAnswer {
-        WriteAnswer(request: job.request, options: options, session: session, keyed: keyed)
+        WriteAnswer(request: job.request, options: options, session: session, objects: objects)
     }
 
     private func save(_ group: [Job], in session: Session, tries: Int = 1) {
         do {
             let replies = try session.transactions.block {
-                try group.map { job in
+                try group.map { job -> WriteAnswer.Outcome in
                     do {
-                        return try session.transactions.guarding(answer(job, in: session).reply)
+                        return try session.transactions.guarding(answer(job, in: session).carryOut)
                     } catch let error where (error as? Diagnostic)?.cause != .conflict && session.isInTransaction {
-                        return Refusal(for: error).reply
+                        return { Refusal(for: error).reply }
                     }
                 }
             }
-            for (job, reply) in zip(group, replies) { job.finish(reply) }
+            for (job, reply) in zip(group, replies) { job.finish(reply()) }
         } catch let failure as Diagnostic where failure.cause == .conflict {
             guard tries == Self.tryLimit else { return save(group, in: session, tries: tries + 1) }
             for job in group { job.finish(Refusal(for: failure).reply) }
@@ -62,7 +62,7 @@ final class GroupCommit: @unchecked Sendable {
     private func replyAlone(to job: Job, in session: Session) -> Reply {
         let answer = answer(job, in: session)
         do {
-            return try answer.needsTransaction ? session.transactions.block(answer.reply) : answer.reply()
+            return try (answer.needsTransaction ? session.transactions.block(answer.carryOut) : answer.carryOut())()
         } catch {
             return Refusal(for: error).reply
         }

@@ -37,7 +37,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         let host = SilentHost { log.add("warning: " + Display.escaped($0.message)) }
         @Sendable func open(isReadOnly: Bool) throws -> Session {
             let session = try makeSession(isReadOnly, host)
-            session.catalog.sharesAllMembers = true
+            (session.catalog.sharesAllMembers, session.catalog.hints.continuesAnyKeys) = (true, true)
             session.catalog.store.reach = options.servesFolder ? .allButHidden : .none
             return session
         }

@@ -1,6 +1,8 @@
 """The routes of `--serve`."""
 
 import json
+import os
+import time
 import signal
 import time
 from urllib.parse import quote
@@ -208,6 +210,67 @@ def test_references_keep_their_shape(store, serve):
     assert api.send("POST", "/tags/1/posts", {"id": "", "tagIds": [2]}).body == {"id": 2, "tagIds": [2, 1]}
     assert api.get("/posts/2?_embed=tags")["tags"] == tags[::-1]
     assert api.send("POST", "/blog-posts/2/notes", {"id": 1}).body == {"id": 1, "blogPostId": 2}
+
+
+def test_a_write_does_not_change_what_an_object_is(store, serve):
+    users = {"a": {"id": "a"}}
+    store.write("api/db.json", {"users": users, "me": {}})
+    store.write("settings.json", {"theme": "dark"})
+    api = serve("api/db.json", "settings.json")
+    api.refusal(405, "PATCH", "/users", {"name": "x"})
+    assert api.send("POST", "/me", {"id": 1}).status == 201
+    assert store.load("api/db.json") == {"users": users, "me": {"id": 1}}
+    for theme in "ab":
+        assert api.send("PUT", "/settings", {"theme": theme, "recent": [{"id": 1}]}).status == 200
+
+
+def test_a_relation_is_found_once_its_target_is_there(store, serve):
+    store.write("authors.json", [{"id": "x"}])
+    os.utime(store.write("books.json", [{"id": 1, "author": "ann"}]), (0, 0))
+    api = serve()
+    time.sleep(0.1)
+    for _ in range(20):
+        assert api.get("/authors/x/books") == []
+    api.send("POST", "/authors", {"id": "ann"})
+    assert {tuple(api.ids(f"/authors/ann/books?_={n}")) for n in range(20)} == {(1,)}
+
+
+def test_a_nested_path_invents_no_field(store, serve):
+    store.write("db.json", {"posts": [{"id": 1, "tagIds": [2], "notes": 0}], "tags": [{"id": 1}, {"id": 2}], "notes": []})
+    store.write("comments.csv", "id,post_id,text\n")
+    api = serve()
+    assert api.ids("/posts/1/tags") == [2]
+    assert "tagIds" in api.refusal(400, "POST", "/posts/1/tags", {})
+    assert api.get("/posts/1?_embed=notes")["notes"] == []
+    api.send("POST", "/posts/1/comments", {"id": 1, "text": "a"})
+    assert store.read("comments.csv") == b"id,post_id,text\n1,1,a\n"
+
+
+def test_a_name_that_looks_like_a_path_or_an_operator(store, serve):
+    store.write("t.csv", "id,user.city,Unit [kg],check,check_in\n1,Oslo,5,ok,mon\n2,Rome,4,mon,tue\n")
+    api = serve()
+    for query in ["user.city=Rome", quote("Unit [kg]") + "_lt=5", "check_in=tue", "check:in=mon"]:
+        assert api.ids("/t?" + query) == [2], query
+    assert api.ids("/t?_sort=-user.city&_page=1&_limit=-1") == [2, 1]
+
+
+def test_the_reply_to_a_write_is_what_was_stored(store, serve):
+    store.write("t.csv", "id,n,t\n1,5,a\n")
+    store.write("mixed.json", [{"id": 1}, {"id": "abc"}])
+    api = serve()
+    assert api.send("PUT", "/t/1", {"n": "7"}).body == {"id": 1, "n": 7, "t": None}
+    assert api.send("POST", "/t", {"t": "q"}).body == {"id": 2, "n": None, "t": "q"}
+    assert store.read("t.csv") == b"id,n,t\n1,7,\n2,,q\n"
+    assert len(api.send("POST", "/mixed", {}).body["id"]) == 36
+
+
+def test_put_leaves_what_a_database_fills_in(store, serve, sqlite):
+    sqlite.sql(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, _id TEXT, a INT, b INT NOT NULL DEFAULT 7, c AS (a * 2), d TEXT);"
+        "INSERT INTO t VALUES (1, 'x', 1, 8, 'gone')"
+    )
+    expected = {"id": 1, "_id": "y", "a": 2, "b": 8, "c": 4, "d": None}
+    assert serve(sqlite.url).send("PUT", "/t/1", {"_id": "y", "a": 2}).body == expected
 
 
 def test_a_key_of_several_fields(store, serve):

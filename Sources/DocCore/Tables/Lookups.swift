@@ -128,7 +128,9 @@ package final class Lookups {
     var keyName: String??
     package var keyStyle: KeyStyle?
     /// Whether its fields are known even while it has no document.
-    package private(set) var hasColumns: Bool = false
+    package var hasColumns: Bool { columnNames != nil }
+    package private(set) var columnNames: [String]?
+    package private(set) var changeCount: Int = 0
     /// The relations that start here, as far as a sample shows them. They are the engine's, and opaque here.
     package var sampledRelations: AnyObject?
 
@@ -142,6 +144,7 @@ package final class Lookups {
     /// `row` is the document as it is after the change, if it still exists.
     package func noteChange(to row: Row?) {
         targets.removeAll()
+        changeCount += 1
         guard let row else { return }
         fieldPaths?.add(row.value)
         for (key, index) in candidates { key.forEachValue(of: row) { index.add(row.place, under: Hashing.hash($0)) } }
@@ -151,7 +154,7 @@ package final class Lookups {
     /// For a table whose documents all have these fields.
     package func noteColumns(_ names: [String]) {
         keyName = .some(["id", "_id"].first(where: names.contains))
-        hasColumns = true
+        columnNames = names
     }
 
     /// After documents have lost or changed their keys.
@@ -161,6 +164,7 @@ package final class Lookups {
     }
 
     package func forget() {
+        changeCount += 1
         candidates.removeAll()
         targets.removeAll()
         forgetKeys()

@@ -16,14 +16,26 @@ final class RelationSurvey {
         }
     }
 
-    /// What a sample has shown, for as long as the declarations stay as they are.
+    /// A table as it was at one time.
+    private struct Version {
+        weak var lookups: Lookups?
+        let changeCount: Int
+
+        init(of table: any Table) { (lookups, changeCount) = (table.lookups, table.lookups.changeCount) }
+
+        func isThat(of table: any Table) -> Bool { lookups === table.lookups && changeCount == table.lookups.changeCount }
+    }
+
+    /// What a sample has shown, for as long as the declarations and the other collections in question stay as they are.
     private final class Sampled {
         let generation: Int
         let relations: [Relation]
+        let targets: [(path: [String], versions: [Version])]
 
-        init(generation: Int, relations: [Relation]) {
+        init(generation: Int, relations: [Relation], targets: [(path: [String], versions: [Version])]) {
             self.generation = generation
             self.relations = relations
+            self.targets = targets
         }
     }
 
@@ -31,6 +43,7 @@ final class RelationSurvey {
     private let collection: Dataset
     private var fields: [Field] = []
     private var visitedCount: Int = 0
+    private var targets: [(path: [String], versions: [Version])] = []
 
     private init(catalog: Catalog, collection: Dataset) {
         self.catalog = catalog
@@ -38,13 +51,16 @@ final class RelationSurvey {
     }
 
     /// The relations that are found and not declared. With `samples`, only the first documents are searched.
-    static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool) throws -> [Relation] {
+    /// With `mayBeStale`, an earlier sample serves even if other collections have changed since.
+    static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool, mayBeStale: Bool = false) throws -> [Relation] {
         guard !collection.table.isSingle else { return [] }
         let generation = catalog.declarations.generation
-        if samples, let known = collection.table.lookups.sampledRelations as? Sampled, known.generation == generation {
+        let survey = RelationSurvey(catalog: catalog, collection: collection)
+        if samples, let known = collection.table.lookups.sampledRelations as? Sampled, known.generation == generation,
+            mayBeStale || known.targets.allSatisfy(survey.areStillTargets)
+        {
             return known.relations
         }
-        let survey = RelationSurvey(catalog: catalog, collection: collection)
         let root = Field(path: [], candidates: [])
         try collection.table.scan { row in
             try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
@@ -58,9 +74,22 @@ final class RelationSurvey {
             }
         }
         if samples, survey.visitedCount > 0 {
-            collection.table.lookups.sampledRelations = Sampled(generation: generation, relations: relations)
+            collection.table.lookups.sampledRelations = Sampled(generation: generation, relations: relations, targets: survey.targets)
         }
         return relations
+    }
+
+    /// A broken file that a field happens to be named after is no reason to fail here.
+    private func candidates(for path: [String]) -> [TargetCandidate] {
+        (try? catalog.targetCandidates(for: path, in: collection)) ?? []
+    }
+
+    private func otherTables(among candidates: [TargetCandidate]) -> [any Table] {
+        candidates.map(\.table).filter { $0 !== collection.table }
+    }
+
+    private func areStillTargets(of path: [String], _ versions: [Version]) -> Bool {
+        versions.elementsEqual(otherTables(among: candidates(for: path))) { $0.isThat(of: $1) }
     }
 
     private func visit(_ value: Value, at field: Field, ordinal: Int) throws {
@@ -105,9 +134,8 @@ final class RelationSurvey {
         let path = parent.path + [name.string]
         let isOwnField =
             try !["id", "_id", "$oid"].contains(name.string) && catalog.declaredTarget(of: path, in: collection) == nil
-        // A broken file that a field happens to be named after is no reason to fail here.
-        let field = Field(
-            path: path, candidates: isOwnField ? (try? catalog.targetCandidates(for: path, in: collection)) ?? [] : [])
+        let field = Field(path: path, candidates: isOwnField ? candidates(for: path) : [])
+        if isOwnField { targets.append((path, otherTables(among: field.candidates).map(Version.init))) }
         parent.children[name.kept()] = field
         fields.append(field)
         return field

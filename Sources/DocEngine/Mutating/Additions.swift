@@ -186,6 +186,7 @@ extension Mutator {
             }
             guard member.count == 1, key.parts.isEmpty, let members = documents[index].members,
                 let new = try style.next(firstFree: { try referenced.firstFree(after: $0) })
+                    ?? (catalog.hints.continuesAnyKeys ? Value(randomUUID()) : nil)
             else {
                 throw Diagnostic(
                     "the document \(documents[index].brief) needs its own \(key.label): docshell cannot continue the keys of \(collection.label)"

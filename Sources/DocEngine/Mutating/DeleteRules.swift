@@ -37,7 +37,7 @@ final class DeleteRules {
         guard !collection.isQueried else { return try declared + catalog.namedRelations(into: collection) }
         let nearby = try catalog.neighbours(of: collection).flatMap { neighbour in
             try catalog.withUsualEndings {
-                try RelationSurvey.foundRelations(in: neighbour, catalog: catalog, samples: true)
+                try RelationSurvey.foundRelations(in: neighbour, catalog: catalog, samples: true, mayBeStale: true)
             }
         }.filter {
             $0.target.address.location == collection.address.location

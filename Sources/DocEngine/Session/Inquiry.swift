@@ -144,12 +144,17 @@ package struct Inquiry {
         catalog.declarations.relations.filter { $0.rule != .warn }.map(\.source.collection)
     }
 
+    /// Of the first documents.
+    package func firstFieldNames(of collection: Dataset) throws -> Set<String> {
+        if let columns = collection.table.lookups.columnNames { return Set(columns) }
+        let first = try value(of: Pipeline(collection: collection.name).limited(to: 50)).asList
+        return Set(first.flatMap { ($0.members ?? Members()).map(\.name.string) })
+    }
+
     /// Throws if no document has the field, and one of the first has one whose name is near.
     package func requireSpelling(of field: String, in collection: Dataset) throws {
         guard try !hasField([field], in: collection) else { return }
-        let first = try value(of: Pipeline(collection: collection.name).limited(to: 50)).asList
-        let names = Set(first.flatMap { ($0.members ?? Members()).map(\.name.string) })
-        guard let near = field.nearest(among: names.sorted()) else { return }
+        guard let near = try field.nearest(among: firstFieldNames(of: collection).sorted()) else { return }
         throw Diagnostic("no document of \(collection.name) has the field `\(field)`", hint: "did you mean `\(near)`?")
     }
 
@@ -193,6 +198,7 @@ package struct Inquiry {
 
     package func hasField(_ path: [String], in collection: Dataset) throws -> Bool {
         try path.first.flatMap { try catalog.definition(of: $0, in: collection) } != nil
+            || (path.count == 1 && collection.table.lookups.columnNames?.contains(path[0]) == true)
             || collection.source.anyDocument(of: collection.table, hasField: path)
     }
 
@@ -227,8 +233,9 @@ package struct Inquiry {
     /// How the documents of one collection refer to those of another. Where nothing says so, by a field such as `postId`.
     package func association(from children: Dataset, to parents: Dataset) throws -> Association {
         let stem = Inflection.singular(of: parents.table.path.last ?? parents.name)
-        let usual = [try hasField([stem + "Id"], in: children) ? stem + "Id" : Inflection.camelCase(stem) + "Id"]
-        let isUsed = try hasField(usual, in: children)
+        let names = [stem + "Id", Inflection.camelCase(stem) + "Id", Inflection.snakeCase(stem) + "_id"]
+        let used = try names.first { try hasField([$0], in: children) }
+        let (usual, isUsed) = ([used ?? names[1]], used != nil)
         var found = try associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
         if found.isEmpty, !isUsed {
             found = try associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }

@@ -1,7 +1,7 @@
 import DocCore
 import DocSyntax
 
-/// What an app's models and options tell the engine.
+/// What an app's models and options, or the server, tell the engine.
 package struct ModelHints {
     /// How dates are stored, if that is as numbers.
     package var dateForm: EpochForm?
@@ -9,6 +9,8 @@ package struct ModelHints {
     package var declares: ((_ path: [String], _ example: Value) -> Bool)?
     /// A key of the kind that a collection with no keys is to get.
     package var keyExample: Value?
+    /// Whether keys of mixed kinds are continued too.
+    package var continuesAnyKeys: Bool = false
     /// Whether `upsert` is given whole documents, and removes the fields that they lack.
     package var upsertsWholeDocuments: Bool = false
     /// Whether a migration may speak of fields that no document has. On a fresh install, the old ones never existed.

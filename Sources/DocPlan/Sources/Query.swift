@@ -99,6 +99,9 @@ package protocol QueriedTable: Table {
     var primaryKey: [String] { get }
     var foreignKeys: [ForeignKey] { get }
 
+    /// Whether the database fills that field in where a new document lacks it.
+    func makesValue(of field: String) -> Bool
+
     /// Visits at least the documents that the query asks for. Rows may have a slot for each of `fields`.
     func run(_ query: Query, fields: [String], visit: (borrowing Row) throws -> Bool) throws
     /// What `run` would send, and whether that includes the totals.

@@ -65,15 +65,20 @@ struct Filters {
                 try !field.steps.isEmpty && Int(name) != nil && !inquiry.hasField(field.names + [name], in: collection)
             field.steps.append((name, isPosition ? Int(name) : nil))
         }
-        return field
+        // A name in a CSV header may well have a dot or a bracket.
+        guard field.steps.count > 1, try !inquiry.hasField(field.names, in: collection),
+            try inquiry.hasField([written], in: collection)
+        else { return field }
+        return Field(steps: [(written, nil)])
     }
 
     /// Nil for a parameter that is to be ignored.
     private func test(named name: String, _ texts: [String]) throws -> Expression? {
         for kind in Operator.allCases where name.hasSuffix("_" + kind.rawValue) || name.hasSuffix(":" + kind.rawValue) {
             let base = try field(String(name.dropLast(kind.rawValue.count + 1)))
-            // `logged_in` may be a field's own name.
-            guard try inquiry.hasField(base.names, in: collection) else { continue }
+            // `check_in` may be a field's own name, even beside `check`.
+            guard try inquiry.hasField(base.names, in: collection), try !inquiry.firstFieldNames(of: collection).contains(name)
+            else { continue }
             let items = kind == .in ? texts.flatMap { $0.parts(separatedBy: ",") }.map(\.trimmed) : texts
             let values = items.flatMap { [.eq, .ne, .in].contains(kind) ? Self.meanings(of: $0) : [Value($0)] }
             return try Self.test(kind, of: { base.expression }, values)

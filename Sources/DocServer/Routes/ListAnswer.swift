@@ -58,7 +58,8 @@ struct ListAnswer {
                 from: start ?? 0, count: end.map { max(0, $0 - (start ?? 0)) } ?? limit, total: isSliced ? total() : nil
             )
         }
-        let (size, total) = (perPage ?? limit.flatMap { $0 > 0 ? $0 : nil } ?? Self.usualPageSize, try total())
+        let total = try total()
+        let size = perPage ?? limit.flatMap { $0 > 0 ? $0 : nil } ?? (request["_limit"] == "-1" ? max(1, total) : Self.usualPageSize)
         let last = max(1, (total + size - 1) / size)
         return try dialect == .one || perPage != nil
             ? envelope(page: min(max(1, page), last), last: last, size: size, total: total)

@@ -128,6 +128,7 @@ struct ReadAnswer {
         do {
             return Reply(try session.keepResult(of: pipeline, in: statements[0]).value)
         } catch let failure as Diagnostic where failure.cause == .missingCollection {
+            try session.inquire(about: "", Resource.requireHolders)
             throw Refusal(400, failure.message, hint: failure.hints.first)
         }
     }

@@ -17,6 +17,8 @@ struct Resource {
     private(set) var wanted: Value?
     /// For such as `/posts/1/comments`: how those refer to the post.
     private(set) var parent: Association?
+    /// For such as `/posts/1/tags`, where it is the post that refers to those: by which field.
+    private(set) var listingField: String?
     /// Gives the documents, or the one that is wanted.
     private(set) var documents: Pipeline
 
@@ -31,6 +33,15 @@ struct Resource {
         documents = Pipeline(collection: collection.name)
         if segments.count == 3 {
             let association = try inquiry.association(from: collection, to: first)
+            if association.isAssumed, let listing = try Self.listing(of: collection, in: first, inquiry: inquiry) {
+                listingField = listing.path[0]
+                var keys: [Value] = []
+                for owner in try inquiry.value(of: Resource(of: request, depth: 2, in: inquiry).documents).asList {
+                    listing.referenceKey.forEachValue(of: Row(owner)) { keys.append($0.kept()) }
+                }
+                documents = documents.filtered(by: listing.key.expressions[0].compared(.in, to: .list(keys)))
+                return
+            }
             parent = association
             documents = documents.filtered(
                 by: try inquiry.referrers(of: Value(segments[1]), by: association, in: collection))
@@ -41,7 +52,20 @@ struct Resource {
         }
     }
 
+    /// A field such as `tagIds` or `tags` that refers to those documents.
+    private static func listing(of listed: Dataset, in owners: Dataset, inquiry: Inquiry) throws -> Association? {
+        let name = Inflection.snakeCase(listed.table.path.last ?? listed.name)
+        let fields = [name, Inflection.singular(of: name) + "_ids"]
+        return try [false, true].flatMap { try inquiry.associations(from: owners, areFound: $0) }.first {
+            $0.path.count == 1 && fields.contains(Inflection.snakeCase($0.path[0])) && $0.target.table === listed.table
+        }
+    }
+
     var isList: Bool { wanted == nil && !collection.table.isSingle }
+
+    var hasOwnTypes: Bool {
+        collection.source is any Database || collection.address.location.reading?.ending.format?.hasCells == true
+    }
 
     /// The one that is wanted, or the single value.
     func document(in inquiry: Inquiry) throws -> Value {
@@ -81,7 +105,7 @@ struct Resource {
                     try requireText(in: path, unlessOld: true)
                 }
             } else if collection == nil {
-                for path in inquiry.holderPaths { try requireText(in: path, unlessOld: false) }
+                try requireHolders(in: inquiry)
             }
             // A whole database is no resource.
             return collection.flatMap { $0.source is any Database && $0.table.isSingle ? nil : $0 }
@@ -89,6 +113,11 @@ struct Resource {
             throw failure.cause == .missingCollection
                 ? Refusal(404, failure.message) : Refusal(for: failure, otherwise: 503)
         }
+    }
+
+    /// A collection may be missing only because its `db.json` is being saved.
+    static func requireHolders(in inquiry: Inquiry) throws {
+        for path in inquiry.holderPaths { try requireText(in: path, unlessOld: false) }
     }
 
     private static func requireText(in path: String, unlessOld: Bool) throws {

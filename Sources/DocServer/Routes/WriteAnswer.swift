@@ -5,18 +5,20 @@ import DocSyntax
 
 /// Carries a `POST`, `PUT`, `PATCH` or `DELETE` out. Whoever calls it decides on the transaction.
 struct WriteAnswer {
-    /// Makes the writes, and gives the reply.
-    private typealias Plan = () throws -> Reply
+    /// Gives the reply, once the writes have been committed.
+    typealias Outcome = () -> Reply
+    /// Makes the writes.
+    private typealias Plan = () throws -> Outcome
 
-    /// The objects that have been seen to hold documents. Once empty, they would look like single objects.
-    final class KeyedNames {
-        fileprivate var names: Set<String> = []
+    /// What the objects were when they were last written to, as a write may make one kind look like the other.
+    final class KnownObjects {
+        fileprivate var holdsDocuments: [String: Bool] = [:]
     }
 
     let request: Request
     let options: ServerOptions
     let session: Session
-    let keyed: KeyedNames
+    let objects: KnownObjects
 
     /// Whether it changes files, and so can be saved together with others.
     var changesFiles: Bool {
@@ -29,7 +31,7 @@ struct WriteAnswer {
     /// Whether it takes more than one statement.
     var needsTransaction: Bool { request["_dependent"] != nil }
 
-    func reply() throws -> Reply {
+    func carryOut() throws -> Outcome {
         let served = session.catalog.store.reach
         let plan = try session.inquire(about: request.segments.first ?? "", plan)
         // The rules of a delete hold for the whole store, whatever is served of it.
@@ -46,7 +48,7 @@ struct WriteAnswer {
     private func plan(in inquiry: Inquiry) throws -> Plan {
         if ["_query", "_collections"].contains(request.segments.first) { throw refusal(allowing: "GET") }
         let resource = try Resource(of: request, keying: keying(), in: inquiry)
-        if resource.collection.table.isKeyed { keyed.names.insert(resource.collection.name) }
+        if resource.collection.table.isKeyed { objects.holdsDocuments[resource.collection.name] = true }
         try requireWritable(resource.collection, in: inquiry)
         switch (request.method, resource.isList, resource.wanted) {
         case ("POST", true, _): return try insertion(into: resource, in: inquiry)
@@ -58,12 +60,22 @@ struct WriteAnswer {
         }
     }
 
-    /// Only a single object takes `PATCH`, and an empty one is a collection if it was one or gets a document.
+    /// An empty object is a collection if it was one, or if it has a name such as `users` and gets a document with an id.
     private func keying() throws -> Keying {
-        guard request.segments.count == 1 else { return .byIDUnlessEmpty }
-        guard request.method == "POST" else { return request.method == "PATCH" ? .never : .byIDUnlessEmpty }
-        return try keyed.names.contains(request.segments[0]) || request.document()[Bytes("id")] != nil
+        guard request.segments.count == 1, case let name = request.segments[0] else { return .byIDUnlessEmpty }
+        if let known = objects.holdsDocuments[name] {
+            return known ? .byID : request.method == "PATCH" ? .never : .byIDUnlessEmpty
+        }
+        return try request.method == "POST" && Inflection.singular(of: name) != name && request.document()[Bytes("id")] != nil
             ? .byID : .byIDUnlessEmpty
+    }
+
+    /// A database or a CSV file may give a document back in another form than it was given.
+    private func asStored(_ document: Value, among resource: Resource) -> Value {
+        guard resource.hasOwnTypes, let key = resource.key, let wanted = key.value(in: document) else { return document }
+        let one = Pipeline(collection: resource.collection.name).filtered(by: key.test(for: wanted)).limited(to: 1)
+        let stored = try? session.inquire(about: resource.collection.name) { try $0.value(of: one).asList.first }
+        return stored ?? document
     }
 
     private func refusal(allowing methods: String) -> Refusal {
@@ -75,7 +87,7 @@ struct WriteAnswer {
     private func requireWritable(_ collection: Dataset, in inquiry: Inquiry) throws {
         // A file with a list in it may be a database or one object, and replacing a database would lose it all.
         if try inquiry.holdsCollections(collection),
-            request.method != "PATCH" || collection.address.location.isUsualDatabase
+            (request.method != "PATCH" && objects.holdsDocuments[collection.name] != false) || collection.address.location.isUsualDatabase
         {
             throw Refusal(
                 405, "\(collection.source.name) holds other collections, and cannot be replaced as a whole",
@@ -90,6 +102,11 @@ struct WriteAnswer {
     // MARK: New documents
 
     private func insertion(into resource: Resource, in inquiry: Inquiry) throws -> Plan {
+        if let field = resource.listingField {
+            throw Refusal(
+                400, "\(request.segments[0]) lists its \(resource.collection.name) in `\(field)`",
+                hint: "POST the document to /\(resource.collection.name), and add its key there")
+        }
         var members = try request.document()
         // A form sends an empty field for a key that it does not have yet.
         let keyName = Bytes(resource.key?.member[0] ?? "id")
@@ -102,11 +119,13 @@ struct WriteAnswer {
         let keys = [resource.key, LookupKey(path: ["id"]), LookupKey(path: ["_id"])]
         return {
             let stored = try write(Pipeline(collection: name).inserting([document])) ?? document
-            var reply = Reply(stored, status: 201)
-            guard let key = keys.lazy.compactMap({ $0?.value(in: stored) }).first else { return reply }
-            let last = key.asList.map(\.unwrapped.plainText.percentEncoded).joined(separator: ",")
-            reply.headers.append(("Location", request.url(of: path + (path.hasSuffix("/") ? "" : "/")) + last))
-            return reply
+            let key = keys.lazy.compactMap { $0?.value(in: stored) }.first
+            let last = key?.asList.map(\.unwrapped.plainText.percentEncoded).joined(separator: ",")
+            return {
+                var reply = Reply(asStored(stored, among: resource), status: 201)
+                if let last { reply.headers.append(("Location", request.url(of: path + (path.hasSuffix("/") ? "" : "/")) + last)) }
+                return reply
+            }
         }
     }
 
@@ -143,16 +162,18 @@ struct WriteAnswer {
                 if request.method == "PATCH" { new = .object(members.merging(given)) }
                 return new
             }
-            return Reply(new, status: request.method == "POST" ? 201 : 200)
+            objects.holdsDocuments[name] = false
+            return { Reply(new, status: request.method == "POST" ? 201 : 200) }
         }
     }
 
     private func update(of resource: Resource, in inquiry: Inquiry) throws -> Plan {
         let (given, old) = (try request.document(), try resource.document(in: inquiry))
         let isInDatabase = resource.collection.source is any Database
+        let hasColumns = resource.collection.table.lookups.hasColumns
         // A document keeps its key, whatever the body says.
         let paths =
-            (resource.key.map { $0.parts.isEmpty ? [$0.member] : $0.parts } ?? []) + (isInDatabase ? [["_id"]] : [])
+            (resource.key.map { $0.parts.isEmpty ? [$0.member] : $0.parts } ?? []) + (isInDatabase && !hasColumns ? [["_id"]] : [])
         let kept = paths.compactMap { path in
             old.value(at: path.map { Bytes($0) }).map { Self.object(with: $0, at: path) }
         }
@@ -160,18 +181,21 @@ struct WriteAnswer {
         // In a database, another program may change the other fields meanwhile.
         let fields: [(path: [String], value: Value)] =
             request.method == "PUT"
-            ? [([], new)]
+            ? [([], hasColumns ? .object(Self.blankRow(for: old, in: resource).merging(new.members ?? given)) : new)]
             : isInDatabase && (1...2000).contains(given.count)
                 ? given.map { ([$0.name.string], new.member($0.name) ?? .null) }
                 : [([], .object((old.members ?? Members()).merging(new.members ?? given)))]
         let (change, missing) = (resource.documents.updating(fields), resource.missing(resource.wanted ?? .null))
-        let hasOwnTypes = isInDatabase || resource.collection.address.location.reading?.ending.format?.hasCells == true
         return {
             guard let changed = try write(change) else { throw missing }
-            guard hasOwnTypes else { return Reply(changed) }
-            return Reply(
-                try session.inquire(about: request.segments[0]) { try Resource(of: request, in: $0).document(in: $0) })
+            return { Reply(asStored(changed, among: resource)) }
         }
+    }
+
+    /// What a `PUT` leaves in the columns that its body lacks: null, unless a database has filled them in.
+    private static func blankRow(for old: Value, in resource: Resource) -> Members {
+        let table = resource.collection.table as? any QueriedTable
+        return Members((old.members ?? Members()).map { ($0, table?.makesValue(of: $0.string) == true ? $1 : .null) })
     }
 
     private func deletion(of resource: Resource, wanted: Value, in inquiry: Inquiry) throws -> Plan {
@@ -191,7 +215,7 @@ struct WriteAnswer {
         let own = resource.documents.deleted
         return {
             for pipeline in dependents + [own] { try write(pipeline) }
-            return Reply(options.dialect == .one ? old : .object(Members()))
+            return { Reply(options.dialect == .one ? old : .object(Members())) }
         }
     }
 }
