@@ -19,6 +19,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     /// Set while all the updates are renamings of the documents' own fields.
     private var newName: ((Bytes) -> Bytes?)?
     private var writes: [Write] = []
+    private var expectedCount: Int?
 
     init(of table: DatabaseTable, key: @escaping () throws -> LookupKey?) {
         self.table = table
@@ -103,6 +104,23 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         names.compactMap { old in newName(old).flatMap { $0 == old ? nil : (old.string, $0.string) } }
     }
 
+    func expect(count: Int) { expectedCount = count }
+
+    /// Fails if a delete has cascaded to rows of its own table that were to stay.
+    private var countCheck: Write? {
+        guard let expectedCount, !changes.deleted.isEmpty,
+            table.foreignKeys.contains(where: { $0.table == table.path[0] })
+        else { return nil }
+        return Write {
+            "-- and a count of the rows that are left"
+        } send: { [table] in
+            guard case let lost = try expectedCount - table.count(), lost > 0 else { return [] }
+            throw Diagnostic(
+                "a foreign key of \(table.path[0]) would also delete \(lost.counted("row")) that the new documents include",
+                cause: .database, obstacle: .rule)
+        }
+    }
+
     func finish() throws {
         for (ordinal, part) in parts.sorted(by: { $0.key < $1.key }) {
             guard let row = table.row(at: Place(ordinal: ordinal)), let text = row.value.rawContainer else { continue }
@@ -120,7 +138,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         if let newName, let first = changes.updated.first, try changes.updated.count == table.count() {
             changes.renamed = Self.renamings(of: first.old.map(\.name), by: newName)
         }
-        writes = try table.stored.writes(for: changes)
+        writes = try table.stored.writes(for: changes) + [countCheck].compactMap { $0 }
         // Delete rules have to see the rows that refer to these before the database's own foreign keys act on them.
         guard source.defersWrites || !changes.deleted.isEmpty else {
             let made = try source.send(writes, to: table)
@@ -133,7 +151,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
 
     /// A new document with the key of one that goes is a change of that one, and so sets off no delete rule.
     private func pairByKey() throws {
-        guard !deleted.isEmpty, !changes.inserted.isEmpty, let key = try key() else { return }
+        guard !deleted.isEmpty, !changes.inserted.isEmpty, let key = try key() ?? referencedKey() else { return }
         var keys = ValueSet(.loose)
         let positions = deleted.indices.filter {
             deleted[$0].flatMap { key.value(of: $0) }.map { keys.insert($0).isNew } == true
@@ -144,10 +162,25 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
                 let old = deleted[positions[position]].take()
             else { return true }
             var members = new.members ?? Members()
-            if let id = old.value["_id"], members[Bytes("_id")] == nil { members[Bytes("_id")] = id }
+            for (name, value) in old.value.members ?? Members()
+            where members[name] == nil && (name.string == "_id" || table.makesValue(of: name.string)) {
+                members[name] = value
+            }
             try noteUpdate(of: old, to: .object(members))
             return false
         }
+    }
+
+    /// A table with no key may still have a column that a foreign key refers to.
+    private func referencedKey() throws -> LookupKey? {
+        guard table.lookups.hasColumns else { return nil }
+        for name in try source.listNames() {
+            let others = try (source.table(at: [name], keying: .never) as? DatabaseTable)?.foreignKeys ?? []
+            if let found = others.first(where: { $0.table == table.path[0] }) {
+                return LookupKey(path: [found.targetColumn])
+            }
+        }
+        return nil
     }
 
     // MARK: Writes that wait for the end of the statement

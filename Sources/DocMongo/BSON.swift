@@ -84,9 +84,50 @@ package struct TypedValue {
     }
 }
 
+/// The fields that an object has lost. One that has only been renamed keeps its type.
+struct FormerFields {
+    private var gone: [TypedValue]
+
+    init(of old: TypedValue?, in new: Members) {
+        gone = (old?.relaxed.members ?? Members()).filter { new[$0.name] == nil }.compactMap { old?[$0.name] }
+    }
+
+    mutating func take(having value: Value) -> TypedValue? {
+        gone.firstIndex { Equality.exact.holds($0.relaxed, value) }.map { gone.remove(at: $0) }
+    }
+}
+
 extension Value {
-    /// An object that is no wrapper.
-    var subdocument: Members? { members.flatMap { $0.first?.name.first == UInt8(ascii: "$") ? nil : $0 } }
+    /// An object that is no wrapper. A DBRef is one.
+    var subdocument: Members? {
+        members.flatMap { $0.first?.name.first == UInt8(ascii: "$") && $0[0].name != Bytes("$ref") ? nil : $0 }
+    }
+
+    /// libbson would make up an object id, or store NaN, for a wrapper whose content does not fit.
+    private func checkedWrapper() throws -> Value {
+        switch wrapper {
+        case (.objectID, let content)?:
+            guard content.text.map({ $0.count == 24 && $0.allSatisfy { $0.hexValue != nil } }) == true else {
+                throw Diagnostic("an object id has 24 hexadecimal digits, and \(content.brief) is none")
+            }
+        case (.decimal, let content)?:
+            guard let number = wrapped, number.isNull || number.fitsDecimal128 else {
+                throw Diagnostic("a decimal in MongoDB is a number with up to 34 digits, and \(content.brief) is none")
+            }
+        case (.double, let content)? where wrapped == nil:
+            throw Diagnostic("`$numberDouble` takes the text of a number, and \(content.brief) is none")
+        default: break
+        }
+        return self
+    }
+
+    private var fitsDecimal128: Bool {
+        let parts = json.string.lowercased().parts(separatedBy: "e")
+        let mantissa = parts[0]
+        guard let exponent = Int(parts.dropFirst().first ?? "0"), exponent.magnitude + UInt(mantissa.utf8.count) < 6100
+        else { return false }
+        return mantissa.filter(\.isNumber).drop { $0 == "0" }.reversed().drop { $0 == "0" }.count <= 34
+    }
 
     /// For storing in place of another value. It keeps that one's BSON types wherever they can hold it.
     package func typed(like old: TypedValue?) throws -> Value {
@@ -112,15 +153,12 @@ extension Value {
                 })
         case .object:
             if wrapper?.kind == .date, let instant = Instant(self) { return instant.wrapped }
-            guard let members = subdocument else { return self }
-            // A member that is renamed keeps its type.
-            let gone = (old?.relaxed.members ?? Members()).filter { members[$0.name] == nil }
+            guard let members = subdocument else { return try checkedWrapper() }
+            var formers = FormerFields(of: old, in: members)
             return .object(
                 Members(
                     distinct: try members.map { name, value in
-                        let former =
-                            old?[name] ?? gone.first { Equality.exact.holds($0.value, value) }.flatMap { old?[$0.name] }
-                        return (name, try value.typed(like: former))
+                        (name, try value.typed(like: old?[name] ?? formers.take(having: value)))
                     }))
         case .null, .bool: return self
         }
@@ -130,7 +168,7 @@ extension Value {
         let whole = old == .int || old == .long ? wholeNumber : old == nil ? numeral?.integer : nil
         if let whole { return old == .long ? try Wrapper.long.wrap(number: self) : .integer(whole) }
         if old != .decimal, let double = exactDouble { return .number(Bytes(double.description)) }
-        return Wrapper.decimal.wrap(.string(json))
+        return try Wrapper.decimal.wrap(.string(json)).checkedWrapper()
     }
 }
 

@@ -30,10 +30,9 @@ extension MongoCollection {
             changes.wantsInserted && document["_id"] == nil
                 ? Value(members: ["_id": Wrapper.objectID.wrap(Value(newObjectID()))]).merged(with: document) : document
         }
+        try inserted.first.map(requireWholeWrappers)
         guard exists else { return try creation(with: inserted, returning: changes.wantsInserted) }
-        let deletions = changes.deleted.map {
-            Bytes(("{'q': {'_id': {'$eq': \($0["_id"] ?? .null)}}, 'limit': 1}" as MQL).text)
-        }
+        let deletions = changes.deleted.map { Bytes(("{'q': \(query(for: $0)), 'limit': 1}" as MQL).text) }
         let updates = try changes.updated.compactMap(update)
         return [
             command("delete", list: "deletes", count: deletions.count) { deletions[$0] },
@@ -42,7 +41,28 @@ extension MongoCollection {
         ].compactMap { $0 }
     }
 
+    /// Finds the document with that identity. With no transaction, only while it is as it was read, since any of its fields may
+    /// have led to the change.
+    private func query(for identity: Value) -> MQL {
+        let isSame: MQL = backend.hasTransactions ? "" : ", '$expr': {'$eq': ['$$ROOT', {'$literal': \(identity)}]}"
+        return "{'_id': {'$eq': \(identity["_id"] ?? .null)}\(isSame)}"
+    }
+
     // MARK: New documents
+
+    /// A CSV export spells a wrapper as a column, such as `_id.$oid`. Read back, each document would get a new `_id`.
+    private func requireWholeWrappers(in document: Value) throws {
+        for (name, _) in document.members ?? Members() {
+            guard case let parts = name.string.parts(separatedBy: "."), parts.count == 2,
+                Wrapper(rawValue: parts[1]) != nil
+            else { continue }
+            throw Diagnostic(
+                "the field `\(name.string)` is a column of a CSV export, and MongoDB would store it under that name",
+                hint:
+                    "make the value first: with \(Names.quoted(parts[0])): {\"\(parts[1])\": `\(name.string)`} without `\(name.string)`"
+            )
+        }
+    }
 
     private func insertion(of documents: [Value], into target: String, returning: Bool) -> Write? {
         command("insert", list: "documents", into: target, count: documents.count, made: returning ? documents : []) {
@@ -103,15 +123,14 @@ extension MongoCollection {
     /// Nil if nothing differs.
     private func update(_ update: Changes.Update) throws -> Bytes? {
         let old = TypedValue(relaxed: .object(update.old), canonical: update.identity)
-        var (set, unset, expected): ([MQL], [MQL], [MQL]) = (
-            [], [], ["'_id': {'$eq': \(update.identity["_id"] ?? .null)}"]
-        )
+        var (set, unset): ([MQL], [MQL]) = ([], [])
+        let query = query(for: update.identity)
         func differences(from old: TypedValue, to new: Members) -> [(name: Bytes, value: Value?)] {
             new.differences(from: old.relaxed.members ?? Members())
         }
         func compare(_ old: TypedValue, with new: Members, under prefix: String) throws {
-            let changed = differences(from: old, to: new)
-            for (name, value) in changed {
+            var formers = FormerFields(of: old, in: new)
+            for (name, value) in differences(from: old, to: new) {
                 let (path, before) = (prefix + name.string, old[name])
                 if let before, before.relaxed.subdocument != nil, let members = value?.subdocument,
                     differences(from: before, to: members).allSatisfy({ Self.isPlain($0.name.string) })
@@ -119,32 +138,22 @@ extension MongoCollection {
                     try compare(before, with: members, under: path + ".")
                     continue
                 }
-                // A field that is renamed keeps its type.
-                let former = changed.lazy.filter { $0.value == nil }.compactMap { old[$0.name] }.first {
-                    Equality.exact.holds($0.relaxed, value ?? .null)
-                }
                 if let value {
-                    set.append("\(path): \(try value.typed(like: before ?? former))")
+                    set.append("\(path): \(try value.typed(like: before ?? formers.take(having: value)))")
                 } else {
                     unset.append("\(path): 1")
-                }
-                if !backend.hasTransactions, path != "_id" {
-                    expected.append(before.map { "\(path): {'$eq': \($0.canonical)}" } ?? "\(path): {'$exists': false}")
                 }
             }
         }
         guard differences(from: old, to: update.new).allSatisfy({ Self.isPlain($0.name.string) }) else {
             // An operator would take such a name for a path.
             let whole = Value.object(Members(distinct: try update.new.map { ($0, try $1.typed(like: old[$0])) }))
-            if !backend.hasTransactions {
-                expected.append("'$expr': {'$eq': ['$$ROOT', {'$literal': \(update.identity)}]}")
-            }
-            return Bytes(("{'q': {\(expected)}, 'u': [{'$replaceWith': {'$literal': \(whole)}}]}" as MQL).text)
+            return Bytes(("{'q': \(query), 'u': [{'$replaceWith': {'$literal': \(whole)}}]}" as MQL).text)
         }
         try compare(old, with: update.new, under: "")
         let operators: [MQL] =
             (set.isEmpty ? [] : ["'$set': {\(set)}"]) + (unset.isEmpty ? [] : ["'$unset': {\(unset)}"])
-        return operators.isEmpty ? nil : Bytes(("{'q': {\(expected)}, 'u': {\(operators)}}" as MQL).text)
+        return operators.isEmpty ? nil : Bytes(("{'q': \(query), 'u': {\(operators)}}" as MQL).text)
     }
 
     // MARK: Commands
@@ -185,7 +194,8 @@ extension MongoCollection {
                     try backend.work.monitor.report("writing to \(name)", done: range.lowerBound, of: count, .documents)
                     let reply = try backend.connection().write(command, joins: true)
                     doneCount += reply["n"]?.wholeNumber ?? 0
-                    try check(reply, expecting: verb == "update" ? range.count : nil)
+                    try check(
+                        reply, expecting: verb == "update" || (verb == "delete" && isUnguarded) ? range.count : nil)
                 }
             } catch {
                 note(doneCount.take(), verb)

@@ -12,6 +12,8 @@ final class PostgresTable: SQLTable {
     /// Its rows have places. With `takesCopy`, `COPY` writes to it as `INSERT` would.
     private var isStored: Bool = true
     private(set) var takesCopy: Bool = true
+    /// Other tables inherit from it, and its primary key does not hold for their rows.
+    private var hasHeirs: Bool = false
     unowned let backend: PostgresBackend
 
     private init(_ name: String, reference: SQL, exists: Bool, in backend: PostgresBackend) {
@@ -31,6 +33,7 @@ final class PostgresTable: SQLTable {
         guard let reference = about["reference"]?.string else { return nil }
         self.init(name, reference: "\(trusted: reference)", exists: true, in: backend)
         (isStored, takesCopy) = (about["stored"]?.isTrue == true, about["copies"]?.isTrue == true)
+        hasHeirs = about["heirs"]?.isTrue == true
         let described = (about["columns"]?.asList ?? []).map(\.asList)
         columns = described.map { row in
             PostgresColumn(
@@ -55,6 +58,7 @@ final class PostgresTable: SQLTable {
     private static func description(of table: Int) -> SQL {
         """
         SELECT json_build_object('reference', r.oid::regclass::text, 'stored', r.relkind IN ('r', 'p'),
+            'heirs', r.relkind = 'r' AND r.relhassubclass,
             'copies', r.relkind IN ('r', 'p') AND NOT r.relrowsecurity AND NOT r.relhasrules,
             'columns', (SELECT json_agg(json_build_array(a.attname, b.typname, b.typcategory,
                     coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), true),
@@ -92,7 +96,7 @@ final class PostgresTable: SQLTable {
 
     /// The columns that tell a row from the others, each with its type.
     var identityColumns: [(name: String, type: String)] {
-        guard primaryKey.isEmpty else { return primaryKey.compactMap(column).map { ($0.name, $0.type) } }
+        guard primaryKey.isEmpty || hasHeirs else { return primaryKey.compactMap(column).map { ($0.name, $0.type) } }
         return isStored ? [("tableoid", "oid"), ("ctid", "tid")] : []
     }
 
@@ -140,7 +144,7 @@ final class PostgresTable: SQLTable {
     func adding(_ guesses: [ColumnGuess], key: String?) -> PostgresTable {
         let grown = PostgresTable(name, reference: reference, exists: true, in: backend)
         (grown.primaryKey, grown.isStored, grown.takesCopy) = (primaryKey, isStored, takesCopy)
-        grown.columns = columns + guesses.map(Self.column)
+        (grown.columns, grown.hasHeirs) = (columns + guesses.map(Self.column), hasHeirs)
         return grown
     }
 }

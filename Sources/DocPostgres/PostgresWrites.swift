@@ -47,6 +47,15 @@ extension PostgresTable {
     private func stored(_ value: Value, in column: PostgresColumn) throws -> Value {
         switch column.family {
         case .json, .jsonb: return value
+        case .array where column.element == .json || column.element == .jsonb:
+            // As a list, the server would take an element that is a list for another dimension.
+            guard let elements = value.elements else { return value }
+            let texts = elements.map {
+                $0.isNull
+                    ? "NULL"
+                    : "\"" + $0.json.string.substituting("\\", with: "\\\\").substituting("\"", with: "\\\"") + "\""
+            }
+            return Value("{" + texts.joined(separator: ",") + "}")
         case .array: return try value.mappingLeaves(column.stored)
         case .composite:
             // The server would drop it in silence.
@@ -64,7 +73,7 @@ extension PostgresTable {
                 return value
             }
             guard case let plain = try scalar(value, for: column.name), plain.numeral?.integer == nil else {
-                return value.unwrapped
+                return value.asCell
             }
             return plain.wholeNumber.map(Value.integer) ?? plain
         default: return try scalar(value, for: column.name)
@@ -88,13 +97,16 @@ extension PostgresTable {
             write(
                 "UPDATE \(reference) t SET \(assignments.commaSeparated) FROM \(try records(part, of: columns, identified: true)) WHERE \(isThatRow)",
                 changing: part.count)
-        }
+        } + sequenceWrites(afterSetting: names)
     }
 
     func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+        try rowWrites(of: documents, into: names, returning: returning) + sequenceWrites(afterSetting: names)
+    }
+
+    private func sequenceWrites(afterSetting names: [String]) -> [Write] {
         let givesSerial = primaryKey.count == 1 && names.contains(primaryKey[0]) && makesValue(of: primaryKey[0])
-        return try rowWrites(of: documents, into: names, returning: returning)
-            + (givesSerial && column(primaryKey[0])?.family == .integer ? [write(sequenceAdvance)] : [])
+        return givesSerial && column(primaryKey[0])?.family == .integer ? [write(sequenceAdvance)] : []
     }
 
     /// Keys that are given leave the key's sequence behind, and it would come to make one that is taken.

@@ -15,7 +15,11 @@ struct SQLiteColumn: SQLField {
         case textOrBytes
     }
 
+    /// What SQLite turns a value into, where it can.
+    enum Affinity { case none, text, number, real }
+
     let name: String
+    let affinity: Affinity
     var role: Role
     var hasDefault: Bool = false
     var traits: FieldTraits
@@ -32,6 +36,8 @@ struct SQLiteColumn: SQLField {
         role = type.includes("JSON") ? .json : type.includes("BOOL") ? .bool : type.includes("BLOB") ? .bytes : .plain
         let isText = !type.includes("INT") && ["CHAR", "CLOB", "TEXT"].contains(where: type.includes)
         hasNoAffinity = type.isEmpty || type == "ANY" || role == .bytes
+        let isReal = !type.includes("INT") && ["REAL", "FLOA", "DOUB"].contains(where: type.includes)
+        affinity = isText ? .text : hasNoAffinity ? .none : isReal ? .real : .number
         let kinds: Kinds =
             role == .json || (role == .bool && (isText || hasNoAffinity))
             ? [] : role == .bool ? .bool : isText ? .text : [.number, .text]
@@ -39,6 +45,21 @@ struct SQLiteColumn: SQLField {
         // JSON's null is stored as text.
         if role == .json { traits.kinds = .other }
         traits.composesText = true
+    }
+
+    /// Whether the column would give back another number, or a number for text that is none in JSON, such as `007`.
+    func alters(_ value: Value) -> Bool {
+        guard affinity != .text, value.kind == .number || (value.kind == .string && affinity != .none) else {
+            return false
+        }
+        guard value.kind == .number else {
+            let text = value.plainText
+            guard text.allSatisfy({ $0.isDigit || $0 <= .space || "+-.eE".utf8.contains($0) }),
+                Double(text.string.trimmed) != nil
+            else { return false }
+            return Numeral(text) == nil || text.contains(where: \.isLetter) || alters(.number(text))
+        }
+        return !value.fitsDouble && (affinity == .real || value.numeral?.integer == nil)
     }
 
     var output: SQLOutput { SQLOutput("\(name: name)", role == .json ? .json : role == .bool ? .bool : .dynamic) }

@@ -18,6 +18,8 @@ final class SQLiteTable: SQLTable {
     private var identityNames: [String] = []
     private unowned let backend: SQLiteBackend
     private var isView: Bool = false
+    /// A table may say that a conflict replaces the other row, or drops the change in silence.
+    private var hasConflictClause: Bool = false
     /// Whether the file has it already, with its columns.
     private var holdsRows: Bool = false
 
@@ -67,6 +69,9 @@ final class SQLiteTable: SQLTable {
         if columns.map(\.name) == [Self.placeholder] { columns = [] }
         let rowID = ["rowid", "_rowid_", "oid"].first { alias in !columns.contains { $0.name.lowercased() == alias } }
         self.isView = isView
+        hasConflictClause = try !connection.rows(
+            "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = \(text: name) AND sql LIKE '%CONFLICT%'"
+        ).isEmpty
         identityNames = isView ? [] : lacksRowID || keyIsRowID ? primaryKey : rowID.map { [$0] } ?? primaryKey
         foreignKeys = try Self.foreignKeys(of: name, on: connection)
     }
@@ -129,6 +134,7 @@ final class SQLiteTable: SQLTable {
     func adding(_ guesses: [ColumnGuess], key: String?) -> SQLiteTable {
         let grown = SQLiteTable(name, exists: true, in: backend)
         (grown.identityNames, grown.foreignKeys, grown.isView) = (identityNames, foreignKeys, isView)
+        grown.hasConflictClause = hasConflictClause
         grown.holdsRows = exists && !columns.isEmpty
         grown.columns = columns + guesses.map { SQLiteColumn($0.name, type: typeName(for: $0).text { _ in "" }) }
         return grown
@@ -142,6 +148,9 @@ final class SQLiteTable: SQLTable {
             return []
         }
     }
+
+    /// It also overrides the clauses within triggers, so it is said only where it is needed.
+    private var orAbort: SQL { hasConflictClause ? " OR ABORT" : "" }
 
     private var isThatRow: SQL { identityNames.map { "\(name: $0) = \(value: .null)" }.joined(by: " AND ") }
 
@@ -158,10 +167,9 @@ final class SQLiteTable: SQLTable {
     func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write] {
         let assignments: [SQL] = names.map { "\(name: $0) = \(value: .null)" }
         let columns = try names.compactMap(column).map(asFilled)
-        // A table may say that a conflict replaces the other row, or drops the change in silence.
         return [
             repeated(
-                "UPDATE OR ABORT \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count
+                "UPDATE\(orAbort) \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count
             ) {
                 try zip(rows[$0].cells, columns).map(self.stored) + rows[$0].identity.asList
             }
@@ -176,7 +184,7 @@ final class SQLiteTable: SQLTable {
             : "(\(names.map { "\(name: $0)" }.commaSeparated)) VALUES (\(names.map { _ in "\(value: .null)" }.commaSeparated))"
         var cells = names.map { _ in Value.null }
         return [
-            repeated("INSERT OR ABORT INTO \(reference) \(values)", count: documents.count, returning: returning) {
+            repeated("INSERT\(orAbort) INTO \(reference) \(values)", count: documents.count, returning: returning) {
                 position in
                 let own = reader.cells(of: documents[documents.startIndex + position])
                 for index in cells.indices { cells[index] = try self.stored(own[index] ?? .null, in: columns[index]) }
@@ -193,8 +201,10 @@ final class SQLiteTable: SQLTable {
             [(name, column.name)] + foreignKeys.filter { $0.column == column.name }.map { ($0.table, $0.targetColumn) }
         for (table, name) in places {
             // A column that is yet to be added is no name here.
+            // Passing over nulls may take a whole scan, which only a column with no declared type is worth.
+            let known: SQL = column.affinity == .none && column.role == .plain ? " WHERE v IS NOT NULL" : ""
             let found = try? backend.connection().rows(
-                "SELECT DISTINCT typeof(v) FROM (SELECT t.\(name: name) AS v FROM \(name: table) t LIMIT 1000) WHERE v >= ''"
+                "SELECT DISTINCT typeof(v) FROM (SELECT v FROM (SELECT t.\(name: name) AS v FROM \(name: table) t)\(known) LIMIT 1000) WHERE v >= ''"
             )
             guard let types = found?.map({ $0[0].plainText.string }), !types.isEmpty else { continue }
             var filled = column
@@ -205,7 +215,10 @@ final class SQLiteTable: SQLTable {
     }
 
     private func stored(_ value: Value, in column: SQLiteColumn) throws -> Value {
-        guard column.role != .json else { return value.isNull ? .null : .string(value.json) }
+        guard column.role != .json else {
+            if value.kind == .number, column.affinity != .none { try requireExact(value, in: column) }
+            return value.isNull ? .null : .string(value.json)
+        }
         let plain = try scalar(value, for: column.name)
         if column.role == .textOrBytes, plain.kind == .string, plain.string.flatMap({ Data(base64Encoded: $0) }) != nil
         {
@@ -214,10 +227,21 @@ final class SQLiteTable: SQLTable {
                 hint: "make this change in SQL")
         }
         if column.role == .bytes, plain.kind == .string { return Value(members: ["blob": plain]) }
-        guard plain.kind == .number, !plain.fitsDouble, plain.numeral?.integer == nil else { return plain }
+        // SQLite would spell it with only 15 digits.
+        if plain.kind == .number, column.affinity == .text { return .string(plain.json) }
+        try requireExact(plain, in: column)
+        return plain
+    }
+
+    private func requireExact(_ value: Value, in column: SQLiteColumn) throws {
+        guard column.alters(value) else { return }
         throw Diagnostic(
-            "SQLite would lose digits of \(plain.brief) in the column `\(column.name)`",
-            hint: "round() it, or keep it as text")
+            value.numeral == nil
+                ? "SQLite would store \(value.brief) as a number in the column `\(column.name)`"
+                : "SQLite would lose digits of \(value.brief) in the column `\(column.name)`",
+            hint: value.kind == .number
+                ? "round() it, or keep it in a column of the type TEXT"
+                : "only a column of the type TEXT keeps it as it is")
     }
 
     /// One statement that runs once for each row of values. It fails if it changes no row, unless `failsIfFound` finds none.

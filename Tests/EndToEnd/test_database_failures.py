@@ -64,6 +64,20 @@ def test_a_server_without_transactions_says_what_was_done(store, standalone):
     assert store.value("t sort _id get _id", url) == [0, 1, 2, 7]
 
 
+@pytest.mark.parametrize(("command", "change"), [("delete", "delete"), ("update", "update total = 1")])
+def test_a_server_without_transactions_acts_on_no_stale_document(store, standalone, command, change):
+    with pytest.importorskip("pymongo").MongoClient(standalone("root:top") + "&authSource=admin") as client:
+        jobs = client.shop[command]
+        jobs.insert_one({"_id": 1, "status": "done"})
+        pause = {"failCommands": [command], "blockConnection": True, "blockTimeMS": 1500}
+        entered = client.admin.command("configureFailPoint", "failCommand", mode={"times": 1}, data=pause)["count"]
+        statement = f'@{command} where status == "done" {change}'
+        with store.start("-e", statement, standalone("writer:right")) as process:
+            client.admin.command("waitForFailPoint", "failCommand", timesEntered=entered + 1, maxTimeMS=60_000)
+            jobs.update_one({}, {"$set": {"status": "open"}})
+        assert (process.returncode, list(jobs.find())) == (0, [{"_id": 1, "status": "open"}])
+
+
 def test_a_read_that_is_cut_short_is_not_the_whole(store, served_database):
     store.do(MANY, f"db={served_database.url}")
     store.write("copy.json", [{"id": 1}])

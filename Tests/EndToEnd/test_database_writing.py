@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from bson import Decimal128, Int64, ObjectId
+from bson import DBRef, Decimal128, Int64, ObjectId
 
 PEOPLE = [
     {"id": 1, "name": "Ada", "age": 36, "tags": ["a", "b"], "home": {"city": "Porto", "zip": "4000"}},
@@ -301,3 +301,94 @@ def test_a_large_seed_takes_its_columns_from_all_of_the_documents(store, sqlite)
     failing = "t insert rows with id: id + 50000, price: if(id == 30000, [1], 1)"
     assert "cannot hold" in store.refuse(failing, sqlite.url)
     assert store.value("t count", sqlite.url) == 50_000
+
+
+def test_replace_keeps_the_rows_that_others_refer_to(store, sql_database):
+    sql_database.sql(
+        "CREATE TABLE m (code text UNIQUE, v text, twice text GENERATED ALWAYS AS (v || v) STORED);"
+        "CREATE TABLE c (id int PRIMARY KEY, code text REFERENCES m (code) ON DELETE CASCADE);"
+        "INSERT INTO m (code, v) VALUES ('a', 'x'); INSERT INTO c VALUES (1, 'a')"
+    )
+    store.do('m replace [{code: "a", v: "q"}]', sql_database.url)
+    assert sql_database.sql("SELECT id, twice FROM c, m") == ["1|qq"]
+
+
+def test_replace_in_a_table_that_refers_to_itself(store, sql_database):
+    sql_database.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES t ON DELETE CASCADE, slug text UNIQUE);"
+        "INSERT INTO t VALUES (1, NULL, 'a'), (2, 1, 'b')"
+    )
+    assert "would also delete 1 row" in store.run("-e", "t replace t where id != 1", sql_database.url, status=1)[1]
+    store.do('t replace [{id: 3, slug: "c"}, {id: 2, parent: 3, slug: "b"}]', sql_database.url)
+    assert sql_database.sql("SELECT id, parent FROM t ORDER BY id") == ["2|3", "3|"]
+    store.do('t replace [{id: 4, slug: "b"}]', sql_database.url)
+    assert sql_database.sql("SELECT id FROM t") == ["4"]
+
+
+def test_nan_is_not_seeded_as_null(store, sql_database):
+    rows = [{"id": 1, "n": {"$numberDouble": "Infinity"}}, {"id": 2, "n": 1.5}]
+    store.write("start.json", rows)
+    store.do("db.t seed start", f"db={sql_database.url}")
+    assert store.value("t sort id", sql_database.url) == rows
+
+
+def test_sqlites_conversions_lose_nothing(store, sqlite):
+    sqlite.sql(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, p TEXT, n DECIMAL, r REAL, j JSON); INSERT INTO t (id) VALUES (1)"
+    )
+    for change in ['n = "00123"', 'n = "1234567890.0123456789"', "r = 9007199254740993", "j = 12345678901234567890123"]:
+        assert "SQLite would" in store.run("-e", "t update " + change, sqlite.url, status=1)[1]
+    store.do('t update p = 3.14159265358979323, n = "12.5", r = "2024-01-01"', sqlite.url)
+    assert sqlite.sql("SELECT p, n, r, j FROM t") == ["3.14159265358979323|12.5|2024-01-01|"]
+
+
+def test_a_trigger_keeps_its_conflict_clause_and_a_sparse_column_its_blobs(store, sqlite):
+    sqlite.sql(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, tag TEXT, u); CREATE TABLE tags (name TEXT PRIMARY KEY);"
+        "CREATE TRIGGER a AFTER INSERT ON t BEGIN INSERT OR IGNORE INTO tags VALUES (new.tag); END;"
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 1001)"
+        "INSERT INTO t SELECT i, 'x', iif(i > 1000, x'ff', NULL) FROM n"
+    )
+    store.do('t insert {tag: "x", u: "AAE="}', sqlite.url)
+    assert sqlite.sql("SELECT hex(u) FROM t WHERE id = 1002") == ["0001"]
+
+
+def test_inheritance_lists_of_json_and_a_changed_serial_key(store, postgres):
+    postgres.sql(
+        "CREATE TABLE t (id serial PRIMARY KEY, v text, a jsonb[]); CREATE TABLE heir () INHERITS (t);"
+        """INSERT INTO t (v, a) VALUES ('own', array['[1]'::jsonb, '["\\"", 4]']); INSERT INTO heir VALUES (1, 'other')"""
+    )
+    store.do('t where v == "own" update id = 2, a[0][0] = 9; t insert {v: "new"}', postgres.url)
+    assert postgres.sql("SELECT id, v, a[1], a[2] FROM t ORDER BY id") == [
+        "1|other||",
+        '2|own|[9]|["\\"", 4]',
+        "3|new||",
+    ]
+
+
+def test_mongo_refuses_what_libbson_would_make_up(store, mongo):
+    document = {"_id": 1, "owner": "not-an-object-id-1234567", "p": "1,50"}
+    mongo.db.t.insert_one(document)
+    store.write("sheet.csv", "_id.$oid,p\n507f1f77bcf86cd799439011,1\n")
+    for statement, cause in [
+        ('db.t update owner = {"$oid": owner}', "24 hexadecimal"),
+        ('db.t update p = {"$numberDecimal": p}', "34 digits"),
+        ("db.t insert {p: 1.2345678901234567890123456789012345678}", "34 digits"),
+        ("db.t replace sheet", "CSV export"),
+    ]:
+        assert cause in store.refuse(statement, f"db={mongo.url}")
+    assert list(mongo.db.t.find()) == [document]
+    store.do('db.t replace sheet with _id: {"$oid": `_id.$oid`} without `_id.$oid`', f"db={mongo.url}")
+    assert list(mongo.db.t.find()) == [{"_id": ObjectId("507f1f77bcf86cd799439011"), "p": 1}]
+
+
+def test_renamed_fields_and_a_dbref_keep_their_types(store, mongo):
+    mongo.db.t.insert_one({"_id": 1, "a_a": Int64(5), "b_b": 5, "c_c": 5.0, "r": DBRef("u", Int64(1))})
+    store.do('t rename all to camelCase; t update r.note = "b"', mongo.url)
+    found = mongo.db.t.find_one()
+    assert [type(value) for value in (found["aA"], found["bB"], found["cC"], found["r"].id)] == [
+        Int64,
+        int,
+        float,
+        Int64,
+    ]

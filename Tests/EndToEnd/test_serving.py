@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 import signal
 import time
 from urllib.parse import quote
@@ -236,7 +235,9 @@ def test_a_relation_is_found_once_its_target_is_there(store, serve):
 
 
 def test_a_nested_path_invents_no_field(store, serve):
-    store.write("db.json", {"posts": [{"id": 1, "tagIds": [2], "notes": 0}], "tags": [{"id": 1}, {"id": 2}], "notes": []})
+    store.write(
+        "db.json", {"posts": [{"id": 1, "tagIds": [2], "notes": 0}], "tags": [{"id": 1}, {"id": 2}], "notes": []}
+    )
     store.write("comments.csv", "id,post_id,text\n")
     api = serve()
     assert api.ids("/posts/1/tags") == [2]

@@ -113,14 +113,14 @@ struct ColumnSurvey {
             if index >= recent.count || recent[index].name != name {
                 recent = recent.prefix(index) + [(name.kept(), position(of: name))]
             }
-            if let position = recent[index].position { note(value.unwrapped, at: position) }
+            if let position = recent[index].position { note(value.asCell, at: position) }
             index += 1
         }
         documentCount += 1
     }
 
     mutating func note(_ value: Value, in name: Bytes) {
-        if let position = position(of: name) { note(value.unwrapped, at: position) }
+        if let position = position(of: name) { note(value.asCell, at: position) }
     }
 
     private mutating func note(_ value: Value, at position: Int) {
@@ -172,6 +172,12 @@ extension Value {
         }
         var cursor = EntryCursor(text.borrowed)
         while cursor.advance() { visit(cursor.name, cursor.value) }
+    }
+
+    /// Without a wrapper. NaN and the infinities, which the language takes for null, are their names.
+    package var asCell: Value {
+        guard isObject, let plain = wrapped else { return self }
+        return plain.isNull ? wrapper?.content ?? plain : plain
     }
 
     package var fitsDouble: Bool {

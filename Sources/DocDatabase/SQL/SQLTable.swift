@@ -67,7 +67,9 @@ extension SQLTable {
             grown.insertions(changes),
         ]
         // Deleting first frees unique values, but among rows that refer to each other it might cascade to one that stays.
-        return columns + (foreignKeys.contains { $0.table == name } ? steps.reversed() : steps).joined()
+        let ownReferences = Set(foreignKeys.filter { $0.table == name }.map { Bytes($0.column) })
+        let movesReferences = updates.contains { $1.contains { ownReferences.contains($0.name) } }
+        return columns + (movesReferences ? steps.reversed() : steps).joined()
     }
 
     private func unknown(_ field: String, among columns: [String]) -> Diagnostic {
@@ -137,7 +139,7 @@ extension SQLTable {
 
     /// A value for a column that holds no JSON.
     package func scalar(_ value: Value, for column: String) throws -> Value {
-        guard case let plain = value.unwrapped, !plain.isList, !plain.isObject else {
+        guard case let plain = value.asCell, !plain.isList, !plain.isObject else {
             throw Diagnostic(
                 "the column `\(column)` of \(name) cannot hold \(value.described)", hint: "tojson(x) makes text of it")
         }

@@ -23,7 +23,9 @@ final class RelationSurvey {
 
         init(of table: any Table) { (lookups, changeCount) = (table.lookups, table.lookups.changeCount) }
 
-        func isThat(of table: any Table) -> Bool { lookups === table.lookups && changeCount == table.lookups.changeCount }
+        func isThat(of table: any Table) -> Bool {
+            lookups === table.lookups && changeCount == table.lookups.changeCount
+        }
     }
 
     /// What a sample has shown, for as long as the declarations and the other collections in question stay as they are.
@@ -52,7 +54,9 @@ final class RelationSurvey {
 
     /// The relations that are found and not declared. With `samples`, only the first documents are searched.
     /// With `mayBeStale`, an earlier sample serves even if other collections have changed since.
-    static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool, mayBeStale: Bool = false) throws -> [Relation] {
+    static func foundRelations(in collection: Dataset, catalog: Catalog, samples: Bool, mayBeStale: Bool = false) throws
+        -> [Relation]
+    {
         guard !collection.table.isSingle else { return [] }
         let generation = catalog.declarations.generation
         let survey = RelationSurvey(catalog: catalog, collection: collection)
@@ -74,7 +78,8 @@ final class RelationSurvey {
             }
         }
         if samples, survey.visitedCount > 0 {
-            collection.table.lookups.sampledRelations = Sampled(generation: generation, relations: relations, targets: survey.targets)
+            collection.table.lookups.sampledRelations = Sampled(
+                generation: generation, relations: relations, targets: survey.targets)
         }
         return relations
     }

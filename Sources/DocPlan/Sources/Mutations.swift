@@ -44,6 +44,8 @@ package protocol MutationBatch: AnyObject {
     func delete(_ row: borrowing Row) throws
     /// For a change that has reached no document: gives a table that has columns those that the change implies.
     func reshape(by revision: (borrowing Row) throws -> Revision) throws
+    /// How many documents the table is meant to be left with. A database's own cascades may take more than were deleted.
+    func expect(count: Int)
     /// Makes changes of whole documents of those to their parts, and has them reviewed.
     func finish() throws
     /// From here on the table shows the changes. They become lasting with the transaction, or by `deferred`.
@@ -52,6 +54,8 @@ package protocol MutationBatch: AnyObject {
 
 extension MutationBatch {
     package func reshape(by revision: (borrowing Row) throws -> Revision) {}
+
+    package func expect(count: Int) {}
 }
 
 package struct Staging {

@@ -23,7 +23,8 @@ struct Embedding {
             {
                 return reverse
             }
-            guard try !association.isAssumed || children.table.isEmpty() || !inquiry.hasField([name], in: collection) else {
+            guard try !association.isAssumed || children.table.isEmpty() || !inquiry.hasField([name], in: collection)
+            else {
                 throw Refusal(400, "\(name) does not refer to \(collection.name), which has a field of that name")
             }
             return Embedding(

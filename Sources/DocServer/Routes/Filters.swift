@@ -77,7 +77,8 @@ struct Filters {
         for kind in Operator.allCases where name.hasSuffix("_" + kind.rawValue) || name.hasSuffix(":" + kind.rawValue) {
             let base = try field(String(name.dropLast(kind.rawValue.count + 1)))
             // `check_in` may be a field's own name, even beside `check`.
-            guard try inquiry.hasField(base.names, in: collection), try !inquiry.firstFieldNames(of: collection).contains(name)
+            guard try inquiry.hasField(base.names, in: collection),
+                try !inquiry.firstFieldNames(of: collection).contains(name)
             else { continue }
             let items = kind == .in ? texts.flatMap { $0.parts(separatedBy: ",") }.map(\.trimmed) : texts
             let values = items.flatMap { [.eq, .ne, .in].contains(kind) ? Self.meanings(of: $0) : [Value($0)] }

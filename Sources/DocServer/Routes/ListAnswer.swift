@@ -59,7 +59,9 @@ struct ListAnswer {
             )
         }
         let total = try total()
-        let size = perPage ?? limit.flatMap { $0 > 0 ? $0 : nil } ?? (request["_limit"] == "-1" ? max(1, total) : Self.usualPageSize)
+        let size =
+            perPage ?? limit.flatMap { $0 > 0 ? $0 : nil }
+            ?? (request["_limit"] == "-1" ? max(1, total) : Self.usualPageSize)
         let last = max(1, (total + size - 1) / size)
         return try dialect == .one || perPage != nil
             ? envelope(page: min(max(1, page), last), last: last, size: size, total: total)

@@ -66,13 +66,16 @@ struct WriteAnswer {
         if let known = objects.holdsDocuments[name] {
             return known ? .byID : request.method == "PATCH" ? .never : .byIDUnlessEmpty
         }
-        return try request.method == "POST" && Inflection.singular(of: name) != name && request.document()[Bytes("id")] != nil
+        return try request.method == "POST" && Inflection.singular(of: name) != name
+            && request.document()[Bytes("id")] != nil
             ? .byID : .byIDUnlessEmpty
     }
 
     /// A database or a CSV file may give a document back in another form than it was given.
     private func asStored(_ document: Value, among resource: Resource) -> Value {
-        guard resource.hasOwnTypes, let key = resource.key, let wanted = key.value(in: document) else { return document }
+        guard resource.hasOwnTypes, let key = resource.key, let wanted = key.value(in: document) else {
+            return document
+        }
         let one = Pipeline(collection: resource.collection.name).filtered(by: key.test(for: wanted)).limited(to: 1)
         let stored = try? session.inquire(about: resource.collection.name) { try $0.value(of: one).asList.first }
         return stored ?? document
@@ -87,7 +90,8 @@ struct WriteAnswer {
     private func requireWritable(_ collection: Dataset, in inquiry: Inquiry) throws {
         // A file with a list in it may be a database or one object, and replacing a database would lose it all.
         if try inquiry.holdsCollections(collection),
-            (request.method != "PATCH" && objects.holdsDocuments[collection.name] != false) || collection.address.location.isUsualDatabase
+            (request.method != "PATCH" && objects.holdsDocuments[collection.name] != false)
+                || collection.address.location.isUsualDatabase
         {
             throw Refusal(
                 405, "\(collection.source.name) holds other collections, and cannot be replaced as a whole",
@@ -123,7 +127,9 @@ struct WriteAnswer {
             let last = key?.asList.map(\.unwrapped.plainText.percentEncoded).joined(separator: ",")
             return {
                 var reply = Reply(asStored(stored, among: resource), status: 201)
-                if let last { reply.headers.append(("Location", request.url(of: path + (path.hasSuffix("/") ? "" : "/")) + last)) }
+                if let last {
+                    reply.headers.append(("Location", request.url(of: path + (path.hasSuffix("/") ? "" : "/")) + last))
+                }
                 return reply
             }
         }
@@ -173,7 +179,8 @@ struct WriteAnswer {
         let hasColumns = resource.collection.table.lookups.hasColumns
         // A document keeps its key, whatever the body says.
         let paths =
-            (resource.key.map { $0.parts.isEmpty ? [$0.member] : $0.parts } ?? []) + (isInDatabase && !hasColumns ? [["_id"]] : [])
+            (resource.key.map { $0.parts.isEmpty ? [$0.member] : $0.parts } ?? [])
+            + (isInDatabase && !hasColumns ? [["_id"]] : [])
         let kept = paths.compactMap { path in
             old.value(at: path.map { Bytes($0) }).map { Self.object(with: $0, at: path) }
         }
