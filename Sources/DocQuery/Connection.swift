@@ -16,6 +16,8 @@ final class Connection {
     let session: Session
     private let host: SilentHost
     private var hasDeclarations: Bool = false
+    /// The collections whose seeds have failed, where the migration record does not say so yet.
+    var failedSeeds: Set<String> = []
     /// It grows whenever the app may have changed what a name means.
     private(set) var declarationCount: Int = 0
 
@@ -153,6 +155,7 @@ final class Connection {
     func run(_ text: String, _ arguments: DocumentStore.Arguments) throws {
         let statements = try parse(text)
         try withVariables(encode(arguments, for: statements)) { try statements.forEach(run) }
+        recordFailedSeeds()
     }
 
     func run(_ text: String, variables: [String: Value]) throws {

@@ -356,7 +356,8 @@ def test_a_trigger_keeps_its_conflict_clause_and_a_sparse_column_its_blobs(store
 def test_inheritance_lists_of_json_and_a_changed_serial_key(store, postgres):
     postgres.sql(
         "CREATE TABLE t (id serial PRIMARY KEY, v text, a jsonb[]); CREATE TABLE heir () INHERITS (t);"
-        """INSERT INTO t (v, a) VALUES ('own', array['[1]'::jsonb, '["\\"", 4]']); INSERT INTO heir VALUES (1, 'other')"""
+        """INSERT INTO t (v, a) VALUES ('own', array['[1]'::jsonb, '["\\"", 4]']);"""
+        "INSERT INTO heir VALUES (1, 'other')"
     )
     store.do('t where v == "own" update id = 2, a[0][0] = 9; t insert {v: "new"}', postgres.url)
     assert postgres.sql("SELECT id, v, a[1], a[2] FROM t ORDER BY id") == [

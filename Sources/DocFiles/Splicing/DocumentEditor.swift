@@ -87,8 +87,10 @@ struct DocumentEditor {
             guard origins.edited.contains(index) else { return old }
             return try Self.rewrite(old, as: elements[index], depth: depth + 1) { try layout().nested } ?? old
         }
-        // With nothing but insertions, or nothing but removals, the old elements stay with their comments.
-        if zip(kept, kept.dropFirst()).allSatisfy(<), kept.count == extents.count || kept.count == elements.count {
+        // With nothing but insertions, or removals and then new elements at the end, the old ones stay with their comments.
+        let hasShifted = kept.count == elements.count || kept.last.map { $0 >= kept.count } == true
+        let onlyAppends = hasShifted && !sources.prefix(kept.count).contains(nil)
+        if zip(kept, kept.dropFirst()).allSatisfy(<), kept.count == extents.count || onlyAppends {
             for (index, source) in zip(sources.indices.filter { sources[$0] != nil }, kept)
             where origins.edited.contains(index) {
                 let old = document.slice(extents[source].range)
@@ -98,7 +100,7 @@ struct DocumentEditor {
             for index in sources.indices {
                 if sources[index] != nil {
                     next += 1
-                } else if next < extents.count {
+                } else if next < kept.count {
                     splices.append(try listAppender().splice(inserting: text(at: index), before: extents[next]))
                 } else {
                     entries.append(try text(at: index))

@@ -36,11 +36,15 @@ struct ElementOrigins {
             (object.members ?? Members()).filter { [.string, .number].contains($0.value.kind) }.map { [$0, $1.json] }
         }
         let owners = Dictionary(free.flatMap { index in traits(of: old[index]).map { ($0, index) } }) { _, _ in -1 }
-        for index in open {
-            let known = traits(of: new[index]).compactMap { owners[$0] }.filter { $0 >= 0 }
+        let likenesses = open.compactMap { index -> (index: Int, source: Int, votes: Int)? in
+            let known = traits(of: new[index]).compactMap { owners[$0] }.filter { source in
+                guard source >= 0, let id = new[index]["id"], let other = old[source]["id"] else { return source >= 0 }
+                return Equality.exact.holds(id, other)
+            }
             let votes = Dictionary(known.map { ($0, 1) }, uniquingKeysWith: +)
-            guard let source = votes.first(where: { 2 * $0.value > known.count })?.key, free.remove(source) != nil
-            else { continue }
+            return votes.first { 2 * $0.value > known.count }.map { (index, $0.key, $0.value) }
+        }
+        for (index, source, _) in likenesses.sorted(by: { $0.votes > $1.votes }) where free.remove(source) != nil {
             sources[index] = source
             edited.insert(index)
         }

@@ -17,7 +17,12 @@ final class MemberReader {
     fileprivate func stored(_ key: any CodingKey) -> Value? {
         let understudy = object.understudy?.part(key)
         guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts, guess: next)
-        else { return understudy?.role == .defaults ? understudy?.standIn() : nil }
+        else {
+            guard understudy?.role == .defaults,
+                object.understudy?.meetsAlternative(among: members, rules: object.rules) == false
+            else { return nil }
+            return understudy?.standIn()
+        }
         guard object.understudy?.leavesOut(key) != true else { return .null }
         next = position + 1
         return members[position].value

@@ -47,6 +47,13 @@ final class Draft {
 
     subscript(property: String) -> Draft? { positions[property].map { parts[$0] } }
 
+    /// The parts that lead to its `id`, which may be in an enum's payload or a superclass. Nil if it has none.
+    var wayToID: [Draft]? {
+        if let id = self["id"] { return [id] }
+        guard form == .object, let inner = parts.count == 1 ? parts[0] : self["super"] else { return nil }
+        return inner.wayToID.map { [inner] + $0 }
+    }
+
     private(set) lazy var value: Value =
         isList
         ? .list(parts.map(\.value))

@@ -35,6 +35,28 @@ final class Understudy {
         return part
     }
 
+    /// Tries a part with no stand-ins, as a type that skips misfits would take those for real. Nil if that fails, or if it has none anyway.
+    func withoutStandIns<Item>(at key: any CodingKey, _ decode: () throws -> Item) -> Item? {
+        guard role == .misfits, draft != nil, case let usual = part(key), usual.draft?.parts.isEmpty == false else {
+            return nil
+        }
+        parts[key.stringValue] = Understudy(nil, for: role)
+        if let item = try? decode() as Item { return .some(item) }
+        parts[key.stringValue] = usual
+        return nil
+    }
+
+    /// Whether an object has a field that the type knows and its default lacks, such as one under an old name. The type may then
+    /// choose by which fields are there.
+    func meetsAlternative(among members: Members, rules: CodingRules) -> Bool {
+        guard let draft else { return false }
+        let properties = draft.parts.map(\.property) + draft.nilProperties
+        return members.contains { name, _ in
+            draft.hasKey(for: name.string, rules: rules)
+                && !properties.contains { rules.isName(name, of: $0, converts: draft.convertsNames) }
+        }
+    }
+
     /// Whether it stands in for a property with nil, so that whatever is stored there need not decode.
     func leavesOut(_ key: any CodingKey) -> Bool {
         guard role == .misfits, let draft,

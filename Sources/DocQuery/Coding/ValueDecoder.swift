@@ -95,6 +95,11 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
 
     /// For a value within this one.
     func decode<Item: Decodable>(_ value: Value, at key: any CodingKey) throws -> Item {
+        if let understudy,
+            let item = understudy.withoutStandIns(at: key, { try part(value, at: key).decode(Item.self) })
+        {
+            return item
+        }
         do {
             return try part(value, at: key).decode(Item.self)
         } catch let error as DecodingError where understudy?.role == .misfits {

@@ -32,7 +32,16 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
     func write<Item: Encodable>(_ item: Item) throws {
         guard codingPath.count <= Limits.dataNesting else { throw Limits.tooDeep() }
         type = Item.self
-        guard let (scalar, form) = scalar(for: item) else { return try item.encode(to: self) }
+        guard let (scalar, form) = scalar(for: item) else {
+            try item.encode(to: self)
+            // A property wrapper may have handed its encoder straight to a set.
+            if draft.form == .list, !(Item.self is any ArrayType.Type),
+                Mirror(reflecting: item).children.first?.value is any SetType
+            {
+                draft.form = .set
+            }
+            return
+        }
         guard let scalar else {
             // Describing a date that is no number traps.
             let seconds = (item as? Date)?.timeIntervalSince1970
@@ -111,6 +120,9 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
 
 private protocol SetType {}
 extension Set: SetType {}
+
+private protocol ArrayType {}
+extension Array: ArrayType {}
 
 private struct MemberEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
     let object: ValueEncoder

@@ -9,6 +9,8 @@ final class Observatory: @unchecked Sendable {
         /// Nil until it has first been read.
         var footprint: Footprint?
         var isPolling: Bool = false
+        /// The store could not even begin its first read, as with a broken `store.dsh`.
+        var awaitsStore: Bool = false
     }
 
     /// For file systems that send no notifications.
@@ -57,14 +59,21 @@ final class Observatory: @unchecked Sendable {
         lock.holding { (entries[ObjectIdentifier(observer)], footprints) = (nil, nil) }
     }
 
+    /// For one whose first `refresh` was never called.
+    func retry(_ observer: any Observer) {
+        lock.holding { entries[ObjectIdentifier(observer)]?.awaitsStore = true }
+    }
+
     /// On the connection's thread.
     func refresh(_ observer: any Observer, on connection: Connection) {
         let (_, footprint) = connection.session.tracing { observer.refresh(on: connection) }
         lock.holding {
             let isNew = entries[ObjectIdentifier(observer)]?.footprint == nil
             entries[ObjectIdentifier(observer)]?.footprint = footprint
+            entries[ObjectIdentifier(observer)]?.awaitsStore = false
             footprints = nil
-            if !footprint.isComplete, !isInMemory, urlQueue == nil {
+            // A new query may have declared what it reads.
+            if !footprint.isComplete, !isInMemory, isNew || urlQueue == nil {
                 urlQueue = try? ConnectionQueue(twinOf: connection)
             }
             if isNew { wake(afterWrite: false) }
@@ -75,7 +84,7 @@ final class Observatory: @unchecked Sendable {
         lock.holding {
             guard let alarm else { return }
             hasOwnWrite = hasOwnWrite || afterWrite
-            if afterDeclaration { (hasDeclared, urlQueue) = (true, nil) }
+            hasDeclared = hasDeclared || afterDeclaration
             _ = write(alarm[1], "!", 1)
         }
     }
@@ -111,30 +120,33 @@ final class Observatory: @unchecked Sendable {
             Self.wait(
                 for: [alarm[0], notifier], atMost: known.allSatisfy(\.isSettled) ? Self.lookInterval : Self.settlingTime
             )
-            let isOwnWrite = lock.holding { exchange(&hasOwnWrite, with: false) }
-            let stale = currentFootprints.filter { (isInMemory && isOwnWrite) || !$0.isSettled || !$0.isUnchanged }
             let polls = Clock.seconds - lastPoll > Self.urlInterval
             if polls { lastPoll = Clock.seconds }
-            let readsAll = lock.holding { exchange(&hasDeclared, with: false) }
-            // A broken `store.dsh` stops a first read before it has a footprint.
-            for entry in readsAll || polls
-                ? lock.holding({ entries.values.filter { readsAll || $0.footprint == nil } }) : []
-            {
-                queue.submit { [observer = entry.observer] in
-                    self.refresh(observer, on: $0)
-                } finish: { _ in
-                }
-            }
-            guard !stale.isEmpty || (polls && !known.allSatisfy(\.isComplete)) else { continue }
-            if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale, grantsGrace: !isOwnWrite) }
-            for entry in lock.holding({ entries.values }) {
-                guard let footprint = entry.footprint, stale.contains(footprint) || (polls && !footprint.isComplete)
-                else { continue }
-                if footprint.isComplete {
-                    try? queue.performAndWait { [observer = entry.observer] in self.refresh(observer, on: $0) }
-                } else if !entry.isPolling {
-                    poll(entry.observer)
-                }
+            refreshWhatHasChanged(polls: polls)
+        }
+    }
+
+    private func refreshWhatHasChanged(polls: Bool) {
+        let (isOwnWrite, readsAll) = lock.holding {
+            (exchange(&hasOwnWrite, with: false), exchange(&hasDeclared, with: false))
+        }
+        let stale = currentFootprints.filter {
+            readsAll || (isInMemory && isOwnWrite) || !$0.isSettled || !$0.isUnchanged
+        }
+        guard !stale.isEmpty || polls else { return }
+        if readsAll, lock.holding({ urlQueue != nil }) {
+            let twin = try? queue.performAndWait { try ConnectionQueue(twinOf: $0) }
+            lock.holding { urlQueue = twin }
+        }
+        if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale, grantsGrace: !isOwnWrite) }
+        for entry in lock.holding({ entries.values }) where !entry.isPolling {
+            let isDue =
+                entry.footprint.map { stale.contains($0) || (polls && !$0.isComplete) } ?? (polls && entry.awaitsStore)
+            guard isDue else { continue }
+            if entry.footprint?.isComplete == false {
+                poll(entry.observer)
+            } else {
+                try? queue.performAndWait { [observer = entry.observer] in self.refresh(observer, on: $0) }
             }
         }
     }

@@ -96,6 +96,7 @@ private final class Subscription: Sendable {
             collect()
         } catch {
             take(Snapshot(failure: error))
+            observatory.retry(feed)
         }
     }
 

@@ -60,6 +60,11 @@ final class Links {
 
     func wasRelated(at path: [String]) -> Bool { uses.contains { $0.path == path } }
 
+    /// Whether a model's property may have related documents, at any depth.
+    func holdsRelatedDocuments(_ part: Draft) -> Bool {
+        uses.contains { [part.property, part.field].contains($0.alias ?? $0.path[0]) }
+    }
+
     /// The `relate … as` that has put its targets under one of those names.
     func use(withAlias names: [String]) -> Use? {
         (included + uses).first { use in use.alias.map { names.contains($0) && use.path != [$0] } == true }

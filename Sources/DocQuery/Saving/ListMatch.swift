@@ -26,8 +26,10 @@ struct ListMatch {
         }
         // An id that is not stored has been made up in decoding, and tells nothing.
         let hasID = zip(baseline.parts, origins.positions).map { part, position in
-            guard let own = part["id"], let position else { return false }
-            return stored[position]["id"].map { own.form != .uuid || Equality.loose.holds($0, own.value) } ?? false
+            guard let way = part.wayToID, let own = way.last, let position else { return false }
+            return stored[position].value(at: way.map { Bytes($0.field) }).map {
+                own.form != .uuid || Equality.loose.holds($0, own.value)
+            } ?? false
         }
         sources = Self.sources(of: draft.parts, among: baseline.parts, hasID: hasID, isOrdered: draft.form == .list).map
         {
@@ -64,7 +66,7 @@ struct ListMatch {
             }
         }
         pairAll { [$0.fingerprint] }
-        pairAll { $0["id"].map { [$0.fingerprint] } }
+        pairAll { $0.wayToID.map { way in way.map { Bytes($0.property) } + way.suffix(1).map(\.fingerprint) } }
         free = free.filter { !hasID[$0] }
         pairAll {
             $0["id"] == nil
@@ -82,10 +84,10 @@ struct ListMatch {
                 guard let owner = owners[[Bytes(part.property), part.fingerprint]], free.contains(owner) else {
                     continue
                 }
-                // A name tells more than a rank or a count does.
+                // A name tells more than a rank or a count does, and one of those may be the same by chance.
                 scores[owner, default: 0] += part.value.kind == .number ? 1 : 3
             }
-            guard let best = scores.max(by: { $0.value < $1.value }),
+            guard let best = scores.max(by: { $0.value < $1.value }), best.value > 1,
                 scores.values.count(where: { $0 == best.value }) == 1
             else { return nil }
             return (index, best.key, best.value)
@@ -93,11 +95,12 @@ struct ListMatch {
         for likeness in likenesses.sorted(by: { $0.score > $1.score }) { pair(likeness.index, with: likeness.source) }
 
         guard isOrdered else { return sources }
-        // A run of new elements takes the place of as many old ones between the same neighbours.
+        // A run of new elements takes the place of as many old ones between the same neighbours. At the end, more may follow.
         for run in new.indices.split(whereSeparator: { sources[$0] != nil }) {
             let start = run.startIndex == 0 ? 0 : (sources[run.startIndex - 1] ?? 0) + 1
             let end = run.endIndex == new.count ? old.count : sources[run.endIndex] ?? 0
-            guard end - start == run.count, (start..<end).allSatisfy(free.contains) else { continue }
+            let fits = end - start == run.count || (run.endIndex == new.count && (0..<run.count).contains(end - start))
+            guard fits, (start..<end).allSatisfy(free.contains) else { continue }
             for (index, source) in zip(run, start..<end) { pair(index, with: source) }
         }
         return sources

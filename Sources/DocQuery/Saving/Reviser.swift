@@ -86,13 +86,25 @@ struct Reviser {
             place.understudy = understudy
         }
         let revised = try value(for: draft, at: place)
-        guard place.baseline != nil, !links.hasSaved, !Equality.exact.holds(revised, stored),
+        guard let earlier = place.baseline, earlier.fingerprint != draft.fingerprint,
             let expected = baseline(of: draft.value, as: type)
         else { return revised }
-        func isReadBack(_ value: Value) -> Bool { baseline(of: value, as: type)?.fingerprint == expected.fingerprint }
-        // A type that makes up values as it decodes is never read back.
-        return try isReadBack(revised) || !isReadBack(draft.value)
-            ? revised : remedy(draft, at: place, until: isReadBack)
+        let related = Members(draft.parts.filter(links.holdsRelatedDocuments).map { (Bytes($0.field), $0.value) })
+        func isReadBack(_ value: Value) -> Bool {
+            let whole = related.isEmpty ? value : .object((value.members ?? Members()).merging(related))
+            guard let read = baseline(of: whole, as: type) else { return links.hasSaved }
+            guard read.fingerprint != expected.fingerprint, let again = baseline(of: draft.value, as: type) else {
+                return true
+            }
+            // What a type makes up as it decodes is never read back.
+            guard read.form == .object, expected.form == .object else {
+                return again.fingerprint != expected.fingerprint
+            }
+            return (read.parts + expected.parts).map(\.property).allSatisfy { property in
+                [read, again].map { $0[property]?.fingerprint == expected[property]?.fingerprint } != [false, true]
+            }
+        }
+        return try isReadBack(revised) ? revised : remedy(draft, at: place, until: isReadBack)
     }
 
     private func remedy(_ draft: Draft, at place: Place, until isReadBack: (Value) -> Bool) throws -> Value {
@@ -209,7 +221,8 @@ struct Reviser {
             }
             return Set(others + nils.flatMap(names).filter { stored[$0]?.isNull == false })
         }
-        let misfits = nils.filter { place.understudy?.parts[$0]?.wasUsed == true }.flatMap(names)
+        // The baseline lacks what did not decode, and what only a subclass has.
+        let unread = nils.filter { place.understudy?.parts[$0]?.wasUsed != false }.flatMap(names)
         var gone = baseline.parts.map(\.property).filter { draft[$0] == nil && !aliases.contains($0) }
         if let remedies = place.remedies {
             for property in (place.understudy?.parts ?? [:]).keys
@@ -220,7 +233,7 @@ struct Reviser {
                 if remedies.dropped.contains(place.path + [property]) { gone.append(property) }
             }
         }
-        return Set(gone.flatMap(names) + misfits.filter { stored[$0]?.isNull == false })
+        return Set(gone.flatMap(names) + unread.filter { stored[$0]?.isNull == false })
     }
 
     // MARK: Lists

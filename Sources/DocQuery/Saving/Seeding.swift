@@ -18,21 +18,46 @@ extension Connection {
     func seed(_ name: String, from place: String) throws {
         try seed(name) {
             // As in data, the documents may be a list of the collection's name within an object.
-            let (_, statement, member) = try parse(query: "from $source at \(Names.quoted(name))")
-            let list = try? withVariables(["source": Value(place)]) {
-                try session.keepResult(of: member, in: statement).value
+            func value(of query: String) throws -> Value {
+                let (_, statement, pipeline) = try parse(query: query)
+                return try withVariables(["source": Value(place)]) {
+                    try session.keepResult(of: pipeline, in: statement).value
+                }
             }
-            guard let list, list.isList else { return ("from $source", ["source": Value(place)]) }
-            return ("$documents", ["documents": list])
+            let whole = try value(of: "from $source")
+            if whole.isObject, let list = whole[name], list.isList { return ("$documents", ["documents": list]) }
+            if whole.isObject { try Self.requireDocument(whole, for: name) }
+            return ("from $source", ["source": Value(place)])
         }
     }
 
-    /// `supply` gives an expression for the documents, and its variables.
-    ///
+    /// A single value is one document, unless it is no object, or looks like an envelope around others.
+    private static func requireDocument(_ whole: Value, for name: String?) throws {
+        let holdsOthers = whole.members?.contains { $0.value.elements?.first?.isObject == true } ?? true
+        guard holdsOthers, whole["id"] == nil, whole["_id"] == nil else { return }
+        throw Diagnostic(
+            "the seed is \(whole.described), and has no list\(name.map { " called \($0)" } ?? "")",
+            hint: "give a list, or an object that has one under the collection's name")
+    }
+
     /// An empty collection looks like one that the user has emptied. So where `create` has made it and its seed has failed, the
     /// migration record says that the seed is still due.
+    func recordFailedSeeds() {
+        for name in failedSeeds.intersection(session.catalog.untouchedNames) {
+            failedSeeds.remove(name)
+            // The task may have been cancelled.
+            session.monitor.reset()
+            try? run("migrate \(Value(Self.recordNames(for: name).failed).json.string) {}", variables: [:])
+        }
+    }
+
+    private static func recordNames(for name: String) -> (failed: String, done: String) {
+        ("the seed of \(name) has failed", "the seed of \(name)")
+    }
+
+    /// `supply` gives an expression for the documents, and its variables.
     private func seed(_ name: String, supply: () throws -> (text: String, variables: [String: Value])) throws {
-        let (failed, done) = ("the seed of \(name) has failed", "the seed of \(name)")
+        let (failed, done) = Self.recordNames(for: name)
         let isUntouched = session.catalog.untouchedNames.contains(name)
         let (exists, isDue) = try session.inquire(about: name) { inquiry in
             let applied = try inquiry.migrationNames()
@@ -43,10 +68,10 @@ extension Connection {
             let (text, variables) = try supply()
             let statement = "@\(Names.quoted(name)) seed \(exists ? "" : "once ")\(text)"
             try run(isDue ? "migrate \(Value(done).json.string) { \(statement) }" : statement, variables: variables)
+            failedSeeds.remove(name)
         } catch {
-            // The task may have been cancelled.
-            session.monitor.reset()
-            if isUntouched { try? run("migrate \(Value(failed).json.string) {}", variables: [:]) }
+            failedSeeds.insert(name)
+            recordFailedSeeds()
             throw error
         }
     }
@@ -64,11 +89,7 @@ extension Connection {
             documents.append(row.value.kept())
             return true
         }
-        if table?.isSingle == true, let whole = documents.first, whole.members?.allSatisfy(\.value.isList) != false {
-            throw Diagnostic(
-                "the data is \(whole.described), and holds no documents\(name.map { " for \($0)" } ?? "")",
-                hint: "give a list, or an object that has one under the collection's name")
-        }
+        if table?.isSingle == true, let whole = documents.first { try Self.requireDocument(whole, for: name) }
         return .list(documents)
     }
 }

@@ -220,4 +220,26 @@ struct CollectionTests {
         try await name.set(nil)
         #expect(try await name.get() == nil)
     }
+
+    @Test func aDefaultDoesNotHideASettingUnderAnotherName() async throws {
+        struct Settings: Codable {
+            enum CodingKeys: CodingKey { case theme, scheme }
+
+            var theme = "light"
+
+            init() {}
+            init(from decoder: any Decoder) throws {
+                let fields = try decoder.container(keyedBy: CodingKeys.self)
+                theme =
+                    try fields.decodeIfPresent(String.self, forKey: .theme)
+                    ?? fields.decode(String.self, forKey: .scheme)
+            }
+            func encode(to encoder: any Encoder) throws {
+                var fields = encoder.container(keyedBy: CodingKeys.self)
+                try fields.encode(theme, forKey: .theme)
+            }
+        }
+        let scratch = try Scratch(["settings.json": #"{"scheme": "dark"}"#])
+        #expect(try await scratch.open().document("settings", default: Settings()).get().theme == "dark")
+    }
 }

@@ -150,4 +150,14 @@ struct FreshInstallTests {
         await #expect(throws: StoreError.self) { try await scratch.open().seed("a", data: Data(text.utf8)) }
         #expect(scratch.files["a.json"] == nil)
     }
+
+    @Test func anEnvelopeIsNoSeedAndTheSeedStaysDueAfterCreate() async throws {
+        let (store, source) = (try scratch.open(), scratch.folder.appending(path: "seeds/all.json"))
+        try scratch.write(Data(#"{"data": \#(Self.seed), "total": 1}"#.utf8), to: "seeds/all.json")
+        await #expect(throws: StoreError.self) { try await store.seed("a", from: source) }
+        try await store.run("create a")
+        try scratch.write(Data(Self.seed.utf8), to: "seeds/all.json")
+        try await scratch.open().seed("a", from: source)
+        #expect(try await store.fetch("a get id") == [7])
+    }
 }

@@ -192,4 +192,43 @@ struct ListSavingTests {
         #expect(changed == #"["tuesday", 1, "monday", 3, "friday", 3, "sunday", 1]"#)
         #expect(try await saved(#"{"03": "c"}"#, as: [Int: String].self) { _ in } == #"{"03": "c"}"#)
     }
+
+    @Test func anIDInAPayloadCounts() async throws {
+        struct Photo: Codable {
+            var id: Int
+            var name: String
+        }
+        enum Block: Codable { case photo(Photo) }
+        func block(_ id: Int, _ name: String) -> String {
+            #"{"photo": {"_0": {"id": \#(id), "name": "\#(name)", "u": \#(id)}}}"#
+        }
+        let changed = try await saved("[\(block(1, "a")), \(block(2, "b"))]", as: [Block].self) {
+            $0 = [.photo(Photo(id: 2, name: "x")), .photo(Photo(id: 1, name: "y"))]
+        }
+        #expect(changed == "[\(block(2, "x")), \(block(1, "y"))]")
+    }
+
+    @Test func oneNumberTellsNothingAndAnAppendHidesNoPlace() async throws {
+        #expect(
+            try await saved(items("a1", "b6"), as: [Item].self) { $0 = [$0[1], Item(name: "n")] } == items("b6", "n1"))
+        #expect(
+            try await saved(items("a1", "b1"), as: [Item].self) { $0 = [$0[0], Item(name: "x"), Item(name: "n")] }
+                == items("a1", "b1", "n1").replacing(#""b""#, with: #""x""#))
+    }
+
+    @Test(arguments: 0..<5) func aSetInAWrapperKeepsItsOrder(_: Int) async throws {
+        struct Wrapped: Codable {
+            var tags: Set<Int>
+
+            init(from decoder: any Decoder) throws { tags = try Set(from: decoder) }
+            func encode(to encoder: any Encoder) throws { try tags.encode(to: encoder) }
+        }
+        #expect(try await saved("[5, 3, 1, 4]", as: Wrapped.self) { $0.tags.insert(2) } == "[5, 3, 1, 4, 2]")
+    }
+
+    @Test func commentsStayWithTheirElements() async throws {
+        let text = "[\n  1, // one\n  2, // two\n  3 // three\n]"
+        let changed = try await saved(text, as: [Int].self) { $0 = [2, 3, 4] }
+        #expect(changed.contains("2, // two") && changed.contains("3, // three") && changed.contains("4"))
+    }
 }

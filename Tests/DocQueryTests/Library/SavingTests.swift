@@ -256,4 +256,49 @@ struct SavingTests {
         }
         #expect("\(error as Any)".contains("nan seconds"))
     }
+
+    @Test func nilClearsAValueThatWasReadUnderAnOldName() async throws {
+        struct Item: Codable {
+            enum Key: CodingKey { case id, note, comment }
+
+            var id: Int
+            var note: String?
+            var session = UUID()
+
+            init(from decoder: any Decoder) throws {
+                let fields = try decoder.container(keyedBy: Key.self)
+                id = try fields.decode(Int.self, forKey: .id)
+                note = try [Key.note, .comment].compactMap { try fields.decodeIfPresent(String.self, forKey: $0) }.first
+            }
+        }
+        let changed = try await saved(#"[{"id": 1, "comment": "old", "u": 1}]"#, as: Item.self) { $0[0].note = nil }
+        #expect(changed?.hasPrefix(#"[{"id": 1, "u": 1"#) == true)
+    }
+
+    @Test func aSkippedElementOutlivesTheSaveOfADocumentThatDoesNotDecode() async throws {
+        struct Skipping: Codable {
+            struct Anything: Decodable { init(from _: any Decoder) {} }
+
+            var elements = [Inner()]
+
+            init() {}
+            init(from decoder: any Decoder) throws {
+                var list = try decoder.unkeyedContainer()
+                elements = []
+                while !list.isAtEnd {
+                    do { elements.append(try list.decode(Inner.self)) } catch { _ = try list.decode(Anything.self) }
+                }
+            }
+            func encode(to encoder: any Encoder) throws { try elements.encode(to: encoder) }
+        }
+        struct Item: Codable {
+            var id = 1
+            var list = Skipping()
+            var added = 2
+        }
+        let start = #"[{"id": 1, "list": [{"a": 1}, {"kind": "future"}]"#
+        let scratch = try Scratch(["t.json": start + "}]"])
+        try await scratch.open().upsert([Item()], into: "t")
+        #expect(scratch.files["t.json"] == start + #", "added": 2}]"#)
+    }
 }
