@@ -13,6 +13,7 @@ final class CodingRules {
     let usesSnakeCase: Bool
     /// Whether the documents at hand are rows of CSV, where only its looks make a cell a number, a boolean or null.
     var readsCells: Bool = false
+    private var convertedKeys: [ObjectIdentifier: Bool] = [:]
     private var snakeNames: [String: String] = [:]
 
     init(_ options: DocumentStore.Options) {
@@ -26,6 +27,15 @@ final class CodingRules {
 
     /// A dictionary's keys are data, and keep their spelling.
     func convertsNames(in type: Any.Type) -> Bool { usesSnakeCase && !(type is any DictionaryType.Type) }
+
+    /// A property wrapper may hand its coder straight to a dictionary, which then shows only by its type of keys.
+    func convertsNames(in type: Any.Type, keyedBy keys: any CodingKey.Type) -> Bool {
+        guard convertsNames(in: type) else { return false }
+        if let known = convertedKeys[ObjectIdentifier(keys)] { return known }
+        let converts = !"\(keys)".includes("DictionaryCodingKey")
+        convertedKeys[ObjectIdentifier(keys)] = converts
+        return converts
+    }
 
     func snakeName(for property: String) -> String {
         if let known = snakeNames[property] { return known }
@@ -58,6 +68,11 @@ final class CodingRules {
             ?? members.firstIndex {
                 $0.name.mayBeSnakeCase(of: property) && Self.property(for: $0.name.string) == property
             }
+    }
+
+    func hasKey(for field: String, among types: [any CodingKey.Type], converts: Bool) -> Bool {
+        func has<Key: CodingKey>(_: Key.Type) -> Bool { key(for: field, converts: converts) as Key? != nil }
+        return types.contains { has($0) }
     }
 
     func isName(_ field: Bytes, of property: String, converts: Bool) -> Bool {

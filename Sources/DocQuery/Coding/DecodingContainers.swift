@@ -8,10 +8,10 @@ final class MemberReader {
     /// Properties mostly come in the order of their fields.
     private var next: Int = 0
 
-    init(_ members: Members, of object: ValueDecoder) {
+    init(_ members: Members, of object: ValueDecoder, converts: Bool) {
         self.object = object
         self.members = members
-        converts = object.rules.convertsNames(in: object.type)
+        self.converts = converts
     }
 
     fileprivate func stored(_ key: any CodingKey) -> Value? {

@@ -31,12 +31,6 @@ final class Draft {
 
     var isList: Bool { form == .list || form == .set || form == .pairs }
 
-    /// Whether its type could have written that field.
-    func hasKey(for field: String, rules: CodingRules) -> Bool {
-        func has<Key: CodingKey>(_: Key.Type) -> Bool { rules.key(for: field, converts: convertsNames) as Key? != nil }
-        return keyTypes.contains { has($0) }
-    }
-
     /// Says outright which properties are nil, where `defaults` would otherwise stand in for them.
     func spellNils(against defaults: Draft) {
         for part in parts where form == .object { defaults[part.property].map(part.spellNils) }

@@ -15,6 +15,8 @@ final class Understudy {
     /// By property, or by position.
     private(set) var parts: [String: Understudy] = [:]
 
+    /// Those of the containers that it has been read through.
+    var keyTypes: [any CodingKey.Type] = []
     /// What an element of a list was decoded as.
     var model: (any Encodable)?
 
@@ -52,7 +54,7 @@ final class Understudy {
         guard let draft else { return false }
         let properties = draft.parts.map(\.property) + draft.nilProperties
         return members.contains { name, _ in
-            draft.hasKey(for: name.string, rules: rules)
+            rules.hasKey(for: name.string, among: draft.keyTypes + keyTypes, converts: draft.convertsNames)
                 && !properties.contains { rules.isName(name, of: $0, converts: draft.convertsNames) }
         }
     }

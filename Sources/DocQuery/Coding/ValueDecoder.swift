@@ -46,7 +46,9 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
 
     func container<Key>(keyedBy _: Key.Type) throws -> KeyedDecodingContainer<Key> {
         guard let members = value.members else { throw mismatch(type) }
-        return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(members, of: self)))
+        understudy?.keyTypes.append(Key.self)
+        let converts = rules.usesSnakeCase && rules.convertsNames(in: type, keyedBy: Key.self)
+        return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(members, of: self, converts: converts)))
     }
 
     func unkeyedContainer() throws -> any UnkeyedDecodingContainer {

@@ -88,7 +88,7 @@ private final class ValueEncoder: Encoder, SingleValueEncodingContainer, Unkeyed
     // MARK: Encoder
 
     func container<Key>(keyedBy _: Key.Type) -> KeyedEncodingContainer<Key> {
-        (draft.form, draft.convertsNames) = (.object, rules.convertsNames(in: type))
+        (draft.form, draft.convertsNames) = (.object, rules.convertsNames(in: type, keyedBy: Key.self))
         draft.keyTypes.append(Key.self)
         return KeyedEncodingContainer(MemberEncoder(object: self))
     }

@@ -217,7 +217,8 @@ struct Reviser {
             // An inner member that the type has a key for may be a dictionary's, or another case of an enum.
             let declared = Set((draft.parts.map(\.property) + draft.nilProperties).flatMap(names))
             let others = stored.map(\.name).filter {
-                !place.path.isEmpty && !declared.contains($0) && draft.hasKey(for: $0.string, rules: rules)
+                !place.path.isEmpty && !declared.contains($0)
+                    && rules.hasKey(for: $0.string, among: draft.keyTypes, converts: draft.convertsNames)
             }
             return Set(others + nils.flatMap(names).filter { stored[$0]?.isNull == false })
         }

@@ -33,7 +33,8 @@ extension Connection {
 
     /// A single value is one document, unless it is no object, or looks like an envelope around others.
     private static func requireDocument(_ whole: Value, for name: String?) throws {
-        let holdsOthers = whole.members?.contains { $0.value.elements?.first?.isObject == true } ?? true
+        let holdsOthers =
+            whole.members?.contains { ($1.elements?.first ?? ($0.string == name ? $1 : .null)).isObject } ?? true
         guard holdsOthers, whole["id"] == nil, whole["_id"] == nil else { return }
         throw Diagnostic(
             "the seed is \(whole.described), and has no list\(name.map { " called \($0)" } ?? "")",

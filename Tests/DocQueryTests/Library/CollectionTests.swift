@@ -223,20 +223,16 @@ struct CollectionTests {
 
     @Test func aDefaultDoesNotHideASettingUnderAnotherName() async throws {
         struct Settings: Codable {
-            enum CodingKeys: CodingKey { case theme, scheme }
+            enum Key: CodingKey { case theme, scheme }
 
             var theme = "light"
 
             init() {}
             init(from decoder: any Decoder) throws {
-                let fields = try decoder.container(keyedBy: CodingKeys.self)
+                let fields = try decoder.container(keyedBy: Key.self)
                 theme =
                     try fields.decodeIfPresent(String.self, forKey: .theme)
                     ?? fields.decode(String.self, forKey: .scheme)
-            }
-            func encode(to encoder: any Encoder) throws {
-                var fields = encoder.container(keyedBy: CodingKeys.self)
-                try fields.encode(theme, forKey: .theme)
             }
         }
         let scratch = try Scratch(["settings.json": #"{"scheme": "dark"}"#])

@@ -239,6 +239,19 @@ struct SavingTests {
         #expect(try await saved(text, as: Item.self, snakeCase: true) { $0[0].dueAt = nil } == #"[{"id": 1}]"#)
     }
 
+    @Test func aWrappedDictionaryKeepsItsKeys() async throws {
+        struct Wrapped: Codable {
+            var scores: [String: Int]
+
+            init(from decoder: any Decoder) throws { scores = try Dictionary(from: decoder) }
+            func encode(to encoder: any Encoder) throws { try scores.encode(to: encoder) }
+        }
+        let changed = try await saved(#"[{"id": 1, "en_US": 1}]"#, as: Wrapped.self, snakeCase: true) {
+            $0[0].scores["deDE"] = $0[0].scores["en_US"]
+        }
+        #expect(changed == #"[{"id": 1, "en_US": 1, "deDE": 1}]"#)
+    }
+
     @Test func aNewObjectIDIsWrappedAsItsNeighbours() async throws {
         struct Item: Codable {
             var id: Int
