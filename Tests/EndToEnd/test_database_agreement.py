@@ -44,6 +44,9 @@ def messy_rows(kind):
     for n in range(240):
         row = {"n": n} | {name: chance.choice(values) for name, (values, *_) in FIELDS.items()}
         row |= {name: None for name in chance.sample(sorted(FIELDS), 1)}
+        if kind == "sqlite" and row["f"] == 2**53 + 1:
+            # A REAL column cannot hold it.
+            row["f"] = 2**53 + 2
         if kind == "mongo":
             row["t"] = row["t"] and chance.choice([row["t"], {"$date": row["t"]}, {"$date": row["t"]}])
             row["d"] = row["d"] and chance.choice([row["d"], {"$numberDecimal": str(row["d"])}])
