@@ -17,9 +17,9 @@ package struct StageDeclaration: Sendable {
         self.parse = parse
     }
 
-    package static func named(_ word: String) -> StageDeclaration? {
-        all.first { $0.name == word }
-    }
+    package static func named(_ word: String) -> StageDeclaration? { byName[word] }
+
+    private static let byName: [String: StageDeclaration] = Dictionary(all.map { ($0.name, $0) }) { first, _ in first }
 
     package static let all: [StageDeclaration] = reading + writing
 
