@@ -49,9 +49,13 @@ struct TopSearch {
         guard traits.sortsBySample, lastKind == .number, top.count < Self.sampleSize / 10 else { return nil }
         var (sample, keys): (Selection, [Value]) = (first, [])
         (sample.sampleSize, sample.identifies) = (Self.sampleSize, false)
-        try table.read(sample) { row in
-            keys.append(row.value.value(at: top.path.map { Bytes($0) })?.kept() ?? .null)
-            return true
+        do {
+            try table.read(sample) { row in
+                keys.append(row.value.value(at: top.path.map { Bytes($0) })?.kept() ?? .null)
+                return true
+            }
+        } catch let failure as Diagnostic where failure.isOfSample {
+            return nil
         }
         return keys.count == first.limit ? keys.last.flatMap { isOfLastKind($0) ? $0 : nil } : nil
     }
@@ -102,6 +106,11 @@ struct TopSearch {
     }
 
     private func isOfLastKind(_ key: Value) -> Bool { lastKind != nil && traits.kind(of: key) == lastKind }
+}
+
+extension Diagnostic {
+    /// Now and then MongoDB gives up on a random sample. A query can do without one.
+    package var isOfSample: Bool { message.includes("$sample") }
 }
 
 extension Condition {

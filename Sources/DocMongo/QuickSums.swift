@@ -77,8 +77,11 @@ struct QuickSums {
             "{'$group': {\(["'_id': null", "'keys': {'$addToSet': {'k': [\(totals.keys.map { "\(field($0))" })]}}"] + results)}}"
         let stages: MQL =
             "[{'$sample': {'size': \(Self.sampleSize)}}, \(group), {'$set': {'keys': {'$size': '$keys'}}}]"
-        guard let sample = try rows(of: stages).first,
-            sample[Bytes("keys")]?.wholeNumber ?? .max < Self.sampleSize * 19 / 20
+        let sample: Members?
+        do { sample = try rows(of: stages).first } catch let failure as Diagnostic where failure.isOfSample {
+            return nil
+        }
+        guard let sample, sample[Bytes("keys")]?.wholeNumber ?? .max < Self.sampleSize * 19 / 20
         else { return nil }
         var methods: [[String]: Method] = [:]
         for (position, method) in trials.reversed()
