@@ -204,7 +204,7 @@ struct Judge {
 
     private func identifier(_ text: Bytes) -> String? {
         guard traits.hasObjectIDs else { return text.isUUID ? text.string.lowercased() : nil }
-        return text.count == 24 && text.allSatisfy { $0.hexValue != nil && !$0.isUppercase } ? text.string : nil
+        return text.isObjectID && !text.contains(where: \.isUppercase) ? text.string : nil
     }
 
     /// An offset moves the day that a date is written with by less than one. Nil outside the years that have four digits.

@@ -107,7 +107,7 @@ extension Value {
     private func checkedWrapper() throws -> Value {
         switch wrapper {
         case (.objectID, let content)?:
-            guard content.text.map({ $0.count == 24 && $0.allSatisfy { $0.hexValue != nil } }) == true else {
+            guard content.text?.isObjectID == true else {
                 throw Diagnostic("an object id has 24 hexadecimal digits, and \(content.brief) is none")
             }
         case (.decimal, let content)?:
@@ -137,7 +137,7 @@ extension Value {
         case .number: return try typedNumber(as: type.flatMap(Wrapper.init))
         case .string:
             if type == Wrapper.date.rawValue, let instant = Instant(self) { return instant.wrapped }
-            if type == Wrapper.objectID.rawValue, text?.count == 24, text?.allSatisfy({ $0.hexValue != nil }) == true {
+            if type == Wrapper.objectID.rawValue, text?.isObjectID == true {
                 return Wrapper.objectID.wrap(self)
             }
             return old?.canonical["$binary"]?["subType"]?.string == "04" && text?.isUUID == true

@@ -97,7 +97,7 @@ final class Connection {
         }
     }
 
-    func parse(_ text: String) throws -> [Statement] {
+    private func parse(_ text: String) throws -> [Statement] {
         try session.parseWhole([Script(name: "statements", text: text)])
     }
 

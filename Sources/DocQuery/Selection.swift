@@ -175,13 +175,8 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     /// With the related documents that their references lead to now.
     private func decodeSaved(_ saved: [Value], on connection: Connection) throws -> [Document] {
         guard !related.isEmpty, let key = try read([], on: connection).key else { return try connection.decode(saved) }
-        var keys = ValueSet(.loose)
-        let ids = saved.map(key.value)
-        let fresh = try read(ids.compactMap { $0 }, on: connection).values.filter {
-            keys.insert(key.value(in: $0) ?? .null).isNew
-        }
-        return try connection.decode(
-            zip(saved, ids).map { document, id in id.flatMap(keys.position).map { fresh[$0] } ?? document })
+        let fresh = try key.counterparts(of: saved) { try read($0, on: connection).values }
+        return try connection.decode(zip(fresh, saved).map { $0 ?? $1 })
     }
 
     private func missing(_ id: Value) -> Diagnostic {
@@ -288,6 +283,16 @@ struct Rows {
                 spellings.dropFirst().first { (try? ValueDecoder($0, rules: rules).decode(type)) != nil }
                 ?? spellings[0]
         }
+    }
+}
+
+extension LookupKey {
+    /// For each document, the first with its key among those that `fetch` gives for all the keys.
+    func counterparts(of documents: [Value?], fetch: ([Value]) throws -> [Value]) rethrows -> [Value?] {
+        var keys = ValueSet(.loose)
+        let ids = documents.map { $0.flatMap(value) }
+        let found = try fetch(ids.compactMap { $0 }).filter { keys.insert(value(in: $0) ?? .null).isNew }
+        return ids.map { $0.flatMap(keys.position).map { found[$0] } }
     }
 }
 

@@ -11,6 +11,9 @@ extension Bytes {
 
     package var isUUID: Bool { hasUUIDOutline && self.count { $0.hexValue != nil } == 32 }
 
+    /// Whether it can be one of MongoDB's object ids, in any case.
+    package var isObjectID: Bool { count == 24 && allSatisfy { $0.hexValue != nil } }
+
     /// Whether the text is in Unicode's composed form, as far as a quick look can tell.
     @inline(__always)
     var isPlainlyNormalized: Bool { isASCII || hasOnlyStableCharacters }

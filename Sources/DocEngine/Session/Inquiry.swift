@@ -233,9 +233,11 @@ package struct Inquiry {
     /// How the documents of one collection refer to those of another. Where nothing says so, by a field such as `postId`.
     package func association(from children: Dataset, to parents: Dataset) throws -> Association {
         let stem = Inflection.singular(of: parents.table.path.last ?? parents.name)
-        let names = [stem + "Id", Inflection.camelCase(stem) + "Id", Inflection.snakeCase(stem) + "_id"]
+        let (plain, camel) = (stem + "Id", Inflection.camelCase(stem) + "Id")
+        // Each name that no document has costs a scan.
+        let names = (plain == camel ? [plain] : [plain, camel]) + [Inflection.snakeCase(stem) + "_id"]
         let used = try names.first { try hasField([$0], in: children) }
-        let (usual, isUsed) = ([used ?? names[1]], used != nil)
+        let (usual, isUsed) = ([used ?? camel], used != nil)
         var found = try associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
         if found.isEmpty, !isUsed {
             found = try associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }

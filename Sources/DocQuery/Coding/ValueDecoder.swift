@@ -47,7 +47,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     func container<Key>(keyedBy _: Key.Type) throws -> KeyedDecodingContainer<Key> {
         guard let members = value.members else { throw mismatch(type) }
         understudy?.keyTypes.append(Key.self)
-        let converts = rules.usesSnakeCase && rules.convertsNames(in: type, keyedBy: Key.self)
+        let converts = rules.convertsNames(in: type, keyedBy: Key.self)
         return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(members, of: self, converts: converts)))
     }
 

@@ -7,15 +7,13 @@ import Synchronization
 /// Knows where a collection's documents hold references, so that a model's related documents are not saved as copies.
 final class Links {
     /// A `relate` that models of one type have been loaded with.
-    struct Use: Hashable, Sendable {
+    struct Use: Equatable, Sendable {
         let path: [String]
         /// The name that the targets got, if they did not take the references' place.
         let alias: String?
         var target: FieldName?
 
         static func == (left: Use, right: Use) -> Bool { left.path == right.path && left.alias == right.alias }
-
-        func hash(into hasher: inout Hasher) { hasher.combine(path) }
     }
 
     private struct Owner: Hashable {
@@ -71,10 +69,10 @@ final class Links {
     }
 
     /// A pipeline's documents as the models were loaded; none if they have no related documents, or those cannot be found.
-    func loaded(_ pipeline: @autoclosure () -> Pipeline) -> [Value] {
+    func loaded(_ pipeline: Pipeline) -> [Value] {
         guard hasUses else { return [] }
         var documents: [Value] = []
-        try? inquiry.forEachResult(of: pipeline().relating(included.isEmpty ? uses : included)) {
+        try? inquiry.forEachResult(of: pipeline.relating(included.isEmpty ? uses : included)) {
             documents.append($0.kept())
         }
         return documents

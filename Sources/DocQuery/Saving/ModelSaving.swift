@@ -125,13 +125,9 @@ extension Connection {
     /// Nil unless the models have related documents.
     private func loadedDocuments(for stored: [Value?], in name: String, _ around: Surroundings) -> [Value?]? {
         guard around.reviser.links.hasUses, let key = around.key, !stored.isEmpty else { return nil }
-        let ids = stored.map { $0.flatMap(key.value) }
-        var keys = ValueSet(.loose)
-        let loaded = around.reviser.links.loaded(
-            Pipeline(collection: name).having(keys: ids.compactMap { $0 }, by: key)
-        )
-        .filter { keys.insert(key.value(in: $0) ?? .null).isNew }
-        return ids.map { $0.flatMap(keys.position).map { loaded[$0] } }
+        return key.counterparts(of: stored) {
+            around.reviser.links.loaded(Pipeline(collection: name).having(keys: $0, by: key))
+        }
     }
 
     private func storedDocuments(for drafts: [Draft], by key: LookupKey?, in collection: Dataset?) throws -> [Value?]? {

@@ -53,10 +53,9 @@ struct Reviser {
         }
     }
 
-    /// What more is written, if the changes alone would not be read back as the model.
+    /// What more is done, if the changes alone would not be read back as the model. With these, defaults are written too, as
+    /// one may depend on a property that has changed.
     fileprivate final class Remedies {
-        /// A default may depend on a property that has changed.
-        var writesDefaults: Bool = false
         /// The paths of the fields that the type reads and does not write. One under an old name may win over the new.
         var unwritten: Set<[String]> = []
         var dropped: Set<[String]> = []
@@ -110,7 +109,7 @@ struct Reviser {
     private func remedy(_ draft: Draft, at place: Place, until isReadBack: (Value) -> Bool) throws -> Value {
         var place = place
         let remedies = Remedies()
-        (place.remedies, remedies.writesDefaults) = (remedies, true)
+        place.remedies = remedies
         var best = try value(for: draft, at: place)
         guard !isReadBack(best) else { return best }
         remedies.dropped = remedies.unwritten
@@ -186,7 +185,7 @@ struct Reviser {
                 part.property, stored: stored[name], baseline: place.baseline?[part.property],
                 examples: examples.compactMap { $0[name] }, name: name.string)
             if place.isUnchanged(part.property, in: draft), own.baseline != nil,
-                own.stored != nil || place.remedies?.writesDefaults != true
+                own.stored != nil || place.remedies == nil
             {
                 continue
             }

@@ -17,14 +17,11 @@ extension Connection {
 
     func seed(_ name: String, from place: String) throws {
         try seed(name) {
-            // As in data, the documents may be a list of the collection's name within an object.
-            func value(of query: String) throws -> Value {
-                let (_, statement, pipeline) = try parse(query: query)
-                return try withVariables(["source": Value(place)]) {
-                    try session.keepResult(of: pipeline, in: statement).value
-                }
+            let (_, statement, pipeline) = try parse(query: "from $source")
+            let whole = try withVariables(["source": Value(place)]) {
+                try session.keepResult(of: pipeline, in: statement).value
             }
-            let whole = try value(of: "from $source")
+            // As in data, the documents may be a list of the collection's name within an object.
             if whole.isObject, let list = whole[name], list.isList { return ("$documents", ["documents": list]) }
             if whole.isObject { try Self.requireDocument(whole, for: name) }
             return ("from $source", ["source": Value(place)])

@@ -30,8 +30,8 @@ extension Draft {
             return .number(
                 Bytes(scalar.json.string + (own == 0 ? "." : "") + String(repeating: "0", count: wanted - own)))
         default:
-            let isObjectID = scalar.text.map { $0.count == 24 && $0.allSatisfy { $0.hexValue != nil } } == true
-            return isObjectID && examples.first?["$oid"] != nil ? Wrapper.objectID.wrap(scalar) : scalar
+            return scalar.text?.isObjectID == true && examples.first?["$oid"] != nil
+                ? Wrapper.objectID.wrap(scalar) : scalar
         }
     }
 
