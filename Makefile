@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BINARY := .build/release/docshell
 FUZZ_SECONDS ?= 600
-RELEASED ?= 76b6d80
+RELEASED ?= 319b0c6
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # The system's packages are for the system's Python, which need not be the first on the path.
@@ -21,8 +21,8 @@ ARCHIVES := .build/archives
 RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 else
-# For the headers of ISA-L, libzstd and libplist, if Homebrew has them.
-RELEASE += $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
+# The program has ISA-L, libzstd and libplist from Homebrew, which an app that uses the library does without.
+RELEASE += -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 
 .PHONY: run test build lint api format docs fuzz races bench install uninstall dist clean
@@ -46,10 +46,9 @@ lint:
 	swift format lint --strict --parallel --recursive Package.swift Sources Tests bench
 	scripts/lint-python
 
-# The tool also compares `package` symbols, which no app can use. The list has those that have left DocQuery for other modules.
 api:
 	@scripts/install-packages build
-	swift package diagnose-api-breaking-changes $(RELEASED) --products DocQuery --breakage-allowlist-path scripts/package-symbols.txt
+	swift package diagnose-api-breaking-changes $(RELEASED) --products DocQuery
 
 format:
 	swift format --in-place --parallel --recursive Package.swift Sources Tests bench

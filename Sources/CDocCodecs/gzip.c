@@ -1,6 +1,6 @@
 #include "loading.h"
 
-#if HAS_HEADER(<isa-l/igzip_lib.h>)
+#ifdef USES_CODECS
 #include <isa-l/igzip_lib.h>
 
 #define FUNCTIONS(X) X(isal_inflate_init) X(isal_inflate) X(isal_deflate_init) X(isal_deflate)

@@ -6,10 +6,9 @@
 
 #include "CDocCodecs.h"
 
-#ifdef TOOLCHAIN_ONLY
-#define HAS_HEADER(name) 0
-#else
-#define HAS_HEADER(name) __has_include(name)
+// Only the toolchain-only build has no codecs. Any other fails if one of their headers is missing.
+#if defined(USES_SYSTEM_LIBRARIES) && !defined(USES_CODECS)
+#define USES_CODECS
 #endif
 
 static inline void *open_library(const char *name) {

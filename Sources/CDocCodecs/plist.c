@@ -1,6 +1,6 @@
 #include "loading.h"
 
-#if HAS_HEADER(<plist/plist.h>)
+#ifdef USES_CODECS
 #include <plist/plist.h>
 #include <stdio.h>
 

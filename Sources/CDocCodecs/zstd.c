@@ -1,6 +1,6 @@
 #include "loading.h"
 
-#if HAS_HEADER(<zstd.h>)
+#ifdef USES_CODECS
 #include <zstd.h>
 
 #define FUNCTIONS(X)                                                                                     \

@@ -26,6 +26,7 @@ typedef struct {
     const uint8_t *text;
     ptrdiff_t count;
     uint8_t separator;
+    dsh_quoting style;
     /// The second of two quotes that stand for one.
     ptrdiff_t doubled;
 } quoting;
@@ -47,6 +48,12 @@ static bool may_close(const quoting *state, ptrdiff_t opener, ptrdiff_t at) {
     return opener == at;
 }
 
+static bool is_escaped(const quoting *state, ptrdiff_t opener, ptrdiff_t at) {
+    ptrdiff_t first = at;
+    while (first > opener && state->text[first - 1] == '\\') first--;
+    return (at - first) % 2 == 1;
+}
+
 /// The bytes of one word that lie within quotes, or after a fault.
 static uint64_t quoted_bits(uint64_t quotes, ptrdiff_t base, quoting *state, dsh_split *split) {
     uint64_t inside = split->open_quote < 0 ? 0 : ~0ull;
@@ -60,6 +67,8 @@ static uint64_t quoted_bits(uint64_t quotes, ptrdiff_t base, quoting *state, dsh
                 continue;
             }
             split->open_quote = at;
+        } else if (state->style == dsh_escaped_quotes && is_escaped(state, split->open_quote, at)) {
+            continue;
         } else if (at + 1 < state->count && state->text[at + 1] == '"') {
             state->doubled = at + 1;
             continue;
@@ -84,10 +93,10 @@ DSH_INLINE marks find_marks(const uint8_t *p, uint8_t separator) {
                    BITS(p, DSH_OR(DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '\\')), DSH_SIGNED_BELOW(v, 0x20)))};
 }
 
-DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends,
+DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, dsh_quoting style, uint32_t *cell_ends, uint32_t *row_ends,
                                  marks (*find)(const uint8_t *, uint8_t)) {
     dsh_split split = {.open_quote = -1, .bad_quote = -1};
-    quoting state = {text, count, separator, -1};
+    quoting state = {text, count, separator, style, -1};
     ptrdiff_t cells = 0, rows = 0;
     uint64_t after_return = 0;
     for (ptrdiff_t base = 0; base < count && split.bad_quote < 0; base += 64) {
@@ -102,7 +111,8 @@ DSH_INLINE dsh_split split_cells(const uint8_t *text, ptrdiff_t count, uint8_t s
             uint64_t returns = BITS(p, DSH_IS(v, '\r')) & valid, odd = BITS(p, DSH_SIGNED_BELOW(v, 1)) & valid;
             split.needs_check |= odd != 0;
             split.needs_escapes |= (rare & ~(returns | odd)) != 0;
-            uint64_t outside = ~quoted_bits(BITS(p, DSH_IS(v, '"')) & valid, base, &state, &split);
+            uint64_t quotes = style == dsh_no_quoting ? 0 : BITS(p, DSH_IS(v, '"')) & valid;
+            uint64_t outside = ~quoted_bits(quotes, base, &state, &split);
             line_ends = ((line_ends & ~(returns << 1)) | returns) & outside;
             separators &= outside;
             after_return = returns >> 63;
@@ -142,18 +152,18 @@ WIDE static inline marks find_marks_widely(const uint8_t *p, uint8_t separator) 
     return found;
 }
 
-WIDE static dsh_split split_widely(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
-    return split_cells(text, count, separator, cell_ends, row_ends, find_marks_widely);
+WIDE static dsh_split split_widely(const uint8_t *text, ptrdiff_t count, uint8_t separator, dsh_quoting style, uint32_t *cell_ends, uint32_t *row_ends) {
+    return split_cells(text, count, separator, style, cell_ends, row_ends, find_marks_widely);
 }
 #endif
 
-dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends) {
+dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, dsh_quoting style, uint32_t *cell_ends, uint32_t *row_ends) {
 #if defined(__x86_64__) && !defined(DSH_NO_VECTORS)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) {
-        return split_widely(text, count, separator, cell_ends, row_ends);
+        return split_widely(text, count, separator, style, cell_ends, row_ends);
     }
 #endif
-    return split_cells(text, count, separator, cell_ends, row_ends, find_marks);
+    return split_cells(text, count, separator, style, cell_ends, row_ends, find_marks);
 }
 
 ptrdiff_t dsh_count_line_feeds(const uint8_t *text, ptrdiff_t count) {

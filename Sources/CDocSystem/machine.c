@@ -15,6 +15,11 @@
 #endif
 #endif
 
+dsh_meter *dsh_thread_meter(void) {
+    static _Thread_local dsh_meter meter;
+    return &meter;
+}
+
 int dsh_processor_count(void) {
 #ifdef __linux__
     cpu_set_t allowed;

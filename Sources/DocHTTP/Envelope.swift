@@ -19,18 +19,25 @@ struct Envelope {
         let step: Step
     }
 
-    static let usualLists: [String] = ["data", "results", "items", "value", "records"]
+    static let usualLists: [String] = ["data", "results", "items", "value", "records", "content"]
     private static let links: [[String]] = [
         ["next"], ["links", "next", "href"], ["links", "next"], ["_links", "next", "href"], ["@odata.nextLink"],
         ["nextLink"], ["next_page_url"], ["info", "next"], ["paging", "next"], ["next_page"], ["next_url"],
-        ["pagination", "next"], ["meta", "next"],
+        ["pagination", "next"], ["meta", "next"], ["nextRecordsUrl"],
     ]
     private static let cursors: [(path: [String], parameter: String)] = [
         (["nextPageToken"], "pageToken"), (["response_metadata", "next_cursor"], "cursor"),
+        (["paging", "next", "after"], "after"),
     ]
     private static let otherMarkers: [[String]] = [
         ["has_more"], ["hasMore"], ["next_cursor"], ["nextCursor"], ["next_page_token"], ["nextToken"],
         ["meta", "next_cursor"], ["meta", "next_token"], ["pageInfo", "hasNextPage"],
+    ]
+    /// Where a page has its number and the count of all, and the number of the first.
+    private static let pageNumbers: [(path: [String], total: [String], first: Int)] = [
+        (["page"], ["total_pages"], 1), (["page"], ["totalPages"], 1), (["number"], ["totalPages"], 0),
+        (["page", "number"], ["page", "totalPages"], 0),
+        (["meta", "pagination", "page"], ["meta", "pagination", "pageCount"], 1),
     ]
     private static let totals: [[String]] = [
         ["total"], ["total_count"], ["totalCount"], ["totalItems"], ["totalResults"], ["@odata.count"],
@@ -82,14 +89,44 @@ struct Envelope {
             if let path = try Self.otherMarkers.first(where: { try sign(at: holder + $0) != nil }) {
                 return Marker(path: holder + path, step: .unknown)
             }
-            if let page = try scalar(at: holder + ["page"])?.wholeNumber, page > 0, documents != nil,
-                let pages = try (scalar(at: holder + ["total_pages"]) ?? scalar(at: holder + ["totalPages"]))?
-                    .wholeNumber, page < pages
-            {
-                return Marker(path: holder + ["page"], step: .link(.integer(page + 1)))
-            }
+            if let marker = try numberedPage(in: holder) { return marker }
+        }
+        return try holders.lazy.compactMap(unknownSign).first.map { Marker(path: $0, step: .unknown) }
+    }
+
+    private func numberedPage(in holder: [String]) throws -> Marker? {
+        for (path, total, first) in Self.pageNumbers where documents != nil {
+            guard let number = try scalar(at: holder + path)?.wholeNumber, number >= first,
+                let count = try scalar(at: holder + total)?.wholeNumber, number - first + 1 < count
+            else { continue }
+            guard path[0] == "meta" else { return Marker(path: holder + path, step: .link(.integer(number + 1))) }
+            // Strapi's parameter is named like its member.
+            let next = Bytes(String(number + 1))
+            return Marker(
+                path: holder + path,
+                step: .address(page.url.setting("pagination[page]", to: next).setting("page", to: next)))
         }
         return nil
+    }
+
+    /// The path of a member that looks as if it said that there is more, in a way that is not known here.
+    private func unknownSign(in holder: [String]) throws -> [String]? {
+        guard let documents, !documents.path.isEmpty, try scalar(at: holder + ["id"]) == nil,
+            try total(looksBesideList: true).map({ try $0 > documents.count() }) != false
+        else { return nil }
+        var members: [(path: [String], value: Value)] = []
+        func collect(in path: [String]) throws {
+            for (name, value) in try (file.outlineOfObject(at: path).members ?? Members()).prefix(50)
+            where !value.isList {
+                if !value.isObject {
+                    members.append((path + [name.string], try scalar(at: path + [name.string]) ?? .null))
+                } else if path.count < holder.count + 2, PagingSigns.mayHoldSigns(name.string) {
+                    try collect(in: path + [name.string])
+                }
+            }
+        }
+        try collect(in: holder)
+        return PagingSigns.sayingMore(among: members)
     }
 
     private func cursor(in holder: [String]) throws -> Marker? {
@@ -136,7 +173,7 @@ struct Envelope {
     }
 
     static func cursorHint(for marker: Marker?) -> String {
-        let isFlag = marker?.path.last?.hasPrefix("has") != false
+        let isFlag = marker?.path.last.map(PagingSigns.isCursor) != true
         return
             "name the cursor and the parameter that takes it: paged by \(isFlag ? "PATH" : Names.path(marker?.path ?? [])) as PARAMETER"
     }

@@ -28,7 +28,7 @@ package final class HTTPDriver: Driver {
             reading: clause?.reading ?? Reading())
         guard request.reading == Reading() || (paging == nil && !request.isREST) else {
             throw Diagnostic(
-                "`paged` and `rest` speak JSON, and take no `format`, `encoding`, `separator` or `headless`")
+                "`paged` and `rest` speak JSON, and take no `format`, `encoding` or option for CSV")
         }
         return RemoteAddress(
             scheme: request.url.scheme, shown: request.url.shown, stem: request.stem, server: request.url.origin,
@@ -122,7 +122,7 @@ package final class HTTPDriver: Driver {
         let spool = Spool()
         var (visited, contents): (Set<WebAddress>, Set<String>) = ([], [])
         var (count, shortfalls) = (0, [Shortfall]())
-        var upcoming: WebAddress? = request.url
+        var (upcoming, blankReason): (WebAddress?, String?) = (request.url, nil)
         while let url = upcoming {
             guard visited.count < Self.pageLimit else {
                 throw Diagnostic("\(request.url.shown) has more than \(Self.pageLimit.grouped) pages")
@@ -148,7 +148,8 @@ package final class HTTPDriver: Driver {
                     throw Diagnostic("the pages of \(request.url.shown) are together larger than the limit of 4 GiB")
                 }
                 count += try table.count()
-                if shortfalls.isEmpty { shortfalls = page.omissions(of: request) }
+                if shortfalls.isEmpty { shortfalls = try page.omissions(of: request) + envelope.errors(of: request) }
+                if visited.count == 1 { blankReason = try envelope.file.nonAnswer(as: table) }
                 let next = try Self.address(after: envelope, of: request)
                 if next == nil {
                     shortfalls +=
@@ -158,7 +159,9 @@ package final class HTTPDriver: Driver {
             }
         }
         let file = makeFile(try spool.finish(), url: request.url, reading: Reading(format: FileFormat.jsonLines.name))
-        return ReplySource(file, of: request, page: nil, shortfalls: shortfalls, sender: sender)
+        let source = ReplySource(file, of: request, page: nil, shortfalls: shortfalls, sender: sender)
+        source.blankReason = blankReason
+        return source
     }
 
     private static func address(after envelope: Envelope, of request: Request) throws -> WebAddress? {

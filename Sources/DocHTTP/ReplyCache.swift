@@ -1,6 +1,7 @@
 import DocCore
 import DocFiles
 import DocPlan
+import DocSyntax
 
 /// One page of a URL, from the server or from the cache.
 struct Page {
@@ -28,7 +29,7 @@ struct ReplyCache {
     private let files: CacheFolder
 
     init(options: SessionOptions) {
-        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, format: "docshell-reply", version: 2)
+        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, format: "docshell-reply", version: 3)
     }
 
     private func identity(_ url: WebAddress, _ request: Request) -> String {
@@ -42,32 +43,24 @@ struct ReplyCache {
     func page(for url: WebAddress, of request: Request) -> Page? {
         guard let entry = files.read(name(url, request)), case (let record, let body) = (entry.record, entry.body),
             record["digest"]?.string == (try? Digest.of(body)),
-            let veiled = record["links"]?.text?.percentDecoded,
-            let links = try? Value(parsing: veil(veiled, url, request), name: ""),
-            let found = try? WebAddress(links["url"]?.string ?? "")
+            let found = record["url"]?.isNull == true ? url : request.address(fromStored: record["url"])
         else { return nil }
         return Page(
-            body: body, url: found, next: try? links["next"]?.string.map(WebAddress.init),
+            body: body, url: found, next: request.address(fromStored: record["next"]),
             isLines: record["lines"]?.isTrue == true,
-            // Version 1 kept no totals, which a "not modified" would not bring either.
-            validators: entry.hasCurrentFormat ? (record["tag"]?.string, record["date"]?.string) : (nil, nil),
+            validators: (record["tag"]?.string, record["date"]?.string),
             total: record["total"]?.wholeNumber, isPartial: record["partial"]?.isTrue == true,
             omitted: record["omitted"]?.asList.compactMap(\.string) ?? [])
     }
 
-    /// Redirects and next links often repeat a request's secrets. They are stored under a mask that is made of
-    /// the whole request, so they can be read only by whoever can make that request. Twice gives the text back.
-    private func veil(_ text: Bytes, _ url: WebAddress, _ request: Request) -> Bytes {
-        let identity = identity(url, request)
-        return Bytes(text.indices.map { text[$0] ^ UInt8(truncatingIfNeeded: Bytes("\($0) \(identity)").stableHash) })
-    }
-
     func store(_ page: Page, for url: WebAddress, of request: Request) {
         func text(_ text: String?) -> Value { text.map { Value($0) } ?? .null }
-        let links = Value(members: ["url": Value(page.url.text), "next": text(page.next?.text)])
+        // A redirect may have added a signature, without which it is only fetched again.
+        var found = page.url
+        found.query.removeAll { Secrets.isCredential(WebAddress.name(ofParameter: $0)) && !url.query.contains($0) }
         let record = Value(members: [
             "tag": text(page.validators.tag), "date": text(page.validators.date),
-            "links": Value(veil(links.json, url, request).percentEncoded),
+            "url": page.url == url ? .null : request.stored(found), "next": page.next.map(request.stored) ?? .null,
             "total": page.total.map { .integer($0) } ?? .null, "partial": .bool(page.isPartial),
             "omitted": .list(page.omitted.map { Value($0) }),
             "lines": .bool(page.isLines), "digest": text(try? Digest.of(page.body)),
@@ -79,5 +72,45 @@ struct ReplyCache {
 
     func remove(_ url: WebAddress, of request: Request) {
         files.remove(name(url, request))
+    }
+}
+
+/// Redirects and next links often repeat a request's secrets, so they are stored with numbers in place of those.
+extension Request {
+    /// In each spelling that a URL may have for them, the longest first.
+    private var storedSecrets: [String] {
+        var given: [String] = [String(url.credentials.dropLast())]
+        for header in self.headers(for: url) {
+            given += [header.value] + header.value.parts(separatedBy: " ").dropFirst()
+        }
+        for pair in url.query { given.append(pair.parts(separatedBy: "=").dropFirst().joined(separator: "=")) }
+        let spellings = given.flatMap {
+            [$0, Bytes($0).percentEncoded, Self.decoded($0).string, Self.decoded($0).percentEncoded]
+        }
+        return Set(spellings).filter { !$0.isEmpty }.sorted { ($0.utf8.count, $0) > ($1.utf8.count, $1) }
+    }
+
+    /// A list of texts and numbers.
+    fileprivate func stored(_ address: WebAddress) -> Value {
+        .list(
+            storedSecrets.enumerated().reduce([Value(address.text)]) { parts, secret in
+                parts.flatMap { part in
+                    part.text.map {
+                        Array(
+                            $0.parts(separatedBy: Bytes(secret.element)).map { [Value.string($0)] }.joined(separator: [
+                                .integer(secret.offset)
+                            ]))
+                    }
+                        ?? [part]
+                }
+            })
+    }
+
+    fileprivate func address(fromStored parts: Value?) -> WebAddress? {
+        let secrets = storedSecrets
+        return parts?.elements.flatMap { parts in
+            try? WebAddress(
+                parts.map { $0.string ?? $0.wholeNumber.flatMap(secrets.position).map { secrets[$0] } ?? "" }.joined())
+        }
     }
 }

@@ -12,6 +12,8 @@ final class ReplySource: DataSource {
     private let known: [Shortfall]
     private var found: [[String]: [Shortfall]] = [:]
     private let sender: RESTSender
+    /// For pages that were put together: why the first was no list.
+    var blankReason: String?
 
     init(_ file: WorkingFile, of request: Request, page: Page?, shortfalls: [Shortfall], sender: RESTSender) {
         self.file = file
@@ -24,7 +26,13 @@ final class ReplySource: DataSource {
     var name: String { file.name }
     var exists: Bool { true }
     var isServed: Bool { true }
-    var remarks: [Remark] { file.remarks }
+    var remarks: [Diagnostic] { file.remarks }
+
+    var declaresColumns: Bool { file.declaresColumns }
+
+    func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? {
+        try file.doubt(about: column, of: table, usedFor: use)
+    }
 
     func listNames() throws -> [String] { try file.listNames() }
 
@@ -33,6 +41,17 @@ final class ReplySource: DataSource {
     func offer(_ step: SourceStep, on table: any Table) throws -> SourceAnswer { try file.offer(step, on: table) }
 
     func masking(_ text: String) -> String { request.masking(text) }
+
+    func nonAnswer(as table: any Table) throws -> String? {
+        guard page != nil || !file.isPlain else { return blankReason }
+        if let reason = try file.nonAnswer(as: table) { return reason }
+        guard table.isSingle, table.path.isEmpty,
+            case let members = try file.outlineOfObject(at: []).members ?? Members(),
+            !members.isEmpty,
+            !members.contains(where: { $0.value.isList || $0.value.isObject || ["id", "_id"].contains($0.name.string) })
+        else { return nil }
+        return "the reply of \(name) is one object, with no list"
+    }
 
     func shortfalls(of table: any Table) throws -> [Shortfall] {
         // Whoever reads a field such as `total` is not reading the documents.

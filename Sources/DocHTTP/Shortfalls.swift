@@ -34,10 +34,9 @@ extension Envelope {
             let message = "the reply of \(request.url.shown) has no `\(Names.path(path))`, so only one page was read"
             return [Shortfall(message, hint: "did you mean `\(Names.path(near))`?", .failsRemovals)]
         }
-        return try errors(of: request)
-            + Self.shortfalls(
-                count: count, total: total(looksBesideList: true), isPartial: isOnlyPage && page.isPartial, of: request,
-                .failsRemovals)
+        return try Self.shortfalls(
+            count: count, total: total(looksBesideList: true), isPartial: isOnlyPage && page.isPartial, of: request,
+            .failsRemovals)
     }
 
     /// The path that was most likely meant by one that the reply does not have.
@@ -51,8 +50,15 @@ extension Envelope {
     }
 
     /// A service may report errors with status 200, beside a list that lacks what failed.
-    private func errors(of request: Request) throws -> [Shortfall] {
+    func errors(of request: Request) throws -> [Shortfall] {
         guard let path = documents?.path, !path.isEmpty, try scalar(at: ["id"]) == nil else { return [] }
+        if let failure = try file.reportedFailure() {
+            return [
+                Shortfall(
+                    "\(request.url.shown) says \(failure) beside its documents", hint: "the list may lack what failed",
+                    .failsRemovals)
+            ]
+        }
         for name in ["error", "errors"] where path[0] != name {
             guard let table = try file.state().table(at: [name], keying: .never),
                 table.byteCount < 1 << 20 || !table.isSingle

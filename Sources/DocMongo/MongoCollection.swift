@@ -74,7 +74,7 @@ final class MongoCollection: StoredTable {
             )
         }
         var flags: [Bool] = []
-        try? plan?.forEachDescendant(monitor: backend.work.monitor) {
+        try? plan?.forEachDescendant {
             if $0 == Bytes("isMultiKey") { flags.append($1.isTrue) }
         }
         knownDepths[field] = flags.isEmpty || flags.contains(true)

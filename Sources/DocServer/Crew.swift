@@ -4,6 +4,8 @@ import DocEngine
 /// A request that waits for a thread.
 struct Job: @unchecked Sendable {
     let request: Request
+    /// Whether the client is still there.
+    let isAwaited: @Sendable () -> Bool
     let finish: (Reply) -> Void
 }
 

@@ -38,14 +38,15 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         @Sendable func open(isReadOnly: Bool) throws -> Session {
             let session = try makeSession(isReadOnly, host)
             (session.catalog.sharesAllMembers, session.catalog.hints.continuesAnyKeys) = (true, true)
-            session.catalog.store.reach = options.servesFolder ? .allButHidden : .none
+            session.catalog.store.reach = options.reach
             return session
         }
         func readers(_ size: Int) -> Crew {
             Crew(size: size) {
                 try open(isReadOnly: true)
             } work: { job, session, _ in
-                job.finish(ReadAnswer(job.request, dialect: options.dialect, session: session).reply())
+                let answer = ReadAnswer(job.request, dialect: options.dialect, session: session)
+                job.finish(session.monitor.lasting(while: job.isAwaited, answer.reply))
             }
         }
         let writer = GroupCommit(options: options)
@@ -56,6 +57,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         (self.options, self.log, self.host, self.isQuiet) = (options, log, host, isQuiet)
         rewriter = try Rewriter(path: options.routesPath)
         let (library, first) = (try DaemonLibrary(), try open(isReadOnly: true))
+        try Self.requireSomethingToServe(in: first, options: options)
         let listener = try Listener(host: options.host, port: options.port)
         gate = try Gate(options, isLoopback: listener.isLoopback)
         url = listener.url
@@ -64,6 +66,19 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
             for line in Self.routes(in: first) + rewriter.descriptions { log.add("  " + Display.escaped(line)) }
         }
         _ = try Daemon(on: listener, library: library, delegate: self)
+    }
+
+    private static func requireSomethingToServe(in session: Session, options: ServerOptions) throws {
+        guard options.reach == .database, session.catalog.store.database == nil, !session.catalog.hasLoadedNames else {
+            return
+        }
+        session.catalog.store.reach = .allButHidden
+        let files = session.catalog.store.dataFileNames
+        throw Diagnostic(
+            "there is nothing to serve: the folder has no db.json of its own, and no store.dsh that loads a file",
+            hint: files.isEmpty
+                ? "name a file or a folder: docshell --serve \(options.port) ."
+                : "name a file, or serve \(files.listed()) with: docshell --serve \(options.port) .", kind: .syntax)
     }
 
     private static func routes(in session: Session) -> [String] {
@@ -127,7 +142,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
                 exchange.setAside()
                 jobCount += 1
             }
-            let job = Job(request: request) { [self] reply in
+            let job = Job(request: request, isAwaited: exchange.makePresenceTest()) { [self] reply in
                 var reply = reply
                 if delay > 0 { reply.footprint = nil }
                 exchange.finish(with: reply)
@@ -154,12 +169,14 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         request.host = exchange.header("Host")
         guard !request.reads else { return request }
         guard !options.isReadOnly else { throw Refusal(403, "the server was started with --read-only") }
+        request.expectedTags = exchange.header("If-Match")
         (request.contentType, request.body) = (exchange.header("Content-Type")?.lowercased() ?? "", exchange.body)
         return request
     }
 
     func complete(_ answer: Reply, to exchange: Exchange) -> Reply {
         var reply = answer
+        if options.dialect == .one { reply.addErrorMember() }
         if reply.footprint != nil, exchange.method == "GET" { shelf.keep(reply, for: shelfKey(of: exchange)) }
         if let tag = reply.tag, let known = exchange.header("If-None-Match"), known == "*" || known.includes(tag) {
             reply.status = 304

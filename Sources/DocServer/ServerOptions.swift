@@ -1,4 +1,5 @@
 import DocCore
+import DocEngine
 
 /// How `--serve` is to answer.
 package struct ServerOptions: Sendable {
@@ -18,10 +19,10 @@ package struct ServerOptions: Sendable {
     package var delay: Int = 0
     package var routesPath: String?
     package var allowedOrigins: [String] = []
-    /// What a client must show, unless the server listens on loopback.
+    /// What a client must show.
     package var token: String?
-    /// Whether the files of the store's folder are served, besides the sources that are named.
-    package var servesFolder: Bool = true
+    /// Which files of the store's folder are served, besides the sources that are named.
+    package var reach: StoreFolder.Reach = .database
     package var isReadOnly: Bool = false
 
     package init() {}

@@ -38,6 +38,7 @@ struct Shell {
             return try Prompt(session: session, console: console).run()
         }
         ProcessSetup.cancelOnTermination()
+        ProcessSetup.endOnSecondInterrupt()
         let session = try openSession(isInteractive: false)
         let statements = try session.parseWhole(scripts)
         session.mayCreateLoadedFiles = statements.contains(where: \.mayCreateFiles)
@@ -63,10 +64,10 @@ struct Shell {
         ProcessSetup.cancelOnTermination()
         var options = invocation.server
         (options.token, options.isReadOnly) = (Environment["DOCSHELL_TOKEN"], invocation.options.isReadOnly)
-        options.servesFolder = invocation.store != nil || invocation.sources.isEmpty
+        options.reach = invocation.store != nil ? .allButHidden : invocation.sources.isEmpty ? .database : .none
         let server = try Server(options, isQuiet: invocation.isQuiet) { [invocation] isReadOnly, host in
             var options = invocation.options
-            (options.isReadOnly, options.indexesKeysAtOnce) = (isReadOnly, true)
+            (options.isReadOnly, options.indexesKeysAtOnce, options.confinesLinks) = (isReadOnly, true, true)
             let session = try Session(
                 folder: invocation.store ?? ".", options: options, monitor: Monitor(memory: invocation.memory),
                 host: host)

@@ -3,7 +3,7 @@ import DocCore
 /// The arguments of the stages that summarize, join and reshape.
 extension Parser {
     func parseGroupKeys(reserved: [String] = []) throws -> [NamedExpression] {
-        take("by") ? try parseNamedExpressions(reserved: reserved) : []
+        take("by") ? try parseNamedExpressions(reserved: reserved, areKeys: true) : []
     }
 
     func parseSummary() throws -> Stage.Kind {

@@ -8,10 +8,19 @@ package struct Reading: Hashable, Sendable {
     package var encoding: String?
     package var separator: UInt8?
     package var isHeadless: Bool = false
+    package var quoting: Quoting?
+    /// The number of lines above the table.
+    package var preamble: Int?
+    /// The columns that are text whatever their cells hold.
+    package var textColumns: [String] = []
+    /// The types that the other files of a pattern have decided.
+    package var sharedTypes: [String: ColumnType] = [:]
 
     package init(format: String? = nil) {
         self.format = format
     }
 
-    package var hasCellOptions: Bool { separator != nil || isHeadless }
+    package var hasCellOptions: Bool {
+        separator != nil || isHeadless || quoting != nil || preamble != nil || !textColumns.isEmpty
+    }
 }

@@ -24,17 +24,55 @@ package enum Secrets {
         return String(decoding: bytes, as: UTF8.self)
     }
 
-    /// Whether a statement spells out a header's value or a password, and so stays out of the history.
+    /// Whether a statement spells out a header's value, a password or a key, and so stays out of the history.
     package static func areSpelledOut(in text: String) -> Bool {
         let script = Script(name: "", text: text)
-        guard let tokens = try? Lexer.tokens(of: script) else { return text.includes("header") || text.includes("://") }
+        guard let tokens = try? Lexer.tokens(of: script) else {
+            return ["header", "param", "://"].contains(where: text.includes)
+        }
         // A scheme such as "Bearer " before a variable or a call gives nothing away.
         let spelledOut = optionValues(in: tokens, of: script, options: ["header"]).contains { range in
             let value = String(decoding: script.bytes[range], as: UTF8.self)
             return !value.includes("\\(") && !value.hasSuffix(" ")
         }
-        return spelledOut
-            || tokens.contains { $0.plainString != nil && parts(ofURL: script.bytes[$0.range]).password != nil }
+        return spelledOut || tokens.indices.contains { hasSecret(at: $0, among: tokens, of: script) }
+    }
+
+    /// Whether a parameter's or a variable's name says that it holds a credential.
+    package static func isCredential(_ name: String) -> Bool {
+        let words = Inflection.snakeCase(name).lowercased().split { !$0.isLetter }
+        return words.contains { word in
+            ["key", "pass", "pwd", "pw", "auth", "sig", "jwt", "session", "sid", "cookie", "authorization"].contains(
+                word)
+                || ["token", "secret", "password", "passwd", "apikey", "signature", "credential", "credentials"]
+                    .contains(where: word.hasSuffix)
+        }
+    }
+
+    /// Whether that token is a literal with a secret in a URL, or one that is given to a credential's name.
+    private static func hasSecret(at index: Int, among tokens: [Token], of script: Script) -> Bool {
+        let text = String(decoding: script.bytes[tokens[index].range], as: UTF8.self)
+        func isLiteral(_ value: String) -> Bool {
+            !value.hasPrefix("\\(") && value.contains { $0 != "\"" && $0 != "'" }
+        }
+        switch tokens[index].kind {
+        case .string, .number: break
+        default: return false
+        }
+        if index > 2, tokens[index - 1].symbol == "=", ["param", "let"].contains(tokens[index - 3].word) {
+            let name = String(decoding: script.bytes[tokens[index - 2].range], as: UTF8.self)
+            if isCredential(name), name != "$key", isLiteral(String(text.drop { $0 == "\"" })) { return true }
+        }
+        if let password = parts(ofURL: script.bytes[tokens[index].range]).password,
+            isLiteral(String(decoding: script.bytes[password], as: UTF8.self))
+        {
+            return true
+        }
+        return text.split { "?&#; ".contains($0) }.contains { pair in
+            let parts = pair.split(separator: "=", maxSplits: 1)
+            return parts.count == 2 && isCredential(String(parts[0].reversed().prefix { $0 != "/" }.reversed()))
+                && isLiteral(String(parts[1]))
+        }
     }
 
     /// The literals after each of those words, up to the next option, stage or statement.

@@ -122,7 +122,8 @@ package struct StageDeclaration: Sendable {
             #"{"authorId":1,"titles":["Sowing beans","Sourdough notes"]}"#
         ) { parser in
             _ = parser.take("by")
-            return .aggregate(.items, by: try parser.parseNamedExpressions(reserved: ["count", "items"]))
+            return .aggregate(
+                .items, by: try parser.parseNamedExpressions(reserved: ["count", "items"], areKeys: true))
         },
         .init(
             "count [by [NAME:] E, …]", "Counts the documents; with `by`, for each group.", "users count by isActive",

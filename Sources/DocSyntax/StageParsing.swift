@@ -114,6 +114,12 @@ extension Parser {
                 clause.reading.separator = try parseSeparator()
             } else if take("headless") {
                 clause.reading.isHeadless = true
+            } else if take("quotes") {
+                clause.reading.quoting = try parseQuoting()
+            } else if take("preamble") {
+                clause.reading.preamble = try parseLineCount()
+            } else if take("text") {
+                repeat { clause.reading.textColumns.append(try parseNameOrString("a column's name")) } while take(",")
             } else {
                 return clause
             }
@@ -135,6 +141,22 @@ extension Parser {
                 hint: #"a tab is "\t""#)
         }
         return mark
+    }
+
+    private func parseQuoting() throws -> Quoting {
+        guard let quoting = current.word.flatMap(Quoting.init) else {
+            throw expected(Quoting.allCases.map { "`\($0.rawValue)`" }.listed("or"))
+        }
+        advance()
+        return quoting
+    }
+
+    private func parseLineCount() throws -> Int {
+        guard case .number = current.kind, let count = Int(currentSpan.text) else {
+            throw expected("a number of lines")
+        }
+        advance()
+        return count
     }
 
     private func parseMemberPath(what: String = "a member's name") throws -> [String] {
@@ -176,12 +198,12 @@ extension Parser {
         }
     }
 
-    /// `[NAME:] E, …`. A result field in `reserved` cannot be a name.
-    func parseNamedExpressions(reserved: [String] = []) throws -> [NamedExpression] {
+    /// `[NAME:] E, …`. A result field in `reserved` cannot be a name. Among keys, `a = b` is a test.
+    func parseNamedExpressions(reserved: [String] = [], areKeys: Bool = false) throws -> [NamedExpression] {
         let items = try parseCommaSeparated {
             let start = currentSpan
             var label: String?
-            if following.symbol == ":" {
+            if following.symbol == ":" || (following.symbol == "=" && !areKeys && startsWithName) {
                 label = try parseNameOrString("a name")
                 advance(continuing: true)
             }
@@ -209,6 +231,11 @@ extension Parser {
             }
             return NamedExpression(name: name, expression: expression)
         }
+    }
+
+    private var startsWithName: Bool {
+        if case .quotedName = current.kind { return true }
+        return current.word.map { !["true", "false", "null", "this", "not"].contains($0) } == true
     }
 
     /// A path in the document, which may hold indexes.

@@ -24,6 +24,7 @@ package struct Statement: Sendable {
         case commit
         case rollback
         case undo
+        case forget
         case migrate(String, body: [Statement], fingerprint: String)
         case index(FieldName)
         case unindex(FieldName)

@@ -138,6 +138,10 @@ package struct StatementDeclaration: Sendable {
             "4"
         ) { _ in .undo },
         .init(
+            "forget", "Removes the store's undo history and indexes, and the cached replies.",
+            "comments delete all; forget; changes count", "0"
+        ) { _ in .forget },
+        .init(
             "changes", "Lists the commits that `undo` can take back, newest first.",
             "comments delete all; changes get statement", #""comments delete all""#
         ) {
@@ -217,7 +221,13 @@ extension Parser {
         offer(.statement)
         // `if(`, `changes[` and `migrations.` start expressions.
         let marks = current.word == "if" ? ["("] : current.word.flatMap(Listing.init) != nil ? [".", "["] : []
-        let isExpression = marks.contains(following.symbol ?? "") && !following.followsSpace
+        // Only a collection called `forget` can have anything after it.
+        let isAlone =
+            following.isEnd || [";", "}"].contains(following.symbol)
+            || (following.startsLine && following.indent <= current.indent)
+        let isExpression =
+            (marks.contains(following.symbol ?? "") && !following.followsSpace)
+            || (current.word == "forget" && !isAlone)
         guard let word = current.word, !isExpression,
             let declaration = StatementDeclaration.all.first(where: { $0.name == word })
         else {

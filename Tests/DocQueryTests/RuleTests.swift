@@ -55,10 +55,6 @@ struct RuleTests {
         }
     }
 
-    @Test func pushDownLeavesAFileAlone() throws {
-        #expect(try changes(by: .pushDown, in: "users where age > 1 count") == [])
-    }
-
     @Test func keepTop() throws {
         #expect(
             try changes(by: .keepTop, in: "users sort age get name skip 1 limit 2").first

@@ -34,7 +34,10 @@ def as_product(exact):
     """The manual's rule for `*`, `/` and `avg`."""
     digits = len(exact.normalize(WIDE).as_tuple().digits)
     is_whole = exact == exact.to_integral_value() and exact.adjusted() < 38
-    return exact if is_whole or digits <= 20 else SHOWN.plus(exact)
+    if is_whole or digits <= 20:
+        return exact
+    keeps_places = 14 <= exact.adjusted() < 27
+    return exact.quantize(Decimal("0.1"), decimal.ROUND_HALF_UP, WIDE) if keeps_places else SHOWN.plus(exact)
 
 
 @pytest.mark.parametrize(

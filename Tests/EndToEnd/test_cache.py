@@ -122,6 +122,6 @@ def test_a_cache_that_cannot_be_written_is_no_error(store, server):
     assert store.value(f'from "{server.url}/rows"') == ROWS
 
 
-def test_a_reply_of_version_1_still_serves_offline(store):
+def test_a_reply_of_another_version_counts_as_missing(store):
     shutil.copytree(PROJECT / "Tests/EndToEnd/samples/replies-1", store.root / "cache/docshell/http")
-    assert store.value('from "http://127.0.0.1:18765/t.json" get id', "--offline") == [1, 2]
+    assert "no cached copy" in store.refuse('from "http://127.0.0.1:18765/t.json" get id', "--offline")

@@ -78,7 +78,7 @@ def test_a_change_of_a_columns_type_is_warned_of(store):
     assert "held text, and is read as numbers" in store.refuse("t last delete", "--fail-on-warning")
 
 
-@pytest.mark.parametrize("statement", ['t insert {n: "NA"}', 't update version = "1.10"', 't update on = "true"'])
+@pytest.mark.parametrize("statement", ['t insert {n: "NA"}', 't insert {n: "1.10"}'])
 def test_text_that_will_not_be_read_as_text_is_warned_of(store, statement):
     store.write("t.csv", "id,n\n1,5\n")
     assert "will be read as" in store.refuse(statement, "--fail-on-warning")
@@ -142,12 +142,11 @@ def test_create_and_seed_still_make_json(store, statement):
     assert store.read("t.csv") == b"a\n1\n"
 
 
-def test_a_bare_check_leaves_other_formats_out(store):
+def test_a_bare_check_leaves_read_only_formats_out(store):
     store.write("posts.json", [{"id": 1, "userId": 9}])
     store.write("users.csv", "id\n1\n1\n")
-    store.write("broken.csv", 'a\n"')
-    assert store.value("check") == store.value("relations") == []
-    assert len(json.loads(store.run("-e", "key users.id; check", status=1)[0])) == 2
+    store.write("broken.plist", "<")
+    assert len(json.loads(store.run("-e", "check", status=1)[0])) == 2
 
 
 @pytest.mark.parametrize("seed", range(3))

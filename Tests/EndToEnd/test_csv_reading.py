@@ -35,7 +35,7 @@ SAVED = {
     "a space after each comma": TEXT.replace(",", ", ").replace(",  K", ", K"),
     "separators at the ends": TEXT.replace("\n", ",,\n"),
     "spaces in the header": TEXT.replace("id,name,", " id ,name ,"),
-    "a word for nothing": TEXT.replace(",,", ",NULL,"),
+    "an empty cell past the last": TEXT.replace("false\n", "false,\n"),
     "empty rows at the end": TEXT + ",,,,\n\n",
 }
 NOTED = {
@@ -78,7 +78,7 @@ def test_an_edit_of_any_of_them_changes_one_cell(store, name):
     ("content", "place", "cause"),
     [
         (TEXT + "4,Al,1,1,true,more\n", "t.csv:5:15", "6 cells, and the header has 5"),
-        (TEXT.replace("\n", "\r") + "4,Al,1,1,true,\r", "t.csv:5:15", "6 cells"),
+        (TEXT.replace("\n", "\r") + "4,Al,1,1,true,x\r", "t.csv:5:15", "6 cells"),
         (TEXT + '4,"Al,1,1,true\n', "t.csv:5:3", "quote"),
         (TEXT + '4,"Al,1\n5,"Bo",1\n', "t.csv:5:3", "line 6, column 3"),
         (TEXT.encode("cp1252"), "t.csv:2:4", 'encoding "windows-1252"'),
@@ -103,12 +103,11 @@ def test_refusals(store, content, place, cause):
     ("content", "first", "remark"),
     [
         ("a,,a\n1,2,3\n", {"a": 1, "_2": 2, "a_3": 3}, "warning: the header leaves a name out or repeats it"),
-        ("a,b\n1,2\na,b\n3,4\n", {"a": "1", "b": "2"}, "t.csv:3:1: warning: this row repeats the header"),
+        ("a,b\n1,2\na,b\n3,4\n", {"a": 1, "b": 2}, "note: t.csv: passed over 1 repeated header"),
         ("item,weight\n,kg\ntea,2\n", {"item": None, "weight": "kg"}, "looks like another header"),
-        ("a,b\n1,2\n\ufeffa,b\n", {"a": "1", "b": "2"}, "repeats the header"),
-        ("By:,Al\nOn:,May\n\nid,n\n1,2\n", {"By:": "On:", "Al": "May"}, "t.csv:4:1: warning: this row looks like"),
-        ("id,n\n1,2\n2,3\nTotal,5\n", {"id": "1", "n": 2}, "t.csv:4:1: warning: the last row looks like a total"),
-        ("a,b,c\n1,2,3\n4,5,6\nSource: us\n", {"a": "1", "b": 2, "c": 3}, "looks like a footnote"),
+        ("a,b\n1,NULL\n2,3\n", {"a": 1, "b": None}, "read 1 cell such as NA or #N/A as null, in `b`"),
+        ("By:,Al\nOn:,May\n\nid,n\n1,2\n", {"id": 1, "n": 2}, "the header is line 4"),
+        ("id,n\n1,2\n2,3\nTotal,5\n", {"id": 1, "n": 2}, "which totals the others"),
         ("1,tea\n2,rice\n", {"1": 2, "tea": "rice"}, "`headless`"),
     ],
 )
@@ -122,11 +121,10 @@ def test_what_may_be_misread_is_remarked_on(store, content, first, remark):
 @pytest.mark.parametrize(
     ("content", "doubtful", "remark", "mended"),
     [
-        ("n;p\n1.200;1,5\n80;2\n", "n < 90", "may set off thousands", 'number(replace(string(n), ".", "")) < 90'),
+        ("n;p\n1.200;1\n80;2\n", "n < 90", "may set off thousands", 'amount(n, ",") < 90'),
         ("n\nFALSE\nNA\nTRUE\n", "n", "any text counts as true", 'lower(n) == "true"'),
         ("n\nno\nyes\n", "n and true", "any text counts as true", 'n == "yes"'),
-        ("n\n$100\n$9\n", 'n < "$50"', "ordered letter by letter", 'number(sub(n, "[^-0-9.]", "")) < 50'),
-        ("n\n10:15\n9:30\n", 'n < "10:00"', "ordered letter by letter", 'n == "9:30"'),
+        ("n\n100 kg\n9 kg\n", 'n < "50 kg"', "ordered letter by letter", 'n == "9 kg"'),
     ],
 )
 def test_a_column_that_would_mislead_fails_the_write_that_uses_it(store, content, doubtful, remark, mended):

@@ -130,7 +130,7 @@ def test_clean_export(run, example):
     assert example.read("clean-orders.csv").decode().splitlines() == [
         "id,customer,zip,ordered,amount",
         "1001,Ada Finch,01067,2026-01-03T00:00:00Z,1204.50",
-        "1002,Ben Okoro,10115,2026-02-17T00:00:00Z,89.90",
+        '1002,Ben Okoro,"10115",2026-02-17T00:00:00Z,89.90',
         "1003,Cleo Tanaka,,2026-03-01T00:00:00Z,15.00",
     ]
     assert example.value("orders") == example.value("clean_orders")

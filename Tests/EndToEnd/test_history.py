@@ -99,3 +99,16 @@ def test_a_history_that_cannot_be_written_is_no_error(store, terminal):
     shell.ready()
     assert shell.enter("6 * 7") == "42"
     assert shell.enter(UP) == "42"
+
+
+def test_a_literal_secret_stays_out_wherever_it_stands(store, prompt):
+    secret = [
+        'let $u = "http://h/x?a=1&api_key=hunter99"',
+        '"postgres://h/db?password=hunter99"',
+        'let $token = "hunter99"',
+    ]
+    secret.append('explain from "http://h/x" param accessToken = "hunter99"')
+    harmless = ['let $u = "http://h/x?author=ada&keyword=b"', 'let $u = "http://h/x?key=\\($token)"']
+    for line in secret + harmless:
+        prompt.enter(line)
+    assert saved(store) == harmless

@@ -21,7 +21,7 @@ ROWS = '[{"b": 1.10, "o": {"x": "é"}}, {"a": [1, "x"], "b": null}]'
         ("raw", r'["a\"b", ["c"], null]', 'a"b\n["c"]\nnull\n'),
         ("csv", ROWS, 'b,o.x,a\r\n1.10,é,\r\n,,"[1,""x""]"\r\n'),
         ("csv", "[1, null]", 'value\r\n1\r\n""\r\n'),
-        ("tsv", r'[{a: "x\ty\nz\\", b: 1}]', "a\tb\nx\\ty\\nz\\\\\t1\n"),
+        ("tsv", r'[{a: "x\ty\nz\\", b: 1}]', '"a"\tb\n"x\ty\nz\\"\t1\n'),
         ("markdown", r'[{a: "x|y\nz", n: 1}]', "| a | n |\n| --- | ---: |\n| x\\|y<br>z | 1 |\n"),
     ],
 )

@@ -114,7 +114,8 @@ def test_an_error_with_status_200_replaces_nothing(store, server):
     store.write("t.json", ROWS)
     assert "slow down" in store.refuse(f'fresh seed from "{server.url}/error"')
     assert "no `id`" in store.refuse(f'let $reply = from "{server.url}/message"; t replace $reply')
-    store.do(f't replace from "{server.url}/one"')
+    assert "one object" in store.refuse(f't replace from "{server.url}/one"')
+    store.do(f't replace [(from "{server.url}/one")]')
     assert store.load("t.json") == ROWS[:1]
 
 

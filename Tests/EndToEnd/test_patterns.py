@@ -49,13 +49,6 @@ def test_writes_are_one_transaction(logs):
     assert logs.snapshot() == before
 
 
-def test_columns_of_two_types_are_warned_of(store):
-    store.write("a.csv", "id,zip\n1,02134\n")
-    store.write("b.csv", "id,zip\n2,90210\n")
-    assert "`zip` holds text in a.csv, and numbers in b.csv" in store.do('from "*.csv" count by zip')[1]
-    assert store.value('from "*.csv" sum id') == 3
-
-
 def test_a_fault_names_its_file(logs):
     logs.write("logs/bad.json", "{\n  oops")
     assert logs.refuse('from "logs/*.json" update n = 0').startswith("logs/bad.json:2:3")

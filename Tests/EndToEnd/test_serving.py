@@ -27,7 +27,7 @@ DB = {
 @pytest.fixture(name="api")
 def api_fixture(store, serve):
     store.write("db.json", DB)
-    return serve("-q")
+    return serve("-q", ".")
 
 
 def test_filters(api):
@@ -102,7 +102,7 @@ def test_dialect_one(store, serve):
 
 
 def test_relations(example, serve):
-    api = serve()
+    api = serve(".")
     post = api.get("/posts?id=1&_embed=comments&_expand=author,topic")[0]
     assert (len(post["comments"]), post["author"]["name"], post["topic"]["name"]) == (2, "Imre Vale", "garden")
     assert api.ids("/authors/2/posts?_sort=-likes") == [5, 2]
@@ -123,7 +123,7 @@ def test_relations(example, serve):
 def test_a_delete_rule_that_refuses(store, serve):
     store.write("db.json", DB)
     store.write("store.dsh", "relate posts.userId to users on delete restrict")
-    assert "restrict" in serve().refusal(409, "DELETE", "/users/1?_dependent=blog-posts")
+    assert "restrict" in serve(".").refusal(409, "DELETE", "/users/1?_dependent=blog-posts")
     assert store.load("db.json") == DB
 
 
@@ -179,7 +179,7 @@ def test_edits_by_others_show_at_once(api, store):
 def test_a_csv_file_and_a_keyed_object(store, serve):
     store.write("prices.csv", "id,price\r\n1,1.50\r\n")
     store.write("notes.json", {"a": {"id": "a", "n": 1}})
-    api = serve()
+    api = serve(".")
     assert api.send("POST", "/prices", {"price": 2}).body == {"id": 2, "price": 2}
     assert "list" in api.refusal(400, "PATCH", "/prices/1", {"price": [1]})
     assert api.ids("/prices?price_lt=2") == [1]
@@ -205,7 +205,7 @@ def test_an_emptied_keyed_object_stays_a_collection(store, serve):
 def test_references_keep_their_shape(store, serve):
     tags = [{"id": 1}, {"id": 2}]
     store.write("db.json", {"tags": tags, "posts": [{"id": 1, "tagIds": [1]}], "blog-posts": tags, "notes": []})
-    api = serve()
+    api = serve(".")
     assert api.send("POST", "/tags/1/posts", {"id": "", "tagIds": [2]}).body == {"id": 2, "tagIds": [2, 1]}
     assert api.get("/posts/2?_embed=tags")["tags"] == tags[::-1]
     assert api.send("POST", "/blog-posts/2/notes", {"id": 1}).body == {"id": 1, "blogPostId": 2}
@@ -226,7 +226,7 @@ def test_a_write_does_not_change_what_an_object_is(store, serve):
 def test_a_relation_is_found_once_its_target_is_there(store, serve):
     store.write("authors.json", [{"id": "x"}])
     os.utime(store.write("books.json", [{"id": 1, "author": "ann"}]), (0, 0))
-    api = serve()
+    api = serve(".")
     time.sleep(0.1)
     for _ in range(20):
         assert api.get("/authors/x/books") == []
@@ -239,7 +239,7 @@ def test_a_nested_path_invents_no_field(store, serve):
         "db.json", {"posts": [{"id": 1, "tagIds": [2], "notes": 0}], "tags": [{"id": 1}, {"id": 2}], "notes": []}
     )
     store.write("comments.csv", "id,post_id,text\n")
-    api = serve()
+    api = serve(".")
     assert api.ids("/posts/1/tags") == [2]
     assert "tagIds" in api.refusal(400, "POST", "/posts/1/tags", {})
     assert api.get("/posts/1?_embed=notes")["notes"] == []
@@ -249,7 +249,7 @@ def test_a_nested_path_invents_no_field(store, serve):
 
 def test_a_name_that_looks_like_a_path_or_an_operator(store, serve):
     store.write("t.csv", "id,user.city,Unit [kg],check,check_in\n1,Oslo,5,ok,mon\n2,Rome,4,mon,tue\n")
-    api = serve()
+    api = serve(".")
     for query in ["user.city=Rome", quote("Unit [kg]") + "_lt=5", "check_in=tue", "check:in=mon"]:
         assert api.ids("/t?" + query) == [2], query
     assert api.ids("/t?_sort=-user.city&_page=1&_limit=-1") == [2, 1]
@@ -258,10 +258,10 @@ def test_a_name_that_looks_like_a_path_or_an_operator(store, serve):
 def test_the_reply_to_a_write_is_what_was_stored(store, serve):
     store.write("t.csv", "id,n,t\n1,5,a\n")
     store.write("mixed.json", [{"id": 1}, {"id": "abc"}])
-    api = serve()
-    assert api.send("PUT", "/t/1", {"n": "7"}).body == {"id": 1, "n": 7, "t": None}
+    api = serve(".")
+    assert api.send("PUT", "/t/1", {"n": 7.0}).body == {"id": 1, "n": 7, "t": None}
     assert api.send("POST", "/t", {"t": "q"}).body == {"id": 2, "n": None, "t": "q"}
-    assert store.read("t.csv") == b"id,n,t\n1,7,\n2,,q\n"
+    assert store.read("t.csv") == b"id,n,t\n1,7.0,\n2,,q\n"
     assert len(api.send("POST", "/mixed", {}).body["id"]) == 36
 
 
@@ -277,7 +277,7 @@ def test_put_leaves_what_a_database_fills_in(store, serve, sqlite):
 def test_a_key_of_several_fields(store, serve):
     store.write("marks.json", [])
     store.write("store.dsh", "key marks.a, marks.b")
-    api = serve()
+    api = serve(".")
     assert api.send("POST", "/marks", {"a": 2, "b": "p,q"}).headers["Location"] == api.url + "/marks/2,p%2Cq"
     assert api.get("/marks/2,p%2Cq") == {"a": 2, "b": "p,q"}
 
@@ -331,7 +331,7 @@ def test_delays(store, serve):
 
 def test_what_it_prints(store, serve):
     store.write("db.json", {"posts": [], "profile": {"a": 1}})
-    api = serve()
+    api = serve(".")
     api.send("GET", "/posts/1")
     lines = [api.process.stderr.readline().decode() for _ in range(4)]
     assert lines[:3] == ["  /posts, /posts/KEY\n", "  /profile\n", "  /db, /_query?q=PIPELINE\n"]

@@ -37,9 +37,13 @@ typedef struct {
     bool needs_escapes;
 } dsh_split;
 
+/// How a quote is written inside a quoted cell; with `dsh_no_quoting`, no cell is quoted.
+typedef enum { dsh_doubled_quotes, dsh_no_quoting, dsh_escaped_quotes } dsh_quoting;
+
 /// Splits CSV, from a row's start on. `cell_ends` gets the offset of each separator and line end that is not quoted,
 /// and `row_ends`, for each line end, how many of those there are up to it. All three need 64 more than `count`.
-dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, uint32_t *cell_ends, uint32_t *row_ends);
+dsh_split dsh_split_cells(const uint8_t *text, ptrdiff_t count, uint8_t separator, dsh_quoting style, uint32_t *cell_ends,
+                          uint32_t *row_ends);
 
 ptrdiff_t dsh_count_line_feeds(const uint8_t *text, ptrdiff_t count);
 

@@ -15,6 +15,14 @@ typedef struct {
     uint32_t mode, owner, group;
 } dsh_status;
 
+/// The calling thread's own: the monitor of the work that it does, and how much it may do before it checks in.
+typedef struct {
+    void *_Nullable monitor;
+    ptrdiff_t credit;
+} dsh_meter;
+
+dsh_meter *dsh_thread_meter(void);
+
 int dsh_status_of_path(const char *path, dsh_status *status);
 int dsh_status_of_descriptor(int descriptor, dsh_status *status);
 

@@ -15,6 +15,15 @@ package struct CellRow {
         return Bytes(borrowing: text + first, count: Int(ends[column]) &- first)
     }
 
+    /// Its cells, which outlast the window.
+    package var copiedCells: [Bytes] {
+        let copy = line.copied()
+        return (0..<count).map { column in
+            let start = line.offset(of: cell(column))
+            return copy.slice(start..<start + cell(column).count)
+        }
+    }
+
     /// All of it but its line end.
     @inline(__always)
     package var line: Bytes { Bytes(borrowing: text + start, count: Int(ends[count &- 1]) &- start) }
@@ -25,6 +34,25 @@ package struct CellRow {
         (Int(ends[0]) == start || text[start] == .space)
             && (0..<count).allSatisfy { cell($0).allSatisfy { $0 == .space } }
     }
+}
+
+/// What it takes to tell the rows of a CSV text from its other lines.
+package struct RowLayout {
+    package let syntax: CellSyntax
+    /// 0 while it is not known, and then no line is a comment.
+    package let columnCount: Int
+    /// That line, if there is one.
+    package let header: Bytes?
+
+    package init(syntax: CellSyntax, columnCount: Int = 0, header: Bytes? = nil) {
+        self.syntax = syntax
+        self.columnCount = columnCount
+        self.header = header
+    }
+}
+
+package enum RowRole {
+    case data, empty, comment, header
 }
 
 /// A part of a CSV text, split into rows and cells. One window is refilled again and again.
@@ -41,16 +69,16 @@ package final class CellWindow {
     package private(set) var range: Range<Int> = 0..<0
     package private(set) var fault: Fault?
     private let text: any ByteContent
-    private let separator: UInt8
+    private let layout: RowLayout
     private let buffer: ByteBuffer = ByteBuffer()
     private let cellEnds: ByteBuffer = ByteBuffer()
     private let rowEnds: ByteBuffer = ByteBuffer()
     private var split: dsh_split = dsh_split()
     private var bufferStart: Int = 0
 
-    package init(on text: any ByteContent, separator: UInt8) {
+    package init(on text: any ByteContent, layout: RowLayout) {
         self.text = text
-        self.separator = separator
+        self.layout = layout
     }
 
     /// Whether some cell may have a quote, or something else that a JSON string must escape.
@@ -81,6 +109,21 @@ package final class CellWindow {
         fileprivate let text: BytePointer
         fileprivate let cellEnds: UnsafePointer<UInt32>
         fileprivate let rowEnds: UnsafePointer<UInt32>
+        fileprivate let columnCount: Int
+        fileprivate let header: (start: BytePointer, count: Int)
+
+        @inline(__always)
+        package func role(of row: CellRow) -> RowRole {
+            if row.isEmpty { return .empty }
+            let (line, first) = (row.line, text[row.start])
+            if first == UInt8(ascii: "#"), row.count < columnCount { return .comment }
+            // A file that has been joined on may have brought its byte-order mark.
+            let skipped = first == 0xEF && text[row.start &+ 1] == 0xBB ? 3 : 0
+            let isHeader =
+                line.count &- skipped == header.count
+                && dsh_same_bytes(line.start + skipped, header.start, header.count)
+            return isHeader ? .header : .data
+        }
 
         @inline(__always)
         package subscript(index: Int) -> CellRow {
@@ -98,7 +141,16 @@ package final class CellWindow {
     package var rows: Rows { rows(from: range.lowerBound) }
 
     private func rows(from start: Int) -> Rows {
-        Rows(text: buffer.start + (start - bufferStart), cellEnds: Self.words(cellEnds), rowEnds: Self.words(rowEnds))
+        Rows(
+            text: buffer.start + (start - bufferStart), cellEnds: Self.words(cellEnds), rowEnds: Self.words(rowEnds),
+            columnCount: layout.columnCount,
+            header: layout.header.map { ($0.start, $0.count) } ?? (BytePointer(buffer.start), -1))
+    }
+
+    /// The rows that are documents.
+    package var dataRows: [CellRow] {
+        let rows = rows
+        return (0..<rowCount).map { rows[$0] }.filter { rows.role(of: $0) == .data }
     }
 
     @inline(__always)
@@ -118,7 +170,7 @@ package final class CellWindow {
 
     /// The same from the first place at or after `offset` that looks like the start of a row with that many cells.
     /// A line end in quotes can look so, and the result counts only if the window before ends there.
-    func readGuessing(from offset: Int, until limit: Int, columnCount: Int) throws {
+    func readGuessing(from offset: Int, until limit: Int) throws {
         try load(from: offset - 1, until: limit + 1 << 10)
         var (index, starts) = (0, [Int]())
         while starts.count < 32, let end = buffer.borrowed[index...].firstIndex(where: \.isLineEnd),
@@ -129,7 +181,7 @@ package final class CellWindow {
             starts.append(start)
             splitCells(from: start, count: min(1 << 10, buffer.count - index))
             if split.bad_quote < 0, !split.has_stray_quote,
-                split.row_count == 0 || rows(from: start)[0].count == columnCount
+                split.row_count == 0 || rows(from: start)[0].count == layout.columnCount
             {
                 return try settle(from: min(start, text.count), until: limit, largest: 1 << 20)
             }
@@ -149,8 +201,15 @@ package final class CellWindow {
 
     private func splitCells(from start: Int, count: Int) {
         for words in [cellEnds, rowEnds] { _ = words.reserve((count + 64) * 4) }
+        let quoting: dsh_quoting =
+            switch layout.syntax.quoting {
+            case .double: dsh_doubled_quotes
+            case .literal: dsh_no_quoting
+            case .backslash: dsh_escaped_quotes
+            }
         split = dsh_split_cells(
-            buffer.start + (start - bufferStart), count, separator, Self.words(cellEnds), Self.words(rowEnds))
+            buffer.start + (start - bufferStart), count, layout.syntax.separator, quoting, Self.words(cellEnds),
+            Self.words(rowEnds))
     }
 
     private func settle(from start: Int, until limit: Int, largest: Int = Limits.rowBytes) throws {

@@ -34,12 +34,12 @@ package final class GuessedRows: BlockSource {
 
     package func fill(_ block: Block) -> Chunk? {
         survey.work(on: block.job)
-        return block.job.kinds.map(guess.holds) == true ? write(block) : nil
+        return block.job.findings.map { guess.holds(with: $0.kinds, quotes: $0.quotes) } == true ? write(block) : nil
     }
 
     package func settle(_ block: Block, filled: Chunk?) throws -> Chunk? {
         guard let isReadAgain = try survey.merge(block.job) else { return nil }
-        guard guess.holds(with: survey.findings.kinds) else { throw WrongGuess() }
+        guard guess.holds(with: survey.findings.kinds, quotes: survey.findings.quotes) else { throw WrongGuess() }
         guard isReadAgain || filled == nil else { return filled }
         // Another chunk, so that what a worker has made of the first does not count.
         return write(Block(job: block.job, chunk: makeBlock().chunk))

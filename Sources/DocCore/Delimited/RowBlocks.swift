@@ -13,7 +13,7 @@ package final class RowBlocks: BlockSource {
     }
 
     private let text: JSONText
-    private let separator: UInt8
+    private let layout: RowLayout
     private let bounds: [Int]
     private let writer: RowWriter
     private let fields: [String]
@@ -23,10 +23,10 @@ package final class RowBlocks: BlockSource {
     private var origin: Int?
 
     package init(
-        of text: JSONText, separator: UInt8, bounds: [Int], writer: RowWriter, fields: [String] = [], monitor: Monitor
+        of text: JSONText, layout: RowLayout, bounds: [Int], writer: RowWriter, fields: [String] = [], monitor: Monitor
     ) {
         self.text = text
-        self.separator = separator
+        self.layout = layout
         self.bounds = bounds
         self.writer = writer
         self.fields = fields
@@ -58,7 +58,7 @@ package final class RowBlocks: BlockSource {
 
     package func makeBlock() -> Block {
         Block(
-            window: CellWindow(on: text.content, separator: separator),
+            window: CellWindow(on: text.content, layout: layout),
             chunk: Chunk(text: text, container: .sequence(from: 0), fields: fields))
     }
 

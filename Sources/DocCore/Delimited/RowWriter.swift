@@ -2,19 +2,12 @@ import CDocScan
 
 /// Spells rows of CSV as JSON objects, one on each line, and notes where the wanted fields are.
 package final class RowWriter {
-    package struct Style {
-        package var hasDecimalCommas: Bool = false
-        /// A space follows each separator, and is no part of a cell.
-        package var isSpaced: Bool = false
-        /// Leave the apostrophe before what looks like a formula.
-        package var isVerbatim: Bool = false
-
-        package init() {}
-    }
-
     private struct Column: BitwiseCopyable {
         let index: Int
         let type: ColumnType
+        /// Whether a plain cell is copied into quotes, and whether it is copied as it is.
+        let isText: Bool
+        let isNumber: Bool
         /// Such as `,"name":`.
         let label: RawToken
         /// Or -1.
@@ -25,24 +18,31 @@ package final class RowWriter {
     /// What the labels borrow from.
     private var labels: [Bytes] = []
     private let slotCount: Int
-    private let style: Style
+    private let syntax: CellSyntax
+    private let hasDecimalCommas: Bool
+    private let quotesEveryCell: Bool
 
-    package init(columns wanted: [(index: Int, name: String, type: ColumnType)], fields: [String], style: Style) {
+    package init(columns wanted: [(index: Int, name: String)], fields: [String], syntax: CellSyntax, kinds: ColumnKinds)
+    {
         slotCount = fields.count
-        self.style = style
-        for (index, name, type) in wanted {
+        (self.syntax, hasDecimalCommas, quotesEveryCell) = (syntax, kinds.hasDecimalCommas, kinds.quotesEveryCell)
+        for (index, name) in wanted {
+            let type = kinds.type(of: index)
             let label = Bytes((labels.isEmpty ? "{" : ",") + Value(name).json.string + ":")
             labels.append(label)
             let slot = fields.firstIndex { $0.utf8.elementsEqual(name.utf8) }
-            columns.append(Column(index: index, type: type, label: RawToken(label), slot: slot ?? -1))
+            columns.append(
+                Column(
+                    index: index, type: type, isText: type.isText && type != .times,
+                    isNumber: type == .numbers && !hasDecimalCommas, label: RawToken(label), slot: slot ?? -1))
         }
     }
 
-    /// The chunk gets a document for each row that is not empty. The types must be those of the window's text.
+    /// The chunk gets a document for each row of data. The types must be those of the window's text.
     package func write(_ window: CellWindow, into chunk: Chunk) {
-        let (rows, count, isPlain) = (window.rows, window.rowCount, !window.needsEscapes && !style.isSpaced)
+        let (rows, count, isPlain) = (window.rows, window.rowCount, !window.needsEscapes && !syntax.isSpaced)
         let (first, columnCount, slotCount) = (columns.start, columns.count, slotCount)
-        let (copiesNumbers, frameSize) = (!style.hasDecimalCommas, labels.reduce(4) { $0 + $1.count + 2 })
+        let frameSize = labels.reduce(4) { $0 + $1.count + 2 }
         chunk.refill(atMost: count) { output, slots, extents in
             var written = 0
             let slotBytes = slotCount * MemoryLayout<Slot>.stride
@@ -50,7 +50,7 @@ package final class RowWriter {
             own.update(repeating: Slot(), count: slotCount * count)
             for index in 0..<count {
                 let row = rows[index]
-                guard !row.isEmpty else { continue }
+                guard rows.role(of: row) == .data else { continue }
                 // Writing through a pointer of its own spares each cell a look at the buffer.
                 let (start, room) = (output.count, frameSize &+ row.line.count)
                 var (document, size) = (output.reserve(room), 0)
@@ -60,12 +60,12 @@ package final class RowWriter {
                     size &+= column.label.count
                     let valueStart = size
                     var hasEscapes = false
-                    if column.type == .text, isPlain, cell.count > 0, cell.start.pointee != .apostrophe {
+                    if column.isText, isPlain, cell.count > 0, cell.start.pointee != .apostrophe {
                         document[size] = .quote
                         dsh_copy_loosely(document + size + 1, cell.start, cell.count)
                         size &+= cell.count &+ 2
                         document[size &- 1] = .quote
-                    } else if column.type == .numbers, copiesNumbers, cell.count > 0, cell.start.pointee.isDigit,
+                    } else if column.isNumber, cell.count > 0, cell.start.pointee.isDigit,
                         cell.start[cell.count &- 1].isDigit
                     {
                         dsh_copy_loosely(document + size, cell.start, cell.count)
@@ -90,33 +90,47 @@ package final class RowWriter {
         }
     }
 
-    /// Returns whether it has written an escape.
+    /// What one cell is read as.
+    package func value(of cell: Bytes, as type: ColumnType) -> Value {
+        let output = ByteBuffer()
+        _ = write(cell, as: type, to: output)
+        return Value(token: output.bytes())
+    }
+
+    /// Returns whether it may have written an escape.
     @inline(never)
     private func write(_ cell: Bytes, as type: ColumnType, to output: ByteBuffer) -> Bool {
-        let content = type == .text ? style.text(of: cell) : Cell.trimmed(Cell.unquoted(cell))
-        switch type {
-        case _ where content.isEmpty, .empty: output.append("null")
-        case .bools: output.append(content.count == 4 ? "true" : "false")
-        case .numbers where content[0].isLetter: output.append("null")
-        case .numbers:
+        guard !type.isText else { return write(text: cell, isTime: type == .times, to: output) }
+        let content = syntax.unquoted(cell).trimmed
+        if content.isEmpty || type == .empty {
+            output.append("null")
+        } else if type == .bools {
+            output.append(content.count == 4 ? "true" : "false")
+        } else if case .amounts(let mark) = type, let amount = Amount(content),
+            case let number = amount.number(decimalMark: mark), number != content
+        {
+            TypedScalar.write(
+                amount.currency == nil ? .amount : .money, key: number, text: syntax.text(of: cell), to: output)
+            return true
+        } else if content[content.count - 1].isDigit {
             for index in content.indices {
                 let isMark = content[index] == .dot || content[index] == .comma
                 if isMark, index == 0 || !content[index - 1].isDigit { output.append(UInt8.digitZero) }
                 output.append(isMark ? .dot : content[index])
             }
-        case .text:
-            let start = output.count
-            Escapes.writeString(content, to: output)
-            return output.count - start > content.count + 2
+        } else {
+            output.append("null")
         }
         return false
     }
-}
 
-extension RowWriter.Style {
-    /// What a cell stands for, as text.
-    package func text(of cell: Bytes) -> Bytes {
-        let content = Cell.unquoted(isSpaced && cell.first == .space ? cell.slice(1..<cell.count) : cell)
-        return !isVerbatim && Cell.isGuarded(content) ? content.slice(1..<content.count) : content
+    private func write(text cell: Bytes, isTime: Bool, to output: ByteBuffer) -> Bool {
+        let (text, start) = (syntax.text(of: cell), output.count)
+        if text.isEmpty, quotesEveryCell || !syntax.isQuoted(cell) {
+            output.append("null")
+            return false
+        }
+        if isTime { ClockTime.type.write(text, to: output) } else { Escapes.writeString(text, to: output) }
+        return output.count - start > text.count + 2
     }
 }

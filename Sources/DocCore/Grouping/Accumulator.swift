@@ -114,7 +114,8 @@ package struct Accumulator {
                 ? "go into the lists with `each` first, or use the function: \(aggregate.rawValue)(list)"
                 : value.kind == .bool
                     ? "to count where a test holds, write count(TEST) in `summarize`"
-                    : value.conversionHint ?? #"to leave the others out, put where type(x) == "number" before it"#)
+                    : value.conversionHint ?? "to leave out what is no number, write number(x, null)"
+        ).blaming(value)
     }
 
     @inline(__always)

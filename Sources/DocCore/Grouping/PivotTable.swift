@@ -16,6 +16,7 @@ package struct PivotTable {
     /// The name of a value's column. Numbers that are equal have the same.
     package static func title(of value: Value) throws -> Value {
         let value = value.unwrapped
+        guard !value.isNull else { return .null }
         guard !value.isList, !value.isObject else {
             throw Diagnostic(
                 "a column is named by text or a number, not by \(value.described)",
@@ -48,7 +49,9 @@ package struct PivotTable {
 
     /// With no keys, one object.
     package var result: Value {
-        let names = keyNames + titles.values.map(\.plainText)
+        var nullTitle = "null"
+        while titles.contains(Value(nullTitle)) { nullTitle = "(\(nullTitle))" }
+        let names = keyNames + titles.values.map { $0.isNull ? Bytes(nullTitle) : $0.plainText }
         let rows = zip(keys.values, cells).map { key, cells in
             var values = key.asList + titles.values.map { _ in .null }
             for cell in cells { values[keyCount + cell.column] = cell.value }

@@ -44,6 +44,10 @@ enum KeyText {
     @discardableResult
     static func append(_ value: Value, to output: ByteBuffer) -> Bool {
         switch value {
+        case _ where !value.mayBeVisited: output.append("null")
+        case .typed(let scalar):
+            append(scalar.meaning, to: output)
+            return false
         case .null: output.append("null")
         case .bool(let truth): output.append(truth ? "true" : "false")
         case .integer(let integer): output.append(integer: integer)

@@ -3,7 +3,7 @@ enum OrderText {
     /// The first byte, by class. A list ends with 0, and null stays last when the other bytes are flipped.
     private enum Lead: UInt8 {
         case no = 1
-        case yes, negative, zero, positive, date, text, list, object
+        case yes, negative, zero, positive, date, ordinal, text, list, object
         case null = 0xFF
     }
 
@@ -50,11 +50,12 @@ enum OrderText {
             output.append(plain: UInt32(instant.nanoseconds).bigEndian)
             return .date
         }
-        let (found, plain) = (SortKey(value).class, value.unwrapped)
+        let (found, plain) = (value.mayBeVisited ? SortKey(value).class : .null, value.typed?.key ?? value.unwrapped)
         switch found {
         case .null: output.append(Lead.null.rawValue)
         case .bool: output.append((plain.isTrue ? Lead.yes : Lead.no).rawValue)
-        case .number:
+        case .number, .ordinal:
+            if found == .ordinal { output.append(Lead.ordinal.rawValue) }
             let numeral = plain.text.flatMap(Numeral.init(forOrder:)) ?? plain.numeral
             append(
                 digits: numeral?.significand ?? 0, exponent: numeral?.exponent ?? 0,

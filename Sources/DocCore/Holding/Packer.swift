@@ -60,6 +60,8 @@ final class Packer {
         case .number(let text), .string(let text), .rawList(let text), .rawObject(let text):
             guard text.isBorrowed || output.count + text.count <= limit else { return false }
             pack(value.kind == .number ? .number : value.kind == .string ? .string : .token, text, to: output)
+        case .typed(let scalar): pack(.token, scalar.token, to: output)
+        case .list where !value.mayBeVisited, .object where !value.mayBeVisited: output.append(plain: Tag.null)
         case .list(let elements):
             guard output.count + elements.count * 8 <= limit else { return false }
             output.append(plain: Tag.list)

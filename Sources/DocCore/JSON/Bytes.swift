@@ -138,7 +138,7 @@ package struct Bytes: @unchecked Sendable {
     package func parts(separatedBy separator: Bytes) -> [Bytes] {
         var parts: [Bytes] = []
         var offset = 0
-        while let found = firstOffset(of: separator, from: offset) {
+        while let found = firstOffset(of: separator, from: offset), parts.count < 4096 || Meter.allows() {
             parts.append(slice(offset..<found))
             offset = found + separator.count
         }

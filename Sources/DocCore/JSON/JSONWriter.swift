@@ -7,6 +7,8 @@ package final class JSONWriter {
     private let isIndented: Bool
     private let isColored: Bool
     private var copier: TextCopier
+    /// Set where only the start of the text is wanted. Past so many bytes, values are left out.
+    fileprivate var cutsAfter: Int?
 
     package init(to output: ByteBuffer, isIndented: Bool = false, isColored: Bool = false) {
         self.output = output
@@ -21,6 +23,8 @@ package final class JSONWriter {
 
     private func write(_ value: Value, depth: Int, mayCopy: Bool) {
         switch value {
+        case _ where !hasRoom(for: value): output.append("null")
+        case .typed(let scalar): write(scalar.printed, depth: depth, mayCopy: mayCopy)
         case .rawList(let text), .rawObject(let text):
             if !mayCopy || !copier.copy(text, depth: depth, to: output) {
                 write(value.opened(), depth: depth, mayCopy: false)
@@ -43,11 +47,22 @@ package final class JSONWriter {
         }
     }
 
+    @inline(__always)
+    private func hasRoom(for value: Value) -> Bool {
+        if let cutsAfter { return output.count <= cutsAfter }
+        if output.count > Limits.documentBytes, let monitor = Meter.monitor {
+            monitor.halt(Limits.tooLarge())
+            return false
+        }
+        return value.mayBeVisited
+    }
+
     private func writeEntries<Entries: Collection>(
         _ entries: Entries, opener: UInt8, depth: Int, writeEntry: (Entries.Element) -> Void
     ) {
         output.append(opener)
         for (index, entry) in entries.enumerated() {
+            guard output.count <= cutsAfter ?? .max, index & 0xFFF != 0xFFF || Meter.allows(0x1000) else { break }
             if index > 0 { output.append(.comma) }
             startLine(depth: depth + 1)
             writeEntry(entry)
@@ -82,12 +97,15 @@ extension Value {
     package var plainText: Bytes { text ?? json }
 
     /// A string's text or a number's digits, as they name a member.
-    package var spelling: Bytes? { kind == .string || kind == .number ? plainText : nil }
+    package var spelling: Bytes? { kind == .string || kind == .number ? writtenText : nil }
 
     /// Short enough for a message.
     package var brief: String {
         let shown = text.map { Value.string($0.slice(0..<min($0.count, 400))) } ?? self
-        return String(decoding: shown.json.prefix(400), as: UTF8.self).clipped(to: 60)
+        let writer = JSONWriter(to: ByteBuffer())
+        writer.cutsAfter = 400
+        writer.write(shown)
+        return String(decoding: writer.output.bytes().prefix(400), as: UTF8.self).clipped(to: 60)
     }
 
     /// Such as `the string "many"`.

@@ -122,7 +122,8 @@ struct TextCopier {
         }
         let token = Bytes(borrowing: opener, count: stop + 1 - opener)
         if needsRewriting {
-            Escapes.writeString(Escapes.decode(token.slice(1..<token.count - 1)), to: output)
+            let value = Value(token: token)
+            if let text = value.text { Escapes.writeString(text, to: output) } else { output.append(value.json) }
         } else {
             output.append(token)
         }

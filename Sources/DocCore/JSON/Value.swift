@@ -16,6 +16,8 @@ package enum Value: Sendable {
     case rawObject(Bytes)
     case list([Value])
     case object(Members)
+    /// A scalar whose source has a type for it that JSON lacks.
+    case typed(TypedScalar)
 
     package enum Kind: String, Sendable {
         case null, bool, number, string, list, object
@@ -27,13 +29,17 @@ package enum Value: Sendable {
         switch token[0] {
         case .quote:
             let content = token.slice(1..<token.count &- 1)
-            self = .string(mayHaveEscapes && content.contains(.backslash) ? Escapes.decode(content) : content)
+            self = mayHaveEscapes && content.contains(.backslash) ? Value(escaped: token) : .string(content)
         case .openBrace: self = .rawObject(token)
         case .openBracket: self = .rawList(token)
         case UInt8(ascii: "t"): self = .bool(true)
         case UInt8(ascii: "f"): self = .bool(false)
         case let first: self = first.isDigit || (first == .minus && token[1].isDigit) ? .number(token) : .null
         }
+    }
+
+    private init(escaped token: Bytes) {
+        self = TypedScalar(token: token).map { .typed($0) } ?? .string(Escapes.decode(token.slice(1..<token.count - 1)))
     }
 
     package init(_ text: String) {
@@ -52,6 +58,7 @@ package enum Value: Sendable {
         case .string: .string
         case .rawList, .list: .list
         case .rawObject, .object: .object
+        case .typed(let scalar): scalar.form == .amount ? .number : .string
         }
     }
 
@@ -60,7 +67,11 @@ package enum Value: Sendable {
     package var isObject: Bool { kind == .object }
 
     package var text: Bytes? {
-        if case .string(let text) = self { text } else { nil }
+        switch self {
+        case .string(let text): text
+        case .typed(let scalar): scalar.printed.text
+        default: nil
+        }
     }
 
     package var string: String? { text?.string }
@@ -134,7 +145,7 @@ package enum Value: Sendable {
                 if try test(cursor.value) { return true }
             }
             return false
-        case .list(let elements): return try elements.contains(where: test)
+        case .list(let elements): return try mayBeVisited && elements.contains(where: test)
         default: return false
         }
     }
@@ -166,8 +177,9 @@ package enum Value: Sendable {
         case .string(let text): return .string(text.kept())
         case .rawList(let text): return .rawList(text.kept())
         case .rawObject(let text): return .rawObject(text.kept())
-        case .list(let elements): return .list(elements.map { $0.kept() })
-        case .object(let members): return .object(members.kept())
+        case .typed(let scalar): return Value(token: scalar.token.kept())
+        case .list(let elements): return mayBeVisited ? .list(elements.map { $0.kept() }) : .null
+        case .object(let members): return mayBeVisited ? .object(members.kept()) : .null
         case .null, .bool, .integer, .decimal: return self
         }
     }
@@ -175,8 +187,9 @@ package enum Value: Sendable {
     private var borrows: Bool {
         switch self {
         case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.isBorrowed
-        case .list(let elements): elements.contains { $0.borrows }
-        case .object(let members): members.contains { $0.name.isBorrowed || $0.value.borrows }
+        case .typed(let scalar): scalar.token.isBorrowed
+        case .list(let elements): !mayBeVisited || elements.contains { $0.borrows }
+        case .object(let members): !mayBeVisited || members.contains { $0.name.isBorrowed || $0.value.borrows }
         case .null, .bool, .integer, .decimal: false
         }
     }
@@ -184,32 +197,5 @@ package enum Value: Sendable {
     /// The same value with its outermost level decoded, for repeated lookups.
     package func opened() -> Value {
         elements.map { .list($0) } ?? members.map { .object($0) } ?? self
-    }
-
-    /// Throws if the value nests or spreads past the limits. Parts may be shared, so a value that takes
-    /// little memory can still stand for an enormous text. Gives its size, with that of the earlier parts.
-    @discardableResult
-    package func requireWithinLimits(besides earlier: Int = 0) throws -> Int {
-        var size = earlier
-        try measure(depth: 0, size: &size)
-        return size
-    }
-
-    private func measure(depth: Int, size: inout Int) throws {
-        size += 8
-        switch self {
-        case .rawList(let text), .rawObject(let text):
-            if depth + text.count / 2 > Limits.dataNesting, depth + CheckedText.nesting(of: text) > Limits.dataNesting {
-                throw Limits.tooDeep()
-            }
-        case .list(let elements):
-            guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
-            for element in elements { try element.measure(depth: depth + 1, size: &size) }
-        case .object(let members):
-            guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
-            for member in members { try member.value.measure(depth: depth + 1, size: &size) }
-        default: break
-        }
-        if size > Limits.documentBytes { try Limits.requireRoom(forText: size) }
     }
 }

@@ -53,9 +53,14 @@ package final class EqualityNode: Predicate {
     private let isWorker: Bool
     private let span: ScriptSpan
     private var kinds: KindWatch
+    private let zeros: ZeroWatch
+    private var period: PeriodWatch
 
-    package init(_ left: Node, _ right: Node, doubt: Doubt?, kinds: KindWatch, isWorker: Bool, span: ScriptSpan) {
-        self.kinds = kinds
+    package init(
+        _ left: Node, _ right: Node, doubt: Doubt?, kinds: KindWatch, zeros: ZeroWatch, period: PeriodWatch,
+        isWorker: Bool, span: ScriptSpan
+    ) {
+        (self.kinds, self.zeros, self.period) = (kinds, zeros, period)
         self.left = left
         self.right = right
         self.doubt = doubt
@@ -79,7 +84,13 @@ package final class EqualityNode: Predicate {
         } else if kinds.isActive {
             try kinds.note(value, other)
         }
-        return Self.holds(value, other)
+        if Self.holds(value, other) { return true }
+        if !other.isList { try zeros.noteMiss(of: other, and: value) }
+        if period.isActive {
+            let (date, bound) = value.text?.count ?? .max < other.text?.count ?? 0 ? (other, value) : (value, other)
+            if bound.text?.count ?? .max <= 10 { try period.note(date, key: SortKey(date), against: bound) }
+        }
+        return false
     }
 
     private static func holds(_ value: Value, _ other: Value) -> Bool {
@@ -99,14 +110,18 @@ package final class OrderingNode: Predicate {
     private let dates: Doubt?
     /// False where a literal on either side shows that no dates are compared.
     private let watchesDates: Bool
+    private var period: PeriodWatch
+    /// The side that `period` takes for the bound.
+    private let isBoundedOnRight: Bool
     private let doubt: Doubt?
     private let isWorker: Bool
     private let span: ScriptSpan
 
     package init(
         _ comparison: Comparison, _ left: Node, _ right: Node, literals: (left: Value?, right: Value?),
-        doubt: Doubt?, dates: Doubt?, isWorker: Bool, span: ScriptSpan
+        doubt: Doubt?, dates: Doubt?, period: PeriodWatch, isWorker: Bool, span: ScriptSpan
     ) {
+        (self.period, isBoundedOnRight) = (period, comparison == .lessOrEqual || comparison == .greater)
         self.dates = dates
         watchesDates = (literals.right ?? literals.left).map(ForeignDates.mayBeOne) ?? true
         self.left = left
@@ -130,6 +145,10 @@ package final class OrderingNode: Predicate {
     private func holds(_ value: Value, _ other: Value, otherKey: SortKey) throws -> Bool {
         let key = SortKey(value)
         let order: Int
+        if period.isActive {
+            try isBoundedOnRight
+                ? period.note(value, key: key, against: other) : period.note(other, key: otherKey, against: value)
+        }
         if key.class == .null || otherKey.class == .null {
             return false
         } else if key.class == otherKey.class {
@@ -156,6 +175,9 @@ package final class OrderingNode: Predicate {
     private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool)
         -> Int?
     {
+        if let scalar = value.typed {
+            return other.text.flatMap(scalar.key(of:)).flatMap { Order.compareNumbers(scalar.key, $0) }
+        }
         if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) {
             return Instant(value)?.compare(to: period)
         }
@@ -170,11 +192,16 @@ package final class OrderingNode: Predicate {
     }
 
     private func conversion(of value: Value) -> String {
-        ForeignDates.conversion(of: "x", by: ForeignDates.patterns(fitting: value)) ?? #"date(x, "%Y/%m/%d")"#
+        ForeignDates.conversion(of: "x", by: ForeignDates.patterns(forDate: value)) ?? "`date` and their pattern"
     }
 
     private func describe(_ value: Value, _ class: Order.Class, _ other: Value, _ otherClass: Order.Class) -> Diagnostic
     {
+        if let type = (value.typed ?? other.typed)?.ordinalType {
+            let (own, plain) = value.typed == nil ? (other, value) : (value, other)
+            return Diagnostic(
+                "\(own.brief) is \(type.noun) and \(plain.brief) is not, so neither comes before the other", at: span)
+        }
         var hint = "convert one side with date(), number() or string()"
         if [`class`, otherClass].contains(.date) {
             hint =

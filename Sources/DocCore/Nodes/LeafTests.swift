@@ -125,14 +125,17 @@ package final class ComparisonLeaf: LeafTest {
         outcomes = Outcomes(comparison)
         number = literal.kind == .number ? SortKey.shortDouble(of: literal) : nil
         text = literal.text.flatMap {
-            comparison == .equal && $0.isASCII && !$0.hasUUIDOutline && !$0.hasDateOutline ? $0 : nil
+            comparison == .equal && $0.isASCII && !$0.hasUUIDOutline && !$0.isPadded && literal.typed == nil
+                && ($0.count < 7 || Instant.period($0) == nil) && !$0.hasDateOutline ? $0 : nil
         }
         self.general = general
     }
 
     override func accepts(_ leaf: RawToken) throws -> Bool {
         if let number, let own = leaf.shortNumber { return outcomes.of(own < number ? -1 : own > number ? 1 : 0) }
-        if let own = leaf.plainText, let wanted = text?.borrowed, own.isASCII { return own == wanted }
+        if let own = leaf.plainText, let wanted = text?.borrowed, own.isASCII, own.start.pointee != .digitZero {
+            return own == wanted
+        }
         return try general(leaf.value, literal.value)
     }
 }

@@ -6,8 +6,10 @@ package final class MembershipNode: Predicate {
         /// Raised where a number is searched for digits, or text for a number. Nil where that may be meant.
         package let digits: Doubt?
         package var kinds: KindWatch
+        let zeros: ZeroWatch
 
-        package init(wholeList: Doubt?, digits: Doubt?, kinds: KindWatch) {
+        package init(wholeList: Doubt?, digits: Doubt?, kinds: KindWatch, zeros: ZeroWatch) {
+            self.zeros = zeros
             self.wholeList = wholeList
             self.digits = digits
             self.kinds = kinds
@@ -53,7 +55,7 @@ package final class MembershipNode: Predicate {
     }
 
     private func holds(_ value: Value, in row: borrowing Row) throws -> Bool {
-        if !value.isList, let found = knownTest?.contains(value) {
+        if !value.isList, let found = try knownTest.map({ try finds(value, by: $0) }) {
             if doubts.kinds.isActive, let (list, families) = knownList {
                 try doubts.kinds.note(value, list, known: families)
             }
@@ -69,11 +71,21 @@ package final class MembershipNode: Predicate {
         }
         let remembered = largeValues.remembering(.membership, of: whole) { MembershipTest(whole.asList) }
         guard let sharedTest else {
-            return remembered?.contains(value) ?? whole.containsElement { Equality.loose.holds($0, value) }
+            if let remembered { return try finds(value, by: remembered) }
+            if whole.containsElement(where: { Equality.loose.holds($0, value) }) { return true }
+            try doubts.zeros.noteMiss(of: value, and: whole)
+            return false
         }
         let test = try sharedTest.content(onWorker: isWorker) { remembered ?? MembershipTest(whole.asList) }
         knownTest = test
-        return test.contains(value)
+        return try finds(value, by: test)
+    }
+
+    @inline(__always)
+    private func finds(_ value: Value, by test: MembershipTest) throws -> Bool {
+        if test.contains(value) { return true }
+        try doubts.zeros.noteMiss(of: value, among: test.paddedWidths, finds: test.contains)
+        return false
     }
 
     /// A member's name in an object, or a part of a text.

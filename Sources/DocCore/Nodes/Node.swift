@@ -229,6 +229,7 @@ package final class ExtensionNode: Node {
     private let names: [Bytes]
     private let nodes: NodeList
     private let span: ScriptSpan
+    private var size: SizeCheck = SizeCheck()
 
     package init(names: [String], nodes: [Node], at span: ScriptSpan) {
         self.names = names.map { Bytes($0) }
@@ -247,7 +248,7 @@ package final class ExtensionNode: Node {
                 "`\(span.text.prefix(while: \.isLetter))` adds fields to objects, not to \(row.value.described)",
                 at: span)
         }
-        return .object(members)
+        return try size.passing(.object(members))
     }
 }
 
@@ -331,7 +332,7 @@ extension Value {
     var isSpelledExactly: Bool {
         switch self {
         case .decimal(let number): number.isExact
-        case .list, .object: false
+        case .list, .object, .typed: false
         default: true
         }
     }

@@ -203,7 +203,9 @@ package final class MappingNode: PathNode {
         guard let elements = value.elements else { return try transform(value, row) }
         var results: [Value] = []
         for element in elements {
+            let count = results.count
             if let result = try transform(element, row) { results += result.elements ?? [result] }
+            try Meter.charge(results.count - count + 1)
         }
         return .list(results)
     }
@@ -225,9 +227,10 @@ package final class SliceNode: PathNode {
     package override func find(_ row: borrowing Row) throws -> Value? {
         guard let value = try base.find(row), !value.isNull else { return nil }
         if let elements = value.elements { return .list(Array(try part(of: elements, in: row))) }
-        guard let text = value.string else {
+        guard let text = value.typed?.written.string ?? value.string else {
             throw Diagnostic("only a list or a string has a slice, and this is \(value.described)", at: span)
         }
+        try Limits.requireRoom(forText: text.utf8.count * 8)
         return Value(String(try part(of: Array(text), in: row)))
     }
 
@@ -250,20 +253,18 @@ package final class DescendantsNode: PathNode {
     private let name: Bytes
     private let doubt: Doubt?
     private let isWorker: Bool
-    private let monitor: Monitor
 
-    package init(of base: PathNode, named name: String, doubt: Doubt?, isWorker: Bool, monitor: Monitor) {
+    package init(of base: PathNode, named name: String, doubt: Doubt?, isWorker: Bool) {
         self.base = base
         self.name = Bytes(name)
         self.doubt = doubt
         self.isWorker = isWorker
-        self.monitor = monitor
     }
 
     package override func find(_ row: borrowing Row) throws -> Value? {
         guard let value = try base.find(row) else { return nil }
         var found: [Value] = []
-        try value.forEachDescendant(monitor: monitor) { if $0 == name { found.append($1) } }
+        try value.forEachDescendant { if $0 == name { found.append($1) } }
         if found.isEmpty { try doubt?.raise(onWorker: isWorker, by: [value]) } else if !isWorker { doubt?.dismiss() }
         return .list(found)
     }

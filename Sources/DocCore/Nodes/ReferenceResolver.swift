@@ -87,7 +87,12 @@ package final class ReferenceResolver {
     private var repeated: Set<Int> = []
     private var watchesRepeats: Bool = false
 
-    package init(doubt: Doubt?, isWorker: Bool, findTarget: @escaping Finder) {
+    private let zeros: ZeroWatch
+    /// The target's keys are not known, so only the first dangling numbers are tried with leading zeros.
+    private var zeroTries: Int = 256
+
+    package init(doubt: Doubt?, zeros: ZeroWatch, isWorker: Bool, findTarget: @escaping Finder) {
+        self.zeros = zeros
         self.doubt = doubt
         self.findTarget = findTarget
         self.isWorker = isWorker
@@ -118,7 +123,17 @@ package final class ReferenceResolver {
             (reader, repeated, watchesRepeats) = (index.reader, index.repeated, !index.repeated.isEmpty)
         }
         if match?.isOneOfSeveral == true { try noteSeveralTargets(of: key) }
+        if match == nil { try noteDangling(key) }
         return match?.place
+    }
+
+    @inline(never)
+    private func noteDangling(_ key: Value) throws {
+        guard let known, !known.fetches else { return }
+        zeroTries -= 1
+        try zeros.noteMiss(of: key, among: zeroTries > 0 ? .usual : PaddedWidths()) {
+            try known.match(for: $0, onWorker: isWorker) != nil
+        }
     }
 
     private func noteSeveralTargets(of key: Value) throws {
@@ -127,7 +142,8 @@ package final class ReferenceResolver {
     }
 
     @inline(__always)
-    private func payload(of record: RecordTable.Record?) throws -> RawToken? {
+    private func payload(of record: RecordTable.Record?, for key: @autoclosure () -> Value) throws -> RawToken? {
+        if record == nil { try noteDangling(key()) }
         if watchesRepeats, let record, repeated.contains(record.number) { try noteSeveralTargets(of: record.key.value) }
         return record?.payload
     }
@@ -141,7 +157,7 @@ package final class ReferenceResolver {
         lookupCount &+= 1
         guard let reader else { return try row(for: reference)?.value }
         let key = reference.referencedKey(member: member)
-        return key.isNull ? nil : try payload(of: reader.record(for: key))?.value
+        return key.isNull ? nil : try payload(of: reader.record(for: key), for: key)?.value
     }
 
     /// The same, valid until the next call.
@@ -157,7 +173,7 @@ package final class ReferenceResolver {
     @inline(__always)
     package func carriedFields(forKey key: RawToken) throws -> RawToken? {
         lookupCount &+= 1
-        return try payload(of: reader?.record(for: key))
+        return try payload(of: reader?.record(for: key), for: key.value)
     }
 
     @inline(__always)

@@ -7,8 +7,10 @@ package final class JoinOperator: Pipe {
         package let condition: Node?
         /// One for each key.
         let watches: [KindWatch]
+        let zeros: ZeroWatch
 
-        package init(keys: [Node], condition: Node?, watches: [KindWatch]) {
+        package init(keys: [Node], condition: Node?, watches: [KindWatch], zeros: ZeroWatch) {
+            self.zeros = zeros
             self.keys = keys
             self.condition = condition
             self.watches = watches
@@ -21,6 +23,8 @@ package final class JoinOperator: Pipe {
     private let condition: Node?
     private var watches: [KindWatch]
     private var isWatching: Bool
+    private let zeros: ZeroWatch
+    private var paddedWidths: PaddedWidths = PaddedWidths()
     private let findTable: () throws -> JoinTable
     /// Reading it counts no reference, which all the threads would have to share.
     private var table: Unmanaged<JoinTable>?
@@ -40,7 +44,7 @@ package final class JoinOperator: Pipe {
         self.keepsUnmatched = keepsUnmatched
         (keys, condition, watches) = (JoinKeys(matching.keys), matching.condition, matching.watches)
         isWatching = watches.contains(where: \.isActive)
-        findTable = table
+        (findTable, zeros) = (table, matching.zeros)
         self.monitor = monitor
         super.init(next: next)
     }
@@ -55,7 +59,7 @@ package final class JoinOperator: Pipe {
         let found = try findTable()
         spill = found.overflow.map { ($0, RecordSorter(monitor: monitor)) }
         if found.isSpilled { found.overflow = nil }
-        (heldTable, table) = (found, .passUnretained(found))
+        (heldTable, table, paddedWidths) = (found, .passUnretained(found), found.paddedWidths)
         return .passUnretained(found)
     }
 
@@ -71,7 +75,21 @@ package final class JoinOperator: Pipe {
                 try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
             }
         }
+        if !isMatched, !paddedWidths.isEmpty || !keys.paddedWidths.isEmpty { try noteMiss() }
         return try goesOn && (isMatched || pushUnmatched(row))
+    }
+
+    @inline(never)
+    private func noteMiss() throws {
+        let values = JoinKeys.values(keys.packed.borrowed)
+        for index in values.indices {
+            try zeros.noteMiss(of: values[index], among: paddedWidths) { variant in
+                let near = JoinKeys([])
+                try near.set(values[..<index] + [variant] + values[(index + 1)...])
+                return heldTable?.forEachCandidate(for: near) { !JoinKeys.match(near.packed.borrowed, $0.keys) }
+                    == false
+            }
+        }
     }
 
     @inline(never)

@@ -5,6 +5,8 @@ final class JoinKeys {
     let packed: ByteBuffer = ByteBuffer()
     /// One for each way to take a value from every key; none if a key is null.
     private(set) var hashes: FlatArray<UInt64> = FlatArray()
+    /// Among all the keys that it has read.
+    private(set) var paddedWidths: PaddedWidths = PaddedWidths()
     private let nodes: NodeList
 
     init(_ nodes: [Node]) {
@@ -22,13 +24,23 @@ final class JoinKeys {
                 continue
             }
             Packer.pack(token, to: packed)
+            if token.start[1] == .digitZero { paddedWidths.note(token.value) }
             let hash = Hashing.hash(token: token)
             for position in 0..<hashes.count { hashes[position] = Hashing.mix(hashes[position], hash) }
         }
     }
 
+    /// Takes these keys in place of a row's.
+    func set(_ keys: [Value]) throws {
+        packed.truncate()
+        hashes.removeAll()
+        hashes.append(0)
+        for key in keys { try add(key) }
+    }
+
     @inline(never)
     private func add(_ key: Value) throws {
+        paddedWidths.note(key)
         // As text, it can be compared with a stored key by its bytes.
         let text = key.isSpelledExactly ? key.json : nil
         if let text {
@@ -90,6 +102,7 @@ package final class JoinTable {
 
     /// The keys of its first row.
     package private(set) var sample: [Value] = []
+    var paddedWidths: PaddedWidths { keys.paddedWidths }
     package private(set) var isSpilled: Bool = false
     /// Once it has spilled: the rows by hash, each with its position. Whoever joins them takes this.
     package var overflow: RecordSorter?

@@ -11,6 +11,7 @@ package final class SelectOperator: Pipe {
     private let text: ByteBuffer
     private let writer: JSONWriter
     private var isPrinted: Bool = false
+    private var size: SizeCheck = SizeCheck()
     private var result: Row = Row(.null)
 
     /// The names differ, and there is at least one.
@@ -49,7 +50,7 @@ package final class SelectOperator: Pipe {
             } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }) {
                 text.append(short)
             } else if let members = try write(index, of: row) {
-                return try next.push(row.with(.object(members)))
+                return try next.push(row.with(size.passing(.object(members))))
             }
         }
         text.append(UInt8.closeBrace)
@@ -64,7 +65,8 @@ package final class SelectOperator: Pipe {
     private func write(_ index: Int, of row: borrowing Row) throws -> Members? {
         let value = try nodes.with(index) { try $0.evaluate(row) }
         if isPrinted || (value.isSpelledExactly && (value.rawContainer ?? value.text)?.count ?? 0 <= Row.copyLimit) {
-            writer.write(value)
+            // Stored text keeps its typed scalars only if it is copied as it is.
+            if !isPrinted, let stored = value.rawContainer { text.append(stored) } else { writer.write(value) }
             return nil
         }
         let written = (0..<index).map { earlier in

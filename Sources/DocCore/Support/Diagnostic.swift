@@ -42,6 +42,8 @@ package struct Diagnostic: Error, Sendable {
     /// Whether that names it only by its position, so that the document around it may be known better.
     var isDocumentVague: Bool = false
     package var hints: [String]
+    /// The value that a function or an operator could not take.
+    package var unfit: Value?
 
     package init(
         _ message: String, at span: ScriptSpan? = nil, hint: String? = nil, kind: Kind = .failure, cause: Cause? = nil,
@@ -60,7 +62,7 @@ package struct Diagnostic: Error, Sendable {
     }
 
     /// Gives a diagnostic this span if it has none. Any other error passes unchanged.
-    package static func placing(_ error: any Error, at span: ScriptSpan) -> any Error {
+    package static func placing(_ error: any Error, at span: ScriptSpan?) -> any Error {
         guard var diagnostic = error as? Diagnostic, diagnostic.span == nil else { return error }
         diagnostic.span = span
         return diagnostic
@@ -104,6 +106,12 @@ package func placing<Result>(_ span: ScriptSpan, _ body: () throws -> Result) re
 }
 
 extension Diagnostic {
+    package func blaming(_ value: Value) -> Diagnostic {
+        var blamed = self
+        blamed.unfit = value.isList || value.isObject ? nil : value.kept()
+        return blamed
+    }
+
     package var asWarning: Diagnostic {
         var warning = self
         warning.kind = .warning

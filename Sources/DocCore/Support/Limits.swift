@@ -10,10 +10,12 @@ package enum Limits {
         Diagnostic("the value would be nested more than \(dataNesting.grouped) levels deep")
     }
 
+    static func tooLarge() -> Diagnostic { Diagnostic("the value would be larger than the limit of 1 GiB") }
+
     /// Throws unless a text of that size may be made.
     package static func requireRoom(forText count: Int) throws {
         guard count > 1 << 24 else { return }
-        guard count <= documentBytes else { throw Diagnostic("the value would be larger than the limit of 1 GiB") }
+        guard count <= documentBytes else { throw tooLarge() }
         try Monitor.requireMemory(count * 2)
     }
 }

@@ -39,6 +39,9 @@ package struct ScanTuning: Sendable {
 package final class Monitor: Sendable {
     private let cancellations: Atomic<Int> = Atomic(0)
     private let deadline: Atomic<Int> = Atomic(.max)
+    private let isHalted: Atomic<Bool> = Atomic(false)
+    private let isWanted: Mutex<(@Sendable () -> Bool)?> = Mutex(nil)
+    private let haltCause: Mutex<(any Error)?> = Mutex(nil)
     private let nextMemoryCheck: Atomic<Int> = Atomic(Clock.nanoseconds + Monitor.memoryCheckInterval)
     private let onProgress: (@Sendable (Progress) -> Void)?
     private static let memoryCheckInterval: Int = 10_000_000
@@ -63,7 +66,36 @@ package final class Monitor: Sendable {
         self.onProgress = onProgress
     }
 
-    package var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 }
+    package var isCancelled: Bool { cancellations.load(ordering: .relaxed) > 0 || isHalted.load(ordering: .relaxed) }
+
+    /// Runs the body with this as the thread's monitor, and throws instead if a walk in it was cut short.
+    package func metering<Result>(_ body: () throws -> Result) throws -> Result {
+        let earlier = Meter.monitor
+        Meter.monitor = self
+        defer {
+            Meter.monitor = earlier
+            if earlier !== self { isHalted.store(false, ordering: .relaxed) }
+        }
+        let outcome = Swift.Result(catching: body)
+        try requireWholeWalks()
+        return try outcome.get()
+    }
+
+    /// Throws if a walk has been cut short. Call it before a result is kept.
+    package func requireWholeWalks() throws {
+        if isHalted.load(ordering: .acquiring), let cause = haltCause.withLock({ $0 }) { throw cause }
+    }
+
+    /// A check whose failure stays, for the next that can throw.
+    func goesOn() -> Bool {
+        do { try check() } catch { halt(error) }
+        return !isHalted.load(ordering: .relaxed)
+    }
+
+    func halt(_ cause: any Error) {
+        haltCause.withLock { $0 = cause }
+        isHalted.store(true, ordering: .releasing)
+    }
 
     /// Safe to call from a signal handler. Returns how often it has been called since the last reset.
     @discardableResult
@@ -78,19 +110,29 @@ package final class Monitor: Sendable {
         return body()
     }
 
+    /// Cancels what the body does once `isWanted`, which any thread may ask now and then, gives false.
+    package func lasting<Result>(while isWanted: @escaping @Sendable () -> Bool, _ body: () -> Result) -> Result {
+        self.isWanted.withLock { $0 = isWanted }
+        defer { self.isWanted.withLock { $0 = nil } }
+        return body()
+    }
+
     package func reset() {
         cancellations.store(0, ordering: .relaxed)
     }
 
     /// Throws if the work was cancelled or is about to run out of memory.
     package func check() throws {
+        try requireWholeWalks()
         let now = Clock.nanoseconds
         if isCancelled || now > deadline.load(ordering: .relaxed) { throw Diagnostic("interrupted", kind: .cancelled) }
         guard now > nextMemoryCheck.load(ordering: .relaxed) else { return }
         nextMemoryCheck.store(now + Self.memoryCheckInterval, ordering: .relaxed)
-        try Self.requireMemory(0)
-        if let chosenLimit, Int(dsh_memory_in_use()) - Self.overhead > chosenLimit {
-            throw Self.tooMuch(for: chosenLimit)
+        try Self.requireMemory(0, within: chosenLimit)
+        if isWanted.withLock({ $0 })?() == false {
+            // Each later check is to come this far too.
+            nextMemoryCheck.store(0, ordering: .relaxed)
+            throw Diagnostic("interrupted", kind: .cancelled)
         }
     }
 
@@ -107,7 +149,13 @@ package final class Monitor: Sendable {
 
     /// Throws unless that many more bytes fit in memory.
     static func requireMemory(_ count: Int) throws {
-        if Int(dsh_memory_in_use()) + count > memoryLimit { throw tooMuch(for: memoryLimit) }
+        try requireMemory(count, within: Meter.monitor?.chosenLimit)
+    }
+
+    private static func requireMemory(_ count: Int, within chosenLimit: Int?) throws {
+        let needed = Int(dsh_memory_in_use()) + count
+        if needed > memoryLimit { throw tooMuch(for: memoryLimit) }
+        if let chosenLimit, needed - overhead > chosenLimit { throw tooMuch(for: chosenLimit) }
     }
 
     private static func tooMuch(for limit: Int) -> Diagnostic {

@@ -66,6 +66,13 @@ package enum Paths {
         path.utf8.starts(with: join(folder, "").utf8)
     }
 
+    /// Whether a path, with its links resolved, lies in a folder and has no hidden part below that.
+    package static func isInPlainSight(_ path: String, in folder: String) -> Bool {
+        let real = resolved(path)
+        return isInside(real, folder)
+            && !String(real.unicodeScalars.dropFirst(join(folder, "").unicodeScalars.count - 1)).includes("/.")
+    }
+
     /// The names in a folder, sorted; none if it cannot be read.
     package static func entries(of folder: String) -> [String] {
         guard let stream = opendir(folder) else { return [] }

@@ -45,7 +45,13 @@ package final class WorkerThread {
 
     /// Runs the body on up to that many threads, this one included, and waits for them all.
     package static func run(count: Int, _ body: @escaping (_ worker: Int) -> Void) {
-        let others = (1..<max(1, count)).compactMap { worker in WorkerThread { body(worker) } }
+        let monitor = Meter.monitor
+        let others = (1..<max(1, count)).compactMap { worker in
+            WorkerThread {
+                Meter.monitor = monitor
+                body(worker)
+            }
+        }
         body(0)
         for thread in others { thread.join() }
     }

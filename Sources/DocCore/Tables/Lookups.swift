@@ -180,6 +180,7 @@ extension Table {
         } take: { hash, place in
             index.add(place, under: hash)
         }
+        try monitor.requireWholeWalks()
         lookups.candidates[key] = index
         return index
     }

@@ -18,7 +18,12 @@ package enum Arithmetic: String, BitwiseCopyable {
 
     private func applyInFull(_ left: Value, _ right: Value) throws -> Value {
         if left.isNull || right.isNull { return .null }
-        if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool {
+        if self == .add, left.isAmount || right.isAmount {
+            // Beside text that is no number, an amount is the text that it is written as.
+            if [left, right].contains(where: { $0.kind == .string && $0.numeral == nil && $0.conversionHint == nil }) {
+                return .string(try Bytes(joining: [left.writtenText, right.writtenText]))
+            }
+        } else if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool {
             return try Self.join(left, right)
         }
         guard let number = try Number(left) else { throw unfit(left, with: right) }
@@ -71,7 +76,8 @@ package enum Arithmetic: String, BitwiseCopyable {
         if let members = left.members, let others = right.members { return .object(members.merging(others)) }
         guard let text = left.text, let other = right.text else {
             let (elements, others) = (left.asList, right.asList)
-            try Limits.requireRoom(forText: (elements.count + others.count) * 8)
+            try Limits.requireRoom(forText: (elements.count + others.count) * 16)
+            try Meter.charge(elements.count + others.count)
             return .list(elements + others)
         }
         guard Numeral(text) == nil || Numeral(other) == nil else {
@@ -91,7 +97,8 @@ package enum Arithmetic: String, BitwiseCopyable {
         let joinsText = self == .add && (operand.kind == .string || other.kind == .string)
         return Diagnostic(
             "`\(rawValue)` cannot take \(operand.described) and \(other.described)",
-            hint: operand.conversionHint ?? (joinsText ? #"to join a value to text, write "text \(value)""# : nil))
+            hint: operand.conversionHint ?? (joinsText ? #"to join a value to text, write "text \(value)""# : nil)
+        ).blaming(operand)
     }
 }
 

@@ -37,6 +37,13 @@ package struct DatePattern {
         return try reader.instant()
     }
 
+    /// Whether the pattern has a directive that says the text's own offset.
+    package static func readsOffset(_ pattern: String) -> Bool {
+        pattern.substituting("%%", with: "").parts(separatedBy: "%").dropFirst().contains { directive in
+            directive.utf8.first { !$0.isDigit && !"-_^#:EO".utf8.contains($0) }.map("zZs".utf8.contains) == true
+        }
+    }
+
     private mutating func read(_ pattern: String) throws {
         var rest = Array(pattern.utf8)[...]
         while let byte = rest.popFirst() {

@@ -2,7 +2,8 @@
 extension Value {
     /// Whether any string in it, but for members' names, passes the test.
     package func containsText(where test: (Bytes) -> Bool) -> Bool {
-        if let text { return test(text) }
+        guard mayBeVisited else { return false }
+        if let text = typed?.written ?? text { return test(text) }
         guard let container = rawContainer else {
             return (elements ?? members?.map(\.value) ?? []).contains { $0.containsText(where: test) }
         }
@@ -14,18 +15,20 @@ extension Value {
     }
 
     /// Visits every member, in the order of the text.
-    package func forEachDescendant(monitor: Monitor, _ visit: (_ name: Bytes, Value) -> Void) throws {
-        if monitor.isCancelled { try monitor.check() }
-        try forEachElement { try $0.forEachDescendant(monitor: monitor, visit) }
+    package func forEachDescendant(_ visit: (_ name: Bytes, Value) -> Void) throws {
+        try Meter.charge()
+        try forEachElement { try $0.forEachDescendant(visit) }
         for (name, value) in members ?? Members() {
             visit(name, value)
-            try value.forEachDescendant(monitor: monitor, visit)
+            try value.forEachDescendant(visit)
         }
     }
 
     /// The other's members over these, and where both are objects, theirs in turn.
     package func merged(with other: Value) -> Value {
-        guard wrapper == nil, other.wrapper == nil, var own = members, let others = other.members else { return other }
+        guard mayBeVisited, wrapper == nil, other.wrapper == nil, var own = members, let others = other.members else {
+            return other
+        }
         for (name, value) in others { own[name] = own[name]?.merged(with: value) ?? value }
         return .object(own)
     }
@@ -34,7 +37,7 @@ extension Value {
     package func forEachDifference(
         from old: Value, at path: String = "", _ visit: (_ path: String, _ old: Value?, _ new: Value?) throws -> Void
     ) rethrows {
-        guard !Equality.exact.holds(old, self) else { return }
+        guard mayBeVisited, !Equality.exact.holds(old, self) else { return }
         let parts: [(path: String, old: Value?, new: Value?)]
         if wrapper == nil, old.wrapper == nil, let new = members, let old = old.members {
             parts = old.merging(new).map {

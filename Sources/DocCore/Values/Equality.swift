@@ -11,13 +11,15 @@ package enum Equality {
     @inline(__always)
     package func holds(_ left: Value, _ right: Value) -> Bool {
         if case .string(let text) = left, case .string(let other) = right {
-            return text == other || (self != .exact && areEquivalent(text, other))
+            return left.mayBeVisited && (text == other || (self != .exact && areEquivalent(text, other)))
         }
         return holdsForOtherKinds(left, right)
     }
 
     private func holdsForOtherKinds(_ left: Value, _ right: Value) -> Bool {
         if case .bool(let truth) = left, case .bool(let other) = right { return truth == other }
+        if let scalar = left.typed { return holds(typed: scalar, right) }
+        if let scalar = right.typed { return holds(typed: scalar, left) }
         if self != .exact, left.isObject || right.isObject {
             let (inner, otherInner) = (left.wrapped, right.wrapped)
             if inner != nil || otherInner != nil { return holds(inner ?? left, otherInner ?? right) }
@@ -31,7 +33,17 @@ package enum Equality {
         }
     }
 
+    private func holds(typed scalar: TypedScalar, _ other: Value) -> Bool {
+        if let theirs = other.typed {
+            return self == .exact ? holds(scalar.printed, theirs.printed) : holds(scalar.meaning, theirs.meaning)
+        }
+        if holds(scalar.meaning, other) { return true }
+        guard let text = other.text, self != .grouping else { return false }
+        return self == .exact ? text == scalar.written : scalar.key(of: text).map { holds(scalar.key, $0) } ?? false
+    }
+
     private func holdsForContainers(_ left: Value, _ right: Value) -> Bool {
+        guard left.mayBeVisited else { return false }
         if let text = left.rawContainer, let other = right.rawContainer, text.isSameSpan(as: other) || text == other {
             return true
         }
@@ -69,6 +81,7 @@ extension Value {
         case .decimal(let number): !number.isZero
         case .number(let text): Numeral(text)?.significand != 0
         case .string(let text): !text.isEmpty
+        case .typed(let scalar): scalar.meaning.isTrue
         case .rawList, .list: containsElement { $0.isTrue }
         case .rawObject, .object: wrapped?.isTrue ?? !isEmptyContainer
         }

@@ -11,6 +11,11 @@ package enum ForeignDates {
     private static let all: [String] =
         days.flatMap { day in times.map { day + $0 } } + ["%a %b %d %H:%M:%S %z %Y", "%a %b %d %H:%M:%S %Y"]
 
+    /// Those that are in order as text or may as well be versions, and so are only for what is known to be a date.
+    private static let others: [String] = ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y%m%d", "%d.%m.%y"].flatMap { day in
+        times.map { day + $0 }
+    }
+
     /// A quick look, which lets through far more than dates.
     static func mayBeOne(_ value: Value) -> Bool {
         guard let text = value.text, (6...40).contains(text.count) else { return false }
@@ -18,6 +23,21 @@ package enum ForeignDates {
             return text[0].isUppercase && text.contains(.space) && text.count(where: \.isDigit) >= 4
         }
         return "/.- ".utf8.contains(text[text[1].isDigit ? 2 : 1])
+    }
+
+    /// Whether it is a date in one of those forms.
+    package static func isOne(_ value: Value) -> Bool {
+        guard let text = value.text, text.count(where: \.isDigit) >= 4, text.contains(where: { !$0.isDigit }) else {
+            return false
+        }
+        return text.count <= 40 && (mayBeOne(value) || text[0].isDigit) && text.count >= 8
+            && !patterns(forDate: value).isEmpty
+    }
+
+    /// For a value that is meant as a date.
+    package static func patterns(forDate value: Value) -> [String] {
+        let usual = patterns(fitting: value)
+        return usual.isEmpty ? patterns(fitting: value, among: others) : usual
     }
 
     package static func patterns(fitting value: Value, among candidates: [String]? = nil) -> [String] {

@@ -9,6 +9,8 @@ package enum Hashing {
 
     package static func hash(_ value: Value) -> UInt64 {
         switch value {
+        case _ where !value.mayBeVisited: return 0
+        case .typed(let scalar): return hash(scalar.meaning)
         case .null: return 1
         case .bool(let truth): return truth ? 2 : 3
         case .string(let text): return hash(text: text)
@@ -141,15 +143,20 @@ package struct ValueSet {
 package struct MembershipTest {
     private var table: HashTable = HashTable()
     private let values: [Value]
+    private(set) var paddedWidths: PaddedWidths = PaddedWidths()
 
     package init(_ elements: [Value]) {
         // `==` is not transitive ("1.0" and "1" both equal 1), so only true repeats are dropped.
         values = ValueSet(.grouping, of: elements).values
-        for value in values { table.add(Hashing.hash(value)) }
+        for value in values {
+            table.add(Hashing.hash(value))
+            paddedWidths.note(value)
+        }
     }
 
     package func contains(_ value: Value) -> Bool {
         table.find(Hashing.hash(value)) { Equality.loose.holds(values[$0], value) } != nil
+            || (value.isAmount && contains(.string(value.writtenText)))
     }
 }
 

@@ -130,6 +130,9 @@ package struct Instant {
         return moved
     }
 
+    /// The same time on the clock, in UTC.
+    package var clockInUTC: Instant { Instant(seconds: seconds + offset, nanoseconds: nanoseconds) }
+
     /// Such as `2014-07-05T05:25:04Z`, with a fraction only if there is one.
     package var utcText: String { Instant(seconds: seconds, nanoseconds: nanoseconds).text }
 

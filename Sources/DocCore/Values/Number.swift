@@ -68,7 +68,7 @@ package struct Number: Sendable, BitwiseCopyable {
     }
 
     private static func unwrapping(_ value: Value) throws -> Number? {
-        try value.wrapped.flatMap { $0.kind == .number ? try Number($0) : nil }
+        try (value.typed?.meaning ?? value.wrapped).flatMap { $0.kind == .number ? try Number($0) : nil }
     }
 
     private init(_ numeral: Numeral, spelling: Bytes) throws {
@@ -160,7 +160,13 @@ package struct Number: Sendable, BitwiseCopyable {
 
     /// The value that it prints, stores and compares as.
     @inline(__always)
-    package var settled: Number { isExact ? self : keeping(digits: Self.shownDigits) }
+    package var settled: Number { isExact ? self : keeping(digits: settledDigitCount) }
+
+    /// 15, or as many as keep every known place before the point and one after it.
+    private var settledDigitCount: Int {
+        let wholeCount = magnitude.digitCount + exponent
+        return wholeCount < Self.shownDigits || exponent >= 0 || wholeCount >= 28 ? Self.shownDigits : wholeCount + 1
+    }
 
     /// Without the error that calculating has left in its last digits, so that `1 / 3 * 3` is whole.
     var cleaned: Number { accuracy == .approximate ? keeping(digits: 30) : self }

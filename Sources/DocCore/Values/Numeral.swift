@@ -151,6 +151,7 @@ extension Value {
         case .number(let text), .string(let text): Numeral(text)
         case .integer(let integer): Numeral(digits: UInt64(integer.magnitude), exponent: 0, isNegative: integer < 0)
         case .decimal(let number): number.settled.numeral
+        case .typed(let scalar): scalar.form == .ordinal ? nil : Numeral(scalar.key.plainText)
         default: nil
         }
     }

@@ -2,13 +2,14 @@
 package enum Order {
     /// The classes of values, in order.
     package enum Class: UInt8 {
-        case bool, number, date, text, list, object, null
+        case bool, number, date, ordinal, text, list, object, null
 
         package var noun: String {
             switch self {
             case .bool: "a bool"
             case .number: "a number"
             case .date: "a date"
+            case .ordinal: "a value with an order of its own"
             case .text: "text"
             case .list: "a list"
             case .object: "an object"
@@ -24,11 +25,12 @@ package enum Order {
 
     /// Compares two values of one class in full.
     package static func compare(_ left: Value, _ right: Value, within class: Class) -> Int {
-        let (left, right) = (left.unwrapped, right.unwrapped)
+        let (left, right) = (left.typed?.key ?? left.unwrapped, right.typed?.key ?? right.unwrapped)
+        guard left.mayBeVisited else { return 0 }
         switch `class` {
         case .null: return 0
         case .bool: return (left.isTrue ? 1 : 0) - (right.isTrue ? 1 : 0)
-        case .number:
+        case .number, .ordinal:
             guard let numeral = left.text.flatMap(Numeral.init(forOrder:)) ?? left.numeral,
                 let other = right.text.flatMap(Numeral.init(forOrder:)) ?? right.numeral
             else { return 0 }
@@ -48,7 +50,9 @@ package enum Order {
             return double < other ? -1 : double > other ? 1 : 0
         }
         guard let numeral = left.numeral, let other = right.numeral else { return nil }
-        return numeral.compare(to: other) { (left.plainText, right.plainText) }
+        return numeral.compare(to: other) {
+            ((left.typed?.key ?? left).plainText, (right.typed?.key ?? right).plainText)
+        }
     }
 
     /// By lower-cased code points, then by code points. Canonically equivalent texts tie, and so do a UUID's cases.
@@ -104,7 +108,13 @@ package struct SortKey {
         case .string(let text): self.init(text: text)
         case .rawList, .list: self.init(.list, isExact: false)
         case .rawObject, .object: self.init(object: value)
+        case .typed(let scalar): self.init(scalar)
         }
+    }
+
+    private init(_ scalar: TypedScalar) {
+        let number = SortKey(number: scalar.key)
+        self.init(scalar.form == .ordinal ? .ordinal : .number, rank: number.rank, isExact: number.isExact)
     }
 
     private init(object: Value) {
@@ -176,7 +186,7 @@ package struct SortKey {
 
     /// The number or date that an exact key stands for, which spares keeping the value itself.
     package var value: Value? {
-        guard isExact else { return nil }
+        guard isExact, self.class != .ordinal else { return nil }
         guard self.class == .date else {
             return .number(Bytes(Double(bitPattern: rank >> 63 == 1 ? rank & ~(1 << 63) : ~rank).description))
         }

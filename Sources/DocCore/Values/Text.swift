@@ -68,6 +68,20 @@ extension Bytes {
         return Bytes(string.uppercased().lowercased()).replacing(Bytes("i\u{307}"), with: Bytes("i")).normalized
     }
 
+    /// Text that sorts with its runs of digits as numbers. Each run is led by its length.
+    package var naturalKey: Bytes {
+        let key = ByteBuffer(capacity: count)
+        var rest = self[...]
+        while let first = rest.first, Meter.allows() {
+            let run = rest.prefix { $0.isDigit == first.isDigit }
+            let significant = first.isDigit ? run.drop { $0 == .digitZero } : run
+            if first.isDigit { key.append("#\(significant.count.padded(to: 3)):") }
+            key.append(slice(significant.startIndex..<significant.endIndex))
+            rest = rest.dropFirst(run.count)
+        }
+        return key.bytes()
+    }
+
     /// The order by bytes, which in UTF-8 is the order by code points.
     package func order(against other: Bytes) -> Int {
         for index in 0..<Swift.min(count, other.count) where self[index] != other[index] {

@@ -30,6 +30,13 @@ package final class TimeZones {
         return known[name]?.zone(at: seconds) ?? Self.fixed(0)
     }
 
+    /// The instant at which a zone's clocks show a time, given as if in UTC. Of a time that occurs twice it is the first,
+    /// and one that the clocks skip counts as if they had not moved yet.
+    package func instant(showing clock: Int, in name: String) throws -> Int {
+        let offsets = try [clock - 86400, clock + 86400].map { try zone(name, at: $0).offset }
+        return try clock - (offsets.first { try zone(name, at: clock - $0).offset == $0 } ?? offsets[0])
+    }
+
     private static func rules(named name: String) throws -> ZoneRules {
         let folder = Environment["TZDIR"] ?? "/usr/share/zoneinfo"
         let isPlain = !name.hasPrefix("/") && !name.includes(".")

@@ -16,7 +16,7 @@ package final class Catalog {
     private(set) var fileSets: [Location: FileSet] = [:]
     /// The sources that this statement has read as collections.
     private var readSources: [ObjectIdentifier: any DataSource] = [:]
-    var seesOtherEndings: Bool = true
+    var seesReadOnlyFormats: Bool = true
     package var hints: ModelHints = ModelHints()
     /// The collections that `create` has made in this run, and that nothing has been written to.
     package var untouchedNames: Set<String> = []
@@ -119,7 +119,7 @@ package final class Catalog {
     // MARK: Sources
 
     /// On the sources that the statement has read.
-    package var remarks: [Remark] { readSources.values.sorted { $0.name < $1.name }.flatMap(\.remarks) }
+    package var remarks: [Diagnostic] { readSources.values.sorted { $0.name < $1.name }.flatMap(\.remarks) }
 
     /// Between statements, so that a pattern is matched anew.
     func forgetSources() {

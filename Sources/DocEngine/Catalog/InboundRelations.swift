@@ -48,7 +48,7 @@ extension Catalog {
             return nearby + found
         }
         var (found, seen): ([Relation], Set<Location>) = ([], [own])
-        for (name, location) in withUsualEndings({ names(readLimit: 0) })
+        for (name, location) in withEditableFormats({ names(readLimit: 0) })
         where location.filePath != nil && budget > 0 && seen.insert(location).inserted {
             found += try relations(at: location, named: name)
         }

@@ -16,7 +16,7 @@ struct Listings {
                 })
         case .relations:
             return .list(
-                try catalog.withUsualEndings { try mapCollections(relations) }.map {
+                try catalog.withEditableFormats { try mapCollections(relations) }.map {
                     Value(members: [
                         "from": Value($0.label), "to": Value($0.target.label), "declared": .bool($0.rule != nil),
                     ])

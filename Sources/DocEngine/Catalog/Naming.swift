@@ -53,6 +53,8 @@ extension Catalog {
         declarations.noteChange()
     }
 
+    package var hasLoadedNames: Bool { !loaded.entries.isEmpty }
+
     /// Takes over what another catalog of this store has loaded and declared.
     package func adoptNames(of other: Catalog) {
         (loaded, declarations) = (other.loaded, other.declarations)
@@ -80,14 +82,20 @@ extension Catalog {
     }
 
     private func otherAddress(of name: String) -> Address? {
-        seesOtherEndings || declarations.mention(name) ? store.otherAddress(of: name) : nil
+        store.otherAddress(of: name).flatMap { isInSight($0.location, named: name) ? $0 : nil }
     }
 
-    /// For what goes through the store unasked. Files of other formats count only if they are loaded or declared.
-    func withUsualEndings<Result>(_ body: () throws -> Result) rethrows -> Result {
-        let earlier = seesOtherEndings
-        seesOtherEndings = false
-        defer { seesOtherEndings = earlier }
+    private func isInSight(_ location: Location, named name: String) -> Bool {
+        let ending = location.reading?.ending
+        return seesReadOnlyFormats || declarations.mention(name)
+            || (ending?.compression == nil && ending?.format?.isEditable == true)
+    }
+
+    /// For what goes through the store unasked. Files of formats that cannot be edited count only if they are loaded or declared.
+    func withEditableFormats<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let earlier = seesReadOnlyFormats
+        seesReadOnlyFormats = false
+        defer { seesReadOnlyFormats = earlier }
         return try body()
     }
 
@@ -131,7 +139,7 @@ extension Catalog {
             (name: Paths.stem(of: $0), location: store.location(ofFile: $0))
         }
         let others = store.otherFileNames.map { (name: FileEnding(of: $0).stem, location: store.location(ofFile: $0)) }
-            .filter { seesOtherEndings || declarations.mention($0.name) }
+            .filter { isInSight($0.location, named: $0.name) }
         let given = loaded.entries.filter { $0.address.location != .standardInput }.flatMap { name, address in
             guard database(named: name) != nil else { return [(name: name, location: address.location)] }
             let isShared = loaded.shared.contains { $0.location == address.location }

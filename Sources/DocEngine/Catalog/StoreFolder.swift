@@ -6,8 +6,10 @@ import DocSyntax
 /// The files of the store that have a collection's name, as the open transaction sees them.
 package final class StoreFolder {
     /// Which of its files a name may lead to.
-    package enum Reach {
+    package enum Reach: Sendable {
         case all, allButHidden, none
+        /// Only `db.json`.
+        case database
     }
 
     static let databaseName: String = "db.json"
@@ -44,7 +46,7 @@ package final class StoreFolder {
     private func exists(_ path: String) -> Bool {
         let given = Paths.join(workspace.folder, path)
         workspace.footprint?.noteEntry(given)
-        return workspace.pinned[given]?.exists ?? (FileStatus(path: given) != nil)
+        return (workspace.pinned[given]?.exists ?? (FileStatus(path: given) != nil)) && workspace.allowsLinks(in: given)
     }
 
     private var madeFileNames: [String] {
@@ -53,8 +55,21 @@ package final class StoreFolder {
     }
 
     private func isCollection(_ name: String) -> Bool {
-        reach != .none && !name.hasPrefix(".") && FileStatus(path: Paths.join(workspace.folder, name))?.isFolder != true
+        let path = Paths.join(workspace.folder, name)
+        return reaches(name) && !name.hasPrefix(".") && FileStatus(path: path)?.isFolder != true
+            && workspace.allowsLinks(in: path)
     }
+
+    private func reaches(_ name: String) -> Bool {
+        switch reach {
+        case .all: true
+        case .allButHidden: name.utf8.first != .dot
+        case .database: name == Self.databaseName
+        case .none: false
+        }
+    }
+
+    package var dataFileNames: [String] { fileNames + otherFileNames }
 
     /// Those with the usual endings, among them the ones that the transaction makes there.
     var fileNames: [String] {
@@ -65,10 +80,12 @@ package final class StoreFolder {
     }
 
     /// The same for the other endings. The folder is listed again only when it may have changed.
-    var otherFileNames: [String] {
+    var otherFileNames: [String] { otherEntries.filter(isCollection) }
+
+    private var otherEntries: [String] {
         func ranked(_ names: [String]) -> [String] {
             names.compactMap { name in FileEnding(of: name).rankAmongOthers.map { (rank: $0, name: name) } }
-                .filter { isCollection($0.name) }.sorted { $0 < $1 }.map(\.name)
+                .sorted { $0 < $1 }.map(\.name)
         }
         workspace.footprint?.note(workspace.folder)
         let status = FileStatus(path: workspace.folder)
@@ -83,9 +100,8 @@ package final class StoreFolder {
 
     /// Among the files with the usual endings.
     package func address(of name: String) -> Address? {
-        guard !name.isEmpty, !name.utf8.contains(.slash), reach == .all || (reach != .none && name.utf8.first != .dot)
-        else { return nil }
-        var file = FileEnding.usual.lazy.map { "\(name).\($0)" }.first(where: exists)
+        guard !name.isEmpty, !name.utf8.contains(.slash) else { return nil }
+        var file = FileEnding.usual.lazy.map { "\(name).\($0)" }.first { reaches($0) && exists($0) }
         if file == nil, name.utf8.contains(where: { $0 == .underscore || $0 >= 0x80 }) {
             file = fileNames.first { name.isSameCollectionName(as: Paths.stem(of: $0)) }
         }
@@ -94,7 +110,7 @@ package final class StoreFolder {
 
     func otherAddress(of name: String) -> Address? {
         guard let first = name.utf8.first else { return nil }
-        let files = otherFileNames.filter { $0.utf8.first == first || !first.isLetter }.map {
+        let files = otherEntries.filter { ($0.utf8.first == first || !first.isLetter) && isCollection($0) }.map {
             (file: $0, stem: FileEnding(of: $0).stem)
         }
         return (files.first { $0.stem == name } ?? files.first { name.isSameCollectionName(as: $0.stem) }).map {

@@ -87,7 +87,7 @@ struct Completer {
         case .descendant(let base):
             var holders = try sampler.sample(base, in: sampler.documents(in: frames)).values
             for value in holders {
-                try value.forEachDescendant(monitor: sampler.catalog.workspace.monitor) {
+                try value.forEachDescendant {
                     if $1.isObject || $1.isList { holders.append($1) }
                 }
             }

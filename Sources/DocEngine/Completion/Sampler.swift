@@ -92,7 +92,7 @@ struct Sampler {
             case .descendants(let name):
                 var found: [Value] = []
                 for value in current.values {
-                    try value.forEachDescendant(monitor: catalog.workspace.monitor) {
+                    try value.forEachDescendant {
                         if $0 == Bytes(name) { found.append($1) }
                     }
                 }

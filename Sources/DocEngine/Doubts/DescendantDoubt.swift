@@ -7,7 +7,6 @@ struct DescendantDoubt {
     let name: String
     let origin: Origin?
     let span: ScriptSpan
-    let monitor: Monitor
 
     /// `samples` are searched where the origin is not known.
     func inquire(_ samples: [Value]) throws -> Diagnostic? {
@@ -15,7 +14,7 @@ struct DescendantDoubt {
         let wanted = Bytes(name)
         func holdsName(_ value: Value) throws -> Bool {
             var found = false
-            try value.forEachDescendant(monitor: monitor) { member, _ in
+            try value.forEachDescendant { member, _ in
                 found = found || member == wanted
                 if names.values.count < Self.candidateLimit { names.insert(.string(member)) }
             }

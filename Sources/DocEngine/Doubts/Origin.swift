@@ -13,6 +13,8 @@ final class Provenance {
     let home: () throws -> Dataset?
     /// Whether they are that collection's own documents, and not reshaped ones.
     let isStored: Bool
+    /// False where their source is known to have nothing to say of its columns.
+    private(set) var mayDeclareColumns: Bool
     /// For a field that a stage passes on, where it came from.
     let route: (String) -> Origin?
     /// How many stages lie behind it.
@@ -27,7 +29,7 @@ final class Provenance {
         self.noun = noun
         self.contains = contains
         self.home = input?.provenance.home ?? { nil }
-        self.isStored = false
+        (isStored, mayDeclareColumns) = (false, false)
         self.route = route
         self.depth = (input?.provenance.depth ?? 0) + 1
     }
@@ -35,7 +37,7 @@ final class Provenance {
     init(collection noun: String, _ home: @escaping () throws -> Dataset?) {
         self.noun = noun
         self.home = home
-        self.isStored = true
+        (isStored, mayDeclareColumns) = (true, true)
         self.route = { _ in nil }
         self.depth = 0
         contains = { test in
@@ -51,6 +53,7 @@ final class Provenance {
     convenience init(_ collection: Dataset, catalog: Catalog) {
         let (address, name) = (collection.address, collection.name)
         self.init(collection: "document of \(name)") { try catalog.open(address, name: name) }
+        mayDeclareColumns = collection.source.declaresColumns
     }
 }
 

@@ -40,7 +40,7 @@ extension Compiler {
     }
 
     /// For a condition that has no fields which must be equal, and so pairs nearly everything if it is a slip.
-    func noteSlips(inJoinCondition test: Expression, name: String) {
+    func noteSlips(inJoinCondition test: Expression, name: String, own: Origin?, other: Origin?) throws {
         let quoted = Names.quoted(name)
         if let field = test.conjuncts.first(where: { $0.fieldNames?.first.map { $0 != name } == true }) {
             raiseAtOnce {
@@ -50,13 +50,35 @@ extension Compiler {
                         "for equal fields, part them by commas: on \(test.conjuncts.map(\.span.shownText).joined(separator: ", "))"
                 )
             }
-        } else if test.literal?.kind != .bool, Dependencies.fields(readBy: test)?.contains(name) == false {
-            raiseAtOnce(about: .constantName) {
-                Diagnostic(
-                    "this condition does not look at `\(name)`, so a document gets every match or none", at: test.span,
-                    hint: "the other side's fields start with its name: on FIELD == \(quoted).FIELD")
+        } else if test.literal?.kind != .bool, let read = Dependencies.fields(readBy: test), !read.contains(name) {
+            var diagnostic = Diagnostic(
+                "this condition does not look at `\(name)`, so a document gets every match or none", at: test.span,
+                hint: "the other side's fields start with its name: on FIELD == \(quoted).FIELD")
+            guard !read.isEmpty else { return raiseAtOnce(about: .constantName) { diagnostic } }
+            if let meant = try Self.condition(meantBy: test, name: name, own: own, other: other) {
+                diagnostic.hints = ["the other side's fields start with its name: on \(meant)"]
             }
+            throw diagnostic
         }
+    }
+
+    /// The condition with the other side's name before the fields that only it has, or else before the right one.
+    private static func condition(meantBy test: Expression, name: String, own: Origin?, other: Origin?) throws
+        -> String?
+    {
+        let (ours, theirs) = (try own?.firstValues ?? [], try other?.firstValues ?? [])
+        func has(_ side: Expression, _ values: [Value]) -> Bool {
+            side.fieldNames?.first.map { field in values.contains { $0[field] != nil } } == true
+        }
+        let parts = test.conjuncts.map { part -> String in
+            guard case .comparison(let comparison, let left, let right) = part.kind else { return part.span.shownText }
+            let isRight = has(right, theirs) && (has(left, ours) || !has(left, theirs))
+            let isLeft = !isRight && has(left, theirs) && (right.fieldNames != nil || !has(left, ours))
+            let prefix = Names.quoted(name) + "."
+            return
+                "\(isLeft ? prefix : "")\(left.span.shownText) \(comparison.rawValue) \(isRight ? prefix : "")\(right.span.shownText)"
+        }
+        return parts.contains { $0.includes(Names.quoted(name) + ".") } ? parts.joined(separator: " and ") : nil
     }
 
     private func noteSlips(inTest test: Expression, scope: Scope) {

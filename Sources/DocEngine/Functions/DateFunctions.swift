@@ -1,22 +1,27 @@
 import DocCore
 import DocLibc
+import DocSyntax
 
 extension FunctionDeclaration {
     static let dates: [FunctionDeclaration] = [
-        .scalar(
-            .init("date", "x", optional: ["form"]),
-            #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern."#,
+        zoned(
+            .init("date", "x", optional: ["form", "zone"]),
+            #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern. A time with no offset is read in the zone."#,
             #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
-        ) { arguments in
+        ) { arguments, zones in
             guard arguments.count > 1 else { return Value(try arguments.instant(0).requiringRange().utcText) }
             let form = try arguments.text(1).string
-            let instant =
-                try form.utf8.contains(UInt8(ascii: "%"))
+            let isPattern = form.utf8.contains(UInt8(ascii: "%"))
+            var instant =
+                try isPattern
                 ? arguments.instant(pattern: form)
                 : arguments.epochForm(1, allowsPattern: true).instant(at: arguments.number(0))
+            if arguments.count > 2, isPattern, !DatePattern.readsOffset(form) {
+                instant.seconds = try zones.instant(showing: instant.seconds, in: arguments.text(2).string)
+            }
             return Value(try instant.requiringRange().utcText)
         },
-        .scalar(
+        dated(
             .init("epoch", "d", optional: ["form"]), #"A date as a number in one of those forms; `"unix"` by default."#,
             #"epoch("2001-01-02", "apple")"#, "86400"
         ) { arguments in
@@ -26,57 +31,62 @@ extension FunctionDeclaration {
         {
             ConstantNode(Value($0.compiler.context.now.utcText))
         },
-        .scalar(.init("year", "d"), "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
+        dated(.init("year", "d"), "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
             .integer(try $0.instant(0).localDate.year)
         },
-        .scalar(.init("month", "d"), "The month, from 1.", #"month("2014-07-05")"#, "7") {
+        dated(.init("month", "d"), "The month, from 1.", #"month("2014-07-05")"#, "7") {
             .integer(try $0.instant(0).localDate.month)
         },
-        .scalar(.init("day", "d"), "The day of the month.", #"day("2014-07-05")"#, "5") {
+        dated(.init("day", "d"), "The day of the month.", #"day("2014-07-05")"#, "5") {
             .integer(try $0.instant(0).localDate.day)
         },
-        .scalar(.init("hour", "d"), "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23") {
+        dated(.init("hour", "d"), "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23") {
             .integer(try $0.instant(0).localTime / 3600)
         },
-        .scalar(.init("minute", "d"), "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25") {
+        dated(.init("minute", "d"), "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25") {
             .integer(try $0.instant(0).localTime / 60 % 60)
         },
-        .scalar(.init("weekday", "d"), "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6") {
+        dated(.init("weekday", "d"), "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6") {
             .integer(try $0.instant(0).weekday)
         },
-        .scalar(
-            .init("trunc", "d", "unit", traits: .movesDate),
-            "The start of a date's unit, in UTC. A week starts on Monday.",
+        zoned(
+            .init("trunc", "d", "unit", optional: ["zone"], traits: .movesDate),
+            "The start of a date's unit. A day or more goes by the date as it is written, or as it is in the zone. A week starts on Monday.",
             #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#
-        ) { try Value($0.unit(1).start(at: $0.instant(0)).requiringRange().utcText) },
-        .special(
+        ) { arguments, zones in
+            var (instant, unit) = (try arguments.instant(0), try arguments.unit(1))
+            if arguments.count > 2 {
+                instant.offset = try zones.zone(arguments.text(2).string, at: instant.seconds).offset
+            }
+            let isDays = unit.isMonths || unit.size >= 86400
+            var start = try unit.start(at: isDays || arguments.count > 2 ? instant.clockInUTC : instant)
+            if !isDays, arguments.count > 2 { start.seconds -= instant.offset }
+            return Value(try start.requiringRange().utcText)
+        },
+        zoned(
             .init("format", "d", "pattern", optional: ["zone"]),
             #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
-            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#
-        ) { call in
-            let zones = TimeZones()
-            return try call.applying { try $0.forEachScalar { try format($0, zones: zones) } }.node
-        },
-        .scalar(
+            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#, body: format),
+        dated(
             .init("shift", "d", "n", "unit", traits: .movesDate),
-            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in UTC. A day that the month lacks becomes its last."#,
-            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01T00:00:00Z""#
+            #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in the form that it had. A day that the month lacks becomes its last."#,
+            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01""#
         ) { arguments in
-            let start = try arguments.instant(0)
-            let unit = try arguments.unit(2)
-            guard !unit.isMonths else {
+            var (instant, unit) = (try arguments.instant(0), try arguments.unit(2))
+            if unit.isMonths {
                 guard let months = try arguments.number(1).scaled(by: unit.size).whole else {
                     throw arguments.unfit(1, needs: "a whole number of months")
                 }
-                return Value(try start.requiringShift(months: months).requiringRange().utcText)
+                instant = try instant.requiringShift(months: months)
+            } else {
+                let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: unit.size))
+                let (carry, nanoseconds) = (instant.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
+                (instant.seconds, instant.nanoseconds) = (instant.seconds + moved.seconds + carry, nanoseconds)
             }
-            let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: unit.size))
-            let (carry, nanoseconds) = (start.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
-            return Value(
-                try Instant(seconds: start.seconds + moved.seconds + carry, nanoseconds: nanoseconds).requiringRange()
-                    .utcText)
+            _ = try instant.clockInUTC.requiringRange()
+            return Value(try instant.requiringRange().text)
         },
-        .scalar(
+        dated(
             .init("elapsed", "from", "to", "unit"),
             "The time between two dates, in that unit. Months are those of the calendar, with the rest as a fraction of the next.",
             #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
@@ -88,7 +98,35 @@ extension FunctionDeclaration {
         },
     ]
 
-    private static func format(_ arguments: Arguments, zones: TimeZones) throws -> Value {
+    private static func dated(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
+        body: @escaping @Sendable (Arguments) throws -> Value
+    ) -> FunctionDeclaration {
+        zoned(signature, summary, example, result) { arguments, _ in try body(arguments) }
+    }
+
+    /// A function of a date. Where that is not ISO 8601, the hint has the pattern that fits all such values.
+    private static func zoned(
+        _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
+        body: @escaping @Sendable (Arguments, TimeZones) throws -> Value
+    ) -> FunctionDeclaration {
+        .special(signature, summary, example, result) { call in
+            let zones = TimeZones()
+            let (node, origin) = try call.applying { try $0.forEachScalar { try body($0, zones) } }
+            guard call.compiler.role == .main, call.name != "date" || call.arguments.count == 1 else { return node }
+            let advice = DateOrderDoubt(origin: origin, span: call.arguments[0].span)
+            call.compiler.context.advise { [span = call.span] error in
+                guard error.span?.range == span.range, let value = error.unfit,
+                    error.hints.first?.hasPrefix("give its") == true,
+                    let conversion = try advice.conversion(of: value)
+                else { return }
+                error.hints = ["give its pattern: \(conversion)"]
+            }
+            return node
+        }
+    }
+
+    private static func format(_ arguments: Arguments, _ zones: TimeZones) throws -> Value {
         let instant = try arguments.instant(0)
         guard try arguments.text(1).contains(UInt8(ascii: "%")) || arguments.text(1).isEmpty else {
             throw arguments.unfit(1, needs: "a strftime pattern", hint: #"write it with %, as in "%Y-%m-%d %H:%M""#)
@@ -218,7 +256,7 @@ extension Arguments {
         let hint =
             self[index].numeral != nil
             ? #"say what the number counts: date(x, "unix"), "unixms" or "apple""#
-            : #"give its pattern, as in date(x, "%d/%m/%Y")"#
+            : "give its pattern to `date`; `help date` shows how"
         throw unfit(index, needs: "an ISO 8601 date", hint: hint)
     }
 

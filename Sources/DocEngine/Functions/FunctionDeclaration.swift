@@ -94,6 +94,11 @@ struct Call {
         let (first, second, third) = (
             compiled.first?.node, compiled.dropFirst().first?.node, compiled.dropFirst(2).first?.node
         )
+        if FunctionDeclaration.numbers.contains(where: { $0.name == name }) || name == "fixed",
+            let operand = compiled.first
+        {
+            compiler.note(.arithmetic, of: operand.origin, at: arguments[0].span)
+        }
         let node = ClosureNode(at: span) { row in
             try body(
                 Arguments(
@@ -117,29 +122,38 @@ package struct Arguments {
     }
 
     /// Null if one of the first `required` arguments is.
-    func forEachScalar(required: Int = 3, _ body: (Arguments) throws -> Value) rethrows -> Value {
+    func forEachScalar(required: Int = 3, _ body: (Arguments) throws -> Value) throws -> Value {
         guard !(0..<min(count, required)).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
-        guard let elements = first.elements else { return try body(self) }
+        guard let elements = first.elements else {
+            let result = try body(self)
+            if let text = result.text, text.count > 256 { try Meter.charge(text.count >> 4) }
+            return result
+        }
         return .list(
             try elements.map { element in
                 var arguments = self
                 arguments.first = element
+                try Meter.charge(8)
                 return try arguments.forEachScalar(required: required, body)
             })
     }
 
     func unfit(_ index: Int, needs what: String, hint: String? = nil) -> Diagnostic {
-        Diagnostic("`\(function)` needs \(what), and got \(self[index].described)", hint: hint)
+        Diagnostic("`\(function)` needs \(what), and got \(self[index].described)", hint: hint).blaming(self[index])
     }
 
     /// A number counts as its spelling.
     package func text(_ index: Int) throws -> Bytes {
         guard let text = self[index].unwrapped.spelling else { throw unfit(index, needs: "text") }
+        // What a function makes of a long text takes a few times its room.
+        try Limits.requireRoom(forText: min(text.count * 2, Limits.documentBytes))
         return text
     }
 
     package func number(_ index: Int) throws -> Number {
-        guard let number = try Number(self[index]) else { throw unfit(index, needs: "a number") }
+        guard let number = try Number(self[index]) else {
+            throw unfit(index, needs: "a number", hint: self[index].conversionHint)
+        }
         return number
     }
 

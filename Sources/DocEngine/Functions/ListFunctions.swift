@@ -87,7 +87,12 @@ extension FunctionDeclaration {
             "1 2 3"
         ) { arguments in
             var leaves: [Value] = []
-            if !arguments.first.isNull { arguments.first.forEachLeaf { leaves.append($0) } }
+            if !arguments.first.isNull {
+                try arguments.first.forEachLeaf {
+                    try Meter.charge()
+                    leaves.append($0)
+                }
+            }
             return .list(leaves)
         },
         .plain(.init("reverse", "list", traits: .givesElements), "The elements, last first.", "reverse([1, 2])", "2 1")
@@ -102,7 +107,8 @@ extension FunctionDeclaration {
             guard !arguments.first.isNull else { return .null }
             return .string(
                 try Bytes(
-                    joining: arguments.first.asList.filter { !$0.isNull }.map(\.plainText), separator: arguments.text(1)
+                    joining: arguments.first.asList.filter { !$0.isNull }.map(\.writtenText),
+                    separator: arguments.text(1)
                 ))
         },
         quantifier(
@@ -154,14 +160,14 @@ extension FunctionDeclaration {
                     Provenance(
                         results: "element of the list", of: nil, contains: call.compiler.rerun(elements, in: call.scope)
                     ))
-            let (cell, monitor) = (OuterCell(), call.compiler.context.monitor)
+            let cell = OuterCell()
             let condition = try call.compiler.node(
                 call.arguments[1], in: call.scope.inner(document: origin, cell: cell))
             return ClosureNode { row in
                 let elements = try list.evaluate(row).asList
                 let isDecided = try cell.holding(row.value) {
                     try elements.contains { element in
-                        if monitor.isCancelled { try monitor.check() }
+                        try Meter.charge(4)
                         return try condition.test(Row(element)) == decisive
                     }
                 }
@@ -183,7 +189,7 @@ extension Call {
         let (call, aggregate) = (folding, signature.aggregate ?? .count)
         let watch = call.listWatch(hint: "across documents, write \(summarizing)")
         let (list, origin) = try compiler.compile(arguments[0], in: call.scope)
-        let order = compiler.orderWatch(arguments[0], origin: origin, at: span)
+        let order = compiler.watch(for: aggregate, of: arguments[0], origin: origin, at: span)
         let percent = aggregate == .percentile ? try node(1) : nil
         return ClosureNode(at: span) { row in
             let value = try list.evaluate(row)

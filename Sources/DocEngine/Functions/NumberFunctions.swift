@@ -79,7 +79,7 @@ extension FunctionDeclaration {
     {
         .special(.init(name, "a", traits: .takesMore), "The \(name) of its arguments, skipping nulls.", example, result)
         { call in
-            let nodes = try call.arguments.indices.map(call.node)
+            let nodes = try call.arguments.map { try call.compiler.node($0, in: call.scope, for: .order) }
             let watch = call.compiler.orderWatch(call.arguments[0], origin: nil, at: call.span)
             return ClosureNode(at: call.span) { row in
                 try Accumulator.result(of: aggregate, over: .list(nodes.evaluate(row).flatMap(\.asList)), watch: watch)
@@ -100,6 +100,10 @@ extension FunctionDeclaration {
                 hint: "take a larger step: range(from, to, step)")
         }
         try Limits.requireRoom(forText: last * MemoryLayout<Value>.stride)
-        return .list(try (0...last).map { try start.adding(step.multiplied(by: Number($0))).value })
+        return .list(
+            try (0...last).map { index in
+                try Meter.charge()
+                return try start.adding(step.multiplied(by: Number(index))).value
+            })
     }
 }

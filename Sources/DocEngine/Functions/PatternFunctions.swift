@@ -15,7 +15,7 @@ extension FunctionDeclaration {
             var found: [Value] = []
             try regex.forEachMatch(in: text) { _ in
                 found.append(regex.range(ofGroup: min(1, regex.groupCount)).map { .string(text.slice($0)) } ?? .null)
-                if found.count & 0xFFFFF == 0 { try Limits.requireRoom(forText: found.count * 32) }
+                try Meter.charge(4)
             }
             return .list(found)
         },
@@ -32,9 +32,8 @@ extension FunctionDeclaration {
                 }
                 parts += [text.slice(end..<match.lowerBound)] + new
                 (end, size) = (match.upperBound, new.reduce(size + 32) { $0 + $1.count + 32 })
-                if size > Limits.documentBytes || parts.count & 0xFFFF <= new.count {
-                    try Limits.requireRoom(forText: size)
-                }
+                try Meter.charge(new.count + 4)
+                if size > Limits.documentBytes { try Limits.requireRoom(forText: size) }
             }
             return end == 0 && parts.isEmpty
                 ? .string(try arguments.text(0)) : .string(try Bytes(joining: parts + [text.slice(end..<text.count)]))

@@ -26,10 +26,12 @@ extension FunctionDeclaration {
             #""a" "b""#
         ) { arguments in
             let (text, separator) = try arguments.textAndPart()
-            try Limits.requireRoom(forText: separator.isEmpty ? text.count * 8 : 0)
+            guard separator.isEmpty else { return .list(text.parts(separatedBy: separator).map { .string($0) }) }
             return .list(
-                separator.isEmpty
-                    ? text.string.map { Value(String($0)) } : text.parts(separatedBy: separator).map { .string($0) })
+                try text.string.map { character in
+                    try Meter.charge()
+                    return Value(String(character))
+                })
         },
         .searching(
             .init("replace", "s", "old", "new"), "With every `old` replaced by `new`.", #"replace("a-b-c", "-", "+")"#,
@@ -91,17 +93,7 @@ extension FunctionDeclaration {
             .init("natural", "s"), "A key that sorts the digits in a text as numbers.",
             #"["v2.15", "v2.9"] sort natural(this)"#,
             #""v2.9" "v2.15""#
-        ) { arguments in
-            // Each run of digits is led by its length, so that a longer one sorts later.
-            var (key, rest) = ([UInt8](), Array(try arguments.text(0))[...])
-            while let first = rest.first {
-                let run = rest.prefix { $0.isDigit == first.isDigit }
-                let significant = first.isDigit ? run.drop { $0 == .digitZero } : run
-                key += (first.isDigit ? Array("#\(significant.count.padded(to: 3)):".utf8) : []) + significant
-                rest = rest.dropFirst(run.count)
-            }
-            return .string(Bytes(key))
-        },
+        ) { .string(try $0.text(0).naturalKey) },
     ]
 }
 

@@ -56,15 +56,23 @@ extension FunctionDeclaration {
         ) { arguments in
             try arguments.forEachScalar(required: 1) { $0.count > 1 ? (try? number($0)) ?? $0.second : try number($0) }
         },
+        .plain(
+            .init("amount", "x", optional: ["mark", "fallback"]),
+            #"The value of an amount as people write it, without its currency. The decimal mark is `"."`, `","`, or null to go by the text. Text that is no amount gives the fallback or an error."#,
+            #"[amount("($1,234.50)"), amount("1.234", ","), amount("soon", null, 0)]"#, "-1234.50 1234 0"
+        ) { try $0.forEachScalar(required: 1, amount) },
         .plain(.init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#) {
-            $0.first.isNull ? .null : .string($0.first.plainText)
+            $0.first.isNull ? .null : .string($0.first.writtenText)
         },
         .special(
             .init("if", "condition", "a", "b", traits: .choosesArgument),
             "`a` if the condition is true, else `b`. Only that one is worked out.",
             #"users first get if(age > 30, "older", "younger")"#, #""older""#
         ) { call in
-            let (condition, whenTrue, whenFalse) = (try call.node(0), try call.node(1), try call.node(2))
+            let (condition, whenTrue, whenFalse) = (
+                try call.compiler.node(call.arguments[0], in: call.scope, for: .truth), try call.node(1),
+                try call.node(2)
+            )
             return ClosureNode { row in try condition.test(row) ? whenTrue.evaluate(row) : whenFalse.evaluate(row) }
         },
         position,
@@ -82,9 +90,12 @@ extension FunctionDeclaration {
         },
     ]
 
-    static let type: FunctionDeclaration = .plain(
+    static let type: FunctionDeclaration = .special(
         .init("type", "x"), "One of `null`, `bool`, `number`, `string`, `list` and `object`.", "type([])", #""list""#
-    ) { Value($0.first.kind.rawValue) }
+    ) { call in
+        let node = try call.compiler.node(call.arguments[0], in: call.scope, for: .typeTest)
+        return ClosureNode { Value(try node.evaluate($0).kind.rawValue) }
+    }
 
     static let file: FunctionDeclaration = .special(
         .init("file", traits: [.readsDocument, .staysOnOneThread]),
@@ -155,8 +166,30 @@ extension FunctionDeclaration {
         }
     }
 
+    private static func amount(_ arguments: Arguments) throws -> Value {
+        guard arguments.second.isNull || [".", ","].contains(arguments.second.string) else {
+            throw arguments.unfit(1, needs: #"the decimal mark "." or ",""#)
+        }
+        let given = arguments.second.text?[0]
+        if given == nil, arguments.first.numeral != nil, arguments.first.kind == .number || arguments.first.isAmount {
+            return try number(arguments)
+        }
+        let text = try arguments.text(0).trimmed
+        guard !text.isEmpty else { return .null }
+        guard let amount = Amount(text), given.map(amount.allows) != false else {
+            guard arguments.count < 3 else { return arguments.third }
+            throw arguments.unfit(0, needs: "an amount" + (given == nil ? "" : " with that decimal mark"))
+        }
+        guard let mark = given ?? amount.decimalMark else {
+            throw arguments.unfit(0, needs: "to be told the decimal mark", hint: arguments.first.conversionHint)
+        }
+        return .number(amount.number(decimalMark: mark))
+    }
+
     private static func number(_ arguments: Arguments) throws -> Value {
-        if case let value = arguments.first.unwrapped, value.kind == .number { return value }
+        if case let value = arguments.first.typed?.meaning ?? arguments.first.unwrapped, value.kind == .number {
+            return value
+        }
         if arguments.first.kind == .bool { return .integer(arguments.first.isTrue ? 1 : 0) }
         var digits = Array(try arguments.text(0).string.trimmed.utf8)[...]
         guard !digits.isEmpty else { return .null }
@@ -167,7 +200,7 @@ extension FunctionDeclaration {
         guard digits.first != .minus, Numeral(spelling) != nil else {
             throw arguments.unfit(
                 0, needs: "text that spells a number",
-                hint: #"clean it first, as in number(replace(x, ",", "")), or give a fallback: number(x, null)"#)
+                hint: arguments.first.conversionHint ?? "for null in its place, give a fallback: number(x, null)")
         }
         return .number(spelling)
     }

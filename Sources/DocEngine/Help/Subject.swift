@@ -60,9 +60,9 @@ package struct Subject: Sendable {
                 "Each statement saves itself, changing only the bytes that it must. `begin` and `commit` make one change of several statements, across files. `undo` takes back the last commit, also in a later run.",
             examples: ["begin; posts first update likes += 1; users first update age += 1; commit; undo"]),
         Subject(
-            name: "files", aliases: ["formats", "csv", "format", "encoding", "separator", "headless"],
+            name: "files", aliases: ["formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes"],
             summary:
-                "A name finds its file by the ending: \(FileFormat.readableEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, and for CSV `separator \";\"` and `headless`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
+                "A name finds its file by the ending: \(FileFormat.readableEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
             examples: [
                 #"from "*.json" count by source: file()"#, #"users select name, age export "ages.csv"; ages max age"#,
             ]),
@@ -74,7 +74,7 @@ package struct Subject: Sendable {
         Subject(
             name: "serving", aliases: ["serve", "server"],
             summary:
-                "Leave the prompt, and run `docshell --serve 3000`. It serves the collections as json-server does: GET and POST /posts; GET, PUT, PATCH and DELETE /posts/7; with filters such as ?likes_gte=10&_sort=-likes. Each write is saved before its reply, and `undo` takes it back. The page at / runs queries.",
+                "Leave the prompt, and run `docshell --serve 3000`. It serves db.json, or the sources that you name, as json-server does: GET and POST /posts; GET, PUT, PATCH and DELETE /posts/7; with filters such as ?likes_gte=10&_sort=-likes. Each write is saved before its reply, and `undo` takes it back. The page at / runs queries.",
             examples: []),
         Subject(
             name: "urls", aliases: ["from", "http", "param", "header", "paged", "rest"],

@@ -68,7 +68,8 @@ extension NodeLowering {
             watch: FieldWatch(doubt, isWorker: compiler.isWorker, raises: false), largeValues: monitor.largeValues)
         let origin = scope.document.map { names.reduce($0) { $0.appending($1) } }
         var aggregator = Aggregator(
-            total.aggregate, of: operand, watch: compiler.orderWatch(total.path, origin: origin, at: total.call.span))
+            total.aggregate, of: operand,
+            watch: compiler.watch(for: total.aggregate, of: total.path, origin: origin, at: total.call.span))
         aggregator.gathers = true
         return grouping.add(aggregator, of: names, watch: FieldWatch(doubt, isWorker: compiler.isWorker))
     }
@@ -82,12 +83,12 @@ extension NodeLowering {
         var (operand, origin) = try compiler.compile(first, in: scope)
         var (percent, pair): (Number?, [Node]) = (nil, [])
         if aggregate == .corr {
-            pair = [operand, try compiler.node(arguments[1], in: scope)]
+            pair = [operand, try compiler.node(arguments[1], in: scope, for: .arithmetic)]
             operand = ClosureNode { [pair] in .list(try pair.evaluate($0)) }
         } else if aggregate == .percentile {
             percent = try placing(arguments[1].span) { try Number(percent: constant(arguments[1])) }
         }
-        let watch = compiler.orderWatch(first, origin: origin, at: span)
+        let watch = compiler.watch(for: aggregate, of: first, origin: origin, at: span)
         var aggregator = Aggregator(aggregate, of: operand, percent: percent, watch: watch)
         aggregator.pair = pair
         return (

@@ -23,6 +23,10 @@ extension Compiler {
         )
         noteTypeName(in: leftExpression, rightExpression)
         noteSameSides(leftExpression, rightExpression, at: span)
+        for (side, other) in [(left, rightExpression), (right, leftExpression)] {
+            guard case let values = other.writtenValues(among: context.variables), !values.isEmpty else { continue }
+            note(.comparison(with: values), of: side.origin, at: span)
+        }
         noteText(in: comparison, left, right, scope: scope)
         if let (name, argument) = scope.aggregate, ![.in, .notIn, .contains].contains(comparison) {
             // A test of one list may well choose another, as in `sum(if(tags == "a", items.x, 0))`.
@@ -38,7 +42,7 @@ extension Compiler {
             let isKnown = ClosureNode { [node = left.node] in .bool(try !node.evaluate($0).isNull) }
             return LogicalNode.joining([equality(left, right, at: span, in: scope), isKnown], decisive: false)
         case .equal: return equality(left, right, at: span, in: scope)
-        case .notEqual: return NotNode(equality(left, right, at: span, in: scope))
+        case .notEqual: return NotNode(equality(left, right, as: .notEqual, at: span, in: scope))
         case .less, .lessOrEqual, .greater, .greaterOrEqual: return ordering(comparison, left, right, at: span)
         case .in: return membership(of: left, in: right, expectsList: true, at: span, in: scope)
         case .notIn: return NotNode(membership(of: left, in: right, expectsList: true, at: span, in: scope))
@@ -58,10 +62,14 @@ extension Compiler {
         return Side(expression: expression, node: node, origin: origin)
     }
 
-    private func equality(_ left: Side, _ right: Side, at span: ScriptSpan, in scope: Scope) -> Node {
+    private func equality(
+        _ left: Side, _ right: Side, as comparison: Comparison = .equal, at span: ScriptSpan, in scope: Scope
+    ) -> Node {
         let general = EqualityNode(
             left.node, right.node, doubt: scope.repeats ? doubt(at: span) : nil,
-            kinds: kindWatch(left, right, at: span, in: scope), isWorker: isWorker, span: span)
+            kinds: kindWatch(left, right, at: span, in: scope),
+            zeros: scope.repeats ? zeroWatch(at: span) : ZeroWatch(nil, isWorker: isWorker, span: span),
+            period: periodWatch(comparison, left, right, at: span), isWorker: isWorker, span: span)
         return LeafPredicate.make(
             path: left.node, test: ComparisonLeaf(.equal, with: right.expression.literal, general: general.holds),
             general: general)
@@ -69,10 +77,11 @@ extension Compiler {
 
     private func ordering(_ comparison: Comparison, _ left: Side, _ right: Side, at span: ScriptSpan) -> Node {
         let data = left.expression.literal == nil ? left : right
+        for side in [left, right] { note(.order, of: side.origin, at: side.expression.span) }
         let general = OrderingNode(
             comparison, left.node, right.node, literals: (left.expression.literal, right.expression.literal),
             doubt: doubt(at: span), dates: dateOrderDoubt(data.expression, origin: data.origin),
-            isWorker: isWorker, span: span)
+            period: periodWatch(comparison, left, right, at: span), isWorker: isWorker, span: span)
         return LeafPredicate.make(
             path: left.node, test: ComparisonLeaf(comparison, with: right.expression.literal, general: general.holds),
             general: general)
@@ -85,7 +94,8 @@ extension Compiler {
         let doubts = MembershipNode.Doubts(
             wholeList: doubt(at: span),
             digits: expectsList && isFixed ? doubt(at: span, about: .container) : nil,
-            kinds: kindWatch(item, container, at: span, in: scope))
+            kinds: kindWatch(item, container, at: span, in: scope),
+            zeros: scope.repeats ? zeroWatch(at: span) : ZeroWatch(nil, isWorker: isWorker, span: span))
         return MembershipNode(
             item.node, in: container.node,
             sharedTest: isFixed ? state(.membership, at: span) { SharedCell<MembershipTest>() } : nil, doubts: doubts,
@@ -109,9 +119,39 @@ extension Compiler {
             inquiry: DateOrderDoubt(origin: origin, span: expression.span).inquire)
     }
 
+    /// For the values that an aggregate takes in.
+    func watch(for aggregate: Aggregate, of expression: Expression, origin: Origin?, at span: ScriptSpan) -> OrderWatch
+    {
+        switch aggregate {
+        case .min, .max: return orderWatch(expression, origin: origin, at: span)
+        case .sum, .avg, .median, .stddev, .variance, .percentile, .corr:
+            note(.arithmetic, of: origin, at: expression.span)
+        case .count, .countDistinct, .first, .last, .list: break
+        }
+        return OrderWatch(at: span)
+    }
+
+    func zeroWatch(at span: ScriptSpan) -> ZeroWatch {
+        ZeroWatch(doubt(at: span, about: .zeros), isWorker: isWorker, span: span)
+    }
+
+    /// For a comparison of dates with a bound that is the same for every document.
+    private func periodWatch(_ comparison: Comparison, _ left: Side, _ right: Side, at span: ScriptSpan) -> PeriodWatch
+    {
+        let isOnRight = Dependencies(of: right.expression).isEmpty
+        let (data, bound) = isOnRight ? (left.expression, right.expression) : (right.expression, left.expression)
+        guard Dependencies(of: bound).isEmpty, !Dependencies(of: data).isEmpty,
+            bound.literal.map({ $0.text.flatMap(Instant.period) != nil }) != false,
+            let test = isOnRight ? comparison : comparison.mirrored, test != .less, test != .greaterOrEqual
+        else { return PeriodWatch(nil, isWorker: isWorker) }
+        let inquiry = PeriodDoubt(comparison: test, subject: data.span.shownText.clipped(to: 60), span: span).inquire
+        return PeriodWatch(doubt(at: span, about: .period, inquiry: inquiry), isWorker: isWorker)
+    }
+
     /// For the values of an expression that `sort`, `min` or `max` puts in order.
     func orderWatch(_ expression: Expression, origin: Origin?, at span: ScriptSpan) -> OrderWatch {
-        OrderWatch(
+        note(.order, of: origin, at: expression.span)
+        return OrderWatch(
             mixed: doubt(at: span, about: .mixedClasses), dates: dateOrderDoubt(expression, origin: origin),
             isWorker: isWorker, span: span)
     }
@@ -163,6 +203,16 @@ extension Compiler {
 }
 
 extension Expression {
+    /// The value of a literal or a variable, or the first of those in a list.
+    fileprivate func writtenValues(among variables: [String: Variable]) -> [Value] {
+        switch kind {
+        case .literal(let value): Array(value.asList.prefix(20))
+        case .variable(let name): variables[name].flatMap { $0.value.isList ? nil : [$0.value] } ?? []
+        case .list(let elements): elements.prefix(20).flatMap { $0.writtenValues(among: variables) }
+        default: []
+        }
+    }
+
     /// The fields that it reads of the document; with `outsideFolds`, not those that only a list function gets.
     func fieldPaths(outsideFolds: Bool) -> [[String]] {
         if let steps = documentSteps {

@@ -135,19 +135,22 @@ final class Compiler {
             var inner = scope
             inner.aggregate = nil
             let nodes = try elements.map { try node($0, in: inner) }
-            return ClosureNode { row in .list(try nodes.evaluate(row)) }
+            var size = SizeCheck()
+            return ClosureNode(at: expression.span) { row in try size.passing(.list(nodes.evaluate(row))) }
         case .interpolation(let parts):
             let nodes = try nodes(parts)
             return ClosureNode(at: expression.span) { row in
-                .string(try Bytes(joining: nodes.evaluate(row).map(\.plainText)))
+                .string(try Bytes(joining: nodes.evaluate(row).map(\.writtenText)))
             }
         case .object(let members):
             let (names, values) = (try nodes(members.map(\.name)), try nodes(members.map(\.value)))
-            return ClosureNode { row in
-                .object(Members(zip(try names.evaluate(row), try values.evaluate(row)).map { ($0.plainText, $1) }))
+            var size = SizeCheck()
+            return ClosureNode(at: expression.span) { row in
+                try size.passing(
+                    .object(Members(zip(names.evaluate(row), values.evaluate(row)).map { ($0.plainText, $1) })))
             }
         case .negate(let operand):
-            let node = try node(operand, in: scope)
+            let node = try node(operand, in: scope, for: .arithmetic)
             return ClosureNode(at: expression.span) { row in
                 let value = try node.evaluate(row).unwrapped
                 guard !value.isNull else { return .null }
@@ -159,18 +162,27 @@ final class Compiler {
                 return number.negated.value
             }
         case .arithmetic(let first, let rest):
+            // Beside written text, `+` joins.
+            let joins = ([first] + rest.map(\.operand)).contains {
+                $0.literal.map { $0.kind == .string && $0.numeral == nil } == true
+            }
+            func operand(_ part: Expression) throws -> Node {
+                try joins ? node(part, in: scope) : node(part, in: scope, for: .arithmetic)
+            }
             return ArithmeticNode(
-                try node(first, in: scope), try rest.map { ($0.operation, try node($0.operand, in: scope)) },
-                at: expression.span)
+                try operand(first), try rest.map { ($0.operation, try operand($0.operand)) }, at: expression.span)
         case .not(let operand):
             var inner = scope
             inner.isNegated.toggle()
-            return NotNode(try node(operand, in: inner))
-        case .and(let operands): return LogicalNode.joining(try nodes(operands)[...], decisive: false)
+            return NotNode(try node(operand, in: inner, for: .truth))
+        case .and(let operands):
+            let all = LogicalNode.joining(
+                try operands.map { try node($0, in: scope, for: .truth) }[...], decisive: false)
+            return try watchingForScatteredMatch(all, of: operands, at: expression.span, in: scope)
         case .or(let operands):
             noteLiterals(amongAlternatives: operands)
             noteAlwaysTrue(alternatives: operands)
-            return LogicalNode.joining(try nodes(operands)[...], decisive: true)
+            return LogicalNode.joining(try operands.map { try node($0, in: scope, for: .truth) }[...], decisive: true)
         case .comparison(let comparison, let left, let right):
             return try compileComparison(comparison, left, right, at: expression.span, in: scope)
         default: return ConstantNode(expression.literal ?? .null)

@@ -37,10 +37,13 @@ struct SiteID: Hashable {
 
 enum DoubtSubject {
     case general, field, kinds, sameSides, foldedList, container, countedObject, constantName, pattern, nearMiss
-    case dateOrder, severalTargets, mixedClasses
+    case dateOrder, severalTargets, mixedClasses, zeros, period, scatteredMatch
+    case arithmeticColumn, orderedColumn, testedColumn, comparedColumn
 
     /// Whether it is only a warning in `let`, `if` and the like, which other doubts fail.
-    var failsOnlyWrites: Bool { self == .severalTargets || self == .mixedClasses }
+    var failsOnlyWrites: Bool {
+        [.severalTargets, .mixedClasses, .arithmeticColumn, .orderedColumn, .testedColumn].contains(self)
+    }
 }
 
 /// What the expressions of one statement share.
@@ -53,6 +56,8 @@ package final class Context {
     let carriedFields: Set<String>
     /// The stage by which the statement changes a collection, if it does.
     package let write: Stage?
+    /// Whether it writes or exports.
+    private let hasEffect: Bool
     let now: Instant = .now
     /// Set where a program has put the statement together, and nobody has written anything that could be a slip.
     var ignoresDoubts: Bool = false
@@ -64,6 +69,8 @@ package final class Context {
     private var doubts: [(doubt: Doubt, subject: DoubtSubject)] = []
     /// Those of the variables that the statement reads and the blocks that it is in, which have been warned of.
     private var inherited: [Shortfall] = []
+    private var readCollections: [Dataset] = []
+    private var advisers: [(inout Diagnostic) throws -> Void] = []
 
     package init(catalog: Catalog, variables: [String: Variable], expressions: [Expression], checksWholeFiles: Bool) {
         self.catalog = catalog
@@ -71,6 +78,9 @@ package final class Context {
         self.expressions = expressions
         self.checksWholeFiles = checksWholeFiles
         write = expressions.lazy.compactMap(\.writingStage).first
+        hasEffect = expressions.contains {
+            if case .pipeline(let pipeline) = $0.kind { pipeline.effect != nil } else { false }
+        }
         carriedFields = Dependencies.fieldsAfterArrows(
             in: expressions + catalog.declarations.definitions.map(\.expression)
                 + catalog.declarations.functions.compactMap(\.body))
@@ -83,7 +93,7 @@ package final class Context {
     /// Lets go of everything, as a variable's origin may outlast the statement.
     package func close() {
         isClosed = true
-        (variables, sites, doubts) = ([:], [:], [])
+        (variables, sites, doubts, advisers, readCollections) = ([:], [:], [], [], [])
     }
 
     // MARK: Shared state
@@ -119,29 +129,67 @@ package final class Context {
 
     var allWarnings: [Diagnostic] { catalog.remote.shortfalls.filter { $0.innerList == nil }.map(\.warning) + warnings }
 
-    /// Those on the sources that it has read which concern what it does.
-    var relevantRemarks: [Remark] {
-        guard case let all = catalog.remarks, !all.isEmpty else { return [] }
-        return all.filter(FieldUses(in: expressions).concern)
+    /// Has the statement's error looked into, should there be one, once its scans have stopped.
+    func advise(_ adviser: @escaping (inout Diagnostic) throws -> Void) {
+        if advisers.count < 100 { advisers.append(adviser) }
+    }
+
+    /// The error with what the data say of its cause.
+    func explaining(_ error: any Error) -> any Error {
+        guard var diagnostic = error as? Diagnostic, diagnostic.kind == .failure, diagnostic.unfit != nil else {
+            return error
+        }
+        for adviser in advisers {
+            do { try adviser(&diagnostic) } catch { return Diagnostic.placing(error, at: diagnostic.span) }
+        }
+        return diagnostic
     }
 
     /// Looks into what evaluation has noted. A doubt is thrown if `isFatal`, and is a warning otherwise.
     func settleDoubts(isFatal: Bool) throws {
+        try monitor.requireWholeWalks()
         let noted = ignoresDoubts ? [] : doubts.filter(\.doubt.isRaised)
         doubts.removeAll { $0.doubt.isRaised }
         for (doubt, subject) in noted {
-            guard var diagnostic = try doubt.diagnostic(),
+            guard let diagnostic = try doubt.diagnostic(),
                 !warnings.contains(where: { $0.message == diagnostic.message })
             else { continue }
-            if isFatal, diagnostic.kind == .failure, write != nil || !subject.failsOnlyWrites { throw diagnostic }
-            diagnostic.kind = .warning
-            warnings.append(diagnostic)
+            if isFatal, diagnostic.kind == .failure, hasEffect || !subject.failsOnlyWrites { throw diagnostic }
+            warnings.append(diagnostic.kind == .note ? diagnostic : diagnostic.asWarning)
+            if diagnostic.kind == .failure || subject == .sameSides {
+                inherit([Shortfall(diagnostic, diagnostic.kind == .failure ? .failsWrites : .failsRemovals)])
+            }
         }
+        if isFatal, hasEffect { try requireWholeReplies(isRemoval: false) }
     }
 
-    // MARK: Sources that gave less than all
+    // MARK: Results that a write must not rest on
 
     package var shortfalls: [Shortfall] { catalog.remote.shortfalls + inherited }
+
+    /// Notes a collection that the result is made from, which the one that is written to is not.
+    func noteRead(_ collection: Dataset) {
+        guard readCollections.count < 20, !readCollections.contains(where: { $0.table === collection.table }) else {
+            return
+        }
+        readCollections.append(collection)
+    }
+
+    /// Looks at whether what it has read was an answer at all.
+    func noteNonAnswers() throws {
+        for collection in readCollections where collection.address.keying != .always || collection.source.isServed {
+            guard let reason = try collection.source.nonAnswer(as: collection.table) else { continue }
+            inherit([
+                Shortfall(
+                    "\(reason), which does not tell what is to stay",
+                    hint: "an empty list is []; to empty the collection, write `delete all`", .failsMirroring)
+            ])
+        }
+        readCollections = []
+    }
+
+    /// Whether it picks documents by what something else lacks.
+    private var testsAbsence: Bool { expressions.contains { $0.containsDescendant(where: \.testsAbsence) } }
 
     func inherit(_ shortfalls: [Shortfall]) {
         for new in shortfalls where inherited.count < 100 {
@@ -161,6 +209,9 @@ package final class Context {
         shortfalls.map { shortfall in
             var reached = shortfall
             if shortfall.innerList.map(mentions) == true { reached.innerList = nil }
+            if shortfall.consequence == .failsMirroring, testsAbsence {
+                reached = Shortfall(shortfall.warning, .failsRemovals)
+            }
             return reached
         }
     }
@@ -169,12 +220,46 @@ package final class Context {
         expressions.contains { $0.containsDescendant { $0.pathSteps?.contains { $0.fieldName == field } == true } }
     }
 
-    /// Throws if a write rests on a reply that is not all that was asked for.
-    func requireWholeReplies(isRemoval: Bool) throws {
+    /// Throws if a write rests on a doubt, or on a reply that is not all that was asked for.
+    func requireWholeReplies(isRemoval: Bool, isMirroring: Bool = false) throws {
+        if isRemoval { try noteNonAnswers() }
         for shortfall in shortfallsOfResult where shortfall.innerList == nil {
-            if shortfall.consequence == .failsWrites || (isRemoval && shortfall.consequence == .failsRemovals) {
-                throw shortfall.warning.asFailure
+            let fails =
+                switch shortfall.consequence {
+                case .none: false
+                case .failsMirroring: isMirroring
+                case .failsRemovals: isRemoval
+                case .failsWrites: true
+                }
+            if fails { throw shortfall.warning.asFailure }
+        }
+    }
+}
+
+extension Expression {
+    /// Whether it may hold because something that is not the document's own has no match.
+    fileprivate var testsAbsence: Bool {
+        func readsElsewhere(_ part: Expression) -> Bool {
+            part.containsDescendant { inner in
+                switch inner.kind {
+                case .variable, .collection, .from: true
+                default: false
+                }
             }
+        }
+        switch kind {
+        case .not(let operand): return readsElsewhere(operand)
+        case .comparison(let comparison, let left, let right):
+            let isNegative = comparison == .notIn || comparison == .notEqual
+            return (isNegative || left.literal != nil || right.literal != nil)
+                && (readsElsewhere(left) || readsElsewhere(right))
+        case .pipeline(let pipeline):
+            return pipeline.stages.contains { stage in
+                if case .join(let join) = stage.kind { return join.keepsUnmatched }
+                if case .diff = stage.kind { return true }
+                return false
+            }
+        default: return false
         }
     }
 }

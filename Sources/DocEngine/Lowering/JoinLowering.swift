@@ -75,7 +75,9 @@ extension NodeLowering {
                 }
             }
             condition = others.isEmpty ? nil : LogicalNode.joining(others[...], decisive: false)
-            if pairs.isEmpty { compiler.noteSlips(inJoinCondition: test, name: join.name) }
+            if pairs.isEmpty {
+                try compiler.noteSlips(inJoinCondition: test, name: join.name, own: input, other: matches)
+            }
         }
         compiler.notes.append(
             pairs.isEmpty ? "tries every pair, as no fields have to be equal" : "finds the matches through a hash table"
@@ -83,7 +85,8 @@ extension NodeLowering {
 
         let matching = JoinOperator.Matching(
             keys: pairs.map(\.own.node), condition: condition,
-            watches: pairs.map { compiler.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) })
+            watches: pairs.map { compiler.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) },
+            zeros: compiler.zeroWatch(at: span))
         // A join that has spilled tests its condition after the last document has been counted.
         let maySpill = !outer.repeats && !node.stage.expressions.contains { Dependencies(of: $0).contains(.position) }
         let fill = filling(from: other, keys: pairs.compactMap(\.other?.node), maySpill: maySpill)

@@ -49,7 +49,7 @@ struct NodeLowering {
     private func lower(_ node: Plan.Node, in scope: Scope) throws -> Lowered {
         switch node.stage.kind {
         case .filter(let condition):
-            var test = try compiler.node(compiler.withoutAbsentTests(condition, in: scope), in: scope)
+            var test = try compiler.node(compiler.withoutAbsentTests(condition, in: scope), in: scope, for: .truth)
             if let taker = plan.subtotals?.node, node.id < taker {
                 test = ClosureNode { [test] in
                     .bool(try $0.value.member(Totals.member) != nil || test.evaluate($0).isTrue)

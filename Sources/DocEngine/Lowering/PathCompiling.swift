@@ -84,9 +84,8 @@ extension Compiler {
                 let cell = OuterCell()
                 let node = try node(object, in: scope.inner(document: prefix.origin, cell: cell))
                 prefix = (
-                    MappingNode(of: base) { [monitor = context.monitor] target, outer in
-                        if monitor.isCancelled { try monitor.check() }
-                        return try cell.holding(outer.value) { try node.evaluate(Row(target)) }
+                    MappingNode(of: base) { target, outer in
+                        try cell.holding(outer.value) { try node.evaluate(Row(target)) }
                     }, nil
                 )
             }
@@ -109,7 +108,10 @@ extension Compiler {
             "resolves \(Names.path(written)) through a hash index on its target's key"
                 + (catalog.reachesDatabases ? "; from a database it fetches only the targets, in batches" : ""))
         let doubt = doubt(at: span, about: .severalTargets, inquiry: site.describeSeveralTargets)
-        return (ReferenceResolver(doubt: doubt, isWorker: isWorker, findTarget: site.resolve), site)
+        return (
+            ReferenceResolver(doubt: doubt, zeros: zeroWatch(at: span), isWorker: isWorker, findTarget: site.resolve),
+            site
+        )
     }
 
     func fieldDoubt(
@@ -187,10 +189,10 @@ extension Compiler {
         let doubt =
             scope.expectsMissingFields
             ? nil
-            : doubt(at: span, about: .field) { [monitor = context.monitor] samples in
-                try DescendantDoubt(name: name, origin: origin, span: span, monitor: monitor).inquire(samples)
+            : doubt(at: span, about: .field) { samples in
+                try DescendantDoubt(name: name, origin: origin, span: span).inquire(samples)
             }
-        return DescendantsNode(of: base, named: name, doubt: doubt, isWorker: isWorker, monitor: context.monitor)
+        return DescendantsNode(of: base, named: name, doubt: doubt, isWorker: isWorker)
     }
 
     func isComputed(_ name: String, in scope: Scope) -> Bool {
@@ -253,6 +255,7 @@ extension Compiler {
         let table = collection.table
         let origin = Origin(Provenance(collection, catalog: catalog))
         notes.append("reads \(collection.label)")
+        context.noteRead(collection)
         switch steps.first?.kind {
         case .descendants where table.isKeyed, .values where table.isKeyed:
             return (RootNode(try compileKeyedObject(collection, at: span)), origin)

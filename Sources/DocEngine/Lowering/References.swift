@@ -50,6 +50,7 @@ final class ReferenceSite {
 
     private func open(_ target: Target) throws -> (collection: Dataset, target: ResolvedTarget) {
         let collection = try context.catalog.open(target.address, name: target.name)
+        context.noteRead(collection)
         let resolved = try ResolvedTarget(
             collection.table, named: target.name, key: target.key, carrying: context.carriedFields
         ) {

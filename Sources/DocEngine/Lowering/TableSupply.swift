@@ -54,6 +54,7 @@ final class TableSupply: RowSupply {
     func run(_ outer: borrowing Row, into head: Operator) throws {
         let collection = try open(outer)
         latest.collection = collection
+        if read != nil { context.noteRead(collection) }
         let table = collection.table
         guard !table.isSingle else {
             if try readsPart?(collection, head) == true { return }

@@ -74,10 +74,11 @@ extension Mutator {
         }
         try context.settleDoubts(isFatal: true)
         if let whole {
-            try context.requireWholeReplies(isRemoval: true)
             if documents.count == 1 {
-                try requireDocument(documents[0].value, from: plan.scope.document, for: whole, at: supply.span)
+                try requireDocument(
+                    documents[0].value, from: plan.scope.document, for: whole, replaces: refusesNull, at: supply.span)
             }
+            try context.requireWholeReplies(isRemoval: true, isMirroring: refusesNull && !whole.table.isEmpty())
         }
         guard !refusesNull || collector.form != .nothing else {
             throw Diagnostic(
@@ -87,7 +88,9 @@ extension Mutator {
     }
 
     /// A service that refuses often answers with status 200 and an object that says so.
-    private func requireDocument(_ value: Value, from origin: Origin?, for collection: Dataset, at span: ScriptSpan)
+    private func requireDocument(
+        _ value: Value, from origin: Origin?, for collection: Dataset, replaces: Bool, at span: ScriptSpan
+    )
         throws
     {
         guard value.isObject, let origin, origin.path.isEmpty, origin.provenance.isStored,
@@ -98,11 +101,11 @@ extension Mutator {
         let hasKey = (key.map { [$0.member] } ?? [["id"], ["_id"]]).contains {
             value.value(at: $0.map { Bytes($0) }) != nil
         }
-        guard !hasKey, key != nil || value["error"] != nil || value["errors"] != nil else { return }
+        guard replaces || (!hasKey && (key != nil || value["error"] != nil || value["errors"] != nil)) else { return }
         let list = value.members?.first { $0.value.isList && $0.name != Bytes("errors") }?.name.string
         let shown = reply.source.masking(value.json.string).clipped(to: 100)
         throw Diagnostic(
-            "the reply is one object with no `\(Names.path(key?.member ?? ["id"]))`, and not the documents of \(collection.label): \(shown)",
+            "the reply is one object\(hasKey ? "" : " with no `\(Names.path(key?.member ?? ["id"]))`"), and not the documents of \(collection.label): \(shown)",
             at: span,
             hint: list.map { "for the list in it, add `at \(Names.quoted($0))`" }
                 ?? "to store it as a document, use `insert`")

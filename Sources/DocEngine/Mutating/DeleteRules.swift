@@ -36,7 +36,7 @@ final class DeleteRules {
         }
         guard !collection.isQueried else { return try declared + catalog.namedRelations(into: collection) }
         let nearby = try catalog.neighbours(of: collection).flatMap { neighbour in
-            try catalog.withUsualEndings {
+            try catalog.withEditableFormats {
                 try RelationSurvey.foundRelations(in: neighbour, catalog: catalog, samples: true, mayBeStale: true)
             }
         }.filter {

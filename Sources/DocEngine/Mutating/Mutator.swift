@@ -142,8 +142,9 @@ final class Mutator {
         let writes = deferred.filter { !$0.deletes } + deferred.filter(\.deletes).reversed()
         deferred = []
         try context.settleDoubts(isFatal: true)
-        if let remark = context.relevantRemarks.first(where: \.failsWrites) { throw remark.diagnostic.asFailure }
-        if context.options.failsOnWarning, let warning = context.allWarnings.first { throw warning.asFailure }
+        if context.options.failsOnWarning, let warning = context.allWarnings.first(where: { $0.kind == .warning }) {
+            throw warning.asFailure
+        }
         guard !context.options.isDryRun else {
             plannedRequests += writes.flatMap(\.requests)
             return nil

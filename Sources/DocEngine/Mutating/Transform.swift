@@ -41,6 +41,11 @@ final class Transform {
                 let edit = PathEdit(
                     steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set,
                     span: assignment.target.span)
+                if assignment.operation != .set, let names = assignment.target.fieldNames {
+                    compiler.note(
+                        .arithmetic, of: scope.document.map { names.reduce($0) { $0.appending($1) } },
+                        at: assignment.target.span)
+                }
                 return Setter(
                     edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope),
                     target: assignment.target)
@@ -106,8 +111,9 @@ final class Transform {
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
         if old == nil, new != nil { setters[index].hasAddedField = true }
-        if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !setters[index].hasChangedType,
-            !isInDatabase || old.unwrapped.kind != new.unwrapped.kind
+        if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !old.isAmount || new.numeral == nil,
+            !setters[index].hasChangedType,
+            old.unwrapped.kind != new.unwrapped.kind || (!isInDatabase && new.kind != .number)
         {
             setters[index].hasChangedType = true
             let target = setters[index].target
@@ -126,8 +132,9 @@ final class Transform {
         guard let elements = old.elements else {
             return try calculate(.add, old, operand)
         }
-        var present = ValueSet(.loose, of: elements.lazy.map(identity))
-        return .list(elements + operand.asList.filter { present.insert(identity(of: $0)).isNew })
+        let isPresent =
+            !operand.isList && elements.contains { Equality.loose.holds(identity(of: $0), identity(of: operand)) }
+        return .list(elements + (isPresent ? [] : operand.asList))
     }
 
     private static func remove(_ operand: Value, from old: Value) throws -> Value {
@@ -144,7 +151,9 @@ final class Transform {
             guard let number = try Number(value) else {
                 throw Diagnostic(
                     "`\(operation.rawValue)=` works on numbers and lists, and got \(value.described)",
-                    hint: value.kind == .string ? #"to join text, write name = name + "…""# : nil)
+                    hint: value.kind == .string
+                        ? value.conversionHint ?? #"to join text, write name = name + "…""# : nil
+                ).blaming(value)
             }
             return number.value
         }
@@ -159,7 +168,11 @@ final class Transform {
             for name in names {
                 let child = parent.appending(name)
                 if let siblings = try FieldDoubt.siblings(ofMissing: name, in: parent, child: child) {
-                    guard let near = name.nearest(among: siblings) else { break }
+                    // A name that goes on from another after a mark, as `test:x` does, is one of a family.
+                    let others = siblings.filter { sibling in
+                        ![":", "-", ".", "/"].contains { name.hasPrefix(sibling + $0) }
+                    }
+                    guard let near = name.nearest(among: others) else { break }
                     context.warn(
                         "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
                         hint: isInDatabase ? nil : "if that was meant, `undo` takes the change back")

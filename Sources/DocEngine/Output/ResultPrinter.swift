@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocSyntax
 
 /// Takes one statement's result. `finish` is not called if the statement fails.
@@ -66,6 +67,9 @@ package final class ResultPrinter: ResultSink {
         )
     }
 
+    /// What it has written as CSV or TSV.
+    var writtenTable: WrittenTable? { format == .markdown ? nil : (grid as? DelimitedGrid)?.written }
+
     package func expect(_ columns: ResultColumns) {
         self.columns = columns
     }
@@ -92,6 +96,7 @@ package final class ResultPrinter: ResultSink {
         if let grid {
             grid.measure(value)
             json.write(value)
+            try monitor.requireWholeWalks()
             output.append(UInt8.lineFeed)
             try spool.append(output.borrowed)
             return output.truncate()

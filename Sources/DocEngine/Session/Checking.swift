@@ -11,7 +11,7 @@ extension Session {
                     .problems()
             }
             return try name.map { try problems(in: catalog.collection(named: $0)) }
-                ?? catalog.withUsualEndings { try listings.mapCollections(problems) }
+                ?? catalog.withEditableFormats { try listings.mapCollections(problems) }
         }
         try show(.list(problems), as: .list)
         guard problems.isEmpty else { throw Diagnostic("`check` found \(problems.count.counted("problem"))") }

@@ -149,7 +149,9 @@ extension Session {
         case .function(let function): if function.body?.reachesOut == true { throw refuse("`from` or `env`") }
         case .load(let clause):
             guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
-                try liesInStore(catalog.store.location(ofPath: place))
+                try liesInStore(catalog.store.location(ofPath: place)),
+                workspace.allowsLinks(
+                    in: Paths.join(workspace.folder, place.hasPrefix("./") ? String(place.dropFirst(2)) : place))
             else { throw refuse("a `load` of anything but a literal path inside the store") }
         default: throw refuse("this statement")
         }

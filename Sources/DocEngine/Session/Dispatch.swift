@@ -37,8 +37,8 @@ extension Session {
                 variables[name] = try keepResult(of: pipeline, in: statement)
             }
         case .print(let expression):
-            let value = try perform(statement, doubtsAreFatal: false) { try $0.value(of: expression) }
-            try host.write(Bytes(joining: [value.plainText, Bytes("\n")]))
+            let text = try perform(statement, doubtsAreFatal: false) { try $0.value(of: expression).plainText }
+            try host.write(Bytes(joining: [text, Bytes("\n")]))
         case .assert(let condition, let message): try assert(condition, message: message, in: statement)
         case .conditional(let branches, let otherwise):
             let chosen = try perform(statement) { compiler in
@@ -58,6 +58,7 @@ extension Session {
         case .commit: try transactions.commit()
         case .rollback: try transactions.rollback()
         case .undo: try transactions.undo()
+        case .forget: try forget(in: statement)
         case .migrate(let name, let body, let fingerprint):
             try migrate(name, body: body, fingerprint: fingerprint, in: statement)
         case .index(let field): try index(field, in: statement)

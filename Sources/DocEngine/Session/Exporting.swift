@@ -31,13 +31,19 @@ extension Session {
         let spool = Spool()
         var style = OutputStyle()
         (style.isVerbatim, style.isHeadless) = (options.isVerbatim, isHeadless)
-        let output = ResultRelay(
-            ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append),
-            keepsResult: keepsResult, limit: .max)
+        let printer = ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append)
+        let output = ResultRelay(printer, keepsResult: keepsResult, limit: .max)
         output.sink.expect(ResultColumns(of: pipeline))
         try plan.runner(into: output.input)(.none)
         try output.sink.finish()
         let text = try spool.finish()
+        var reading = Reading(format: ending.format?.name)
+        reading.isHeadless = isHeadless
+        for warning in try printer.writtenTable?.misreadings(
+            of: text, named: path, reading: reading, options: options, monitor: monitor) ?? []
+        {
+            compiler.context.warn(warning)
+        }
         let name = try produce(
             ending.compression?.compress(text, monitor: monitor) ?? text, at: path, overwrites: overwrites)
         return ("exported \(output.count.counted("row")) to \(name)", output.keptResult ?? .null)

@@ -54,6 +54,8 @@ extension Session {
             let (node, origin) = try compiler.compile(pipeline.expression, in: Scope())
             let value = try withExtendedLifetime(node) { try node.evaluate(.none).kept().opened() }
             try value.requireWithinLimits()
+            try compiler.context.noteNonAnswers()
+            try compiler.context.settleDoubts(isFatal: true)
             return Variable(
                 value: value, origin: origin?.keeping(value), shortfalls: compiler.context.shortfallsOfResult)
         }
@@ -68,7 +70,9 @@ extension Session {
         else { return false }
         let added = try perform(statement) { compiler in
             compiler.context.inherit(variables[name]?.shortfalls ?? [])
-            return try compiler.value(of: rest[0].operand)
+            let value = try compiler.value(of: rest[0].operand)
+            try compiler.context.noteNonAnswers()
+            return value
         }
         guard let elements = added.elements,
             let earlier = try variables[name]?.size ?? variables[name]?.value.requireWithinLimits()

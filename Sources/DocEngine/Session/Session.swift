@@ -110,21 +110,32 @@ package final class Session {
         transactions.abandon()
     }
 
+    /// A note is given once in a run, and a warning once in a statement.
+    private func deliver(_ diagnostics: [Diagnostic]) {
+        for note in diagnostics where note.kind == .note && notes.insert(note.message).inserted {
+            host.summarize("note: " + note.message)
+        }
+        for warning in diagnostics
+        where warning.kind != .note && reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted {
+            host.warn(warning)
+        }
+    }
+
     /// Does the part of a statement that reads or writes collections. `finish` runs once nothing can fail it any more.
     func perform<Result>(
         _ statement: Statement, writes: Bool = false, doubtsAreFatal: Bool = true, finish: () throws -> Void = {},
         _ body: (Compiler) throws -> Result
     ) throws -> Result {
-        var (warnings, remarks): ([Diagnostic], [Diagnostic]) = ([], [])
-        func deliverWarnings() {
-            for note in remarks where note.kind == .note && notes.insert(note.message).inserted {
-                host.summarize("note: " + note.message)
-            }
-            for warning in warnings where reported.insert("\(warning.span?.range ?? 0..<0) \(warning.message)").inserted
-            {
-                host.warn(warning)
-            }
+        try monitor.metering {
+            try performMetered(statement, writes: writes, doubtsAreFatal: doubtsAreFatal, finish: finish, body)
         }
+    }
+
+    private func performMetered<Result>(
+        _ statement: Statement, writes: Bool, doubtsAreFatal: Bool, finish: () throws -> Void,
+        _ body: (Compiler) throws -> Result
+    ) throws -> Result {
+        var (remarks, found): ([Diagnostic], [Diagnostic]) = ([], [])
         do {
             let result = try transactions.perform(statement, writes: writes) {
                 let context = Context(
@@ -142,33 +153,28 @@ package final class Session {
                 context.forgetShortfalls()
                 context.inherit(enclosingShortfalls)
                 let outcome = Swift.Result { try body(Compiler(context)) }
-                let relevant = context.relevantRemarks
-                remarks = relevant.map(\.diagnostic)
-                if context.write != nil, let fatal = relevant.first(where: \.failsWrites) {
-                    remarks = []
-                    throw fatal.diagnostic.asFailure
-                }
-                warnings = remarks.filter { $0.kind == .warning }
+                try monitor.requireWholeWalks()
+                remarks = catalog.remarks
                 // Whoever leaves early has still seen a part of the answer.
-                if case .failure(let error) = outcome, !(error is ReaderGone) { throw error }
+                if case .failure(let error) = outcome, !(error is ReaderGone) { throw context.explaining(error) }
                 try context.settleDoubts(isFatal: doubtsAreFatal)
                 try workspace.requireIntact()
-                warnings += context.allWarnings
+                found = context.allWarnings
                 latestShortfalls = context.shortfallsOfResult
-                if options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+                if options.failsOnWarning, let first = (remarks + found).first(where: { $0.kind == .warning }) {
+                    throw first.asFailure
+                }
                 try transactions.dryRun.print(requests: catalog.databases.finishRun())
                 return try outcome.get()
             }
             try finish()
-            deliverWarnings()
+            deliver(remarks + found)
             return result
         } catch {
             guard !(error is WrongGuess) else { throw error }
             // How a file was read may be the cause of an error.
-            if !(error is ReaderGone) {
-                warnings = options.failsOnWarning ? [] : remarks.filter { $0.kind == .warning }
-            }
-            deliverWarnings()
+            deliver(
+                error is ReaderGone ? remarks + found : remarks.filter { $0.kind == .note || !options.failsOnWarning })
             guard writes, var failure = error as? Diagnostic, failure.cause == .database else { throw error }
             failure.hints.append(isInTransaction ? "this statement has written nothing" : "nothing was written")
             throw failure

@@ -162,9 +162,9 @@ package final class Transactions {
     }
 
     private func save(_ description: String?, checksReads: Bool) throws {
-        try databases.commit()
         let pending = try workspace.pendingFiles()
-
+        try workspace.monitor.requireWholeWalks()
+        try databases.commit()
         let lines =
             options.isInteractive
             ? try pending.filter { !$0.file.isProduct }.flatMap {
@@ -174,7 +174,9 @@ package final class Transactions {
             pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
         preview = description == nil ? [] : lines
         if !pending.isEmpty { (catalog.remote.hasLatestWrite, databases.mayHaveLatestWrite) = (false, false) }
-        for warning in warnings { host.warn(warning) }
+        for warning in warnings {
+            if warning.kind == .note { host.summarize("note: " + warning.message) } else { host.warn(warning) }
+        }
     }
 
     /// Says what a statement did, once it is saved or has joined the open transaction.

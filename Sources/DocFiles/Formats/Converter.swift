@@ -32,6 +32,18 @@ final class Converter: ByteStream {
         self.describe = describe
     }
 
+    /// From an encoding that iconv knows to UTF-8, or with `encodes` the other way.
+    convenience init(
+        encoding: String, encodes: Bool, on source: any ByteContent, monitor: Monitor,
+        describe: @escaping (Fault) -> Diagnostic
+    ) throws {
+        // After a slash iconv takes flags that replace or drop characters.
+        guard !encoding.isEmpty, !encoding.utf8.contains(where: { $0 == .slash || $0 == 0 }),
+            let library = encodes ? dsh_open_iconv(encoding, "UTF-8") : dsh_open_iconv("UTF-8", encoding)
+        else { throw Diagnostic("there is no encoding \(Value(encoding).brief)", hint: "`iconv -l` lists them") }
+        self.init(library, on: source, check: { _ in try monitor.check() }, describe: describe)
+    }
+
     deinit {
         library.pointee.close(library)
     }

@@ -49,6 +49,10 @@ package struct FileFormat: Sendable {
 
     package var holdsLines: Bool { if case .lines = reader { true } else { false } }
 
+    package var isEditable: Bool {
+        if case .translated(let isEditable, _) = reader { isEditable } else { reader != nil }
+    }
+
     var isTranslated: Bool { if case .translated = reader { true } else { false } }
 }
 
@@ -103,7 +107,8 @@ extension Reading {
         }
         if hasCellOptions, let format = resolved(for: path).ending.format, !format.hasCells {
             throw Diagnostic(
-                "`separator` and `headless` are for CSV and TSV, and this is \(format.name)", hint: "add `format csv`")
+                "`separator`, `headless`, `quotes`, `preamble` and `text` are for CSV and TSV, and this is \(format.name)",
+                hint: "add `format csv`")
         }
     }
 }

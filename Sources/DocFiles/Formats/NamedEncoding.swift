@@ -1,4 +1,3 @@
-import CDocCodecs
 import DocCore
 
 /// A text in the encoding that the user has named, as UTF-8.
@@ -15,12 +14,7 @@ final class NamedEncoding: Translation {
     private func converter(
         of content: any ByteContent, encodes: Bool, describe: @escaping (Converter.Fault) -> Diagnostic
     ) throws -> Converter {
-        // After a slash iconv takes flags that replace or drop characters.
-        guard !encoding.isEmpty, !encoding.utf8.contains(where: { $0 == .slash || $0 == 0 }),
-            let library = encodes ? dsh_open_iconv(encoding, "UTF-8") : dsh_open_iconv("UTF-8", encoding)
-        else { throw Diagnostic("there is no encoding \(Value(encoding).brief)", hint: "`iconv -l` lists them") }
-        return Converter(
-            library, on: content, check: { [monitor = source.monitor] _ in try monitor.check() }, describe: describe)
+        try Converter(encoding: encoding, encodes: encodes, on: content, monitor: source.monitor, describe: describe)
     }
 
     func text() throws -> any ByteContent {

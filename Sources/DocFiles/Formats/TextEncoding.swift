@@ -37,54 +37,29 @@ package enum TextEncoding {
         JSONText(name: name, content: MemoryContent(.empty), isStrict: false).diagnostic(message, at: 0, hint: hint)
     }
 
+    private func convert(
+        _ content: any ByteContent, encodes: Bool, monitor: Monitor, describe: @escaping (Converter.Fault) -> Diagnostic
+    )
+        throws -> any ByteContent
+    {
+        guard case .utf16(let isBigEndian) = self else { return content }
+        return try Converter(
+            encoding: isBigEndian ? "UTF-16BE" : "UTF-16LE", encodes: encodes, on: content, monitor: monitor,
+            describe: describe
+        ).collect()
+    }
+
     package func decode(_ raw: any ByteContent, name: String, monitor: Monitor) throws -> any ByteContent {
-        guard case .utf16(let isBigEndian) = self else { return raw }
-        let (spool, output) = (Spool(), ByteBuffer())
-        // A pair of surrogates may lie across two blocks.
-        var (units, done): ([UInt16], Int) = ([], 0)
-        try raw.forEachBlock { block in
-            done += block.count
-            units += stride(from: 0, to: block.count - 1, by: 2).map {
-                UInt16(block[isBigEndian ? $0 : $0 + 1]) << 8 | UInt16(block[isBigEndian ? $0 + 1 : $0])
-            }
-            let held = done < raw.count && units.last.map(UTF16.isLeadSurrogate) == true ? 1 : 0
-            let isBroken = transcode(
-                units.dropLast(held).makeIterator(), from: UTF16.self, to: UTF8.self, stoppingOnError: true
-            ) { output.append($0) }
-            units = units.suffix(held)
-            try spool.append(output.borrowed)
-            output.truncate()
-            guard !isBroken, done.isMultiple(of: 2) else {
-                let text = JSONText(name: name, content: try spool.finish(), isStrict: false)
-                throw text.diagnostic(
-                    "the UTF-16 text is cut off or damaged: half a character is missing", at: text.content.count)
-            }
-            try monitor.report("reading \(name)", done: done, of: raw.count, .bytes)
+        try convert(raw, encodes: false, monitor: monitor) { fault in
+            let whole = SplicedContent(raw, without: fault.offset..<raw.count)
+            let text = (try? decode(whole, name: name, monitor: monitor)) ?? MemoryContent(.empty)
+            return JSONText(name: name, content: text, isStrict: false).diagnostic(
+                "the UTF-16 text is cut off or damaged: half a character is missing", at: text.count)
         }
-        return try spool.finish()
     }
 
     /// `text` is valid UTF-8.
     package func encode(_ text: any ByteContent, monitor: Monitor) throws -> any ByteContent {
-        guard case .utf16(let isBigEndian) = self else { return text }
-        let (spool, output) = (Spool(), ByteBuffer())
-        var (bytes, done): ([UInt8], Int) = ([], 0)
-        try text.forEachBlock { block in
-            done += block.count
-            bytes += block
-            // The last character may go on in the next block.
-            let end = done < text.count ? bytes.lastIndex { !$0.isContinuation } ?? 0 : bytes.count
-            _ = transcode(bytes[..<end].makeIterator(), from: UTF8.self, to: UTF16.self, stoppingOnError: false) {
-                unit in
-                withUnsafeBytes(of: isBigEndian ? unit.bigEndian : unit.littleEndian) {
-                    for byte in $0 { output.append(byte) }
-                }
-            }
-            bytes.removeFirst(end)
-            try spool.append(output.borrowed)
-            output.truncate()
-            try monitor.check()
-        }
-        return try spool.finish()
+        try convert(text, encodes: true, monitor: monitor) { _ in Diagnostic("the text cannot be written in UTF-16") }
     }
 }

@@ -30,7 +30,7 @@ final class TranslatedText {
     }
 
     var holdsLines: Bool { format.holdsLines || layers.last?.holdsLines == true }
-    var remarks: [Remark] { layers.flatMap(\.remarks) }
+    var remarks: [Diagnostic] { layers.flatMap(\.remarks) }
     /// The one that makes its JSON.
     var formatLayer: (any Translation)? { layers.last }
 

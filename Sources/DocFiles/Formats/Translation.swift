@@ -28,7 +28,7 @@ protocol Translation: AnyObject {
     /// Gives the documents without `text` being made; nil if it cannot.
     var documents: (any DocumentStream)? { get }
     /// Warnings and notes on what has been read so far.
-    var remarks: [Remark] { get }
+    var remarks: [Diagnostic] { get }
 
     func text() throws -> any ByteContent
     /// Throws unless the format can hold that document.
@@ -42,7 +42,7 @@ protocol Translation: AnyObject {
 extension Translation {
     var holdsLines: Bool { false }
     var documents: (any DocumentStream)? { nil }
-    var remarks: [Remark] { [] }
+    var remarks: [Diagnostic] { [] }
 
     func requireStorable(_ document: Bytes) throws {}
     func noteReplacement() {}

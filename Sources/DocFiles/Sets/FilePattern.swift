@@ -26,7 +26,7 @@ package struct FilePattern {
         } ?? "files"
     }
 
-    /// The regular files, in the order of their paths. As in a shell, a name that starts with a dot matches only a
+    /// The regular files, in the order of their paths, where digits count as numbers. As in a shell, a name that starts with a dot matches only a
     /// part that does, and `**` follows no link. The text is an absolute path.
     package func matches(monitor: Monitor? = nil) throws -> [(path: String, status: FileStatus)] {
         var parts = text.parts(separatedBy: "/").filter { !$0.isEmpty }
@@ -40,8 +40,11 @@ package struct FilePattern {
                     ? Self.folders(from: folder, monitor: monitor) : Self.entries(of: folder, matching: part)
             }.filter { seen.insert($0).inserted }
         }
-        return paths.compactMap { path in FileStatus(path: path).flatMap { $0.isRegular ? (path, $0) : nil } }
-            .sorted { $0.path.utf8.lexicographicallyPrecedes($1.path.utf8) }
+        let files: [(path: String, status: FileStatus)] = paths.compactMap { path in
+            FileStatus(path: path).flatMap { $0.isRegular ? (path, $0) : nil }
+        }
+        let keys = files.map { Array(Bytes($0.path).naturalKey) + [0] + $0.path.utf8 }
+        return files.indices.sorted { keys[$0].lexicographicallyPrecedes(keys[$1]) }.map { files[$0] }
     }
 
     private static func entries(of folder: String, matching part: String) throws -> [String] {

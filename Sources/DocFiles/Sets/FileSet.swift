@@ -18,11 +18,10 @@ package final class FileSet: DataSource {
 
     package let name: String
     package let members: [Member]
-    package private(set) var remarks: [Remark] = []
+    package private(set) var remarks: [Diagnostic] = []
     package let workspace: Workspace
     private let reading: Reading
-    /// The first type that a column of each name has had, and in which file; nil once two files have differed.
-    private var columns: [String: (type: ColumnType, file: String)?] = [:]
+    private var knownColumns: SharedColumns?
     private var tables: [[String]: FileSetTable] = [:]
 
     /// The pattern is absolute.
@@ -31,7 +30,9 @@ package final class FileSet: DataSource {
         self.reading = reading
         name = workspace.name(of: pattern)
         var seen: Set<String> = []
-        members = try FilePattern(text: pattern).matches(monitor: workspace.monitor).map {
+        members = try FilePattern(text: pattern).matches(monitor: workspace.monitor).filter {
+            !Paths.isInside(pattern, workspace.folder) || workspace.allowsLinks(in: $0.path)
+        }.map {
             Member(path: Paths.resolved($0.path), name: workspace.name(of: $0.path), status: $0.status)
         }.filter { seen.insert($0.path).inserted }
         guard members.isEmpty else { return }
@@ -47,7 +48,9 @@ package final class FileSet: DataSource {
 
     func withFile<Result>(_ index: Int, _ body: (WorkingFile) throws -> Result) throws -> Result {
         let member = members[index]
-        return try workspace.borrowing(member.path, reading: reading.resolved(for: member.name)) { file, isNew in
+        var own = reading.resolved(for: member.name)
+        if own.ending.format?.hasCells == true { own.sharedTypes = try columns().types(forFile: index) }
+        return try workspace.borrowing(member.path, reading: own) { file, isNew in
             if isNew { try requireSame(file, as: member) }
             defer { noteRemarks(on: file) }
             let result = try body(file)
@@ -58,22 +61,42 @@ package final class FileSet: DataSource {
 
     private func noteRemarks(on file: WorkingFile) {
         for remark in file.remarks
-        where remarks.count(where: {
-            $0.subject?.field == remark.subject?.field && $0.diagnostic.kind == remark.diagnostic.kind
-        }) < 3
-            && !remarks.contains(where: { $0.diagnostic.message == remark.diagnostic.message })
+        where remarks.count(where: { $0.kind == remark.kind }) < 3
+            && !remarks.contains(where: { $0.message == remark.message })
         {
             remarks.append(remark)
         }
-        for (name, type) in file.columnTypes where type != .empty {
-            if columns[name] == nil { columns[name] = (type, file.name) }
-            guard let first = columns[name] ?? nil, first.type != type else { continue }
-            columns[name] = .some(nil)
-            let warning = Diagnostic(
-                "the column `\(name)` holds \(first.type) in \(first.file), and \(type) in \(file.name)",
-                hint: "each file decides its own types; number(x, null) or string(x) makes them alike", kind: .warning)
-            remarks.append(Remark(warning, on: (name, .any)))
+    }
+
+    package var declaresColumns: Bool {
+        members.contains { reading.resolved(for: $0.name).ending.format?.hasCells == true }
+    }
+
+    /// Goes through all the files that have cells, before any is read for its documents.
+    private func columns() throws -> SharedColumns {
+        if let knownColumns { return knownColumns }
+        var columns = SharedColumns()
+        for (index, member) in members.enumerated() {
+            guard case let own = reading.resolved(for: member.name), own.ending.format?.hasCells == true else {
+                continue
+            }
+            try workspace.monitor.report("reading \(name)", done: index, of: members.count, .files)
+            try workspace.borrowing(member.path, reading: own, keeps: false) { file, _ in
+                if let text = try file.delimitedText() { try columns.add(text, asFile: index) }
+            }
         }
+        knownColumns = columns
+        return columns
+    }
+
+    package func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? {
+        try columns().requireOneSpelling(of: column, usedFor: use, names: members.map(\.name))
+        for index in try columns().samples(of: column) {
+            if let doubt = try withFile(index, { try $0.doubt(about: column, of: table, usedFor: use) }) {
+                return doubt
+            }
+        }
+        return nil
     }
 
     private func requireSame(_ file: WorkingFile, as member: Member) throws {

@@ -112,6 +112,7 @@ final class Formatter {
         } else {
             Self.writeScalar(value, to: output)
         }
+        try Meter.charge()
         if output.count > Limits.documentBytes { try Limits.requireRoom(forText: output.count) }
     }
 
@@ -135,7 +136,9 @@ final class Formatter {
             } else {
                 output.append(index > 0 ? layout.comma : padding)
             }
+            let start = output.count
             try writeEntry(entry)
+            try Meter.charge((output.count - start) >> 8)
         }
         if !entries.isEmpty {
             output.append(layout.isMultiline ? layout.lineBreak : padding)

@@ -3,34 +3,45 @@ import DocLibc
 import DocPlan
 
 /// A private folder of files that can be made again: each has a header line with its format's version, a
-/// line of JSON, and a body. A file of a later version, or a damaged one, counts as missing.
+/// line of JSON, and a body. A file of another version, or a damaged one, counts as missing.
 package struct CacheFolder {
     package struct Entry {
         package let record: Value
         package let body: any ByteContent
-        package let hasCurrentFormat: Bool
     }
 
     private let folder: String?
-    /// One for each version of the format, the current one last.
-    private let headers: [Bytes]
+    private let header: Bytes
 
     package init(_ folder: String?, format: String, version: Int) {
         self.folder = folder
-        headers = (1...version).map { Bytes("\(format) \($0)\n") }
+        header = Bytes("\(format) \(version)\n")
     }
 
     package var names: [String] { folder.map { Paths.entries(of: $0).filter { !$0.includes(".") } } ?? [] }
 
+    /// Of all the files in a folder, whatever they hold.
+    package static func paths(in folder: String?) -> [String] {
+        folder.map { folder in Paths.entries(of: folder).map { Paths.join(folder, $0) } } ?? []
+    }
+
+    package static func remove(_ paths: [String]) throws {
+        for path in paths where unlink(path) != 0 && errno != ENOENT {
+            throw Diagnostic("cannot remove \(path): \(SystemError().reason)")
+        }
+    }
+
+    package var paths: [String] { Self.paths(in: folder) }
+
     package func read(_ name: String) -> Entry? {
         guard let folder, let file = try? OpenFile(path: Paths.join(folder, name)),
             let head = try? file.bytes(0..<min(file.count, 64 << 10)),
-            let header = headers.first(where: head.hasPrefix),
+            head.hasPrefix(header),
             let end = head[header.count...].firstIndex(of: .lineFeed),
             let record = try? Value(parsing: head.slice(header.count..<end), name: name)
         else { return nil }
         let body = SplicedContent(original: file, pieces: [.init(source: nil, range: end + 1..<file.count)])
-        return Entry(record: record, body: body, hasCurrentFormat: header == headers.last)
+        return Entry(record: record, body: body)
     }
 
     /// `body` is given the way to append to the file, which appears only when it is whole.
@@ -43,7 +54,7 @@ package struct CacheFolder {
             let system = SystemFileSystem()
             let descriptor = try system.create(draft, mode: 0o600)
             defer { try? system.close(descriptor) }
-            try system.write(Bytes(joining: headers.suffix(1) + [record.json, Bytes("\n")]), to: descriptor)
+            try system.write(Bytes(joining: [header, record.json, Bytes("\n")]), to: descriptor)
             try body { try system.write($0, to: descriptor) }
             try system.rename(draft, to: Paths.join(folder, name))
         }

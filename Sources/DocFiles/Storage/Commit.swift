@@ -62,7 +62,7 @@ struct Commit {
 
     private func makeRecords(_ identifier: String, digests: [String?]) -> [CommitRecord] {
         let byFolder = Dictionary(grouping: zip(files, digests), by: \.0.version.folder)
-        let (folders, hasAppends) = (byFolder.keys.sorted(), hasAppends)
+        let folders = byFolder.keys.sorted()
         return folders.map { folder in
             let entries = byFolder[folder, default: []].map { file, digest in
                 CommitRecord.Entry(
@@ -70,7 +70,7 @@ struct Commit {
                     appendsAt: file.appendix?.offset)
             }
             return CommitRecord(
-                folder: folder, identifier: identifier, folders: folders, entries: entries, hasAppends: hasAppends)
+                folder: folder, identifier: identifier, folders: folders, entries: entries)
         }
     }
 

@@ -25,8 +25,6 @@ struct CommitRecord {
     /// Every folder of the commit. The commit is unfinished for as long as the first one has its record.
     let folders: [String]
     let entries: [Entry]
-    /// Whether the commit appends to a file, in whichever of its folders.
-    var hasAppends: Bool = false
 
     var path: String { Paths.join(folder, Self.fileName) }
     /// The name that the record has before it counts, and after.
@@ -52,7 +50,7 @@ struct CommitRecord {
 
     var text: Bytes {
         Value(members: [
-            "format": .integer(hasAppends ? Self.format : 1), "id": Value(identifier),
+            "format": .integer(Self.format), "id": Value(identifier),
             "folders": .list(folders.map { Value(Paths.relative($0, to: folder)) }),
             "files": .list(
                 entries.map {

@@ -35,6 +35,9 @@ package struct UndoHistory {
         Paths.join(Paths.folder(of: path), Paths.stem(of: path) + "." + suffix)
     }
 
+    /// Of every file that it has.
+    package var allPaths: [String] { CacheFolder.paths(in: folder) }
+
     /// Oldest first.
     private var settledPaths: [String] { (paths(suffix: "undo") + paths(suffix: "gap")).sorted() }
 

@@ -5,6 +5,16 @@ import DocPlan
 extension WorkingFile: DataSource {
     package var isServed: Bool { false }
 
+    package var declaresColumns: Bool { format.hasCells }
+
+    func delimitedText() throws -> DelimitedText? {
+        format.hasCells ? try translated()?.formatLayer as? DelimitedText : nil
+    }
+
+    package func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? {
+        try delimitedText().flatMap { ColumnDoubts(named: column, in: $0) }?.doubt(about: use)
+    }
+
     /// Nil unless it is one object.
     private func topOutline() throws -> Outline? {
         try exists && !format.hasCells && streamedTable() == nil ? state().settled().outline(at: []) : nil
@@ -22,6 +32,28 @@ extension WorkingFile: DataSource {
     /// The member at its top that a collection's name stands for.
     package func memberName(for name: String) throws -> String? {
         try topOutline().flatMap { try $0.member(named: Bytes(name)) != nil ? name : $0.list(spelled: name) }
+    }
+
+    package func nonAnswer(as table: any Table) throws -> String? {
+        guard !isDirty else { return nil }
+        if let text = try shortText()?.filter({ !$0.isWhitespace }), table.path.isEmpty {
+            if text.isEmpty || text == [0xEF, 0xBB, 0xBF] { return "\(name) is blank" }
+            if text == Array("{}".utf8) { return "\(name) is only {}" }
+        }
+        guard table.isSingle || !table.path.isEmpty else { return nil }
+        return try reportedFailure().map { "\(name) says \($0)" }
+    }
+
+    /// A member at its top such as `"ok": false`, beside which a list is not to be trusted.
+    package func reportedFailure() throws -> String? {
+        guard let outline = try topOutline(), try outline.member(named: Bytes("id")) == nil else { return nil }
+        for (name, value) in [("ok", "false"), ("success", "false"), ("status", #""error""#)] {
+            guard let member = try outline.member(named: Bytes(name)), member.range.count == value.utf8.count,
+                try state().settled().text.content.bytes(member.range).lowercased == Bytes(value)
+            else { continue }
+            return "\"\(name)\": \(value)"
+        }
+        return nil
     }
 
     package func table(at path: [String], keying: Keying) throws -> (any Table)? {
@@ -54,10 +86,20 @@ extension WorkingFile: DataSource {
         case .last: return (table as? FileTable)?.lastPlace.map { .superset([$0]) } ?? .refused
         case .lookup(let key, let values, let isKey):
             guard let index = try bestIndex(on: key, of: table, isKey: isKey),
-                let places = try index.places(having: values)
+                let places = try index.places(having: values + Self.nearMisses(of: values))
             else { return .refused }
             // With none, one document goes through all the same, so that a misspelt field is noticed.
             return try (places.isEmpty ? index.anyPlace().map { [$0] } : places).map(SourceAnswer.superset) ?? .refused
+        }
+    }
+
+    /// The values that an index would not find, and that the test has to see, as it equals or doubts them.
+    private static func nearMisses(of values: [Value]) -> [Value] {
+        values.prefix(8).flatMap { value -> [Value] in
+            let amount = value.text.flatMap { Amount($0) }.map { amount in
+                [UInt8.dot, .comma].map { Value.number(amount.number(decimalMark: $0)) }
+            }
+            return PaddedWidths.usual.variants(of: value) + (value.typed.map { [.string($0.written)] } ?? amount ?? [])
         }
     }
 

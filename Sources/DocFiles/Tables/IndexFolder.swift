@@ -24,15 +24,19 @@ package struct IndexFolder {
                 Listed(
                     collection: entry.record["collection"] ?? .null, field: entry.record["field"] ?? .null, path: path,
                     byteCount: entry.body.count,
-                    isCurrent: entry.hasCurrentFormat
-                        && entry.record["stamp"]?.string == FileStatus(path: path)?.stampText)
+                    isCurrent: entry.record["stamp"]?.string == FileStatus(path: path)?.stampText)
             }
         }
     }
 
+    /// Of the indexes of those files, and of any that can no longer be read.
+    package func paths(where isOfFile: (String) -> Bool) -> [String] {
+        files.paths.filter { files.read(Paths.name(of: $0))?.record["file"]?.string.map(isOfFile) ?? true }
+    }
+
     /// Nil unless there is one for the table as it is now.
     package func index(on key: LookupKey, of table: FileTable, in version: FileVersion) -> StoredIndex? {
-        guard let entry = files.read(StoredIndex.name(of: version, table: table, key: key)), entry.hasCurrentFormat
+        guard let entry = files.read(StoredIndex.name(of: version, table: table, key: key))
         else { return nil }
         return StoredIndex(record: entry.record, body: entry.body, for: table, key: key, version: version)
     }

@@ -80,9 +80,7 @@ package final class WorkingFile {
     }
     /// Whether its stored text is JSON.
     package var isPlain: Bool { !format.isTranslated && compression == nil && reading.encoding == nil }
-    package var remarks: [Remark] { content.translated?.remarks ?? [] }
-    /// Of the columns that have been read, where it has any.
-    var columnTypes: [String: ColumnType] { (content.translated?.formatLayer as? DelimitedText)?.knownTypes ?? [:] }
+    package var remarks: [Diagnostic] { content.translated?.remarks ?? [] }
 
     /// Whether other programs may be adding lines to it.
     static func isLog(_ path: String, reading: Reading) -> Bool {
@@ -130,6 +128,13 @@ package final class WorkingFile {
             }
         mentions[word] = isFound
         return isFound
+    }
+
+    /// All its bytes, if there are only a few. It waits for no pipe that has given a document.
+    func shortText() throws -> Bytes? {
+        if case .pipe(let pipe) = stream, pipe.receivedCount > 4 { return nil }
+        let raw = try raw()
+        return raw.count <= 64 ? try raw.bytes(0..<raw.count) : nil
     }
 
     /// For a pipe, this waits for its end.

@@ -75,15 +75,22 @@ package final class Workspace {
         return file
     }
 
+    /// Whether a file of the store may be reached by that absolute path.
+    package func allowsLinks(in path: String) -> Bool {
+        !options.confinesLinks || Paths.resolved(path) == path || Paths.isInPlainSight(path, in: folder)
+    }
+
     /// For one of very many files. Past the first few, it is let go of again unless it has been changed or is held.
-    func borrowing<Result>(_ path: String, reading: Reading, _ body: (WorkingFile, _ isNew: Bool) throws -> Result)
+    func borrowing<Result>(
+        _ path: String, reading: Reading, keeps: Bool = true, _ body: (WorkingFile, _ isNew: Bool) throws -> Result
+    )
         throws -> Result
     {
         guard pinned[path] == nil else { return try body(file(at: path, reading: reading), false) }
         let file = try open([(path, reading)])[0].get()
         pinned[path] = file
         defer {
-            if pinned.count > Self.recentLimit / 2, !file.isDirty, !file.isHeld {
+            if !keeps || pinned.count > Self.recentLimit / 2, !file.isDirty, !file.isHeld {
                 (pinned[path], file.isUsed) = (nil, false)
                 recent = recent.suffix(Self.recentLimit / 4) + [file]
             }

@@ -24,8 +24,14 @@ package protocol DataSource: AnyObject {
     func anyDocument(of table: any Table, hasField path: [String]) throws -> Bool
     /// The reasons to think that the table is not all that was asked for.
     func shortfalls(of table: any Table) throws -> [Shortfall]
+    /// Why the table is no real list, but what a program leaves that has failed; nil if it may be one.
+    func nonAnswer(as table: any Table) throws -> String?
     /// Warnings and notes on what has been read of it.
-    var remarks: [Remark] { get }
+    var remarks: [Diagnostic] { get }
+    /// Whether it may have anything to say in `doubt`.
+    var declaresColumns: Bool { get }
+    /// What speaks against a use of one of a table's columns. It throws where the result could only be a guess.
+    func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic?
 
     /// Text that it sent, with the secrets that it was asked with masked.
     func masking(_ text: String) -> String
@@ -58,7 +64,13 @@ extension DataSource {
 
     package func shortfalls(of table: any Table) throws -> [Shortfall] { [] }
 
-    package var remarks: [Remark] { [] }
+    package func nonAnswer(as table: any Table) throws -> String? { nil }
+
+    package var remarks: [Diagnostic] { [] }
+
+    package var declaresColumns: Bool { false }
+
+    package func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? { nil }
 
     package func masking(_ text: String) -> String { text }
 }
@@ -81,11 +93,14 @@ package enum SourceAnswer {
     case refused
 }
 
-/// A reason to think that a source has not given the whole answer to what it was asked.
+/// A reason to think that a result is not the whole and right answer. It goes along with a variable or a block that
+/// rests on the result, and fails a later write.
 package struct Shortfall {
     package enum Consequence {
         /// The request named its own page.
         case none
+        /// It is no answer at all. That fails `replace`, and a `delete` of what it lacks, and gives no warning.
+        case failsMirroring
         /// It fails what would remove the documents that it lacks.
         case failsRemovals
         case failsWrites
@@ -98,7 +113,11 @@ package struct Shortfall {
     package var innerList: String?
 
     package init(_ message: String, hint: String, _ consequence: Consequence) {
-        warning = Diagnostic(message, hint: hint, kind: .warning)
+        self.init(Diagnostic(message, hint: hint), consequence)
+    }
+
+    package init(_ diagnostic: Diagnostic, _ consequence: Consequence) {
+        warning = diagnostic.asWarning
         self.consequence = consequence
     }
 }

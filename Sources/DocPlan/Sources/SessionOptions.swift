@@ -9,6 +9,8 @@ package struct SessionOptions: Sendable {
     /// A dry run in a folder that does not exist, whose changes are kept.
     package var isInMemory: Bool = false
     package var isReadOnly: Bool = false
+    /// A link in the store counts only if it leads to a file there that is not hidden.
+    package var confinesLinks: Bool = false
     package var keepsUndoHistory: Bool = true
     package var isStrict: Bool = false
     package var isOffline: Bool = false

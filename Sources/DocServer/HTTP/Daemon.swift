@@ -1,5 +1,6 @@
 import CDocDaemon
 import DocCore
+import DocLibc
 
 /// What a daemon asks of the server. It calls on its one thread, so none of these may wait.
 protocol DaemonDelegate: AnyObject {
@@ -36,6 +37,18 @@ final class Exchange: @unchecked Sendable {
     /// Only on the daemon's thread.
     func header(_ name: String) -> String? {
         daemon.library.header(connection, 1, name).map { String(cString: $0) }
+    }
+
+    /// Only on the daemon's thread. The test that it gives serves on any, for as long as the request is set aside.
+    func makePresenceTest() -> @Sendable () -> Bool {
+        let socket = daemon.library.information(connection, DaemonLibrary.socketInformation)?.pointee ?? -1
+        return { [start] in
+            // A client may close its sending side at once, and still wait for a quick reply.
+            guard socket >= 0, Clock.seconds > start + 0.25 else { return true }
+            var byte: UInt8 = 0
+            let count = recv(socket, &byte, 1, Int32(MSG_PEEK) | Int32(MSG_DONTWAIT))
+            return count > 0 || (count < 0 && errno != ECONNRESET)
+        }
     }
 
     /// Lets the daemon go on with others until `finish` is called.

@@ -17,6 +17,9 @@ struct DaemonLibrary: @unchecked Sendable {
     /// One thread of its own, the best way of polling, and connections that can be set aside.
     static let flags: UInt32 = 8 | 65536 | 8192 | 1024
 
+    /// What `information` is asked for a connection's socket.
+    static let socketInformation: Int32 = 6
+
     enum Option {
         static let end: Int32 = 0
         static let connectionLimit: Int32 = 2
@@ -28,6 +31,7 @@ struct DaemonLibrary: @unchecked Sendable {
 
     let start: UnsafeMutableRawPointer
     let header: @convention(c) (Handle, Int32, CString) -> CString?
+    let information: @convention(c) (Handle, Int32) -> UnsafePointer<Int32>?
     let suspend: @convention(c) (Handle) -> Void
     let resume: @convention(c) (Handle) -> Void
     let responseFromBuffer: @convention(c) (Int, UnsafeRawPointer, Releaser, Context) -> Handle
@@ -42,6 +46,7 @@ struct DaemonLibrary: @unchecked Sendable {
             "libmicrohttpd", files: ["libmicrohttpd.so.12"] + files, package: "libmicrohttpd12")
         start = try find("MHD_start_daemon")
         header = try find("MHD_lookup_connection_value")
+        information = try find("MHD_get_connection_info")
         suspend = try find("MHD_suspend_connection")
         resume = try find("MHD_resume_connection")
         responseFromBuffer = try find("MHD_create_response_from_buffer_with_free_callback_cls")

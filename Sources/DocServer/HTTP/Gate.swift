@@ -2,8 +2,8 @@ import DocCore
 
 /// Decides who gets in. Any web page can make a browser send requests to localhost, also under the page's own name.
 struct Gate {
-    /// Nil on loopback.
     private let token: String?
+    private let isLoopback: Bool
     private let allowedOrigins: [String]
 
     init(_ options: ServerOptions, isLoopback: Bool) throws {
@@ -13,14 +13,14 @@ struct Gate {
                 hint: "set DOCSHELL_TOKEN to a long secret, which clients then send as `Authorization: Bearer …`",
                 kind: .syntax)
         }
-        token = isLoopback ? nil : options.token
+        (token, self.isLoopback) = (options.token, isLoopback)
         allowedOrigins = options.allowedOrigins.map { String($0.lowercased().dropLast($0.hasSuffix("/") ? 1 : 0)) }
     }
 
     /// Nil if the request may go on.
     func screen(_ exchange: Exchange) -> Reply? {
         let host = exchange.header("Host")
-        if token == nil, let host, !Self.isLoopback(host) {
+        if isLoopback, let host, !Self.isLoopback(host) {
             return Refusal(403, "this server answers only to localhost, and not to \(Value(host).brief)").reply
         }
         if let origin = exchange.header("Origin") {
@@ -31,6 +31,10 @@ struct Gate {
                 ).reply
             }
             exchange.allowedOrigin = origin
+        } else if exchange.header("Sec-Fetch-Site") == "cross-site", !Self.isNavigation(exchange) {
+            return Refusal(
+                403, "pages of other sites may not use this server", hint: "--allow-origin lets their scripts in"
+            ).reply
         }
         // A browser sends no token when it asks what it may send.
         if exchange.method == "OPTIONS" {
@@ -46,10 +50,16 @@ struct Gate {
         return reply
     }
 
+    /// Whether a browser is following a link, and not filling a part of a page.
+    private static func isNavigation(_ exchange: Exchange) -> Bool {
+        exchange.method == "GET" && exchange.header("Sec-Fetch-Mode") == "navigate"
+            && exchange.header("Sec-Fetch-Dest") ?? "document" == "document"
+    }
+
     private func allows(_ origin: String, host: String?) -> Bool {
         guard !allowedOrigins.contains(origin), !allowedOrigins.contains("*") else { return true }
         let parts = origin.parts(separatedBy: "/")
-        return parts.count == 3 && (Self.isLoopback(parts[2]) || (token != nil && parts[2] == host?.lowercased()))
+        return parts.count == 3 && (Self.isLoopback(parts[2]) || (!isLoopback && parts[2] == host?.lowercased()))
     }
 
     /// `authority` may have a port.

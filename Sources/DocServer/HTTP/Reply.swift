@@ -9,6 +9,8 @@ struct Reply {
     var tag: String?
     /// Set where it holds for as long as those files stay as they are.
     var footprint: Footprint?
+    /// The body of a refusal.
+    fileprivate var complaint: Members?
 
     init(status: Int, headers: [(name: String, value: String)] = []) {
         self.status = status
@@ -25,6 +27,13 @@ struct Reply {
         let output = ByteBuffer()
         JSONWriter(to: output, isIndented: true).write(value)
         self.init(MemoryContent(output.bytes()), status: status)
+    }
+
+    /// Version 1 of json-server has a refusal's message in `error`.
+    mutating func addErrorMember() {
+        guard var members = complaint else { return }
+        members[Bytes("error")] = members[Bytes("message")]
+        body = Reply(.object(members)).body
     }
 
     /// Gives it an `ETag`. `version` stands for its body, if that need not be read.
@@ -77,6 +86,7 @@ struct Refusal: Error {
         members[Bytes("hint")] = hint.map { Value($0) }
         var reply = Reply(.object(members), status: status)
         reply.headers += headers
+        reply.complaint = members
         return reply
     }
 }

@@ -12,6 +12,8 @@ struct Request {
     let hasTrailingSlash: Bool
     let parameters: [(name: String, value: String)]
     var host: String?
+    /// `If-Match`, of a write.
+    var expectedTags: String?
     var contentType: String = ""
     var body: Bytes = .empty
 

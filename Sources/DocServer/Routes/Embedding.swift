@@ -4,7 +4,7 @@ import DocPlan
 
 /// One `_embed` or `_expand`: related documents, added under a name.
 struct Embedding {
-    private let name: Bytes
+    let name: Bytes
     /// Gives the values that a document is related by.
     private let own: LookupKey
     private let others: Dataset
@@ -30,6 +30,14 @@ struct Embedding {
             return Embedding(
                 name, own: association.key, others: children, theirs: association.referenceKey, givesList: true)
         } + request.list("_expand").map { try Embedding(expanding: $0, of: collection, in: inquiry) }
+    }
+
+    static func applyingAll(for request: Request, to document: Value, of collection: Dataset, in inquiry: Inquiry)
+        throws -> Value
+    {
+        var documents = [document]
+        for embedding in try all(for: request, of: collection, in: inquiry) { try embedding.apply(to: &documents) }
+        return documents[0]
     }
 
     private init(_ name: String, own: LookupKey, others: Dataset, theirs: LookupKey, givesList: Bool) {

@@ -16,6 +16,10 @@ struct Filters {
         "callback", "_",
     ]
 
+    private static let literals: [String: Value] = [
+        "true": .bool(true), "1": .bool(true), "false": .bool(false), "0": .bool(false), "null": .null,
+    ]
+
     let collection: Dataset
     let dialect: ServerOptions.Dialect
     let inquiry: Inquiry
@@ -92,7 +96,11 @@ struct Filters {
         {
             throw Self.unknownOperator(word)
         }
-        return dialect == .one ? .any([]) : nil
+        // `logged_in` is more likely a field than a test.
+        let isTest = Operator.allCases.contains {
+            name.hasSuffix(":" + $0.rawValue) || ($0 != .in && name.hasSuffix("_" + $0.rawValue))
+        }
+        return dialect == .one || isTest ? .any([]) : nil
     }
 
     private static func unknownOperator(_ word: String) -> Refusal {
@@ -103,7 +111,7 @@ struct Filters {
 
     /// A string is equal to the number that it spells anyway.
     private static func meanings(of text: String) -> [Value] {
-        [Value(text)] + (["true": [.bool(true)], "false": [.bool(false)], "null": [.null]][text] ?? [])
+        [Value(text)] + (Self.literals[text].map { [$0] } ?? [])
     }
 
     /// The values are alternatives.
@@ -119,7 +127,7 @@ struct Filters {
         switch kind {
         // `in` would take a list as a whole, and `==` looks at its elements. An id is no list.
         case .eq where field().fieldNames == ["id"], .in where field().fieldNames == ["id"]:
-            return field().compared(.in, to: .list(values))
+            return field().compared(.in, to: .list(values.filter { $0.kind != .bool }))
         case .eq, .in: return try any(.equal)
         case .ne: return .all((values + [.null]).map { field().compared(.notEqual, to: $0) })
         case .lt: return try any(.less)

@@ -20,14 +20,26 @@ struct ListAnswer {
         self.request = request
         self.dialect = dialect
         self.inquiry = inquiry
-        embeddings = try Embedding.all(for: request, of: resource.collection, in: inquiry)
+        let all = try Embedding.all(for: request, of: resource.collection, in: inquiry)
         let filters = Filters(collection: resource.collection, dialect: dialect, inquiry: inquiry)
         let tests = try filters.tests(for: request)
         let filtered = tests.isEmpty ? resource.documents : resource.documents.filtered(by: .all(tests))
         matching = request["q"].map(filtered.searched) ?? filtered
         // A database promises no order, and its pages must not overlap.
         let last = resource.collection.source is any Database ? resource.key?.expressions ?? [] : []
-        sorted = matching.sorted(by: try Self.order(of: request, by: filters) + last.map { ($0, false) })
+        let order = try Self.order(of: request, by: filters) + last.map { ($0, false) }
+        guard
+            all.contains(where: { embedding in
+                order.contains { $0.key.documentSteps?.first?.fieldName == embedding.name.string }
+            })
+        else {
+            (embeddings, sorted) = (all, matching.sorted(by: order))
+            return
+        }
+        // An order by the related documents needs those of every match.
+        var documents = try inquiry.value(of: matching).asList
+        for embedding in all { try embedding.apply(to: &documents) }
+        (embeddings, sorted) = ([], Pipeline(source: .constant(.list(documents))).sorted(by: order))
     }
 
     private static func order(of request: Request, by filters: Filters) throws -> [(

@@ -1,7 +1,7 @@
 import DocCore
 import DocFiles
 
-/// The files in the store's `public/`. Hidden ones, and links that lead out of it, are not served.
+/// The files in the store's `public/`. Hidden ones, and links that lead to those or out of it, are not served.
 struct PublicFolder {
     private static let types: [String: String] = [
         "html": "text/html", "htm": "text/html", "css": "text/css", "js": "text/javascript", "mjs": "text/javascript",
@@ -29,7 +29,8 @@ struct PublicFolder {
         let isFolder = FileStatus(path: path)?.isFolder == true
         if isFolder { path = Paths.join(path, "index.html") }
         workspace.footprint?.note(path)
-        guard FileStatus(path: path)?.isRegular == true, Paths.isInside(Paths.resolved(path), Paths.resolved(folder))
+        guard FileStatus(path: path)?.isRegular == true, Paths.isInPlainSight(folder, in: workspace.folder),
+            Paths.isInPlainSight(path, in: Paths.resolved(folder))
         else { return nil }
         if isFolder, !request.hasTrailingSlash, let last = request.segments.last {
             // The page's relative links need the slash.

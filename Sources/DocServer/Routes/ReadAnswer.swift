@@ -47,7 +47,7 @@ struct ReadAnswer {
         guard let first = request.segments.first else { return BrowsingPage.reply }
         var reply: Reply
         switch request.segments {
-        case ["_query"]: reply = try limited(query)
+        case ["_query"]: reply = try limited { try session.monitor.metering(query) }
         case ["_collections"]: reply = try session.inquire(about: "", collections)
         case ["db"]:
             reply = try session.inquire(about: first) {
@@ -69,16 +69,14 @@ struct ReadAnswer {
         }
     }
 
-    private func resource(in inquiry: Inquiry) throws -> Reply {
+    func resource(in inquiry: Inquiry) throws -> Reply {
         let resource = try Resource(of: request, in: inquiry)
         guard !resource.isList else {
             return try ListAnswer(request, for: resource, dialect: dialect, in: inquiry).reply()
         }
-        var documents = [try resource.document(in: inquiry)]
-        for embedding in try Embedding.all(for: request, of: resource.collection, in: inquiry) {
-            try embedding.apply(to: &documents)
-        }
-        return Reply(documents[0])
+        return Reply(
+            try Embedding.applyingAll(
+                for: request, to: resource.document(in: inquiry), of: resource.collection, in: inquiry))
     }
 
     private static func isDatabaseAList(in inquiry: Inquiry) throws -> Bool {

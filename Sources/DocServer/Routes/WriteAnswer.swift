@@ -13,6 +13,8 @@ struct WriteAnswer {
     /// What the objects were when they were last written to, as a write may make one kind look like the other.
     final class KnownObjects {
         fileprivate var holdsDocuments: [String: Bool] = [:]
+        /// The highest whole number that has been seen as a key in each collection that a delete may have emptied.
+        fileprivate var highestKeys: [String: Value] = [:]
     }
 
     let request: Request
@@ -50,6 +52,8 @@ struct WriteAnswer {
         let resource = try Resource(of: request, keying: keying(), in: inquiry)
         if resource.collection.table.isKeyed { objects.holdsDocuments[resource.collection.name] = true }
         try requireWritable(resource.collection, in: inquiry)
+        try requireExpectedTag(in: inquiry)
+        _ = try Embedding.all(for: request, of: resource.collection, in: inquiry)
         switch (request.method, resource.isList, resource.wanted) {
         case ("POST", true, _): return try insertion(into: resource, in: inquiry)
         case ("POST", false, nil), ("PUT", false, nil), ("PATCH", false, nil): return try update(ofObject: resource)
@@ -58,6 +62,29 @@ struct WriteAnswer {
         case (_, true, _): throw refusal(allowing: "GET, POST")
         default: throw refusal(allowing: resource.wanted == nil ? "GET, POST, PUT, PATCH" : "GET, PUT, PATCH, DELETE")
         }
+    }
+
+    /// The tag is the one that a `GET` of the same address has.
+    private func requireExpectedTag(in inquiry: Inquiry) throws {
+        guard let expected = request.expectedTags?.trimmed, expected != "*" else { return }
+        var current = try ReadAnswer(request, dialect: options.dialect, session: session).resource(in: inquiry)
+        try current.addTag()
+        guard current.tag.map(expected.includes) == true else {
+            throw Refusal(412, "it has changed since the reply that had that tag", hint: "GET it again for its ETag")
+        }
+    }
+
+    private func reply(with document: Value, among resource: Resource, status: Int = 200) -> Reply {
+        var shown = asStored(document, among: resource)
+        if request["_embed"] != nil || request["_expand"] != nil {
+            // The write has been saved, so a failure here must not pass for its own.
+            shown =
+                (try? session.inquire(about: resource.collection.name) { [shown] inquiry in
+                    try Embedding.applyingAll(
+                        for: request, to: shown, of: inquiry.catalog.reopen(resource.collection), in: inquiry)
+                }) ?? shown
+        }
+        return Reply(shown, status: status)
     }
 
     /// An empty object is a collection if it was one, or if it has a name such as `users` and gets a document with an id.
@@ -112,9 +139,13 @@ struct WriteAnswer {
                 hint: "POST the document to /\(resource.collection.name), and add its key there")
         }
         var members = try request.document()
-        // A form sends an empty field for a key that it does not have yet.
+        // For a key that it does not have yet, a form sends an empty field, and an app's model 0.
         let keyName = Bytes(resource.key?.member[0] ?? "id")
-        if members[keyName]?.text?.isEmpty == true { members[keyName] = nil }
+        if let key = members[keyName], key.text?.isEmpty == true || (key.kind == .number && !key.isTrue),
+            resource.key?.parts.isEmpty != false
+        {
+            members[keyName] = nil
+        }
         let document =
             try resource.parent.map { try linking(.object(members), by: $0, of: resource, in: inquiry) }
             ?? .object(members)
@@ -122,11 +153,13 @@ struct WriteAnswer {
         let path = resource.parent == nil ? request.target.splitAtFirst("?").start : "/" + Bytes(name).percentEncoded
         let keys = [resource.key, LookupKey(path: ["id"]), LookupKey(path: ["_id"])]
         return {
+            session.catalog.hints.keyExample = objects.highestKeys[name]
+            defer { session.catalog.hints.keyExample = nil }
             let stored = try write(Pipeline(collection: name).inserting([document])) ?? document
             let key = keys.lazy.compactMap { $0?.value(in: stored) }.first
             let last = key?.asList.map(\.unwrapped.plainText.percentEncoded).joined(separator: ",")
             return {
-                var reply = Reply(asStored(stored, among: resource), status: 201)
+                var reply = reply(with: stored, among: resource, status: 201)
                 if let last {
                     reply.headers.append(("Location", request.url(of: path + (path.hasSuffix("/") ? "" : "/")) + last))
                 }
@@ -195,7 +228,7 @@ struct WriteAnswer {
         let (change, missing) = (resource.documents.updating(fields), resource.missing(resource.wanted ?? .null))
         return {
             guard let changed = try write(change) else { throw missing }
-            return { Reply(asStored(changed, among: resource)) }
+            return { reply(with: changed, among: resource) }
         }
     }
 
@@ -203,6 +236,16 @@ struct WriteAnswer {
     private static func blankRow(for old: Value, in resource: Resource) -> Members {
         let table = resource.collection.table as? any QueriedTable
         return Members((old.members ?? Members()).map { ($0, table?.makesValue(of: $0.string) == true ? $1 : .null) })
+    }
+
+    private func noteKeys(of name: String, besides document: Value?, in inquiry: Inquiry) throws {
+        guard let collection = try Resource.find(name, in: inquiry), collection.address.filePath != nil,
+            !collection.table.isSingle,
+            let key = try inquiry.catalog.key(of: collection),
+            let sample = try document ?? inquiry.value(of: Pipeline(collection: name).limited(to: 1)).asList.first,
+            let value = key.value(in: sample), let number = value.wholeNumber
+        else { return }
+        if number > objects.highestKeys[name]?.wholeNumber ?? .min { objects.highestKeys[name] = value.kept() }
     }
 
     private func deletion(of resource: Resource, wanted: Value, in inquiry: Inquiry) throws -> Plan {
@@ -218,6 +261,9 @@ struct WriteAnswer {
             let test = try inquiry.referrers(
                 of: association.key.value(in: old) ?? wanted, by: association, in: children)
             return Pipeline(collection: name).filtered(by: test).deleted
+        }
+        for name in [resource.collection.name] + request.list("_dependent") + inquiry.guardedNames {
+            try noteKeys(of: name, besides: name == resource.collection.name ? old : nil, in: inquiry)
         }
         let own = resource.documents.deleted
         return {

@@ -5,6 +5,7 @@ import Synchronization
 /// The signals, descriptors and limits of the process.
 enum ProcessSetup {
     nonisolated(unsafe) private static var monitor: Monitor?
+    private static let fatalInterruptCount: Atomic<Int> = Atomic(3)
     private static let termination: Atomic<Int32> = Atomic(0)
 
     static func prepare() {
@@ -36,7 +37,14 @@ enum ProcessSetup {
     static func cancelOnInterrupt(_ monitor: Monitor) {
         self.monitor = monitor
         signal(SIGINT) { _ in
-            if ProcessSetup.monitor?.cancel() ?? 0 >= 3 { _exit(ExitStatus.interrupted) }
+            if ProcessSetup.monitor?.cancel() ?? 0 >= ProcessSetup.fatalInterruptCount.load(ordering: .relaxed) {
+                _exit(ExitStatus.interrupted)
+            }
         }
+    }
+
+    /// A script has no prompt to go back to.
+    static func endOnSecondInterrupt() {
+        fatalInterruptCount.store(2, ordering: .relaxed)
     }
 }

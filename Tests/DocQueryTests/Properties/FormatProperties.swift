@@ -31,13 +31,14 @@ enum FormatProperties {
     }
 
     static func cellsAgreeWithPlainParser(_ text: [UInt8], windowSize: Int) throws {
-        let window = CellWindow(on: MemoryContent(Bytes(text)), separator: .comma)
+        let syntax = CellSyntax(separator: .comma)
+        let window = CellWindow(on: MemoryContent(Bytes(text)), layout: RowLayout(syntax: syntax))
         var (rows, offset): ([[[UInt8]]]?, Int) = ([], 0)
         while offset < text.count, rows != nil {
             try window.read(from: offset, until: offset + windowSize, slack: 1)
             for index in 0..<window.rowCount {
                 let row = window.rows[index]
-                rows?.append((0..<row.count).map { Array(Cell.unquoted(row.cell($0))) })
+                rows?.append((0..<row.count).map { Array(syntax.unquoted(row.cell($0))) })
             }
             if window.fault != nil { rows = nil }
             offset = window.range.upperBound

@@ -69,10 +69,7 @@ struct ChangedRows {
             else { continue }
             try text.source.monitor.check()
             try blocks.read(index, into: block)
-            let rows = block.window.rows
-            for (cells, extent) in zip(
-                (0..<block.window.rowCount).lazy.map { rows[$0] }.filter { !$0.isEmpty }, block.chunk.extents)
-            {
+            for (cells, extent) in zip(block.window.dataRows, block.chunk.extents) {
                 let (old, place) = (block.chunk.bytes(extent.range), extent.shifted(by: origins[index]))
                 while next < differences.count, differences[next].old.upperBound <= place.start { next += 1 }
                 guard next < differences.count, case let first = differences[next], first.old.lowerBound < place.end
@@ -98,6 +95,22 @@ struct ChangedRows {
         return count
     }
 
+    /// The sums of some fields over the documents after the edit. What is no number does not count.
+    func sums(of fields: [Bytes]) throws -> [Value] {
+        var (sums, mixture, offset) = (fields.map { _ in Accumulator(.sum) }, ClassMixture(), 0)
+        while offset < reader.count {
+            if try reader.byte(at: offset) == .openBrace, case let document = Value(token: try line(at: offset)) {
+                for (index, field) in fields.enumerated() {
+                    guard let value = document.member(field), value.numeral != nil else { continue }
+                    try sums[index].add(value, mixture: &mixture)
+                }
+            }
+            offset = try reader.lineFeed(from: offset) + 1
+            try Meter.charge(16)
+        }
+        return try sums.map { try $0.result() }
+    }
+
     func forEachAdded(_ visit: (Bytes) throws -> Void) throws {
         for difference in differences where !difference.new.isEmpty {
             var offset = difference.new.lowerBound
@@ -119,9 +132,6 @@ struct ChangedRows {
         guard let index = origins.indices.dropLast().last(where: { origins[$0] < origins[$0 + 1] }) else { return }
         let block = blocks.makeBlock()
         try blocks.read(index, into: block)
-        let rows = block.window.rows
-        if let last = (0..<block.window.rowCount).last(where: { !rows[$0].isEmpty }) {
-            try visit(block.window, rows[last])
-        }
+        if let last = block.window.dataRows.last { try visit(block.window, last) }
     }
 }

@@ -13,6 +13,8 @@ struct ColumnPlan {
 
     private(set) var columns: [Column] = []
     private(set) var rowCount: Int = 0
+    /// Whether some rows are left as they were.
+    private(set) var hasUneditedRows: Bool = false
     /// Whether every row has to change.
     private(set) var reshapes: Bool = false
     private let names: [Bytes]
@@ -40,7 +42,7 @@ struct ColumnPlan {
             if let new { note(new, from: try rows.origin(of: new) ?? row) }
         }
         try rows.forEachAdded { note($0, from: try rows.origin(of: $0)) }
-        rowCount += unedited
+        (rowCount, hasUneditedRows) = (rowCount + unedited, unedited > 0)
         let isWhole = unedited == 0 && derived > 0 && !text.source.reading.isHeadless
         arrange(sources: isWhole ? sourcesOfFields(inOrder: firstOrder ?? []) : nil)
     }
@@ -55,8 +57,10 @@ struct ColumnPlan {
             if index >= fields.count || fields[index] != cursor.name {
                 index = fieldPositions[cursor.name] ?? add(cursor.name.copied())
             }
-            if old != nil, case let token = cursor.token, twins[index]?.allSatisfy({ tokens[$0] == token }) != true {
-                twins[index] = (twins[index] ?? shown).filter { tokens[$0] == token }
+            if old != nil, case let token = cursor.token,
+                twins[index]?.allSatisfy({ token.hasValue(of: tokens[$0]) }) != true
+            {
+                twins[index] = (twins[index] ?? shown).filter { token.hasValue(of: tokens[$0]) }
             }
             index += 1
         }
@@ -106,5 +110,14 @@ struct ColumnPlan {
         let added = fields.filter { !present.contains($0) }
         reshapes = columns.count < names.count || !added.isEmpty
         columns += added.map { Column(source: nil, name: $0) }
+    }
+}
+
+extension Bytes {
+    /// Whether this token says what a stored one does. A typed scalar comes back from an edit as it is printed.
+    func hasValue(of stored: Bytes?) -> Bool {
+        guard let stored, stored != self else { return stored != nil }
+        guard stored.count > 2, stored[1] == .backslash, let scalar = Value(token: stored).typed else { return false }
+        return scalar.printed.json == self
     }
 }

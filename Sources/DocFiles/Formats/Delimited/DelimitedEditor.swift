@@ -6,7 +6,6 @@ struct DelimitedEditor {
     private let rows: ChangedRows
     private let plan: ColumnPlan
 
-    private let splices: SpliceLog = SpliceLog()
     /// The cells of the last row, or else of the header, and where new rows go.
     private var models: [Bytes] = []
     private var end: Int
@@ -20,7 +19,7 @@ struct DelimitedEditor {
 
         end = text.dialect.bodyStart
         if let header = text.dialect.header {
-            let window = CellWindow(on: text.source.content, separator: text.dialect.separator)
+            let window = CellWindow(on: text.source.content, layout: text.dialect.layout)
             try window.read(from: header.lowerBound, until: header.lowerBound + 1)
             adopt(window.rows[0], in: window)
             headerCells = models
@@ -29,7 +28,7 @@ struct DelimitedEditor {
     }
 
     private mutating func adopt(_ row: CellRow, in window: CellWindow) {
-        models = (0..<row.count).map { row.cell($0).copied() }
+        models = row.copiedCells
         end = window.lineEnd(of: row).upperBound
         if case let own = window.lineEnd(of: row), !own.isEmpty { lineEnd = window.bytes(own).copied() }
     }
@@ -38,12 +37,21 @@ struct DelimitedEditor {
         guard plan.columns.contains(where: { !$0.isHidden }) || plan.rowCount == 0 else {
             throw Diagnostic("a row of \(text.source.name) needs at least one field, so nothing was written")
         }
-        let speller = RowSpeller(for: text, columns: plan.columns, models: models)
-        try editHeader(by: speller)
+        // Text is quoted only where its column would otherwise not be read as text, which takes a try to know.
+        var check = try attempt(marking: [])
+        if case let marked = check.columnsToMark, !marked.isEmpty { check = try attempt(marking: marked) }
+        return (check.splices, try check.warnings())
+    }
+
+    private func attempt(marking marked: Set<Int>) throws -> EditCheck {
+        let (speller, splices) = (
+            RowSpeller(for: text, columns: plan.columns, models: models, marking: marked), SpliceLog()
+        )
+        try editHeader(by: speller, in: splices)
         let (start, reader) = (try text.source.located.start(), ByteReader(text.source.content))
         // A text that has no line end after its last row stays so.
         let endsOpen = try end > start && !reader.byte(at: end - 1).isLineEnd
-        var tail = try editRows(by: speller) ?? end..<end
+        var tail = try editRows(by: speller, in: splices) ?? end..<end
         if endsOpen, !tail.isEmpty, tail.lowerBound > max(start, splices.end) {
             let isPair =
                 try reader.byte(at: tail.lowerBound - 1) == .lineFeed
@@ -60,12 +68,29 @@ struct DelimitedEditor {
         if text.dialect.header == nil, !text.source.reading.isHeadless, !plan.columns.isEmpty {
             add(speller.header(replacing: []))
         }
-        try rows.forEachAdded { add(speller.line(for: $0, from: try rows.origin(of: $0))) }
+        try rows.forEachAdded { add(try speller.line(for: $0, from: rows.origin(of: $0))) }
         if added.count + tail.count > 0 { splices.append(Splice(tail, added.borrowed)) }
-        return (splices, try checkResult(newTexts: speller.newTexts))
+        let changesTotal = try editTotal(by: speller, in: splices)
+        return try EditCheck(
+            of: splices, to: text, plan: plan, speller: speller, rowCount: rows.countAfresh(),
+            changesTotal: changesTotal)
     }
 
-    private func editHeader(by speller: RowSpeller) throws {
+    /// A total that no longer had the sums would be read as data. Returns whether it has changed.
+    private func editTotal(by speller: RowSpeller, in splices: SpliceLog) throws -> Bool {
+        guard let total = text.total, total.isConfirmed else { return false }
+        let summed = plan.columns.indices.filter { plan.columns[$0].source.map(total.summed.contains) == true }
+        let changed = summed.filter {
+            plan.rowCount != text.survey?.findings.rowCount || text.hasReplacements || speller.isChanged[$0]
+        }
+        let sums = try rows.sums(of: changed.map { plan.columns[$0].name })
+        let old = try text.source.content.bytes(total.range)
+        let new = try speller.line(for: total, sums: Dictionary(uniqueKeysWithValues: zip(changed, sums)))
+        replace(old, at: total.range.lowerBound, with: new, in: splices)
+        return old != new
+    }
+
+    private func editHeader(by speller: RowSpeller, in splices: SpliceLog) throws {
         if text.source.reading.isHeadless {
             for (index, column) in plan.columns.enumerated() where column.name != Bytes("c\(index + 1)") {
                 throw Diagnostic(
@@ -75,15 +100,16 @@ struct DelimitedEditor {
         }
         guard let header = text.dialect.header else { return }
         try replace(
-            text.source.content.bytes(header), at: header.lowerBound, with: speller.header(replacing: headerCells))
+            text.source.content.bytes(header), at: header.lowerBound, with: speller.header(replacing: headerCells),
+            in: splices)
     }
 
-    private func replace(_ old: Bytes, at start: Int, with new: Bytes) {
+    private func replace(_ old: Bytes, at start: Int, with new: Bytes, in splices: SpliceLog) {
         if old != new { splices.append(Splice(from: old, to: new).shifted(by: start)) }
     }
 
     /// Returns the rows at the very end that are to go, which it has left to the caller.
-    private func editRows(by speller: RowSpeller) throws -> Range<Int>? {
+    private func editRows(by speller: RowSpeller, in splices: SpliceLog) throws -> Range<Int>? {
         var deleted: Range<Int>?
         try rows.forEach(includesUnchanged: plan.reshapes) { row, new in
             let start = row.range.lowerBound
@@ -97,61 +123,11 @@ struct DelimitedEditor {
             }
             replace(
                 row.cells.line, at: start,
-                with: speller.line(for: new, from: new == row.json ? row : try rows.origin(of: new) ?? row))
+                with: try speller.line(for: new, from: new == row.json ? row : rows.origin(of: new) ?? row), in: splices
+            )
         }
         guard let run = deleted, run.upperBound < end else { return deleted }
         splices.append(Splice(run))
         return nil
-    }
-
-    /// Separators, headers and types are told from the content, so an edit can change how the rest is read.
-    private func checkResult(newTexts: [Int: Value]) throws -> [Diagnostic] {
-        let (name, content) = (
-            text.source.name, SplicedContent(unchanged: text.source.content).applying([], and: splices)
-        )
-        let wanted = plan.columns.filter { !$0.isHidden }
-        let after: DelimitedText
-        do {
-            after = try DelimitedText(text.source.with(content), usualSeparator: text.usualSeparator)
-            _ = try after.blocks()
-        } catch var diagnostic as Diagnostic where diagnostic.cause == .malformedData {
-            diagnostic.message =
-                "nothing was written, as \(name) could not be read after this edit: " + diagnostic.message
-            throw diagnostic
-        }
-        let shown = after.dialect.names.indices.filter {
-            after.isShown($0) || plan.columns.dropFirst($0).first?.isHidden == false
-        }
-        guard try after.knownCount() == rows.countAfresh(),
-            shown.map({ after.dialect.names[$0] }) == wanted.map(\.name.string)
-                || (plan.rowCount == 0 && text.source.reading.isHeadless)
-        else {
-            throw Diagnostic(
-                "nothing was written, as \(name) would be read with other columns or rows after this edit",
-                hint:
-                    "its columns would be \(shown.map { "`\(after.dialect.names[$0])`" }.listed()); `export` writes a new file"
-            )
-        }
-        guard
-            after.dialect.style.isSpaced == text.dialect.style.isSpaced
-                || (shown.count == 1 && text.dialect.style.isSpaced)
-        else {
-            throw Diagnostic(
-                "nothing was written, as the spaces after the separators of \(name) would be read otherwise after this edit",
-                hint: "`export` writes a new file")
-        }
-        return zip(wanted, shown).compactMap { column, position in
-            let (old, new) = (column.source.map(text.type) ?? .empty, after.type(of: position))
-            if new != .text, let written = newTexts[position] {
-                let reading = new == .empty ? "null" : "one of its \(new), or null"
-                return Diagnostic(
-                    "the text \(written.brief) in the column `\(column.name.string)` of \(name) will be read as \(reading)",
-                    kind: .warning)
-            }
-            guard old != new, old != .empty, new != .empty else { return nil }
-            return Diagnostic(
-                "the column `\(column.name.string)` of \(name) held \(old), and is read as \(new) from now on",
-                kind: .warning)
-        }
     }
 }

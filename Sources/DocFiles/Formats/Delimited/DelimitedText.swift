@@ -9,14 +9,42 @@ final class DelimitedText: Translation, DocumentStream {
     let usualSeparator: UInt8
     private(set) var survey: RowSurvey?
     private(set) var kinds: ColumnKinds
+    /// Of the cells such as `#N/A`, by their columns.
+    private(set) var markerCounts: [Int: Int] = [:]
+    /// The last row, if it has the label of a total.
+    private(set) var total: TotalRow?
     private(set) var hasReplacements: Bool = false
+    /// The text, without a total.
+    private var body: JSONText
     private var translated: DelimitedJSON?
 
     init(_ source: SourceText, usualSeparator: UInt8) throws {
         self.source = source
         self.usualSeparator = usualSeparator
         dialect = try Dialect(of: source, usualSeparator: usualSeparator)
-        kinds = ColumnKinds(count: dialect.names.count)
+        body = source.located
+        kinds = ColumnKinds(count: dialect.names.count, header: dialect.headerCells, syntax: dialect.syntax)
+        for (column, name) in dialect.names.enumerated() { kinds.settled[column] = source.reading.sharedTypes[name] }
+        for name in source.reading.textColumns {
+            guard let column = dialect.names.firstIndex(of: name) else {
+                guard let near = name.nearest(among: dialect.names) else { continue }
+                throw Diagnostic("\(source.name) has no column `\(name)`", hint: "did you mean `\(near)`?")
+            }
+            kinds.settled[column] = .text
+        }
+        if try TotalRow.mayEnd(source.content, syntax: dialect.syntax) { try separateTotal() }
+    }
+
+    /// The types are those of the rows above the total, so they are decided without it before its sums are checked.
+    private func separateTotal() throws {
+        let blank = kinds
+        guard let last = try look(at: []).findings.lastRow, var total = try TotalRow(at: last, in: self) else { return }
+        let whole = (survey, kinds, markerCounts)
+        let rows = SplicedContent(source.content, without: last.lowerBound..<source.content.count)
+        (body, survey, kinds, markerCounts) = (source.with(rows).located, nil, blank, [:])
+        try total.match(with: self)
+        self.total = total
+        if !total.isConfirmed { (body, (survey, kinds, markerCounts)) = (source.located, whole) }
     }
 
     var holdsLines: Bool { true }
@@ -34,23 +62,27 @@ final class DelimitedText: Translation, DocumentStream {
         }.sorted()
     }
 
-    private func makeSurvey(of columns: [Int]) throws -> RowSurvey {
-        RowSurvey(
-            of: source.located, from: dialect.bodyStart, separator: dialect.separator,
-            header: try dialect.header.map(source.content.bytes),
-            columnCount: dialect.names.count, columns: columns, monitor: source.monitor)
+    private func makeSurvey(of columns: [Int]) -> RowSurvey {
+        let doubtsQuotes =
+            dialect.separator == .tab && source.reading.quoting == nil
+            && !dialect.headerCells.contains(where: dialect.syntax.isQuoted)
+        return RowSurvey(
+            of: body, from: dialect.bodyStart, layout: dialect.layout, doubtsQuotes: doubtsQuotes, columns: columns,
+            monitor: source.monitor)
     }
 
     private func adopt(_ finished: RowSurvey, of columns: [Int]) {
-        kinds.add(finished.findings.kinds, of: columns)
+        kinds.add(finished.findings.kinds, of: columns, quotes: finished.findings.quotes)
+        for column in columns { markerCounts[column] = finished.findings.markerCounts[column] }
         survey = finished
     }
 
     /// Checks all the rows, unless those columns have been looked at.
-    private func look(at columns: [Int]) throws -> RowSurvey {
+    @discardableResult
+    func look(at columns: [Int]) throws -> RowSurvey {
         let wanted = undecided(for: columns)
         if let survey, wanted.isEmpty { return survey }
-        let new = try makeSurvey(of: wanted)
+        let new = makeSurvey(of: wanted)
         try new.run()
         adopt(new, of: wanted)
         return new
@@ -59,15 +91,10 @@ final class DelimitedText: Translation, DocumentStream {
     /// Of a column that has been looked at.
     func type(of column: Int) -> ColumnType { kinds.type(of: column) }
 
-    var knownTypes: [String: ColumnType] {
-        Dictionary(dialect.names.indices.filter { kinds.all[$0] != nil }.map { (dialect.names[$0], type(of: $0)) }) {
-            first, _ in first
-        }
-    }
-
     /// Whether new numbers get a comma, as they do in a spreadsheet that separates by semicolons.
     var writesDecimalCommas: Bool {
-        kinds.hasDecimalCommas || (dialect.separator == .semicolon && !kinds.hasNumbers(with: .decimalPoint))
+        kinds.hasDecimalCommas
+            || (dialect.separator == .semicolon && !kinds.hasNumbers(with: [.decimalPoint, .unclearPoint]))
     }
 
     /// Separators at the ends of the lines make no column.
@@ -85,18 +112,34 @@ final class DelimitedText: Translation, DocumentStream {
     }
 
     private func writer(for request: ReadRequest, by kinds: ColumnKinds) -> RowWriter {
-        var style = dialect.style
-        style.hasDecimalCommas = kinds.hasDecimalCommas
         let shown = columns(for: request).filter { isShown($0, by: kinds) }
         return RowWriter(
-            columns: shown.map { ($0, dialect.names[$0], kinds.type(of: $0)) }, fields: request.fields, style: style)
+            columns: shown.map { ($0, dialect.names[$0]) }, fields: request.fields, syntax: dialect.syntax, kinds: kinds
+        )
     }
+
+    /// Gives what single cells are read as, in the columns that have been looked at.
+    var cellReader: RowWriter { RowWriter(columns: [], fields: [], syntax: dialect.syntax, kinds: kinds) }
 
     func blocks(for request: ReadRequest = ReadRequest(fields: [])) throws -> RowBlocks {
         let bounds = try look(at: columns(for: request)).bounds
         return RowBlocks(
-            of: source.located, separator: dialect.separator, bounds: bounds, writer: writer(for: request, by: kinds),
+            of: body, layout: dialect.layout, bounds: bounds, writer: writer(for: request, by: kinds),
             fields: request.fields, monitor: source.monitor)
+    }
+
+    /// The first row of data that passes the test, which borrows it, and the offset of that row.
+    @discardableResult
+    func firstRow(where test: (CellRow) throws -> Bool) throws -> (cells: [Bytes], offset: Int)? {
+        let (bounds, window) = (try look(at: []).bounds, CellWindow(on: body.content, layout: dialect.layout))
+        for (start, end) in zip(bounds, bounds.dropFirst()) {
+            try source.monitor.check()
+            try window.read(from: start, until: end)
+            if let row = try window.dataRows.first(where: test) {
+                return (row.copiedCells, window.range(of: row.line).lowerBound)
+            }
+        }
+        return nil
     }
 
     func knownCount() throws -> Int? { try look(at: []).findings.rowCount }
@@ -113,12 +156,10 @@ final class DelimitedText: Translation, DocumentStream {
         }
         var guess = kinds
         for row in [[]] + dialect.firstRows {
-            let cells = dialect.names.indices.map {
-                CellKinds(of: $0 < row.count ? row[$0] : .empty, allowsComma: dialect.separator == .semicolon)
-            }
-            guess.add(cells, of: wanted)
+            let cells = dialect.names.indices.map { $0 < row.count ? dialect.syntax.kinds(of: row[$0]) : [] }
+            guess.add(cells, of: wanted, quotes: row.reduce([]) { $0.union(CellQuotes(of: $1, in: dialect.syntax)) })
         }
-        let survey = try makeSurvey(of: wanted)
+        let survey = makeSurvey(of: wanted)
         try GuessedRows(survey, guess: guess, writer: writer(for: request, by: guess), fields: request.fields)
             .scan(parallel: parallel, monitor: source.monitor, visit: visit)
         adopt(survey, of: wanted)
@@ -145,6 +186,13 @@ final class DelimitedText: Translation, DocumentStream {
                     "a cell of \(source.name) cannot hold \(value.described), as `\(name)` would",
                     hint: "store it as text, with tojson(x) or join(x, \", \"), or give each part a field of its own")
             }
+            if dialect.syntax.quoting == .literal,
+                value.text?.contains(where: { $0 == dialect.separator || $0.isLineEnd }) == true
+            {
+                throw Diagnostic(
+                    "without quotes, a cell of \(source.name) cannot hold a separator or a line end, as `\(name)` would"
+                )
+            }
             if cursor.token.contains(.backslash), value.text?.contains(0) == true {
                 throw Diagnostic("a cell of \(source.name) cannot hold the character U+0000, as `\(name)` would")
             }
@@ -158,5 +206,4 @@ final class DelimitedText: Translation, DocumentStream {
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
         try DelimitedEditor(of: self, edited: edited).edits()
     }
-
 }

@@ -2,8 +2,11 @@ import DocCore
 
 /// Spells documents as rows. A cell whose value stays keeps its bytes, and a new one follows those around it.
 final class RowSpeller {
+    private let text: DelimitedText
     private let columns: [ColumnPlan.Column]
+    private let types: [ColumnType]
     private let dialect: Dialect
+    private let syntax: CellSyntax
     private let positions: [Bytes: Int]
     /// The columns that the stored documents show.
     private let shown: [Int]
@@ -11,26 +14,35 @@ final class RowSpeller {
     /// The cells of the last row, or else of the header.
     private let models: [Bytes]
     private let quotesAll: Bool
+    /// The columns in which text that spells a number or a bool is to be quoted.
+    private let marked: Set<Int>
     /// A bool as the text spells them.
     private let boolModel: Bytes?
     private let output: ByteBuffer = ByteBuffer()
     private var oldTokens: [Bytes?]
     private var newTokens: [Bytes?]
-    /// For each column that has got new text, the first such.
-    private(set) var newTexts: [Int: Value] = [:]
+    private var amounts: [Int: AmountSpeller] = [:]
+    private var hasBarePhones: [Int: Bool] = [:]
+    /// For each column: the values that it has got, whether some have stayed in the changed rows, and whether any has not.
+    private(set) var written: [ColumnContents]
+    private(set) var keepsValues: [Bool]
+    private(set) var isChanged: [Bool]
+    /// The column that has got empty text in place of null, as its row would otherwise be passed over.
+    private(set) var filler: Int?
 
-    init(for text: DelimitedText, columns: [ColumnPlan.Column], models: [Bytes]) {
-        self.columns = columns
-        self.models = models
-        dialect = text.dialect
+    init(for text: DelimitedText, columns: [ColumnPlan.Column], models: [Bytes], marking marked: Set<Int>) {
+        (self.text, self.columns, self.models, self.marked) = (text, columns, models, marked)
+        (dialect, syntax) = (text.dialect, text.dialect.syntax)
+        types = columns.map { $0.source.map(text.type) ?? .empty }
         positions = Dictionary(columns.indices.filter { !columns[$0].isHidden }.map { (columns[$0].name, $0) }) {
             first, _ in first
         }
         shown = dialect.names.indices.filter(text.isShown)
-        writesDecimalCommas = text.writesDecimalCommas
-        quotesAll = !models.isEmpty && models.allSatisfy(Cell.isQuoted)
-        boolModel = (models + dialect.firstRows.joined()).first { CellKinds(of: $0, allowsComma: false) == .bool }
+        (writesDecimalCommas, quotesAll) = (text.writesDecimalCommas, text.kinds.quotesEveryCell)
+        boolModel = (models + dialect.firstRows.joined()).first { text.dialect.syntax.kinds(of: $0).contains(.bool) }
         (oldTokens, newTokens) = (dialect.names.map { _ in nil }, columns.map { _ in nil })
+        (written, keepsValues) = (columns.map { _ in ColumnContents() }, columns.map { _ in false })
+        isChanged = keepsValues
     }
 
     /// Valid until the next call. `old` are the cells of the header that the text has.
@@ -47,40 +59,79 @@ final class RowSpeller {
             {
                 keep(old[source], from: source, at: index)
             } else {
-                write(
-                    .string(column.name), like: column.source.map { old[$0] } ?? old.last ?? .empty, at: index,
-                    isAlone: true)
+                let areAllQuoted = !old.isEmpty && old.allSatisfy(syntax.isQuoted)
+                let isQuoted = areAllQuoted || syntax.needsQuotes(asName: column.name)
+                write(syntax.guarded(column.name), isQuoted: isQuoted, at: index)
             }
         }
         return output.borrowed
     }
 
     /// Valid until the next call.
-    func line(for document: Bytes, from origin: ChangedRows.Stored?) -> Bytes {
+    func line(for document: Bytes, from origin: ChangedRows.Stored?) throws -> Bytes {
         readTokens(of: document, from: origin?.json)
         output.truncate()
-        // A short row stays so, unless it gets a later cell.
+        let isBlank = !quotesAll && newTokens.allSatisfy(isNull)
+        let anchor = isBlank ? types.firstIndex { !$0.isText && $0 != .empty } ?? 0 : nil
+        // A short row stays so, unless it gets a later cell or would pass for a comment.
         var end = 0
         for index in columns.indices {
             let (token, source) = (newTokens[index], columns[index].source)
             let own = source.flatMap { origin?.cells.cell($0) }
-            if let own, let source, isNull(token) ? isNull(oldTokens[source]) : oldTokens[source] == token {
+            if index == anchor, own?.trimmed.isEmpty != false || source.map({ !isNull(oldTokens[$0]) }) == true {
+                isChanged[index] = true
+                write(.empty, isQuoted: true, at: index)
+                if types[index].isText || types[index] == .empty { filler = index }
+            } else if let own, let source,
+                isNull(token) ? isNull(oldTokens[source]) : token?.hasValue(of: oldTokens[source]) == true
+            {
                 keep(own, from: source, at: index)
+                if !isNull(token) { keepsValues[index] = true }
             } else {
                 let value = token.map { Value(token: $0) } ?? .null
-                if newTexts[index] == nil, value.text?.isEmpty == false { newTexts[index] = value.kept() }
-                write(
-                    value, like: own.flatMap { $0.isEmpty || value.isNull ? nil : $0 } ?? model(for: value, in: source),
-                    at: index, isAlone: columns.count == 1)
+                written[index].note(value)
+                isChanged[index] = true
+                try write(value, like: own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: source), at: index)
             }
-            if !isNull(token) || origin.map({ source ?? dialect.names.count - 1 < $0.cells.count }) != false {
+            if !isNull(token) || index == anchor || output.borrowed.first == UInt8(ascii: "#")
+                || origin.map({ source ?? dialect.names.count - 1 < $0.cells.count }) != false
+            {
                 end = output.count
             }
         }
         output.truncate(to: end)
-        guard output.borrowed.allSatisfy({ $0 == .space || $0 == dialect.separator }) else { return output.borrowed }
-        // Otherwise it would be passed over as an empty row.
-        return Bytes([.quote, .quote] + output.borrowed.drop { $0 == .space })
+        if let cells = origin?.cells {
+            for extra in cells.count > dialect.names.count ? dialect.names.count..<cells.count : 0..<0 {
+                keep(cells.cell(extra), from: extra, at: extra)
+            }
+        }
+        return syntax.row(output.borrowed, differingFrom: dialect.layout.header)
+    }
+
+    /// A total's line with these sums, by their columns. Valid until the next call.
+    func line(for total: TotalRow, sums: [Int: Value]) throws -> Bytes {
+        output.truncate()
+        for (index, column) in columns.enumerated() {
+            guard let source = column.source, source < total.cells.count else {
+                if total.cells.count >= dialect.names.count { separate(index) }
+                continue
+            }
+            let cell = total.cells[source]
+            guard let sum = sums[index], !Equality.loose.holds(text.cellReader.value(of: cell, as: types[index]), sum)
+            else {
+                keep(cell, from: source, at: index)
+                continue
+            }
+            let content = syntax.unquoted(cell).trimmed
+            let mark: UInt8 =
+                if case .amounts(let mark) = types[index] { mark } else { writesDecimalCommas ? .comma : .dot }
+            let figure = AmountSpeller(decimalMark: mark, like: []).spelling(of: sum, like: content)
+            write(figure, isQuoted: syntax.hasNeedlessQuotes(cell) || syntax.needsQuotes(figure), at: index)
+        }
+        for extra in total.cells.indices.dropFirst(dialect.names.count) {
+            keep(total.cells[extra], from: extra, at: extra)
+        }
+        return output.borrowed
     }
 
     private func isNull(_ token: Bytes?) -> Bool { token.map { Value(token: $0).isNull } ?? true }
@@ -100,55 +151,77 @@ final class RowSpeller {
         }
     }
 
-    /// Where only text is quoted, a new column's neighbour says nothing of its numbers.
-    private func model(for value: Value, in source: Int?) -> Bytes {
-        guard quotesAll || (!value.isNull && (source != nil || value.kind == .string)) else { return .empty }
-        return source.flatMap { $0 < models.count ? models[$0] : nil } ?? models.last ?? .empty
+    // MARK: Cells
+
+    private func model(in source: Int?) -> Bytes {
+        source.flatMap { $0 < models.count ? models[$0] : nil } ?? models.last ?? .empty
     }
 
     /// The space after a separator goes with that.
     private func keep(_ cell: Bytes, from source: Int, at index: Int) {
         separate(index)
         output.append(
-            dialect.style.isSpaced && index == 0 && source > 0 && cell.first == .space
-                ? cell.slice(1..<cell.count) : cell)
+            syntax.isSpaced && index == 0 && source > 0 && cell.first == .space ? cell.slice(1..<cell.count) : cell)
     }
 
     private func separate(_ index: Int) {
-        if index > 0 { output.append(dialect.separator) }
+        if index > 0 { output.append(syntax.separator) }
     }
 
-    private func write(_ value: Value, like model: Bytes, at index: Int, isAlone: Bool) {
+    private func write(_ content: Bytes, isQuoted: Bool, at index: Int) {
         separate(index)
-        if index > 0, dialect.style.isSpaced { output.append(UInt8.space) }
-        let text = content(of: value, like: model)
-        let followsModel =
-            Cell.isQuoted(model) && (quotesAll || !needsQuotes(dialect.style.text(of: model), isAlone: isAlone))
-        if followsModel || needsQuotes(text, isAlone: isAlone) {
-            Cell.writeQuoted(text, to: output)
-        } else {
-            output.append(text)
-        }
+        if index > 0, syntax.isSpaced { output.append(UInt8.space) }
+        syntax.write(content, isQuoted: isQuoted, to: output)
     }
 
-    /// Where nothing shows the separator, any other could be taken for it.
-    private func needsQuotes(_ text: Bytes, isAlone: Bool) -> Bool {
-        text.contains {
-            $0 == dialect.separator || $0 == .quote || $0.isLineEnd || (isAlone && ",;\t|".utf8.contains($0))
+    private func write(_ value: Value, like model: Bytes, at index: Int) throws {
+        guard !value.isNull else { return write(.empty, isQuoted: quotesAll && syntax.isQuoted(model), at: index) }
+        let content = try content(of: value, like: model, at: index)
+        var isQuoted = quotesAll || syntax.needsQuotes(content, isAlone: columns.count == 1)
+        if value.kind == .string, syntax.spellsValue(content) {
+            isQuoted = isQuoted || marked.contains(index) || (types[index].isText && syntax.hasNeedlessQuotes(model))
+        } else if value.kind == .string {
+            isQuoted =
+                isQuoted || content.trimmed.isEmpty || CellSyntax.isTotalLabel(content)
+                || syntax.hasNeedlessQuotes(model)
+        } else if syntax.kinds(of: model).hasCurrency {
+            isQuoted = isQuoted || syntax.hasNeedlessQuotes(model)
         }
-            || (!text.isEmpty && text.allSatisfy { $0 == .space })
+        write(content, isQuoted: isQuoted, at: index)
     }
 
-    private func content(of value: Value, like model: Bytes) -> Bytes {
-        if let text = value.text {
-            let needsGuard = !dialect.style.isVerbatim && (Cell.looksLikeFormula(text) || Cell.isGuarded(text))
-            return needsGuard ? Bytes([.apostrophe] + text) : text
+    private func content(of value: Value, like model: Bytes, at index: Int) throws -> Bytes {
+        if let own = value.text {
+            return try CellSyntax.isHarmlessFormula(own) && hasBarePhones(at: index) ? own : syntax.guarded(own)
         }
-        let text = value.isNull ? .empty : value.json
-        if value.kind == .number { return writesDecimalCommas ? Bytes(text.map { $0 == .dot ? .comma : $0 }) : text }
-        guard value.kind == .bool, let cell = CellKinds(of: model, allowsComma: false) == .bool ? model : boolModel
-        else { return text }
-        let word = Cell.trimmed(Cell.unquoted(cell))
-        return Bytes(text.indices.map { word[min($0, 1)].isUppercase ? text[$0] - 0x20 : text[$0] })
+        let digits = value.json
+        if value.kind == .number {
+            if case .amounts(let mark) = types[index], let source = columns[index].source {
+                let speller =
+                    amounts[index]
+                    ?? AmountSpeller(
+                        decimalMark: mark,
+                        like: ([models] + dialect.firstRows).filter { source < $0.count }.map {
+                            syntax.unquoted($0[source]).trimmed
+                        })
+                amounts[index] = speller
+                return speller.spelling(of: value, like: syntax.unquoted(model).trimmed)
+            }
+            let plain = CellSyntax.spelling(ofNumber: digits)
+            return writesDecimalCommas && !types[index].isText ? Bytes(plain.map { $0 == .dot ? .comma : $0 }) : plain
+        }
+        guard let cell = syntax.kinds(of: model).contains(.bool) ? model : boolModel else { return digits }
+        let word = syntax.unquoted(cell).trimmed
+        return Bytes(digits.indices.map { word[min($0, 1)].isUppercase ? digits[$0] - 0x20 : digits[$0] })
+    }
+
+    /// Whether the column has cells such as `+44 20 7946` with no apostrophe.
+    private func hasBarePhones(at index: Int) throws -> Bool {
+        guard let source = columns[index].source else { return false }
+        let isFound =
+            try hasBarePhones[index]
+            ?? (text.firstRow { CellSyntax.isHarmlessFormula(syntax.unquoted($0.cell(source)).trimmed) } != nil)
+        hasBarePhones[index] = isFound
+        return isFound
     }
 }

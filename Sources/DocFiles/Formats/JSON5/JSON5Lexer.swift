@@ -235,6 +235,6 @@ struct JSON5Lexer {
         else { return nil }
         let fraction = parts.count == 2 && !parts[1].isEmpty ? "." + parts[1] : ""
         let json = (parts[0].isEmpty ? "0" : parts[0]) + fraction + text.slice(mantissa.count..<text.count).string
-        return CellKinds(of: Bytes(json), allowsComma: false).areNumbers ? json : nil
+        return Numeral(Bytes(json)) == nil ? nil : json
     }
 }
