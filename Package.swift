@@ -20,9 +20,9 @@ let modules: [Target] = [
     .target(name: "DocFiles", dependencies: ["DocPlan", "CDocCodecs"]),
     .target(name: "DocHTTP", dependencies: ["DocFiles"] + onLinux("CDocCurl"), swiftSettings: swiftFlag),
     .target(name: "DocDatabase", dependencies: ["DocFiles"]),
-    .target(name: "DocSQLite", dependencies: ["DocDatabase"]),
-    .target(name: "DocPostgres", dependencies: ["DocDatabase"]),
-    .target(name: "DocMongo", dependencies: ["DocDatabase"]),
+    .target(name: "DocSQLite", dependencies: ["DocDatabase", "CDocClients"]),
+    .target(name: "DocPostgres", dependencies: ["DocDatabase", "CDocClients"]),
+    .target(name: "DocMongo", dependencies: ["DocDatabase", "CDocClients"]),
     .target(name: "DocEngine", dependencies: ["DocPlan", "DocFiles"]),
     .target(name: "DocServer", dependencies: ["DocEngine", "CDocDaemon"]),
     .target(name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"]),
@@ -30,11 +30,21 @@ let modules: [Target] = [
         name: "DocShell", dependencies: ["DocServer", "DocHTTP", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
 ]
 
+// pkg-config would also have these libraries linked, and they are to be loaded on first use. DocQuery needs none of them.
+let headerFolders: [String] =
+    ["postgresql", "libmongoc-1.0", "libbson-1.0"].map { "/usr/include/" + $0 }
+    + ["/opt/homebrew", "/usr/local"].flatMap { prefix in
+        ["libpq/include", "libmicrohttpd/include"].map { "\(prefix)/opt/\($0)" }
+            + ["libmongoc", "libbson"].map { "\(prefix)/opt/mongo-c-driver@1/include/\($0)-1.0" }
+    }
+let clientHeaders: [CSetting] = [.unsafeFlags(headerFolders.map { "-I" + $0 })]
+
 // Target names must be unique among all of an app's dependencies, hence their prefix.
 let shims: [Target] = [
     .target(name: "CDocScan"),
     .target(name: "CDocSystem", cSettings: cFlag),
-    .target(name: "CDocDaemon"),
+    .target(name: "CDocDaemon", cSettings: clientHeaders),
+    .target(name: "CDocClients", cSettings: clientHeaders),
     .target(
         name: "CDocCodecs", cSettings: cFlag,
         linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS]))]),

@@ -64,15 +64,18 @@ class Postgres:
 
 @contextmanager
 def postgres(*settings: str) -> Iterator[Postgres]:
-    """Its text sorts as in English, and its time zone is not UTC. Every user but `owner` needs a password."""
+    """From version 15 its text sorts as in English, and its time zone is not UTC. Every user but `owner` needs a password."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    tools = (debian[-1] if debian else Path(shutil.which("initdb") or "initdb")).parent
+    usual = (debian[-1] if debian else Path(shutil.which("initdb") or "initdb")).parent
+    tools = Path(os.environ.get("POSTGRES_TOOLS", usual))
     with tempfile.TemporaryDirectory() as folder:
         # PostgreSQL does not run as root.
         owner: dict[str, Any] = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
         if owner:
             shutil.chown(folder, "nobody")
-        locale = ["-E", "UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"]
+        locale = ["-E", "UTF8", "--locale=C.UTF-8"]
+        if b"--icu-locale" in subprocess.check_output([tools / "initdb", "--help"]):
+            locale += ["--locale-provider=icu", "--icu-locale=en-US"]
         initdb = [str(tools / "initdb"), "-D", folder, "-U", "owner", "--no-sync", *locale]
         subprocess.run(initdb, check=True, capture_output=True, **owner)
         rules = "host all owner 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <iconv.h>
 
-#include "loading.h"
+#include "codecs.h"
 
 typedef struct {
     dsh_converter converter;

@@ -1,4 +1,4 @@
-#include "loading.h"
+#include "codecs.h"
 
 #ifdef USES_CODECS
 #include <zstd.h>

@@ -7,6 +7,8 @@ package protocol Backend: AnyObject {
     var exists: Bool { get }
     /// Known once a transaction has begun.
     var hasTransactions: Bool { get }
+    /// Without transactions: whether something has been written, or may have been.
+    var mayHaveWritten: Bool { get }
 
     /// Connects, if need be.
     func begin(_ access: Access) throws
@@ -24,6 +26,14 @@ package protocol Backend: AnyObject {
     func table(named name: String) throws -> any StoredTable
     /// One that its first write makes.
     func newTable(named name: String) throws -> any StoredTable
+    /// Tells it from other databases, however it is reached.
+    func identity() throws -> String
+    /// Nil if there is none with that stored name.
+    func store(named name: String) throws -> (any RowStore)?
+    /// Adds rows that may refer to each other, in any order.
+    func reinsert(_ parts: [(store: any RowStore, images: [Value])]) throws
+    /// Goes up with each row that changes, whatever changes it.
+    func changedRowCount() throws -> Int
     /// Nil if it cannot tell. The first call gives true, as there is nothing to compare with.
     func hasChanged(tables: [String]) throws -> Bool?
 }
@@ -32,7 +42,11 @@ extension Backend {
     package var exists: Bool { true }
     package var hasTransactions: Bool { true }
 
+    package var mayHaveWritten: Bool { false }
+
     package func checkConstraints() {}
+
+    package func changedRowCount() -> Int { 0 }
 
     package func hasChanged(tables: [String]) -> Bool? { nil }
 }
@@ -60,7 +74,14 @@ package protocol StoredTable: AnyObject {
     func fetch(_ selection: Selection) throws -> Fetch
     /// With no changes, they make a table that does not exist yet.
     func writes(for changes: Changes) throws -> [Write]
-    func indexWrite(on path: [String], isWanted: Bool) throws -> Write
+    /// Nil if there is nothing to do.
+    func indexWrite(on path: [String], isWanted: Bool) throws -> Write?
+    /// Those that `indexWrite` has made an index on.
+    func indexedFields() throws -> [String]
+    /// The fields by which the database knows a document, with the most telling first.
+    func identifyingFields(in ledger: Ledger) throws -> [[String]]
+    /// The name of a column's type, if docshell cannot order its values.
+    func unorderedType(of column: String) throws -> String?
 }
 
 /// A request for rows, which has not been sent.
@@ -87,6 +108,8 @@ package struct Write {
     package let text: () -> String
     /// Returns the documents that it made, if they are wanted.
     package let send: () throws -> [Value]
+    /// What a dry run does in place of sending it.
+    package var rehearse: () throws -> Void = {}
 
     package init(text: @escaping () -> String, send: @escaping () throws -> [Value]) {
         self.text = text
@@ -98,16 +121,24 @@ package struct Write {
 package struct Changes {
     package struct Update {
         package let identity: Value
+        /// Of its place.
+        package let ordinal: Int
         package let old: Members
         package let new: Members
     }
 
-    /// The identities.
-    package var deleted: [Value] = []
+    package let ledger: Ledger
+    package var deletedCount: Int = 0
+    /// Gives the identities of the deleted rows, which are too many to hold at once.
+    package var deletedIdentity: (Int) throws -> Value = { _ in .null }
     package var updated: [Update] = []
     /// Each is an object.
     package var inserted: [Value] = []
     package var wantsInserted: Bool = false
+    /// Set if the statement wants the changed documents as they are stored. It takes each with its ordinal.
+    package var takeUpdated: ((Int, Value) -> Void)?
+    /// It is to fail where a foreign key would change further rows.
+    var refusesCascades: Bool = false
     /// A document that a change would have made, had there been a row. The table is to get columns for it.
     var example: Value?
     /// Set where all that the updates do is to give fields of every document new names.

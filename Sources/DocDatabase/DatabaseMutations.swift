@@ -13,17 +13,20 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     var review: Review?
     private let table: DatabaseTable
     private let key: () throws -> LookupKey?
-    private var changes: Changes = Changes()
-    private var deleted: [Row?] = []
+    private var changes: Changes
+    /// The ordinals of their places.
+    private var deleted: [Int] = []
+    private var revised: [Int: Value] = [:]
     private var parts: [Int: Parts] = [:]
     /// Set while all the updates are renamings of the documents' own fields.
     private var newName: ((Bytes) -> Bytes?)?
     private var writes: [Write] = []
-    private var expectedCount: Int?
+    private var meetsTrigger: Bool = false
 
     init(of table: DatabaseTable, key: @escaping () throws -> LookupKey?) {
         self.table = table
         self.key = key
+        changes = Changes(ledger: table.source.ledger)
     }
 
     private var source: DatabaseSource { table.source }
@@ -69,12 +72,13 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         _ = try review?(row, new)
         changes.updated.append(
             Changes.Update(
-                identity: try identity(of: row), old: row.value.kept().members ?? Members(),
+                identity: try identity(at: row.place.ordinal), ordinal: row.place.ordinal,
+                old: row.value.kept().members ?? Members(),
                 new: new.kept().members ?? Members()))
     }
 
-    private func identity(of row: borrowing Row) throws -> Value {
-        guard case let identity = table.identity(at: row.place), !identity.isNull else {
+    private func identity(at ordinal: Int) throws -> Value {
+        guard case let identity = try table.held.entry(at: ordinal).identity, !identity.isNull else {
             throw Diagnostic(
                 "\(table.path[0]) is a view, whose rows cannot be told apart",
                 hint: "change the tables that it is made of")
@@ -87,7 +91,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     }
 
     func delete(_ row: borrowing Row) {
-        guard let part = row.context?.part else { return deleted.append(row.kept()) }
+        guard let part = row.context?.part else { return deleted.append(row.place.ordinal) }
         parts[row.place.ordinal, default: Parts()].removed.append(part.extent)
     }
 
@@ -104,26 +108,17 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
         names.compactMap { old in newName(old).flatMap { $0 == old ? nil : (old.string, $0.string) } }
     }
 
-    func expect(count: Int) { expectedCount = count }
+    func refuseCascades() { changes.refusesCascades = true }
 
-    /// Fails if a delete has cascaded to rows of its own table that were to stay.
-    private var countCheck: Write? {
-        guard let expectedCount, !changes.deleted.isEmpty,
-            table.foreignKeys.contains(where: { $0.table == table.path[0] })
-        else { return nil }
-        return Write {
-            "-- and a count of the rows that are left"
-        } send: { [table] in
-            guard case let lost = try expectedCount - table.count(), lost > 0 else { return [] }
-            throw Diagnostic(
-                "a foreign key of \(table.path[0]) would also delete \(lost.counted("row")) that the new documents include",
-                cause: .database, obstacle: .rule)
-        }
+    func wantRevisedBack() {
+        changes.takeUpdated = { [unowned self] in revised[$0] = $1 }
     }
 
     func finish() throws {
         for (ordinal, part) in parts.sorted(by: { $0.key < $1.key }) {
-            guard let row = table.row(at: Place(ordinal: ordinal)), let text = row.value.rawContainer else { continue }
+            guard let row = try table.row(at: Place(ordinal: ordinal)), let text = row.value.rawContainer else {
+                continue
+            }
             let removals = try EntryRemoval.splices(
                 removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(text))
             try noteUpdate(of: row, to: Value(token: text.applying(part.splices + removals)))
@@ -134,32 +129,76 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     func stage() throws -> Staging {
         try finish()
         try pairByKey()
-        changes.deleted = try deleted.compactMap { try $0.map { try identity(of: $0) } }
+        if let first = deleted.first { _ = try identity(at: first) }
+        changes.deletedCount = deleted.count
+        changes.deletedIdentity = { [table, deleted] in try table.held.entry(at: deleted[$0]).identity }
         if let newName, let first = changes.updated.first, try changes.updated.count == table.count() {
             changes.renamed = Self.renamings(of: first.old.map(\.name), by: newName)
         }
-        writes = try table.stored.writes(for: changes) + [countCheck].compactMap { $0 }
+        changes.ledger.meetsTrigger = false
+        writes = try table.stored.writes(for: changes)
+        meetsTrigger = changes.ledger.meetsTrigger
+        if source.work.options.isInteractive { try notePreview() }
         // Delete rules have to see the rows that refer to these before the database's own foreign keys act on them.
-        guard source.defersWrites || !changes.deleted.isEmpty else {
-            let made = try source.send(writes, to: table)
-            return Staging(made: changes.wantsInserted && !made.isEmpty ? made : nil)
+        guard source.defersWrites || !deleted.isEmpty else {
+            let made = try send()
+            var staging = Staging(made: changes.wantsInserted && !made.isEmpty ? made : nil)
+            staging.revised = revised
+            return staging
         }
         source.notePretendedWrite(to: table)
-        table.hidden.formUnion(changes.deleted.map(\.json))
+        table.held.hide(deleted)
         return Staging(deferred: writes.isEmpty ? nil : self)
+    }
+
+    private func send() throws -> [Value] {
+        let count = deleted.count + changes.updated.count + changes.inserted.count
+        return try meetsTrigger
+            ? source.countingFurtherRows(than: count) { try source.send(writes, to: table) }
+            : source.send(writes, to: table)
+    }
+
+    private func notePreview() throws {
+        let (journal, limit) = (changes.ledger.journal, 3)
+        guard journal.preview.isEmpty else { return }
+        func line(_ sign: String, _ document: Value) -> String { sign + " " + document.json.string.clipped(to: 500) }
+        // The fields that change would often lie past the end of the line.
+        let updates = changes.updated.prefix(limit).map { update in
+            let names = update.old.prefix(1).map(\.name) + update.new.differences(from: update.old).map(\.name)
+            return [("-", update.old), ("+", update.new)].map { sign, members in
+                line(sign, .object(Members(distinct: members.filter { names.contains($0.name) })))
+            }
+        }
+        let shown =
+            try deleted.prefix(limit).map { [line("-", try table.held.entry(at: $0).document)] } + updates
+            + changes.inserted.prefix(limit).map { [line("+", $0)] }
+        let rest = deleted.count + changes.updated.count + changes.inserted.count - limit
+        if !shown.isEmpty {
+            journal.preview =
+                ["\(table.path[0]):"] + shown.prefix(limit).joined() + (rest > 0 ? ["and \(rest.grouped) more"] : [])
+        }
     }
 
     /// A new document with the key of one that goes is a change of that one, and so sets off no delete rule.
     private func pairByKey() throws {
-        guard !deleted.isEmpty, !changes.inserted.isEmpty, let key = try key() ?? referencedKey() else { return }
-        var keys = ValueSet(.loose)
-        let positions = deleted.indices.filter {
-            deleted[$0].flatMap { key.value(of: $0) }.map { keys.insert($0).isNew } == true
-        }
+        guard !deleted.isEmpty, !changes.inserted.isEmpty else { return }
         review = nil
+        let own = try table.stored.identifyingFields(in: changes.ledger).map { LookupKey(fields: $0.map { [$0] }) }
+        for key in try own + [key()].compactMap({ $0 }) where !deleted.isEmpty && !changes.inserted.isEmpty {
+            try pair(by: key)
+        }
+    }
+
+    private func pair(by key: LookupKey) throws {
+        var keys = ValueSet(.loose)
+        let ordinals = try deleted.filter {
+            try key.value(in: table.held.entry(at: $0).document).map { keys.insert($0).isNew } == true
+        }
+        var paired: Set<Int> = []
         changes.inserted = try changes.inserted.filter { new in
-            guard let position = key.value(in: new).flatMap(keys.position),
-                let old = deleted[positions[position]].take()
+            guard let ordinal = key.value(in: new).flatMap(keys.position).map({ ordinals[$0] }),
+                paired.insert(ordinal).inserted,
+                let old = try table.row(at: Place(ordinal: ordinal))
             else { return true }
             var members = new.members ?? Members()
             for (name, value) in old.value.members ?? Members()
@@ -169,31 +208,24 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
             try noteUpdate(of: old, to: .object(members))
             return false
         }
-    }
-
-    /// A table with no key may still have a column that a foreign key refers to.
-    private func referencedKey() throws -> LookupKey? {
-        guard table.lookups.hasColumns else { return nil }
-        for name in try source.listNames() {
-            let others = try (source.table(at: [name], keying: .never) as? DatabaseTable)?.foreignKeys ?? []
-            if let found = others.first(where: { $0.table == table.path[0] }) {
-                return LookupKey(path: [found.targetColumn])
-            }
-        }
-        return nil
+        deleted.removeAll(where: paired.contains)
     }
 
     // MARK: Writes that wait for the end of the statement
 
     var requests: [String] { writes.map { source.work.options.isDryRun ? $0.text() : "" } }
-    var deletes: Bool { !changes.deleted.isEmpty }
+    var deletes: Bool { !deleted.isEmpty }
     var server: String { source.name }
 
     func withdraw() {
-        table.hidden = []
+        table.held.showAll()
+    }
+
+    func rehearse() throws {
+        for write in writes { try write.rehearse() }
     }
 
     func send(done: inout [String], total: Int) throws -> [Value] {
-        try source.send(writes, to: table)
+        try send()
     }
 }

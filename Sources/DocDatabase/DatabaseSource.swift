@@ -6,7 +6,10 @@ package final class DatabaseSource: Database {
     package let name: String
     package let work: DatabaseWork
     package private(set) var hasWritten: Bool = false
-    private let backend: any Backend
+    package let backend: any Backend
+    /// Of the open transaction.
+    private(set) var ledger: Ledger
+    private var savepoint: RowJournal.Savepoint?
     /// Nil between transactions.
     private var access: Access?
     /// Set inside a statement of a longer transaction: whether anything had been written before it.
@@ -21,12 +24,16 @@ package final class DatabaseSource: Database {
         self.backend = backend
         self.name = name
         self.work = work
+        ledger = Ledger(of: backend, work: work)
     }
 
     package var exists: Bool { backend.exists || !tables.isEmpty || !pretended.isEmpty }
     package var isServed: Bool { true }
     /// Writes then wait until the whole statement is known to be allowed.
     var defersWrites: Bool { work.options.isDryRun || !backend.hasTransactions }
+    var isWriting: Bool { work.writers.contains(ObjectIdentifier(self)) || work.duration != .statement }
+    package var journal: RowJournal { ledger.journal }
+    package var declaresColumns: Bool { true }
     private var mayWrite: Bool { !work.options.isDryRun && !work.options.isReadOnly }
 
     // MARK: Tables
@@ -88,6 +95,15 @@ package final class DatabaseSource: Database {
         try (table as? DatabaseTable)?.hasField(path) ?? path.first.map(listNames().contains) ?? true
     }
 
+    package func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? {
+        guard case .order = use, let type = try (table as? DatabaseTable)?.stored.unorderedType(of: column) else {
+            return nil
+        }
+        return Diagnostic(
+            "`\(column)` has the type \(type), whose order is not that of its text",
+            hint: "to order it by its text all the same, write string(\(Names.quoted(column)))")
+    }
+
     package func fetchCollectedKeys() throws -> Bool {
         try tables.values.map { try $0.fetchCollectedKeys() }.contains(true)
     }
@@ -118,19 +134,69 @@ package final class DatabaseSource: Database {
     }
 
     package func setIndex(on path: [String], of table: any Table, isWanted: Bool) throws -> [String] {
-        let write = try own(table).stored.indexWrite(on: path, isWanted: isWanted)
+        guard let write = try own(table).stored.indexWrite(on: path, isWanted: isWanted) else {
+            guard !isWanted else { return [] }
+            throw Diagnostic("there is no index on \(table.path[0]).\(Names.path(path))", hint: "`index` lists them")
+        }
         guard !work.options.isDryRun else { return [write.text()] }
-        try send([write], to: own(table))
+        try enter()
+        hasWritten = true
+        _ = try write.send()
         return []
+    }
+
+    package func indexes() throws -> [(table: String, field: String)] {
+        try allNames().flatMap { name in try backend.table(named: name).indexedFields().map { (name, $0) } }
+    }
+
+    /// Every write goes through here.
+    private func writing<Result>(_ body: () throws -> Result) throws -> Result {
+        try enter()
+        let withdraw = backend.hasTransactions || hasWritten ? {} : try work.beforeUnguardedWrite(self)
+        hasWritten = true
+        do { return try body() } catch {
+            if !backend.mayHaveWritten { withdraw() }
+            throw error
+        }
+    }
+
+    /// Counts the rows that triggers change, beside the `count` that the body is to change and their cascades.
+    func countingFurtherRows(than count: Int, in body: () throws -> [Value]) throws -> [Value] {
+        let before = try backend.changedRowCount() - ledger.cascadedCount
+        let made = try body()
+        let further = try backend.changedRowCount() - ledger.cascadedCount - before - count
+        if further > 0 { ledger.note(Ledger.Effect(verb: "changed", table: "more, by triggers"), count: further) }
+        return made
+    }
+
+    package func takeEffects() -> [String] {
+        ledger.takeEffects()
+            + (work.options.isDryRun ? journal.obstacle.map { ["this cannot be undone, as " + $0] } ?? [] : [])
+    }
+
+    package func identity() throws -> String {
+        let wasIdle = access == nil
+        defer { if wasIdle { rollBack() } }
+        try enter()
+        return try backend.identity()
+    }
+
+    package func undo(_ record: any RecordedRows) throws {
+        try enter()
+        let reversal = Reversal(record: record, backend: backend, ledger: ledger)
+        guard !work.options.isDryRun else { return try reversal.rehearse() }
+        try writing(reversal.run)
+        do { try backend.checkConstraints() } catch let failure as Diagnostic where failure.obstacle == .rule {
+            throw RowsHaveChanged("the rows around its own have changed since (\(failure.message))")
+        }
     }
 
     /// Returns the documents that the writes made.
     @discardableResult
     package func send(_ writes: [Write], to table: DatabaseTable) throws -> [Value] {
         guard !writes.isEmpty else { return [] }
-        try enter()
-        hasWritten = true
-        let made = try writes.flatMap { try $0.send() }
+        let made = try writing { try writes.flatMap { try $0.send() } }
+        if journal.obstacle != nil { ledger.forgetStores() }
         // A trigger or a foreign key may have changed any of them.
         for other in tables.values { other.forgetRows() }
         if !table.stored.exists { names = nil }
@@ -157,14 +223,14 @@ package final class DatabaseSource: Database {
         }
         guard work.duration == .transaction, hadWritten == nil else { return }
         try backend.beginStatement()
-        hadWritten = hasWritten
+        (hadWritten, savepoint) = (hasWritten, journal.savepoint)
     }
 
     package func finishRun() throws -> [String] {
         defer { forgetTables() }
         if hasWritten { try backend.checkConstraints() }
         return try tables.values.filter { !$0.stored.exists && pretended[$0.path[0]] != true }.flatMap { table in
-            let writes = try table.stored.writes(for: Changes())
+            let writes = try table.stored.writes(for: Changes(ledger: ledger))
             notePretendedWrite(to: table)
             if !work.options.isDryRun { try send(writes, to: table) }
             return work.options.isDryRun ? writes.map { $0.text() } : []
@@ -178,7 +244,12 @@ package final class DatabaseSource: Database {
 
     package func endStatement(keeping: Bool) -> Bool {
         guard let hadWritten = hadWritten.take() else { return true }
-        if !keeping { (hasWritten, names, tables) = (hadWritten, nil, [:]) }
+        if !keeping {
+            (hasWritten, names, tables) = (hadWritten, nil, [:])
+            savepoint.map(journal.rollBack)
+            ledger.forgetStores()
+            _ = ledger.takeEffects()
+        }
         guard !backend.endStatement(keeping: keeping) else { return true }
         // What has only been read can be read again.
         if !hadWritten, !keeping { rollBack() }
@@ -193,6 +264,7 @@ package final class DatabaseSource: Database {
     package func rollBack() {
         forgetTables()
         if access != nil { backend.rollBack() }
+        ledger = Ledger(of: backend, work: work)
         (access, hadWritten, hasWritten, names) = (nil, nil, false, nil)
     }
 }

@@ -10,10 +10,9 @@ package final class DatabaseTable: QueriedTable {
     package let lookups: Lookups = Lookups()
     package private(set) var stored: any StoredTable
     unowned let source: DatabaseSource
-    private var held: [(identity: Value, document: Value)] = []
-    private var ordinals: [Bytes: Int] = [:]
-    /// The identities of the rows whose deletion has not been sent yet.
-    var hidden: Set<Bytes> = []
+    let held: HeldRows = HeldRows()
+    /// How many requests for rows to hold are under way.
+    private var holdingDepth: Int = 0
     private var indexes: [LookupKey: FetchingIndex] = [:]
 
     init(_ stored: any StoredTable, named name: String, in source: DatabaseSource) {
@@ -43,7 +42,7 @@ package final class DatabaseTable: QueriedTable {
     }
 
     func forgetRows() {
-        ordinals = [:]
+        held.markStale()
         lookups.targets = [:]
         for index in indexes.values { index.forget() }
     }
@@ -60,31 +59,36 @@ package final class DatabaseTable: QueriedTable {
         let cursor = try stored.fetch(selection).open()
         defer { cursor.close() }
         var count = 0
-        let lines = LineStream(name: "a row of \(path[0])", of: cursor, monitor: monitor)
-        let request = ReadRequest(fields: selection.identifies ? [] : fields)
-        return try lines.scan(request, hasPlaces: false, parallel: nil) { row in
+        func tick() throws -> Bool {
             count += 1
             if count & 4095 == 0 { try monitor.report("reading \(path[0])", done: count, of: nil, .documents) }
-            guard selection.identifies else { return try visit(row) }
-            return try hold(row.value.kept().asList).map { try visit($0) } ?? true
-        } != nil
+            return true
+        }
+        let lines = LineStream(name: "a row of \(path[0])", of: cursor, monitor: monitor)
+        let request = ReadRequest(fields: selection.identifies ? [] : fields)
+        guard selection.identifies else {
+            return try lines.scan(request, hasPlaces: false, parallel: nil) { try tick() && visit($0) } != nil
+        }
+        try held.index()
+        holdingDepth += 1
+        defer { holdingDepth -= 1 }
+        let maySpool = source.isWriting && !selection.isReadWhole
+        let hasEnded =
+            try lines.scan(request, hasPlaces: false, parallel: nil) { row in
+                try tick()
+                    && held.hold(row.value.kept(), maySpool: maySpool).map {
+                        try visit(Row($1, place: Place(ordinal: $0)))
+                    } ?? true
+            } != nil
+        // The request around this one goes on.
+        if holdingDepth > 1 { try held.index() }
+        return hasEnded
     }
 
-    private func hold(_ pair: [Value]) -> Row? {
-        let name = pair[0].isNull ? nil : pair[0].json
-        guard name.map(hidden.contains) != true else { return nil }
-        if let known = name.flatMap({ ordinals[$0] }) { return row(at: Place(ordinal: known)) }
-        if let name { ordinals[name] = held.count }
-        held.append((pair[0], pair[1]))
-        return Row(pair[1], place: Place(ordinal: held.count - 1))
-    }
+    package func text(at place: Place) throws -> Bytes? { try row(at: place)?.value.rawContainer }
 
-    package func identity(at place: Place) -> Value { held[place.ordinal].identity }
-
-    package func text(at place: Place) -> Bytes? { row(at: place)?.value.rawContainer }
-
-    package func row(at place: Place) -> Row? {
-        held.indices.contains(place.ordinal) ? Row(held[place.ordinal].document, place: place) : nil
+    package func row(at place: Place) throws -> Row? {
+        (0..<held.count).contains(place.ordinal) ? Row(try held.entry(at: place.ordinal).document, place: place) : nil
     }
 
     package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
@@ -125,7 +129,7 @@ package final class DatabaseTable: QueriedTable {
         let narrowing = try Narrowing(query.condition, in: stored)
         var selection = Selection(filter: narrowing.filter, only: query.only, identifies: query.needsPlaces)
         selection.expectedCount = query.expectedCount
-        if narrowing.decided.truth == true, hidden.isEmpty, let count = query.expectedCount {
+        if narrowing.decided.truth == true, !held.hidesAny, let count = query.expectedCount {
             (selection.limit, selection.isReadWhole) = (max(1, count), count <= 1000)
         }
         return (selection, narrowing)

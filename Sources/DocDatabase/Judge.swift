@@ -21,7 +21,11 @@ struct Judge {
         guard kind != .list else { return goesByElements ? .atLeast([]) : .unsure }
         switch test {
         case .among(let values):
-            return values.count > Self.listLimit ? .unsure : equality(kind, values.map(\.unwrapped))
+            return values.count > Self.listLimit
+                ? .unsure
+                : equality(
+                    kind, values.flatMap { $0.typed.map { [$0.meaning, .string($0.written)] } ?? [$0.unwrapped] })
+        case .order where traits.hasOwnOrder, .sorts where traits.hasOwnOrder: return kind == .null ? .never : .unsure
         case .order(let comparison, let value):
             return kind == .null || value.unwrapped.isNull ? .never : order(kind, comparison, value)
         case .sorts(let value, let isDescending):
@@ -130,6 +134,7 @@ struct Judge {
         let period = value.text.flatMap(Instant.init(startOf:))
         let instant = valueClass == .date ? Instant(value) : period
         switch kind {
+        case _ where value.typed != nil && kind != .number: return .unsure
         case .number:
             guard valueClass == .number, let number = Self.number(value.unwrapped), Self.isInRange(number) else {
                 return .unsure
@@ -184,7 +189,7 @@ struct Judge {
     private static func isPrintable(_ text: Bytes) -> Bool { text.allSatisfy { $0 >= 0x20 && $0 < 0x7F } }
 
     private static func number(_ value: Value) -> Value? {
-        value.numeral == nil ? nil : .number(value.plainText)
+        value.numeral == nil ? nil : .number((value.typed?.meaning ?? value).plainText)
     }
 
     private static func isInRange(_ number: Value) -> Bool {

@@ -79,6 +79,8 @@ package struct FieldTraits {
     package var composesText: Bool = false
     /// A test of a list holds if it does for an element, as docshell's does.
     package var looksIntoLists: Bool = false
+    /// Its texts are not ordered as texts are.
+    package var hasOwnOrder: Bool = false
     package var isIndexed: Bool = false
     /// A sample is cheap, and a threshold from it saves more than it costs.
     package var sortsBySample: Bool = false

@@ -41,7 +41,9 @@ struct Envelope {
     ]
     private static let totals: [[String]] = [
         ["total"], ["total_count"], ["totalCount"], ["totalItems"], ["totalResults"], ["@odata.count"],
-        ["meta", "total"], ["total", "value"],
+        ["meta", "total"], ["total", "value"], ["count"], ["meta", "total_count"], ["meta", "totalCount"],
+        ["meta", "count"],
+        ["pagination", "total"], ["meta", "pagination", "total"],
     ]
 
     let page: Page

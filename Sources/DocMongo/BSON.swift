@@ -1,3 +1,4 @@
+import CDocClients
 import DocCore
 
 /// A piece of a command in Extended JSON. Only a literal is taken as it stands, with `'` for `"`. A string is quoted.
@@ -26,22 +27,30 @@ struct MQL: ExpressibleByStringInterpolation, StringInterpolationProtocol {
 
 /// The way between Extended JSON and BSON, which libbson does.
 extension MongoLibrary {
-    func withDocument<Result>(_ json: Bytes, _ body: (Handle) throws -> Result) throws -> Result {
+    func withDocument<Result>(_ json: Bytes, _ body: (OpaquePointer?) throws -> Result) throws -> Result {
         let error = MongoError()
-        guard let document = withExtendedLifetime(json, { fromJSON(json.start, json.count, error.room) }) else {
+        guard let document = withExtendedLifetime(json, { bson_new_from_json(json.start, json.count, error.room) })
+        else {
             throw Diagnostic("MongoDB cannot hold this value: \(error.message)", cause: .database)
         }
-        defer { freeDocument(document) }
+        defer { bson_destroy(document) }
+        if json.firstOffset(of: MaskedNames.sign, from: 0) != nil {
+            dsh_mongo_unmask(document) { MaskedNames.all.contains(String(cString: $0)) }
+        }
         return try body(document)
     }
 
     /// On one line.
-    func write(_ document: Handle, isCanonical: Bool = false, to output: ByteBuffer) throws {
-        var count = 0
-        guard let text = (isCanonical ? toCanonicalJSON : toRelaxedJSON)(document, &count) else {
+    func write(_ document: OpaquePointer?, isCanonical: Bool = false, to output: ByteBuffer) throws {
+        var length: UInt = 0
+        guard
+            let json = isCanonical
+                ? bson_as_canonical_extended_json(document, &length) : bson_as_relaxed_extended_json(document, &length)
+        else {
             throw Diagnostic("a document from MongoDB has text that is not UTF-8", cause: .malformedData)
         }
-        defer { free(text) }
+        defer { bson_free(json) }
+        let (text, count) = (UnsafeRawPointer(json).assumingMemoryBound(to: UInt8.self), Int(length))
         var (index, start) = (0, 0)
         func copy(upTo end: Int) {
             output.reserve(end - start).update(from: text + start, count: end - start)
@@ -66,7 +75,7 @@ extension MongoLibrary {
         copy(upTo: count)
     }
 
-    func value(of document: Handle, isCanonical: Bool = false) throws -> Value {
+    func value(of document: OpaquePointer?, isCanonical: Bool = false) throws -> Value {
         let output = ByteBuffer()
         try write(document, isCanonical: isCanonical, to: output)
         return try Value(parsing: output.bytes(), name: "a reply of MongoDB")
@@ -98,9 +107,9 @@ struct FormerFields {
 }
 
 extension Value {
-    /// An object that is no wrapper. A DBRef is one.
+    /// An object that is no wrapper.
     var subdocument: Members? {
-        members.flatMap { $0.first?.name.first == UInt8(ascii: "$") && $0[0].name != Bytes("$ref") ? nil : $0 }
+        members.flatMap { MaskedNames.isExtendedJSON($0, allowsLegacy: true) ? nil : $0 }
     }
 
     /// libbson would make up an object id, or store NaN, for a wrapper whose content does not fit.
@@ -131,11 +140,12 @@ extension Value {
 
     /// For storing in place of another value. It keeps that one's BSON types wherever they can hold it.
     package func typed(like old: TypedValue?) throws -> Value {
-        if let old, Equality.exact.holds(self, old.relaxed) { return old.canonical }
+        if let old, Equality.exact.holds(self, old.relaxed) { return old.canonical.masked }
         let type = old?.canonical.members?.first?.name.string
         switch kind {
         case .number: return try typedNumber(as: type.flatMap(Wrapper.init))
         case .string:
+            if let scalar = typed, scalar.form == .uuid { return Wrapper.uuid.wrap(scalar.meaning) }
             if type == Wrapper.date.rawValue, let instant = Instant(self) { return instant.wrapped }
             if type == Wrapper.objectID.rawValue, text?.isObjectID == true {
                 return Wrapper.objectID.wrap(self)
@@ -157,8 +167,12 @@ extension Value {
             var formers = FormerFields(of: old, in: members)
             return .object(
                 Members(
-                    distinct: try members.map { name, value in
-                        (name, try value.typed(like: old?[name] ?? formers.take(having: value)))
+                    distinct: try members.enumerated().map { position, member in
+                        let (name, value) = member
+                        return (
+                            position == 0 ? MaskedNames.mask(name) : name,
+                            try value.typed(like: old?[name] ?? formers.take(having: value))
+                        )
                     }))
         case .null, .bool: return self
         }

@@ -25,7 +25,10 @@ final class MongoBackend: Backend {
     var drafts: [String: String] = [:]
     /// What has been written without a transaction, such as `2 deletions from posts`.
     var done: [String] = []
+    /// Set where it is not known what became of a request.
+    var isUnsure: Bool = false
     var hasWrittenInStatement: Bool = false
+    private var isSharded: Bool = false
     private let address: RemoteAddress
     private var current: MongoConnection?
     private var views: Set<String> = []
@@ -42,7 +45,8 @@ final class MongoBackend: Backend {
         let connection = try MongoConnection(address, timeout: work.options.timeout, monitor: work.monitor)
         do {
             let server = try work.monitor.waiting { Result { try connection.run("{'hello': 1}") } }.get()
-            hasTransactions = server["setName"] != nil || server["msg"]?.string == "isdbgrid"
+            isSharded = server["msg"]?.string == "isdbgrid"
+            hasTransactions = server["setName"] != nil || isSharded
         } catch let failure as Diagnostic where failure.cause == .database {
             let cause = failure.message.substituting(address.shown + ": ", with: "")
             throw Diagnostic("cannot connect to \(address.shown): \(cause)", cause: .database)
@@ -77,7 +81,7 @@ final class MongoBackend: Backend {
     func rollBack() {
         current?.endSession()
         for draft in drafts.values { _ = try? current?.write(Bytes(("{'drop': \(draft)}" as MQL).text), joins: false) }
-        (lastSteps, drafts, done) = ([], [:], [])
+        (lastSteps, drafts, done, isUnsure) = ([], [:], [], false)
     }
 
     func beginStatement() { hasWrittenInStatement = false }
@@ -119,6 +123,25 @@ final class MongoBackend: Backend {
         return MongoCollection(name, exists: false, isView: false, in: self)
     }
 
+    var mayHaveWritten: Bool { !done.isEmpty || isUnsure }
+
+    /// The layouts of its collections tell it from a namesake on another server.
+    func identity() throws -> String { try "mongodb " + connection().databaseName }
+
+    func store(named name: String) throws -> (any RowStore)? { try MongoStore(named: name, in: self) }
+
+    func reinsert(_ parts: [(store: any RowStore, images: [Value])]) throws {
+        for (store, images) in parts { try (store as? MongoStore)?.reinsert(images) }
+    }
+
+    /// The paths of a collection's shard key: none if it is not sharded, and nil if the user may not know.
+    func shardKey(of name: String) throws -> [String]? {
+        guard case let connection = try connection(), isSharded else { return [] }
+        let request: MQL = "{'find': 'collections', 'filter': {'_id': \(connection.databaseName + "." + name)}}"
+        guard let reply = try? connection.run(request, in: "config") else { return nil }
+        return try firstBatch(of: reply).first?["key"]?.members?.map(\.name.string) ?? []
+    }
+
     func hasChanged(tables: [String]) throws -> Bool? {
         guard hasTransactions, views.isDisjoint(with: tables), let connection = current else { return nil }
         if let changes, changes.tables == Set(tables), changes.isQuiet() { return false }
@@ -136,13 +159,13 @@ private final class ChangeStream {
     /// Nil if the server refuses it.
     init?(of tables: Set<String>, on connection: MongoConnection) throws {
         let (library, names) = (connection.library, Value.list(tables.map { Value($0) }))
-        let database = library.database(connection.client, connection.databaseName)
-        defer { library.freeDatabase(database) }
+        let database = library.mongoc_client_get_database(connection.client, connection.databaseName)
+        defer { library.mongoc_database_destroy(database) }
         let pipeline: MQL =
             "{'pipeline': [{'$match': {'$or': [{'ns.coll': {'$in': \(names)}}, {'to.coll': {'$in': \(names)}}]}}, {'$project': {'_id': 1}}]}"
         stream = try library.withDocument(Bytes(pipeline.text)) { pipeline in
             try connection.withOptions("{'maxAwaitTimeMS': 200}", joins: false) {
-                library.watch(database, pipeline, $0)
+                library.mongoc_database_watch(database, pipeline, $0)
             }
         }
         self.tables = tables
@@ -151,17 +174,17 @@ private final class ChangeStream {
     }
 
     deinit {
-        connection.library.freeWatch(stream)
+        connection.library.mongoc_change_stream_destroy(stream)
     }
 
     private var hasFailed: Bool {
         var (error, reply): (MongoError, OpaquePointer?) = (MongoError(), nil)
-        return connection.library.watchError(stream, error.room, &reply)
+        return connection.library.mongoc_change_stream_error_document(stream, error.room, &reply)
     }
 
     /// Waits a moment for an event.
     func isQuiet() -> Bool {
         var event: OpaquePointer?
-        return !connection.library.nextChange(stream, &event) && !hasFailed
+        return !connection.library.mongoc_change_stream_next(stream, &event) && !hasFailed
     }
 }

@@ -9,6 +9,7 @@ final class MongoCollection: StoredTable {
     private let isView: Bool
     private var knownIndexes: [Value]?
     private var knownCollation: Bool?
+    var knownShardKey: [String]??
     private var knownDepths: [String: Bool] = [:]
 
     init(_ name: String, exists: Bool, isView: Bool, in backend: MongoBackend) {
@@ -24,6 +25,18 @@ final class MongoCollection: StoredTable {
     var foreignKeys: [ForeignKey] { [] }
 
     func makesValue(of field: String) -> Bool { field == "_id" }
+
+    func identifyingFields(in ledger: Ledger) throws -> [[String]] {
+        [["_id"] + (try backend.shardKey(of: name) ?? []).filter { $0 != "_id" && Self.isPlain($0) }]
+    }
+
+    func unorderedType(of column: String) -> String? { nil }
+
+    func indexedFields() -> [String] {
+        indexes().filter { $0["name"]?.string?.hasPrefix("docshell_") == true }.compactMap {
+            $0["key"]?.members?.first?.name.string
+        }
+    }
 
     /// Whether MongoDB takes it for a field's name, and for nothing else.
     static func isPlain(_ name: String) -> Bool {
@@ -49,14 +62,18 @@ final class MongoCollection: StoredTable {
         return knownCollation == true
     }
 
-    /// An ordinary one that starts with that field and has every document with it.
-    private func index(on field: String) -> Value? {
+    private func indexes() -> [Value] {
         if knownIndexes == nil {
             knownIndexes =
                 isView || !exists
                 ? [] : (try? backend.firstBatch(of: backend.connection().run("{'listIndexes': \(name)}"))) ?? []
         }
-        return knownIndexes?.first { index in
+        return knownIndexes ?? []
+    }
+
+    /// An ordinary one that starts with that field and has every document with it.
+    private func index(on field: String) -> Value? {
+        indexes().first { index in
             index["key"]?.members.map {
                 $0.first?.name.string == field && $0.allSatisfy { $1.unwrapped.kind == .number }
             } == true
@@ -85,10 +102,12 @@ final class MongoCollection: StoredTable {
         let pipeline = MongoPipeline(mayHoldLists: mayHoldLists)
         let stages = pipeline.stages(for: selection)
         let options: [MQL] = try hasFixedCollation() ? [] : ["'collation': {'locale': 'simple'}"]
+        let keepsTypes =
+            selection.grouping == nil && (backend.work.copyTarget as? DatabaseSource)?.backend is MongoBackend
         func open(_ stages: MQL) throws -> MongoCursor {
             try MongoCursor(
                 stages, on: name, options: options,
-                identity: !selection.identifies ? .unwanted : isView ? .null : .canonical,
+                identity: !selection.identifies ? (keepsTypes ? .longs : .unwanted) : isView ? .null : .canonical,
                 firstCount: selection.isReadWhole ? 10_000 : min(selection.expectedCount ?? 100, 100),
                 connection: backend.connection())
         }

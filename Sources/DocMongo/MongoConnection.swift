@@ -1,3 +1,4 @@
+import CDocClients
 import DocCore
 import DocLibc
 import DocPlan
@@ -19,22 +20,23 @@ final class MongoConnection {
 
     /// It connects when it is first used.
     init(_ address: RemoteAddress, timeout: Double, monitor: Monitor) throws {
-        let (library, error) = (try MongoLibrary.loaded.get(), MongoError())
-        guard let url = library.parseURL(address.place, error.room) else {
+        let (library, error) = (try MongoLibrary.load(), MongoError())
+        guard let url = library.mongoc_uri_new_with_error(address.place, error.room) else {
             throw Diagnostic("\(address.shown) is no valid URL: \(address.masking(error.message))")
         }
-        defer { library.freeURL(url) }
-        guard let name = library.databaseName(url).map({ String(cString: $0) }), !name.isEmpty else {
+        defer { library.mongoc_uri_destroy(url) }
+        guard let name = library.mongoc_uri_get_database(url).map({ String(cString: $0) }), !name.isEmpty else {
             throw Diagnostic(
                 "\(address.shown) names no database", hint: "put it after the host, as in mongodb://localhost/shop")
         }
-        for option in ["connecttimeoutms", "serverselectiontimeoutms"] where library.option(url, option, 0) == 0 {
-            _ = library.setOption(url, option, Int32(clamping: Int(timeout * 1000) + 1))
+        for option in ["connecttimeoutms", "serverselectiontimeoutms"]
+        where library.mongoc_uri_get_option_as_int32(url, option, 0) == 0 {
+            _ = library.mongoc_uri_set_option_as_int32(url, option, Int32(clamping: Int(timeout * 1000) + 1))
         }
-        guard let client = library.makeClient(url) else {
+        guard let client = library.mongoc_client_new_from_uri(url) else {
             throw Diagnostic("libmongoc cannot use the options of \(address.shown)")
         }
-        _ = library.setErrorVersion(client, 2)
+        _ = library.mongoc_client_set_error_api(client, 2)
         self.library = library
         self.address = address
         self.monitor = monitor
@@ -45,21 +47,22 @@ final class MongoConnection {
 
     deinit {
         endSession()
-        library.freeClient(client)
+        library.mongoc_client_destroy(client)
     }
 
     // MARK: Sessions
 
     func startSession(inTransaction: Bool) throws {
         let error = MongoError()
-        session = library.startSession(client, nil, error.room)
+        session = library.mongoc_client_start_session(client, nil, error.room)
         guard session != nil,
-            !inTransaction || library.startTransaction(session, library.transactionOptions, error.room)
+            !inTransaction
+                || library.mongoc_client_session_start_transaction(session, MongoLibrary.transactionOptions, error.room)
         else {
             throw failure(error, reply: .null)
         }
         isInTransaction = inTransaction
-        let id = try library.value(of: library.sessionID(session))
+        let id = try library.value(of: library.mongoc_client_session_get_lsid(session))
         interrupter = Interrupter(monitor: monitor) { [address, timeout, monitor] in
             _ = try? MongoConnection(address, timeout: timeout, monitor: monitor).run(
                 "{'killSessions': [\(id)]}", in: "admin")
@@ -69,14 +72,16 @@ final class MongoConnection {
     /// It takes back a transaction that has not been committed.
     func endSession() {
         interrupter.take()?.stop()
-        if let session = session.take() { library.freeSession(session) }
+        if let session = session.take() { library.mongoc_client_session_destroy(session) }
         (isInTransaction, hasFailed) = (false, false)
     }
 
     func commit() throws {
         guard isInTransaction else { return }
         isInTransaction = false
-        let (succeeded, reply, error) = try withReply { library.commit(session, $0, $1) }
+        let (succeeded, reply, error) = try withReply {
+            library.mongoc_client_session_commit_transaction(session, $0, $1)
+        }
         guard !succeeded else { return }
         guard !error.isFromServer || Self.labels(of: reply).contains("UnknownTransactionCommitResult") else {
             throw failure(error, reply: reply)
@@ -106,7 +111,7 @@ final class MongoConnection {
     func withOptions<Result>(_ options: MQL, joins: Bool, _ body: (OpaquePointer?) throws -> Result) throws -> Result {
         try library.withDocument(Bytes(options.text)) { document in
             let error = MongoError()
-            if joins, session != nil, !library.addSession(session, document, error.room) {
+            if joins, session != nil, !library.mongoc_client_session_append(session, document, error.room) {
                 throw failure(error, reply: .null)
             }
             return try body(document)
@@ -116,7 +121,10 @@ final class MongoConnection {
     /// A command that only reads. It is no part of the transaction.
     func run(_ command: MQL, in database: String? = nil) throws -> Value {
         let (succeeded, reply, error) = try library.withDocument(Bytes(command.text)) { command in
-            try withReply { library.readCommand(client, database ?? databaseName, command, nil, nil, $0, $1) }
+            try withReply {
+                library.mongoc_client_read_command_with_opts(
+                    client, database ?? databaseName, command, nil, nil, $0, $1)
+            }
         }
         guard succeeded else { throw describe(error, reply: reply) }
         return reply
@@ -129,8 +137,10 @@ final class MongoConnection {
                 try interruptibly {
                     let (succeeded, reply, error) = try withReply { reply, error in
                         joins && isInTransaction
-                            ? library.command(client, databaseName, command, nil, options, reply, error)
-                            : library.writeCommand(client, database ?? databaseName, command, options, reply, error)
+                            ? library.mongoc_client_command_with_opts(
+                                client, databaseName, command, nil, options, reply, error)
+                            : library.mongoc_client_write_command_with_opts(
+                                client, database ?? databaseName, command, options, reply, error)
                     }
                     guard succeeded else { throw failure(error, reply: reply) }
                     if reply["writeErrors"] != nil, isInTransaction { hasFailed = true }
@@ -140,16 +150,16 @@ final class MongoConnection {
         }
     }
 
-    private func withReply(_ call: (MongoLibrary.Output, MongoLibrary.Output) -> Bool) throws -> (
+    private func withReply(_ call: (OpaquePointer, OpaquePointer) -> Bool) throws -> (
         Bool, Value, MongoError
     ) {
-        let (room, error) = (UnsafeMutableRawPointer.allocate(byteCount: 128, alignment: 128), MongoError())
+        let (room, error) = (dsh_mongo_make_reply(), MongoError())
         let succeeded = call(room, error.room)
         defer {
-            library.freeDocument(OpaquePointer(room))
-            room.deallocate()
+            library.bson_destroy(room)
+            free(UnsafeMutableRawPointer(room))
         }
-        return (succeeded, try library.value(of: OpaquePointer(room)), error)
+        return (succeeded, try library.value(of: room), error)
     }
 
     // MARK: Failures

@@ -1,3 +1,4 @@
+import CDocClients
 import DocCore
 import DocDatabase
 import DocPlan
@@ -6,11 +7,12 @@ extension MongoCollection {
     /// Of JSON. A command may have 16 MB, and BSON can be six times as large.
     private static let batchSize: Int = 2 << 20
 
-    func indexWrite(on path: [String], isWanted: Bool) throws -> Write {
+    func indexWrite(on path: [String], isWanted: Bool) throws -> Write? {
         guard backend.work.duration == .statement else {
             throw Diagnostic("MongoDB makes no index inside a transaction")
         }
         let (field, index) = (path.joined(separator: "."), "docshell_" + path.joined(separator: "."))
+        guard indexedFields().contains(field) != isWanted else { return nil }
         let command: MQL =
             isWanted
             ? "{'createIndexes': \(name), 'indexes': [{'key': {\(field): 1}, 'name': \(index)}]}"
@@ -26,26 +28,85 @@ extension MongoCollection {
     }
 
     func writes(for changes: Changes) throws -> [Write] {
+        let ledger = changes.ledger
+        let store = exists && backend.drafts.isEmpty ? try ledger.findStore(named: name) : nil
+        if let store {
+            ledger.admit(.updated, to: store)
+        } else {
+            ledger.journal.giveUp(because: "it makes the collection \(name)")
+        }
         let inserted = changes.inserted.map { document in
-            changes.wantsInserted && document["_id"] == nil
+            (changes.wantsInserted || ledger.journal.isRecording) && document["_id"] == nil
                 ? Value(members: ["_id": Wrapper.objectID.wrap(Value(newObjectID()))]).merged(with: document) : document
         }
         try inserted.first.map(requireWholeWrappers)
         guard exists else { return try creation(with: inserted, returning: changes.wantsInserted) }
-        let deletions = changes.deleted.map { Bytes(("{'q': \(query(for: $0)), 'limit': 1}" as MQL).text) }
-        let updates = try changes.updated.compactMap(update)
+        let updates = try changes.updated.compactMap { change in try update(change).map { (change: change, text: $0) } }
+        if !backend.hasTransactions { try requireEncodable(updates.map(\.text), inserted) }
+        func recorded(_ write: Write?, count: Int, images: @escaping (Int) throws -> (old: Value, new: Value)) -> Write?
+        {
+            write.map { write in
+                Write(text: write.text) {
+                    ledger.journal.beginStep()
+                    for index in 0..<count {
+                        guard let store, ledger.journal.isRecording, case (let old, let new) = try images(index) else {
+                            break
+                        }
+                        ledger.record(old: old, new: new, in: store)
+                    }
+                    return try write.send()
+                }
+            }
+        }
         return [
-            command("delete", list: "deletes", count: deletions.count) { deletions[$0] },
-            command("update", list: "updates", count: updates.count) { updates[$0] },
-            insertion(of: inserted, into: name, returning: changes.wantsInserted),
+            recorded(
+                deletion(count: changes.deletedCount, identity: changes.deletedIdentity), count: changes.deletedCount
+            ) {
+                (try changes.deletedIdentity($0), .null)
+            },
+            recorded(
+                command("update", list: "updates", count: updates.count) { updates[$0].text }, count: updates.count
+            ) {
+                let change = updates[$0].change
+                let old = TypedValue(relaxed: .object(change.old), canonical: change.identity)
+                return (change.identity, try Value.object(change.new).typed(like: old))
+            },
+            recorded(insertion(of: inserted, into: name, returning: changes.wantsInserted), count: inserted.count) {
+                (.null, Value(token: try Self.text(of: inserted[$0])))
+            },
         ].compactMap { $0 }
     }
 
-    /// Finds the document with that identity. With no transaction, only while it is as it was read, since any of its fields may
-    /// have led to the change.
-    private func query(for identity: Value) -> MQL {
-        let isSame: MQL = backend.hasTransactions ? "" : ", '$expr': {'$eq': ['$$ROOT', {'$literal': \(identity)}]}"
-        return "{'_id': {'$eq': \(identity["_id"] ?? .null)}\(isSame)}"
+    /// With no transaction, nothing is removed until all that is to take its place is known to fit.
+    private func requireEncodable(_ updates: [Bytes], _ documents: [Value]) throws {
+        let library = try backend.connection().library
+        for text in updates { try library.withDocument(text) { _ in } }
+        for document in documents {
+            guard try library.withDocument(Self.text(of: document), dsh_mongo_size) <= 16 << 20 else {
+                throw Diagnostic("a document in MongoDB has at most 16 MiB, and \(document.brief) has more")
+            }
+            guard document["_id"]?.isList != true else {
+                throw Diagnostic("an `_id` cannot be a list, as it is in \(document.brief)")
+            }
+        }
+    }
+
+    func deletion(count: Int, identity: @escaping (Int) throws -> Value) -> Write? {
+        command("delete", list: "deletes", count: count) { [self] in
+            Bytes(("{'q': \(try query(for: identity($0))), 'limit': 1}" as MQL).text)
+        }
+    }
+
+    /// Finds the document with that identity. An `_id` is unique only within a shard. With no transaction, it finds the
+    /// document only while that is as it was read, since any of its fields may have led to the change.
+    private func query(for identity: Value) throws -> MQL {
+        if knownShardKey == nil { knownShardKey = .some(try backend.shardKey(of: name)) }
+        let shardKey = knownShardKey.flatMap { $0 }
+        let tests: [MQL] = (["_id"] + (shardKey ?? []).filter { $0 != "_id" }).map { path in
+            "\(path): {'$eq': \(identity.value(at: path.parts(separatedBy: ".").map { Bytes($0) })?.masked ?? .null)}"
+        }
+        guard shardKey == nil || !backend.hasTransactions else { return "{\(tests)}" }
+        return "{\(tests), '$expr': {'$eq': ['$$ROOT', {'$literal': \(identity.masked)}]}}"
     }
 
     // MARK: New documents
@@ -66,10 +127,13 @@ extension MongoCollection {
 
     private func insertion(of documents: [Value], into target: String, returning: Bool) -> Write? {
         command("insert", list: "documents", into: target, count: documents.count, made: returning ? documents : []) {
-            index in
-            let text = documents[index].json
-            return Self.needsTypes(text) ? try documents[index].typed(like: nil).json : text
+            try Self.text(of: documents[$0])
         }
+    }
+
+    private static func text(of document: Value) throws -> Bytes {
+        let text = document.json
+        return needsTypes(text) ? try document.typed(like: nil).json : text
     }
 
     /// Whether it may have a number that a double would not hold, or a date in a form that libbson does not read.
@@ -120,11 +184,15 @@ extension MongoCollection {
 
     // MARK: Changed documents
 
+    func replacement(of identity: Value, with document: Value) throws -> Bytes {
+        Bytes(("{'q': \(try query(for: identity)), 'u': [{'$replaceWith': {'$literal': \(document)}}]}" as MQL).text)
+    }
+
     /// Nil if nothing differs.
     private func update(_ update: Changes.Update) throws -> Bytes? {
         let old = TypedValue(relaxed: .object(update.old), canonical: update.identity)
         var (set, unset): ([MQL], [MQL]) = ([], [])
-        let query = query(for: update.identity)
+        let query = try query(for: update.identity)
         func differences(from old: TypedValue, to new: Members) -> [(name: Bytes, value: Value?)] {
             new.differences(from: old.relaxed.members ?? Members())
         }
@@ -147,8 +215,7 @@ extension MongoCollection {
         }
         guard differences(from: old, to: update.new).allSatisfy({ Self.isPlain($0.name.string) }) else {
             // An operator would take such a name for a path.
-            let whole = Value.object(Members(distinct: try update.new.map { ($0, try $1.typed(like: old[$0])) }))
-            return Bytes(("{'q': \(query), 'u': [{'$replaceWith': {'$literal': \(whole)}}]}" as MQL).text)
+            return try replacement(of: update.identity, with: Value.object(update.new).typed(like: old))
         }
         try compare(old, with: update.new, under: "")
         let operators: [MQL] =
@@ -159,7 +226,7 @@ extension MongoCollection {
     // MARK: Commands
 
     /// Nil if there are no items.
-    private func command(
+    func command(
         _ verb: String, list: String, into target: String? = nil, count: Int, made: [Value] = [],
         item: @escaping (Int) throws -> Bytes
     ) -> Write? {
@@ -195,7 +262,7 @@ extension MongoCollection {
                     let reply = try backend.connection().write(command, joins: true)
                     doneCount += reply["n"]?.wholeNumber ?? 0
                     try check(
-                        reply, expecting: verb == "update" || (verb == "delete" && isUnguarded) ? range.count : nil)
+                        reply, expecting: range.count)
                 }
             } catch {
                 note(doneCount.take(), verb)
@@ -211,13 +278,13 @@ extension MongoCollection {
         if count > 0, isUnguarded { backend.done.append("\(count.counted(verb)) in \(name)") }
     }
 
-    private func check(_ reply: Value, expecting count: Int?) throws {
+    private func check(_ reply: Value, expecting count: Int) throws {
         let connection = try backend.connection()
         if let message = reply["writeErrors"]?.asList.first?["errmsg"]?.string {
             throw Diagnostic(
                 "\(connection.address.shown): \(message.clipped(to: 300))", cause: .database, obstacle: .rule)
         }
-        guard let count, reply["n"]?.wholeNumber != count else { return }
+        guard reply["n"]?.wholeNumber != count else { return }
         throw Contention("another program has changed documents of \(name) since they were read")
     }
 
@@ -227,6 +294,7 @@ extension MongoCollection {
             return error
         }
         let isUnsure = failure.kind == .cancelled || failure.message.hasPrefix("the connection")
+        backend.isUnsure = backend.isUnsure || isUnsure
         guard isUnsure || !backend.done.isEmpty else { return error }
         return Diagnostic(
             failure.message,

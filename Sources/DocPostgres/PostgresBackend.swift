@@ -109,5 +109,31 @@ final class PostgresBackend: Backend {
         return table
     }
 
+    func identity() throws -> String {
+        // Some hosts keep the cluster's identifier to themselves.
+        let isKnown = try connection().json("SELECT to_json(has_function_privilege('pg_control_system()', 'EXECUTE'))")
+            .isTrue
+        let cluster: SQL =
+            isKnown ? "(SELECT system_identifier FROM pg_control_system())" : "inet_server_addr(), inet_server_port()"
+        return try connection().json(
+            "SELECT to_json(concat_ws(' ', 'postgres', \(cluster), oid, datname)) FROM pg_database WHERE datname = current_database()"
+        ).plainText.string
+    }
+
+    func store(named name: String) throws -> (any RowStore)? { try PostgresStore(named: name, in: self) }
+
+    /// Foreign keys are judged at the end of a statement.
+    func reinsert(_ parts: [(store: any RowStore, images: [Value])]) throws {
+        let insertions: [SQL] = parts.enumerated().compactMap { number, part in
+            (part.store as? PostgresStore).map { "\(name: "part \(number)") AS (\($0.reinsertion(of: part.images)))" }
+        }
+        try connection().run("WITH \(insertions.commaSeparated) SELECT")
+    }
+
+    func changedRowCount() throws -> Int {
+        try connection().json("SELECT to_json(sum(n_tup_ins + n_tup_upd + n_tup_del)) FROM pg_stat_xact_user_tables")
+            .wholeNumber ?? 0
+    }
+
     func newTable(named name: String) throws -> any StoredTable { try PostgresTable(new: name, in: self) }
 }

@@ -8,6 +8,7 @@ final class PostgresConnection {
     let library: PostgresLibrary
     let monitor: Monitor
     private let address: RemoteAddress
+    private let work: DatabaseWork
     private var handle: OpaquePointer?
     /// Takes the reply to a request that was sent ahead. It is called before any other request is sent.
     var receivePending: (() throws -> Void)?
@@ -15,9 +16,10 @@ final class PostgresConnection {
 
     init(_ address: RemoteAddress, work: DatabaseWork) throws {
         try address.requireOnline(work.options)
-        let library = try PostgresLibrary.loaded.get()
+        let library = try PostgresLibrary.load()
         self.library = library
         self.address = address
+        self.work = work
         monitor = work.monitor
         // The URL's own options replace those before it, and not those after.
         let options = [
@@ -27,33 +29,47 @@ final class PostgresConnection {
         ]
         handle = try monitor.waiting {
             Self.withStrings(options.map { Bytes($0.0) }) { names in
-                Self.withStrings(options.map { Bytes($0.1) }) { library.connect(names, $0, 1) }
+                Self.withStrings(options.map { Bytes($0.1) }) { library.PQconnectdbParams(names, $0, 1) }
             }
         }
         guard isOpen else { throw Diagnostic("cannot connect to \(address.shown): \(message)", cause: .database) }
         guard version >= 13 else {
             throw Diagnostic("this needs PostgreSQL 13 or later, and \(address.shown) has \(version)")
         }
-        _ = library.onNotice(handle, { _, _ in }, nil)
+        _ = library.PQsetNoticeReceiver(
+            handle,
+            { own, notice in
+                own.map { Unmanaged<PostgresConnection>.fromOpaque($0).takeUnretainedValue().take(notice: notice) }
+            },
+            Unmanaged.passUnretained(self).toOpaque())
     }
 
     deinit {
-        library.finish(handle)
+        library.PQfinish(handle)
+    }
+
+    private func take(notice: OpaquePointer?) {
+        // A rollback after a commit is ours, and its warning has this state.
+        guard library.field("V", of: notice) == "WARNING", library.field("C", of: notice) != "25P01",
+            let message = library.field("M", of: notice), work.warnings.count < 10
+        else { return }
+        let warning = "\(address.shown): \(address.masking(message).clipped(to: 300))"
+        if !work.warnings.contains(warning) { work.warnings.append(warning) }
     }
 
     /// The texts end with a zero byte.
-    private static func withStrings<Result>(_ texts: [Bytes?], _ body: (PostgresLibrary.Strings) -> Result) -> Result {
+    private static func withStrings<Result>(_ texts: [Bytes?], _ body: (UnsafePointer<CString?>?) -> Result) -> Result {
         withExtendedLifetime(texts) {
-            (texts.map { $0.map { UnsafeRawPointer($0.start).assumingMemoryBound(to: CChar.self) } } + [nil])
+            (texts.map { $0?.characters } + [nil])
                 .withUnsafeBufferPointer { body($0.baseAddress) }
         }
     }
 
-    var isOpen: Bool { handle != nil && library.status(handle) == 0 }
-    var version: Int { Int(library.serverVersion(handle)) / 10000 }
-    private var message: String { address.masking(String(cString: library.errorMessage(handle))) }
+    var isOpen: Bool { handle != nil && library.PQstatus(handle) == 0 }
+    var version: Int { Int(library.PQserverVersion(handle)) / 10000 }
+    private var message: String { address.masking(String(orEmpty: library.PQerrorMessage(handle))) }
 
-    func setting(_ name: String) -> String? { library.setting(handle, name).map { String(cString: $0) } }
+    func setting(_ name: String) -> String? { library.PQparameterStatus(handle, name).map { String(cString: $0) } }
 
     /// For what has to be seen through, such as a commit.
     func uninterrupted<Result>(_ body: () throws -> Result) rethrows -> Result {
@@ -68,7 +84,7 @@ final class PostgresConnection {
     @discardableResult
     func run(_ sql: SQL, rowByRow: Bool = false, take: (OpaquePointer) throws -> Void = { _ in }) throws -> String {
         try send(sql)
-        if rowByRow { _ = library.setSingleRows(handle) }
+        if rowByRow { _ = library.PQsetSingleRowMode(handle) }
         return try receive(take: take)
     }
 
@@ -76,13 +92,23 @@ final class PostgresConnection {
     func json(_ sql: SQL) throws -> Value {
         var text = Bytes("null")
         try run(sql) { result in
-            guard library.rowCount(result) > 0, library.isNull(result, 0, 0) == 0 else { return }
-            text = Bytes(
-                copying: UnsafeBufferPointer(
-                    start: library.value(result, 0, 0), count: Int(library.length(result, 0, 0))))
+            guard library.PQntuples(result) > 0, library.PQgetisnull(result, 0, 0) == 0 else { return }
+            text = Bytes(copying: library.cell(of: result, row: 0, column: 0))
         }
         return try Value(parsing: text, name: "a reply of \(address.shown)")
     }
+
+    /// Gives each row as a value of its own. No other request may be made meanwhile.
+    func forEachRow(of select: SQLSelect, _ visit: ([Value]) throws -> Void) throws {
+        let (writer, line) = (PostgresRowWriter(select, library: library), ByteBuffer())
+        try run(select.sql, rowByRow: true) { result in
+            line.truncate()
+            if writer.write(result, to: line) > 0 { try visit(select.parts(of: line)) }
+        }
+    }
+
+    /// Returns how many rows the statement has reached.
+    func count(of write: SQL) throws -> Int { try run(write).parts(separatedBy: " ").last.flatMap { Int($0) } ?? 0 }
 
     /// With values, it must be one statement.
     func send(_ sql: SQL) throws {
@@ -94,9 +120,9 @@ final class PostgresConnection {
         guard handle != nil else { throw lost }
         let status =
             values.isEmpty
-            ? library.send(handle, text)
+            ? library.PQsendQuery(handle, text)
             : Self.withStrings(values) {
-                library.sendWithValues(handle, text, Int32(values.count), nil, $0, nil, nil, 0)
+                library.PQsendQueryParams(handle, text, Int32(values.count), nil, $0, nil, nil, 0)
             }
         guard status == 1 else { throw lost }
     }
@@ -111,22 +137,24 @@ final class PostgresConnection {
             cancelledAt = cancelledAt ?? Clock.seconds
         }
         while true {
-            while library.isBusy(handle) == 1 {
-                var request = pollfd(fd: library.socket(handle), events: Int16(POLLIN), revents: 0)
-                if poll(&request, 1, 50) > 0, library.consumeInput(handle) == 0 { throw hangUp(with: failure ?? lost) }
+            while library.PQisBusy(handle) == 1 {
+                var request = pollfd(fd: library.PQsocket(handle), events: Int16(POLLIN), revents: 0)
+                if poll(&request, 1, 50) > 0, library.PQconsumeInput(handle) == 0 {
+                    throw hangUp(with: failure ?? lost)
+                }
                 do {
                     if isInterruptible { try monitor.report("waiting for the server", done: 0, of: nil, .nothing) }
                 } catch { stop(error) }
                 if let cancelledAt, Clock.seconds - cancelledAt > 2 { throw hangUp(with: failure ?? lost) }
             }
-            guard let result = library.nextResult(handle) else { break }
-            defer { library.clear(result) }
-            switch library.resultStatus(result) {
+            guard let result = library.PQgetResult(handle) else { break }
+            defer { library.PQclear(result) }
+            switch library.PQresultStatus(result) {
             case PostgresLibrary.Status.copyIn: return "COPY"
             case PostgresLibrary.Status.rows, PostgresLibrary.Status.singleRow:
                 do { if failure == nil { try take(result) } } catch { stop(error) }
-                if library.resultStatus(result) == PostgresLibrary.Status.rows { fallthrough }
-            case PostgresLibrary.Status.command: tag = library.commandTag(result).map { String(cString: $0) } ?? ""
+                if library.PQresultStatus(result) == PostgresLibrary.Status.rows { fallthrough }
+            case PostgresLibrary.Status.command: tag = library.PQcmdStatus(result).map { String(cString: $0) } ?? ""
             default: failure = failure ?? error(in: result)
             }
         }
@@ -141,12 +169,12 @@ final class PostgresConnection {
         var failure: (any Error)?
         do {
             while case let hasMore = try fill(buffer),
-                library.putCopyData(handle, buffer.start, Int32(clamping: buffer.count)) == 1, hasMore
+                library.PQputCopyData(handle, buffer.borrowed.characters, Int32(clamping: buffer.count)) == 1, hasMore
             {
                 buffer.truncate()
             }
         } catch { failure = error }
-        guard (failure == nil ? library.putCopyEnd(handle, nil) : library.putCopyEnd(handle, "stopped")) == 1 else {
+        guard (failure == nil ? library.PQputCopyEnd(handle, nil) : library.PQputCopyEnd(handle, "stopped")) == 1 else {
             throw hangUp(with: failure ?? lost)
         }
         do { return Int(try receive { _ in }.dropFirst("COPY ".count)) ?? 0 } catch { throw failure ?? error }
@@ -159,19 +187,19 @@ final class PostgresConnection {
     }
 
     private func cancel() {
-        let (library, canceller) = (library, library.makeCanceller(handle))
+        let (library, canceller) = (library, library.PQgetCancel(handle))
         // It makes a connection of its own, and so may hang.
         WorkerThread {
             var reason = [CChar](repeating: 0, count: 256)
-            _ = library.cancel(canceller, &reason, 256)
-            library.freeCanceller(canceller)
+            _ = library.PQcancel(canceller, &reason, 256)
+            library.PQfreeCancel(canceller)
         }?.detach()
     }
 
     // MARK: Failures
 
     private func hangUp(with error: any Error) -> any Error {
-        library.finish(handle)
+        library.PQfinish(handle)
         (handle, receivePending) = (nil, nil)
         return error
     }
@@ -183,7 +211,7 @@ final class PostgresConnection {
 
     private func error(in result: OpaquePointer) -> any Error {
         func field(_ code: Unicode.Scalar) -> String? {
-            library.errorField(result, Int32(code.value)).map { address.masking(String(cString: $0)) }
+            library.field(code, of: result).map(address.masking)
         }
         guard let state = field("C"), let message = field("M") else { return lost }
         guard !["40001", "40P01"].contains(state) else {

@@ -84,18 +84,20 @@ final class PostgresRowWriter {
 
     /// Returns the count of rows.
     func write(_ result: OpaquePointer, to output: ByteBuffer) -> Int {
-        let (count, forms, glue) = (library.rowCount(result), select.forms, select.glue)
+        let (count, forms, glue) = (library.PQntuples(result), select.forms, select.glue)
         for row in 0..<count {
             for index in forms.indices {
                 output.append(glue[index])
-                let length = Int(library.length(result, row, Int32(index)))
-                guard length > 0 || library.isNull(result, row, Int32(index)) == 0 else {
+                let cell = library.cell(of: result, row: row, column: Int32(index))
+                guard let start = cell.baseAddress, case let length = cell.count,
+                    length > 0 || library.PQgetisnull(result, row, Int32(index)) == 0
+                else {
                     output.append("null")
                     continue
                 }
                 // `Bytes` needs padding behind it.
                 scratch.truncate()
-                scratch.reserve(length).update(from: library.value(result, row, Int32(index)), count: length)
+                scratch.reserve(length).update(from: start, count: length)
                 scratch.advance(length)
                 write(scratch.borrowed, as: forms[index], to: output)
             }
@@ -110,6 +112,7 @@ final class PostgresRowWriter {
         case .list(let spelling):
             let list = Value(token: text).mappingLeaves { $0.text.flatMap(spelling).map(Value.string) ?? $0 }
             JSONWriter(to: output).write(list)
+        case .ordinal(let type): type.write(text, to: output)
         case .bool: output.append(text.first == UInt8(ascii: "t") ? "true" : "false")
         case .timestamp(let isUTC) where text.count >= 19 && text[10] == .space && text.last?.isDigit == true:
             output.append(.quote)

@@ -1,42 +1,6 @@
 import DocCore
 import DocDatabase
 
-struct PostgresColumn {
-    /// What its type is like.
-    enum Family: Equatable {
-        case bool, integer, numeric, float4, float8, uuid, date, timestamp, timestampUTC, json, jsonb, bytes
-        /// Whose `=` compares bytes.
-        case text
-        /// Any other type that is read as the text that it prints as. `isText`: its `=` is at least as wide as that text's.
-        case printed(isText: Bool)
-        case array, composite
-    }
-
-    let name: String
-    let family: Family
-    /// As the server spells it, with its modifiers.
-    let type: String
-    var isNullable: Bool = true
-    var hasDefault: Bool = false
-    var isIndexed: Bool = false
-    /// Of an array.
-    var element: Family?
-    /// Of a composite.
-    var memberNames: [String] = []
-
-    /// `base` is the name of the type under any domain, and `category` its letter in pg_type.
-    static func family(base: String, category: String, comparesBytes: Bool) -> Family {
-        let known: [String: Family] = [
-            "bool": .bool, "int2": .integer, "int4": .integer, "int8": .integer, "numeric": .numeric, "float4": .float4,
-            "float8": .float8, "uuid": .uuid, "date": .date, "timestamp": .timestamp, "timestamptz": .timestampUTC,
-            "json": .json, "jsonb": .jsonb, "bytea": .bytes,
-        ]
-        if base == "text" || base == "varchar", comparesBytes { return .text }
-        return known[base]
-            ?? (category == "A" ? .array : category == "C" ? .composite : .printed(isText: category == "S"))
-    }
-}
-
 /// A column, or a path into a JSON column.
 struct PostgresField: SQLField {
     let traits: FieldTraits
@@ -60,18 +24,25 @@ struct PostgresField: SQLField {
             case .uuid: .identifier
             case .date, .timestamp, .timestampUTC: [.time, .other]
             case .json, .jsonb: Kinds.all.subtracting([.time, .identifier])
+            // Many texts are the same interval.
+            case .printed where column.base == "interval": .other
             case .text, .printed: .text
             case .array: .list
             case .bytes, .composite: .other
             }
         var traits = FieldTraits(kinds: column.isNullable ? kinds.union(.null) : kinds)
         traits.hasExactNumbers = column.family != .float8
-        (traits.composesText, traits.isIndexed) = (holdsUnicode, column.isIndexed && !isJSON)
+        (traits.composesText, traits.isIndexed) = (holdsUnicode, column.isIndexed && !isJSON && !column.isMoney)
+        traits.hasOwnOrder = column.order != nil
         self.traits = traits
     }
 
     private var isJSON: Bool { column.family == .json || column.family == .jsonb }
-    private var own: SQL { "\(name: column.name)" }
+    private var own: SQL {
+        column.isMoney
+            ? "(\(name: column.name)::numeric)"
+            : column.isPadded ? "(\(name: column.name)::text)" : "\(name: column.name)"
+    }
 
     var output: SQLOutput {
         switch column.family {
@@ -82,7 +53,7 @@ struct PostgresField: SQLField {
         case .json, .jsonb: SQLOutput(members.isEmpty ? own : json(members[...]), .json)
         case .array, .composite: SQLOutput("to_json(\(own))", column.listForm)
         case .bytes: SQLOutput("replace(encode(\(own), 'base64'), chr(10), '')", .text)
-        case .uuid, .date, .text, .printed: SQLOutput(own, .text)
+        case .uuid, .date, .text, .printed: SQLOutput(own, column.order.map(CellForm.ordinal) ?? .text)
         }
     }
 
@@ -193,7 +164,7 @@ struct PostgresField: SQLField {
             let texts = all.filter { traits.composesText || Bytes($0).isASCII }
             let test: SQL = "\(text) = \(array(texts, of: "text"))"
             guard column.family == .printed(isText: true) else { return test }
-            return ["\(own) = \(array(texts, of: "\(trusted: column.type)"))", test].allHold
+            return ["\(name: column.name) = \(array(texts, of: "\(trusted: column.type)"))", test].allHold
         case .uuids(let uuids):
             // In any collation, all the cases of a text lie between its lower and its upper case.
             let ranges: [SQL] = uuids.map { "\(own) BETWEEN SYMMETRIC \(text: $0) AND \(text: $0.uppercased())" }
@@ -222,7 +193,7 @@ struct PostgresField: SQLField {
         case .json, .jsonb, .array, .composite: (SQLOutput("(\(output.sql))::text", output.form), [])
         case .numeric where needsSpelling, .float4 where needsSpelling, .float8 where needsSpelling:
             (SQLOutput("\(own)::text", .number), [])
-        case .printed: (SQLOutput(text, .text), [])
+        case .printed: (SQLOutput(text, output.form), [])
         default: (output, [])
         }
     }

@@ -14,6 +14,8 @@ final class PostgresTable: SQLTable {
     private(set) var takesCopy: Bool = true
     /// Other tables inherit from it, and its primary key does not hold for their rows.
     private var hasHeirs: Bool = false
+    private var storedName: String = ""
+    private var identifier: Int = 0
     unowned let backend: PostgresBackend
 
     private init(_ name: String, reference: SQL, exists: Bool, in backend: PostgresBackend) {
@@ -33,7 +35,9 @@ final class PostgresTable: SQLTable {
         guard let reference = about["reference"]?.string else { return nil }
         self.init(name, reference: "\(trusted: reference)", exists: true, in: backend)
         (isStored, takesCopy) = (about["stored"]?.isTrue == true, about["copies"]?.isTrue == true)
-        hasHeirs = about["heirs"]?.isTrue == true
+        (hasHeirs, storedName, self.identifier) = (
+            about["heirs"]?.isTrue == true, about["name"]?.string ?? "", identifier
+        )
         let described = (about["columns"]?.asList ?? []).map(\.asList)
         columns = described.map { row in
             PostgresColumn(
@@ -44,7 +48,12 @@ final class PostgresTable: SQLTable {
                 isIndexed: row[7].isTrue,
                 element: PostgresColumn.family(
                     base: String(row[1].plainText.string.dropFirst()), category: "", comparesBytes: true),
-                memberNames: row[9].asList.compactMap(\.string))
+                memberNames: row[9].asList.compactMap(\.string), base: row[1].plainText.string,
+                hasModifiers: row[10].isTrue,
+                order: row[2].string == "E"
+                    ? PostgresColumn.enumeration(
+                        named: row[1].plainText.string, labels: row[11].asList.compactMap(\.string))
+                    : row[1].string == "interval" ? Interval.type : nil)
         }
         primaryKey = described.filter { !$0[8].isNull }.sorted { Order.compare($0[8], $1[8]) < 0 }.compactMap {
             $0[0].string
@@ -58,19 +67,22 @@ final class PostgresTable: SQLTable {
     private static func description(of table: Int) -> SQL {
         """
         SELECT json_build_object('reference', r.oid::regclass::text, 'stored', r.relkind IN ('r', 'p'),
-            'heirs', r.relkind = 'r' AND r.relhassubclass,
+            'name', \(PostgresStore.storedName(of: "r.oid")), 'heirs', r.relkind = 'r' AND r.relhassubclass,
             'copies', r.relkind IN ('r', 'p') AND NOT r.relrowsecurity AND NOT r.relhasrules,
             'columns', (SELECT json_agg(json_build_array(a.attname, b.typname, b.typcategory,
                     coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), true),
-                    format_type(a.atttypid, a.atttypmod), a.attnotnull AND r.relkind <> 'f',
+                    format_type(a.atttypid, a.atttypmod),
+                    a.attnotnull AND r.relkind = 'r' AND NOT r.relhassubclass
+                        AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = r.oid AND contype = 'n' AND conkey[1] = a.attnum AND NOT convalidated),
                     a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL OR r.relkind = 'v',
                     EXISTS (SELECT FROM pg_index WHERE indrelid = r.oid AND indkey[0] = a.attnum AND indpred IS NULL),
                     (SELECT array_position(conkey, a.attnum) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'),
-              (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = b.typrelid AND attnum > 0))
+                    (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = b.typrelid AND attnum > 0),
+                    a.atttypmod <> -1 OR t.typtype = 'd', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = b.oid))
                     ORDER BY a.attnum)
                 FROM pg_attribute a, LATERAL (SELECT * FROM pg_type WHERE oid = a.atttypid OFFSET 0) t,
-                    LATERAL (WITH RECURSIVE under AS (SELECT t.typname, t.typcategory, t.typbasetype, t.typrelid
-                            UNION ALL SELECT p.typname, p.typcategory, p.typbasetype, p.typrelid FROM pg_type p, under WHERE p.oid = under.typbasetype)
+                    LATERAL (WITH RECURSIVE under AS (SELECT t.oid, t.typname, t.typcategory, t.typbasetype, t.typrelid
+                            UNION ALL SELECT p.oid, p.typname, p.typcategory, p.typbasetype, p.typrelid FROM pg_type p, under WHERE p.oid = under.typbasetype)
                         SELECT * FROM under WHERE typbasetype = 0) b
                 WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped),
             'foreign', (SELECT json_agg(json_build_array(
@@ -123,6 +135,27 @@ final class PostgresTable: SQLTable {
                 ? PostgresReply(select, on: connection)
                 : PostgresCursor(select, expectedCount: selection.expectedCount, on: connection)
         }
+    }
+
+    func unorderedType(of name: String) -> String? { column(name).flatMap { $0.isOrdered ? nil : $0.type } }
+
+    func indexes() throws -> [(field: String, name: String, reference: SQL)] {
+        try backend.connection().json(
+            """
+            SELECT json_agg(json_build_array(a.attname, c.relname, c.oid::regclass::text) ORDER BY c.relname)
+            FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[0]
+            WHERE i.indnatts = 1 AND i.indrelid = \(identifier)
+            """
+        ).asList.map { $0.asList.map(\.plainText.string) }.map { ($0[0], $0[1], "\(trusted: $0[2])") }
+    }
+
+    func stores(in ledger: Ledger) throws -> [any RowStore] {
+        var (names, stores): ([String], [any RowStore]) = ([storedName], [])
+        while stores.count < names.count, case let store = try ledger.store(named: names[stores.count]) {
+            stores.append(store)
+            names += (store as? PostgresStore)?.heirs.filter { !names.contains($0) } ?? []
+        }
+        return stores
     }
 
     func typeName(for guess: ColumnGuess) throws -> SQL {

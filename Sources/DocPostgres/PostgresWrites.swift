@@ -3,16 +3,14 @@ import DocDatabase
 
 /// Many rows go in one statement, as one parameter of JSON, so that constraints are judged on all of them together.
 extension PostgresTable {
-    private static let batchSize: Int = 50_000
-
     func write(_ statement: SQL) -> Write { write(statement, changing: nil) }
 
     private func write(_ statement: SQL, changing count: Int?) -> Write {
         Write {
             statement.description { "$\($0)" }
         } send: { [self] in
-            let done = try backend.connection().run(statement).parts(separatedBy: " ").last.flatMap { Int($0) }
-            if let count, done ?? 0 < count { throw skipped(count - (done ?? 0)) }
+            let done = try backend.connection().count(of: statement)
+            if let count, done < count { throw skipped(count - done) }
             return []
         }
     }
@@ -21,30 +19,89 @@ extension PostgresTable {
         stride(from: 0, to: items.count, by: Self.batchSize).map { Array(items.dropFirst($0).prefix(Self.batchSize)) }
     }
 
-    /// A table `v` with the columns `k0…` for an identity and `c0…` for cells.
-    private func records(_ rows: [(identity: Value, cells: [Value])], of columns: [PostgresColumn], identified: Bool)
-        throws -> SQL
-    {
-        let keys = identified ? identityColumns : []
-        let names = keys.indices.map { Bytes("k\($0)") } + columns.indices.map { Bytes("c\($0)") }
-        let objects = try rows.map { identity, cells in
-            Value.object(Members(distinct: Array(zip(names, identity.asList + (try zip(cells, columns).map(stored))))))
-        }
-        let types: [SQL] =
-            keys.indices.map { "k\($0) text" }
-            + columns.enumerated().map { "c\($0) \(trusted: $1.family == .bytes ? "text" : $1.type)" }
-        return "json_to_recordset(\(value: .list(objects))) AS v(\(types.isEmpty ? "c0 text" : types.commaSeparated))"
+    /// Starts the names of the columns of `v`, which must not be the table's own.
+    private var prefix: String {
+        columns.contains { "kcn".includes(String($0.name.prefix(1))) && $0.name.dropFirst().allSatisfy(\.isNumber) }
+            ? "docshell_" : ""
     }
 
-    private func cell(_ position: Int, of column: PostgresColumn) -> SQL {
-        column.family == .bytes ? "decode(v.c\(position), 'base64')" : "v.c\(position)"
+    /// A table `v` with the columns `k0…` for an identity, `c0…` for cells, and `n` for the ordinal if that is wanted.
+    func records(_ rows: [RowUpdate], of columns: [PostgresColumn], identified: Bool, numbered: Bool = false) throws
+        -> SQL
+    {
+        var fields: [(name: String, type: String)] = (identified ? identityColumns : []).indices.map {
+            ("k\($0)", "text")
+        }
+        fields += columns.enumerated().map { ("c\($0)", $1.sentType(isUpdate: identified)) }
+        if numbered { fields.append(("n", "bigint")) }
+        let names = fields.map { Bytes(prefix + $0.name) }
+        let objects = try rows.map { identity, ordinal, cells in
+            Value.object(
+                Members(
+                    distinct: Array(
+                        zip(names, identity.asList + (try zip(cells, columns).map(stored)) + [.integer(ordinal)]))))
+        }
+        let types: [SQL] = fields.map { "\(trusted: prefix + $0.name) \(trusted: $0.type)" }
+        return
+            "json_to_recordset(\(value: .list(objects))) AS v(\(types.isEmpty ? "unused text" : types.commaSeparated))"
+    }
+
+    var ordinal: SQL { "v.\(trusted: prefix)n" }
+
+    func cell(_ position: Int, of column: PostgresColumn) -> SQL {
+        let cell: SQL = "v.\(trusted: prefix)c\(position)"
+        // The text of money depends on the server's locale.
+        return column.family == .bytes
+            ? "decode(\(cell), 'base64')" : column.isMoney ? "\(cell)::\(trusted: column.type)" : cell
+    }
+
+    /// The same in an update of the row `t`, where what the document does not show stays as it is.
+    private func revisedCell(_ position: Int, of column: PostgresColumn) -> SQL {
+        let (old, new): (SQL, SQL) = ("t.\(name: column.name)", cell(position, of: column))
+        switch column.family {
+        case .composite:
+            // A member that is not sent keeps its value, so JSON's null does not become SQL's.
+            return """
+                CASE WHEN \(new) IS NOT NULL THEN json_populate_record(\(old), (SELECT coalesce(json_object_agg(m.key, \(new) -> m.key), '{}') \
+                FROM json_each(to_json(json_populate_record(\(old), '{}'))) m \
+                WHERE m.value::jsonb::text <> coalesce((\(new) -> m.key)::jsonb::text, 'null'))) END
+                """
+        case .array:
+            return """
+                CASE WHEN left(\(old)::text, 1) = '[' AND array_ndims(\(old)) = array_ndims(\(new)) THEN ((SELECT string_agg(format('[%s:%s]', \
+                array_lower(\(old), g.d), array_lower(\(old), g.d) + array_length(\(new), g.d) - 1), '' ORDER BY g.d) \
+                FROM generate_series(1, array_ndims(\(new))) g(d)) || '=' || \(new)::text)::\(trusted: column.type) ELSE \(new) END
+                """
+        default: return new
+        }
     }
 
     private var isThatRow: SQL {
-        identityColumns.enumerated().map { "t.\(name: $1.name) = v.k\($0)::\(trusted: $1.type)" }.joined(by: " AND ")
+        identityColumns.enumerated().map { "t.\(name: $1.name) = v.\(trusted: prefix)k\($0)::\(trusted: $1.type)" }
+            .joined(by: " AND ")
     }
 
-    private func stored(_ value: Value, in column: PostgresColumn) throws -> Value {
+    func forEachImage(
+        of rows: [RowUpdate], setting names: [String], in store: any RowStore, visit: (RowChange) throws -> Void
+    ) throws {
+        guard let store = store as? PostgresStore else { return }
+        let (columns, positions) = (names.compactMap(column), names.compactMap(store.columns.firstIndex))
+        let records = try records(rows, of: columns, identified: true)
+        let select = SQLSelect(lists: [
+            PostgresStore.identity, store.image, columns.enumerated().map { SQLOutput(revisedCell($0, of: $1), .text) },
+        ]) {
+            "SELECT \($0) FROM \(store.reference) t JOIN \(records) ON \(isThatRow)"
+        }
+        try backend.connection().forEachRow(of: select) { parts in
+            var new = positions.isEmpty ? [] : parts[1].asList
+            for (position, cell) in zip(positions, parts[2].asList) { new[position] = cell }
+            try visit(RowChange(identity: parts[0], old: parts[1], new: .list(new)))
+        }
+    }
+
+    func stored(_ value: Value, in column: PostgresColumn) throws -> Value {
+        let takesMeaning = [.integer, .numeric, .float4, .float8, .uuid].contains(column.family)
+        let value = value.typed.flatMap { takesMeaning ? $0.meaning : nil } ?? value
         switch column.family {
         case .json, .jsonb: return value
         case .array where column.element == .json || column.element == .jsonb:
@@ -80,28 +137,63 @@ extension PostgresTable {
         }
     }
 
-    func deletion(of identities: [Value]) throws -> [Write] {
-        let parts = batches(identities)
-        // An earlier part may cascade to the rows of a later one.
-        return try parts.map { part in
-            write(
-                "DELETE FROM \(reference) t USING \(try records(part.map { ($0, []) }, of: [], identified: true)) WHERE \(isThatRow)",
-                changing: parts.count == 1 ? part.count : nil)
+    func deletion(of identities: [Value], isFirst: Bool) throws -> Write {
+        let records = try records(identities.map { ($0, 0, []) }, of: [], identified: true)
+        let sql: SQL = "DELETE FROM \(reference) t USING \(records) WHERE \(isThatRow)"
+        // A row that is found by its place may have moved, and not gone.
+        guard !isFirst, identityColumns.map(\.name) == primaryKey else { return write(sql, changing: identities.count) }
+        return Write(text: write(sql).text) { [self] in
+            let connection = try backend.connection()
+            guard try connection.count(of: sql) < identities.count else { return [] }
+            let left = try connection.json(
+                "SELECT to_json(count(*)) FROM \(reference) t JOIN \(records) ON \(isThatRow)")
+            guard !left.isTrue else { throw skipped(left.wholeNumber ?? 1) }
+            return []
         }
     }
 
-    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write] {
+    func update(_ names: [String], in rows: [RowUpdate], takeStored: ((Int, Value) -> Void)?) throws -> [Write] {
         let columns = names.compactMap(column)
-        let assignments: [SQL] = columns.enumerated().map { "\(name: $1.name) = \(cell($0, of: $1))" }
-        return try batches(rows).map { part in
-            write(
-                "UPDATE \(reference) t SET \(assignments.commaSeparated) FROM \(try records(part, of: columns, identified: true)) WHERE \(isThatRow)",
-                changing: part.count)
-        } + sequenceWrites(afterSetting: names)
+        for (position, column) in columns.enumerated() {
+            try requireKept(rows.lazy.map { $0.cells[position] }, in: column)
+        }
+        let assignments: [SQL] = columns.enumerated().map { "\(name: $1.name) = \(revisedCell($0, of: $1))" }
+        let records = try records(rows, of: columns, identified: true, numbered: takeStored != nil)
+        let sql: SQL = "UPDATE \(reference) t SET \(assignments.commaSeparated) FROM \(records) WHERE \(isThatRow)"
+        let update = takeStored.map { take in
+            write(sql, changing: rows.count, returning: [SQLOutput(ordinal, .number)], andDocuments: true) {
+                take($0[0].asList[0].wholeNumber ?? 0, $0[1])
+            }
+        }
+        return [update ?? write(sql, changing: rows.count)] + sequenceWrites(afterSetting: names)
     }
 
-    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
-        try rowWrites(of: documents, into: names, returning: returning) + sequenceWrites(afterSetting: names)
+    /// `take` gets the list of the outputs for each row, and then its document.
+    private func write(
+        _ sql: SQL, changing count: Int, returning outputs: [SQLOutput], andDocuments: Bool,
+        take: @escaping ([Value]) -> Void
+    ) -> Write {
+        Write(text: write(sql).text) { [self] in
+            var (made, done): ([Value], Int) = ([], 0)
+            let select = SQLSelect(lists: [outputs], documentOf: andDocuments ? self : nil) { "\(sql) RETURNING \($0)" }
+            try backend.connection().forEachRow(of: select) {
+                take($0)
+                made += $0.dropFirst()
+                done += 1
+            }
+            guard done >= count else { throw skipped(count - done) }
+            return made
+        }
+    }
+
+    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool, imaging: Imaging?) throws
+        -> [Write]
+    {
+        for column in names.compactMap(column) where column.mayAlter {
+            try requireKept(documents.lazy.map { [name = Bytes(column.name)] in $0.member(name) ?? .null }, in: column)
+        }
+        return try rowWrites(of: documents, into: names, returning: returning, imaging: imaging)
+            + sequenceWrites(afterSetting: names)
     }
 
     private func sequenceWrites(afterSetting names: [String]) -> [Write] {
@@ -119,34 +211,27 @@ extension PostgresTable {
         """
     }
 
-    private func rowWrites(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+    private func rowWrites(of documents: ArraySlice<Value>, into names: [String], returning: Bool, imaging: Imaging?)
+        throws -> [Write]
+    {
         let (columns, reader) = (names.compactMap(column), CellReader(columns: names))
         let list: SQL = names.isEmpty ? "" : " (\(names.map { "\(name: $0)" }.commaSeparated))"
-        if !returning, takesCopy, !names.isEmpty,
-            !columns.contains(where: { [.array, .composite, .bytes].contains($0.family) })
+        if !returning, imaging == nil, takesCopy, !names.isEmpty,
+            !columns.contains(where: { [.array, .composite, .bytes].contains($0.family) || $0.isMoney })
         {
             return [copy("COPY \(reference)\(list) FROM STDIN", of: documents, into: columns, reader: reader)]
         }
         return try batches(documents).map { part in
-            let rows = part.map { (identity: Value.null, cells: reader.cells(of: $0).map { $0 ?? .null }) }
+            let rows = part.map { (identity: Value.null, ordinal: 0, cells: reader.cells(of: $0).map { $0 ?? .null }) }
             let cells = columns.enumerated().map { cell($0, of: $1) }
             let sql: SQL =
-                "INSERT INTO \(reference)\(list) OVERRIDING SYSTEM VALUE SELECT \(cells.commaSeparated) FROM \(try records(rows, of: columns, identified: false))"
-            guard returning else { return write(sql, changing: part.count) }
-            return Write(text: write(sql).text) { [self] in
-                let (select, connection, lines) = (
-                    SQLSelect(sql, returningFrom: self), try backend.connection(), ByteBuffer()
-                )
-                var made: [Value] = []
-                try connection.run(select.sql, rowByRow: true) { result in
-                    lines.truncate()
-                    guard PostgresRowWriter(select, library: connection.library).write(result, to: lines) > 0 else {
-                        return
-                    }
-                    made.append(try Value(parsing: lines.bytes(), name: name))
-                }
-                guard made.count >= part.count else { throw skipped(part.count - made.count) }
-                return made
+                "INSERT INTO \(reference) AS t\(list) OVERRIDING SYSTEM VALUE SELECT \(cells.commaSeparated) FROM \(try records(rows, of: columns, identified: false))"
+            guard returning || imaging != nil else { return write(sql, changing: part.count) }
+            return write(
+                sql, changing: part.count, returning: (imaging?.store as? PostgresStore)?.image ?? [],
+                andDocuments: returning
+            ) {
+                imaging?.take($0[0])
             }
         }
     }

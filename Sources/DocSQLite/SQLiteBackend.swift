@@ -90,6 +90,20 @@ final class SQLiteBackend: Backend {
 
     func newTable(named name: String) throws -> any StoredTable { SQLiteTable(new: name, in: self) }
 
+    func identity() -> String { address.place }
+
+    func store(named name: String) throws -> (any RowStore)? {
+        guard case let table = try SQLiteTable(describing: name, in: self), table.columnNames != nil else { return nil }
+        return try SQLiteStore(table)
+    }
+
+    func reinsert(_ parts: [(store: any RowStore, images: [Value])]) throws {
+        // Foreign keys are put off until the commit.
+        for (store, images) in parts { try (store as? SQLiteStore)?.reinsert(images) }
+    }
+
+    func changedRowCount() throws -> Int { Int(try connection().library.sqlite3_total_changes64(connection().handle)) }
+
     func hasChanged(tables: [String]) throws -> Bool? {
         guard let file = FileStatus(path: address.place) else { return nil }
         // Asking takes a lock, which a writer might run into. So it waits for a sign.

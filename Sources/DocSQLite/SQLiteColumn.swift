@@ -22,6 +22,7 @@ struct SQLiteColumn: SQLField {
     let affinity: Affinity
     var role: Role
     var hasDefault: Bool = false
+    var isGenerated: Bool = false
     var traits: FieldTraits
     /// Set where the column's own collation is one that may have an index.
     var foldsText: Bool = false
@@ -30,12 +31,13 @@ struct SQLiteColumn: SQLField {
     /// It may hold both `1` and `1.0`.
     private let hasNoAffinity: Bool
 
-    init(_ name: String, type: String) {
+    /// Only in a strict table does the type `ANY` keep a value as it is given.
+    init(_ name: String, type: String, isStrict: Bool = false) {
         let type = type.uppercased()
         self.name = name
         role = type.includes("JSON") ? .json : type.includes("BOOL") ? .bool : type.includes("BLOB") ? .bytes : .plain
         let isText = !type.includes("INT") && ["CHAR", "CLOB", "TEXT"].contains(where: type.includes)
-        hasNoAffinity = type.isEmpty || type == "ANY" || role == .bytes
+        hasNoAffinity = type.isEmpty || (type == "ANY" && isStrict) || role == .bytes
         let isReal = !type.includes("INT") && ["REAL", "FLOA", "DOUB"].contains(where: type.includes)
         affinity = isText ? .text : hasNoAffinity ? .none : isReal ? .real : .number
         let kinds: Kinds =

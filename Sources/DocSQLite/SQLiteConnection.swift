@@ -15,19 +15,21 @@ final class SQLiteConnection {
     private var interruption: (any Error)?
 
     init(_ address: RemoteAddress, creates: Bool, work: DatabaseWork) throws {
-        library = try SQLiteLibrary.loaded.get()
+        let loaded = try SQLiteLibrary.load()
+        library = loaded.pointee
         name = address.shown
         self.work = work
         let (readOnly, readWrite, create, oneThread): (Int32, Int32, Int32, Int32) = (1, 2, 4, 0x8000)
         // Only a connection that may write can finish what a crashed program has left, and clears its own files away.
         let mode =
             work.options.isReadOnly || work.options.isDryRun ? readOnly : creates ? readWrite | create : readWrite
-        try check(library.open(address.place, &handle, mode | oneThread, nil))
+        try check(library.sqlite3_open_v2(address.place, &handle, mode | oneThread, nil))
         let context = Unmanaged.passUnretained(self).toOpaque()
-        _ = library.onBusy(
+        _ = library.sqlite3_busy_handler(
             handle, { context, count in SQLiteConnection.own(context)?.waitsForLock(count) == true ? 1 : 0 }, context)
-        library.onProgress(handle, 50_000, { SQLiteConnection.own($0)?.goesOn() == false ? 1 : 0 }, context)
-        try check(SQLiteFunctions.register(on: handle, library: library))
+        library.sqlite3_progress_handler(
+            handle, 50_000, { SQLiteConnection.own($0)?.goesOn() == false ? 1 : 0 }, context)
+        try check(SQLiteFunctions.register(on: handle, library: loaded))
     }
 
     deinit {
@@ -35,7 +37,7 @@ final class SQLiteConnection {
     }
 
     func close() {
-        _ = library.close(handle)
+        _ = library.sqlite3_close_v2(handle)
         handle = nil
     }
 
@@ -64,7 +66,8 @@ final class SQLiteConnection {
     var hasBrokenForeignKeys: Bool {
         var (count, highest): (Int32, Int32) = (0, 0)
         let deferredForeignKeys: Int32 = 10
-        return library.status(handle, deferredForeignKeys, &count, &highest, 0) == SQLiteLibrary.Status.ok && count != 0
+        return library.sqlite3_db_status(handle, deferredForeignKeys, &count, &highest, 0) == SQLiteLibrary.Status.ok
+            && count != 0
     }
 
     /// Throws for the status of a failure.
@@ -75,7 +78,9 @@ final class SQLiteConnection {
 
     private func failure() -> any Error {
         if let interruption = interruption.take() { return interruption }
-        let (code, message) = (library.errorCode(handle), String(cString: library.errorMessage(handle)))
+        let (code, message) = (
+            library.sqlite3_extended_errcode(handle), String(orEmpty: library.sqlite3_errmsg(handle))
+        )
         if code == SQLiteLibrary.Status.busySnapshot {
             return Contention("another program has changed \(name) since this transaction read it")
         }
@@ -98,6 +103,22 @@ final class SQLiteConnection {
 
     func run(_ sql: SQL) throws {
         _ = try rows(sql)
+    }
+
+    /// Runs a statement once for each of `count` lists of values, and visits each row with the position of its list.
+    func forEachRow(of select: SQLSelect, count: Int, values: (Int) -> [Value], visit: (Int, [Value]) throws -> Void)
+        throws
+    {
+        let (cursor, line) = (try SQLiteCursor(select, on: self), ByteBuffer())
+        for position in 0..<count {
+            if position & 1023 == 1023 { try work.monitor.check() }
+            try cursor.statement.bind(values(position)[...])
+            while try cursor.read(about: 1, into: line) {
+                try visit(position, select.parts(of: line))
+                line.truncate()
+            }
+            cursor.statement.reset()
+        }
     }
 
     /// For short results.

@@ -2,7 +2,8 @@ import DocCore
 
 /// Functions that give SQLite docshell's own answers. They exist only on docshell's connections.
 enum SQLiteFunctions {
-    private typealias Handle = SQLiteLibrary.Handle
+    private typealias Handle = OpaquePointer?
+    private typealias Function = @convention(c) (Handle, Int32, UnsafeMutablePointer<Handle>?) -> Void
 
     /// An exact sum so far. SQLite starts it as zeros.
     private struct Total {
@@ -17,16 +18,18 @@ enum SQLiteFunctions {
     }
 
     /// Set before any function can be called.
-    nonisolated(unsafe) private static var library: Unmanaged<SQLiteLibrary>?
+    nonisolated(unsafe) private static var library: UnsafePointer<SQLiteLibrary>?
 
-    static func register(on connection: OpaquePointer?, library: SQLiteLibrary) -> Int32 {
-        self.library = .passUnretained(library)
+    static func register(on connection: OpaquePointer?, library loaded: UnsafePointer<SQLiteLibrary>) -> Int32 {
+        self.library = loaded
+        let library = loaded.pointee
         let (utf8, deterministic, notInSchemas): (Int32, Int32, Int32) = (1, 0x800, 0x80000)
         func create(
-            _ name: String, _ function: SQLiteLibrary.Function? = nil, step: SQLiteLibrary.Function? = nil,
-            final: SQLiteLibrary.Final? = nil
+            _ name: String, _ function: Function? = nil, step: Function? = nil,
+            final: (@convention(c) (Handle) -> Void)? = nil
         ) -> Int32 {
-            library.createFunction(connection, name, 1, utf8 | deterministic | notInSchemas, nil, function, step, final)
+            library.sqlite3_create_function(
+                connection, name, 1, utf8 | deterministic | notInSchemas, nil, function, step, final)
         }
         return create(
             "docshell_sum", step: { SQLiteFunctions.add($2?[0], in: $0) }, final: { SQLiteFunctions.giveSum(in: $0) })
@@ -35,42 +38,43 @@ enum SQLiteFunctions {
     }
 
     private static func compose(_ value: Handle, in call: Handle) {
-        guard let library = library?.takeUnretainedValue() else { return }
+        guard let library = library?.pointee else { return }
         give(library.bytes(of: value).normalized, in: call, library)
     }
 
     private static func testDate(_ value: Handle, in call: Handle) {
-        guard let library = library?.takeUnretainedValue() else { return }
-        library.giveInteger(call, Instant(library.bytes(of: value)) == nil ? 0 : 1)
+        guard let library = library?.pointee else { return }
+        library.sqlite3_result_int(call, Instant(library.bytes(of: value)) == nil ? 0 : 1)
     }
 
     private static func give(_ text: Bytes, in call: Handle, _ library: SQLiteLibrary) {
         withExtendedLifetime(text) {
-            library.giveText(call, text.start, Int32(clamping: text.count), SQLiteLibrary.transient)
+            library.sqlite3_result_text(call, text.characters, Int32(clamping: text.count), SQLiteLibrary.transient)
         }
     }
 
     private static func add(_ value: Handle, in call: Handle) {
-        library?._withUnsafeGuaranteedRef { library in
+        if let library = library?.pointee {
             guard
-                let total = library.aggregateState(call, Int32(MemoryLayout<Total>.size))?.assumingMemoryBound(
-                    to: Total.self)
+                let total = library.sqlite3_aggregate_context(call, Int32(MemoryLayout<Total>.size))?
+                    .assumingMemoryBound(
+                        to: Total.self)
             else { return }
-            switch library.storage(value) {
+            switch library.sqlite3_value_type(value) {
             case SQLiteLibrary.Storage.integer:
-                let integer = Int(library.integer(value))
+                let integer = Int(library.sqlite3_value_int64(value))
                 let (sum, overflows) = total.pointee.whole.addingReportingOverflow(integer)
                 if overflows { add(Number(integer), to: total) } else { total.pointee.whole = sum }
             case SQLiteLibrary.Storage.real:
                 // A decimal of at most 15 digits that gives this very double is its shortest spelling.
-                let real = library.real(value)
+                let real = library.sqlite3_value_double(value)
                 let scaled = (real * 1e6).rounded()
                 if abs(scaled) < 1e15, scaled / 1e6 == real, total.pointee.millionths.magnitude < 1 << 62 {
                     total.pointee.millionths += Int(scaled)
                 } else if let number = try? Number(Value(real.description)) {
                     add(number, to: total)
                 } else {
-                    library.giveError(call, "overflow: an infinite number cannot be added", -1)
+                    library.sqlite3_result_error(call, "overflow: an infinite number cannot be added", -1)
                 }
             default: break
             }
@@ -83,13 +87,13 @@ enum SQLiteFunctions {
     }
 
     private static func giveSum(in call: Handle) {
-        guard let library = library?.takeUnretainedValue() else { return }
-        let total = library.aggregateState(call, 0)?.load(as: Total.self) ?? Total(whole: 0, millionths: 0)
+        guard let library = library?.pointee else { return }
+        let total = library.sqlite3_aggregate_context(call, 0)?.load(as: Total.self) ?? Total(whole: 0, millionths: 0)
         var sum = total.rest?.takeRetainedValue().sum ?? Sum()
         sum.add(Number(total.whole))
         if total.millionths != 0 { sum.add(Number(total.millionths, places: 6)) }
         guard let number = try? sum.result() else {
-            return library.giveError(call, "overflow: the sum is too large", -1)
+            return library.sqlite3_result_error(call, "overflow: the sum is too large", -1)
         }
         give(number.value.json, in: call, library)
     }

@@ -13,11 +13,12 @@ final class SQLiteTable: SQLTable {
     let exists: Bool
     private(set) var primaryKey: [String] = []
     private(set) var foreignKeys: [ForeignKey] = []
-    private var columns: [SQLiteColumn] = []
+    private(set) var columns: [SQLiteColumn] = []
     /// The columns that tell a row from the others.
-    private var identityNames: [String] = []
-    private unowned let backend: SQLiteBackend
-    private var isView: Bool = false
+    private(set) var identityNames: [String] = []
+    unowned let backend: SQLiteBackend
+    private(set) var isView: Bool = false
+    private(set) var isVirtual: Bool = false
     /// A table may say that a conflict replaces the other row, or drops the change in silence.
     private var hasConflictClause: Bool = false
     /// Whether the file has it already, with its columns.
@@ -46,7 +47,7 @@ final class SQLiteTable: SQLTable {
             "SELECT i.name, l.origin FROM pragma_index_list(\(text: name)) l, pragma_index_info(l.name) i WHERE i.seqno = 0 AND NOT l.partial"
         )
         let described = try connection.rows(
-            "SELECT name, type, \"notnull\", dflt_value IS NOT NULL OR hidden, pk FROM pragma_table_xinfo(\(text: name)) WHERE hidden <> 1"
+            "SELECT name, type, \"notnull\", dflt_value IS NOT NULL OR hidden, pk, hidden FROM pragma_table_xinfo(\(text: name)) WHERE hidden <> 1"
         )
         let isUTF8 = try connection.rows("PRAGMA encoding").first?[0].string == "UTF-8"
         primaryKey = described.filter { $0[4].isTrue }.sorted { Order.compare($0[4], $1[4]) < 0 }.compactMap {
@@ -54,7 +55,9 @@ final class SQLiteTable: SQLTable {
         }
         let keyIsRowID = primaryKey.count == 1 && isOrdinary && !indexes.contains { $0[1].string == "pk" }
         columns = described.map { row in
-            var column = SQLiteColumn(row[0].plainText.string, type: row[1].plainText.string)
+            var column = SQLiteColumn(
+                row[0].plainText.string, type: row[1].plainText.string, isStrict: about.first?[2].isTrue == true)
+            column.isGenerated = row[5].isTrue
             column.hasDefault = row[3].isTrue
             column.traits.isIndexed = indexes.contains { $0[0].string == column.name }
             let collation = isOrdinary ? Self.collation(of: column.name, in: name, on: connection) : nil
@@ -68,7 +71,7 @@ final class SQLiteTable: SQLTable {
         }
         if columns.map(\.name) == [Self.placeholder] { columns = [] }
         let rowID = ["rowid", "_rowid_", "oid"].first { alias in !columns.contains { $0.name.lowercased() == alias } }
-        self.isView = isView
+        (self.isView, isVirtual) = (isView, !isView && !isOrdinary)
         hasConflictClause = try !connection.rows(
             "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = \(text: name) AND sql LIKE '%CONFLICT%'"
         ).isEmpty
@@ -78,7 +81,8 @@ final class SQLiteTable: SQLTable {
 
     private static func collation(of column: String, in table: String, on connection: SQLiteConnection) -> String? {
         var name: CString?
-        _ = connection.library.describeColumn(connection.handle, nil, table, column, nil, &name, nil, nil, nil)
+        _ = connection.library.sqlite3_table_column_metadata(
+            connection.handle, nil, table, column, nil, &name, nil, nil, nil)
         return name.map { String(cString: $0).uppercased() }
     }
 
@@ -117,6 +121,42 @@ final class SQLiteTable: SQLTable {
         }
     }
 
+    func unorderedType(of name: String) throws -> String? {
+        guard let column = column(name), column.role == .bytes else { return nil }
+        // Sixteen bytes are ordered as the UUID that they stand for.
+        let others: SQL =
+            "SELECT 1 FROM (SELECT \(name: name) AS v FROM \(reference) LIMIT 1000) WHERE typeof(v) = 'blob' AND length(v) <> 16 LIMIT 1"
+        return try backend.connection().rows(others).isEmpty ? nil : "BLOB"
+    }
+
+    func indexes() throws -> [(field: String, name: String, reference: SQL)] {
+        try backend.connection().rows(
+            "SELECT i.name, l.name FROM pragma_index_list(\(text: name)) l, pragma_index_info(l.name) i GROUP BY l.name HAVING count(*) = 1"
+        ).map { ($0[0].plainText.string, $0[1].plainText.string, "\(name: $0[1].plainText.string)") }
+    }
+
+    // MARK: Images
+
+    func stores(in ledger: Ledger) throws -> [any RowStore] { [try ledger.store(named: name)] }
+
+    func forEachImage(
+        of rows: [RowUpdate], setting names: [String], in store: any RowStore, visit: (RowChange) throws -> Void
+    ) throws {
+        guard let store = store as? SQLiteStore else { return }
+        let (columns, positions) = (
+            try names.compactMap(column).map(asFilled), names.compactMap(store.columns.firstIndex)
+        )
+        let select = SQLSelect(lists: [store.image]) { "SELECT \($0) FROM \(reference) WHERE \(isThatRow)" }
+        try backend.connection().forEachRow(of: select, count: rows.count, values: { rows[$0].identity.asList }) {
+            row, parts in
+            var new = positions.isEmpty ? [] : parts[0].asList
+            for (index, position) in positions.enumerated() {
+                new[position] = try stored(rows[row].cells[index], in: columns[index])
+            }
+            try visit(RowChange(identity: rows[row].identity, old: parts[0], new: .list(new)))
+        }
+    }
+
     // MARK: Writes
 
     func typeName(for guess: ColumnGuess) -> SQL {
@@ -152,31 +192,32 @@ final class SQLiteTable: SQLTable {
     /// It also overrides the clauses within triggers, so it is said only where it is needed.
     private var orAbort: SQL { hasConflictClause ? " OR ABORT" : "" }
 
-    private var isThatRow: SQL { identityNames.map { "\(name: $0) = \(value: .null)" }.joined(by: " AND ") }
+    var isThatRow: SQL { identityNames.map { "\(name: $0) = \(value: .null)" }.joined(by: " AND ") }
 
-    func deletion(of identities: [Value]) -> [Write] {
+    func deletion(of identities: [Value], isFirst: Bool) -> Write {
         // An earlier row may have taken it along.
         let remains: SQL = "SELECT 1 FROM \(reference) WHERE \(isThatRow)"
-        return [
-            repeated("DELETE FROM \(reference) WHERE \(isThatRow)", count: identities.count, failsIfFound: remains) {
-                identities[$0].asList
-            }
-        ]
+        return repeated("DELETE FROM \(reference) WHERE \(isThatRow)", count: identities.count, failsIfFound: remains) {
+            identities[$0].asList
+        }
     }
 
-    func update(_ names: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write] {
+    func update(_ names: [String], in rows: [RowUpdate], takeStored: ((Int, Value) -> Void)?) throws -> [Write] {
         let assignments: [SQL] = names.map { "\(name: $0) = \(value: .null)" }
         let columns = try names.compactMap(column).map(asFilled)
         return [
             repeated(
-                "UPDATE\(orAbort) \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count
+                "UPDATE\(orAbort) \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count,
+                returning: takeStored != nil, take: { row, parts in takeStored?(rows[row].ordinal, parts[1]) }
             ) {
                 try zip(rows[$0].cells, columns).map(self.stored) + rows[$0].identity.asList
             }
         ]
     }
 
-    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool) throws -> [Write] {
+    func insertion(of documents: ArraySlice<Value>, into names: [String], returning: Bool, imaging: Imaging?) throws
+        -> [Write]
+    {
         let (columns, reader) = (try names.compactMap(column).map(asFilled), CellReader(columns: names))
         let values: SQL =
             names.isEmpty
@@ -184,7 +225,10 @@ final class SQLiteTable: SQLTable {
             : "(\(names.map { "\(name: $0)" }.commaSeparated)) VALUES (\(names.map { _ in "\(value: .null)" }.commaSeparated))"
         var cells = names.map { _ in Value.null }
         return [
-            repeated("INSERT\(orAbort) INTO \(reference) \(values)", count: documents.count, returning: returning) {
+            repeated(
+                "INSERT\(orAbort) INTO \(reference) \(values)", count: documents.count, returning: returning,
+                image: (imaging?.store as? SQLiteStore)?.image, take: { imaging?.take($1[0]) }
+            ) {
                 position in
                 let own = reader.cells(of: documents[documents.startIndex + position])
                 for index in cells.indices { cells[index] = try self.stored(own[index] ?? .null, in: columns[index]) }
@@ -220,6 +264,12 @@ final class SQLiteTable: SQLTable {
             return value.isNull ? .null : .string(value.json)
         }
         let plain = try scalar(value, for: column.name)
+        if column.role != .plain, column.role != .bool, plain.typed?.form == .uuid {
+            return Value(members: ["blob": plain.untyped])
+        }
+        if column.role == .bytes, let bytes = plain.text?.base64FromUUID {
+            return Value(members: ["blob": Value(bytes)])
+        }
         if column.role == .textOrBytes, plain.kind == .string, plain.string.flatMap({ Data(base64Encoded: $0) }) != nil
         {
             throw Diagnostic(
@@ -245,8 +295,10 @@ final class SQLiteTable: SQLTable {
     }
 
     /// One statement that runs once for each row of values. It fails if it changes no row, unless `failsIfFound` finds none.
+    /// `take` gets the row's position, with its image and its document where those are wanted.
     private func repeated(
-        _ sql: SQL, count: Int, returning: Bool = false, failsIfFound: SQL? = nil,
+        _ sql: SQL, count: Int, returning: Bool = false, image: [SQLOutput]? = nil,
+        take: @escaping (Int, [Value]) -> Void = { _, _ in }, failsIfFound: SQL? = nil,
         values: @escaping (Int) throws -> [Value]
     )
         -> Write
@@ -260,7 +312,10 @@ final class SQLiteTable: SQLTable {
         }
         return Write(text: text) { [self] in
             let connection = try backend.connection()
-            let cursor = returning ? try SQLiteCursor(SQLSelect(sql, returningFrom: self), on: connection) : nil
+            let select = SQLSelect(lists: [image ?? []], documentOf: returning ? self : nil) {
+                "\(sql) RETURNING \($0)"
+            }
+            let cursor = returning || image != nil ? try SQLiteCursor(select, on: connection) : nil
             let statement = try cursor?.statement ?? SQLiteStatement(sql, on: connection)
             let output = ByteBuffer()
             var made: [Value] = []
@@ -273,14 +328,17 @@ final class SQLiteTable: SQLTable {
                 try statement.bind(cells)
                 _ = try cursor?.read(about: .max / 2, into: output) ?? statement.step()
                 statement.reset()
-                if connection.library.changes(connection.handle) == 0, !isView {
+                if connection.library.sqlite3_changes(connection.handle) == 0, !isView {
                     guard let search = try failsIfFound.map({ try SQLiteStatement($0, on: connection) }) else {
                         throw skipped(1)
                     }
                     try search.bind(cells)
                     if try search.step() { throw skipped(1) }
                 }
-                if output.count > 0 { made.append(try Value(parsing: output.bytes(), name: name)) }
+                if output.count > 0, case let parts = try select.parts(of: output) {
+                    take(row, parts)
+                    made += parts.dropFirst()
+                }
                 output.truncate()
             }
             return made

@@ -56,7 +56,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         )
         (self.options, self.log, self.host, self.isQuiet) = (options, log, host, isQuiet)
         rewriter = try Rewriter(path: options.routesPath)
-        let (library, first) = (try DaemonLibrary(), try open(isReadOnly: true))
+        let (library, first) = (try DaemonLibrary.load(), try open(isReadOnly: true))
         try Self.requireSomethingToServe(in: first, options: options)
         let listener = try Listener(host: options.host, port: options.port)
         gate = try Gate(options, isLoopback: listener.isLoopback)

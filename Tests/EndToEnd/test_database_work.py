@@ -106,6 +106,13 @@ def test_a_sharded_cluster(store):
             195,
         ]
 
+        # An `_id` is unique only within a shard.
+        cluster.db.events.insert_many([{"_id": 2, "id": key, "n": 0} for key in (-1, 30000)])
+        store.do("events where id == -1 update n = 1; events where id == 30000 delete", cluster.url)
+        assert list(cluster.db.events.find({"_id": 2})) == [{"_id": 2, "id": -1, "n": 1}]
+        store.do("undo; undo", cluster.url)
+        assert [part.find_one({"_id": 2})["n"] for part in parts] == [0, 0]
+
 
 @pytest.mark.parametrize("direction", ["", "desc"])
 def test_a_threshold_from_a_sample_loses_no_odd_value(store, mongo, direction):

@@ -318,7 +318,9 @@ def test_replace_in_a_table_that_refers_to_itself(store, sql_database):
         "CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES t ON DELETE CASCADE, slug text UNIQUE);"
         "INSERT INTO t VALUES (1, NULL, 'a'), (2, 1, 'b')"
     )
-    assert "would also delete 1 row" in store.run("-e", "t replace t where id != 1", sql_database.url, status=1)[1]
+    assert (
+        "would also have deleted 1 row" in store.run("-e", "t replace t where id != 1", sql_database.url, status=1)[1]
+    )
     store.do('t replace [{id: 3, slug: "c"}, {id: 2, parent: 3, slug: "b"}]', sql_database.url)
     assert sql_database.sql("SELECT id, parent FROM t ORDER BY id") == ["2|3", "3|"]
     store.do('t replace [{id: 4, slug: "b"}]', sql_database.url)

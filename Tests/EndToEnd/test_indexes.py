@@ -63,7 +63,7 @@ def test_a_damaged_index_is_passed_over(indexed):
 def test_an_index_of_version_1_is_not_used(indexed):
     """It is laid out as version 2 is, and hashed dates and wrappers by their spelling."""
     (path,) = (path for path in (indexed.root / "cache").rglob("*") if path.is_file())
-    path.write_bytes(path.read_bytes().replace(b"docshell-index 2\n", b"docshell-index 1\n"))
+    path.write_bytes(path.read_bytes().replace(b"docshell-index 3\n", b"docshell-index 1\n"))
     assert indexed.value("index get current") == []
     assert "stored index" not in indexed.do("explain t where id == 3")[0]
     assert indexed.value("index t.id; index get current") == [True]

@@ -1,4 +1,4 @@
-"""What is written reads back: the same rows and values, or else a warning as it is written. `--seed N` gives other data."""
+"""What is written reads back, or else gives a warning as it is written. `--seed N` gives other data."""
 
 import csv
 import io
@@ -113,7 +113,8 @@ def test_amounts_leave_as_they_print(store):
         {"id": 2, "price": "($1.00)", "net": 7.25, "at": "10:00"},
     ]
     store.do(
-        't export "a.json"; t export "b.tsv"; c seed t; t export "d.sqlite"; e seed (t select doc: this, all: [price] get doc)'
+        't export "a.json"; t export "b.tsv"; c seed t; t export "d.sqlite";'
+        "e seed (t select doc: this, all: [price] get doc)"
     )
     for source in [
         "t",

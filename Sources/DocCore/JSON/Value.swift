@@ -140,12 +140,13 @@ package enum Value: Sendable {
     package func containsElement(where test: (Value) throws -> Bool) rethrows -> Bool {
         switch self {
         case .rawList(let text):
+            guard text.count < 1024 || Meter.allows(text.count >> 4) else { return false }
             var cursor = EntryCursor(text)
             while cursor.advance() {
                 if try test(cursor.value) { return true }
             }
             return false
-        case .list(let elements): return try mayBeVisited && elements.contains(where: test)
+        case .list(let elements): return try Meter.allows(elements.count + 1) && elements.contains(where: test)
         default: return false
         }
     }
@@ -188,7 +189,7 @@ package enum Value: Sendable {
         switch self {
         case .number(let text), .string(let text), .rawList(let text), .rawObject(let text): text.isBorrowed
         case .typed(let scalar): scalar.token.isBorrowed
-        case .list(let elements): !mayBeVisited || elements.contains { $0.borrows }
+        case .list(let elements): !Meter.allows(elements.count + 1) || elements.contains { $0.borrows }
         case .object(let members): !mayBeVisited || members.contains { $0.name.isBorrowed || $0.value.borrows }
         case .null, .bool, .integer, .decimal: false
         }

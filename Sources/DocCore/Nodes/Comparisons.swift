@@ -105,6 +105,8 @@ package final class OrderingNode: Predicate {
     private let right: Node
     private let outcomes: Outcomes
     private let leftIsLiteral: Bool
+    /// Set if the literal is an amount with a currency.
+    private let ordersMoneyAsText: Bool
     /// Worked out once where the right side is a literal.
     private let rightKey: SortKey?
     private let dates: Doubt?
@@ -128,6 +130,7 @@ package final class OrderingNode: Predicate {
         self.right = right
         outcomes = Outcomes(comparison)
         leftIsLiteral = literals.left != nil
+        ordersMoneyAsText = (literals.right ?? literals.left)?.text.flatMap { Amount($0) }?.currency != nil
         rightKey = literals.right.map { SortKey($0) }
         self.doubt = doubt
         self.isWorker = isWorker
@@ -157,6 +160,15 @@ package final class OrderingNode: Predicate {
             {
                 try dates?.raise(onWorker: isWorker, by: [data])
             }
+            if let cause = Self.obscurity(of: value, other) ?? Self.obscurity(of: other, value) {
+                try doubt?.raise(onWorker: isWorker) { Diagnostic(cause.message, at: span, hint: cause.hint) }
+            } else if ordersMoneyAsText, key.class == .text {
+                try doubt?.raise(onWorker: isWorker) {
+                    Diagnostic(
+                        "\(value.brief) and \(other.brief) are text, and are ordered letter by letter", at: span,
+                        hint: "to compare their values, put each in amount()")
+                }
+            }
             order = key.compare(to: otherKey) ?? Order.compare(value, other, within: key.class)
         } else if key.class == .list {
             return try value.containsElement { try holds($0, other, otherKey: otherKey) }
@@ -171,18 +183,26 @@ package final class OrderingNode: Predicate {
         return outcomes.of(order)
     }
 
+    /// For an amount against text such as `1.000`, whose mark the amount's column may use in the other way.
+    @inline(__always)
+    private static func obscurity(of amount: Value, _ other: Value) -> (message: String, hint: String)? {
+        guard case .typed = amount, amount.isAmount, case .string(let text) = other, Amount(text)?.unclearMark != nil
+        else { return nil }
+        return ("the mark in \(other.brief) may or may not start a fraction", "write a plain number, with no quotes")
+    }
+
     /// The cases in which values of different classes have an order.
     private func bridge(_ value: Value, _ key: SortKey, to other: Value, _ otherKey: SortKey, otherIsLiteral: Bool)
         -> Int?
     {
-        if let scalar = value.typed {
+        if let scalar = value.typed, scalar.form != .uuid {
             return other.text.flatMap(scalar.key(of:)).flatMap { Order.compareNumbers(scalar.key, $0) }
         }
         if key.class == .date, let period = other.text.flatMap(Instant.init(startOf:)) {
             return Instant(value)?.compare(to: period)
         }
         // Digits with leading zeros are text too, and an object id may happen to be all digits.
-        if key.class == .text, otherKey.class == .number, let digits = other.text,
+        if key.class == .text, otherKey.class == .number, other.typed == nil, let digits = other.text,
             value.isObject || Numeral(digits) == nil
         {
             return Order.compareTexts(value.unwrapped.plainText, digits)

@@ -108,15 +108,21 @@ extension Mergeable {
 package final class Collector: Operator {
     private var form: ResultForm = .nothing
     private var values: [Value] = []
+    /// Of the long lists, which may all be the same one and so take no memory.
+    private var size: Int = 0
+    private var check: SizeCheck = SizeCheck()
 
     package override init() {}
 
     package override func start(_ form: ResultForm) {
         self.form = form
-        values = []
+        (values, size) = ([], 0)
     }
 
-    package override func push(_ row: borrowing Row) -> Bool {
+    package override func push(_ row: borrowing Row) throws -> Bool {
+        if case .list(let elements) = row.value, elements.count > 64 {
+            size = try check.measure(row.value, besides: size)
+        }
         values.append(row.value.kept())
         return true
     }

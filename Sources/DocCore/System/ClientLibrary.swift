@@ -1,32 +1,29 @@
 import DocLibc
 import Synchronization
 
-/// A C library that is loaded when it is first needed, so that neither a build nor a start needs it.
-package struct ClientLibrary {
-    private let handle: UnsafeMutableRawPointer
-    private let name: String
-
-    /// `files` are tried in turn. `package` is Debian's.
-    package init(_ name: String, files: [String], package: String) throws {
-        guard let handle = files.lazy.compactMap({ dlopen($0, RTLD_LAZY | RTLD_LOCAL) }).first else {
-            throw Diagnostic(
-                "this needs the library \(name), which is not installed",
-                hint: "on Debian or Ubuntu: apt-get install \(package)")
-        }
-        self.handle = handle
-        self.name = name
-    }
-
-    /// `Function` is a C function's type.
-    package func callAsFunction<Function>(_ symbol: String) throws -> Function {
-        guard let address = dlsym(handle, symbol) else {
-            throw Diagnostic("this \(name) is too old: it has no \(symbol)")
-        }
-        return unsafeBitCast(address, to: Function.self)
+extension Diagnostic {
+    /// For a C library that is loaded on first use, and could not be. `package` is Debian's, and `formula` Homebrew's.
+    package static func missing(library name: String, package: String, formula: String) -> Diagnostic {
+        #if os(Linux)
+            let hint = "on Debian or Ubuntu: apt-get install \(package)"
+        #else
+            let hint = "with Homebrew: brew install \(formula)"
+        #endif
+        return Diagnostic("this needs the library \(name), which is not installed, or is too old", hint: hint)
     }
 }
 
 package typealias CString = UnsafePointer<CChar>
+
+extension Bytes {
+    /// Valid for as long as the bytes are.
+    package var characters: CString { UnsafeRawPointer(start).assumingMemoryBound(to: CChar.self) }
+}
+
+extension String {
+    /// Empty for a null pointer.
+    package init(orEmpty text: CString?) { self = text.map { String(cString: $0) } ?? "" }
+}
 
 extension Monitor {
     /// Runs a call that cannot be interrupted on a thread of its own, and leaves it behind if the work is cancelled.

@@ -52,6 +52,15 @@ package final class Spool {
             })
     }
 
+    package func bytes(_ range: Range<Int>) throws -> Bytes {
+        let output = ByteBuffer(capacity: range.count)
+        while case let done = output.count, done < range.count {
+            try read(from: range.lowerBound + done, limit: range.count - done, into: output)
+            guard output.count > done else { throw Diagnostic("a temporary file has been cut short") }
+        }
+        return output.bytes()
+    }
+
     /// Ends the stream.
     package func finish() throws -> any ByteContent {
         guard let file = descriptor else { return MemoryContent(buffer.bytes()) }

@@ -94,7 +94,9 @@ package struct Amount {
         }
         signs += Array(repeating: .brackets, count: opened)
         sign = signs.first ?? .unsigned
-        return opened == closed && signs.count <= 1
+        // `1234-` and `5-` are more often codes and grades.
+        let isBare = currency == nil && figure.allSatisfy(\.isDigit)
+        return opened == closed && signs.count <= 1 && !(sign == .trailingMinus && isBare)
     }
 
     package var isNegative: Bool { sign != .unsigned && sign != .plus }

@@ -35,7 +35,10 @@ package enum Equality {
 
     private func holds(typed scalar: TypedScalar, _ other: Value) -> Bool {
         if let theirs = other.typed {
-            return self == .exact ? holds(scalar.printed, theirs.printed) : holds(scalar.meaning, theirs.meaning)
+            guard self != .exact else { return holds(scalar.printed, theirs.printed) }
+            return holds(scalar.meaning, theirs.meaning)
+                && (self == .grouping || scalar.form != .money || theirs.form != .money
+                    || Amount(scalar.written)?.currency == Amount(theirs.written)?.currency)
         }
         if holds(scalar.meaning, other) { return true }
         guard let text = other.text, self != .grouping else { return false }

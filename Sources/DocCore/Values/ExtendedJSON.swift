@@ -2,6 +2,8 @@
 package enum Wrapper: String, CaseIterable {
     case objectID = "$oid"
     case uuid = "$uuid"
+    /// Only with subtype 4, which is a UUID.
+    case binary = "$binary"
     case date = "$date"
     case int = "$numberInt"
     case long = "$numberLong"
@@ -9,7 +11,9 @@ package enum Wrapper: String, CaseIterable {
     case decimal = "$numberDecimal"
 
     package func wrap(_ content: Value) -> Value {
-        .object(Members(distinct: [(Bytes(rawValue), content)]))
+        let bytes = self == .binary ? content.text?.base64FromUUID : nil
+        let inner = bytes.map { Value(members: ["base64": Value($0), "subType": Value("04")]) } ?? content
+        return .object(Members(distinct: [(Bytes(rawValue), inner)]))
     }
 
     /// The number in this wrapper, which throws if it cannot hold that number.
@@ -43,6 +47,8 @@ extension Value {
         guard let (kind, content) = wrapper else { return nil }
         switch kind {
         case .objectID, .uuid: return content.kind == .string ? content : nil
+        case .binary:
+            return content["subType"]?.string == "04" ? content["base64"]?.text?.uuidFromBase64.map(Value.string) : nil
         case .date: return Instant(self).map { content.kind == .string ? content : Value($0.utcText) }
         case .int, .long, .double, .decimal:
             guard let text = content.spelling else { return nil }

@@ -26,13 +26,18 @@ package enum Hashing {
     }
 
     @inline(__always)
+    private static func hash(uuid text: Bytes) -> UInt64 {
+        let caseBits: UInt64 = 0x2020_2020_2020_2020
+        let head = mix(text.word(at: 0) | caseBits, text.word(at: 8) | caseBits)
+        let tail = mix(text.word(at: 16) | caseBits, text.word(at: 24) | caseBits)
+        return mix(head &+ (text.word(at: 28) | caseBits), tail)
+    }
+
+    @inline(__always)
     package static func hash(text: Bytes) -> UInt64 {
-        if text.hasUUIDOutline, text.isASCII {
-            let caseBits: UInt64 = 0x2020_2020_2020_2020
-            let head = mix(text.word(at: 0) | caseBits, text.word(at: 8) | caseBits)
-            let tail = mix(text.word(at: 16) | caseBits, text.word(at: 24) | caseBits)
-            return mix(head &+ (text.word(at: 28) | caseBits), tail)
-        }
+        if text.hasUUIDOutline, text.isASCII { return hash(uuid: text) }
+        // Sixteen bytes from a database equal both their UUID and their Base64.
+        if text.count == 24, text[23] == UInt8(ascii: "="), let uuid = text.uuidFromBase64 { return hash(uuid: uuid) }
         if text.hasDateOutline, let instant = Instant(text) {
             return mix(UInt64(truncatingIfNeeded: instant.seconds), UInt64(truncatingIfNeeded: instant.nanoseconds))
         }
@@ -156,7 +161,12 @@ package struct MembershipTest {
 
     package func contains(_ value: Value) -> Bool {
         table.find(Hashing.hash(value)) { Equality.loose.holds(values[$0], value) } != nil
-            || (value.isAmount && contains(.string(value.writtenText)))
+            || (value.typed != nil && containsOtherSpelling(of: value))
+    }
+
+    /// A typed scalar also equals texts such as `$9.00` or `2 hours`, which hash as any text does.
+    private func containsOtherSpelling(of value: Value) -> Bool {
+        values.count <= 64 ? values.contains { Equality.loose.holds($0, value) } : contains(.string(value.writtenText))
     }
 }
 

@@ -113,6 +113,10 @@ package struct SortKey {
     }
 
     private init(_ scalar: TypedScalar) {
+        guard scalar.form != .uuid else {
+            self.init(plainText: scalar.key.plainText)
+            return
+        }
         let number = SortKey(number: scalar.key)
         self.init(scalar.form == .ordinal ? .ordinal : .number, rank: number.rank, isExact: number.isExact)
     }

@@ -12,6 +12,8 @@ package struct TypedScalar: Sendable {
         case money = 0x6D
         /// Text that has a place in an `OrdinalType`.
         case ordinal = 0x6F
+        /// Sixteen bytes, which print in Base64 and stand for a UUID.
+        case uuid = 0x75
     }
 
     /// The escape makes every quick way through strings leave it to the general one.
@@ -26,7 +28,7 @@ package struct TypedScalar: Sendable {
         self.token = token
     }
 
-    /// `key` is a JSON number.
+    /// `key` is a JSON number, or the text of a UUID.
     package static func write(_ form: Form, type: Int = 0, key: Bytes, text: Bytes, to output: ByteBuffer) {
         output.append(mark)
         output.append(form.rawValue)
@@ -45,8 +47,11 @@ package struct TypedScalar: Sendable {
         return (first, token[(first + 1)...].firstIndex(of: Self.bar) ?? 0)
     }
 
-    /// The number that it is ordered by.
-    package var key: Value { .number(token.slice(bars.first + 1..<bars.second)) }
+    /// What it is ordered by.
+    package var key: Value {
+        let text = token.slice(bars.first + 1..<bars.second)
+        return form == .uuid ? .string(text) : .number(text)
+    }
 
     package var written: Bytes {
         let text = token.slice(bars.second + 1..<token.count - 1)
@@ -67,6 +72,7 @@ package struct TypedScalar: Sendable {
     /// The key that plain text would have among values like this one; nil if it is none of them.
     func key(of text: Bytes) -> Value? {
         if text == written { return key }
+        if form == .uuid { return text.isUUID ? .string(text) : nil }
         if let ordinalType { return ordinalType.key(text).map { .number($0) } }
         guard let other = Amount(text), other.currency == nil || other.currency == Amount(written)?.currency,
             let mark = other.decimalMark
@@ -117,7 +123,7 @@ extension Value {
     }
 
     /// Whether it is a number that its source spells in a way of its own.
-    package var isAmount: Bool { typed.map { $0.form != .ordinal } ?? false }
+    package var isAmount: Bool { typed.map { $0.form == .amount || $0.form == .money } ?? false }
 
     /// What goes into a text for it: a typed scalar as it is written, and otherwise `plainText`.
     package var writtenText: Bytes { typed?.written ?? plainText }

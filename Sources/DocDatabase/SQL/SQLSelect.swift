@@ -4,10 +4,11 @@ import DocCore
 package enum CellForm {
     /// By the type of each value, in SQLite.
     case dynamic
-    /// The same, with bytes told from text.
+    /// The same, with nothing lost: bytes, and text that is not UTF-8, are objects.
     case identity
     case number, bool, text, json
     case timestamp(isUTC: Bool)
+    case ordinal(OrdinalType)
     /// JSON whose strings are to be changed so.
     case list(spelling: (Bytes) -> Bytes?)
 }
@@ -44,6 +45,7 @@ package struct SQLSelect {
     package private(set) var glue: [Bytes] = []
     private var outputs: [SQL] = []
     private var pending: String = ""
+    private var hasDocument: Bool = false
 
     package init(_ selection: Selection, from table: some SQLTable) throws {
         var conditions = [try table.sql(for: selection.filter)].filter { _ in selection.filter.truth != true }
@@ -72,10 +74,32 @@ package struct SQLSelect {
         finish { "SELECT \($0) FROM \(table.reference)\(filter)\(tail)" }
     }
 
-    /// For a statement that gives whole rows back.
-    package init(_ write: SQL, returningFrom table: some SQLTable) {
-        addDocument(of: table, only: nil)
-        finish { "\(write) RETURNING \($0)" }
+    /// Each row is a list: of a list for each of `lists`, and then of the table's document, if there is a table.
+    /// `statement` gets the outputs.
+    package init(lists: [[SQLOutput]], documentOf table: (any SQLTable)? = nil, statement: (SQL) -> SQL) {
+        pending = "["
+        for (number, list) in lists.enumerated() {
+            pending += number > 0 ? ",[" : "["
+            for (position, output) in list.enumerated() {
+                if position > 0 { pending += "," }
+                add(output)
+            }
+            pending += "]"
+        }
+        if let table {
+            pending += lists.isEmpty ? "" : ","
+            addDocument(of: table, only: nil)
+        }
+        pending += "]"
+        hasDocument = table != nil
+        finish(statement)
+    }
+
+    /// The elements of such a row.
+    package func parts(of line: ByteBuffer) throws -> [Value] {
+        let text = line.borrowed.slice(0..<line.count - 1).copied()
+        // Only a document may hold JSON from the database, which has to be checked.
+        return try (hasDocument ? Value(parsing: text, name: "a row") : Value(token: text)).asList
     }
 
     private mutating func add(_ output: SQLOutput) {

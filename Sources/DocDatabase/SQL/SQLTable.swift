@@ -1,4 +1,9 @@
 import DocCore
+import DocFiles
+import DocPlan
+
+package typealias RowUpdate = (identity: Value, ordinal: Int, cells: [Value])
+package typealias Imaging = (store: any RowStore, take: (Value) -> Void)
 
 /// A table in SQL. What differs between databases is left to the type that conforms.
 package protocol SQLTable: StoredTable {
@@ -16,10 +21,22 @@ package protocol SQLTable: StoredTable {
     func adding(_ columns: [ColumnGuess], key: String?) -> Self
 
     func write(_ statement: SQL) -> Write
-    func deletion(of identities: [Value]) throws -> [Write]
-    func update(_ columns: [String], in rows: [(identity: Value, cells: [Value])]) throws -> [Write]
-    /// A column that a document lacks becomes null.
-    func insertion(of documents: ArraySlice<Value>, into columns: [String], returning: Bool) throws -> [Write]
+    /// `isFirst`: no earlier batch can have taken some of them along.
+    func deletion(of identities: [Value], isFirst: Bool) throws -> Write
+    /// `takeStored` gets each document as it is stored, with its ordinal.
+    func update(_ columns: [String], in rows: [RowUpdate], takeStored: ((Int, Value) -> Void)?) throws -> [Write]
+    /// A column that a document lacks becomes null. `imaging` gets the image of each new row.
+    func insertion(of documents: ArraySlice<Value>, into columns: [String], returning: Bool, imaging: Imaging?) throws
+        -> [Write]
+
+    /// Where its rows lie. New ones go to the first.
+    func stores(in ledger: Ledger) throws -> [any RowStore]
+    /// Visits those of the rows that lie in that store, with their images before and after the columns are set.
+    func forEachImage(
+        of rows: [RowUpdate], setting columns: [String], in store: any RowStore, visit: (RowChange) throws -> Void)
+        throws
+    /// The indexes on one column, each with its name as `DROP INDEX` takes it.
+    func indexes() throws -> [(field: String, name: String, reference: SQL)]
     /// Whether the key of a new table is quicker to add after its rows.
     var addsKeyLast: Bool { get }
 }
@@ -28,28 +45,45 @@ extension SQLTable {
     /// SQL has no table without columns. One that `create` has made has just this, until its first documents come.
     package static var placeholder: String { "docshell_placeholder" }
 
+    /// Of the rows in one statement.
+    package static var batchSize: Int { 50_000 }
+
     package func traits(at path: [String]) -> FieldTraits? { field(at: path)?.traits }
 
-    package func indexWrite(on path: [String], isWanted: Bool) throws -> Write {
+    package func indexWrite(on path: [String], isWanted: Bool) throws -> Write? {
         guard path.count == 1, columnNames?.contains(path[0]) == true else {
             throw Diagnostic("an index in SQL goes on a column, and \(name) has none called `\(Names.path(path))`")
         }
-        let index = "docshell_\(name)_\(path[0])"
-        return write(
-            isWanted
-                ? "CREATE INDEX IF NOT EXISTS \(name: index) ON \(reference) (\(name: path[0]))"
-                : "DROP INDEX \(name: index)")
+        let known = try indexes().first { $0.field == path[0] && $0.name.hasPrefix("docshell_") }
+        guard isWanted else { return known.map { write("DROP INDEX \($0.reference)") } }
+        // The digest keeps `a_b.c` apart from `a.b_c`, and long names from each other.
+        let words = String(decoding: "\(name)_\(path[0])".utf8.filter { $0 < 0x80 }.prefix(40), as: UTF8.self)
+        let index = "docshell_\(words)_\(Digest.of(text: name + "\0" + path[0]).prefix(12))"
+        return known == nil ? write("CREATE INDEX \(name: index) ON \(reference) (\(name: path[0]))") : nil
+    }
+
+    package func indexedFields() throws -> [String] {
+        try indexes().filter { $0.name.hasPrefix("docshell_") }.map(\.field)
+    }
+
+    package func identifyingFields(in ledger: Ledger) throws -> [[String]] {
+        try ([primaryKey] + stores(in: ledger).flatMap(\.links).map(\.targets)).filter { !$0.isEmpty }
     }
 
     package func writes(for changes: Changes) throws -> [Write] {
-        guard let columnNames else { return try creation(with: changes) }
+        let journal = changes.ledger.journal
+        guard let columnNames else {
+            journal.giveUp(because: "it makes the table \(name)")
+            return try creation(with: changes)
+        }
         guard changes.renamed.isEmpty else {
+            journal.giveUp(because: "it renames a column of \(name)")
             return changes.renamed.map { write("ALTER TABLE \(reference) RENAME COLUMN \(name: $0) TO \(name: $1)") }
         }
         let updates = changes.updated.map { update in
             // Every row has every column, so a field that goes becomes null.
             (
-                update.identity,
+                update,
                 update.new.differences(from: update.old).filter { $1 != nil || update.old[$0]?.isNull == false }
             )
         }
@@ -62,9 +96,11 @@ extension SQLTable {
         let columns = try survey.guesses.map {
             write("ALTER TABLE \(reference) ADD COLUMN \(name: $0.name) \(try typeName(for: $0))")
         }
+        if !columns.isEmpty { journal.giveUp(because: "it adds a column to \(name)") }
+        let stores = try stores(in: changes.ledger)
         let steps = try [
-            changes.deleted.isEmpty ? [] : deletion(of: changes.deleted), grown.updates(updates),
-            grown.insertions(changes),
+            changes.deletedCount == 0 ? [] : [deletion(changes, from: stores)],
+            grown.updates(updates, of: changes, in: stores), grown.insertions(changes, into: stores.first),
         ]
         // Deleting first frees unique values, but among rows that refer to each other it might cascade to one that stays.
         let ownReferences = Set(foreignKeys.filter { $0.table == name }.map { Bytes($0.column) })
@@ -79,23 +115,19 @@ extension SQLTable {
                 ?? "to add the column, make this write inside a migration: migrate \"NAME\" { … }")
     }
 
-    private func updates(_ updates: [(identity: Value, fields: [(name: Bytes, value: Value?)])]) throws -> [Write] {
-        var (order, groups): ([[Bytes]], [[Bytes]: [(identity: Value, cells: [Value])]]) = ([], [:])
-        for (identity, fields) in updates where !fields.isEmpty {
-            let columns = fields.map(\.name)
-            if groups[columns] == nil { order.append(columns) }
-            groups[columns, default: []].append((identity, fields.map { $0.value ?? .null }))
-        }
-        return try order.flatMap { try update($0.map(\.string), in: groups[$0] ?? []) }
-    }
-
     /// A field that is left out takes its column's default, so runs of documents that leave out the same ones go together.
-    private func insertions(_ changes: Changes) throws -> [Write] {
+    private func insertions(_ changes: Changes, into store: (any RowStore)?) throws -> [Write] {
+        guard !changes.inserted.isEmpty else { return [] }
+        let ledger = changes.ledger
+        store.map { ledger.admit(.inserted, to: $0) }
+        let imaging: Imaging? = store.flatMap { store in
+            ledger.journal.isRecording ? (store, { ledger.record(old: .null, new: $0, in: store) }) : nil
+        }
         let (all, documents) = (columnNames ?? [], changes.inserted)
         let defaulted = all.filter(makesValue)
         let reader = CellReader(columns: defaulted)
         var (writes, start, given): ([Write], Int, [Bool]) = ([], 0, [])
-        for index in 0...documents.count where !documents.isEmpty {
+        for index in 0...documents.count {
             let own =
                 index == documents.count || defaulted.isEmpty
                 ? [] : reader.cells(of: documents[index]).map { $0 != nil }
@@ -103,12 +135,17 @@ extension SQLTable {
                 let omitted = zip(defaulted, given).filter { !$1 }.map(\.0)
                 writes += try insertion(
                     of: documents[start..<index], into: all.filter { !omitted.contains($0) },
-                    returning: changes.wantsInserted)
+                    returning: changes.wantsInserted, imaging: imaging)
                 start = index
             }
             given = own
         }
-        return writes
+        return writes.map { write in
+            Write(text: write.text) {
+                ledger.journal.beginStep()
+                return try write.send()
+            }
+        }
     }
 
     private func creation(with changes: Changes) throws -> [Write] {
@@ -128,7 +165,7 @@ extension SQLTable {
         return try (exists ? [write("DROP TABLE \(reference)")] : []) + [
             write("CREATE TABLE \(reference) (\(columns.commaSeparated))")
         ]
-            + adding(survey.guesses, key: key).insertions(changes) + [last].compactMap { $0 }
+            + adding(survey.guesses, key: key).insertions(changes, into: nil) + [last].compactMap { $0 }
     }
 
     package func skipped(_ count: Int) -> Diagnostic {

@@ -9,13 +9,12 @@ final class Databases {
     private var opened: [(address: RemoteAddress, database: any Database)] = []
     /// What has been asked for since this was last emptied.
     var used: Set<RemoteAddress> = []
-    /// Whether the latest write may have gone to one, in this run or an earlier one.
-    var mayHaveLatestWrite: Bool = false
 
     init(options: SessionOptions, monitor: Monitor) {
         work = DatabaseWork(options: options, monitor: monitor)
     }
 
+    var all: [any Database] { opened.map(\.database) }
     var isAnyOpen: Bool { !opened.isEmpty }
 
     /// Nil unless the URL or the resolved path is a database's.
@@ -108,16 +107,17 @@ final class Databases {
     /// The one that the transaction has written to.
     var changed: (any Database)? { opened.first(where: \.database.hasWritten)?.database }
 
-    func commit() throws {
-        guard let changed else { return }
-        try changed.commit()
-        mayHaveLatestWrite = true
+    func takeEffects() -> [String] { opened.flatMap { $0.database.takeEffects() } }
+
+    func takeWarnings() -> [Diagnostic] {
+        defer { work.warnings = [] }
+        return work.warnings.map { Diagnostic($0, kind: .warning) }
     }
 
     /// Ends the transactions that have not been committed.
     func rollBack() {
         for (_, database) in opened { database.rollBack() }
-        work.writtenPlace = nil
+        (work.writtenPlace, work.warnings) = (nil, [])
     }
 
     /// Runs work that is a transaction of its own. One that writes starts again for as long as others get in its way.
@@ -147,6 +147,14 @@ extension Catalog {
 
     var reachesDatabases: Bool {
         databases.isAnyOpen || loaded.entries.contains { $0.address.location.databaseAddress != nil }
+    }
+
+    /// Those that have been loaded or read. It connects to none.
+    func knownDatabases() throws -> [any Database] {
+        for address in loaded.entries.compactMap(\.address.location.databaseAddress) {
+            _ = try databases.database(at: address)
+        }
+        return databases.all
     }
 
     /// The database that was loaded under a name, if that name is not for one table of it.

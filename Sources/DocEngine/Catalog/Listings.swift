@@ -22,7 +22,7 @@ struct Listings {
                     ])
                 })
         case .changes:
-            return .list(catalog.workspace.history.recordPaths.compactMap { try? UndoRecord(path: $0) }.map(describe))
+            return .list(catalog.workspace.history.recordPaths.compactMap { try? describeChange(at: $0) })
         case .migrations:
             var seen: Set<Location> = []
             let databases = catalog.loaded.entries.map(\.address.location).filter {
@@ -32,7 +32,7 @@ struct Listings {
                 try ([nil] + databases).flatMap { try MigrationRecord(catalog: catalog, database: $0).entries() }.map {
                     Value(members: ["name": $0["name"] ?? .null, "applied": $0["applied"] ?? .null])
                 })
-        case .indexes: return .list(indexes())
+        case .indexes: return .list(try indexes() + databaseIndexes())
         }
     }
 
@@ -59,11 +59,30 @@ struct Listings {
         }
     }
 
-    private func describe(_ record: UndoRecord) -> Value {
-        Value(members: [
+    private func describeChange(at path: String) throws -> Value {
+        if let record = try DatabaseRecord(path: path) {
+            return Value(members: [
+                "time": Value(record.time), "statement": Value(record.statement), "files": .list([]),
+                "database": Value(record.database), "undoable": .bool(record.obstacle == nil),
+            ])
+        }
+        let record = try UndoRecord(path: path)
+        return Value(members: [
             "time": Value(record.time), "statement": Value(record.statement),
             "files": .list(record.files.map { Value(catalog.workspace.name(of: $0.path)) }),
         ])
+    }
+
+    private func databaseIndexes() throws -> [Value] {
+        try catalog.knownDatabases().flatMap { database in
+            try database.indexes().map {
+                Value(members: [
+                    "collection": Value($0.table), "field": Value($0.field), "file": Value(database.name),
+                    "bytes": .null,
+                    "current": .bool(true),
+                ])
+            }
+        }
     }
 
     private func indexes() -> [Value] {

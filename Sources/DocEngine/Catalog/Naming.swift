@@ -48,7 +48,6 @@ extension Catalog {
     /// Gives an address a name. With `sharesMembers`, its top-level lists get theirs too.
     package func load(_ address: Address, as name: String, sharesMembers: Bool) {
         loaded.add(address, as: name, sharesMembers: sharesMembers)
-        if address.location.databaseAddress != nil { databases.mayHaveLatestWrite = true }
         remote.named = Set(loaded.entries.compactMap(\.address.location.remoteAddress))
         declarations.noteChange()
     }

@@ -60,7 +60,8 @@ package struct Subject: Sendable {
                 "Each statement saves itself, changing only the bytes that it must. `begin` and `commit` make one change of several statements, across files. `undo` takes back the last commit, also in a later run.",
             examples: ["begin; posts first update likes += 1; users first update age += 1; commit; undo"]),
         Subject(
-            name: "files", aliases: ["formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes"],
+            name: "files",
+            aliases: ["formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes"],
             summary:
                 "A name finds its file by the ending: \(FileFormat.readableEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
             examples: [
@@ -69,7 +70,7 @@ package struct Subject: Sendable {
         Subject(
             name: "databases", aliases: ["sqlite", "postgres", "postgresql", "mongodb", "sql"],
             summary:
-                "`load` takes a SQLite file, or a postgres:// or mongodb:// URL. Each table is then a collection, or NAME.table after `as NAME`. The database filters and totals what it can, and `explain` shows how. Without `sort`, no order is promised. `seed` makes a missing table. A transaction writes to one database or to files, and `undo` does not reach a database.",
+                "`load` takes a SQLite file, or a postgres:// or mongodb:// URL. Each table is then a collection, or NAME.table after `as NAME`. The database filters and totals what it can, and `explain` shows how. Without `sort`, no order is promised. `seed` makes a missing table. A transaction writes to one database or to files, and `undo` takes a commit back, with its cascades.",
             examples: [#"load "blog.sqlite" as blog; blog.posts seed posts; blog.posts sum likes by authorId"#]),
         Subject(
             name: "serving", aliases: ["serve", "server"],

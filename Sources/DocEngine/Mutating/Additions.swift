@@ -19,6 +19,7 @@ extension Mutator {
                 "`\(stage.name)` goes directly after a collection's name", at: first.span,
                 hint: "to add to a list inside documents, write update FIELD += VALUE")
         }
+        defer { catalog.databases.work.copyTarget = nil }
         switch addition {
         case .insert(let supply):
             let collection = try wholeCollection(reading.source, for: stage)
@@ -32,6 +33,7 @@ extension Mutator {
 
     private func wholeCollection(_ source: Expression, for stage: Stage) throws -> Dataset {
         let (collection, rest) = try target(of: source, keying: .byID)
+        catalog.databases.work.copyTarget = collection.source as? any Database
         try requireWritable(collection)
         guard rest.isEmpty else {
             throw Diagnostic(
@@ -284,7 +286,8 @@ extension Mutator {
             names.append(own == nil ? arrival.name : nil)
         }
         let batch = try beginMutations(of: collection)
-        var updatedCount = 0
+        if wantsDocuments { batch.wantRevisedBack() }
+        var (updatedCount, revisedPositions): (Int, [Int: Int]) = (0, [:])
         var results = [Value?](repeating: nil, count: merged.count)
         try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
             guard let own = key.value(of: row), let position = keys.position(of: own).map({ positions[$0] })
@@ -300,6 +303,7 @@ extension Mutator {
             for member in ownMembers { given[member] = old[member] }
             let new = Value.object(catalog.hints.upsertsWholeDocuments ? given : old.merging(given))
             results[position] = wantsDocuments ? new : .null
+            if wantsDocuments { revisedPositions[row.place.ordinal] = position }
             if try batch.update(row, by: .value(new)) != nil { updatedCount += 1 }
         }
         let matched = results.count { $0 != nil }
@@ -307,7 +311,11 @@ extension Mutator {
             merged.indices.filter { results[$0] == nil }.map { Arrival(value: .object(merged[$0]), name: names[$0]) },
             for: collection, makesKeys: true)
         let sent = try insert(fresh, by: batch, into: collection)
-        var stored = (try stageAndSend(batch) ?? sent)[...]
+        let staging = try stage(batch)
+        var stored = (try sendDeferred() ?? staging.made ?? sent)[...]
+        for (ordinal, position) in revisedPositions {
+            results[position] = staging.revised[ordinal] ?? results[position]
+        }
         let counts =
             "\(fresh.count.grouped) inserted, \(updatedCount.grouped) updated, \((matched - updatedCount).grouped) unchanged"
         return WriteOutcome(

@@ -128,6 +128,8 @@ private final class ChangeCollector {
     private(set) var matchedCount: Int = 0
     private(set) var changedCount: Int = 0
     private(set) var documents: [Value] = []
+    /// Of their places; -1 for a part of a document.
+    private var ordinals: [Int] = []
 
     init(mutator: Mutator, transform: Transform?, span: ScriptSpan, findCollection: @escaping () throws -> Dataset) {
         self.mutator = mutator
@@ -147,7 +149,9 @@ private final class ChangeCollector {
                 try delete(row, keys: keys, by: batch)
             }
             if new != nil || transform == nil { changedCount += 1 }
-            if mutator.wantsDocuments { documents.append((new ?? row.value).kept()) }
+            guard mutator.wantsDocuments else { return true }
+            documents.append((new ?? row.value).kept())
+            ordinals.append(row.context?.part == nil ? row.place.ordinal : -1)
         } catch {
             throw Diagnostic.placing(error, at: span)
         }
@@ -158,6 +162,7 @@ private final class ChangeCollector {
         let keys = try KeyChanges(in: findCollection(), mutator: mutator)
         let batch = try mutator.beginMutations(of: keys.collection)
         batch.review = keys.review
+        if mutator.wantsDocuments { batch.wantRevisedBack() }
         target = (keys, batch)
         return (keys, batch)
     }
@@ -185,7 +190,9 @@ private final class ChangeCollector {
         guard let (keys, batch) = target else { return nil }
         try batch.finish()
         try keys.requireUnique()
-        try mutator.stage(batch)
+        if case let revised = try mutator.stage(batch).revised, !revised.isEmpty {
+            documents = zip(ordinals, documents).map { revised[$0] ?? $1 }
+        }
         try keys.finish()
         return keys.collection
     }

@@ -50,7 +50,8 @@ final class Mutator {
             try sendDeferred()
             return outcome
         }
-        outcome.summary = ([outcome.summary] + sideEffects).joined(separator: "; ")
+        for warning in catalog.databases.takeWarnings() { context.warn(warning) }
+        outcome.summary = ([outcome.summary] + sideEffects + catalog.databases.takeEffects()).joined(separator: "; ")
         return outcome
     }
 
@@ -111,20 +112,20 @@ final class Mutator {
         return batch
     }
 
-    /// Stages the mutations, after making sure that the statement has no doubts. Returns the documents that a database made.
+    /// Stages the mutations, after making sure that the statement has no doubts.
     @discardableResult
-    func stage(_ batch: any MutationBatch) throws -> [Value]? {
+    func stage(_ batch: any MutationBatch) throws -> Staging {
         try context.settleDoubts(isFatal: true)
         try catalog.databases.work.claim(sources.removeValue(forKey: ObjectIdentifier(batch)) as? any Database)
         let staging = try batch.stage()
         for warning in staging.warnings { context.warn(warning) }
         if let write = staging.deferred { deferred.append(write) }
-        return staging.made
+        return staging
     }
 
     /// For mutations that no rule can refuse afterwards. Returns the documents that a server made, if it was asked.
     func stageAndSend(_ batch: any MutationBatch) throws -> [Value]? {
-        let made = try stage(batch)
+        let made = try stage(batch).made
         return try sendDeferred() ?? made
     }
 
@@ -134,7 +135,7 @@ final class Mutator {
 
     /// The last step of a write. Returns the documents that a server made; nil if nothing was sent.
     @discardableResult
-    private func sendDeferred() throws -> [Value]? {
+    func sendDeferred() throws -> [Value]? {
         withdrawDeferred()
         try context.requireWholeReplies(isRemoval: context.deletes)
         guard !deferred.isEmpty else { return nil }
@@ -146,6 +147,7 @@ final class Mutator {
             throw warning.asFailure
         }
         guard !context.options.isDryRun else {
+            for write in writes { try write.rehearse() }
             plannedRequests += writes.flatMap(\.requests)
             return nil
         }

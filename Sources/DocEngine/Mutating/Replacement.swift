@@ -43,7 +43,7 @@ extension Mutator {
             for row in old.dropFirst(entries.count) { try batch.delete(row) }
         }
         stored += try insert(Array(entries.dropFirst(stored.count)), by: batch, into: collection)
-        batch.expect(count: entries.count)
+        batch.refuseCascades()
         try stage(batch)
         table.lookups.forgetKeys()
         try rules.enforce()

@@ -23,14 +23,17 @@ final class Transform {
     private var setters: [Setter] = []
     private let origin: Origin?
     private let context: Context
-    /// A database keeps a field's own type, and is beyond the reach of `undo`.
+    /// A database keeps a field's own type.
     private let isInDatabase: Bool
+    /// A NULL in a column stands for a missing field.
+    private let fillsNulls: Bool
 
     /// Nil for `delete`.
     init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
         origin = scope.document
         context = compiler.context
         isInDatabase = try compiler.catalog.reachesDatabases && scope.stored?()?.isQueried == true
+        fillsNulls = try isInDatabase && !scope.holdsParts && scope.stored?()?.table.lookups.hasColumns == true
         switch change {
         case .delete: return nil
         case .update(let assignments), .fill(let assignments):
@@ -89,7 +92,11 @@ final class Transform {
             for index in setters.indices {
                 let (edit, operand) = (setters[index].edit, setters[index].value)
                 value = try edit.apply(to: value, row: row) { old in
-                    if onlyMissing, old != nil { return old }
+                    if onlyMissing, let old,
+                        !(fillsNulls && old.isNull && setters[index].target.documentSteps?.count == 1)
+                    {
+                        return old
+                    }
                     return try assign(operand.evaluate(row), over: old, setter: index)
                 }
             }
@@ -175,7 +182,7 @@ final class Transform {
                     guard let near = name.nearest(among: others) else { break }
                     context.warn(
                         "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
-                        hint: isInDatabase ? nil : "if that was meant, `undo` takes the change back")
+                        hint: "if that was meant, `undo` takes the change back")
                     break
                 }
                 parent = child

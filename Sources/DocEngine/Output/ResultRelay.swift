@@ -36,7 +36,7 @@ final class ResultRelay {
             if collector != nil {
                 budget -= 64 + (row.value.rawContainer?.count ?? 0)
                 if budget < 0 { collector = nil }
-                _ = collector?.push(row)
+                _ = try collector?.push(row)
             }
             try sink.push(row.value)
             return true

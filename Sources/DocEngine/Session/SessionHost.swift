@@ -11,9 +11,15 @@ package protocol SessionHost: AnyObject {
     func summarize(_ text: String)
     func warn(_ warning: Diagnostic)
     /// The first lines that a commit changed, each starting with `+` or `-`.
-    func showSaved(preview: [String])
+    func showSaved(preview: [String], isUndoable: Bool)
+    /// Asks a question that has yes or no for an answer.
+    func confirms(_ question: String) -> Bool
     /// A sink that redraws the result of `watch`; nil where events are wanted instead.
     func makeLiveSink(title: String) -> (any ResultSink)?
+}
+
+extension SessionHost {
+    package func confirms(_ question: String) -> Bool { true }
 }
 
 /// `exit` was run.
@@ -32,7 +38,7 @@ package final class SilentHost: SessionHost, ResultSink, Sendable {
     package func makeLiveSink(title: String) -> (any ResultSink)? { nil }
     package func write(_ lines: Bytes) {}
     package func summarize(_ text: String) {}
-    package func showSaved(preview: [String]) {}
+    package func showSaved(preview: [String], isUndoable: Bool) {}
     package func start(_ form: ResultForm) {}
     package func push(_ value: Value) {}
     package func finish() {}

@@ -21,7 +21,7 @@ package final class Transactions {
 
     package let catalog: Catalog
     let dryRun: DryRun
-    private unowned let host: any SessionHost
+    unowned let host: any SessionHost
     private var open: Open? {
         didSet {
             databases.work.duration = open == nil ? .statement : open?.block == "migration" ? .migration : .transaction
@@ -31,6 +31,11 @@ package final class Transactions {
     private var serial: Int = 0
 
     private var preview: [String] = []
+    /// Why the latest commit cannot be undone.
+    private var obstacle: String?
+    /// The path of the record that stands for a write to a database with no transactions, while that is under way.
+    var unguardedRecord: String?
+    var isUndoing: Bool = false
     /// Goes up whenever something may have been written.
     package private(set) var writeCount: Int = 0
 
@@ -38,6 +43,7 @@ package final class Transactions {
         self.catalog = catalog
         self.host = host
         dryRun = DryRun(workspace: catalog.workspace, host: host)
+        databases.work.beforeUnguardedWrite = { [unowned self] in try beginUnguardedWrite(to: $0) }
     }
 
     package var workspace: Workspace { catalog.workspace }
@@ -72,6 +78,7 @@ package final class Transactions {
         _ body: () throws -> Result
     ) throws -> Result {
         if writes { writeCount += 1 }
+        unguardedRecord = nil
         return try databases.retrying(writes: writes) {
             try options.isDryRun
                 ? dryRun.perform(files: files, writes: writes, body)
@@ -164,7 +171,9 @@ package final class Transactions {
     private func save(_ description: String?, checksReads: Bool) throws {
         let pending = try workspace.pendingFiles()
         try workspace.monitor.requireWholeWalks()
-        try databases.commit()
+        let rows = databases.changed?.journal.preview
+        obstacle = try databases.changed.flatMap { try commit($0, as: description) }
+        for warning in databases.takeWarnings() { host.warn(warning) }
         let lines =
             options.isInteractive
             ? try pending.filter { !$0.file.isProduct }.flatMap {
@@ -172,8 +181,8 @@ package final class Transactions {
             } : []
         let warnings = try workspace.save(
             pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
-        preview = description == nil ? [] : lines
-        if !pending.isEmpty { (catalog.remote.hasLatestWrite, databases.mayHaveLatestWrite) = (false, false) }
+        preview = description == nil ? [] : rows ?? lines
+        if !pending.isEmpty || rows != nil { catalog.remote.hasLatestWrite = false }
         for warning in warnings {
             if warning.kind == .note { host.summarize("note: " + warning.message) } else { host.warn(warning) }
         }
@@ -182,9 +191,12 @@ package final class Transactions {
     /// Says what a statement did, once it is saved or has joined the open transaction.
     package func report(_ summary: String) {
         let isPending = options.isInteractive && open != nil && open?.block == nil
-        host.summarize(summary + (options.isDryRun ? " (dry run)" : isPending ? " (not yet committed)" : ""))
-        if !preview.isEmpty { host.showSaved(preview: preview) }
-        preview = []
+        let (obstacle, preview) = (obstacle.take(), preview)
+        self.preview = []
+        host.summarize(
+            summary + (obstacle.map { "; this cannot be undone, as " + $0 } ?? "")
+                + (options.isDryRun ? " (dry run)" : isPending ? " (not yet committed)" : ""))
+        if !preview.isEmpty { host.showSaved(preview: preview, isUndoable: obstacle == nil) }
     }
 
     // MARK: Longer transactions
@@ -196,6 +208,7 @@ package final class Transactions {
                 hint: open.block == nil ? "end it with `commit` or `rollback`" : nil)
         }
         serial += 1
+        unguardedRecord = nil
         if block == nil { databases.rollBack() }
         open = Open(span: span, start: workspace.savepoint(), block: block)
     }

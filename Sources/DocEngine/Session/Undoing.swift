@@ -8,35 +8,37 @@ extension Transactions {
                 "`undo` cannot be part of a transaction", hint: "`rollback` takes back what is not yet committed")
         }
         guard !options.isReadOnly else { throw Diagnostic("`undo` writes, and --read-only allows no write") }
-        if catalog.databases.mayHaveLatestWrite {
-            (catalog.databases.mayHaveLatestWrite, catalog.remote.hasLatestWrite) = (false, false)
-            throw Diagnostic(
-                "`undo` does not reach into a database",
-                hint:
-                    "try changes there between `begin` and `rollback`; another `undo` takes back the last change to a file"
-            )
-        }
         if catalog.remote.hasLatestWrite {
             catalog.remote.hasLatestWrite = false
             throw Diagnostic(
                 "the last write went to a server, and cannot be undone",
-                hint: "another `undo` takes back the last change to a file")
+                hint: "another `undo` takes back the change before it")
         }
         if dryRun.undoOwnCommit() { return report("undid the last change") }
         var pendingPath: String?
-        // If the save fails, the record stays pending, and the next writer sees from the files that it still counts.
-        let record = try alone(nil, files: [], writes: true) {
-            let (record, path) = try latestRecord()
-            try workspace.requireLocks(on: Set(record.files.map { Paths.folder(of: $0.path) }))
-            for file in record.files { try reverse(file, of: record) }
+        isUndoing = true
+        defer { isUndoing = false }
+        // If the save fails, the record stays pending, and what is stored tells whether it still counts.
+        let summary = try alone(nil, files: [], writes: true) {
+            let path = try latestRecordPath()
+            let summary: String
+            if let record = try DatabaseRecord(path: path) {
+                try reverse(record, at: path)
+                summary = "\(record.statement) (\(record.database))"
+            } else {
+                let record = try UndoRecord(path: path)
+                try workspace.requireLocks(on: Set(record.files.map { Paths.folder(of: $0.path) }))
+                for file in record.files { try reverse(file, of: record) }
+                summary = "\(record.statement) (\(record.files.map { workspace.name(of: $0.path) }.listed()))"
+            }
             if !options.isDryRun { pendingPath = try workspace.history.suspend(path) }
-            return record
+            return summary
         }
         if let pendingPath { workspace.history.drop(pendingPath) } else { dryRun.noteUndoOfRealCommit() }
-        report("undid \(record.statement) (\(record.files.map { workspace.name(of: $0.path) }.listed()))")
+        report("undid " + summary)
     }
 
-    private func latestRecord() throws -> (UndoRecord, path: String) {
+    private func latestRecordPath() throws -> String {
         guard let path = workspace.history.recordPaths.dropFirst(dryRun.undoCount).first else {
             throw Diagnostic("there is nothing to undo in this store")
         }
@@ -45,7 +47,7 @@ extension Transactions {
                 "the last change could not be recorded, so it cannot be undone",
                 hint: "`undo` does not pass over it to the changes before")
         }
-        return (try UndoRecord(path: path), path)
+        return path
     }
 
     private func reverse(_ recorded: UndoRecord.File, of record: UndoRecord) throws {

@@ -1,10 +1,14 @@
 import DocCore
 import DocLibc
+import DocPlan
 
 /// A store's recent commits, as the edits that reverse them. docs/storage.md describes the format.
 ///
 /// A record is *pending* while its commit, or its undoing, is under way. After a crash the files
-/// themselves tell whether it counts. Whoever changes the history holds the store's lock.
+/// themselves tell whether it counts; a database's record becomes *unsure*, for `undo` to look into.
+///
+/// Whoever changes the history holds the store's lock, except for a commit to a database: the holder of that lock may be
+/// waiting for its rows. So the names of those records have a random part.
 package struct UndoHistory {
     /// One file of a commit, as it is to be recorded.
     package struct Edit {
@@ -26,9 +30,11 @@ package struct UndoHistory {
         folder = stateFolder.map { Paths.join($0, "undo/" + Digest.of(text: store)) }
     }
 
-    private func paths(suffix: String) -> [String] {
+    private func paths(suffixes: [String]) -> [String] {
         guard let folder else { return [] }
-        return Paths.entries(of: folder).filter { Paths.suffix(of: $0) == suffix }.map { Paths.join(folder, $0) }
+        return Paths.entries(of: folder).filter { suffixes.contains(Paths.suffix(of: $0)) }.map {
+            Paths.join(folder, $0)
+        }
     }
 
     private static func path(_ path: String, suffix: String) -> String {
@@ -39,19 +45,19 @@ package struct UndoHistory {
     package var allPaths: [String] { CacheFolder.paths(in: folder) }
 
     /// Oldest first.
-    private var settledPaths: [String] { (paths(suffix: "undo") + paths(suffix: "gap")).sorted() }
+    private var settledPaths: [String] { paths(suffixes: ["undo", "gap", "unsure"]).sorted() }
 
     /// Whether it stands for a commit that could not be recorded.
     package static func isGap(_ path: String) -> Bool { Paths.suffix(of: path) == "gap" }
 
     private func nextPath(in folder: String, suffix: String) -> String {
-        let number = settledPaths.last.flatMap { Int(Paths.stem(of: $0)) } ?? 0
+        let number = Paths.entries(of: folder).compactMap { Int($0.prefix(12)) }.max() ?? 0
         return Paths.join(folder, (number + 1).padded(to: 12) + "." + suffix)
     }
 
     /// Marks the place of a commit that has no record, with an empty file, for which even a full disk has room.
     /// Returns its path; nil if there is nothing before it that `undo` could reach, or it cannot be written either.
-    func markGap() -> String? {
+    package func markGap() -> String? {
         guard let folder, !settledPaths.isEmpty, case let path = nextPath(in: folder, suffix: "gap"),
             let descriptor = try? SystemFileSystem().create(path, mode: 0o600)
         else { return nil }
@@ -61,7 +67,8 @@ package struct UndoHistory {
 
     /// The records and gaps that count, newest first.
     package var recordPaths: [String] {
-        (settledPaths + paths(suffix: "pending").filter(matchesFiles)).sorted().reversed()
+        (settledPaths + paths(suffixes: ["pending"]).filter { DatabaseRecord.isOne(at: $0) || matchesFiles($0) })
+            .sorted().reversed()
     }
 
     private func matchesFiles(_ path: String) -> Bool {
@@ -70,8 +77,17 @@ package struct UndoHistory {
 
     /// Decides the records that a crash left pending.
     package func settle() {
-        for path in paths(suffix: "pending") {
-            if matchesFiles(path) { confirm(path) } else { drop(path) }
+        for path in paths(suffixes: ["draft"]) where FileStatus(path: path)?.secondsSinceWritten ?? 0 > 600 {
+            drop(path)
+        }
+        for path in paths(suffixes: ["pending"]) {
+            if DatabaseRecord.isOne(at: path) {
+                rename(path, Self.path(path, suffix: "unsure"))
+            } else if matchesFiles(path) {
+                confirm(path)
+            } else {
+                drop(path)
+            }
         }
     }
 
@@ -91,11 +107,29 @@ package struct UndoHistory {
         return path
     }
 
-    /// Makes a pending record count, and drops the oldest ones past the limits. Returns how many of those
+    /// The same for a database's open transaction.
+    package func prepare(of database: any Database, identity: String, statement: String, obstacle: String?) throws
+        -> String
+    {
+        guard let folder else { throw Diagnostic("neither XDG_STATE_HOME nor HOME is set") }
+        let draft = Paths.join(
+            folder, Paths.stem(of: nextPath(in: folder, suffix: "draft")) + "-\(randomIdentifier()).draft")
+        defer { drop(draft) }
+        return try SystemError.describing("write in \(folder)") {
+            try Paths.makePrivateFolder(folder)
+            try DatabaseRecord.write(
+                of: database, identity: identity, statement: statement, obstacle: obstacle, to: draft)
+            try SystemFileSystem().rename(draft, to: Self.path(draft, suffix: "pending"))
+            return Self.path(draft, suffix: "pending")
+        }
+    }
+
+    /// Makes a pending record count, and drops the oldest ones past the limits. Returns a warning if some of those
     /// went for their size.
     @discardableResult
-    func confirm(_ path: String) -> Int {
-        rename(path, Self.path(path, suffix: "undo"))
+    package func confirm(_ path: String) -> Diagnostic? {
+        // Another writer may have taken it for what a crash left.
+        for own in [path, Self.path(path, suffix: "unsure")] { rename(own, Self.path(path, suffix: "undo")) }
         var (total, crowdedOut) = (0, 0)
         for (index, path) in settledPaths.reversed().enumerated() {
             total += FileStatus(path: path)?.size ?? 0
@@ -103,7 +137,10 @@ package struct UndoHistory {
             drop(path)
             if index < Self.recordLimit, !Self.isGap(path) { crowdedOut += 1 }
         }
-        return crowdedOut
+        guard crowdedOut > 0 else { return nil }
+        return Diagnostic(
+            "\(crowdedOut.counted("earlier change")) can no longer be undone, as the undo history is full",
+            hint: "it holds \(byteLimit >> 20) MiB for each store", kind: .warning)
     }
 
     /// Makes a record pending again, and returns its new path.
@@ -115,5 +152,6 @@ package struct UndoHistory {
 
     package func drop(_ path: String) {
         unlink(path)
+        if Paths.suffix(of: path) == "pending" { unlink(Self.path(path, suffix: "unsure")) }
     }
 }

@@ -25,19 +25,9 @@ package struct UndoRecord {
     package init(path: String) throws {
         let source = try SystemError.describing("read \(path)") { try OpenFile(path: path) }
         let damaged = Self.damage(in: path)
-        guard source.count >= Self.header.count + 8 else { throw damaged }
-        let head = try source.bytes(0..<Self.header.count)
-        guard head == Self.header else {
-            throw head.string.hasPrefix("docshell-undo ")
-                ? Diagnostic("a newer docshell wrote the undo record \(path)") : damaged
-        }
-        let trailerEnd = source.count - 8
-        guard let length = Int(exactly: try source.bytes(trailerEnd..<source.count).word(at: 0)),
-            length <= trailerEnd - head.count,
-            let trailer = try? Value(parsing: source.bytes(trailerEnd - length..<trailerEnd), name: path)
-        else { throw damaged }
+        let trailer: Value
+        (trailer, bodyEnd) = try Self.trailer(of: source, header: Self.header, format: "docshell-undo ")
         self.source = source
-        bodyEnd = trailerEnd - length
         bodyDigest = trailer["digest"]?.string
         time = trailer["time"]?.string ?? ""
         statement = trailer["statement"]?.string ?? ""
@@ -51,7 +41,23 @@ package struct UndoRecord {
         }
     }
 
-    private static func damage(in path: String) -> Diagnostic {
+    /// Of a record of any kind. `format` is its header without the version.
+    static func trailer(of source: OpenFile, header: Bytes, format: String) throws -> (Value, bodyEnd: Int) {
+        let damaged = damage(in: source.name)
+        guard source.count >= header.count + 8 else { throw damaged }
+        let head = try source.bytes(0..<header.count)
+        guard head == header else {
+            throw head.string.hasPrefix(format)
+                ? Diagnostic("a newer docshell wrote the undo record \(source.name)") : damaged
+        }
+        let end = source.count - 8
+        guard let length = Int(exactly: try source.bytes(end..<source.count).word(at: 0)), length <= end - head.count,
+            let trailer = try? Value(parsing: source.bytes(end - length..<end), name: source.name)
+        else { throw damaged }
+        return (trailer, end - length)
+    }
+
+    static func damage(in path: String) -> Diagnostic {
         Diagnostic("the undo record \(path) is damaged", hint: "remove it to reach the ones before it")
     }
 

@@ -47,11 +47,21 @@ extension WorkingFile: DataSource {
     /// A member at its top such as `"ok": false`, beside which a list is not to be trusted.
     package func reportedFailure() throws -> String? {
         guard let outline = try topOutline(), try outline.member(named: Bytes("id")) == nil else { return nil }
-        for (name, value) in [("ok", "false"), ("success", "false"), ("status", #""error""#)] {
-            guard let member = try outline.member(named: Bytes(name)), member.range.count == value.utf8.count,
-                try state().settled().text.content.bytes(member.range).lowercased == Bytes(value)
+        for name in ["ok", "success", "status", "code", "statusCode", "status_code", "error_message", "errorMessage"] {
+            guard let member = try outline.member(named: Bytes(name)), member.range.count < 1000,
+                let value = try? Value(parsing: state().settled().text.content.bytes(member.range), name: name)
             else { continue }
-            return "\"\(name)\": \(value)"
+            let word = value.string?.lowercased() ?? ""
+            let hasFailed =
+                switch name {
+                case "ok", "success": value.kind == .bool && !value.isTrue
+                case "error_message", "errorMessage": !word.isEmpty
+                default:
+                    value.wholeNumber.map((400..<600).contains)
+                        ?? ["error", "fail", "denied", "invalid", "unauthorized", "forbidden", "limit"].contains(
+                            where: word.includes)
+                }
+            if hasFailed { return "\"\(name)\": \(value.brief)" }
         }
         return nil
     }

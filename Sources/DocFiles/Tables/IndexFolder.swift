@@ -15,7 +15,7 @@ package struct IndexFolder {
     private let files: CacheFolder
 
     package init(options: SessionOptions) {
-        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "index") }, format: "docshell-index", version: 2)
+        files = CacheFolder(options.cacheFolder.map { Paths.join($0, "index") }, format: "docshell-index", version: 3)
     }
 
     package var all: [Listed] {

@@ -123,12 +123,7 @@ private final class Save {
         }
         if undo != nil { try? recordAgain(statement, landings: landings) }
         switch undo {
-        case .success(let path):
-            guard case let count = history.confirm(path), count > 0 else { break }
-            warnings.append(
-                Diagnostic(
-                    "\(count.counted("earlier change")) can no longer be undone, as the undo history is full",
-                    hint: "it holds \(workspace.options.undoByteLimit >> 20) MiB for each store", kind: .warning))
+        case .success(let path): warnings += [history.confirm(path)].compactMap { $0 }
         case .failure(let error): warnings.append(Self.noUndo(because: error))
         case nil: break
         }

@@ -5,6 +5,18 @@ package protocol Database: DataSource {
     /// Whether the open transaction has changed it.
     var hasWritten: Bool { get }
 
+    /// Of the open transaction.
+    var journal: RowJournal { get }
+
+    /// Tells it from other databases, however it is reached. It holds no secret.
+    func identity() throws -> String
+    /// Takes a recorded transaction back, as part of the open one. Throws `RowsHaveChanged` if it must not.
+    func undo(_ record: any RecordedRows) throws
+    /// What the database's own rules have done since the last call, in words for a summary.
+    func takeEffects() -> [String]
+    /// The indexes that `setIndex` has made.
+    func indexes() throws -> [(table: String, field: String)]
+
     /// Call before the reads that a write rests on. Throws `Contention` if that is too late.
     func prepareToWrite() throws
     /// Makes an empty table, which takes its columns from the first documents that it gets.
@@ -18,6 +30,7 @@ package protocol Database: DataSource {
     func finishRun() throws -> [String]
     /// Ends a statement inside a longer transaction. False if the whole transaction is lost.
     func endStatement(keeping: Bool) -> Bool
+    /// If it throws `Contention`, is cancelled or has the cause `database`, nothing has been written.
     func commit() throws
     func rollBack()
 
@@ -48,6 +61,13 @@ package final class DatabaseWork {
     package var writers: Set<ObjectIdentifier> = []
     /// While set, a key that is not at hand is noted, and `KeyNotFetched` is thrown.
     package var collectsKeys: Bool = false
+    /// What servers have warned of, and has not been shown yet.
+    package var warnings: [String] = []
+    /// Set while the documents are read that are to be added to this database.
+    package var copyTarget: (any Database)?
+    /// Called before the first write to a database that has no transactions, and may refuse it. What it returns is
+    /// called if nothing was written after all.
+    package var beforeUnguardedWrite: (any Database) throws -> () -> Void = { _ in {} }
     /// The name of the one place that the transaction has written to.
     package var writtenPlace: String?
 

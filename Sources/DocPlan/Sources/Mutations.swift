@@ -44,8 +44,10 @@ package protocol MutationBatch: AnyObject {
     func delete(_ row: borrowing Row) throws
     /// For a change that has reached no document: gives a table that has columns those that the change implies.
     func reshape(by revision: (borrowing Row) throws -> Revision) throws
-    /// How many documents the table is meant to be left with. A database's own cascades may take more than were deleted.
-    func expect(count: Int)
+    /// Has it fail where a database's own rules would change further rows.
+    func refuseCascades()
+    /// The statement wants the changed documents as the source has stored them.
+    func wantRevisedBack()
     /// Makes changes of whole documents of those to their parts, and has them reviewed.
     func finish() throws
     /// From here on the table shows the changes. They become lasting with the transaction, or by `deferred`.
@@ -55,7 +57,9 @@ package protocol MutationBatch: AnyObject {
 extension MutationBatch {
     package func reshape(by revision: (borrowing Row) throws -> Revision) {}
 
-    package func expect(count: Int) {}
+    package func refuseCascades() {}
+
+    package func wantRevisedBack() {}
 }
 
 package struct Staging {
@@ -64,6 +68,8 @@ package struct Staging {
     package let deferred: (any DeferredWrite)?
     /// The new documents that were wanted back, where the source has completed them.
     package let made: [Value]?
+    /// The same for changed ones, by the ordinals of their places.
+    package var revised: [Int: Value] = [:]
 
     package init(warnings: [Diagnostic] = [], deferred: (any DeferredWrite)? = nil, made: [Value]? = nil) {
         self.warnings = warnings
@@ -80,9 +86,15 @@ package protocol DeferredWrite: AnyObject {
     /// What has been read from addresses with this server is out of date afterwards.
     var server: String { get }
 
+    /// Finds out, for a dry run, what else the requests would change.
+    func rehearse() throws
     /// Makes the table look unchanged again.
     func withdraw()
     /// Returns the documents that the server made. `done` names the statement's requests that have been carried
     /// out, of `total`, for the message of a failure.
     func send(done: inout [String], total: Int) throws -> [Value]
+}
+
+extension DeferredWrite {
+    package func rehearse() {}
 }

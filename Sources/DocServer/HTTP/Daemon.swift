@@ -36,12 +36,12 @@ final class Exchange: @unchecked Sendable {
 
     /// Only on the daemon's thread.
     func header(_ name: String) -> String? {
-        daemon.library.header(connection, 1, name).map { String(cString: $0) }
+        dsh_daemon_header(connection, name).map { String(cString: $0) }
     }
 
     /// Only on the daemon's thread. The test that it gives serves on any, for as long as the request is set aside.
     func makePresenceTest() -> @Sendable () -> Bool {
-        let socket = daemon.library.information(connection, DaemonLibrary.socketInformation)?.pointee ?? -1
+        let socket = dsh_daemon_socket(connection)
         return { [start] in
             // A client may close its sending side at once, and still wait for a quick reply.
             guard socket >= 0, Clock.seconds > start + 0.25 else { return true }
@@ -52,12 +52,12 @@ final class Exchange: @unchecked Sendable {
     }
 
     /// Lets the daemon go on with others until `finish` is called.
-    func setAside() { daemon.library.suspend(connection) }
+    func setAside() { daemon.library.MHD_suspend_connection(connection) }
 
     /// On any thread.
     func finish(with reply: Reply) {
         self.reply = reply
-        daemon.library.resume(connection)
+        daemon.library.MHD_resume_connection(connection)
     }
 }
 
@@ -76,18 +76,17 @@ final class Daemon {
     init(on listener: Listener, library: DaemonLibrary, delegate: any DaemonDelegate) throws {
         self.library = library
         self.delegate = delegate
-        typealias Option = DaemonLibrary.Option
         let own = Unmanaged.passRetained(self).toOpaque()
-        let onStart: DaemonLibrary.Starter = { own, target, connection in
+        let onStart: dsh_daemon_starter = { own, target, connection in
             guard let target, let daemon: Daemon = object(at: own) else { return nil }
             let exchange = Exchange(target: String(cString: target), connection: connection, daemon: daemon)
             return Unmanaged.passRetained(exchange).toOpaque()
         }
-        let onFinish: DaemonLibrary.Finisher = { own, _, context, _ in
+        let onFinish: dsh_daemon_finisher = { own, _, context, _ in
             guard let pointer = context?.pointee.take(), let daemon: Daemon = object(at: own) else { return }
             daemon.dropBody(of: Unmanaged.fromOpaque(pointer).takeRetainedValue())
         }
-        let handler: DaemonLibrary.Handler = { own, connection, _, method, _, bytes, count, context in
+        let handler: dsh_daemon_handler = { own, connection, _, method, _, bytes, count, context in
             guard let daemon: Daemon = object(at: own), let exchange: Exchange = object(at: context?.pointee),
                 let method, let count
             else { return 0 }
@@ -97,19 +96,13 @@ final class Daemon {
             }
             guard count.pointee == 0 else {
                 defer { count.pointee = 0 }
-                return daemon.receive(UnsafeBufferPointer(start: bytes, count: count.pointee), for: exchange) ? 1 : 0
+                let start = UnsafeRawPointer(bytes)?.assumingMemoryBound(to: UInt8.self)
+                return daemon.receive(UnsafeBufferPointer(start: start, count: count.pointee), for: exchange) ? 1 : 0
             }
             let reply = exchange.reply ?? daemon.delegate.answer(exchange)
             return reply.map { daemon.send($0, to: exchange, on: connection) } ?? 1
         }
-        let options = [
-            (Option.socket, Int(listener.descriptor)), (Option.connectionLimit, 4000), (Option.idleSeconds, 120),
-            (Option.onStart, unsafeBitCast(onStart, to: Int.self)),
-            (Option.onFinish, unsafeBitCast(onFinish, to: Int.self)),
-            (Option.end, 0),
-        ].map { dsh_daemon_option(option: $0, value: $1, pointer: own) }
-        let entry = unsafeBitCast(handler, to: UnsafeMutableRawPointer.self)
-        guard dsh_daemon_start(library.start, DaemonLibrary.flags, entry, own, options) != nil else {
+        guard dsh_daemon_start(listener.descriptor, onStart, handler, onFinish, own) else {
             throw Diagnostic("libmicrohttpd cannot start: \(SystemError().reason)")
         }
     }
@@ -146,27 +139,34 @@ final class Daemon {
         heldBytes -= exchange.received.take()?.count ?? 0
     }
 
-    private func send(_ answer: Reply, to exchange: Exchange, on connection: OpaquePointer?) -> Int32 {
+    private func send(_ answer: Reply, to exchange: Exchange, on connection: OpaquePointer?) -> UInt32 {
         let reply = delegate.complete(answer, to: exchange)
         guard let response = response(with: reply.body) else { return 0 }
-        defer { library.freeResponse(response) }
-        for (name, value) in reply.headers { _ = library.addHeader(response, name, value) }
-        return library.queue(connection, UInt32(reply.status), response)
+        defer { library.MHD_destroy_response(response) }
+        for (name, value) in reply.headers { _ = library.MHD_add_response_header(response, name, value) }
+        return library.MHD_queue_response(connection, UInt32(reply.status), response)
     }
 
     private func response(with body: any ByteContent) -> OpaquePointer? {
         let context = Unmanaged.passRetained(body as AnyObject).toOpaque()
-        let release: DaemonLibrary.Releaser = { $0.map { Unmanaged<AnyObject>.fromOpaque($0).release() } }
+        let release: @convention(c) (UnsafeMutableRawPointer?) -> Void = {
+            $0.map { Unmanaged<AnyObject>.fromOpaque($0).release() }
+        }
         if let memory = body as? MemoryContent, case let bytes = memory.bytes(0..<memory.count) {
-            return library.responseFromBuffer(bytes.count, bytes.start, release, context)
+            return library.MHD_create_response_from_buffer_with_free_callback_cls(
+                UInt(bytes.count), .init(mutating: bytes.start), release, context)
         }
-        let read: DaemonLibrary.Reader = { context, offset, target, room in
-            let hangUp = -2
-            guard let file: OpenFile = object(at: context) else { return hangUp }
-            let range = Int(offset)..<min(file.count, Int(offset) + room)
-            return (try? file.read(range, into: target)) == nil ? hangUp : range.count
-        }
-        return library.responseFromReader(UInt64(body.count), 64 << 10, read, context, release)
+        return library.MHD_create_response_from_callback(
+            UInt(body.count), 64 << 10,
+            { context, offset, target, room in
+                let hangUp = -2
+                guard let file: OpenFile = object(at: context), let target = UnsafeMutableRawPointer(target) else {
+                    return hangUp
+                }
+                let range = Int(offset)..<min(file.count, Int(offset + room))
+                return (try? file.read(range, into: target.assumingMemoryBound(to: UInt8.self))) == nil
+                    ? hangUp : range.count
+            }, context, release)
     }
 }
 

@@ -17,6 +17,20 @@ final class Prompt {
         editor = try LineEditor(on: console.output.isTerminal ? console.output : console.remarks)
         history = History(folder: session.options.stateFolder, editor: editor)
         editor.completer = { [unowned self] in session.completions(after: unfinished + $0) }
+        console.ask = { [unowned self] in confirms($0, atEnd: false) }
+    }
+
+    /// `atEnd` is the answer that Ctrl-D gives.
+    private func confirms(_ question: String, atEnd: Bool) -> Bool {
+        switch editor.read(prompt: question + " [y/N]", color: .yellow) {
+        case .line(let answer): return answer.trimmed.lowercased().hasPrefix("y")
+        case .ended:
+            editor.screen.say("\n")
+            return atEnd
+        case .interrupted:
+            editor.screen.say(editor.screen.isCapable ? "\u{1B}[J^C\n" : "^C\n")
+            return false
+        }
     }
 
     /// Returns the exit status.
@@ -75,13 +89,7 @@ final class Prompt {
 
     private func mayLeave() -> Bool {
         guard session.isInTransaction else { return true }
-        switch editor.read(prompt: "A transaction is open. Roll it back and leave? [y/N]", color: .yellow) {
-        case .line(let answer): guard answer.trimmed.lowercased().hasPrefix("y") else { return false }
-        case .ended: editor.screen.say("\n")
-        case .interrupted:
-            editor.screen.say(editor.screen.isCapable ? "\u{1B}[J^C\n" : "^C\n")
-            return false
-        }
+        guard confirms("A transaction is open. Roll it back and leave?", atEnd: true) else { return false }
         session.rollBack()
         console.summarize("rolled back")
         return true

@@ -9,6 +9,8 @@ final class Console: SessionHost {
     let remarks: Stream
     let monitor: Monitor
     var isInteractive: Bool = false
+    /// Set where there is somebody to ask.
+    var ask: ((String) -> Bool)?
 
     private let isQuiet: Bool
     private let isVerbatim: Bool
@@ -104,7 +106,12 @@ final class Console: SessionHost {
         report(warning)
     }
 
-    func showSaved(preview: [String]) {
+    func confirms(_ question: String) -> Bool {
+        settle()
+        return ask?(Display.escaped(question)) ?? true
+    }
+
+    func showSaved(preview: [String], isUndoable: Bool) {
         guard !isQuiet else { return }
         let width = remarks.size?.columns ?? 80
         for line in preview {
@@ -112,6 +119,6 @@ final class Console: SessionHost {
             let shown = Display.cut(Display.escaped(line.substituting("\t", with: "  ")), to: width)
             remarks.say(color.paint(shown, if: remarks.isColored) + "\n")
         }
-        remarks.say(Color.dim.paint("`undo` takes it back", if: remarks.isColored) + "\n")
+        if isUndoable { remarks.say(Color.dim.paint("`undo` takes it back", if: remarks.isColored) + "\n") }
     }
 }

@@ -75,7 +75,7 @@ struct RelatedSavingTests {
         try await people.update(1) { $0.name = "" }
         try await people.save(people.all())
         #expect(try await people.all().map(\.name) == ["", "90210", "1.50"])
-        #expect(scratch.files["t.csv"] == "id,name\n1,\n2,90210\n3,1.50\n")
+        #expect(scratch.files["t.csv"] == "id,name\n1,\"\"\n2,90210\n3,1.50\n")
     }
 
     @Test func aReferenceThatDanglesSurvivesASave() async throws {

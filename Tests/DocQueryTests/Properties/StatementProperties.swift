@@ -62,6 +62,6 @@ final class RecordingHost: SessionHost {
     func write(_ lines: Bytes) { if output.count < 1 << 20 { output.append(lines) } }
     func warn(_ warning: Diagnostic) { warnings.append(warning.rendered()) }
     func summarize(_ text: String) {}
-    func showSaved(preview: [String]) {}
+    func showSaved(preview: [String], isUndoable: Bool) {}
     func makeLiveSink(title: String) -> (any ResultSink)? { nil }
 }

@@ -21,11 +21,15 @@ extension DelimitedText {
         if case let passed = counts.filter({ $0.0 > 0 }).map({ $0.counted($1) }), !passed.isEmpty {
             note("passed over \(passed.listed())")
         }
-        if let total {
-            note(
-                total.isConfirmed
-                    ? "passed over the last row, which totals the others"
-                    : "the last row is labelled as a total but has none of the sums, so it is read as data")
+        if total?.isConfirmed == true {
+            note("passed over the last row, which totals the others")
+        } else if let total {
+            // A firm may be called Total, but none is called Grand Total.
+            let mayBeName = total.cells.contains(Bytes("Total"))
+            remarks.append(
+                Diagnostic(
+                    "\(source.name): the last row is labelled as a total but does not have the sums, so it is read as data",
+                    kind: mayBeName ? .note : .warning))
         }
         let marked = markerCounts.filter { $0.value > 0 && type(of: $0.key).isNumeric }.sorted { $0.key < $1.key }
         if !marked.isEmpty {

@@ -116,7 +116,7 @@ struct EditCheck {
         try before.firstRow { row in
             let cell = row.cell(source)
             let (was, will) = (reader.value(of: cell, as: old), reader.value(of: cell, as: new))
-            if !Equality.loose.holds(was.untyped, will.untyped),
+            if !was.isNull, !Equality.loose.holds(was.untyped, will.untyped),
                 !(was.isAmount && was.text != nil && will.text == was.text)
             {
                 stored.insert(cell.copied())

@@ -43,9 +43,12 @@ struct TotalRow {
         let rowCount = try text.look(at: figures).findings.rowCount
         let (reader, types) = (text.cellReader, figures.map(text.type))
         var (sums, mixture) = (figures.map { _ in Accumulator(.sum) }, ClassMixture())
+        var highest = figures.map { _ in Accumulator(.max) }
         try text.firstRow { row in
             for index in figures.indices where types[index].isNumeric {
-                try sums[index].add(reader.value(of: row.cell(figures[index]), as: types[index]), mixture: &mixture)
+                let value = reader.value(of: row.cell(figures[index]), as: types[index])
+                try sums[index].add(value, mixture: &mixture)
+                try highest[index].add(value, mixture: &mixture)
             }
             return false
         }
@@ -59,7 +62,12 @@ struct TotalRow {
         }
         let provesNothing =
             matching.count < figures.count && matching.allSatisfy { (try? sums[$0].result().isTrue) == false }
-        summed = provesNothing ? [] : matching.map { figures[$0] }
+        // A figure that is no sum may be a mean, a rate or a year, none of which lies above all of its column.
+        let hasStray = figures.indices.contains { index in
+            guard !matching.contains(index), let top = try? highest[index].result(), !top.isNull else { return false }
+            return Order.compare(reader.value(of: cells[figures[index]], as: types[index]), top) > 0
+        }
+        summed = provesNothing || hasStray ? [] : matching.map { figures[$0] }
     }
 
     /// A spreadsheet adds the true values and shows rounded ones, so with a fraction the last digit may be a little off.
