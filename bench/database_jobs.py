@@ -100,6 +100,15 @@ class Comparison:
         seconds, peak = self.bench.run_for_peak(self.command("t"))
         row(self.name, "full read", Measure(seconds, peak, ""), "", "")
 
+    def delete_all(self) -> None:
+        """With its undo record, beside the same with nowhere to keep one."""
+        command = self.command("t delete all")
+        seconds, peak = self.bench.run_for_peak(command)
+        undoing, undoing_peak = self.bench.run_for_peak(self.command("undo"))
+        unrecorded, _ = self.bench.run_for_peak(["env", "-u", "HOME", "-u", "XDG_STATE_HOME", *command])
+        self.report("delete all", Measure(seconds, peak, ""), unrecorded)
+        row(self.name, "undo of that", Measure(undoing, undoing_peak, ""), "", "")
+
 
 def on_sqlite(bench: Bench) -> None:
     files = [bench.folder / name for name in ("seeded.sqlite", "imported.sqlite")]
@@ -110,6 +119,7 @@ def on_sqlite(bench: Bench) -> None:
     comparison.seed(lambda: bench.run(["sqlite3", str(files[1]), table, ".import --csv --skip 1 sheet.csv t"]))
     comparison.ask_in_sql(["sqlite3", str(files[0])])
     comparison.read_all()
+    comparison.delete_all()
 
 
 def on_postgres(bench: Bench) -> None:
@@ -121,6 +131,7 @@ def on_postgres(bench: Bench) -> None:
         server.sql("DROP TABLE copied; VACUUM ANALYZE t; CHECKPOINT")
         comparison.ask_in_sql([*server.client(), "-c"])
         comparison.read_all()
+        comparison.delete_all()
 
 
 def on_mongo(bench: Bench) -> None:

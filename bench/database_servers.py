@@ -64,7 +64,7 @@ class Postgres:
 
 @contextmanager
 def postgres(*settings: str) -> Iterator[Postgres]:
-    """From version 15 its text sorts as in English, and its time zone is not UTC. Every user but `owner` needs a password."""
+    """Its time zone is not UTC, and from version 15 it sorts as in English. All but `owner` need a password."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     usual = (debian[-1] if debian else Path(shutil.which("initdb") or "initdb")).parent
     tools = Path(os.environ.get("POSTGRES_TOOLS", usual))

@@ -38,17 +38,22 @@ bool dsh_mongo_is_from_server(const bson_error_t *error) { return error->domain 
 
 bool dsh_mongo_is_from_connection(const bson_error_t *error) { return error->domain == MONGOC_ERROR_STREAM; }
 
-static void unmask(bson_iter_t *members, bool (*is_masked)(const char *)) {
+static bool rename_members(bson_iter_t *members, char from, char to, bool (*is_special)(const char *)) {
+    bool has_renamed = false;
     while (private_library.bson_iter_next(members)) {
         char *name = (char *)private_library.bson_iter_key(members);
-        if (name[0] == DSH_MONGO_MASK && is_masked(name + 1)) name[0] = '$';
+        if (name[0] == from && is_special(name + 1)) name[0] = to, has_renamed = true;
         bson_iter_t inner;
         bson_type_t type = private_library.bson_iter_type(members);
-        if ((type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY) && private_library.bson_iter_recurse(members, &inner)) unmask(&inner, is_masked);
+        if ((type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY) && private_library.bson_iter_recurse(members, &inner)) {
+            has_renamed |= rename_members(&inner, from, to, is_special);
+        }
     }
+    return has_renamed;
 }
 
-void dsh_mongo_unmask(bson_t *document, bool (*is_masked)(const char *)) {
+bool dsh_mongo_mask(const bson_t *document, bool masks, bool (*is_special)(const char *)) {
     bson_iter_t members;
-    if (private_library.bson_iter_init(&members, document)) unmask(&members, is_masked);
+    return private_library.bson_iter_init(&members, document) &&
+           rename_members(&members, masks ? '$' : DSH_MONGO_MASK, masks ? DSH_MONGO_MASK : '$', is_special);
 }

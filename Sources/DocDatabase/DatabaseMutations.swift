@@ -160,7 +160,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
 
     private func notePreview() throws {
         let (journal, limit) = (changes.ledger.journal, 3)
-        guard journal.preview.isEmpty else { return }
+        guard journal.preview.count < 12 else { return }
         func line(_ sign: String, _ document: Value) -> String { sign + " " + document.json.string.clipped(to: 500) }
         // The fields that change would often lie past the end of the line.
         let updates = changes.updated.prefix(limit).map { update in
@@ -174,7 +174,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
             + changes.inserted.prefix(limit).map { [line("+", $0)] }
         let rest = deleted.count + changes.updated.count + changes.inserted.count - limit
         if !shown.isEmpty {
-            journal.preview =
+            journal.preview +=
                 ["\(table.path[0]):"] + shown.prefix(limit).joined() + (rest > 0 ? ["and \(rest.grouped) more"] : [])
         }
     }

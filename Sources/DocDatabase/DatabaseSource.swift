@@ -187,7 +187,8 @@ package final class DatabaseSource: Database {
         guard !work.options.isDryRun else { return try reversal.rehearse() }
         try writing(reversal.run)
         do { try backend.checkConstraints() } catch let failure as Diagnostic where failure.obstacle == .rule {
-            throw RowsHaveChanged("the rows around its own have changed since (\(failure.message))")
+            throw RowsHaveChanged(
+                "the rows around its own have changed since, or its own had no parent then (\(failure.message))")
         }
     }
 

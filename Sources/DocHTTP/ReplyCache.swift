@@ -27,9 +27,11 @@ struct ReplyCache {
     private static let byteLimit: Int = 1 << 30
 
     private let files: CacheFolder
+    private let cachesPrivateReplies: Bool
 
     init(options: SessionOptions) {
         files = CacheFolder(options.cacheFolder.map { Paths.join($0, "http") }, format: "docshell-reply", version: 3)
+        cachesPrivateReplies = options.cachesPrivateReplies
     }
 
     private func identity(_ url: WebAddress, _ request: Request) -> String {
@@ -54,6 +56,7 @@ struct ReplyCache {
     }
 
     func store(_ page: Page, for url: WebAddress, of request: Request) {
+        guard cachesPrivateReplies || !request.hasCredentials else { return }
         func text(_ text: String?) -> Value { text.map { Value($0) } ?? .null }
         // A redirect may have added a signature, without which it is only fetched again.
         var found = page.url

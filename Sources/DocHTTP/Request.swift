@@ -76,6 +76,11 @@ struct Request: Hashable {
 
     var hasSecrets: Bool { !headers.isEmpty || !url.query.isEmpty || !url.credentials.isEmpty }
 
+    var hasCredentials: Bool {
+        !url.credentials.isEmpty || headers.contains { !Self.publicHeaders.contains($0.name.lowercased()) }
+            || url.query.contains { Secrets.isCredential(WebAddress.name(ofParameter: $0)) }
+    }
+
     /// The headers that may go to an address.
     func headers(for address: WebAddress) -> [SourceOption] {
         address.isWithinOrigin(of: url) ? headers : headers.filter { Self.publicHeaders.contains($0.name.lowercased()) }

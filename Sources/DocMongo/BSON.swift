@@ -35,13 +35,16 @@ extension MongoLibrary {
         }
         defer { bson_destroy(document) }
         if json.firstOffset(of: MaskedNames.sign, from: 0) != nil {
-            dsh_mongo_unmask(document) { MaskedNames.all.contains(String(cString: $0)) }
+            MaskedNames.setMasks(false, in: document)
         }
         return try body(document)
     }
 
     /// On one line.
     func write(_ document: OpaquePointer?, isCanonical: Bool = false, to output: ByteBuffer) throws {
+        // Canonical text has to go back as it came, so in it an object that only looks like a wrapper is masked.
+        let isMasked = isCanonical && MaskedNames.setMasks(true, in: document)
+        defer { if isMasked { MaskedNames.setMasks(false, in: document) } }
         var length: UInt = 0
         guard
             let json = isCanonical
@@ -109,7 +112,7 @@ struct FormerFields {
 extension Value {
     /// An object that is no wrapper.
     var subdocument: Members? {
-        members.flatMap { MaskedNames.isExtendedJSON($0, allowsLegacy: true) ? nil : $0 }
+        members.flatMap { MaskedNames.isExtendedJSON($0) ? nil : $0 }
     }
 
     /// libbson would make up an object id, or store NaN, for a wrapper whose content does not fit.
@@ -140,7 +143,7 @@ extension Value {
 
     /// For storing in place of another value. It keeps that one's BSON types wherever they can hold it.
     package func typed(like old: TypedValue?) throws -> Value {
-        if let old, Equality.exact.holds(self, old.relaxed) { return old.canonical.masked }
+        if let old, Equality.exact.holds(self, old.relaxed) { return old.canonical }
         let type = old?.canonical.members?.first?.name.string
         switch kind {
         case .number: return try typedNumber(as: type.flatMap(Wrapper.init))

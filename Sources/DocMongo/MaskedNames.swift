@@ -19,27 +19,23 @@ enum MaskedNames {
         return Bytes([UInt8(DSH_MONGO_MASK)] + rest)
     }
 
-    /// The legacy forms are those of old exports, which no server sends.
-    static func isExtendedJSON(_ members: Members, allowsLegacy: Bool) -> Bool {
+    /// False if the document has no such name.
+    @discardableResult
+    static func setMasks(_ masks: Bool, in document: OpaquePointer?) -> Bool {
+        dsh_mongo_mask(document, masks) { MaskedNames.all.contains(String(cString: $0)) }
+    }
+
+    /// The forms with `$type` and `$options` are those of old exports.
+    static func isExtendedJSON(_ members: Members) -> Bool {
         guard members.first?.name.first == UInt8(ascii: "$"), members.count <= 2 else { return false }
         let names = members.map(\.name.string).sorted()
         if names.count == 1 { return wrappers.contains(String(names[0].dropFirst())) }
         return names == ["$code", "$scope"]
-            || (allowsLegacy && (names == ["$binary", "$type"] || names == ["$options", "$regex"]))
+            || names == ["$binary", "$type"] || names == ["$options", "$regex"]
     }
 }
 
 extension Value {
-    /// For canonical Extended JSON from the server, which is to go back as it is.
-    var masked: Value {
-        if let elements { return .list(elements.map(\.masked)) }
-        guard let members, !MaskedNames.isExtendedJSON(members, allowsLegacy: false) else { return self }
-        return .object(
-            Members(
-                distinct: members.enumerated().map { ($0 == 0 ? MaskedNames.mask($1.name) : $1.name, $1.value.masked) })
-        )
-    }
-
     /// For relaxed Extended JSON, which does not tell a small 64-bit integer from one of 32 bits.
     func keepingLongs(of canonical: Value) -> Value {
         if kind == .number { return canonical.wrapper?.kind == .long ? canonical : self }

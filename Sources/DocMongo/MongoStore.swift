@@ -41,7 +41,7 @@ final class MongoStore: RowStore {
 
     /// The documents that have the `_id` of one of these, by its hash. In a sharded collection several may share one.
     private func namesakes(of images: [Value]) throws -> [UInt64: [Value]] {
-        let ids = Value.list(images.map { $0["_id"]?.masked ?? .null })
+        let ids = Value.list(images.map { $0["_id"] ?? .null })
         let cursor = try MongoCursor(
             "[{'$match': {'_id': {'$in': \(ids)}}}]", on: name, options: [], identity: .canonical,
             firstCount: images.count,
@@ -69,7 +69,7 @@ final class MongoStore: RowStore {
 
     func restore(_ rows: [RowChange]) throws {
         _ = try collection.command("update", list: "updates", count: rows.count) { [collection] in
-            try collection.replacement(of: rows[$0].identity, with: rows[$0].old.masked)
+            try collection.replacement(of: rows[$0].identity, with: rows[$0].old)
         }?.send()
     }
 
@@ -78,6 +78,6 @@ final class MongoStore: RowStore {
         if !collection.backend.hasTransactions, try !namesakes(of: images).isEmpty {
             throw RowsHaveChanged("\(name) has changed since, and has a document with one of their keys")
         }
-        _ = try collection.command("insert", list: "documents", count: images.count) { images[$0].masked.json }?.send()
+        _ = try collection.command("insert", list: "documents", count: images.count) { images[$0].json }?.send()
     }
 }

@@ -103,10 +103,10 @@ extension MongoCollection {
         if knownShardKey == nil { knownShardKey = .some(try backend.shardKey(of: name)) }
         let shardKey = knownShardKey.flatMap { $0 }
         let tests: [MQL] = (["_id"] + (shardKey ?? []).filter { $0 != "_id" }).map { path in
-            "\(path): {'$eq': \(identity.value(at: path.parts(separatedBy: ".").map { Bytes($0) })?.masked ?? .null)}"
+            "\(path): {'$eq': \(identity.value(at: path.parts(separatedBy: ".").map { Bytes($0) }) ?? .null)}"
         }
         guard shardKey == nil || !backend.hasTransactions else { return "{\(tests)}" }
-        return "{\(tests), '$expr': {'$eq': ['$$ROOT', {'$literal': \(identity.masked)}]}}"
+        return "{\(tests), '$expr': {'$eq': ['$$ROOT', {'$literal': \(identity)}]}}"
     }
 
     // MARK: New documents

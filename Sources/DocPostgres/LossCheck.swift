@@ -65,6 +65,17 @@ extension PostgresColumn {
         }
     }
 
+    /// Whether a range's bounds are ISO dates that it holds as they are.
+    private func hasPlainBounds(_ range: Bytes) -> Bool {
+        range.split { #"[](){},""#.utf8.contains($0) }.map { Bytes(Array($0)).trimmed }.allSatisfy { bound in
+            guard let instant = Instant(bound) else {
+                return ["", "empty", "infinity", "-infinity"].contains(bound.string)
+            }
+            return base.hasPrefix("date")
+                ? bound.count == 10 : instant.nanoseconds % 1000 == 0 && (base.hasPrefix("tstz") || instant.offset == 0)
+        }
+    }
+
     /// Another spelling, such as `10.0.0.1` for `10.0.0.1/32`, is no loss.
     fileprivate func keeps(_ given: Value, as stored: Value) -> Bool {
         if let elements = stored.elements {
@@ -81,6 +92,10 @@ extension PostgresColumn {
             // An offset or a date is dropped from a time.
             guard let key = type.key(text) else { return base != "time" && (!hasModifiers || text == storedText) }
             return type.key(storedText).map { Equality.exact.holds(.number(key), .number($0)) } ?? false
+        }
+        if base == "char" { return text == storedText }
+        if ["daterange", "datemultirange", "tsrange", "tsmultirange", "tstzrange", "tstzmultirange"].contains(base) {
+            return text == storedText || hasPlainBounds(text)
         }
         if isPadded { return text.hasPrefix(storedText) }
         guard family != .text, family != .printed(isText: true), element != .text || family != .array else {

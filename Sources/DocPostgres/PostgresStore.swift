@@ -159,7 +159,30 @@ final class PostgresStore: RowStore {
             reaching: identities.count)
     }
 
+    /// A unique index is checked after each row, so one may have to wait until another has freed its value.
     func restore(_ rows: [RowChange]) throws {
+        guard try conflict(inRestoring: rows) != nil else { return }
+        var waiting = rows
+        while let first = waiting.first {
+            let left = try waiting.filter { try conflict(inRestoring: [$0]) != nil }
+            if left.count == waiting.count, let failure = try conflict(inRestoring: [first]) { throw failure }
+            waiting = left.reversed()
+        }
+    }
+
+    /// Nil if they have been restored.
+    private func conflict(inRestoring rows: [RowChange]) throws -> Diagnostic? {
+        let connection = try backend.connection()
+        try connection.run("SAVEPOINT restoring")
+        do { try overwrite(rows) } catch let failure as Diagnostic where failure.obstacle == .rule {
+            try connection.run("ROLLBACK TO restoring; RELEASE restoring")
+            return failure
+        }
+        try connection.run("RELEASE restoring")
+        return nil
+    }
+
+    private func overwrite(_ rows: [RowChange]) throws {
         guard case let cells = rows.changedCells, !cells.isEmpty else { return }
         let assignments: [SQL] = cells.map { "\(name: columns[$0]) = \(cell($0, offset: 2))" }
         let items = rows.map { Value.list($0.identity.asList + $0.old.asList) }

@@ -1,5 +1,6 @@
 import DocCore
 import DocEngine
+import DocLibc
 import DocPlan
 import DocSyntax
 
@@ -15,6 +16,8 @@ final class Connection {
     let rules: CodingRules
     let session: Session
     private let host: SilentHost
+    /// How this store's models have been loaded.
+    private(set) var linkUses: Links.Memory = Links.Memory()
     private var hasDeclarations: Bool = false
     /// The collections whose seeds have failed, where the migration record does not say so yet.
     var failedSeeds: Set<String> = []
@@ -27,6 +30,7 @@ final class Connection {
         rules = CodingRules(options)
         var settings = SessionOptions.standard
         (settings.isReadOnly, settings.keepsUndoHistory) = (options.isReadOnly, options.keepsUndoHistory)
+        settings.cachesPrivateReplies = options.cachesPrivateReplies
         if let support = (options.supportFolder ?? Self.usualSupportFolder)?.path {
             (settings.stateFolder, settings.cacheFolder) = (Paths.join(support, "state"), Paths.join(support, "cache"))
         }
@@ -48,7 +52,7 @@ final class Connection {
     /// On iOS, an app may not write to its home folder itself.
     private static var usualSupportFolder: URL? {
         #if os(iOS)
-            URL.applicationSupportDirectory.appending(path: "docshell")
+            URL.cachesDirectory.appending(path: "docshell")
         #else
             nil
         #endif
@@ -56,7 +60,7 @@ final class Connection {
 
     func adoptDeclarations(of other: Connection) {
         session.catalog.adoptNames(of: other.session.catalog)
-        hasDeclarations = true
+        (hasDeclarations, linkUses) = (true, other.linkUses)
     }
 
     // MARK: Around the work
@@ -67,6 +71,9 @@ final class Connection {
             defer {
                 session.rollBack()
                 session.catalog.remote.forget()
+            }
+            if !session.options.isInMemory, access(session.workspace.folder, R_OK | X_OK) != 0 {
+                throw Diagnostic("cannot read the folder \(session.workspace.folder): \(SystemError().reason)")
             }
             if !hasDeclarations { try session.readStoreFile() }
             hasDeclarations = true
@@ -97,7 +104,7 @@ final class Connection {
         }
     }
 
-    private func parse(_ text: String) throws -> [Statement] {
+    func parse(_ text: String) throws -> [Statement] {
         try session.parseWhole([Script(name: "statements", text: text)])
     }
 
@@ -134,13 +141,19 @@ final class Connection {
         _ type: Document.Type, from pipeline: Pipeline, in statement: Statement, _ body: () throws -> Result
     ) throws -> Result {
         expectDocuments(of: pipeline.collectionName)
-        Links.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
-        session.catalog.hints.declares = { [rules] in FieldProbe.type(type, declares: $0, example: $1, rules: rules) }
-        defer { session.catalog.hints.declares = nil }
+        linkUses.remember(pipeline, loading: (type as? any Wrapping.Type)?.wrapped ?? type)
+        session.catalog.hints.declares = { [unowned self] path, example in
+            if FieldProbe.type(type, resembles: path, example: example, rules: rules) {
+                session.catalog.hints.forgivesReads = false
+            }
+            return FieldProbe.type(type, declares: path, example: example, rules: rules)
+        }
+        session.catalog.hints.forgivesReads = true
+        defer { (session.catalog.hints.declares, session.catalog.hints.forgivesReads) = (nil, false) }
         return try placing(statement.span, body)
     }
 
-    private func run(_ statement: Statement) throws {
+    func run(_ statement: Statement) throws {
         for inner in statement.withDescendants {
             switch inner.kind {
             case .load, .key, .relate, .define, .function, .run: declarationCount += 1

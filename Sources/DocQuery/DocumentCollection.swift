@@ -149,10 +149,18 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
         try await store.queue.perform { try selection.update(id, by: change, on: $0) }
     }
 
-    /// Deletes the document with that key, by the rules that `relate` has declared. False if there is none.
+    /// Deletes the document with that key, or with that model's, by the rules that `relate` has declared. False if there is none.
     @discardableResult
     public func delete(_ id: some Encodable & Sendable) async throws -> Bool {
         try await store.queue.perform { try selection.delete(id, on: $0) }
+    }
+
+    /// Deletes the documents with those keys in one transaction, and returns their number.
+    @discardableResult
+    public func delete(ids: some Sequence<some Encodable> & Sendable) async throws -> Int {
+        try await store.queue.perform { connection in
+            try connection.changing(selection.name) { try ids.count { try selection.delete($0, on: connection) } }
+        }
     }
 
     /// Deletes all the documents that ``all()`` would give, and returns their number.

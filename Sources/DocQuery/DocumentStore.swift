@@ -62,8 +62,8 @@ public final class DocumentStore: Sendable {
 
     /// The result of a query, or the documents that a write affected. Other statements may come before it.
     ///
-    /// A single value gives one element and null none. A doubt is an error, such as a field that neither
-    /// a document nor the type has.
+    /// A single value gives one element and null none. A doubt is a warning, unless it is a misspelt field
+    /// or the statement writes.
     public func fetch<Document: Decodable & Sendable>(
         _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) async throws -> [Document] {

@@ -42,9 +42,9 @@ struct Selection<Document: Codable & Sendable>: Sendable {
 
     private var all: Pipeline { Pipeline(collection: name) }
 
-    private func relating(_ pipeline: Pipeline) -> Pipeline {
+    private func relating(_ pipeline: Pipeline, on connection: Connection) -> Pipeline {
         let whole = pipeline.relating(related)
-        Links.remember(whole, loading: Document.self)
+        connection.linkUses.remember(whole, loading: Document.self)
         return whole
     }
 
@@ -69,7 +69,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
             var rows = Rows(values: [], key: key)
             // A statement would take `{}` for one value.
             if collection.table.isKeyed, try collection.table.isEmpty() { return rows }
-            try inquiry.forEachResult(of: relating(pipeline)) { rows.values.append($0.kept()) }
+            try inquiry.forEachResult(of: relating(pipeline, on: connection)) { rows.values.append($0.kept()) }
             if key == .memberName, !isVerbatim {
                 try rows.addNames(inquiry.names(of: pipeline), as: Document.self, rules: connection.rules)
             }
@@ -164,7 +164,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     func save(_ documents: [Document], by saving: Connection.Saving = .save, on connection: Connection) throws
         -> [Document]
     {
-        _ = relating(all)
+        _ = relating(all, on: connection)
         return try connection.changing(name) {
             let exists = try connection.session.inquire(about: name) { try $0.catalog.find(name) != nil }
             if !exists { try connection.run("create \(Names.quoted(name))", variables: [:]) }
@@ -195,9 +195,26 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         }
     }
 
+    /// Of a model or an id. It throws for anything else, which would match nothing.
+    private func key(for item: some Encodable, on connection: Connection) throws -> Value {
+        let (value, key) = (
+            try connection.rules.draft(of: item).value, try read([], on: connection).key ?? LookupKey(path: ["id"])
+        )
+        if value.isNull { return value }
+        guard let id = item is Document && value.isObject ? key.value(in: value) : value, !id.isNull,
+            !id.unwrapped.isObject,
+            id.isList == !key.parts.isEmpty
+        else {
+            throw Diagnostic(
+                "\(value.brief) is no key of \(name), nor a document with one",
+                hint: "for several keys, use `delete(ids:)`")
+        }
+        return id
+    }
+
     func delete(_ id: some Encodable, on connection: Connection) throws -> Bool {
-        let key = try connection.rules.draft(of: id).value
-        return try connection.changing(name) {
+        try connection.changing(name) {
+            let key = try self.key(for: id, on: connection)
             let rows = try read([key], on: connection)
             guard try !filtering.pick(from: rows, decodes: false, rules: connection.rules).isEmpty else { return false }
             let one = all.having(keys: [key], by: rows.key)

@@ -17,9 +17,11 @@ extension DocumentStore {
         /// Makes any write an error.
         public var isReadOnly: Bool = false
         /// Whether `undo` can take a write back. Its history holds what was deleted.
-        public var keepsUndoHistory: Bool = true
+        public var keepsUndoHistory: Bool = false
+        /// Whether the reply to a request with a password, a key or a header of your own is cached on the disk.
+        public var cachesPrivateReplies: Bool = false
         /// Where undo history, indexes and cached replies go. With nil, they are shared with the `docshell` command, and on
-        /// iOS they go into Application Support.
+        /// iOS they go into Caches, which is not backed up.
         public var supportFolder: URL?
         /// Called often during long reads and writes, on any thread.
         public var onProgress: (@Sendable (StoreProgress) -> Void)?

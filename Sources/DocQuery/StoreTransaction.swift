@@ -62,6 +62,14 @@ public struct StoreTransaction: ~Copyable {
         try connection.step { try selection(of: collection).save([document], on: connection)[0] }
     }
 
+    /// Changes the document with that key, as ``DocumentCollection/update(_:_:)`` does.
+    @discardableResult
+    public func update<Document>(
+        _ id: some Encodable, in collection: DocumentCollection<Document>, _ change: (inout Document) throws -> Void
+    ) throws -> Document {
+        try connection.step { try selection(of: collection).update(id, by: change, on: connection) }
+    }
+
     /// Deletes the document with that key. False if there is none.
     @discardableResult
     public func delete<Document>(_ id: some Encodable, from collection: DocumentCollection<Document>) throws -> Bool {

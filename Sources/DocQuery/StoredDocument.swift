@@ -4,7 +4,7 @@ import DocPlan
 
 /// One value with a file of its own, such as settings. ``DocumentStore/document(_:default:)`` gives one.
 ///
-/// The default stands in while there is no file, and for each property that the file lacks. So a new setting needs no migration.
+/// The default stands in while there is no file, and for each property that the type's decoder requires and the file lacks. So a new setting needs no migration.
 public struct StoredDocument<Content: Codable & Sendable>: Sendable {
     let store: DocumentStore
     let name: String
@@ -60,6 +60,7 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
         let value =
             stored.flatMap { $0.isNull && !(Content.self is any ExpressibleByNilLiteral.Type) ? nil : $0 }
             ?? defaults.value
+        if let own = try? ValueDecoder(value, rules: rules).decode(Content.self) as Content { return own }
         return try ValueDecoder(value, rules: rules, understudy: Understudy(defaults, for: .defaults)).decode(
             Content.self)
     }
@@ -70,9 +71,8 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
             throw Diagnostic("a list cannot be stored as one value", hint: "use `collection(_:of:)`")
         }
         let defaults = try connection.rules.draft(of: fallback)
-        draft.spellNils(against: defaults)
         let new = try connection.session.inquire(about: name) { inquiry in
-            try Reviser(rules: connection.rules, links: Links(for: Content.self, in: nil, inquiry: inquiry)).value(
+            try Reviser(rules: connection.rules, links: Links(uses: [], in: nil, inquiry: inquiry)).value(
                 for: draft, of: Content.self, replacing: stored, defaults: defaults, among: [])
         }
         try connection.session.writeValue(named: name, describedAs: "\(Names.quoted(name)) update") { _ in new }

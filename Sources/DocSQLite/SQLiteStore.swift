@@ -75,11 +75,18 @@ final class SQLiteStore: RowStore {
         let select = SQLSelect(lists: [outputs(child.table.identityNames, of: "c"), outputs(child.columns, of: "c")]) {
             "SELECT \($0) FROM \(table.reference) p, \(child.table.reference) c WHERE \(tests.allHold)"
         }
-        try table.backend.connection().forEachRow(
-            of: select, count: identities.count, values: { identities[$0].asList }
-        ) {
+        try table.backend.connection().forEachRow(of: select, count: identities.count) {
+            identities[$0].asList
+        } visit: {
             try visit($0, $1[0], $1[1])
         }
+    }
+
+    func isSameKey(_ old: Value, _ new: Value, in column: String) -> Bool {
+        guard let text = old.text, let other = new.text,
+            table.columns.contains(where: { $0.name == column && $0.foldsText })
+        else { return Equality.exact.holds(old, new) }
+        return text.elementsEqual(other) { $0.lowercased == $1.lowercased }
     }
 
     func defaultCell(of column: String) throws -> Value {
@@ -90,7 +97,11 @@ final class SQLiteStore: RowStore {
         let select = SQLSelect(lists: [[SQLOutput("\(trusted: expression.first?[0].string ?? "NULL")", .identity)]]) {
             "SELECT \($0)"
         }
-        try connection.forEachRow(of: select, count: 1, values: { _ in [] }) { cell = $1[0].asList[0] }
+        try connection.forEachRow(of: select, count: 1) { _ in
+            []
+        } visit: {
+            cell = $1[0].asList[0]
+        }
         return cell
     }
 

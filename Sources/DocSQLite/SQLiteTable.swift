@@ -147,7 +147,9 @@ final class SQLiteTable: SQLTable {
             try names.compactMap(column).map(asFilled), names.compactMap(store.columns.firstIndex)
         )
         let select = SQLSelect(lists: [store.image]) { "SELECT \($0) FROM \(reference) WHERE \(isThatRow)" }
-        try backend.connection().forEachRow(of: select, count: rows.count, values: { rows[$0].identity.asList }) {
+        try backend.connection().forEachRow(of: select, count: rows.count) {
+            rows[$0].identity.asList
+        } visit: {
             row, parts in
             var new = positions.isEmpty ? [] : parts[0].asList
             for (index, position) in positions.enumerated() {
@@ -208,8 +210,10 @@ final class SQLiteTable: SQLTable {
         return [
             repeated(
                 "UPDATE\(orAbort) \(reference) SET \(assignments.commaSeparated) WHERE \(isThatRow)", count: rows.count,
-                returning: takeStored != nil, take: { row, parts in takeStored?(rows[row].ordinal, parts[1]) }
-            ) {
+                returning: takeStored != nil
+            ) { row, parts in
+                takeStored?(rows[row].ordinal, parts[1])
+            } values: {
                 try zip(rows[$0].cells, columns).map(self.stored) + rows[$0].identity.asList
             }
         ]
@@ -227,8 +231,10 @@ final class SQLiteTable: SQLTable {
         return [
             repeated(
                 "INSERT\(orAbort) INTO \(reference) \(values)", count: documents.count, returning: returning,
-                image: (imaging?.store as? SQLiteStore)?.image, take: { imaging?.take($1[0]) }
+                image: (imaging?.store as? SQLiteStore)?.image
             ) {
+                imaging?.take($1[0])
+            } values: {
                 position in
                 let own = reader.cells(of: documents[documents.startIndex + position])
                 for index in cells.indices { cells[index] = try self.stored(own[index] ?? .null, in: columns[index]) }

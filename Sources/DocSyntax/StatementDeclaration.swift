@@ -134,7 +134,8 @@ package struct StatementDeclaration: Sendable {
             "61"
         ) { _ in .rollback },
         .init(
-            "undo", "Takes back the store's last commit, byte for byte.", "comments delete all; undo; comments count",
+            "undo", "Takes back the store's last commit, to files or to a database.",
+            "comments delete all; undo; comments count",
             "4"
         ) { _ in .undo },
         .init(
@@ -164,7 +165,7 @@ package struct StatementDeclaration: Sendable {
         },
         .init(
             "index [C.FIELD]",
-            "Builds an index that later runs use unasked, also in a database. Alone, it lists the indexes of files.",
+            "Builds an index that later runs use unasked, also in a database. Alone, it lists the indexes.",
             "index posts.likes; posts where likes == 30 get id", "3"
         ) { parser in
             parser.offer(.collection)

@@ -7,7 +7,6 @@ import uuid
 import bson
 import bson.raw_bson
 import pytest
-from databases import database, mongo, mongo_server, postgres, postgres_server, sql_database, sqlite  # noqa: F401
 
 FAMILY = """
 CREATE TABLE users (id integer PRIMARY KEY, name text, boss integer REFERENCES users ON DELETE SET NULL ON UPDATE CASCADE);
@@ -39,6 +38,7 @@ def dump(db, tables=("users", "orders", "lines", "notes")):
         ),
         ("lines first delete", []),
         ("notes update body = null", []),
+        ("users default boss = 3", []),
         ('users insert [{id: 8, boss: 9}, {id: 9, name: "z"}]', []),
         ('users replace (users with name: name + "!")', []),
     ],
@@ -74,6 +74,32 @@ def test_undo_refuses_what_has_changed_since(store, sql_database, statement, med
     before = dump(sql_database)
     assert "changed" in store.refuse("undo", sql_database.url)
     assert dump(sql_database) == before
+
+
+@pytest.mark.parametrize(
+    "kind, parent, child, change",
+    [
+        ("sqlite", "text COLLATE NOCASE", "'a'", '"A"'),
+        ("sqlite", "text COLLATE NOCASE", "'A'", '"z"'),
+        ("postgres", "numeric", "1.00", "7"),
+    ],
+)
+def test_keys_that_are_equal_and_spelled_apart(store, sql_database, kind, parent, child, change):
+    if sql_database.kind != kind:
+        pytest.skip("it has no such type")
+    sql_database.sql(f"""CREATE TABLE p (id {parent} PRIMARY KEY); INSERT INTO p VALUES ({child.lower()[:3]});
+        CREATE TABLE c (p {parent.split()[0]} REFERENCES p ON UPDATE CASCADE); INSERT INTO c VALUES ({child})""")
+    first = dump(sql_database, "pc")
+    store.do(f"p update id = {change}; undo", sql_database.url)
+    assert dump(sql_database, "pc") == first
+
+
+def test_unique_values_that_have_shifted(store, sql_database):
+    sql_database.sql(
+        "CREATE TABLE t (id integer PRIMARY KEY, u integer UNIQUE); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)"
+    )
+    store.do("t update u -= 1; t update id -= 1; undo; undo", sql_database.url)
+    assert dump(sql_database, "t") == [["1|1", "2|2", "3|3"]]
 
 
 def test_replace_sets_off_no_cascade(store, sql_database):
@@ -166,7 +192,7 @@ def test_writes_agree_with_a_file_and_undo_gives_the_first_dump(store, request, 
 def test_postgres_types(store, postgres):
     postgres.sql("""CREATE TYPE level AS ENUM ('low', 'medium', 'high'); CREATE TYPE pair AS (j json, n numeric(3, 1));
         CREATE TABLE t (id int PRIMARY KEY, p level, m money, took interval, seg char(6), ip inet, c pair, l int[], c0 real,
-            at timestamp(0), twice int GENERATED ALWAYS AS (id * 2) STORED);
+            at timestamp(0), days daterange, twice int GENERATED ALWAYS AS (id * 2) STORED);
         INSERT INTO t VALUES (1, 'high', 100, '10 days', 'ab', '9.0.0.1', ('null', 1), '[0:1]={1,2}'),
             (2, 'low', 9, '9 minutes', 'c', '10.0.0.1', NULL, NULL)""")
     first = dump(postgres, ["t"])
@@ -182,6 +208,7 @@ def test_postgres_types(store, postgres):
     assert "inet" in store.refuse('t where ip < "9.5.0.0" delete', postgres.url)
     for change in ["m = 0.004", "c0 = 16777217", 'at = "2024-01-02T03:04:05.5"', "c.n = 0.25", 'at = "01/02/2024"']:
         assert "would store" in store.refuse(f"t first update {change}", postgres.url)
+    assert "would store" in store.refuse('t first update days = "[01/02/2024,)"', postgres.url)
     stored = store.value(
         "let $t = t where id == 1 update id = 5, c.n = 2, l += 3, m = 1.5, c0 = 0.1; $t.twice", postgres.url
     )
@@ -221,6 +248,9 @@ def test_mongo_keeps_its_types(store, mongo):
         "long": bson.Int64(6),
         "l": [2.0, {"$type": "A.B", "x": bson.Int64(1)}],
     }
+    mongo.db.odd.insert_one(bson.raw_bson.RawBSONDocument(bson.encode({"_id": 1, "x": {"$numberLong": "5"}})))
+    store.do("odd update u = 2; undo", mongo.url)
+    assert mongo.db.odd.find_one() == {"_id": 1, "x": {"$numberLong": "5"}}
     mongo.db.command("insert", "t", documents=[bson.raw_bson.RawBSONDocument(bson.encode(document))])
     raw = mongo.db.with_options(bson.CodecOptions(document_class=bson.raw_bson.RawBSONDocument))
     first = raw.t.find_one().raw

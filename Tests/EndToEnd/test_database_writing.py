@@ -33,7 +33,7 @@ def people(store, database):
     [
         f"people insert {{id: 4, {FIELDS}}}; people upsert [{{id: 2, name: 'Bob'}}, {{id: 5, {FIELDS}}}]",
         "people where age > 40 update age += 1, home.city = upper(home.city); people where id == 1 delete",
-        "people default age = 0; people where id == 1 update tags += ['c']; people where id == 2 unset home.zip",
+        "people default home.zip = 0; people where id == 1 update tags += ['c']; people where id == 2 unset home.zip",
         "people each tags where this == 'b' delete; people rename name to called",
         f"people replace [{{id: 4, {FIELDS}}}, {{id: 2, {FIELDS}}}]",
         "people replace (people with name: if(id == 1, 'Z', name))",
@@ -81,10 +81,9 @@ def test_dry_run_and_read_only(store, database, people):
     assert people() == PEOPLE
 
 
-def test_undo_does_not_reach_there(store, database, people):
-    err = store.refuse("people where id == 1 delete; undo", database.url)
-    assert "does not reach" in err
-    assert people() == PEOPLE[1:]
+def test_undo_takes_a_transaction_back(store, database, people):
+    store.do("begin; people where id == 1 delete; people update age = 1; commit; undo", database.url)
+    assert people() == PEOPLE
 
 
 @pytest.mark.parametrize("order", [1, -1])

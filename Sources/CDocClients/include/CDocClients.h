@@ -25,8 +25,8 @@ bool dsh_mongo_is_from_connection(const struct _bson_error_t *error);
 /// Stands for the `$` of a name that libbson must not take for Extended JSON.
 enum { DSH_MONGO_MASK = 0x1F };
 
-/// Puts the `$` back, at any depth. `is_masked` is asked about the rest of each name that starts with the mask.
-void dsh_mongo_unmask(struct _bson_t *document, bool (*is_masked)(const char *));
+/// Masks names in place at any depth, or puts their `$` back. `is_special` gets the rest of a name. False if none has changed.
+bool dsh_mongo_mask(const struct _bson_t *_Nullable document, bool masks, bool (*is_special)(const char *));
 
 #pragma clang assume_nonnull end
 

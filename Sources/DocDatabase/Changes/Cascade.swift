@@ -39,9 +39,9 @@ final class Cascade {
     private var isDryRun: Bool { ledger.work.options.isDryRun }
 
     /// The rows that a foreign key changes, and that stay.
-    var changedRows: [(store: any RowStore, identity: Value)] {
+    var changedRows: [(store: any RowStore, change: RowChange)] {
         revisions.filter { $0.isCascade && !isGone($0.change.identity, from: $0.store) }.map {
-            ($0.store, $0.change.identity)
+            ($0.store, $0.change)
         }
     }
 
@@ -179,7 +179,9 @@ final class Cascade {
 
     private static func differs(_ change: RowChange, in columns: [String], of store: any RowStore) -> Bool {
         let (old, new) = (change.old.asList, change.new.asList)
-        return columns.compactMap(store.columns.firstIndex).contains { !Equality.exact.holds(old[$0], new[$0]) }
+        return columns.compactMap(store.columns.firstIndex).contains {
+            !store.isSameKey(old[$0], new[$0], in: store.columns[$0])
+        }
     }
 
     private func note(_ verb: String, in store: any RowStore) {

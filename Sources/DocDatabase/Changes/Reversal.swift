@@ -92,10 +92,10 @@ struct Reversal {
             return
         }
         let cascade = Cascade(in: ledger, records: false)
-        var recorded: [String: Set<Fingerprint>] = [:]
+        var recorded: [String: [Fingerprint: Value]] = [:]
         for block in blocks {
             for row in try allRows(of: block) {
-                recorded[block.table, default: []].insert(Fingerprint(row.identity))
+                recorded[block.table, default: [:]][Fingerprint(row.identity)] = row.old
                 if !block.isCascade {
                     cascade.update(
                         RowChange(identity: row.identity, old: row.new, new: row.old), in: try store(of: block))
@@ -104,11 +104,19 @@ struct Reversal {
         }
         try cascade.finish()
         guard cascade.effects.allSatisfy({ $0.count != nil }),
-            cascade.changedRows.allSatisfy({ recorded[$0.storedName]?.contains(Fingerprint($1)) == true })
+            cascade.changedRows.allSatisfy({ recorded[$0.storedName]?[Fingerprint($1.identity)] != nil })
         else { throw newReferrers(cascade.effects) }
         // The foreign keys take most of their own changes back. So what is no longer found is checked at the end.
         for block in own + blocks.filter(\.isCascade) {
             try store(of: block).restore(rows(of: block).compactMap { $0 })
+        }
+        // A foreign key spells a value as its target does, where the row may have had `1.00` for `1`.
+        for (store, change) in cascade.changedRows {
+            guard let old = recorded[store.storedName]?[Fingerprint(change.identity)],
+                !Equality.exact.holds(old, change.new),
+                let identity = try store.locate([change.new])[0]
+            else { continue }
+            try store.restore([RowChange(identity: identity, old: old, new: change.new)])
         }
         for block in blocks
         where try store(of: block).locate(record.rows(of: block).map(\.old)).contains(where: { $0 == nil }) {

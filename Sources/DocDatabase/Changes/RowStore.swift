@@ -29,6 +29,8 @@ package protocol RowStore: AnyObject {
         to identities: [Value], in child: any RowStore, by link: Link,
         visit: (Int, _ identity: Value, _ image: Value) throws -> Void
     ) throws
+    /// Whether a foreign key sees no change between those cells of a column.
+    func isSameKey(_ old: Value, _ new: Value, in column: String) -> Bool
     /// The cell that a column gets by default.
     func defaultCell(of column: String) throws -> Value
 
@@ -41,6 +43,8 @@ package protocol RowStore: AnyObject {
 
 extension RowStore {
     package var hidesRows: Bool { false }
+
+    package func isSameKey(_ old: Value, _ new: Value, in column: String) -> Bool { Equality.exact.holds(old, new) }
 }
 
 package struct RowChange {

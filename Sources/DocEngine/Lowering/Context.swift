@@ -154,7 +154,11 @@ package final class Context {
             guard let diagnostic = try doubt.diagnostic(),
                 !warnings.contains(where: { $0.message == diagnostic.message })
             else { continue }
-            if isFatal, diagnostic.kind == .failure, hasEffect || !subject.failsOnlyWrites { throw diagnostic }
+            let isForgiven =
+                catalog.hints.forgivesReads && !hasEffect && !diagnostic.hints.contains { $0.hasPrefix("did you mean") }
+            if isFatal, !isForgiven, diagnostic.kind == .failure, hasEffect || !subject.failsOnlyWrites {
+                throw diagnostic
+            }
             warnings.append(diagnostic.kind == .note ? diagnostic : diagnostic.asWarning)
             if diagnostic.kind == .failure || subject == .sameSides {
                 inherit([Shortfall(diagnostic, diagnostic.kind == .failure ? .failsWrites : .failsRemovals)])

@@ -22,7 +22,11 @@ extension Session {
         return location?.databaseAddress == nil ? nil : location
     }
 
-    func migrate(_ name: String, body: [Statement], fingerprint: String, in statement: Statement) throws {
+    /// `work` is done after the body's statements, in the same transaction.
+    package func migrate(
+        _ name: String, body: [Statement], fingerprint: String, in statement: Statement,
+        then work: () throws -> Void = {}
+    ) throws {
         let record = MigrationRecord(catalog: catalog, database: try database(writtenBy: body, in: statement))
         func isApplied() throws -> Bool {
             try perform(statement) { compiler in
@@ -49,6 +53,7 @@ extension Session {
             guard try !isApplied() else { return false }
             do {
                 try execute(body)
+                try work()
             } catch is ExitRequest {
                 throw Diagnostic("`exit` inside a migration rolls it back")
             }

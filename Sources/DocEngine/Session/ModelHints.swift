@@ -15,6 +15,8 @@ package struct ModelHints {
     package var upsertsWholeDocuments: Bool = false
     /// Whether a migration may speak of fields that no document has. On a fresh install, the old ones never existed.
     package var forgivesMigrations: Bool = false
+    /// Whether a doubt about a read is only a warning, unless it is a misspelling. Users' data may well raise one.
+    package var forgivesReads: Bool = false
 }
 
 extension Compiler {

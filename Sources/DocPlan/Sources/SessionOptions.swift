@@ -12,6 +12,8 @@ package struct SessionOptions: Sendable {
     /// A link in the store counts only if it leads to a file there that is not hidden.
     package var confinesLinks: Bool = false
     package var keepsUndoHistory: Bool = true
+    /// Whether the reply to a request with credentials may be cached.
+    package var cachesPrivateReplies: Bool = true
     package var isStrict: Bool = false
     package var isOffline: Bool = false
     package var failsOnWarning: Bool = false

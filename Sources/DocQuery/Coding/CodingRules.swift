@@ -11,6 +11,7 @@ import DocEngine
 final class CodingRules {
     let dates: DocumentStore.DateStrategy
     let usesSnakeCase: Bool
+    let onWarning: (@Sendable (StoreError) -> Void)?
     /// Whether the documents at hand are rows of CSV, where only its looks make a cell a number, a boolean or null.
     var readsCells: Bool = false
     private var convertedKeys: [ObjectIdentifier: Bool] = [:]
@@ -18,6 +19,7 @@ final class CodingRules {
 
     init(_ options: DocumentStore.Options) {
         dates = options.dates
+        onWarning = options.onWarning
         usesSnakeCase = options.usesSnakeCase
     }
 

@@ -15,14 +15,10 @@ final class MemberReader {
     }
 
     fileprivate func stored(_ key: any CodingKey) -> Value? {
-        let understudy = object.understudy?.part(key)
+        // This notes that the type has asked for it.
+        _ = object.understudy?.part(key)
         guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts, guess: next)
-        else {
-            guard understudy?.role == .defaults,
-                object.understudy?.meetsAlternative(among: members, rules: object.rules) == false
-            else { return nil }
-            return understudy?.standIn()
-        }
+        else { return nil }
         guard object.understudy?.leavesOut(key) != true else { return .null }
         next = position + 1
         return members[position].value

@@ -31,13 +31,9 @@ final class Draft {
 
     var isList: Bool { form == .list || form == .set || form == .pairs }
 
-    /// Says outright which properties are nil, where `defaults` would otherwise stand in for them.
-    func spellNils(against defaults: Draft) {
-        for part in parts where form == .object { defaults[part.property].map(part.spellNils) }
-        parts += nilProperties.compactMap { defaults[$0] }.map { Draft(property: $0.property, field: $0.field) }
-    }
-
     // These are for a draft that is finished.
+
+    var holdsObjects: Bool { form == .object || parts.contains(where: \.holdsObjects) }
 
     subscript(property: String) -> Draft? { positions[property].map { parts[$0] } }
 

@@ -10,6 +10,8 @@ import DocCore
 /// an example, and made-up ones where that has none.
 final class FieldProbe {
     fileprivate let rules: CodingRules
+    /// The properties that the type has asked for, at any depth.
+    fileprivate var asked: Set<String> = []
     fileprivate var isFound: Bool = false
     /// A type may hold itself.
     fileprivate var stepsLeft: Int = 2000
@@ -23,6 +25,17 @@ final class FieldProbe {
         let probe = FieldProbe(rules: rules)
         _ = try? ProbeDecoder(probe: probe, path: path[...], example: example).decode(type)
         return probe.isFound
+    }
+
+    /// Whether a field that the type lacks is much like one that it has.
+    static func type(_ type: (some Decodable).Type, resembles path: [String], example: Value, rules: CodingRules)
+        -> Bool
+    {
+        let probe = FieldProbe(rules: rules)
+        _ = try? ProbeDecoder(probe: probe, path: path[...], example: example).decode(type)
+        guard !probe.isFound, let name = path.last else { return false }
+        return probe.asked.contains(name)
+            || name.nearest(among: probe.asked.map { rules.usesSnakeCase ? rules.snakeName(for: $0) : $0 }) != nil
     }
 }
 
@@ -108,7 +121,11 @@ private struct ProbeMembers<Key: CodingKey>: KeyedDecodingContainerProtocol {
             example: position.map { members[$0].value } ?? .null)
     }
 
-    func contains(_ key: Key) -> Bool { key.stringValue == wanted?.stringValue }
+    func contains(_ key: Key) -> Bool {
+        object.probe.asked.insert(key.stringValue)
+        return key.stringValue == wanted?.stringValue
+    }
+
     func decodeNil(forKey key: Key) -> Bool { !contains(key) }
     func decode<Item: Decodable>(_ type: Item.Type, forKey key: Key) throws -> Item { try member(key).decode(type) }
 

@@ -5,7 +5,7 @@ final class Understudy {
     enum Role {
         /// For what is needed and is missing, or does not decode.
         case misfits
-        /// For whatever is missing, even if it is optional.
+        /// For what is needed and is missing.
         case defaults
     }
 
@@ -17,6 +17,8 @@ final class Understudy {
 
     /// Those of the containers that it has been read through.
     var keyTypes: [any CodingKey.Type] = []
+    /// The stored value here has not decoded.
+    var hasFailed: Bool = false
     /// What an element of a list was decoded as.
     var model: (any Encodable)?
 
@@ -46,17 +48,6 @@ final class Understudy {
         if let item = try? decode() as Item { return .some(item) }
         parts[key.stringValue] = usual
         return nil
-    }
-
-    /// Whether an object has a field that the type knows and its default lacks, such as one under an old name. The type may then
-    /// choose by which fields are there.
-    func meetsAlternative(among members: Members, rules: CodingRules) -> Bool {
-        guard let draft else { return false }
-        let properties = draft.parts.map(\.property) + draft.nilProperties
-        return members.contains { name, _ in
-            rules.hasKey(for: name.string, among: draft.keyTypes + keyTypes, converts: draft.convertsNames)
-                && !properties.contains { rules.isName(name, of: $0, converts: draft.convertsNames) }
-        }
     }
 
     /// Whether it stands in for a property with nil, so that whatever is stored there need not decode.

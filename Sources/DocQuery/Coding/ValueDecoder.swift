@@ -40,6 +40,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     }
 
     private func mismatch(_ type: Any.Type) -> DecodingError {
+        understudy?.hasFailed = true
         let context = context("Expected \(type), but found \(value.described).")
         return value.isNull ? .valueNotFound(type, context) : .typeMismatch(type, context)
     }
@@ -103,9 +104,12 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
             return item
         }
         do {
+            understudy?.part(key).hasFailed = false
             return try part(value, at: key).decode(Item.self)
-        } catch let error as DecodingError where understudy?.role == .misfits {
-            guard let other = understudy?.part(key).standIn() else { throw error }
+        } catch {
+            understudy?.part(key).hasFailed = true
+            guard error is DecodingError, understudy?.role == .misfits, let other = understudy?.part(key).standIn()
+            else { throw error }
             return try ValueDecoder(other, rules: rules).decode(Item.self)
         }
     }

@@ -16,13 +16,29 @@ final class Links {
         static func == (left: Use, right: Use) -> Bool { left.path == right.path && left.alias == right.alias }
     }
 
-    private struct Owner: Hashable {
-        let type: ObjectIdentifier
-        let collection: String
-    }
+    /// The uses of one store, which its connections share.
+    final class Memory: Sendable {
+        private struct Owner: Hashable {
+            let type: ObjectIdentifier
+            let collection: String
+        }
 
-    /// For the whole process, as a model may be saved through another store than it came from.
-    private static let remembered: Mutex<[Owner: [Use]]> = Mutex([:])
+        private let remembered: Mutex<[Owner: [Use]]> = Mutex([:])
+
+        func uses(of type: Any.Type, in collection: String) -> [Use] {
+            remembered.withLock { $0[Owner(type: ObjectIdentifier(type), collection: collection)] ?? [] }
+        }
+
+        func remember(_ pipeline: Pipeline, loading type: Any.Type) {
+            guard let name = pipeline.collectionName else { return }
+            for case .link(.relate(let field, let target, let alias)) in pipeline.stages.map(\.kind) {
+                guard let path = field.fieldNames, !path.isEmpty else { continue }
+                let owner = Owner(type: ObjectIdentifier(type), collection: name)
+                let use = Use(path: path, alias: alias, target: target)
+                remembered.withLock { if $0[owner]?.contains(use) != true { $0[owner, default: []].append(use) } }
+            }
+        }
+    }
 
     /// Whether related documents have been made into references.
     var hasSaved: Bool = false
@@ -36,22 +52,10 @@ final class Links {
     /// By collection.
     private var keyExamples: [String: [Value]] = [:]
 
-    init(for type: Any.Type, in collection: Dataset?, inquiry: Inquiry) {
+    init(uses: [Use], in collection: Dataset?, inquiry: Inquiry) {
+        self.uses = uses
         self.collection = collection
         self.inquiry = inquiry
-        uses = Self.remembered.withLock {
-            $0[Owner(type: ObjectIdentifier(type), collection: collection?.name ?? "")] ?? []
-        }
-    }
-
-    static func remember(_ pipeline: Pipeline, loading type: Any.Type) {
-        guard let name = pipeline.collectionName else { return }
-        for case .link(.relate(let field, let target, let alias)) in pipeline.stages.map(\.kind) {
-            guard let path = field.fieldNames, !path.isEmpty else { continue }
-            let owner = Owner(type: ObjectIdentifier(type), collection: name)
-            let use = Use(path: path, alias: alias, target: target)
-            remembered.withLock { if $0[owner]?.contains(use) != true { $0[owner, default: []].append(use) } }
-        }
     }
 
     var hasUses: Bool { !uses.isEmpty }

@@ -53,7 +53,7 @@ struct ListMatch {
     }
 
     /// For each element, the old one that it is: an equal one, else the one with its id, else the one that it is most like, else
-    /// the one in its place.
+    /// the one in its place, unless they share no field.
     private static func sources(of new: [Draft], among old: [Draft], hasID: [Bool], isOrdered: Bool) -> [Int?] {
         var sources: [Int?] = new.indices.map { old.dropFirst($0).first?.fingerprint == new[$0].fingerprint ? $0 : nil }
         var free = Set(old.indices).subtracting(sources.compactMap { $0 })
@@ -101,7 +101,12 @@ struct ListMatch {
             let end = run.endIndex == new.count ? old.count : sources[run.endIndex] ?? 0
             let fits = end - start == run.count || (run.endIndex == new.count && (0..<run.count).contains(end - start))
             guard fits, (start..<end).allSatisfy(free.contains) else { continue }
-            for (index, source) in zip(run, start..<end) { pair(index, with: source) }
+            for (index, source) in zip(run, start..<end)
+            where new[index].form != .object
+                || new[index].parts.contains(where: { old[source][$0.property]?.fingerprint == $0.fingerprint })
+            {
+                pair(index, with: source)
+            }
         }
         return sources
     }

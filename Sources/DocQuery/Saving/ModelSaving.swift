@@ -36,7 +36,7 @@ extension Connection {
     private func surroundings(of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: Inquiry)
         throws -> Surroundings
     {
-        let links = Links(for: type, in: collection, inquiry: inquiry)
+        let links = Links(uses: linkUses.uses(of: type, in: collection?.name ?? ""), in: collection, inquiry: inquiry)
         links.included = including
         var neighbours: [Value] = []
         try collection?.table.read { row in
@@ -137,6 +137,16 @@ extension Connection {
         var found = [Value?](repeating: nil, count: keys.values.count)
         try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
             if let position = key.value(of: row).flatMap(keys.position) { found[position] = row.value.kept() }
+        }
+        for case (let draft, let position?) in zip(drafts, positions) where key.parts.isEmpty {
+            // The language takes two spellings of one date or number for one key, and Swift does not.
+            guard let own = draft.parts.first(where: { [$0.field] == key.path }), own.form == .plain,
+                let text = own.scalar.string,
+                let stored = found[position].flatMap({ key.value(in: $0) })?.string, stored != text, !Bytes(text).isUUID
+            else { continue }
+            throw Diagnostic(
+                "\(collection.name) has the key \(Value(stored).brief), which a store cannot tell from \(Value(text).brief)",
+                cause: .duplicateKey)
         }
         return positions.map { $0.flatMap { found[$0] } }
     }

@@ -3,7 +3,7 @@ import DocCore
 /// Works out what to store for a model, so that only what the app has changed is written.
 ///
 /// The stored document is decoded and encoded again. That *baseline* is what the model was, in the same spelling as
-/// what it is now. Where the two agree the stored value stays, and so does all that the baseline lacks.
+/// what it is now. Where the two agree the stored value stays, and so does all that the type never asks for.
 struct Reviser {
     /// One place in a document.
     struct Place {
@@ -53,8 +53,7 @@ struct Reviser {
         }
     }
 
-    /// What more is done, if the changes alone would not be read back as the model. With these, defaults are written too, as
-    /// one may depend on a property that has changed.
+    /// What more is done, if the changes alone would not be read back as the model.
     fileprivate final class Remedies {
         /// The paths of the fields that the type reads and does not write. One under an old name may win over the new.
         var unwritten: Set<[String]> = []
@@ -131,8 +130,11 @@ struct Reviser {
 
     func value(for draft: Draft, at place: Place) throws -> Value {
         let isUnchanged = place.baseline?.fingerprint == draft.fingerprint
-        if let stored = place.stored, isUnchanged, !place.path.isEmpty, place.understudy?.isIdle == true {
+        if let stored = place.stored, isUnchanged, !draft.holdsObjects, place.understudy?.isIdle == true {
             return stored
+        }
+        if isAnotherEntity(draft, at: place) {
+            return try object(for: draft, at: Place(examples: place.examples, path: place.path))
         }
         if draft.form == .object, place.stored?.isObject == true || place.baseline == nil {
             return try keeping(place.stored, over: object(for: draft, at: place))
@@ -184,8 +186,9 @@ struct Reviser {
             let own = place.part(
                 part.property, stored: stored[name], baseline: place.baseline?[part.property],
                 examples: examples.compactMap { $0[name] }, name: name.string)
+            // An object that has not changed may still be stored in an older form.
             if place.isUnchanged(part.property, in: draft), own.baseline != nil,
-                own.stored != nil || place.remedies == nil
+                links.holdsRelatedDocuments(part) || (own.stored != nil && !part.holdsObjects)
             {
                 continue
             }
@@ -193,6 +196,14 @@ struct Reviser {
             members[name] = try references(to: part, at: own) ?? value(for: part, at: own)
         }
         return .object(members)
+    }
+
+    /// Whether an inner object has another id than the stored one, whose unknown fields are then not its own.
+    private func isAnotherEntity(_ draft: Draft, at place: Place) -> Bool {
+        guard !place.path.isEmpty, let own = draft["id"], let earlier = place.baseline?["id"],
+            let stored = place.stored?["id"]
+        else { return false }
+        return own.fingerprint != earlier.fingerprint && Equality.loose.holds(earlier.value, stored)
     }
 
     /// Whether it is such as `let id = UUID()`, which is never read, and is another each time.
@@ -224,13 +235,16 @@ struct Reviser {
         // The baseline lacks what did not decode, and what only a subclass has.
         let unread = nils.filter { place.understudy?.parts[$0]?.wasUsed != false }.flatMap(names)
         var gone = baseline.parts.map(\.property).filter { draft[$0] == nil && !aliases.contains($0) }
-        if let remedies = place.remedies {
-            for property in (place.understudy?.parts ?? [:]).keys
-            where draft[property] == nil && baseline[property] == nil
-                && names(of: property).contains(where: { stored[$0] != nil })
+        for (property, reading) in place.understudy?.parts ?? [:]
+        where draft[property] == nil && baseline[property] == nil {
+            guard let value = names(of: property).lazy.compactMap({ stored[$0] }).first else { continue }
+            // An object of which the type reads only some members holds more than it has taken over.
+            let isReadWhole = reading.keyTypes.isEmpty || value.members?.count ?? 0 <= reading.parts.count
+            place.remedies?.unwritten.insert(place.path + [property])
+            if (!value.isNull && !reading.hasFailed && isReadWhole && !aliases.contains(property))
+                || place.remedies?.dropped.contains(place.path + [property]) == true
             {
-                remedies.unwritten.insert(place.path + [property])
-                if remedies.dropped.contains(place.path + [property]) { gone.append(property) }
+                gone.append(property)
             }
         }
         return Set(gone.flatMap(names) + unread.filter { stored[$0]?.isNull == false })
@@ -257,9 +271,33 @@ struct Reviser {
                 baseline: source.flatMap { match.baselines[$0] }, examples: examples, name: nil)
             return try value(for: draft.parts[index], at: inner)
         }
+        warnOfLostFields(in: stored, by: match, of: draft, at: place)
         for position in match.unread {
             elements.insert(stored[position], at: min(position, elements.count))
         }
         return .list(elements)
+    }
+
+    /// An element with no id that has changed in every field cannot be told from a new one.
+    private func warnOfLostFields(in stored: [Value], by match: ListMatch, of draft: Draft, at place: Place) {
+        guard place.remedies == nil,
+            zip(match.sources, draft.parts).contains(where: { $0 == nil && $1.form == .object })
+        else { return }
+        let kept = Set(match.sources.compactMap { $0 })
+        let lost = match.baselines.filter { !kept.contains($0.key) && $0.value.wayToID == nil }.flatMap {
+            position, baseline in
+            (stored[position].members ?? Members()).map(\.name).filter { name in
+                !(baseline.parts.map(\.property) + baseline.nilProperties).contains {
+                    rules.isName(name, of: $0, converts: baseline.convertsNames)
+                }
+            }
+        }
+        guard !lost.isEmpty else { return }
+        let names = Set(lost.map { "`\($0.string)`" }).sorted().listed()
+        rules.onWarning?(
+            StoreError(
+                Diagnostic(
+                    "an element of `\(place.path.joined(separator: "."))` has been replaced, and its \(names) went with it",
+                    hint: "give the elements an `id`, so that a changed one is known", kind: .warning)))
     }
 }

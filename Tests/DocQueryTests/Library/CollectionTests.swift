@@ -141,7 +141,7 @@ struct CollectionTests {
         }
     }
 
-    @Test(arguments: ["", #"{"recent": []}"#]) func anOptionalSettingHasItsDefaultUntilItIsSet(text: String)
+    @Test(arguments: ["", #"{"recent": []}"#]) func aDefaultFillsOnlyWhatTheDecoderRequires(text: String)
         async throws
     {
         final class Recent: Codable, @unchecked Sendable {
@@ -150,7 +150,7 @@ struct CollectionTests {
         }
         try scratch.write(Data(text.utf8), to: "recent.json")
         let document = try scratch.open().document("recent", default: Recent())
-        #expect(try await document.get().limit == 5)
+        #expect(try await document.get().limit == (text.contains("recent") ? nil : 5))
         for _ in 0..<2 { try await document.update { ($0.recent, $0.limit) = ($0.recent + ["a"], nil) } }
         #expect(try await document.get().limit == nil)
         #expect(try await document.get().recent == ["a", "a"])

@@ -34,6 +34,7 @@ struct DocumentStoreTests {
     }
 
     @Test func anUpsertClearsWhatIsNilAndKeepsWhatItDoesNotKnow() async throws {
+        let store = try scratch.open { $0.keepsUndoHistory = true }
         try await store.upsert([Habit(id: 1, name: "run"), Habit(id: 2, name: "read")], into: "habits")
         #expect(scratch.files["habits.json"] == #"[{"id": 1, "name": "run", "extra": 1.0}, {"id": 2, "name": "read"}]"#)
         try await store.run("undo")
@@ -126,8 +127,8 @@ struct DocumentStoreTests {
         #expect(count.load(ordering: .relaxed) == 2)
     }
 
-    @Test func undoHistoryCanBeLeftOut() async throws {
-        try await scratch.open { $0.keepsUndoHistory = false }.run("habits delete all")
+    @Test func thereIsNoUndoHistoryUnasked() async throws {
+        try await scratch.open().run("habits delete all")
         #expect(try await store.value(of: "changes count") == 0)
     }
 

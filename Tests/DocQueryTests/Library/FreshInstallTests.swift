@@ -27,7 +27,11 @@ struct FreshInstallTests {
         #expect(try await store.value(of: "todos \(stages) first", as: Todo?.self)?.id == 1)
     }
 
-    @Test(arguments: ["sort dueDat", "where done"])
+    @Test func aFieldThatUsersHaveClearedIsOnlyAWarning() async throws {
+        #expect(try await scratch.open().value(of: "todos where dueDate < now() count", as: Int.self) == 0)
+    }
+
+    @Test(arguments: ["sort dueDat", "where titel"])
     func anUndeclaredFieldStillIs(stages: String) async throws {
         await #expect(throws: StoreError.self) { try await scratch.open().fetch("todos \(stages)", as: Todo.self) }
     }

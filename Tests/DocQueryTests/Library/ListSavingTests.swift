@@ -190,7 +190,7 @@ struct ListSavingTests {
         #expect(try await saved(text, as: [Day: Int].self) { _ in } == text)
         let changed = try await saved(text, as: [Day: Int].self) { $0.merge([.monday: 3, .sunday: 1]) { $1 } }
         #expect(changed == #"["tuesday", 1, "monday", 3, "friday", 3, "sunday", 1]"#)
-        #expect(try await saved(#"{"03": "c"}"#, as: [Int: String].self) { _ in } == #"{"03": "c"}"#)
+        #expect(try await saved(#"{"03": "c"}"#, as: [Int: String].self) { _ in } == #"{"3": "c"}"#)
     }
 
     @Test func anIDInAPayloadCounts() async throws {

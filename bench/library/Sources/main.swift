@@ -31,7 +31,7 @@ typealias Job = @Sendable (_ turn: Int) async throws -> Void
 
 let folder: URL = URL(filePath: CommandLine.arguments[1])
 
-func open(keepsUndoHistory: Bool = true) throws -> DocumentStore {
+func open(keepsUndoHistory: Bool = false) throws -> DocumentStore {
     var options = DocumentStore.Options()
     (options.dates, options.keepsUndoHistory) = (.secondsSince2001, keepsUndoHistory)
     options.supportFolder = folder.appending(path: "support")

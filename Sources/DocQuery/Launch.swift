@@ -1,0 +1,104 @@
+import DocCore
+import DocEngine
+import DocSyntax
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+extension DocumentStore {
+    /// The first content of a collection, in the form that today's models have.
+    public struct Seed: Sendable {
+        fileprivate let plant: @Sendable (Connection) throws -> Void
+
+        /// From JSON text.
+        public init(_ collection: String, data: Data) {
+            plant = { try $0.seed(collection, data: data) }
+        }
+
+        /// From a file or an `http(s)` URL.
+        public init(_ collection: String, from source: URL) {
+            plant = { try $0.seed(collection, from: source.isFileURL ? source.path : source.absoluteString) }
+        }
+    }
+
+    /// A change to what an earlier version of the app has stored. It passes over a collection that does not exist.
+    public struct Migration: Sendable {
+        fileprivate let name: String
+        fileprivate let statements: String
+        fileprivate var work: @Sendable (Connection) throws -> Void = { _ in }
+
+        /// By statements.
+        public init(_ name: String, _ statements: String) {
+            self.name = name
+            self.statements = statements
+        }
+
+        /// By a closure from each old model to its new one. A document's fields that neither type has stay.
+        public init<Old: Codable & Sendable, New: Encodable & Sendable>(
+            _ name: String, of collection: String, _ convert: @escaping @Sendable (Old) throws -> New
+        ) {
+            self.init(name, "")
+            work = { try $0.convert(collection, by: convert) }
+        }
+    }
+
+    /// Brings a store up to date. Call it at every launch, with all the migrations there have ever been, oldest first.
+    ///
+    /// Migrations go first, each once in the store's life. So none reaches a seed, even one that failed at an earlier launch.
+    /// Every seed is tried, and then the first failure is thrown.
+    public func prepare(seeds: [Seed] = [], migrations: [Migration] = []) async throws {
+        try await queue.perform { connection in
+            try migrations.forEach(connection.apply)
+            for outcome in seeds.map({ seed in Result { try seed.plant(connection) } }) { try outcome.get() }
+        }
+    }
+}
+
+extension Connection {
+    fileprivate func apply(_ migration: DocumentStore.Migration) throws {
+        let parsed = try parse("migrate \(Value(migration.name).json.string) {\n\(migration.statements)\n}")
+        guard parsed.count == 1, case .migrate(let name, let body, let fingerprint) = parsed[0].kind else {
+            throw Diagnostic.syntax("the statements of a migration have a stray `}`", at: parsed.last?.span)
+        }
+        try withVariables([:]) {
+            try session.migrate(name, body: [], fingerprint: fingerprint, in: parsed[0]) {
+                for statement in body {
+                    // What was never stored needs no change. Any other missing collection is an error.
+                    guard case .pipeline(let pipeline) = statement.kind, let target = pipeline.collectionName,
+                        pipeline.effect.map({ if case .add = $0.kind { false } else { true } }) == true,
+                        try session.inquire(about: target, { try $0.catalog.find(target) == nil })
+                    else {
+                        try run(statement)
+                        continue
+                    }
+                }
+                try migration.work(self)
+            }
+        }
+    }
+
+    fileprivate func convert<Old: Codable, New: Encodable>(_ name: String, by convert: (Old) throws -> New) throws {
+        let stored = try Selection<String>(name: name).read(isVerbatim: true, on: self).values
+        guard !stored.isEmpty else { return }
+        let documents = try zip(stored, decode(stored) as [Old]).map { document, model in
+            let (old, new) = (try rules.draft(of: model), try rules.draft(of: convert(model)))
+            guard var members = document.members, new.form == .object else { return new.value }
+            func field(of property: String) -> Bytes? {
+                rules.position(of: property, in: members, converts: new.convertsNames).map { members[$0].name }
+            }
+            for property in old.parts.map(\.property) + old.nilProperties where new[property] == nil {
+                if let name = field(of: property) { members[name] = nil }
+            }
+            for part in new.parts
+            where field(of: part.property) == nil || old[part.property]?.fingerprint != part.fingerprint {
+                members[field(of: part.property) ?? Bytes(part.field)] = part.value
+            }
+            return Value.object(members)
+        }
+        try session.write(
+            Pipeline(collection: name).replacing(with: documents), describedAs: "\(Names.quoted(name)) replace")
+    }
+}
