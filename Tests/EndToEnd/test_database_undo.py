@@ -9,8 +9,10 @@ import bson.raw_bson
 import pytest
 
 FAMILY = """
-CREATE TABLE users (id integer PRIMARY KEY, name text, boss integer REFERENCES users ON DELETE SET NULL ON UPDATE CASCADE);
-CREATE TABLE orders (buyer integer REFERENCES users ON DELETE CASCADE ON UPDATE CASCADE, n integer, PRIMARY KEY (buyer, n));
+CREATE TABLE users (id integer PRIMARY KEY, name text,
+    boss integer REFERENCES users ON DELETE SET NULL ON UPDATE CASCADE);
+CREATE TABLE orders (buyer integer REFERENCES users ON DELETE CASCADE ON UPDATE CASCADE, n integer,
+    PRIMARY KEY (buyer, n));
 CREATE TABLE lines (who integer, n integer, FOREIGN KEY (who, n) REFERENCES orders ON DELETE CASCADE ON UPDATE CASCADE);
 CREATE TABLE notes (author integer DEFAULT 4 REFERENCES users ON DELETE SET DEFAULT ON UPDATE SET NULL, body text);
 INSERT INTO users VALUES (1, 'a', NULL), (2, 'b', 1), (3, 'c', 2), (4, 'd', 4);
@@ -135,9 +137,11 @@ SCHEMAS = {
     "plain": "CREATE TABLE t (id integer PRIMARY KEY, a integer, p text)",
     "composite key": "CREATE TABLE t (id integer, a integer, p text, PRIMARY KEY (p, id))",
     "no key": "CREATE TABLE t (id integer, a integer, p text)",
-    "postgres enum and domain": "CREATE TYPE level AS ENUM ('x', 'y', 'z'); CREATE DOMAIN small AS integer CHECK (VALUE < 6);"
+    "postgres enum and domain": "CREATE TYPE level AS ENUM ('x', 'y', 'z');"
+    "CREATE DOMAIN small AS integer CHECK (VALUE < 6);"
     "CREATE TABLE t (id integer PRIMARY KEY, a small, p level)",
-    "postgres heirs": "CREATE TABLE t (id integer, a integer, p text); CREATE TABLE heir (own text DEFAULT 'k') INHERITS (t);"
+    "postgres heirs": "CREATE TABLE t (id integer, a integer, p text);"
+    "CREATE TABLE heir (own text DEFAULT 'k') INHERITS (t);"
     "INSERT INTO heir VALUES (50, 1, 'x', 'mine'), (51, NULL, 'y', 'too')",
     "postgres partitions": "CREATE TABLE t (id integer, a integer, p text) PARTITION BY LIST (p);"
     "CREATE TABLE tx PARTITION OF t FOR VALUES IN ('x'); CREATE TABLE rest PARTITION OF t DEFAULT",
@@ -191,7 +195,8 @@ def test_writes_agree_with_a_file_and_undo_gives_the_first_dump(store, request, 
 
 def test_postgres_types(store, postgres):
     postgres.sql("""CREATE TYPE level AS ENUM ('low', 'medium', 'high'); CREATE TYPE pair AS (j json, n numeric(3, 1));
-        CREATE TABLE t (id int PRIMARY KEY, p level, m money, took interval, seg char(6), ip inet, c pair, l int[], c0 real,
+        CREATE TABLE t (id int PRIMARY KEY, p level, m money, took interval, seg char(6), ip inet,
+            c pair, l int[], c0 real,
             at timestamp(0), days daterange, twice int GENERATED ALWAYS AS (id * 2) STORED);
         INSERT INTO t VALUES (1, 'high', 100, '10 days', 'ab', '9.0.0.1', ('null', 1), '[0:1]={1,2}'),
             (2, 'low', 9, '9 minutes', 'c', '10.0.0.1', NULL, NULL)""")
