@@ -44,7 +44,7 @@ def messy_rows(kind):
     for n in range(240):
         row = {"n": n} | {name: chance.choice(values) for name, (values, *_) in FIELDS.items()}
         row |= {name: None for name in chance.sample(sorted(FIELDS), 1)}
-        if kind == "sqlite" and row["f"] == 2**53 + 1:
+        if kind != "mongo" and row["f"] == 2**53 + 1:
             # A REAL column cannot hold it.
             row["f"] = 2**53 + 2
         if kind == "mongo":

@@ -67,7 +67,7 @@ FILES = {
 
 # The statement, a pattern for the hint, the statement that follows it (`%` is the group), and its result.
 CASES = [
-    ('["9%", "10%"] sum', r"write (number\(replace.*\))", '["9%", "10%"] select x: this sum %', 19),
+    ('["9 kg", "10 kg"] sum', r"write (number\(replace.*\))", '["9 kg", "10 kg"] select x: this sum %', 19),
     ("t sum s", r"write (number\(x, null\))", "t get s select x: this sum %", 7),
     ("t sum cost", r"write (amount\(x\))", "t select x: cost sum %", 998),
     ("t get cost * 2", r"write (amount\(x\))", "t select x: cost get % * 2", [2001, -5]),

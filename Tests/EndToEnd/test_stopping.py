@@ -17,7 +17,7 @@ HUGE = {
     "doubled": "([1]" + " get [this, this]" * 40 + ")",
 }
 REFERENCE = (PROJECT / "docs/reference.md").read_text()
-FUNCTIONS = dict(re.findall(r"^\| `(\w+)\((.*?)\)`", REFERENCE.split("## Functions")[1], re.M))
+FUNCTIONS = dict(re.findall(r"^\| `(\w+)\((.*?)\)`", REFERENCE.split("## Functions", 1)[1], re.M))
 # For each stage, what follows it. A row is an object with the value in `v`, and has an `id`.
 STAGES = {
     "where": "v == v + []",

@@ -9,6 +9,7 @@ LAYOUTS = {
     "padded preamble": "Card:;1111;\n;;\n" + TABLE,
     "title": '"Account 999"\n' + TABLE,
     "comments": "# made by hand; twice\n" + TABLE.replace("03.", "# paused\n03.") + "# end\n",
+    "fence": "```csv\n" + TABLE + "```\n",
     "header again": TABLE.replace("03.", "\ufeffday;text;amount\n03."),
     "total": TABLE + "Total;;30\n",
     "empty cell": TABLE.replace("10\n", "10;\n"),

@@ -116,7 +116,12 @@ package final class CellWindow {
         package func role(of row: CellRow) -> RowRole {
             if row.isEmpty { return .empty }
             let (line, first) = (row.line, text[row.start])
-            if first == UInt8(ascii: "#"), row.count < columnCount { return .comment }
+            if row.count < columnCount {
+                // Text that is pasted from Markdown may have its fence.
+                if first == UInt8(ascii: "#") || (first == UInt8(ascii: "`") && line == Bytes("```")) {
+                    return .comment
+                }
+            }
             // A file that has been joined on may have brought its byte-order mark.
             let skipped = first == 0xEF && text[row.start &+ 1] == 0xBB ? 3 : 0
             let isHeader =

@@ -39,7 +39,7 @@ extension Transactions {
     private func requireConsent(despite obstacle: String?) throws {
         guard let obstacle, options.isInteractive, !host.confirms("This cannot be undone, as \(obstacle). Write it?")
         else { return }
-        throw Diagnostic("nothing was written", cause: .database)
+        throw Diagnostic("the write was declined", cause: .database)
     }
 
     /// Without a transaction, a failure or a crash may leave a statement half done. Until it has its own record, this

@@ -25,7 +25,7 @@ extension DelimitedText {
             note("passed over the last row, which totals the others")
         } else if let total {
             // A firm may be called Total, but none is called Grand Total.
-            let mayBeName = total.cells.contains(Bytes("Total"))
+            let mayBeName = total.cells.contains { dialect.syntax.unquoted($0) == Bytes("Total") }
             remarks.append(
                 Diagnostic(
                     "\(source.name): the last row is labelled as a total but does not have the sums, so it is read as data",
