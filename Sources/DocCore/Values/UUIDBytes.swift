@@ -8,7 +8,7 @@
 extension Bytes {
     /// In lower case. Nil unless this is the Base64 of sixteen bytes.
     package var uuidFromBase64: Bytes? {
-        guard count == 24, let data = Data(base64Encoded: Data(self)), data.count == 16 else { return nil }
+        guard count == 24, let data = Data(base64Encoded: string), data.count == 16 else { return nil }
         let digits = Array("0123456789abcdef".utf8)
         var text: [UInt8] = []
         text.reserveCapacity(36)
