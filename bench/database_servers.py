@@ -82,7 +82,7 @@ def postgres(*settings: str) -> Iterator[Postgres]:
         (Path(folder) / "pg_hba.conf").write_text(rules)
         server = Postgres(tools, free_port())
         words = [str(tools / "postgres"), "-D", folder, "-h", "127.0.0.1", "-p", str(server.port), "-k", ""]
-        for setting in ("TimeZone=Asia/Kolkata", *settings):
+        for setting in ("TimeZone=Asia/Kolkata", "password_encryption=scram-sha-256", *settings):
             words += ["-c", setting]
         with running(words, signal.SIGQUIT, **owner):
             probe = [str(tools / "pg_isready"), "-q", "-d", server.url()]
