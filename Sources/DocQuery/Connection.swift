@@ -31,9 +31,8 @@ final class Connection {
         var settings = SessionOptions.standard
         (settings.isReadOnly, settings.keepsUndoHistory) = (options.isReadOnly, options.keepsUndoHistory)
         settings.cachesPrivateReplies = options.cachesPrivateReplies
-        if let support = (options.supportFolder ?? Self.usualSupportFolder)?.path {
-            (settings.stateFolder, settings.cacheFolder) = (Paths.join(support, "state"), Paths.join(support, "cache"))
-        }
+        (settings.stateFolder, settings.cacheFolder) =
+            Self.supportFolders(for: options) ?? (settings.stateFolder, settings.cacheFolder)
         if folder == nil {
             (settings.isDryRun, settings.isInMemory, settings.stateFolder, settings.cacheFolder) = (
                 true, true, nil, nil
@@ -49,12 +48,14 @@ final class Connection {
         (session.catalog.hints.dateForm, session.catalog.hints.forgivesMigrations) = (options.dates.form, true)
     }
 
-    /// On iOS, an app may not write to its home folder itself.
-    private static var usualSupportFolder: URL? {
+    /// Nil for those of the command. On iOS an app may not write to its home folder itself, and Caches is not backed up.
+    private static func supportFolders(for options: DocumentStore.Options) -> (state: String?, cache: String?)? {
+        if let own = options.supportFolder?.path { return (Paths.join(own, "state"), Paths.join(own, "cache")) }
         #if os(iOS)
-            URL.cachesDirectory.appending(path: "docshell")
+            let support = URL.applicationSupportDirectory.path
+            return (Paths.join(support, "docshell/state"), Paths.join(Paths.folder(of: support), "Caches/docshell"))
         #else
-            nil
+            return nil
         #endif
     }
 

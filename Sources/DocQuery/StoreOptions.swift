@@ -21,7 +21,7 @@ extension DocumentStore {
         /// Whether the reply to a request with a password, a key or a header of your own is cached on the disk.
         public var cachesPrivateReplies: Bool = false
         /// Where undo history, indexes and cached replies go. With nil, they are shared with the `docshell` command, and on
-        /// iOS they go into Caches, which is not backed up.
+        /// iOS the history goes into Application Support and the rest into Caches.
         public var supportFolder: URL?
         /// Called often during long reads and writes, on any thread.
         public var onProgress: (@Sendable (StoreProgress) -> Void)?
