@@ -8,6 +8,14 @@ let swiftFlag: [SwiftSetting] = isToolchainOnly ? [] : [.define("USES_SYSTEM_LIB
 let cFlag: [CSetting] =
     isToolchainOnly ? [.define("TOOLCHAIN_ONLY")] : [.define("USES_SYSTEM_LIBRARIES", .when(platforms: [.linux]))]
 
+// Only Apple's tools read the manifest, and elsewhere a resource would bring a bundle with it.
+let privacyManifest: String = "PrivacyInfo.xcprivacy"
+#if os(macOS)
+    let isOnMac: Bool = true
+#else
+    let isOnMac: Bool = false
+#endif
+
 func onLinux(_ shim: String) -> [Target.Dependency] {
     isToolchainOnly ? [] : [.target(name: shim, condition: .when(platforms: [.linux]))]
 }
@@ -25,7 +33,9 @@ let modules: [Target] = [
     .target(name: "DocMongo", dependencies: ["DocDatabase", "CDocClients"]),
     .target(name: "DocEngine", dependencies: ["DocPlan", "DocFiles"]),
     .target(name: "DocServer", dependencies: ["DocEngine", "CDocDaemon"]),
-    .target(name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"]),
+    .target(
+        name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
+        resources: isOnMac ? [.copy(privacyManifest)] : nil),
     .executableTarget(
         name: "DocShell", dependencies: ["DocServer", "DocHTTP", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
 ]

@@ -57,7 +57,14 @@ int64_t dsh_copy_range(int from, int64_t offset, int to, int64_t count) {
 }
 
 void dsh_start_writeback(int descriptor) {}
-int dsh_copy_attributes(int from, int to) { return fcopyfile(from, to, NULL, COPYFILE_XATTR | COPYFILE_ACL); }
+int dsh_copy_attributes(int from, int to) {
+    // The protection class says when iOS lets a file be read. Volumes without data protection have none.
+    int protection = fcntl(from, F_GETPROTECTIONCLASS);
+    bool differs = protection > 0 && fcntl(to, F_GETPROTECTIONCLASS) != protection;
+    if (differs && fcntl(to, F_SETPROTECTIONCLASS, protection) != 0) return -1;
+    return fcopyfile(from, to, NULL, COPYFILE_XATTR | COPYFILE_ACL);
+}
+
 int dsh_watcher_open(void) { return -1; }
 int dsh_watcher_add(int watcher, const char *folder) { return -1; }
 

@@ -7,7 +7,7 @@
     /// One exchange at a time, through libcurl.
     final class Transport {
         private static var missingLibrary: Diagnostic {
-            Diagnostic("URLs need libcurl, which is not installed", hint: "on Debian or Ubuntu: apt install libcurl4")
+            Diagnostic.missing(library: "libcurl", package: "libcurl4", formula: "curl")
         }
 
         private let handle: OpaquePointer

@@ -72,7 +72,8 @@ final class Fetcher {
             }
             return content
         } catch let failure as HTTPClient.Failure {
-            var diagnostic = Diagnostic("cannot fetch \(url.shown): \(failure.cause)", hint: failure.hint)
+            var diagnostic = Diagnostic(
+                "cannot fetch \(url.shown): \(failure.cause)", hint: failure.hint, cause: failure.code)
             diagnostic.hints.append(
                 cached == nil ? "there is no cached copy" : "there is a cached copy, which --offline uses")
             throw diagnostic
@@ -80,7 +81,8 @@ final class Fetcher {
     }
 
     private func refusal(_ reply: Reply, of url: WebAddress, request: Request, isCached: Bool) -> Diagnostic {
-        var diagnostic = Diagnostic("\(url.shown) \(Self.describe(reply, request: request))")
+        var diagnostic = Diagnostic(
+            "\(url.shown) \(Self.describe(reply, request: request))", cause: .http(reply.status))
         guard Self.passingStatuses.contains(reply.status) else { return diagnostic }
         let delay = reply.retryDelay.flatMap { $0 > Self.longestRetryDelay ? $0 : nil }
         diagnostic.hints = [

@@ -50,6 +50,7 @@ final class HTTPClient {
         let cause: String
         var hint: String?
         var wasConnected: Bool = true
+        var code: Diagnostic.Cause?
     }
 
     private let transport: Transport
@@ -79,7 +80,7 @@ final class HTTPClient {
                 throw Failure(
                     cause:
                         "timed out after \(options.timeout.jsonSpelling) s with no \(transfer.headerBytes == 0 ? "answer" : "more data")",
-                    hint: "--timeout allows longer")
+                    hint: "--timeout allows longer", code: .offline)
             }
         } while try transport.step(transfer)
         transfer.reply.body = try transfer.spool.finish()
@@ -89,10 +90,10 @@ final class HTTPClient {
 
 extension HTTPClient.Failure {
     static func unreachable(_ detail: String) -> Self {
-        Self(cause: "the server cannot be reached (\(detail))", wasConnected: false)
+        Self(cause: "the server cannot be reached (\(detail))", wasConnected: false, code: .offline)
     }
 
-    static func cutOff(_ detail: String) -> Self { Self(cause: "the reply is cut off (\(detail))") }
+    static func cutOff(_ detail: String) -> Self { Self(cause: "the reply is cut off (\(detail))", code: .offline) }
 
     static func untrusted(_ detail: String, hint: String? = nil) -> Self {
         Self(cause: "its certificate is not trusted (\(detail))", hint: hint, wasConnected: false)

@@ -18,7 +18,9 @@ struct RESTSender {
                 let (reply, url) = try exchange(call)
                 isUnanswered = false
                 guard reply.isSuccess || (reply.status == 303 && call.method == .post) else {
-                    throw HTTPClient.Failure(cause: "the server \(Fetcher.describe(reply, request: call.collection))")
+                    throw HTTPClient.Failure(
+                        cause: "the server \(Fetcher.describe(reply, request: call.collection))",
+                        code: .http(reply.status))
                 }
                 if call.method == .post, let sent = call.body {
                     made.append(document(in: reply, from: url, sent: sent, field: call.keyField))
@@ -77,7 +79,8 @@ struct RESTSender {
         let failure = error as? HTTPClient.Failure
         var diagnostic =
             error as? Diagnostic
-            ?? Diagnostic("\(call.method.rawValue) \(call.url.shown) failed: \(failure?.cause ?? "")")
+            ?? Diagnostic(
+                "\(call.method.rawValue) \(call.url.shown) failed: \(failure?.cause ?? "")", cause: failure?.code)
         if isUnanswered, failure?.wasConnected != false {
             diagnostic.hints.append("the server may have carried this request out; look before you repeat it")
         }

@@ -24,6 +24,11 @@ final class Connection {
     /// It grows whenever the app may have changed what a name means.
     private(set) var declarationCount: Int = 0
 
+    /// The fields that properties are the plain values of; the inner nil for a property that has none.
+    var plainFields: [AnyKeyPath: [String]?] = [:]
+    /// Of the current call, if that can be tried again after a fetch.
+    var resumption: Resumption?
+
     /// With no folder, the store is in memory.
     init(folder: String?, options: DocumentStore.Options) throws {
         self.options = options
@@ -59,9 +64,24 @@ final class Connection {
         #endif
     }
 
-    func adoptDeclarations(of other: Connection) {
-        session.catalog.adoptNames(of: other.session.catalog)
-        (hasDeclarations, linkUses) = (true, other.linkUses)
+    /// What another connection to the store needs, to read as this one does.
+    struct Setup: Sendable {
+        let folder: String?
+        let linkUses: Links.Memory
+        /// Nil until `store.dsh` has been read.
+        let vocabulary: Catalog.Vocabulary?
+    }
+
+    var setup: Setup {
+        Setup(
+            folder: session.options.isInMemory ? nil : session.workspace.folder, linkUses: linkUses,
+            vocabulary: hasDeclarations ? session.catalog.vocabulary : nil)
+    }
+
+    func adopt(_ setup: Setup) {
+        linkUses = setup.linkUses
+        guard let vocabulary = setup.vocabulary else { return }
+        (session.catalog.vocabulary, hasDeclarations) = (vocabulary, true)
     }
 
     // MARK: Around the work
@@ -72,7 +92,9 @@ final class Connection {
             defer {
                 session.rollBack()
                 session.catalog.remote.forget()
+                (session.catalog.store.literalNames, resumption) = ([], nil)
             }
+            Monitor.exemptMemoryInUse()
             if !session.options.isInMemory, access(session.workspace.folder, R_OK | X_OK) != 0 {
                 throw Diagnostic("cannot read the folder \(session.workspace.folder): \(SystemError().reason)")
             }
@@ -90,7 +112,14 @@ final class Connection {
 
     /// One call inside a transaction.
     func step<Result>(_ body: () throws -> Result) throws -> Result {
-        try StoreError.translating { try session.transactions.guarding(body) }
+        defer { session.catalog.store.literalNames = [] }
+        return try StoreError.translating { try session.transactions.guarding(body) }
+    }
+
+    /// Call before a typed call reaches a collection.
+    func expect(collection name: String) {
+        session.catalog.store.literalNames.insert(name)
+        expectDocuments(of: name)
     }
 
     /// Call before a collection's documents are decoded.
@@ -164,11 +193,17 @@ final class Connection {
         try session.run(statement)
     }
 
+    /// For a declaration whose names come from types, and so need no check.
+    func declare(_ text: String) throws {
+        for statement in try parse(text) { try session.declare(statement, checksNames: false) }
+        declarationCount += 1
+    }
+
     // MARK: The work
 
     func run(_ text: String, _ arguments: DocumentStore.Arguments) throws {
         let statements = try parse(text)
-        try withVariables(encode(arguments, for: statements)) { try statements.forEach(run) }
+        try withVariables(encode(arguments, for: statements)) { try runResumably(statements) }
         recordFailedSeeds()
     }
 
@@ -183,7 +218,7 @@ final class Connection {
     ) throws -> Result {
         let (earlier, last, pipeline) = try parse(query: query)
         return try withVariables(encode(arguments, for: earlier + [last])) {
-            try earlier.forEach(run)
+            try runResumably(earlier)
             return try expecting(type, from: pipeline, in: last) {
                 try pipeline.effect == nil
                     ? decode(session.keepResult(of: pipeline, in: last).value)
@@ -212,16 +247,16 @@ final class Connection {
 }
 
 /// An optional or a list of models.
-private protocol Wrapping {
+protocol Wrapping {
     static var wrapped: Any.Type { get }
 }
 
 extension Optional: Wrapping {
-    fileprivate static var wrapped: Any.Type { Wrapped.self }
+    static var wrapped: Any.Type { Wrapped.self }
 }
 
 extension Array: Wrapping {
-    fileprivate static var wrapped: Any.Type { Element.self }
+    static var wrapped: Any.Type { Element.self }
 }
 
 extension Pipeline {

@@ -1,4 +1,5 @@
 import DocCore
+import DocEngine
 import Synchronization
 
 /// Runs jobs on a connection, one at a time and in order. Its thread lives only while there are jobs.
@@ -20,41 +21,57 @@ final class ConnectionQueue: @unchecked Sendable {
         var waiting: ArraySlice<Job> = []
         var running: Ticket?
         var hasThread: Bool = false
-        var onChange: (@Sendable (_ hasDeclared: Bool) -> Void)?
+        /// Whether the running job has not yet got to its end.
+        var isWorking: Bool = false
+        var setup: Connection.Setup
+        var onChange: (@Sendable (Connection, _ hasDeclared: Bool) -> Void)?
     }
 
     /// Only the running job touches it, which is what makes the queue safe to share.
     private let connection: Connection
     private let monitor: Monitor
-    private let state: Mutex<State> = Mutex(State())
+    private let state: Mutex<State>
+    let options: DocumentStore.Options
 
     init(folder: String?, options: DocumentStore.Options) throws {
         connection = try Connection(folder: folder, options: options)
-        monitor = connection.session.monitor
+        (monitor, self.options) = (connection.session.monitor, options)
+        state = Mutex(State(setup: connection.setup))
     }
 
-    /// Another queue on a connection's store, with what has been declared so far.
-    convenience init(twinOf other: Connection) throws {
-        try self.init(folder: other.session.workspace.folder, options: other.options)
-        connection.adoptDeclarations(of: other)
+    convenience init(_ setup: Connection.Setup, options: DocumentStore.Options) throws {
+        try self.init(folder: setup.folder, options: options)
+        connection.adopt(setup)
+    }
+
+    /// Another queue on this store, with what the finished jobs have declared.
+    func twin() throws -> ConnectionQueue {
+        try StoreError.translating { try ConnectionQueue(state.withLock { $0.setup }, options: options) }
     }
 
     func owns(_ other: Connection) -> Bool { connection === other }
 
-    /// It is called on the queue's thread after each job that may have written, or declared something.
-    func onChange(_ notify: @escaping @Sendable (_ hasDeclared: Bool) -> Void) {
+    /// Whether a job would start at once.
+    var isIdle: Bool { state.withLock { !$0.isWorking && $0.waiting.isEmpty } }
+
+    /// It is called on the queue's thread at the end of each job that may have written, or declared something.
+    func onChange(_ notify: @escaping @Sendable (Connection, _ hasDeclared: Bool) -> Void) {
         state.withLock { $0.onChange = notify }
     }
 
     private func run<Result>(_ body: (Connection) throws -> Result) -> Swift.Result<Result, any Error> {
         let (writes, declarations) = (connection.session.transactions.writeCount, connection.declarationCount)
-        defer {
-            let hasDeclared = connection.declarationCount != declarations
-            if hasDeclared || connection.session.transactions.writeCount != writes {
-                state.withLock { $0.onChange }?(hasDeclared)
-            }
+        let result = Swift.Result { try connection.call { try body(connection) } }
+        let (hasDeclared, setup) = (connection.declarationCount != declarations, connection.setup)
+        // The job's task can no longer cancel what follows.
+        let notify = state.withLock { state in
+            (state.running, state.setup) = (nil, setup)
+            monitor.reset()
+            return state.onChange
         }
-        return Swift.Result { try connection.call { try body(connection) } }
+        if hasDeclared || connection.session.transactions.writeCount != writes { notify?(connection, hasDeclared) }
+        state.withLock { $0.isWorking = false }
+        return result
     }
 
     /// For a job that cannot be cancelled. `finish` is called on any thread.
@@ -83,7 +100,24 @@ final class ConnectionQueue: @unchecked Sendable {
         }
     }
 
+    /// Other jobs go ahead while this one waits for a server.
     func perform<Result: Sendable>(_ body: @escaping @Sendable (Connection) throws -> Result) async throws -> Result {
+        let resumption = Resumption()
+        while true {
+            do {
+                return try await performOnce { connection in
+                    connection.resume(resumption)
+                    return try body(connection)
+                }
+            } catch let needed as NeedsFetch {
+                try await resumption.fetch(needed, for: self)
+            }
+        }
+    }
+
+    private func performOnce<Result: Sendable>(_ body: @escaping @Sendable (Connection) throws -> Result) async throws
+        -> Result
+    {
         let ticket = Ticket()
         return try await withTaskCancellationHandler {
             try await withCheckedThrowingContinuation { continuation in
@@ -102,7 +136,7 @@ final class ConnectionQueue: @unchecked Sendable {
         state.withLock { state in
             guard !isCancellable || !Task.isCancelled else { return CancellationError() }
             if !state.hasThread {
-                guard let thread = WorkerThread({ [self] in while let job = takeNext() { job.finish(nil) } }) else {
+                guard let thread = WorkerThread(work) else {
                     return StoreError(Diagnostic("the system has no thread to give"))
                 }
                 thread.detach()
@@ -113,11 +147,19 @@ final class ConnectionQueue: @unchecked Sendable {
         }
     }
 
+    private func work() {
+        while let job = takeNext() {
+            withAutoreleasePool {
+                delayingSuspension(stop: { [self, ticket = job.ticket] in _ = withdraw(ticket) }) { job.finish(nil) }
+            }
+        }
+    }
+
     private func takeNext() -> Job? {
         state.withLock { state in
             let job = state.waiting.popFirst()
             if state.waiting.isEmpty { state.waiting = [] }
-            (state.running, state.hasThread) = (job?.ticket, job != nil)
+            (state.running, state.hasThread, state.isWorking) = (job?.ticket, job != nil, job != nil)
             monitor.reset()
             return job
         }

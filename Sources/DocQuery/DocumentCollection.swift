@@ -8,7 +8,7 @@ import DocCore
 
 /// A collection whose documents are models, perhaps filtered and sorted. ``DocumentStore/collection(_:of:)`` gives one.
 ///
-/// It holds no data, and each call reads the store anew. Filters and order are Swift's own, on the decoded models. A collection
+/// It holds no data, and each call reads the store anew. Filters and order give Swift's own answers. A collection
 /// that does not exist is empty, and the first `save` makes it.
 public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     let store: DocumentStore
@@ -22,54 +22,87 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
 
     // MARK: Narrowing
 
-    /// Only the documents that pass a test, such as `\.isDone`. The test runs on the store's thread.
+    /// Only the documents that pass a test. It needs each of them decoded, and runs on the store's thread.
     public func filter(_ test: @escaping @Sendable (Document) -> Bool) -> Self {
-        changed { $0.steps.append(.filter(test)) }
+        changed { $0.steps.append(.filter(test, nil)) }
     }
+
+    /// Only the documents for which a property is true, such as `\.isDone`.
+    public func filter(_ path: KeyPath<Document, Bool> & Sendable) -> Self { filter(path, equals: true) }
 
     /// Only the documents with that value.
     public func filter<Part: Equatable & Sendable>(_ path: KeyPath<Document, Part> & Sendable, equals value: Part)
         -> Self
     {
-        filter { $0[keyPath: path] == value }
+        filter(path, against: [value]) { $0 == value }
     }
 
     /// Only the documents with a value in a range, such as `3...`.
     public func filter<Part: Sendable>(
         _ path: KeyPath<Document, Part> & Sendable, in range: some RangeExpression<Part> & Sendable
     ) -> Self {
-        filter { range.contains($0[keyPath: path]) }
+        filter(path, against: []) { range.contains($0) }
+    }
+
+    /// The same for an optional property. Nil is in no range.
+    public func filter<Part: Sendable>(
+        _ path: KeyPath<Document, Part?> & Sendable, in range: some RangeExpression<Part> & Sendable
+    ) -> Self {
+        filter(path, against: []) { $0.map(range.contains) == true }
     }
 
     /// Only the documents with one of those values.
     public func filter<Part: Hashable & Sendable>(_ path: KeyPath<Document, Part> & Sendable, in values: Set<Part>)
         -> Self
     {
-        filter { values.contains($0[keyPath: path]) }
+        filter(path, against: Array(values.prefix(5))) { values.contains($0) }
     }
+
+    /// Only the documents whose property passes a test. The test may run on several threads, and only once for equal values.
+    public func filter<Part: Equatable & Sendable>(
+        _ path: KeyPath<Document, Part> & Sendable, where test: @escaping @Sendable (Part) -> Bool
+    ) -> Self {
+        filter(path, against: [], by: test)
+    }
+
+    private func filter<Part: Equatable & Sendable>(
+        _ path: KeyPath<Document, Part> & Sendable, against values: [Part], by test: @escaping @Sendable (Part) -> Bool
+    ) -> Self {
+        changed {
+            $0.steps.append(.filter({ test($0[keyPath: path]) }, PropertyUse(testing: path, against: values, by: test)))
+        }
+    }
+
+    /// Without the documents that do not decode, which are otherwise an error. `onWarning` hears of them, and writes leave them alone.
+    public func skippingUndecodable() -> Self { changed { $0.skipsMisfits = true } }
 
     /// In the order of a property. A further `sorted` decides among those that are equal in it.
     public func sorted<Part: Comparable & Sendable>(
         by path: KeyPath<Document, Part> & Sendable, descending: Bool = false
     ) -> Self {
-        ordered(descending: descending) { $0[keyPath: path] }
+        ordered(descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { Part?.some($0) })
+        { $0 < $1 }
     }
 
     /// In the order of an optional property, with nil last.
     public func sorted<Part: Comparable & Sendable>(
         by path: KeyPath<Document, Part?> & Sendable, descending: Bool = false
     ) -> Self {
-        ordered(descending: descending) { $0[keyPath: path] }
+        ordered(descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { $0 as Part? }) {
+            $0 < $1
+        }
     }
 
-    private func ordered<Part: Comparable & Sendable>(descending: Bool, by key: @escaping @Sendable (Document) -> Part?)
-        -> Self
-    {
+    func ordered<Part: Sendable>(
+        descending: Bool, by key: @escaping @Sendable (Document) -> Part?, use: PropertyUse<Document>?,
+        precedes: @escaping @Sendable (Part, Part) -> Bool
+    ) -> Self {
         changed { selection in
-            selection.addOrder { first, second in
-                guard case (let left?, let right?) = (key(first), key(second)) else { return key(first) != nil }
-                return descending ? right < left : left < right
-            }
+            selection.addOrder(
+                .init(use: use, isDescending: descending) { first, second in
+                    guard case (let left?, let right?) = (key(first), key(second)) else { return key(first) != nil }
+                    return descending ? precedes(right, left) : precedes(left, right)
+                })
         }
     }
 
@@ -90,6 +123,19 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     /// Saving such a model writes references, and leaves the related documents as they are.
     public func including(_ field: String, as name: String? = nil) -> Self {
         changed { $0.related.append(Links.Use(path: field.parts(separatedBy: "."), alias: name)) }
+    }
+
+    /// With the related document, or list of them, in a property. `\.project` is loaded from the field `projectId`, and
+    /// `\.tags` from `tagIds`, unless `field` names another.
+    public func including<Related>(_ property: KeyPath<Document, Related> & Sendable, from field: String? = nil) -> Self
+    {
+        let (rules, name) = (CodingRules(store.queue.options), property.propertyNames.joined(separator: "."))
+        let isList =
+            Related.self is any Sequence.Type || (Related.self as? any Wrapping.Type)?.wrapped is any Sequence.Type
+        let names = [isList ? Inflection.singular(of: name) + "Ids" : name + "Id", name].map {
+            rules.usesSnakeCase ? rules.snakeName(for: $0) : $0
+        }
+        return including(field ?? names[0], as: names[1]).changed { $0.declaredFields.append(names[1]) }
     }
 
     // MARK: Reading
@@ -113,7 +159,7 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
         ChangeSequence(observatory: store.observatory) { [selection] in Feed(selection) }
     }
 
-    /// The same for a view. It blocks until the store has given the first result.
+    /// The same for a view. It reads the first result at once, and waits for no other call.
     @MainActor
     public func observe() -> ObservedResults<Document> { ObservedResults(Feed(selection), in: store.observatory) }
 

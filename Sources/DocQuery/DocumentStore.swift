@@ -119,7 +119,8 @@ public final class DocumentStore: Sendable {
         _ body: @escaping @Sendable (borrowing StoreTransaction) throws -> Result
     ) async throws -> Result {
         try await queue.perform { connection in
-            try connection.transaction { try body(StoreTransaction(connection)) }
+            connection.forbidRetry()
+            return try connection.transaction { try body(StoreTransaction(connection)) }
         }
     }
 
@@ -135,7 +136,7 @@ public final class DocumentStore: Sendable {
         ChangeSequence(observatory: observatory) { Feed<Document>(query: query, arguments: arguments) }
     }
 
-    /// The same for a view. It blocks until the store has given the first result.
+    /// The same for a view. It reads the first result at once, unless that would mean waiting for a server or another call.
     @MainActor
     public func observe<Document: Decodable & Sendable>(
         _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self

@@ -52,7 +52,15 @@ extension DocumentStore {
     public func prepare(seeds: [Seed] = [], migrations: [Migration] = []) async throws {
         try await queue.perform { connection in
             try migrations.forEach(connection.apply)
-            for outcome in seeds.map({ seed in Result { try seed.plant(connection) } }) { try outcome.get() }
+            var failure: (any Error)?
+            for seed in seeds {
+                // What has been done so far is passed over by another try.
+                connection.allowRetry()
+                do { try seed.plant(connection) } catch let error where !(error is NeedsFetch) {
+                    failure = failure ?? error
+                }
+            }
+            if let failure { throw failure }
         }
     }
 }

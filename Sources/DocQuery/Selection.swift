@@ -6,11 +6,16 @@ import DocSyntax
 /// Some of a collection's documents, as models, and the work that is done on them.
 struct Selection<Document: Codable & Sendable>: Sendable {
     enum Step: Sendable {
-        case filter(@Sendable (Document) -> Bool)
-        /// Each says whether one document comes before another.
-        case sort([@Sendable (Document, Document) -> Bool])
+        case filter(@Sendable (Document) -> Bool, PropertyUse<Document>?)
+        case sort([Term])
         case slice(offset: Int, count: Int)
         case parent(any Encodable & Sendable, collection: String)
+    }
+
+    struct Term: Sendable {
+        let use: PropertyUse<Document>?
+        let isDescending: Bool
+        let precedes: @Sendable (Document, Document) -> Bool
     }
 
     /// A document is decoded only once a step or the caller needs it.
@@ -29,30 +34,28 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     var related: [Links.Use] = []
     var steps: [Step] = []
 
-    mutating func addOrder(_ precedes: @escaping @Sendable (Document, Document) -> Bool) {
+    var skipsMisfits: Bool = false
+    /// Those that related documents are loaded into by key path, which the type must have a coding key for.
+    var declaredFields: [String] = []
+
+    mutating func addOrder(_ term: Term) {
         for (index, step) in steps.enumerated().reversed() {
             if case .slice = step { break }
             if case .sort(let earlier) = step {
-                steps[index] = .sort(earlier + [precedes])
+                steps[index] = .sort(earlier + [term])
                 return
             }
         }
-        steps.append(.sort([precedes]))
+        steps.append(.sort([term]))
     }
 
-    private var all: Pipeline { Pipeline(collection: name) }
-
-    private func relating(_ pipeline: Pipeline, on connection: Connection) -> Pipeline {
-        let whole = pipeline.relating(related)
-        connection.linkUses.remember(whole, loading: Document.self)
-        return whole
-    }
+    var all: Pipeline { Pipeline(collection: name) }
 
     // MARK: Reading
 
     /// With `ids`, only the documents that have those keys. With `isVerbatim`, a keyed document does not get its name as its `id`.
     func read(_ ids: [Value]? = nil, isVerbatim: Bool = false, on connection: Connection) throws -> Rows {
-        connection.expectDocuments(of: name)
+        connection.expect(collection: name)
         return try connection.session.inquire(about: name) { inquiry in
             guard let collection = try inquiry.catalog.find(name) else { return Rows(values: [], key: nil) }
             for use in related {
@@ -62,14 +65,24 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                 }
             }
             let key = try inquiry.catalog.key(of: collection)
-            var pipeline = ids.map { all.having(keys: $0, by: key) } ?? all
-            if ids == nil, case .slice(let offset, let count) = steps.first {
+            var pipeline =
+                ids.map { all.having(keys: $0, by: key, equality: connection.session.catalog.hints.keyEquality) } ?? all
+            if ids == nil, !skipsMisfits, case .slice(let offset, let count) = steps.first {
                 pipeline = all.limited(to: min(count, .max - offset) + offset)
             }
             var rows = Rows(values: [], key: key)
             // A statement would take `{}` for one value.
             if collection.table.isKeyed, try collection.table.isEmpty() { return rows }
-            try inquiry.forEachResult(of: relating(pipeline, on: connection)) { rows.values.append($0.kept()) }
+            try inquiry.forEachResult(of: pipeline.relating(related)) { rows.values.append($0.kept()) }
+            if let example = rows.values.first,
+                let unknown = declaredFields.first(where: {
+                    !FieldProbe.type(Document.self, declares: [$0], example: example, rules: connection.rules)
+                })
+            {
+                throw Diagnostic(
+                    "\(Document.self) does not decode a field `\(unknown)`",
+                    hint: "name its coding key with `including(_:as:)`")
+            }
             if key == .memberName, !isVerbatim {
                 try rows.addNames(inquiry.names(of: pipeline), as: Document.self, rules: connection.rules)
             }
@@ -98,8 +111,10 @@ struct Selection<Document: Codable & Sendable>: Sendable {
 
     /// The documents that the steps leave. One that does not decode is left out if `onMisfit` returns.
     func pick(
-        from rows: Rows, decodes: Bool = true, rules: CodingRules, onMisfit: (any Error) throws -> Void = { throw $0 }
+        from rows: Rows, decodes: Bool = true, rules: CodingRules, onMisfit: ((any Error) -> Void)? = nil
     ) throws -> [Entry] {
+        var misfits: [any Error] = []
+        defer { rules.warnOfLeftOut(misfits, in: name) }
         var entries = rows.values.enumerated().map { Entry($1, at: $0) }
         let list = ValueDecoder(.null, rules: rules)
         func decode() throws {
@@ -108,16 +123,21 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                     entry.document =
                         try entry.document
                         ?? list.part(entry.value, at: PlainKey(intValue: entry.position)).decode(Document.self)
-                } catch { try onMisfit(error) }
+                } catch {
+                    guard onMisfit != nil || skipsMisfits else { throw error }
+                    onMisfit?(error) ?? misfits.append(error)
+                }
                 return entry.document != nil
             }
         }
+        if skipsMisfits { try decode() }
         for step in steps {
             switch step {
-            case .filter(let test):
+            case .filter(let test, _):
                 try decode()
                 entries.removeAll { $0.document.map(test) != true }
-            case .sort(let tests):
+            case .sort(let terms):
+                let tests = terms.map(\.precedes)
                 try decode()
                 entries.sort { first, second in
                     guard let left = first.document, let right = second.document else { return false }
@@ -136,27 +156,60 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         return entries
     }
 
+    /// Call before models are handed to the app.
+    func noteLoad(on connection: Connection) {
+        connection.linkUses.remember(all.relating(related), loading: Document.self)
+    }
+
     @Sendable func documents(on connection: Connection) throws -> [Document] {
+        noteLoad(on: connection)
+        if let (rows, rest) = try narrowed(on: connection), let found = try? rest.documents(in: rows, on: connection) {
+            return found
+        }
         let rows = try read(on: connection)
-        return try steps.isEmpty
+        return try skipsMisfits
+            ? pick(from: rows, rules: connection.rules).compactMap(\.document) : documents(in: rows, on: connection)
+    }
+
+    private func documents(in rows: Rows, on connection: Connection) throws -> [Document] {
+        try steps.isEmpty
             ? connection.decode(rows.values) : pick(from: rows, rules: connection.rules).compactMap(\.document)
     }
 
     @Sendable func count(on connection: Connection) throws -> Int {
-        guard steps.isEmpty else {
-            return try pick(from: read(on: connection), decodes: false, rules: connection.rules).count
+        guard steps.isEmpty, !skipsMisfits else {
+            return try countInEngine(on: connection)
+                ?? pick(from: read(on: connection), decodes: false, rules: connection.rules).count
         }
+        connection.expect(collection: name)
         return try connection.session.inquire(about: name) { try $0.catalog.find(name)?.table.count() ?? 0 }
     }
 
     /// With only the steps that judge a document by itself.
     private var filtering: Selection {
-        Selection(name: name, related: related, steps: steps.filter { if case .slice = $0 { false } else { true } })
+        var selection = self
+        selection.steps.removeAll { if case .slice = $0 { true } else { false } }
+        return selection
+    }
+
+    /// Runs the body with keys compared as the model's own are. The language takes two spellings of a date or a UUID
+    /// for one key, which is right for a `Date` and a `UUID`, and wrong for a `String`.
+    private func comparingKeys<Result>(like id: Value, on connection: Connection, _ body: () throws -> Result) throws
+        -> Result
+    {
+        guard id.containsLeaf(at: [], where: { $0.kind == .string }) else { return try body() }
+        let alike = try read([id], on: connection)
+        let model = alike.values.first.flatMap { try? ValueDecoder($0, rules: connection.rules).decode(Document.self) }
+        let isText = try model.map { try connection.rules.draft(of: $0).holdsText(as: alike.key) } ?? false
+        return try connection.comparingKeys(by: isText ? .textual : .loose, body)
     }
 
     func find(_ id: some Encodable, on connection: Connection) throws -> Document? {
-        try filtering.pick(from: read([connection.rules.draft(of: id).value], on: connection), rules: connection.rules)
-            .first?.document
+        noteLoad(on: connection)
+        let key = try connection.rules.draft(of: id).value
+        return try comparingKeys(like: key, on: connection) {
+            try filtering.pick(from: read([key], on: connection), rules: connection.rules).first?.document
+        }
     }
 
     // MARK: Writing
@@ -164,7 +217,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     func save(_ documents: [Document], by saving: Connection.Saving = .save, on connection: Connection) throws
         -> [Document]
     {
-        _ = relating(all, on: connection)
+        connection.linkUses.remember(all.relating(related), loading: Document.self, isLoad: false)
         return try connection.changing(name) {
             let exists = try connection.session.inquire(about: name) { try $0.catalog.find(name) != nil }
             if !exists { try connection.run("create \(Names.quoted(name))", variables: [:]) }
@@ -189,8 +242,11 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         let key = try connection.rules.draft(of: id).value
         return try connection.changing(name) {
             guard var document = try find(id, on: connection) else { throw missing(key) }
+            connection.forbidRetry()
             try change(&document)
-            let saved = try connection.update(key, in: name, to: document, including: related)
+            let saved = try comparingKeys(like: key, on: connection) {
+                try connection.update(key, in: name, to: document, including: related)
+            }
             return try related.isEmpty ? document : decodeSaved(saved, on: connection).first ?? document
         }
     }
@@ -215,11 +271,15 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     func delete(_ id: some Encodable, on connection: Connection) throws -> Bool {
         try connection.changing(name) {
             let key = try self.key(for: id, on: connection)
-            let rows = try read([key], on: connection)
-            guard try !filtering.pick(from: rows, decodes: false, rules: connection.rules).isEmpty else { return false }
-            let one = all.having(keys: [key], by: rows.key)
-            try connection.session.write(one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
-            return true
+            return try comparingKeys(like: key, on: connection) {
+                let rows = try read([key], on: connection)
+                guard try !filtering.pick(from: rows, decodes: false, rules: connection.rules).isEmpty else {
+                    return false
+                }
+                let one = all.having(keys: [key], by: rows.key, equality: connection.session.catalog.hints.keyEquality)
+                try connection.session.write(one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
+                return true
+            }
         }
     }
 
@@ -238,8 +298,9 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         try reorder(on: connection) { rows in
             func position(of id: ID) throws -> Int {
                 let wanted = try connection.rules.draft(of: id).value
-                let found = rows.values.firstIndex {
-                    rows.key?.value(in: $0).map { Equality.loose.holds($0, wanted) } == true
+                let found = try comparingKeys(like: wanted, on: connection) {
+                    let equality = connection.session.catalog.hints.keyEquality
+                    return rows.values.firstIndex { rows.key?.value(in: $0).map { equality.holds($0, wanted) } == true }
                 }
                 guard let found else { throw missing(wanted) }
                 return found
@@ -255,7 +316,8 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                 "sorted documents cannot be moved", hint: "change what they are sorted by, or leave `sorted` out")
         }
         try reorder(on: connection) { rows in
-            let shown = try pick(from: read(on: connection), rules: connection.rules) { _ in }.map(\.position)
+            let shown = try pick(from: read(on: connection), rules: connection.rules, onMisfit: { _ in }).map(
+                \.position)
             guard offsets.allSatisfy(shown.indices.contains), (0...shown.count).contains(destination) else {
                 throw Diagnostic(
                     "\(name) has \(shown.count.counted("document")), and an offset lies outside them",
@@ -279,48 +341,6 @@ struct Selection<Document: Codable & Sendable>: Sendable {
             try connection.session.write(
                 all.replacing(with: positions.map { rows.values[$0] }), describedAs: "\(Names.quoted(name)) move")
         }
-    }
-}
-
-/// Documents as they were read.
-struct Rows {
-    var values: [Value]
-    let key: LookupKey?
-    /// How they refer to other collections, by those's names.
-    var referenceKeys: [String: LookupKey] = [:]
-
-    /// A model that lacked its key would be saved as a new document.
-    fileprivate mutating func addNames(_ names: [Value], as type: (some Decodable).Type, rules: CodingRules) throws {
-        for (index, name) in zip(values.indices, names) where values[index]["id"] == nil {
-            guard let members = values[index].members else { continue }
-            let spellings = [name, name.numeral?.integer.map(Value.integer)].compactMap { $0 }.map {
-                Value.object(members.merging(Members([(Bytes("id"), $0)])))
-            }
-            values[index] =
-                spellings.dropFirst().first { (try? ValueDecoder($0, rules: rules).decode(type)) != nil }
-                ?? spellings[0]
-        }
-    }
-}
-
-extension LookupKey {
-    /// For each document, the first with its key among those that `fetch` gives for all the keys.
-    func counterparts(of documents: [Value?], fetch: ([Value]) throws -> [Value]) rethrows -> [Value?] {
-        var keys = ValueSet(.loose)
-        let ids = documents.map { $0.flatMap(value) }
-        let found = try fetch(ids.compactMap { $0 }).filter { keys.insert(value(in: $0) ?? .null).isNew }
-        return ids.map { $0.flatMap(keys.position).map { found[$0] } }
-    }
-}
-
-extension Pipeline {
-    /// Null is no document's key. Of several documents with one key, the first counts.
-    func having(keys: [Value], by key: LookupKey?) -> Pipeline {
-        let (key, keys) = (key ?? LookupKey(path: ["id"]), keys.filter { !$0.isNull })
-        guard keys.count > 1, key.parts.isEmpty else {
-            return filtered(by: .any(keys.map(key.test))).limited(to: keys.count > 1 ? nil : keys.count)
-        }
-        return filtered(by: key.expressions[0].compared(.in, to: .list(keys)))
     }
 }
 

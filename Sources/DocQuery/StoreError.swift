@@ -24,6 +24,11 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public static let missingDocument: Code = Code(cause: .missingDocument)
         /// A file or a reply is not JSON.
         public static let malformedData: Code = Code(cause: .malformedData)
+        /// A server cannot be reached, or its reply was cut off or too long in coming. Trying again may work.
+        public static let offline: Code = Code(cause: .offline)
+
+        /// A server has answered with that status, such as 404.
+        public static func http(_ status: Int) -> Code { Code(cause: .http(status)) }
     }
 
     /// Nil for a failure of any other kind.
@@ -32,6 +37,9 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
     public let message: String
     /// The cause with its place in the statement or file, and hints.
     public let description: String
+
+    /// The status that a server has refused a request with.
+    public var httpStatus: Int? { if case .http(let status) = code?.cause { status } else { nil } }
 
     /// The same as ``message``.
     public var errorDescription: String? { message }

@@ -1,6 +1,7 @@
 import DocCore
 import DocEngine
 import DocPlan
+import DocSyntax
 
 /// One value with a file of its own, such as settings. ``DocumentStore/document(_:default:)`` gives one.
 ///
@@ -35,7 +36,7 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
         }
     }
 
-    /// The value for a view, kept up to date. It blocks until the store has given the first one.
+    /// The value for a view, kept up to date. It reads the first one at once, and waits for no other call.
     @MainActor
     public func observe() -> ObservedValue<Content> {
         ObservedValue(makeFeed(), default: fallback, in: store.observatory)
@@ -50,8 +51,12 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
     }
 
     private func read(on connection: Connection) throws -> Value? {
-        connection.expectDocuments(of: name)
-        return try connection.session.inquire(about: name) { try $0.catalog.singleValue(named: name).map($0.object) }
+        connection.expect(collection: name)
+        let isList = try connection.rules.draft(of: fallback).isList
+        return try connection.session.inquire(about: name) { inquiry in
+            guard isList else { return try inquiry.catalog.singleValue(named: name).map(inquiry.object) }
+            return try inquiry.catalog.find(name) == nil ? nil : inquiry.value(of: Pipeline(collection: name))
+        }
     }
 
     /// Even the default is decoded, so that a class's is never handed out to be changed.
@@ -67,14 +72,21 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
 
     private func write(_ content: Content, on connection: Connection) throws {
         let (draft, stored) = (try connection.rules.draft(of: content), try read(on: connection))
-        guard !draft.isList else {
-            throw Diagnostic("a list cannot be stored as one value", hint: "use `collection(_:of:)`")
-        }
         let defaults = try connection.rules.draft(of: fallback)
+        guard draft.isList == defaults.isList, !draft.isList || stored?.isList != false else {
+            throw Diagnostic(
+                "\(name) cannot change between a list and another value",
+                hint: "give it a default that is a list, such as `[]`")
+        }
         let new = try connection.session.inquire(about: name) { inquiry in
             try Reviser(rules: connection.rules, links: Links(uses: [], in: nil, inquiry: inquiry)).value(
                 for: draft, of: Content.self, replacing: stored, defaults: defaults, among: [])
         }
-        try connection.session.writeValue(named: name, describedAs: "\(Names.quoted(name)) update") { _ in new }
+        let description = "\(Names.quoted(name)) update"
+        guard let elements = new.elements else {
+            return try connection.session.writeValue(named: name, describedAs: description) { _ in new }
+        }
+        if stored == nil { try connection.run("create \(Names.quoted(name))", variables: [:]) }
+        try connection.session.write(Pipeline(collection: name).replacing(with: elements), describedAs: description)
     }
 }

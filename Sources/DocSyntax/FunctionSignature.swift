@@ -56,6 +56,8 @@ package final class FunctionSignature: Sendable {
     package let aggregate: Aggregate?
     /// Of a function that a script has defined.
     package let body: Expression?
+    /// Of a function that a program supplies: it makes a call's node of its arguments', once for each thread.
+    package let makeNode: (@Sendable ([Node]) -> Node)?
     private let required: [String]
     private let optional: [String]
 
@@ -77,9 +79,15 @@ package final class FunctionSignature: Sendable {
         self.init(name: name, required: parameters, optional: [], traits: traits, aggregate: nil, body: body)
     }
 
+    package convenience init(supplying name: String, traits: Traits, makeNode: @escaping @Sendable ([Node]) -> Node) {
+        self.init(name: name, required: [], optional: [], traits: traits, aggregate: nil, body: nil, makeNode: makeNode)
+    }
+
     private init(
-        name: String, required: [String], optional: [String], traits: Traits, aggregate: Aggregate?, body: Expression?
+        name: String, required: [String], optional: [String], traits: Traits, aggregate: Aggregate?, body: Expression?,
+        makeNode: (@Sendable ([Node]) -> Node)? = nil
     ) {
+        self.makeNode = makeNode
         self.name = name
         self.required = required
         self.optional = optional

@@ -29,7 +29,9 @@ let package = Package(
 PROBE = """import DocQuery
 import Foundation
 
-let store = try DocumentStore(folder: URL(filePath: "."))
+var options = DocumentStore.Options()
+options.keepsUndoHistory = true
+let store = try DocumentStore(folder: URL(filePath: "."), options: options)
 do {
     try await store.run(CommandLine.arguments[1])
     print(try await store.value(of: "string([(\\(CommandLine.arguments[2]))])", as: String.self))
@@ -79,7 +81,7 @@ def products():
         **{f"Sources/{name}/main.swift": code_of(page)["program"] for name, page in PAGES.items()},
         **{f"unusable/{name}": f"#error {name} is not a part of the toolchain\n" for name in HEADERS},
     }
-    for path in [*tests.glob("Library/*"), tests / "Support/Scratch.swift"]:
+    for path in [*tests.glob("Library/*"), tests / "Support/Scratch.swift", tests / "Support/TextGenerator.swift"]:
         files[f"Tests/AppTests/{path.name}"] = path.read_text()
     for path in (WORK / "app").glob("Tests/AppTests/*"):
         if f"Tests/AppTests/{path.name}" not in files:

@@ -11,8 +11,12 @@ package struct Diagnostic: Error, Sendable {
     }
 
     /// What the library tells apart.
-    package enum Cause: Sendable {
+    package enum Cause: Sendable, Equatable {
         case syntax, conflict, duplicateKey, missingCollection, missingDocument, malformedData
+        /// A server gave no whole reply.
+        case offline
+        /// A server answered with that status.
+        case http(Int)
         /// The library gives this no code.
         case memory
         /// A database refused or failed, and has kept nothing of the statement. The library gives this no code either.

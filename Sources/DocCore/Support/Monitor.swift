@@ -48,6 +48,9 @@ package final class Monitor: Sendable {
     /// Leaves room for an array to double between two checks.
     package static let memoryLimit: Int = min(Int(dsh_memory_allowance()), ControlGroups.memoryLimit() ?? .max) / 10 * 6
 
+    /// What the process held when the library was last called, which is the app's and not the statement's.
+    private static let exemptMemory: Atomic<Int> = Atomic(0)
+
     /// The program itself, its windows and its output, which `--memory` does not count.
     private static let overhead: Int = 48 << 20
 
@@ -92,7 +95,8 @@ package final class Monitor: Sendable {
         return !isHalted.load(ordering: .relaxed)
     }
 
-    func halt(_ cause: any Error) {
+    /// Makes the statement fail with that error, even if the code at hand passes over errors.
+    package func halt(_ cause: any Error) {
         haltCause.withLock { $0 = cause }
         isHalted.store(true, ordering: .releasing)
     }
@@ -147,14 +151,18 @@ package final class Monitor: Sendable {
         if turn & 63 == 63 || isCancelled { try check() }
     }
 
+    /// From now on the limit is a share of the memory that is still free, and counts only what is added.
+    package static func exemptMemoryInUse() { exemptMemory.store(Int(dsh_memory_in_use()), ordering: .relaxed) }
+
     /// Throws unless that many more bytes fit in memory.
     static func requireMemory(_ count: Int) throws {
         try requireMemory(count, within: Meter.monitor?.chosenLimit)
     }
 
     private static func requireMemory(_ count: Int, within chosenLimit: Int?) throws {
-        let needed = Int(dsh_memory_in_use()) + count
-        if needed > memoryLimit { throw tooMuch(for: memoryLimit) }
+        let exempt = exemptMemory.load(ordering: .relaxed)
+        let (needed, limit) = (Int(dsh_memory_in_use()) - exempt + count, max(memoryLimit - exempt / 10 * 6, overhead))
+        if needed > limit { throw tooMuch(for: limit) }
         if let chosenLimit, needed - overhead > chosenLimit { throw tooMuch(for: chosenLimit) }
     }
 

@@ -1,5 +1,18 @@
 import DocLibc
 
+#if canImport(ObjectiveC)
+    import ObjectiveC
+#endif
+
+/// On Apple's systems, frees what Foundation has left to be released later. A thread of our own has no such pool.
+package func withAutoreleasePool(_ body: () -> Void) {
+    #if canImport(ObjectiveC)
+        autoreleasepool(invoking: body)
+    #else
+        body()
+    #endif
+}
+
 /// A thread with a stack that is deep enough for the stated limits on nesting.
 package final class WorkerThread {
     private final class Task {
@@ -28,7 +41,9 @@ package final class WorkerThread {
         let status = pthread_create(
             &created, &attributes,
             { context in
-                (context as UnsafeMutableRawPointer?).map { Unmanaged<Task>.fromOpaque($0).takeRetainedValue().body() }
+                (context as UnsafeMutableRawPointer?).map {
+                    withAutoreleasePool(Unmanaged<Task>.fromOpaque($0).takeRetainedValue().body)
+                }
                 return nil
             }, task.toOpaque())
         guard status == 0, let handle = created as pthread_t? else {

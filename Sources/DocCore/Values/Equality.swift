@@ -1,7 +1,9 @@
-/// The three senses in which two values are the same.
-package enum Equality {
+/// The senses in which two values are the same.
+package enum Equality: Sendable {
     /// `==` and keys: a number also equals a string that spells it, and a date any other spelling of its instant.
     case loose
+    /// Keys that an app holds as strings: as `==`, but two texts are compared as Swift compares them.
+    case textual
     /// `group` and `distinct`: as `==`, but a number is never a string, and dates go by their spelling.
     case grouping
     /// Storing one over the other would change nothing: strings must have the same code points, and a wrapper
@@ -27,7 +29,8 @@ package enum Equality {
         switch (left.kind, right.kind) {
         case (.null, .null): return true
         case (.number, .number): return Order.compareNumbers(left, right) == 0
-        case (.number, .string), (.string, .number): return self == .loose && Order.compareNumbers(left, right) == 0
+        case (.number, .string), (.string, .number):
+            return (self == .loose || self == .textual) && Order.compareNumbers(left, right) == 0
         case (.list, .list), (.object, .object): return holdsForContainers(left, right)
         default: return false
         }
@@ -64,7 +67,7 @@ package enum Equality {
         if self == .loose, other.hasDateOutline, let instant = Instant(text) {
             return Instant(other)?.compare(to: instant) == 0
         }
-        if text.hasUUIDOutline, other.hasUUIDOutline, text.isASCII {
+        if self != .textual, text.hasUUIDOutline, other.hasUUIDOutline, text.isASCII {
             for index in 0..<text.count where text[index].lowercased != other[index].lowercased {
                 return !other.isASCII && text == other.normalized
             }

@@ -66,7 +66,7 @@ struct Listings {
                 "database": Value(record.database), "undoable": .bool(record.obstacle == nil),
             ])
         }
-        let record = try UndoRecord(path: path)
+        let record = try UndoRecord(path: path, ofStore: catalog.workspace.folder)
         return Value(members: [
             "time": Value(record.time), "statement": Value(record.statement),
             "files": .list(record.files.map { Value(catalog.workspace.name(of: $0.path)) }),

@@ -54,9 +54,15 @@ extension Catalog {
 
     package var hasLoadedNames: Bool { !loaded.entries.isEmpty }
 
-    /// Takes over what another catalog of this store has loaded and declared.
-    package func adoptNames(of other: Catalog) {
-        (loaded, declarations) = (other.loaded, other.declarations)
+    /// What has been loaded and declared, for another catalog of this store to take over. It holds only values.
+    package struct Vocabulary: @unchecked Sendable {
+        fileprivate let loaded: LoadedNames
+        fileprivate let declarations: Declarations
+    }
+
+    package var vocabulary: Vocabulary {
+        get { Vocabulary(loaded: loaded, declarations: declarations) }
+        set { (loaded, declarations) = (newValue.loaded, newValue.declarations) }
     }
 
     /// The places where a name may turn out to be, found without reading any.
@@ -116,7 +122,9 @@ extension Catalog {
         guard let file = try storeFile(at: location),
             try location.isUsualDatabase || location == store.database || !file.listNames().isEmpty
         else { return nil }
-        return try file.memberName(for: name).map { Address(location: location, path: [$0]) }
+        return try file.memberName(for: name).flatMap {
+            store.matches(name, $0) ? Address(location: location, path: [$0]) : nil
+        }
     }
 
     /// Every name that can be used. With `readLimit`, bigger files and URLs are not opened for their members.

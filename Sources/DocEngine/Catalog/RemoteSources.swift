@@ -3,6 +3,11 @@ import DocFiles
 import DocPlan
 import DocSyntax
 
+/// Stops a statement that has saved nothing, so that its caller can fetch the address with no lock held and run it again.
+package struct NeedsFetch: Error, @unchecked Sendable {
+    package let address: RemoteAddress
+}
+
 /// The sources that drivers reach. Each is opened once, until it is forgotten.
 package final class RemoteSources {
     private let options: SessionOptions
@@ -19,6 +24,10 @@ package final class RemoteSources {
     var hasLatestWrite: Bool = false
     /// While set, nothing is opened, and what is not at hand counts as an empty list.
     var isPretending: Bool = false
+    /// Whether to throw `NeedsFetch` instead of waiting for a server.
+    package var defersFetch: (() -> Bool)?
+    /// What the caller has fetched since.
+    package var prefetched: [RemoteAddress: Result<any DataSource, any Error>] = [:]
 
     init(options: SessionOptions, monitor: Monitor) {
         self.options = options
@@ -48,6 +57,7 @@ package final class RemoteSources {
 
     /// With nil, all of them.
     package func forget(_ address: RemoteAddress? = nil) {
+        (defersFetch, prefetched) = (nil, [:])
         if let address { opened[address] = nil } else { opened.removeAll() }
     }
 
@@ -57,7 +67,7 @@ package final class RemoteSources {
         isPretending && location.remoteAddress.map(isOpen) == false
     }
 
-    func source(at address: RemoteAddress) throws -> any DataSource {
+    package func source(at address: RemoteAddress) throws -> any DataSource {
         used.insert(address)
         if let known = opened[address] { return known }
         guard !isPretending else {
@@ -66,7 +76,11 @@ package final class RemoteSources {
                 reading: Reading(format: FileFormat.jsonLines.name), options: options,
                 monitor: monitor)
         }
-        let source = try driver(for: address.scheme).open(address)
+        if prefetched[address] == nil, defersFetch?() == true {
+            monitor.halt(NeedsFetch(address: address))
+            throw NeedsFetch(address: address)
+        }
+        let source = try prefetched[address]?.get() ?? driver(for: address.scheme).open(address)
         // A URL for each of many documents must not fill the memory; the disk cache still has them.
         if opened.count >= named.count + 500 { opened = opened.filter { named.contains($0.key) } }
         opened[address] = source
@@ -93,7 +107,7 @@ package final class RemoteSources {
     package func send(_ writes: [any DeferredWrite]) throws -> [Value] {
         // A server may change more than it was asked to, so its documents are read again.
         defer { opened = opened.filter { address, _ in !writes.contains { $0.server == address.server } } }
-        hasLatestWrite = true
+        (hasLatestWrite, defersFetch, prefetched) = (true, nil, [:])
         var done: [String] = []
         let total = writes.reduce(0) { $0 + $1.requests.count }
         return try writes.flatMap { try $0.send(done: &done, total: total) }

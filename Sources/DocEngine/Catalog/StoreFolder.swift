@@ -14,6 +14,8 @@ package final class StoreFolder {
 
     static let databaseName: String = "db.json"
     package var reach: Reach = .all
+    /// Names in which `_` does not also match `-`, since no statement had to spell them.
+    package var literalNames: Set<String> = []
 
     package let workspace: Workspace
     /// The files with other endings than the usual ones, in the order in which a name is tried.
@@ -98,12 +100,16 @@ package final class StoreFolder {
         return (others?.names ?? []) + ranked(madeFileNames)
     }
 
+    func matches(_ name: String, _ stored: String) -> Bool {
+        literalNames.contains(name) ? name == stored : name.isSameCollectionName(as: stored)
+    }
+
     /// Among the files with the usual endings.
     package func address(of name: String) -> Address? {
         guard !name.isEmpty, !name.utf8.contains(.slash) else { return nil }
         var file = FileEnding.usual.lazy.map { "\(name).\($0)" }.first { reaches($0) && exists($0) }
         if file == nil, name.utf8.contains(where: { $0 == .underscore || $0 >= 0x80 }) {
-            file = fileNames.first { name.isSameCollectionName(as: Paths.stem(of: $0)) }
+            file = fileNames.first { matches(name, Paths.stem(of: $0)) }
         }
         return file.map { Address(location: location(ofFile: $0), memberNames: [name, Paths.stem(of: $0)]) }
     }
@@ -113,7 +119,7 @@ package final class StoreFolder {
         let files = otherEntries.filter { ($0.utf8.first == first || !first.isLetter) && isCollection($0) }.map {
             (file: $0, stem: FileEnding(of: $0).stem)
         }
-        return (files.first { $0.stem == name } ?? files.first { name.isSameCollectionName(as: $0.stem) }).map {
+        return (files.first { $0.stem == name } ?? files.first { matches(name, $0.stem) }).map {
             Address(location: location(ofFile: $0.file), memberNames: [name, $0.stem])
         }
     }

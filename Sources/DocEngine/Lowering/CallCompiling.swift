@@ -11,6 +11,7 @@ extension Compiler {
     {
         let function = written.traits.contains(.isUnresolved) ? try resolve(written.name, arguments, at: span) : written
         if let body = function.body { return try compile(body, with: arguments, at: span, in: scope) }
+        if let makeNode = function.makeNode { return (makeNode(try arguments.map { try node($0, in: scope) }), nil) }
         guard let declaration = FunctionDeclaration.named(function.name),
             function.aggregate == nil || !arguments.isEmpty
         else { throw Diagnostic("`\(function.name)` cannot be used here", at: span) }

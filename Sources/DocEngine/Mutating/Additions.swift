@@ -141,14 +141,14 @@ extension Mutator {
 
     /// Throws if two of the keys are the same, or a document other than those at `freed` has one.
     func requireFree(_ keys: [Value], key: LookupKey, in collection: Dataset, freed: Set<Int> = []) throws {
-        var seen = ValueSet(.loose)
+        var seen = ValueSet(catalog.hints.keyEquality)
         if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
             throw Diagnostic(
                 "two of the documents would have \(key.label) \(repeated.brief), and a key must be unique",
                 cause: .duplicateKey)
         }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
-            if !freed.contains(row.place.ordinal) {
+            if !freed.contains(row.place.ordinal), key.containsValue(of: row, where: seen.contains) {
                 throw taken(key.value(of: row) ?? .null, label: key.label, in: collection)
             }
         }
@@ -260,7 +260,7 @@ extension Mutator {
                 hint: "declare one: key \(Names.quoted(collection.name)).FIELD")
         }
         let ownMembers = (key.parts.isEmpty ? [key.member] : key.parts).filter { $0.count == 1 }.map { Bytes($0[0]) }
-        var keys = ValueSet(.loose)
+        var keys = ValueSet(catalog.hints.keyEquality)
         /// In order of first appearance; later documents with one key are laid over earlier ones.
         var merged: [Members] = []
         var positions: [Int] = []

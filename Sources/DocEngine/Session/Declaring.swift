@@ -7,7 +7,7 @@ import DocSyntax
 extension Session {
     private static let storeFile: String = "store.dsh"
 
-    func declare(_ written: Statement, checksNames: Bool = true) throws {
+    package func declare(_ written: Statement, checksNames: Bool = true) throws {
         let statement = try qualified(written)
         let fields: [FieldName]
         switch statement.kind {

@@ -9,6 +9,8 @@ package struct ModelHints {
     package var declares: ((_ path: [String], _ example: Value) -> Bool)?
     /// A key of the kind that a collection with no keys is to get.
     package var keyExample: Value?
+    /// When two keys are the same.
+    package var keyEquality: Equality = .loose
     /// Whether keys of mixed kinds are continued too.
     package var continuesAnyKeys: Bool = false
     /// Whether `upsert` is given whole documents, and removes the fields that they lack.

@@ -58,6 +58,13 @@ package final class Session {
             followsRun: all.contains { if case .run = $0 { true } else { false } })
     }
 
+    /// For a look at statements before there is a session to run them. Functions that a script has defined are let pass.
+    package static func parseAlone(_ text: String) throws -> [Statement] {
+        try Parser.parse(
+            Script(name: "statements", text: text), functions: FunctionDeclaration.signatures, allowsPipedStart: false,
+            followsRun: true)
+    }
+
     /// Parses scripts that are all there is, and are to run in turn.
     package func parseWhole(_ scripts: [Script]) throws -> [Statement] {
         do {

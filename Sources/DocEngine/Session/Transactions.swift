@@ -38,6 +38,8 @@ package final class Transactions {
     var isUndoing: Bool = false
     /// Goes up whenever something may have been written.
     package private(set) var writeCount: Int = 0
+    /// Goes up whenever a transaction that may write has ended well.
+    package private(set) var commitCount: Int = 0
 
     init(catalog: Catalog, host: any SessionHost) {
         self.catalog = catalog
@@ -79,11 +81,13 @@ package final class Transactions {
     ) throws -> Result {
         if writes { writeCount += 1 }
         unguardedRecord = nil
-        return try databases.retrying(writes: writes) {
+        let result = try databases.retrying(writes: writes) {
             try options.isDryRun
                 ? dryRun.perform(files: files, writes: writes, body)
                 : saving(description, files: files, writes: writes, body)
         }
+        if writes { commitCount += 1 }
+        return result
     }
 
     private func saving<Result>(
@@ -226,7 +230,7 @@ package final class Transactions {
 
     package func commit() throws {
         let current = try close("commit")
-        writeCount += 1
+        (writeCount, commitCount) = (writeCount + 1, commitCount + 1)
         open = nil
         defer {
             databases.rollBack()

@@ -26,7 +26,7 @@ extension Transactions {
                 try reverse(record, at: path)
                 summary = "\(record.statement) (\(record.database))"
             } else {
-                let record = try UndoRecord(path: path)
+                let record = try UndoRecord(path: path, ofStore: workspace.folder)
                 try workspace.requireLocks(on: Set(record.files.map { Paths.folder(of: $0.path) }))
                 for file in record.files { try reverse(file, of: record) }
                 summary = "\(record.statement) (\(record.files.map { workspace.name(of: $0.path) }.listed()))"

@@ -27,7 +27,10 @@ package struct UndoHistory {
     init(store: String, stateFolder: String?, byteLimit: Int) {
         self.byteLimit = byteLimit
         self.store = store
-        folder = stateFolder.map { Paths.join($0, "undo/" + Digest.of(text: store)) }
+        func folder(for name: String) -> String? { stateFolder.map { Paths.join($0, "undo/" + Digest.of(text: name)) } }
+        self.folder = folder(for: AppContainer(holding: store)?.lastingName ?? store)
+        // A history may also be stored under the whole path.
+        if let new = self.folder, let old = folder(for: store), old != new { rename(old, new) }
     }
 
     private func paths(suffixes: [String]) -> [String] {
@@ -72,7 +75,8 @@ package struct UndoHistory {
     }
 
     private func matchesFiles(_ path: String) -> Bool {
-        (try? UndoRecord(path: path))?.files.allSatisfy { Digest.of(path: $0.path) == $0.digest } ?? false
+        (try? UndoRecord(path: path, ofStore: store))?.files.allSatisfy { Digest.of(path: $0.path) == $0.digest }
+            ?? false
     }
 
     /// Decides the records that a crash left pending.

@@ -22,7 +22,7 @@ package struct UndoRecord {
     private let bodyEnd: Int
     private let bodyDigest: String?
 
-    package init(path: String) throws {
+    package init(path: String, ofStore store: String) throws {
         let source = try SystemError.describing("read \(path)") { try OpenFile(path: path) }
         let damaged = Self.damage(in: path)
         let trailer: Value
@@ -37,7 +37,9 @@ package struct UndoRecord {
                 let edits = file["edits"]?.wholeNumber, let offset = file["offset"]?.wholeNumber, edits >= 0,
                 offset >= 0
             else { throw damaged }
-            return File(path: path, existed: existed, digest: digest, editCount: edits, offset: offset)
+            return File(
+                path: AppContainer(holding: store)?.relocating(path) ?? path, existed: existed, digest: digest,
+                editCount: edits, offset: offset)
         }
     }
 

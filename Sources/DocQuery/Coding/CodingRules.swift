@@ -23,6 +23,13 @@ final class CodingRules {
         usesSnakeCase = options.usesSnakeCase
     }
 
+    func warnOfLeftOut(_ misfits: [any Error], in collection: String) {
+        guard let first = misfits.first else { return }
+        let message =
+            "\(misfits.count.counted("document")) of \(collection) left out for not decoding; the first: \(first)"
+        onWarning?(StoreError(Diagnostic(message, kind: .warning)))
+    }
+
     func text(ofCell value: Value) -> String? {
         !readsCells || value.isList || value.isObject ? nil : value.isNull ? "" : value.plainText.string
     }

@@ -64,3 +64,16 @@ final class Draft {
         return Bytes((isList ? "[" : "{") + digest.text)
     }()
 }
+
+extension Draft {
+    /// Whether the model's key is a `String`, or has one as a part.
+    func holdsText(as key: LookupKey?) -> Bool {
+        let paths = key.map { $0.parts.isEmpty ? [$0.member] : $0.parts } ?? [["id"], ["_id"]]
+        let parts = paths.compactMap { path in
+            path.reduce(Optional(self)) { draft, name in draft?.parts.first { $0.field == name || $0.property == name }
+            }
+        }
+        return parts.contains { $0.form == .plain && $0.scalar.kind == .string }
+            && !parts.contains { $0.form == .uuid || $0.form == .date }
+    }
+}

@@ -27,6 +27,12 @@ final class FieldProbe {
         return probe.isFound
     }
 
+    /// A document with made-up values that decodes as the type.
+    static func example(of type: (some Codable).Type, rules: CodingRules) -> Value? {
+        let model = try? ProbeDecoder(probe: FieldProbe(rules: rules), path: [], example: .null).decode(type)
+        return model.flatMap { try? rules.draft(of: $0).value }
+    }
+
     /// Whether a field that the type lacks is much like one that it has.
     static func type(_ type: (some Decodable).Type, resembles path: [String], example: Value, rules: CodingRules)
         -> Bool

@@ -18,7 +18,7 @@ struct ChangeSequence<Document: Sendable>: AsyncSequence, Sendable {
         continuation.onTermination = { [observatory] _ in observatory.remove(feed) }
         observatory.add(feed)
         observatory.queue.submit { [observatory] in
-            observatory.refresh(feed, on: $0)
+            observatory.refreshFirst(feed, on: $0)
         } finish: {
             if case .failure(let error) = $0 { continuation.finish(throwing: error) }
         }

@@ -1,4 +1,5 @@
 import DocCore
+import DocEngine
 
 /// One result of something that is observed.
 struct Snapshot<Document: Sendable>: Sendable {
@@ -11,18 +12,20 @@ struct Snapshot<Document: Sendable>: Sendable {
 
 /// What an observatory keeps up to date. It is called on one thread at a time.
 protocol Observer: AnyObject, Sendable {
-    /// Reads its result again, and passes it on if it differs.
-    func refresh(on connection: Connection)
+    /// Reads its result again, and passes it on if it differs. False if it has stopped short of a URL.
+    func refresh(on connection: Connection) -> Bool
 }
 
 /// Reads one query or typed collection, again and again.
 final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
-    typealias Decode = (Rows, CodingRules, _ onMisfit: (any Error) -> Void) throws -> [(
+    typealias Decode = (Rows, CodingRules, _ onMisfit: @escaping (any Error) -> Void) throws -> [(
         value: Value, document: Document
     )]
 
     /// `isWhole` is false if nothing could be read.
     var deliver: @Sendable (_ snapshot: Snapshot<Document>, _ isWhole: Bool) -> Void = { _, _ in }
+    /// Its query starts with statements that may declare or write something.
+    private(set) var needsOwnConnection: Bool = false
     private let read: (Connection) throws -> Rows
     private let decode: Decode
     private var latestRows: [Value]?
@@ -38,9 +41,17 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
 
     convenience init(_ selection: Selection<Document>) where Document: Codable {
         self.init {
-            try selection.read(on: $0)
+            selection.noteLoad(on: $0)
+            if case (var rows, let rest)? = try selection.narrowed(on: $0),
+                let picked = try? rest.pick(from: rows, rules: $0.rules)
+            {
+                (rows.values, rows.models) = (picked.map(\.value), picked.compactMap(\.document))
+                return rows
+            }
+            return try selection.read(on: $0)
         } decode: { rows, rules, onMisfit in
-            try selection.pick(from: rows, rules: rules, onMisfit: onMisfit).compactMap { entry in
+            if let models = rows.models as? [Document] { return Array(zip(rows.values, models)) }
+            return try selection.pick(from: rows, rules: rules, onMisfit: onMisfit).compactMap { entry in
                 entry.document.map { (entry.value, $0) }
             }
         }
@@ -64,12 +75,13 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
                 }
             }
         }
+        needsOwnConnection = !observed.isOneStatement
     }
 
-    func refresh(on connection: Connection) {
+    func refresh(on connection: Connection) -> Bool {
         do {
             let rows = try StoreError.translating { try read(connection) }
-            guard latestRows.map({ Equality.exact.holds(.list($0), .list(rows.values)) }) != true else { return }
+            guard latestRows.map({ Equality.exact.holds(.list($0), .list(rows.values)) }) != true else { return true }
             var new = Snapshot<Document>()
             let found = try StoreError.translating {
                 try decode(rows, connection.rules) { new.failure = new.failure ?? $0 }
@@ -84,17 +96,20 @@ final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
             (latestRows, latest) = (rows.values, new)
             warn(new.failure.map { "a document is left out, as it does not decode: \($0)" }, on: connection)
             if !isSame { deliver(new, true) }
+        } catch is NeedsFetch {
+            return false
         } catch {
             var stale = latest ?? Snapshot()
             (stale.failure, latestRows) = (error, nil)
             let message = (error as? StoreError)?.description ?? "\(error)"
-            guard message != latestWarning else { return }
+            guard message != latestWarning else { return true }
             if latest != nil || (error as? StoreError)?.code == .malformedData {
                 warn(message, as: error as? StoreError, on: connection)
             }
             latestWarning = message
             deliver(stale, false)
         }
+        return true
     }
 
     /// Says each thing once.

@@ -11,6 +11,8 @@ final class Observatory: @unchecked Sendable {
         var isPolling: Bool = false
         /// The store could not even begin its first read, as with a broken `store.dsh`.
         var awaitsStore: Bool = false
+        /// Its first read has come to a URL, and is to be done again away from the store's queue.
+        var awaitsFetch: Bool = false
     }
 
     /// For file systems that send no notifications.
@@ -31,14 +33,11 @@ final class Observatory: @unchecked Sendable {
     private var urlQueue: ConnectionQueue?
     /// A pipe that wakes the thread; nil while there is none.
     private var alarm: [Int32]?
-    private var hasOwnWrite: Bool = false
-    /// Any result may then be out of date.
-    private var hasDeclared: Bool = false
 
     init(queue: ConnectionQueue, isInMemory: Bool) {
         self.queue = queue
         self.isInMemory = isInMemory
-        queue.onChange { [weak self] in self?.wake(afterWrite: true, afterDeclaration: $0) }
+        queue.onChange { [weak self] in self?.catchUp(on: $0, afterDeclaration: $1) }
     }
 
     /// The caller then has the queue call `refresh`, for the first result.
@@ -64,28 +63,58 @@ final class Observatory: @unchecked Sendable {
         lock.holding { entries[ObjectIdentifier(observer)]?.awaitsStore = true }
     }
 
+    /// Has a new observer read, and waits for that unless it would mean waiting for other work.
+    func start(_ observer: any Observer, needsOwnConnection: Bool, onFailure: @escaping @Sendable (any Error) -> Void) {
+        let read: @Sendable (Connection) -> Void = { self.refreshFirst(observer, on: $0) }
+        let fail: @Sendable (any Error) -> Void = {
+            onFailure($0)
+            self.retry(observer)
+        }
+        guard let free = queue.isIdle ? queue : isInMemory || needsOwnConnection ? nil : try? queue.twin() else {
+            return queue.submit(read) { if case .failure(let error) = $0 { fail(error) } }
+        }
+        do { try free.performAndWait(read) } catch { fail(error) }
+    }
+
+    /// The same as `refresh`, but it leaves a URL to be polled.
+    func refreshFirst(_ observer: any Observer, on connection: Connection) {
+        // A store in memory has no other connection to poll on.
+        if !isInMemory { connection.resume(Resumption()) }
+        refresh(observer, on: connection)
+    }
+
     /// On the connection's thread.
-    func refresh(_ observer: any Observer, on connection: Connection) {
-        let (_, footprint) = connection.session.tracing { observer.refresh(on: connection) }
+    private func refresh(_ observer: any Observer, on connection: Connection) {
+        let (isDone, footprint) = connection.session.tracing { observer.refresh(on: connection) }
         lock.holding {
-            let isNew = entries[ObjectIdentifier(observer)]?.footprint == nil
-            entries[ObjectIdentifier(observer)]?.footprint = footprint
-            entries[ObjectIdentifier(observer)]?.awaitsStore = false
+            let id = ObjectIdentifier(observer)
+            let isNew = entries[id]?.footprint == nil
+            entries[id]?.footprint = footprint
+            entries[id]?.awaitsStore = false
+            entries[id]?.awaitsFetch = !isDone
             footprints = nil
             // A new query may have declared what it reads.
             if !footprint.isComplete, !isInMemory, isNew || urlQueue == nil {
-                urlQueue = try? ConnectionQueue(twinOf: connection)
+                urlQueue = try? ConnectionQueue(connection.setup, options: queue.options)
             }
-            if isNew { wake(afterWrite: false) }
+            if isNew, let alarm { _ = write(alarm[1], "!", 1) }
         }
     }
 
-    private func wake(afterWrite: Bool, afterDeclaration: Bool = false) {
+    /// At the end of a call of the store's own, so that what it has written shows by the time it returns.
+    private func catchUp(on connection: Connection, afterDeclaration: Bool) {
+        let stale = currentFootprints.filter { afterDeclaration || isInMemory || !$0.isSettled || !$0.isUnchanged }
+        for entry in lock.holding({ entries.values }) where !entry.isPolling {
+            guard let footprint = entry.footprint, stale.contains(footprint) else { continue }
+            if footprint.isComplete || isInMemory {
+                try? connection.call { refreshFirst(entry.observer, on: connection) }
+            } else {
+                lock.holding { entries[ObjectIdentifier(entry.observer)]?.awaitsFetch = true }
+            }
+        }
         lock.holding {
-            guard let alarm else { return }
-            hasOwnWrite = hasOwnWrite || afterWrite
-            hasDeclared = hasDeclared || afterDeclaration
-            _ = write(alarm[1], "!", 1)
+            if afterDeclaration, urlQueue != nil { urlQueue = try? queue.twin() }
+            if let alarm { _ = write(alarm[1], "!", 1) }
         }
     }
 
@@ -127,26 +156,18 @@ final class Observatory: @unchecked Sendable {
     }
 
     private func refreshWhatHasChanged(polls: Bool) {
-        let (isOwnWrite, readsAll) = lock.holding {
-            (exchange(&hasOwnWrite, with: false), exchange(&hasDeclared, with: false))
-        }
-        let stale = currentFootprints.filter {
-            readsAll || (isInMemory && isOwnWrite) || !$0.isSettled || !$0.isUnchanged
-        }
-        guard !stale.isEmpty || polls else { return }
-        if readsAll, lock.holding({ urlQueue != nil }) {
-            let twin = try? queue.performAndWait { try ConnectionQueue(twinOf: $0) }
-            lock.holding { urlQueue = twin }
-        }
-        if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale, grantsGrace: !isOwnWrite) }
+        let stale = currentFootprints.filter { !$0.isSettled || !$0.isUnchanged }
+        if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale) }
         for entry in lock.holding({ entries.values }) where !entry.isPolling {
             let isDue =
-                entry.footprint.map { stale.contains($0) || (polls && !$0.isComplete) } ?? (polls && entry.awaitsStore)
+                entry.awaitsFetch
+                || entry.footprint.map { stale.contains($0) || (polls && !$0.isComplete) }
+                    ?? (polls && entry.awaitsStore)
             guard isDue else { continue }
             if entry.footprint?.isComplete == false {
                 poll(entry.observer)
             } else {
-                try? queue.performAndWait { [observer = entry.observer] in self.refresh(observer, on: $0) }
+                try? queue.performAndWait { [observer = entry.observer] in self.refreshFirst(observer, on: $0) }
             }
         }
     }
@@ -171,14 +192,14 @@ final class Observatory: @unchecked Sendable {
     }
 
     /// Another program may be in the middle of saving.
-    private func waitUntilQuiet(_ stale: Set<Footprint>, grantsGrace: Bool) {
+    private func waitUntilQuiet(_ stale: Set<Footprint>) {
         let (start, read) = (Clock.seconds, stale.reduce(into: [:]) { $0.merge($1.stamps) { first, _ in first } })
         func statuses() -> [FileStatus?] { read.keys.map(FileStatus.init(path:)) }
         var earlier = statuses()
         while true {
             usleep(UInt32(Self.settlingTime * 1e6))
             let (now, elapsed) = (statuses(), Clock.seconds - start)
-            let isEmptied = grantsGrace && zip(now, read.values).contains { $0?.size == 0 && $0?.stamp != $1 }
+            let isEmptied = zip(now, read.values).contains { $0?.size == 0 && $0?.stamp != $1 }
             let isMoving = now.map { $0?.stamp } != earlier.map { $0?.stamp }
             guard isEmptied ? elapsed < Self.emptyGrace : isMoving && elapsed < Self.lookInterval else { return }
             earlier = now

@@ -22,12 +22,14 @@ final class ObservedQuery<Document: Decodable> {
         self.arguments = arguments
     }
 
+    var isOneStatement: Bool { (try? Session.parseAlone(text))?.count == 1 }
+
     func read(on connection: Connection) throws -> [Value] {
         let session = connection.session
         if prepared == nil {
-            let writes = session.transactions.writeCount
+            let commits = session.transactions.commitCount
             do { prepared = .success(try prepare(on: connection)) } catch {
-                if session.transactions.writeCount != writes { prepared = .failure(error) }
+                if session.transactions.commitCount != commits { prepared = .failure(error) }
                 throw error
             }
         }

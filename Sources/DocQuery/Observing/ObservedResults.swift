@@ -19,21 +19,37 @@ public final class ObservedResults<Document: Sendable> {
     }
 
     /// The latest result.
-    public private(set) var documents: [Document] = []
+    public var documents: [Document] { current.snapshot.documents }
     /// What the latest result has changed. At first, all the documents count as added.
-    public private(set) var change: Change = Change()
+    public var change: Change { current.change }
     /// Why the result is out of date, or lacks a document that does not decode; nil if all is well.
-    public private(set) var error: (any Error)?
+    public var error: (any Error)? { current.snapshot.failure }
+    /// Whether the first result is still to come, as from a URL.
+    public var isLoading: Bool { !current.hasResult }
 
-    @ObservationIgnored private var entries: [(identity: Value, value: Value)] = []
-    @ObservationIgnored private var subscription: Subscription?
+    @ObservationIgnored private var state: (snapshot: Snapshot<Document>, change: Change, hasResult: Bool) = (
+        Snapshot(), Change(), false
+    )
+    @ObservationIgnored private var subscription: Subscription<Document>?
 
     init(_ feed: Feed<Document>, in observatory: Observatory) {
-        subscription = Subscription(to: feed, in: observatory) { [weak self] in self?.take($0) }
+        subscription = Subscription(to: feed, in: observatory) { [weak self] in
+            guard let self else { return }
+            withMutation(keyPath: \.documents) { self.subscription?.takeLatest().map(take) ?? () }
+        }
+        subscription?.takeLatest().map(take)
+    }
+
+    /// A result that has arrived is taken at once, so that a write shows before the main actor has been told of it.
+    private var current: (snapshot: Snapshot<Document>, change: Change, hasResult: Bool) {
+        access(keyPath: \.documents)
+        subscription?.takeLatest().map(take)
+        return state
     }
 
     private func take(_ snapshot: Snapshot<Document>) {
-        var identities = ValueSet(.loose)
+        let (entries, documents) = (state.snapshot.entries, state.snapshot.documents)
+        var identities = ValueSet(.textual)
         var unmatched = Dictionary(grouping: entries.indices) { identities.insert(entries[$0].identity).position }
             .mapValues { $0[...] }
         var new = Change()
@@ -45,7 +61,7 @@ public final class ObservedResults<Document: Sendable> {
             if !Equality.exact.holds(entries[old].value, entry.value) { new.changed.append(document) }
         }
         new.removed = unmatched.values.joined().sorted().map { documents[$0] }
-        (entries, documents, change, error) = (snapshot.entries, snapshot.documents, new, snapshot.failure)
+        state = (snapshot, new, true)
     }
 }
 
@@ -53,52 +69,59 @@ public final class ObservedResults<Document: Sendable> {
 @MainActor @Observable
 public final class ObservedValue<Content: Sendable> {
     /// The latest value; the default if none could be read.
-    public private(set) var value: Content
+    public var value: Content { current.documents.first ?? fallback }
     /// Why the value is out of date; nil if all is well.
-    public private(set) var error: (any Error)?
+    public var error: (any Error)? { current.failure }
 
-    @ObservationIgnored private var subscription: Subscription?
+    private let fallback: Content
+    @ObservationIgnored private var snapshot: Snapshot<Content> = Snapshot()
+    @ObservationIgnored private var subscription: Subscription<Content>?
 
     init(_ feed: Feed<Content>, default fallback: Content, in observatory: Observatory) {
-        value = fallback
-        subscription = Subscription(to: feed, in: observatory) { [weak self] snapshot in
-            self?.value = snapshot.documents.first ?? fallback
-            self?.error = snapshot.failure
+        self.fallback = fallback
+        subscription = Subscription(to: feed, in: observatory) { [weak self] in self?.withMutation(keyPath: \.value) {}
         }
+    }
+
+    private var current: Snapshot<Content> {
+        access(keyPath: \.value)
+        snapshot = subscription?.takeLatest() ?? snapshot
+        return snapshot
     }
 }
 
 /// Brings a feed's results to the main actor, until it is let go of.
-private final class Subscription: Sendable {
+private final class Subscription<Document: Sendable>: Sendable {
     /// Only the latest result waits.
-    private final class Mailbox<Document: Sendable>: Sendable {
+    private final class Mailbox: Sendable {
         let waiting: Mutex<Snapshot<Document>?> = Mutex(nil)
+        let isAnnounced: Atomic<Bool> = Atomic(true)
     }
 
     private let observatory: Observatory
     private let observer: any Observer
+    private let mailbox: Mailbox = Mailbox()
 
-    /// `take` gets the first result before this returns.
+    /// `announce` is called after each result but one that is there before this returns.
     @MainActor
-    init<Document>(
-        to feed: Feed<Document>, in observatory: Observatory, take: @escaping @MainActor (Snapshot<Document>) -> Void
-    ) {
+    init(to feed: Feed<Document>, in observatory: Observatory, announce: @escaping @MainActor () -> Void) {
         self.observatory = observatory
         observer = feed
-        let mailbox = Mailbox<Document>()
-        let collect: @MainActor () -> Void = { mailbox.waiting.withLock { $0.take() }.map(take) }
-        feed.deliver = { snapshot, _ in
-            if mailbox.waiting.withLock({ exchange(&$0, with: snapshot) }) == nil { Task { await collect() } }
+        let post: @Sendable (Snapshot<Document>) -> Void = { [mailbox] snapshot in
+            mailbox.waiting.withLock { $0 = snapshot }
+            guard !mailbox.isAnnounced.exchange(true, ordering: .sequentiallyConsistent) else { return }
+            Task { @MainActor in
+                mailbox.isAnnounced.store(false, ordering: .sequentiallyConsistent)
+                announce()
+            }
         }
+        feed.deliver = { snapshot, _ in post(snapshot) }
         observatory.add(feed)
-        do {
-            try observatory.queue.performAndWait { observatory.refresh(feed, on: $0) }
-            collect()
-        } catch {
-            take(Snapshot(failure: error))
-            observatory.retry(feed)
-        }
+        observatory.start(feed, needsOwnConnection: feed.needsOwnConnection) { post(Snapshot(failure: $0)) }
+        mailbox.isAnnounced.store(false, ordering: .sequentiallyConsistent)
     }
+
+    func takeLatest() -> Snapshot<Document>? { mailbox.waiting.withLock { $0.take() } }
 
     deinit {
         observatory.remove(observer)

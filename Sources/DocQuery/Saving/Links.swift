@@ -23,19 +23,32 @@ final class Links {
             let collection: String
         }
 
-        private let remembered: Mutex<[Owner: [Use]]> = Mutex([:])
+        /// All that there have been, and those that every load has had.
+        private let remembered: Mutex<[Owner: (all: [Use], constant: [Use]?)]> = Mutex([:])
 
         func uses(of type: Any.Type, in collection: String) -> [Use] {
-            remembered.withLock { $0[Owner(type: ObjectIdentifier(type), collection: collection)] ?? [] }
+            remembered.withLock { $0[Owner(type: ObjectIdentifier(type), collection: collection)]?.all ?? [] }
         }
 
-        func remember(_ pipeline: Pipeline, loading type: Any.Type) {
+        func constantUses(of type: Any.Type, in collection: String) -> [Use] {
+            remembered.withLock { $0[Owner(type: ObjectIdentifier(type), collection: collection)]?.constant ?? [] }
+        }
+
+        func remember(_ pipeline: Pipeline, loading type: Any.Type, isLoad: Bool = true) {
             guard let name = pipeline.collectionName else { return }
+            var uses: [Use] = []
             for case .link(.relate(let field, let target, let alias)) in pipeline.stages.map(\.kind) {
-                guard let path = field.fieldNames, !path.isEmpty else { continue }
-                let owner = Owner(type: ObjectIdentifier(type), collection: name)
-                let use = Use(path: path, alias: alias, target: target)
-                remembered.withLock { if $0[owner]?.contains(use) != true { $0[owner, default: []].append(use) } }
+                if let path = field.fieldNames, !path.isEmpty {
+                    uses.append(Use(path: path, alias: alias, target: target))
+                }
+            }
+            let owner = Owner(type: ObjectIdentifier(type), collection: name)
+            remembered.withLock { remembered in
+                let (all, constant) = remembered[owner] ?? ([], nil)
+                remembered[owner] = (
+                    all + uses.filter { !all.contains($0) },
+                    isLoad ? (constant ?? uses).filter(uses.contains) : constant
+                )
             }
         }
     }

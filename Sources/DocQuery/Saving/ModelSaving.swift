@@ -23,7 +23,7 @@ extension Connection {
     /// Makes one transaction of the body's reads and writes, where the collection's source has transactions.
     func changing<Result>(_ collection: String, _ body: () throws -> Result) throws -> Result {
         let isLocal = session.catalog.possibleLocations(of: collection).allSatisfy { $0.remoteAddress == nil }
-        expectDocuments(of: collection)
+        expect(collection: collection)
         do {
             return try isLocal && !session.isInTransaction ? transaction(body) : body()
         } catch var failure as Diagnostic {
@@ -33,11 +33,18 @@ extension Connection {
         }
     }
 
+    func comparingKeys<Result>(by equality: Equality, _ body: () throws -> Result) rethrows -> Result {
+        let earlier = exchange(&session.catalog.hints.keyEquality, with: equality)
+        defer { session.catalog.hints.keyEquality = earlier }
+        return try body()
+    }
+
     private func surroundings(of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: Inquiry)
         throws -> Surroundings
     {
         let links = Links(uses: linkUses.uses(of: type, in: collection?.name ?? ""), in: collection, inquiry: inquiry)
-        links.included = including
+        links.included =
+            including + linkUses.constantUses(of: type, in: collection?.name ?? "").filter { !including.contains($0) }
         var neighbours: [Value] = []
         try collection?.table.read { row in
             neighbours.append(row.value.kept().opened())
@@ -55,10 +62,15 @@ extension Connection {
     {
         let drafts = try models.map { try rules.draft(of: $0) }
         return try changing(name) {
+            let earlier = session.catalog.hints
+            defer { session.catalog.hints = earlier }
             var (around, documents): (Surroundings?, [Value]) = (nil, [])
             try session.inquire(about: name) { inquiry in
                 let collection = try inquiry.catalog.find(name)
                 let found = try surroundings(of: collection, for: Model.self, including: including, in: inquiry)
+                if drafts.contains(where: { $0.holdsText(as: found.key) }) {
+                    session.catalog.hints.keyEquality = .textual
+                }
                 if saving == .save, let first = drafts.first {
                     try requireKey(in: first, of: Model.self, for: name, found)
                 }
@@ -75,15 +87,13 @@ extension Connection {
                 around = found
             }
             let inserts = saving == .insert
-            let earlier = session.catalog.hints
-            defer { session.catalog.hints = earlier }
             session.catalog.hints.upsertsWholeDocuments = true
             if around?.neighbours.isEmpty == true {
                 session.catalog.hints.keyExample = keyExample(for: drafts, of: Model.self, key: around?.key)
             }
             let all = Pipeline(collection: name)
             let saved = try session.write(
-                inserts ? all.inserting(documents) : all.upserting(Self.withoutRepeats(documents, by: around?.key)),
+                inserts ? all.inserting(documents) : all.upserting(withoutRepeats(documents, by: around?.key)),
                 describedAs: "\(Names.quoted(name)) \(inserts ? "insert" : "upsert") $documents")
             guard around?.reviser.links.hasSaved == true || around?.key == .memberName, saved.count == drafts.count
             else { return saved }
@@ -126,27 +136,17 @@ extension Connection {
     private func loadedDocuments(for stored: [Value?], in name: String, _ around: Surroundings) -> [Value?]? {
         guard around.reviser.links.hasUses, let key = around.key, !stored.isEmpty else { return nil }
         return key.counterparts(of: stored) {
-            around.reviser.links.loaded(Pipeline(collection: name).having(keys: $0, by: key))
+            around.reviser.links.loaded(Pipeline(collection: name).having(keys: $0, by: key, equality: .textual))
         }
     }
 
     private func storedDocuments(for drafts: [Draft], by key: LookupKey?, in collection: Dataset?) throws -> [Value?]? {
         guard let key, let collection else { return nil }
-        var keys = ValueSet(.loose)
+        var keys = ValueSet(session.catalog.hints.keyEquality)
         let positions = drafts.map { key.value(in: $0.value).map { keys.insert($0).position } }
         var found = [Value?](repeating: nil, count: keys.values.count)
         try collection.table.forEachRow(where: key, isAmong: keys.values) { row in
             if let position = key.value(of: row).flatMap(keys.position) { found[position] = row.value.kept() }
-        }
-        for case (let draft, let position?) in zip(drafts, positions) where key.parts.isEmpty {
-            // The language takes two spellings of one date or number for one key, and Swift does not.
-            guard let own = draft.parts.first(where: { [$0.field] == key.path }), own.form == .plain,
-                let text = own.scalar.string,
-                let stored = found[position].flatMap({ key.value(in: $0) })?.string, stored != text, !Bytes(text).isUUID
-            else { continue }
-            throw Diagnostic(
-                "\(collection.name) has the key \(Value(stored).brief), which a store cannot tell from \(Value(text).brief)",
-                cause: .duplicateKey)
         }
         return positions.map { $0.flatMap { found[$0] } }
     }
@@ -162,8 +162,8 @@ extension Connection {
     }
 
     /// Of those with one key, the last counts.
-    private static func withoutRepeats(_ documents: [Value], by key: LookupKey?) -> [Value] {
-        var (keys, kept, positions): (ValueSet, [Value], [Int]) = (ValueSet(.loose), [], [])
+    private func withoutRepeats(_ documents: [Value], by key: LookupKey?) -> [Value] {
+        var (keys, kept, positions): (ValueSet, [Value], [Int]) = (ValueSet(session.catalog.hints.keyEquality), [], [])
         for document in documents {
             let entry = (key ?? LookupKey(path: ["id"])).value(in: document).map { keys.insert($0) }
             if let entry, !entry.isNew {
@@ -195,7 +195,8 @@ extension Connection {
         let write = try session.inquire(about: name) { inquiry in
             let around = try surroundings(
                 of: inquiry.catalog.find(name), for: Model.self, including: including, in: inquiry)
-            let one = Pipeline(collection: name).having(keys: [id], by: around.key)
+            let one = Pipeline(collection: name).having(
+                keys: [id], by: around.key, equality: session.catalog.hints.keyEquality)
             let stored = try inquiry.value(of: one).asList.first
             var new = try around.reviser.value(
                 for: rules.draft(of: changed), of: Model.self, replacing: stored,

@@ -21,8 +21,15 @@ extension Reviser {
         let part = draft[property].flatMap { $0.value.isNull ? nil : $0 }
         // A model that has the reference too is believed in that, unless it is new and has left that nil.
         guard !has(use.path[...], in: draft, orNil: place.stored != nil), !place.isUnchanged(property, in: draft),
-            part != nil || (place.stored != nil && links.included.contains(use))
+            part != nil || place.stored != nil
         else { return }
+        guard part != nil || links.included.contains(use) else {
+            let message =
+                "`\(property)` is nil and `\(Names.path(use.path))` is kept, as such models are also loaded without it"
+            rules.onWarning?(
+                StoreError(Diagnostic(message, hint: "to clear it, save through `including`", kind: .warning)))
+            return
+        }
         guard use.path.count == 1 else {
             throw Diagnostic(
                 "`\(property)` is loaded from `\(Names.path(use.path))`, and cannot be saved there",

@@ -55,6 +55,7 @@ extension Connection {
 
     /// `supply` gives an expression for the documents, and its variables.
     private func seed(_ name: String, supply: () throws -> (text: String, variables: [String: Value])) throws {
+        expect(collection: name)
         let (failed, done) = Self.recordNames(for: name)
         let isUntouched = session.catalog.untouchedNames.contains(name)
         let (exists, isDue) = try session.inquire(about: name) { inquiry in
@@ -67,7 +68,7 @@ extension Connection {
             let statement = "@\(Names.quoted(name)) seed \(exists ? "" : "once ")\(text)"
             try run(isDue ? "migrate \(Value(done).json.string) { \(statement) }" : statement, variables: variables)
             failedSeeds.remove(name)
-        } catch {
+        } catch let error where !(error is NeedsFetch) {
             failedSeeds.insert(name)
             recordFailedSeeds()
             throw error

@@ -77,7 +77,7 @@ struct Refusal: Error {
         case (.system, _): 500
         case (_, .missingCollection), (_, .missingDocument): 404
         case (_, .malformedData), (_, .conflict), (_, .database), (_, .memory): 503
-        case (nil, nil): failure.kind == .cancelled || failure.excerpt != nil ? 503 : nil
+        case (nil, nil), (nil, .offline), (nil, .http): failure.kind == .cancelled || failure.excerpt != nil ? 503 : nil
         }
     }
 

@@ -76,13 +76,68 @@ import Testing
         #expect(try await items.all() == [saved[3]])
     }
 
-    struct Day: Codable { var id: String }
+    struct Day: Codable, Equatable { var id: String, note: String? = nil }
 
-    @Test func aKeyThatOnlyLooksTheSameOverwritesNothing() async throws {
-        let scratch = try Scratch(["t.json": #"[{"id":"2024-01-02"}]"#])
-        await #expect(throws: StoreError.self) {
-            try await scratch.open().collection("t").save(Day(id: "2024-01-02T00:00:00Z"))
+    @Test(arguments: [
+        ["2024-01-02", "2024-01-02T00:00:00Z"],
+        ["0000000a-0000-4000-8000-000000000000", "0000000A-0000-4000-8000-000000000000"],
+    ])
+    func textKeysAreComparedAsSwiftDoes(ids: [String]) async throws {
+        let days = try DocumentStore.inMemory().collection("t", of: Day.self)
+        try await days.save(Day(id: ids[0]))
+        #expect(try await days.find(ids[1]) == nil)
+        #expect(try await !days.delete(ids[1]))
+        try await days.save([Day(id: ids[1], note: "b"), Day(id: ids[0], note: "a")])
+        try await days.update(ids[1]) { $0.note = "c" }
+        #expect(try await days.all().map(\.note) == ["a", "c"])
+        #expect(try await days.delete(ids[1]))
+        #expect(try await days.all().map(\.id) == [ids[0]])
+    }
+
+    @Test func aNameIsTakenAsItIsSpelled() async throws {
+        let scratch = try Scratch(["notes-a-b.json": #"[{"id":"1"}]"#])
+        let notes = try scratch.open().collection("notes_a_b", of: Day.self)
+        #expect(try await notes.count() == 0)
+        try await notes.save(Day(id: "2"))
+        #expect(scratch.files["notes-a-b.json"] == #"[{"id":"1"}]"# && scratch.files["notes_a_b.json"] != nil)
+    }
+
+    struct Order: Codable { var id: Int, day: Day? }
+
+    @Test func nilClearsAReferenceThatAStatementHasLoaded() async throws {
+        let scratch = try Scratch(["orders.json": #"[{"id":1,"dayId":"a"}]"#, "days.json": #"[{"id":"a"}]"#])
+        let store = try scratch.open()
+        var orders: [Order] = try await store.fetch("orders relate dayId as day")
+        orders[0].day = nil
+        try await store.upsert(orders, into: "orders")
+        #expect(scratch.files["orders.json"] == #"[{"id":1,"dayId":null}]"#)
+    }
+
+    @Test func aSetOrADictionaryIsADocument() async throws {
+        let scratch = try Scratch(["seen.json": "[3, 1]"])
+        let store = try scratch.open()
+        try await store.document("seen", default: Set<Int>()).update { $0.insert(2) }
+        #expect(scratch.files["seen.json"] == "[3, 1, 2]")
+        let (stars, key) = (store.document("stars", default: [UUID: Int]()), UUID())
+        try await stars.set([key: 5])
+        #expect(try await stars.get() == [key: 5])
+        let guests = store.document("guests", default: ["a": Guest(name: "A")])
+        try await guests.set(["b": Guest(name: "B"), "c": Guest(name: "C")])
+        try await guests.update { $0["b"] = nil }
+        #expect(try await guests.get().mapValues(\.name) == ["c": "C"])
+    }
+
+    @Test func undoOutlivesAMoveOfTheContainer() async throws {
+        let scratch = try Scratch()
+        let containers = (0..<2).map { _ in scratch.root.appending(path: "Containers/Data/Application/\(UUID())") }
+        func open(_ container: URL) throws -> DocumentStore {
+            var options = DocumentStore.Options()
+            (options.supportFolder, options.keepsUndoHistory) = (container.appending(path: "support"), true)
+            return try DocumentStore(folder: container, options: options)
         }
-        #expect(scratch.files["t.json"] == #"[{"id":"2024-01-02"}]"#)
+        try FileManager.default.createDirectory(at: containers[0], withIntermediateDirectories: true)
+        try await open(containers[0]).run("create t; t insert {id: 1}; t insert {id: 2}")
+        try FileManager.default.moveItem(at: containers[0], to: containers[1])
+        #expect(try await open(containers[1]).fetch("undo; t get id", as: Int.self) == [1])
     }
 }

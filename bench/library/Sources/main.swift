@@ -73,6 +73,38 @@ func timeFetching(_ count: Int) async throws {
         { _ in _ = try await store.collection("habits", of: Habit.self).all() }, { _ in _ = try decode() })
 }
 
+/// Each typed call beside the statement that says the same.
+func timeFiltering() async throws {
+    _ = try write(100_000, as: "habits")
+    let store = try open()
+    let habits = store.collection("habits", of: Habit.self)
+    func compare(_ name: String, _ statement: String, _ typed: DocumentCollection<Habit>) async throws {
+        let answers: [[Habit]] = [try await typed.all(), try await store.fetch(statement)]
+        precondition(answers[0] == answers[1], "the answers differ")
+        try await report(
+            name, turns: 21, { _ in _ = try await typed.all() },
+            { _ in _ = try await store.fetch(statement, as: Habit.self) })
+    }
+    try await compare(
+        "the first with a name", #"habits where name == "Habit number 90000" first"#,
+        habits.filter(\.name, equals: "Habit number 90000").limit(1))
+    try await compare(
+        "top 20 by a number", "habits sort streak desc limit 20",
+        habits.sorted(by: \.streak, descending: true).limit(20))
+    try await compare(
+        "top 20 by a date", "habits sort created desc limit 20",
+        habits.sorted(by: \.created, descending: true).limit(20))
+    try await compare("top 20 by a text", "habits sort name limit 20", habits.sorted(by: \.name).limit(20))
+    for (name, test, typed) in [
+        ("count by a range", "streak >= 300", habits.filter(\.streak, in: 300...)),
+        ("count by a bool", "isActive", habits.filter(\.isActive)),
+    ] {
+        try await report(
+            name, turns: 21, { _ in _ = try await typed.count() },
+            { _ in _ = try await store.value(of: "habits where \(test) count", as: Int.self) })
+    }
+}
+
 /// As a commit does it: the new file is synced, renamed, and then its folder is synced.
 func replaceDurably(_ file: URL, with data: Data) throws {
     let temporary = file.appendingPathExtension("new")
@@ -123,6 +155,8 @@ func processFigures() -> (threads: Int, seconds: Double) {
 
 print("\n| Fetching | `fetch` | `all()` | `JSONDecoder` |\n| --- | --- | --- | --- |")
 for count in [1000, 100_000] { try await timeFetching(count) }
+print("\n| 100,000 documents | Typed | Statement |\n| --- | --- | --- |")
+try await timeFiltering()
 print("\n| Saving | `save` | `save`, no undo history | `JSONEncoder`, write and sync |\n| --- | --- | --- | --- |")
 try await timeSaving()
 try await watchIdleObservers()
