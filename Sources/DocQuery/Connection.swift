@@ -25,7 +25,7 @@ final class Connection {
     private(set) var declarationCount: Int = 0
 
     /// The fields that properties are the plain values of; the inner nil for a property that has none.
-    var plainFields: [AnyKeyPath: [String]?] = [:]
+    var plainFields: [AnyKeyPath: PlainField?] = [:]
     /// Of the current call, if that can be tried again after a fetch.
     var resumption: Resumption?
 
@@ -227,13 +227,14 @@ final class Connection {
         }
     }
 
-    func decode<Document: Decodable>(_ documents: [Value]) throws -> [Document] {
-        let list = ValueDecoder(.null, rules: rules)
-        return try documents.indices.map { try list.decode(documents[$0], at: PlainKey(intValue: $0)) }
-    }
-
     func fetch<Document: Decodable>(_ query: String, _ arguments: DocumentStore.Arguments) throws -> [Document] {
         try result(of: query, arguments, for: Document.self) { try decode($0.asList) }
+    }
+
+    func fetchInParallel<Document: Decodable & Sendable>(_ query: String, _ arguments: DocumentStore.Arguments) throws
+        -> [Document]
+    {
+        try result(of: query, arguments, for: Document.self) { try decodeInParallel($0.asList) }
     }
 
     func value<Result: Decodable>(of query: String, _ arguments: DocumentStore.Arguments) throws -> Result {

@@ -34,7 +34,7 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     public func filter<Part: Equatable & Sendable>(_ path: KeyPath<Document, Part> & Sendable, equals value: Part)
         -> Self
     {
-        filter(path, against: [value]) { $0 == value }
+        filter(path, against: [value], isEquality: true) { $0 == value }
     }
 
     /// Only the documents with a value in a range, such as `3...`.
@@ -66,10 +66,14 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     }
 
     private func filter<Part: Equatable & Sendable>(
-        _ path: KeyPath<Document, Part> & Sendable, against values: [Part], by test: @escaping @Sendable (Part) -> Bool
+        _ path: KeyPath<Document, Part> & Sendable, against values: [Part], isEquality: Bool = false,
+        by test: @escaping @Sendable (Part) -> Bool
     ) -> Self {
         changed {
-            $0.steps.append(.filter({ test($0[keyPath: path]) }, PropertyUse(testing: path, against: values, by: test)))
+            $0.steps.append(
+                .filter(
+                    { test($0[keyPath: path]) },
+                    PropertyUse(testing: path, against: values, isEquality: isEquality, by: test)))
         }
     }
 

@@ -67,7 +67,7 @@ public final class DocumentStore: Sendable {
     public func fetch<Document: Decodable & Sendable>(
         _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) async throws -> [Document] {
-        try await queue.perform { try $0.fetch(query, arguments) }
+        try await queue.perform { try $0.fetchInParallel(query, arguments) }
     }
 
     /// The whole result of a query as one value, such as an `Int` for `count`, or an optional for `first`.

@@ -173,7 +173,8 @@ struct Selection<Document: Codable & Sendable>: Sendable {
 
     private func documents(in rows: Rows, on connection: Connection) throws -> [Document] {
         try steps.isEmpty
-            ? connection.decode(rows.values) : pick(from: rows, rules: connection.rules).compactMap(\.document)
+            ? connection.decodeInParallel(rows.values)
+            : pick(from: rows, rules: connection.rules).compactMap(\.document)
     }
 
     @Sendable func count(on connection: Connection) throws -> Int {

@@ -108,7 +108,7 @@ package struct EntryCursor {
     package private(set) var extent: Extent = Extent(lead: 1, start: 1, end: 1)
     /// The current member's name, with its quotes.
     package private(set) var nameRange: Range<Int> = 0..<0
-    private var nameIsEscaped: Bool = false
+    private(set) var nameIsEscaped: Bool = false
     private var valueIsEscaped: Bool = false
 
     package init(_ container: Bytes) {

@@ -31,15 +31,13 @@ package struct Members: Sendable, RandomAccessCollection {
         return entries.firstIndex { $0.name == name }
     }
 
-    /// It looks at the member at `guess` first.
-    package func position(ofText name: String, guess: Int) -> Int? {
+    package func position(ofText name: String) -> Int? {
         var name = name
         return name.withUTF8 { wanted in
             func isAt(_ index: Int) -> Bool {
                 guard entries[index].name.count == wanted.count else { return false }
                 return wanted.baseAddress.map { memcmp(entries[index].name.start, $0, wanted.count) == 0 } ?? true
             }
-            if guess < entries.count, isAt(guess) { return guess }
             if let positions { return positions[Bytes(copying: wanted)] }
             return entries.indices.first(where: isAt)
         }

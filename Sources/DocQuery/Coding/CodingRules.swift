@@ -70,10 +70,10 @@ final class CodingRules {
     }
 
     /// Where an object has a property's field. With `converts`, that may be under any name that stands for it.
-    func position(of property: String, in members: Members, converts: Bool, guess: Int = 0) -> Int? {
-        guard converts else { return members.position(ofText: property, guess: guess) }
-        return members.position(ofText: snakeName(for: property), guess: guess) ?? members.position(
-            ofText: property, guess: guess)
+    func position(of property: String, in members: Members, converts: Bool) -> Int? {
+        guard converts else { return members.position(ofText: property) }
+        return members.position(ofText: snakeName(for: property)) ?? members.position(
+            ofText: property)
             ?? members.firstIndex {
                 $0.name.mayBeSnakeCase(of: property) && Self.property(for: $0.name.string) == property
             }

@@ -3,25 +3,29 @@ import DocCore
 /// Finds an object's members by their properties.
 final class MemberReader {
     let object: ValueDecoder
-    let members: Members
     let converts: Bool
-    /// Properties mostly come in the order of their fields.
-    private var next: Int = 0
+    private var tokens: MemberTokens = MemberTokens()
+    private(set) lazy var members: Members = object.value.members ?? Members()
 
-    init(_ members: Members, of object: ValueDecoder, converts: Bool) {
+    init(of object: ValueDecoder, converts: Bool) {
         self.object = object
-        self.members = members
         self.converts = converts
+        if object.understudy == nil { tokens.read(object.value) }
     }
 
+    /// The value may borrow from the object, which each decoder within it holds.
     fileprivate func stored(_ key: any CodingKey) -> Value? {
+        let name = converts ? object.rules.snakeName(for: key.stringValue) : key.stringValue
+        if let token = tokens.token(named: name) {
+            return token.value
+        }
+        guard converts || !tokens.isComplete else { return nil }
         // This notes that the type has asked for it.
         _ = object.understudy?.part(key)
-        guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts, guess: next)
-        else { return nil }
-        guard object.understudy?.leavesOut(key) != true else { return .null }
-        next = position + 1
-        return members[position].value
+        guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts) else {
+            return nil
+        }
+        return object.understudy?.leavesOut(key) == true ? .null : members[position].value
     }
 
     fileprivate func value(for key: any CodingKey) throws -> Value {

@@ -15,7 +15,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     let understudy: Understudy?
     /// What is being decoded from it.
     private(set) var type: Any.Type = Any.self
-    private let value: Value
+    let value: Value
     /// The coding path is put together only when it is asked for.
     private var place: (parent: ValueDecoder, key: any CodingKey)?
 
@@ -46,10 +46,10 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     }
 
     func container<Key>(keyedBy _: Key.Type) throws -> KeyedDecodingContainer<Key> {
-        guard let members = value.members else { throw mismatch(type) }
+        guard value.isObject else { throw mismatch(type) }
         understudy?.keyTypes.append(Key.self)
         let converts = rules.convertsNames(in: type, keyedBy: Key.self)
-        return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(members, of: self, converts: converts)))
+        return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(of: self, converts: converts)))
     }
 
     func unkeyedContainer() throws -> any UnkeyedDecodingContainer {

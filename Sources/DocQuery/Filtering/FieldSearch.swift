@@ -63,7 +63,7 @@ struct FieldSearch<Document: Decodable, Part: Equatable> {
     }
 
     /// The same, unless the type's decoder changes the value, or lets another field have a say in it.
-    var plainLocation: [String]? {
+    var plainField: PlainField? {
         guard let path = location else { return nil }
         func agrees(_ document: Value, with expected: Part) -> Bool {
             part(of: document).map { $0 == expected } ?? true
@@ -82,7 +82,8 @@ struct FieldSearch<Document: Decodable, Part: Equatable> {
                     others.allSatisfy { agrees(document.setting(other[...], to: $0), with: expected) }
                 }
         }
-        return isAlone ? path : nil
+        let hasDefault = states.count == 1 && part(of: example.setting(path[...], to: nil)) != nil
+        return isAlone ? PlainField(path: path, hasDefault: hasDefault) : nil
     }
 }
 

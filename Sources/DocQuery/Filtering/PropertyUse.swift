@@ -1,5 +1,6 @@
 import DocCore
 import DocSyntax
+import Synchronization
 
 #if canImport(FoundationEssentials)
     import FoundationEssentials
@@ -7,76 +8,144 @@ import DocSyntax
     import Foundation
 #endif
 
+/// A property has turned out not to be its field's value, so that every document has to be decoded.
+struct PropertyDiffers: Error {}
+
+/// The field that a property is the value of.
+final class PlainField: Sendable {
+    let path: [String]
+    /// Whether a document without the field has a value for the property other than nil.
+    let hasDefault: Bool
+    /// Set once a scan has checked as many different values as it does.
+    let isVaried: Atomic<Bool> = Atomic(false)
+
+    init(path: [String], hasDefault: Bool) {
+        (self.path, self.hasDefault) = (path, hasDefault)
+    }
+}
+
 /// A test of one property, or an order by it, in the form that the engine can run. The answer is still Swift's.
+///
+/// A decoder may translate single values, such as an old spelling of a status. So the first document with each
+/// value is decoded whole and compared, until there have been too many values for that to be likely.
 struct PropertyUse<Document: Decodable & Sendable>: Sendable {
     /// Nil unless the property is a field's value. `example` is a stored document that decodes.
     let expression: @Sendable (_ example: Value, Connection) -> DocSyntax.Expression?
 
-    private init<Part: Equatable & Sendable, Outcome>(
-        _ property: KeyPath<Document, Part> & Sendable, values: [Part], function: @escaping @Sendable (Part) -> Outcome,
-        makeNode: @escaping @Sendable (PropertyReader<Document, Part, Outcome>, _ field: Node) -> Node
+    /// `only` is set for a test that just one value passes. `makeQuick` is called for each thread.
+    private init<Part: Equatable & Sendable>(
+        _ property: KeyPath<Document, Part> & Sendable, values: [Part], only: Value? = nil,
+        function: @escaping @Sendable (Part, CodingRules) -> Value,
+        makeQuick: @escaping @Sendable (DocumentStore.DateStrategy) -> SuppliedNode.Quick?
     ) {
         expression = { example, connection in
-            let path =
+            let field =
                 connection.plainFields[property]
-                ?? FieldSearch(for: property, example: example, values: values, rules: connection.rules).plainLocation
-            connection.plainFields[property] = .some(path)
-            guard let path else { return nil }
-            let call = FunctionSignature(supplying: "a property", traits: .readsDocument) {
-                [options = connection.options] in
-                makeNode(PropertyReader(property, options: options, function: function), $0[0])
+                ?? FieldSearch(for: property, example: example, values: values, rules: connection.rules).plainField
+            connection.plainFields[property] = .some(field)
+            guard let field else { return nil }
+            let options = connection.options
+            let call = FunctionSignature(supplying: "a property", traits: .readsDocument) { arguments in
+                SuppliedNode(
+                    of: arguments[0], thorough: Self.applying(function, to: property, rules: CodingRules(options)),
+                    quick: makeQuick(options.dates)
+                ) { field.isVaried.store(true, ordering: .relaxed) }
             }
-            return .calling(call, .field(path))
+            let test = DocSyntax.Expression.calling(call, .field(field.path))
+            // The language's `==` is wider than Swift's, and can use an index.
+            guard let only, field.isVaried.load(ordering: .relaxed), !field.hasDefault, !options.usesSnakeCase else {
+                return test
+            }
+            return .all([DocSyntax.Expression.field(field.path).compared(.equal, to: only), test])
+        }
+    }
+
+    private static func applying<Part: Equatable>(
+        _ function: @escaping (Part, CodingRules) -> Value, to property: KeyPath<Document, Part>, rules: CodingRules
+    ) -> SuppliedNode.Thorough {
+        { field, document, isChecking in
+            func whole() throws -> Part {
+                try ValueDecoder(document, rules: rules).decode(Document.self)[keyPath: property]
+            }
+            // A field may be stored under another of its names, and a decoder may have a default.
+            guard !(field.isNull && rules.usesSnakeCase), let part = Part.decoded(from: field, rules: rules) else {
+                return (function(try whole(), rules), false)
+            }
+            guard isChecking, case .success(let real) = Result(catching: whole) else {
+                return (function(part, rules), false)
+            }
+            guard real == part else { throw PropertyDiffers() }
+            return (function(part, rules), true)
         }
     }
 
     init<Part: Equatable & Sendable>(
-        testing property: KeyPath<Document, Part> & Sendable, against values: [Part],
+        testing property: KeyPath<Document, Part> & Sendable, against values: [Part], isEquality: Bool,
         by test: @escaping @Sendable (Part) -> Bool
     ) {
-        self.init(property, values: values, function: test) { reader, field in
-            ClosureNode { .bool(try reader.outcome(of: field.evaluate($0), in: $0.value)) }
+        let only = isEquality ? (values[0] as? String).map { Value($0) } ?? (values[0] as? Int).map(Value.integer) : nil
+        self.init(property, values: values, only: only) { part, _ in
+            .bool(test(part))
+        } makeQuick: { dates in
+            // Generic code looks its types up for each call, so the usual ones get code of their own.
+            @inline(__always) func quick<Scalar>(_ read: @escaping (Value) -> Scalar?) -> SuppliedNode.Quick? {
+                if Part.self == Scalar.self, let test = test as? @Sendable (Scalar) -> Bool {
+                    return .function { read($0).map { .bool(test($0)) } }
+                }
+                guard Part.self == Scalar?.self, let test = test as? @Sendable (Scalar?) -> Bool else { return nil }
+                return .function { read($0).map { .bool(test($0)) } }
+            }
+            return quick { $0.string } ?? quick { $0.plainInteger } ?? quick { $0.finiteDouble }
+                ?? quick { dates.date(from: $0) } ?? quick { $0.string.flatMap { UUID(uuidString: $0) } }
         }
     }
 
     /// Nil for a type whose order the engine cannot follow. `unwrap` gives nil for what comes last.
-    init?<Part: Equatable & Sendable, Key>(
+    init?<Part: Equatable & Sendable, Key: Sendable>(
         ordering property: KeyPath<Document, Part> & Sendable, unwrap: @escaping @Sendable (Part) -> Key?
     ) {
-        func ranking<Known>(_ rank: @escaping @Sendable (Known) -> Value) -> (@Sendable (Key) -> Value)? {
-            Key.self == Known.self ? rank as? @Sendable (Key) -> Value : nil
-        }
         guard
-            let rank = ranking({ (number: Int) in .integer(number) }) ?? ranking({ (text: String) in text.rank })
-                ?? ranking({ (number: Double) in number.rank })
-                ?? ranking({ (date: Date) in date.timeIntervalSinceReferenceDate.rank })
-                ?? ranking({ (number: Int64) in .integer(Int(number)) })
+            [String.self, Date.self, Double.self, Int.self, Int64.self].contains(where: { (type: Any.Type) in
+                type == Key.self
+            })
         else { return nil }
-        self.init(property, values: [], function: { unwrap($0).map(rank) ?? .null }) { reader, field in
-            ClosureNode { try reader.outcome(of: field.evaluate($0), in: $0.value) }
-        }
-    }
-}
-
-extension Double {
-    /// A whole number that sorts as this does.
-    fileprivate var rank: Value {
-        let bits = Int(truncatingIfNeeded: magnitude.bitPattern)
-        return .integer(self < 0 ? -bits : bits)
-    }
-}
-
-extension String {
-    /// A text that the engine sorts as Swift sorts this. The engine folds case, and knows numbers and dates, so each
-    /// byte becomes two small letters.
-    fileprivate var rank: Value {
-        let text = Bytes(self).normalized
-        let letters = [UInt8](unsafeUninitializedCapacity: text.count * 2) { letters, count in
-            for (index, byte) in text.enumerated() {
-                (letters[index * 2], letters[index * 2 + 1]) = (0x67 + byte >> 4, 0x67 + byte & 15)
+        self.init(property, values: []) { part, rules in
+            guard let key = unwrap(part) else { return .null }
+            if let text = key as? String { return ByteBuffer().rank(of: Bytes(text), isKept: true) }
+            if let date = key as? Date { return rules.dates.value(of: date) ?? .null }
+            return (key as? Double).map { Value(exactly: $0) ?? .null } ?? .number(Bytes("\(key)"))
+        } makeQuick: { dates in
+            guard Key.self == String.self else {
+                return .itself(Key.self == Date.self && dates.form == nil ? .string : .number)
             }
-            count = text.count * 2
+            let buffer = ByteBuffer()
+            return .function { $0.text.map { buffer.rank(of: $0, isKept: false) } }
         }
-        return .string(Bytes(letters))
+    }
+}
+
+extension ByteBuffer {
+    /// A text that the engine sorts as Swift sorts that one. The engine folds case, and knows numbers and dates. So it
+    /// starts with a bracket, and capitals and all beyond ASCII are spelled with two or three other characters.
+    fileprivate func rank(of text: Bytes, isKept: Bool) -> Value {
+        truncate()
+        let (text, bracket) = (text.normalized, UInt8(ascii: "["))
+        let output = reserve(text.count * 3 + 1)
+        var count = 0
+        func add(_ byte: UInt8) { (output[count], count) = (byte, count &+ 1) }
+        add(bracket)
+        text.withBuffer { bytes in
+            for byte in bytes {
+                if byte >= 0x7F {
+                    _ = (add(0x7F), add(0x67 + byte >> 4), add(0x67 + byte & 15))
+                } else if (0x41...0x60).contains(byte) {
+                    _ = (add(bracket), add(byte - 0x21))
+                } else {
+                    add(byte)
+                }
+            }
+        }
+        advance(count)
+        return .string(isKept ? bytes() : borrowed)
     }
 }

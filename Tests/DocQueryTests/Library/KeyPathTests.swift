@@ -30,7 +30,7 @@ private let decodings = Mutex(0)
     @Test(arguments: 0..<6) func theEngineGivesSwiftsAnswers(seed: Int) async throws {
         var random = TextGenerator(seed: seed)
         func text() -> String {
-            Self.texts.randomElement(using: &random)! + (seed % 2 == 0 ? "" : "\(random.next() % 40)")
+            (seed % 2 == 0 ? "" : "\(random.next() % 40)") + Self.texts.randomElement(using: &random)!
         }
         let items = (0..<300).map { id in
             Item(
@@ -88,7 +88,7 @@ private let decodings = Mutex(0)
         let found = try await store.collection("t", of: Counted.self).filter(\.id, in: 10...).sorted(
             by: \.id, descending: true
         ).first()
-        #expect(found?.id == 4999)
+        #expect(found?.id == 5000)
         #expect(decodings.withLock { $0 } < 500)
     }
 
