@@ -23,6 +23,7 @@ import server_jobs
 from jobs import EDIT, JOBS, JQ_EDIT, SPILLS, Job
 from library_peer import TABLES
 from measuring import Bench, Measure, digest_of_values, heading, row
+from stage_jobs import STAGE_JOBS
 
 PROJECT = Path(__file__).resolve().parents[1]
 LIBRARIES = ["chdb", "polars"]
@@ -154,7 +155,7 @@ class FileBench(Bench):
 
 def main() -> int:
     parts = ["edit", "inserts", "spill", "scanner", "library", "serve", *database_jobs.PARTS]
-    names = [job.name for job in JOBS] + parts
+    names = [job.name for job in JOBS + STAGE_JOBS] + parts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
@@ -172,9 +173,9 @@ def main() -> int:
     peers = [peer for peer, version in versions.items() if version]
 
     bench = FileBench(folder, options.binary, peers, options.runs)
-    if {"edit", *(job.name for job in JOBS)} & set(options.only):
+    if {"edit", *(job.name for job in JOBS + STAGE_JOBS)} & set(options.only):
         heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
-    for job in JOBS:
+    for job in JOBS + STAGE_JOBS:
         if job.name in options.only:
             bench.query(job)
     for part in (bench.edit, bench.inserts, bench.spill, bench.scanner, bench.library):

@@ -15,7 +15,14 @@ extension Plan {
     }
 
     package var sharedParts: [SharedPart] {
-        let holders = nodes.indices.filter { nodes[$0].stage.traits.sharesResults && nodes[$0].bounds.isEmpty }
+        let holders = nodes.indices.filter { nodes[$0].stage.traits.sharesResults && nodes[$0].bounds.isEmpty }.filter {
+            // A window works its items out as it gives its rows.
+            if case .window = nodes[$0].stage.kind {
+                runsOnWorkers(nodes[$0].stage) && Dependencies(of: [nodes[$0].stage]).isSubset(of: .document)
+            } else {
+                true
+            }
+        }
 
         guard case .scan = start else { return holders.map(sharedPart) }
         return [sharedPart(after: nil)] + holders.map(sharedPart)

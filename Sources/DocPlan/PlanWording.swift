@@ -16,7 +16,8 @@ extension Plan {
         func step(_ id: Int?, _ span: ScriptSpan, _ action: String) -> Step {
             Step(
                 id: id,
-                text: span.shownText.split(whereSeparator: \.isWhitespace).joined(separator: " ").clipped(to: 50),
+                text: span.shownText.split(whereSeparator: \.isWhitespace).joined(separator: " ").clipped(
+                    to: id ?? 0 < -1 ? 200 : 50),
                 action: action)
         }
         var steps: [Step]
@@ -29,10 +30,11 @@ extension Plan {
         case .listing: steps = [step(nil, pipeline.source.span, "lists what docshell knows of the store")]
         case .values: steps = [step(nil, pipeline.source.span, "works the value out")]
         case .hashed(let join):
-            let action = "the rows so far go once into a hash index, which answers for each outer document"
+            let index = join.test.bounds.isEmpty ? "a hash index" : "an ordered index"
+            let action = "the rows so far go once into \(index), which answers for each outer document"
             steps =
                 try join.rows.steps(reading: reading) + [
-                    step(-1, join.inner.span, action + Self.wording(of: join.held))
+                    step(-1, join.keys[0].inner.span, action + Self.wording(of: join.held))
                 ]
         }
         return steps
@@ -45,6 +47,8 @@ extension Plan {
     }
 
     private static func action(of node: Node) -> String {
+        if node.prefilter != nil { return "drops the documents that cannot be among the results" }
+        if case .join = node.stage.kind { return node.stage.traits.action + wording(of: Held(node.otherSide.fields)) }
         if let last = node.bounds.last { return "sorts, holding only the documents that `\(last.name)` can reach" }
         if node.groupBound != nil {
             return "sorts the documents that may be among the first of their groups" + wording(of: node.held)

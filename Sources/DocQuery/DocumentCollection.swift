@@ -119,7 +119,9 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
 
     /// Only the documents that refer to one document of another collection, by a relation such as `listId`.
     public func belonging<Parent>(to id: some Encodable & Sendable, in parents: DocumentCollection<Parent>) -> Self {
-        changed { $0.steps.append(.parent(id, collection: parents.selection.name)) }
+        changed {
+            $0.steps.append(.parent(id, collection: parents.selection.name, equality: parents.selection.keyEquality))
+        }
     }
 
     /// With the documents that a field such as `listId` or `crew.personId` refers to, under another name or in the references' place.

@@ -51,10 +51,13 @@ extension DocumentStore {
     /// Every seed is tried, and then the first failure is thrown.
     public func prepare(seeds: [Seed] = [], migrations: [Migration] = []) async throws {
         try await queue.perform { connection in
-            try migrations.forEach(connection.apply)
+            // What has been done so far is passed over by another try.
+            for migration in migrations {
+                connection.allowRetry()
+                try connection.apply(migration)
+            }
             var failure: (any Error)?
             for seed in seeds {
-                // What has been done so far is passed over by another try.
                 connection.allowRetry()
                 do { try seed.plant(connection) } catch let error where !(error is NeedsFetch) {
                     failure = failure ?? error
@@ -91,20 +94,11 @@ extension Connection {
     fileprivate func convert<Old: Codable, New: Encodable>(_ name: String, by convert: (Old) throws -> New) throws {
         let stored = try Selection<String>(name: name).read(isVerbatim: true, on: self).values
         guard !stored.isEmpty else { return }
-        let documents = try zip(stored, decode(stored) as [Old]).map { document, model in
-            let (old, new) = (try rules.draft(of: model), try rules.draft(of: convert(model)))
-            guard var members = document.members, new.form == .object else { return new.value }
-            func field(of property: String) -> Bytes? {
-                rules.position(of: property, in: members, converts: new.convertsNames).map { members[$0].name }
+        let documents = try session.inquire(about: name) { inquiry in
+            let reviser = Reviser(rules: rules, links: Links(uses: [], in: nil, inquiry: inquiry))
+            return try zip(stored, decode(stored) as [Old]).map {
+                try reviser.value(for: rules.draft(of: convert($1)), replacing: $0, readAs: Old.self)
             }
-            for property in old.parts.map(\.property) + old.nilProperties where new[property] == nil {
-                if let name = field(of: property) { members[name] = nil }
-            }
-            for part in new.parts
-            where field(of: part.property) == nil || old[part.property]?.fingerprint != part.fingerprint {
-                members[field(of: part.property) ?? Bytes(part.field)] = part.value
-            }
-            return Value.object(members)
         }
         try session.write(
             Pipeline(collection: name).replacing(with: documents), describedAs: "\(Names.quoted(name)) replace")

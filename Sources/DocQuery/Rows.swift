@@ -10,6 +10,8 @@ struct Rows {
     var models: (any Sendable)?
     /// How they refer to other collections, by those's names.
     var referenceKeys: [String: LookupKey] = [:]
+    /// How the keys of those are compared.
+    var equalities: [String: Equality] = [:]
 
     /// A model that lacked its key would be saved as a new document.
     mutating func addNames(_ names: [Value], as type: (some Decodable).Type, rules: CodingRules) throws {

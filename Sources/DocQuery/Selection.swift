@@ -9,7 +9,7 @@ struct Selection<Document: Codable & Sendable>: Sendable {
         case filter(@Sendable (Document) -> Bool, PropertyUse<Document>?)
         case sort([Term])
         case slice(offset: Int, count: Int)
-        case parent(any Encodable & Sendable, collection: String)
+        case parent(any Encodable & Sendable, collection: String, equality: @Sendable (Connection) throws -> Equality)
     }
 
     struct Term: Sendable {
@@ -86,7 +86,8 @@ struct Selection<Document: Codable & Sendable>: Sendable {
             if key == .memberName, !isVerbatim {
                 try rows.addNames(inquiry.names(of: pipeline), as: Document.self, rules: connection.rules)
             }
-            for case .parent(_, let parents) in steps {
+            for case .parent(_, let parents, let equality) in steps {
+                rows.equalities[parents] = try equality(connection)
                 rows.referenceKeys[parents] = try inquiry.collection(named: parents).map {
                     let association = try inquiry.association(from: collection, to: $0)
                     if let first = rows.values.first {
@@ -144,10 +145,12 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                     return tests.first { $0(left, right) || $0(right, left) }?(left, right) ?? false
                 }
             case .slice(let offset, let count): entries = Array(entries.dropFirst(offset).prefix(count))
-            case .parent(let id, let parents):
+            case .parent(let id, let parents, _):
                 let key = try rules.draft(of: id).value
                 entries.removeAll {
-                    rows.referenceKeys[parents]?.containsValue(of: Row($0.value)) { Equality.loose.holds($0, key) }
+                    rows.referenceKeys[parents]?.containsValue(of: Row($0.value)) {
+                        (rows.equalities[parents] ?? .loose).holds($0, key)
+                    }
                         != true
                 }
             }
@@ -198,11 +201,19 @@ struct Selection<Document: Codable & Sendable>: Sendable {
     private func comparingKeys<Result>(like id: Value, on connection: Connection, _ body: () throws -> Result) throws
         -> Result
     {
-        guard id.containsLeaf(at: [], where: { $0.kind == .string }) else { return try body() }
-        let alike = try read([id], on: connection)
-        let model = alike.values.first.flatMap { try? ValueDecoder($0, rules: connection.rules).decode(Document.self) }
-        let isText = try model.map { try connection.rules.draft(of: $0).holdsText(as: alike.key) } ?? false
-        return try connection.comparingKeys(by: isText ? .textual : .loose, body)
+        let same = try connection.comparingKeys(by: .exact) { try read([id], on: connection) }
+        guard same.values.isEmpty else { return try connection.comparingKeys(by: .exact, body) }
+        return try connection.comparingKeys(by: keyEquality(on: connection), body)
+    }
+
+    /// A key counts as text unless the type shows otherwise.
+    @Sendable func keyEquality(on connection: Connection) throws -> Equality {
+        let rules = connection.rules
+        let example = try example(on: connection) ?? FieldProbe.example(of: Document.self, rules: rules)
+        guard let model = example.flatMap({ try? ValueDecoder($0, rules: rules).decode(Document.self) }) else {
+            return .textual
+        }
+        return try rules.draft(of: model).holdsText(as: read([], on: connection).key) ? .textual : .loose
     }
 
     func find(_ id: some Encodable, on connection: Connection) throws -> Document? {
@@ -278,7 +289,10 @@ struct Selection<Document: Codable & Sendable>: Sendable {
                     return false
                 }
                 let one = all.having(keys: [key], by: rows.key, equality: connection.session.catalog.hints.keyEquality)
-                try connection.session.write(one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
+                try connection.comparingKeys(by: keyEquality(on: connection)) {
+                    _ = try connection.session.write(
+                        one.deleted, describedAs: "\(Names.quoted(name)) delete \(key.brief)")
+                }
                 return true
             }
         }
@@ -286,12 +300,19 @@ struct Selection<Document: Codable & Sendable>: Sendable {
 
     @Sendable func deleteAll(on connection: Connection) throws -> Int {
         try connection.changing(name) {
-            let positions = try pick(from: read(on: connection), decodes: false, rules: connection.rules).map {
-                Value.integer($0.position)
+            let rows = try read(on: connection)
+            var entries = try? pick(from: rows, decodes: false, rules: connection.rules)
+            if entries == nil {
+                // A document that does not decode is an error only where it is one for a read.
+                _ = try documents(on: connection)
+                entries = try pick(from: rows, rules: connection.rules, onMisfit: { _ in })
             }
+            let positions = (entries ?? []).map { Value.integer($0.position) }
             guard !positions.isEmpty else { return 0 }
             let picked = all.filtered(by: Expression.position.compared(.in, to: .list(positions)))
-            return try connection.session.write(picked.deleted, describedAs: "\(Names.quoted(name)) delete").count
+            return try connection.comparingKeys(by: keyEquality(on: connection)) {
+                try connection.session.write(picked.deleted, describedAs: "\(Names.quoted(name)) delete").count
+            }
         }
     }
 

@@ -91,18 +91,6 @@ package struct Dependencies: OptionSet {
         return nil
     }
 
-    /// The same, where they may also be read as a group's `items`.
-    package static func fields(readThroughGroupsBy stages: ArraySlice<Stage>) -> Set<String>? {
-        guard let index = stages.firstIndex(where: { if case .same = $0.traits.output { false } else { true } }),
-            case .groups = stages[index].traits.output
-        else { return fields(readBy: stages) }
-        let parts =
-            stages[...index].flatMap(\.expressions).map(fields(readBy:)) + [
-                itemFields(readBy: stages[(index + 1)...]) ?? []
-            ]
-        return union(of: parts)
-    }
-
     /// Nil stands for all fields.
     package static func union(of parts: [Set<String>?]) -> Set<String>? {
         parts.reduce(Set<String>?.some([])) { all, some in some.flatMap { all?.union($0) } }

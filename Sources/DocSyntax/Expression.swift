@@ -53,6 +53,11 @@ package final class Expression: Sendable {
         if case .call(let function, _) = kind { function.traits } else { [] }
     }
 
+    /// Itself as a pipeline, with no stages unless it is one.
+    package var asPipeline: Pipeline {
+        if case .pipeline(let pipeline) = kind { pipeline } else { Pipeline(source: self) }
+    }
+
     package var isThis: Bool {
         if case .this = kind { true } else { false }
     }
@@ -147,7 +152,7 @@ package struct FieldName: Sendable {
 
 /// What follows `load` or `from`.
 package struct SourceClause: Sendable {
-    package let location: Expression
+    package var location: Expression
     package var name: String?
     package var path: [String] = []
     package var isKeyed: Bool = false

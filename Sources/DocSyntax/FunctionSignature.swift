@@ -58,6 +58,8 @@ package final class FunctionSignature: Sendable {
     package let body: Expression?
     /// Of a function that a program supplies: it makes a call's node of its arguments', once for each thread.
     package let makeNode: (@Sendable ([Node]) -> Node)?
+    /// Of a function that a rule has made: what the rule has to tell the engine.
+    package let attachment: (any Sendable)?
     private let required: [String]
     private let optional: [String]
 
@@ -83,10 +85,15 @@ package final class FunctionSignature: Sendable {
         self.init(name: name, required: [], optional: [], traits: traits, aggregate: nil, body: nil, makeNode: makeNode)
     }
 
+    package convenience init(named name: String, attaching attachment: any Sendable) {
+        self.init(name: name, required: [], optional: [], traits: [], aggregate: nil, body: nil, attachment: attachment)
+    }
+
     private init(
         name: String, required: [String], optional: [String], traits: Traits, aggregate: Aggregate?, body: Expression?,
-        makeNode: (@Sendable ([Node]) -> Node)? = nil
+        makeNode: (@Sendable ([Node]) -> Node)? = nil, attachment: (any Sendable)? = nil
     ) {
+        self.attachment = attachment
         self.makeNode = makeNode
         self.name = name
         self.required = required

@@ -265,7 +265,8 @@ package struct StageTraits: Sendable {
         case .window(let calculation, let keys):
             let action = "holds every document, and works the new fields out" + (keys.isEmpty ? "" : " for each group")
             self.init(
-                action, .extended(calculation.items), .inOrder, each: (calculation.items + keys).map(\.expression))
+                action, .extended(calculation.items), .mergeable, each: (calculation.items + keys).map(\.expression))
+            sharesResults = true
             memoryHint = "`window` holds the operands of one group at a time; make the groups smaller with `by`"
         case .join(let join):
             let match = NamedExpression(name: join.name, expression: join.other)

@@ -98,3 +98,46 @@ extension Statement {
     /// The expressions of this statement and of all in its blocks.
     package var allExpressions: [Expression] { expressions + children.flatMap(\.allExpressions) }
 }
+
+extension Expression {
+    /// The same expression for the value of a field, where this one is for the document and reads nothing else of it.
+    package func relative(toField name: String) -> Expression {
+        func inner(_ part: Expression) -> Expression { part.relative(toField: name) }
+        switch kind {
+        case .path(let root, var steps):
+            if root.isThis, steps.first?.fieldName == name { steps.removeFirst() }
+            let rest = steps.map { step -> PathStep in
+                switch step.kind {
+                case .index(let index): PathStep(kind: .index(inner(index)), span: step.span)
+                case .slice(let start, let end):
+                    PathStep(kind: .slice(from: start.map(inner), to: end.map(inner)), span: step.span)
+                default: step
+                }
+            }
+            return Expression(rest.isEmpty ? .this : .path(inner(root), rest), span)
+        case .interpolation(let parts): return Expression(.interpolation(parts.map(inner)), span)
+        case .list(let parts): return Expression(.list(parts.map(inner)), span)
+        case .and(let parts): return Expression(.and(parts.map(inner)), span)
+        case .or(let parts): return Expression(.or(parts.map(inner)), span)
+        case .coalesce(let parts): return Expression(.coalesce(parts.map(inner)), span)
+        case .object(let members): return Expression(.object(members.map { (inner($0.name), inner($0.value)) }), span)
+        case .call(let function, let arguments):
+            let own = arguments.enumerated().map { $0 == 1 && function.traits.contains(.iterates) ? $1 : inner($1) }
+            return Expression(.call(function, own), span)
+        case .negate(let operand): return Expression(.negate(inner(operand)), span)
+        case .not(let operand): return Expression(.not(inner(operand)), span)
+        case .arithmetic(let first, let rest):
+            return Expression(.arithmetic(inner(first), rest.map { ($0.operation, inner($0.operand)) }), span)
+        case .comparison(let comparison, let left, let right):
+            return Expression(.comparison(comparison, inner(left), inner(right)), span)
+        case .pipeline(let pipeline):
+            return Expression(.pipeline(Pipeline(source: inner(pipeline.source), stages: pipeline.stages)), span)
+        case .from(var clause):
+            clause.location = inner(clause.location)
+            clause.parameters = clause.parameters.map { ($0.name, inner($0.value)) }
+            clause.headers = clause.headers.map { ($0.name, inner($0.value)) }
+            return Expression(.from(clause), span)
+        case .literal, .this, .outer, .variable, .parameter, .collection, .listing, .referrers: return self
+        }
+    }
+}

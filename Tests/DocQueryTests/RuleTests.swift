@@ -85,8 +85,8 @@ struct RuleTests {
 
     @Test func pruneFields() throws {
         #expect(
-            try changes(by: .pruneFields, in: "users window n: rank(age) get n").first?.hasSuffix(
-                "holding only age and n") == true)
+            try changes(by: .pruneFields, in: "users window n: rank(age) get [n, name]").first?.hasSuffix(
+                "holding only name, on every core") == true)
         #expect(
             try changes(by: .pruneFields, in: "users sort age where isActive get name") == [
                 "sorts, holding only isActive and name, on every core"
@@ -114,7 +114,7 @@ struct RuleTests {
                     "keeps the documents that pass",
                     "keeps a count",
                 ])
-        for text in ["authors get (@posts where authorId > ^.id)", "users get (friends where id == ^.id)"] {
+        for text in ["authors get (@posts where authorId != ^.id)", "users get (friends where id == ^.id)"] {
             #expect(try changes(by: .hashSubquery, in: text, isSubquery: true) == [])
         }
     }
@@ -122,7 +122,7 @@ struct RuleTests {
     @Test(arguments: [
         ("users where age > max(@users.age) get name count", 3), ("users where position() > 1 count", 0),
         ("users get name where this == env(this) count", 1), ("users where (@posts where id == ^.age) count", 2),
-        ("users where (@posts where id > ^.age) count", 0),
+        ("users where (@posts where id != ^.age) count", 0),
         ("users follow friends count", 1), ("users where referrers(users.friends) describe", 2),
         ("users count by age select count limit 1", 2),
         ("users where (friends where name == ^.name) limit 1 count", 1), ("users.age count", 0),

@@ -157,7 +157,24 @@ package struct Bytes: @unchecked Sendable {
         return result.bytes()
     }
 
-    func mapped(_ transform: (UInt8) -> UInt8) -> Bytes {
+    /// With every `old` replaced by something that is no longer.
+    package func shrinking(_ old: Bytes, to new: Bytes) -> Bytes {
+        defer { withExtendedLifetime((self, old, new)) {} }
+        let (text, old, new) = (borrowed, old.borrowed, new.borrowed)
+        return Bytes(capacity: count) { target in
+            var (offset, size) = (0, 0)
+            while true {
+                let end = text.firstOffset(of: old, from: offset) ?? text.count
+                (target + size).update(from: text.start + offset, count: end - offset)
+                size += end - offset
+                guard end < text.count else { return size }
+                (target + size).update(from: new.start, count: new.count)
+                (offset, size) = (end + old.count, size + new.count)
+            }
+        }
+    }
+
+    package func mapped(_ transform: (UInt8) -> UInt8) -> Bytes {
         Bytes(capacity: count) { target in
             for index in 0..<count { target[index] = transform(self[index]) }
             return count

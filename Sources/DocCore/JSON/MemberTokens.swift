@@ -21,6 +21,8 @@ package struct MemberTokens: ~Copyable {
 
     /// The caller holds the object.
     package mutating func read(_ object: Value) {
+        entries.removeAll()
+        (next, isComplete) = (0, false)
         guard case .rawObject(let text) = object else { return }
         var cursor = EntryCursor(text.borrowed)
         while cursor.advance() {
@@ -42,6 +44,12 @@ package struct MemberTokens: ~Copyable {
             index &+= 1
         }
         return nil
+    }
+
+    package var count: Int { entries.count }
+
+    package subscript(index: Int) -> (name: Bytes, value: RawToken) {
+        (Bytes(borrowing: entries[index].name, count: entries[index].nameCount), entries[index].value)
     }
 
     package mutating func token(named name: String) -> RawToken? {

@@ -3,6 +3,9 @@ import Synchronization
 /// Thrown on a worker thread by whatever only the scan's own order may do.
 struct NeedsOrder: Error {}
 
+/// Thrown by a tentative doubt instead of being raised.
+struct Unsure: Error {}
+
 package func requireOrder(onWorker: Bool) throws {
     if onWorker { throw NeedsOrder() }
 }
@@ -36,11 +39,15 @@ package final class Doubt {
     private let raised: Atomic<Bool> = Atomic(false)
     private let dismissed: Atomic<Bool> = Atomic(false)
     private let inquiry: Inquiry?
+    private let isTentative: Bool
+    private let hasTripped: Atomic<Bool> = Atomic(false)
     private var evidence: [Value] = []
     private var described: Diagnostic?
 
     /// Without an inquiry, whoever raises it describes it.
-    package init(inquiry: Inquiry? = nil) {
+    /// A tentative one is a prefilter's, which only needs to hear that a row is in doubt.
+    package init(inquiry: Inquiry? = nil, isTentative: Bool = false) {
+        self.isTentative = isTentative
         self.inquiry = inquiry
     }
 
@@ -49,13 +56,18 @@ package final class Doubt {
     /// A worker may be on a chunk that will not count, so it leaves the first raising to the scan's order.
     package func raise(onWorker: Bool, by values: @autoclosure () -> [Value] = []) throws {
         guard !isRaised else { return }
+        guard !isTentative else {
+            if dismissed.load(ordering: .relaxed) { return }
+            if !hasTripped.load(ordering: .relaxed) { hasTripped.store(true, ordering: .relaxed) }
+            throw Unsure()
+        }
         guard !onWorker else { throw NeedsOrder() }
         evidence = values().map { $0.kept() }
         raised.store(true, ordering: .relaxed)
     }
 
     package func raise(onWorker: Bool, _ describe: () -> Diagnostic) throws {
-        if !isRaised, !onWorker { described = describe() }
+        if !isRaised, !onWorker, !isTentative { described = describe() }
         try raise(onWorker: onWorker)
     }
 
@@ -63,6 +75,19 @@ package final class Doubt {
     @inline(__always)
     package func dismiss() {
         if !dismissed.load(ordering: .relaxed) { dismissed.store(true, ordering: .relaxed) }
+    }
+
+    /// Whether it may stand, which for a tentative one nobody looks into.
+    package func mayStand() throws -> Bool {
+        try isTentative
+            ? hasTripped.load(ordering: .relaxed) && !dismissed.load(ordering: .relaxed) : diagnostic() != nil
+    }
+
+    /// Forgets what evaluation has noted, as that is to be done again.
+    package func withdraw() {
+        (evidence, described) = ([], nil)
+        raised.store(false, ordering: .relaxed)
+        hasTripped.store(false, ordering: .relaxed)
     }
 
     /// Nil unless it stands.

@@ -24,6 +24,14 @@ package class Node {
     @inline(__always)
     final func computedNumber(_ row: borrowing Row) throws -> ShortDecimal? { isComputedNumber ? try short(row) : nil }
 
+    final func evaluateTentatively(_ row: borrowing Row) throws -> Value? {
+        do { return try evaluate(row) } catch is Unsure { return nil } catch let failure as Diagnostic
+            where failure.kind != .cancelled
+        {
+            return nil
+        }
+    }
+
     /// For a path that starts at a slot: a test of that slot's text that applies `test` to the path's values.
     func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? { nil }
 }
@@ -224,35 +232,10 @@ package final class ParameterNode: Node {
     package override func evaluate(_ row: borrowing Row) -> Value { value }
 }
 
-/// The document with some members added or replaced.
-package final class ExtensionNode: Node {
-    private let names: [Bytes]
-    private let nodes: NodeList
-    private let span: ScriptSpan
-    private var size: SizeCheck = SizeCheck()
-
-    package init(names: [String], nodes: [Node], at span: ScriptSpan) {
-        self.names = names.map { Bytes($0) }
-        self.nodes = NodeList(nodes)
-        self.span = span
-    }
-
-    package override func evaluate(_ row: borrowing Row) throws -> Value {
-        var members = row.value.members
-        for index in 0..<nodes.count {
-            let value = try nodes.with(index) { try $0.evaluate(row) }
-            members?[names[index]] = value
-        }
-        guard let members else {
-            throw Diagnostic(
-                "`\(span.text.prefix(while: \.isLetter))` adds fields to objects, not to \(row.value.described)",
-                at: span)
-        }
-        return try size.passing(.object(members))
-    }
-}
-
 extension [Node] {
+    /// With nil for a value that fails or is in doubt. That is left to the test which it is a part of.
+    func evaluateTentatively(_ row: borrowing Row) throws -> [Value?] { try map { try $0.evaluateTentatively(row) } }
+
     package func evaluate(_ row: borrowing Row) throws -> [Value] {
         var values: [Value] = []
         values.reserveCapacity(count)

@@ -9,7 +9,7 @@ package final class SuppliedNode: Node {
 
     package enum Quick {
         /// Its result may borrow from the field, or from the function until its next call.
-        case function((Value) -> Value?)
+        case function((RawToken) -> Value?)
         /// A number, or a string, is its own result.
         case itself(Value.Kind)
     }
@@ -23,6 +23,7 @@ package final class SuppliedNode: Node {
     private let seen: KeyTable = KeyTable()
     private var results: [Value] = []
     private var isChecking: Bool = true
+    private var turn: Int = 0
 
     /// `onVariety` is called once the field has had more different values than are checked.
     package init(of field: Node, thorough: @escaping Thorough, quick: Quick?, onVariety: @escaping () -> Void) {
@@ -30,13 +31,18 @@ package final class SuppliedNode: Node {
     }
 
     package override func token(_ row: borrowing Row) throws -> RawToken? {
-        guard !isChecking, case .itself(let kind) = quick, let token = try field.token(row) else { return nil }
+        guard !isChecking, turn > 64, case .itself(let kind) = quick, let token = try field.token(row) else {
+            return nil
+        }
         return (kind == .number ? token.startsWithDigit : token.plainText != nil) ? token : nil
     }
 
     package override func evaluate(_ row: borrowing Row) throws -> Value {
         let token = try field.token(row)
-        if !isChecking, let token, case .function(let function) = quick, let result = function(token.value) {
+        turn &+= 1
+        // The first documents, and some later ones, are checked whatever their values.
+        if turn <= 64 || turn % 1021 == 0 { _ = try thorough(token?.value ?? field.evaluate(row), row.value, true) }
+        if !isChecking, let token, case .function(let function) = quick, let result = function(token) {
             return result
         }
         let key = token?.bytes ?? .empty
@@ -44,7 +50,8 @@ package final class SuppliedNode: Node {
         if !isChecking, case .itself(value.kind) = quick { return value }
         let (hash, hasKey) = (seen.hash(of: key), token != nil || value.isNull)
         if hasKey, let known = seen.find(key, hash: hash) { return results[seen[known].number] }
-        let (result, isGeneral) = try thorough(value, row.value, isChecking && hasKey)
+        var (result, isGeneral) = try thorough(value, row.value, isChecking && hasKey)
+        if isGeneral, case .itself(value.kind) = quick { result = value }
         guard isGeneral, isChecking, hasKey else { return result }
         try seen.add(key, hash: hash)
         results.append(result.kept())

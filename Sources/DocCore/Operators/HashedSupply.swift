@@ -1,75 +1,132 @@
-/// The rows of a pipeline that is the same for every outer document, hashed by one side of a comparison
-/// with that document. It gives a superset, which the comparison itself then filters.
+/// The rows of a pipeline that is the same for every outer document, indexed by one side of some comparisons
+/// with that document. It gives a superset, which the comparisons themselves then filter.
 package final class HashedSupply: RowSupply {
-    package enum Test {
+    package enum Test: Equatable {
+        /// Each key is equal to the outer one.
         case equals
         /// The rows' side is a list that holds the outer side.
         case holdsOuter
         /// The outer side is a list that holds the rows' side.
         case isInOuter
+        /// One for each key.
+        case bounds([RangeIndex.Bound])
+
+        package var bounds: [RangeIndex.Bound] { if case .bounds(let bounds) = self { bounds } else { [] } }
     }
 
-    /// Once it is filled, any thread may read it.
+    /// Once it is filled, any thread may read it. The indexes hold the rows' offsets.
     package final class Content {
-        fileprivate var rows: [Row] = []
-        fileprivate var buckets: HashBuckets = HashBuckets()
+        fileprivate let rows: ByteBuffer = ByteBuffer()
+        fileprivate let packer: Packer = Packer()
+        fileprivate var offsets: FlatArray<Int> = FlatArray()
+        fileprivate var chains: HashChains = HashChains()
+        fileprivate var ranges: RangeIndex?
+        /// Whether some row is under `anyHash`, or has further keys that are not plain.
+        fileprivate var hasOddRows: Bool = false
     }
 
     private let fill: (Operator) throws -> Void
-    private let inner: Node
-    private let outer: Node
+    private let inner: [Node]
+    private let outer: [Node]
     private let test: Test
     private let keeper: RowKeeper
     private let monitor: Monitor
     private let shared: SharedCell<Content>
     private let isWorker: Bool
     private var content: Content?
-    /// Gives a superset of the rows that equal a value, for as long as that is cheaper than hashing them all.
+    /// Gives a superset of the rows whose first key equals a value, for as long as that is cheaper than hashing them all.
     package var lookUp: ((Value) throws -> [Row]?)?
     /// For rows that the hash says nothing about, such as a string that may contain the outer side.
     private static let anyHash: UInt64 = 0x5EED
 
     package init(
-        fill: @escaping (Operator) throws -> Void, inner: Node, outer: Node, test: Test, keeper: RowKeeper,
+        fill: @escaping (Operator) throws -> Void, inner: [Node], outer: [Node], test: Test, keeper: RowKeeper,
         shared: SharedCell<Content>, isWorker: Bool, monitor: Monitor
     ) {
-        self.shared = shared
-        self.isWorker = isWorker
-        self.fill = fill
-        self.inner = inner
-        self.outer = outer
-        self.test = test
-        self.keeper = keeper
-        self.monitor = monitor
+        (self.fill, self.inner, self.outer, self.test) = (fill, inner, outer, test)
+        (self.keeper, self.shared, self.isWorker, self.monitor) = (keeper, shared, isWorker, monitor)
     }
 
     private static func hashes(of value: Value) -> [UInt64] {
         [Hashing.hash(value)] + (value.elements?.flatMap(hashes) ?? [])
     }
 
+    /// Of all the keys together; nil unless each further one is a plain number or text, which only its own hash can match.
+    private static func jointHash(of keys: [Node], first: UInt64, in row: borrowing Row) throws -> UInt64? {
+        var hash = first
+        for key in keys.dropFirst() {
+            guard let value = try key.evaluateTentatively(row), value.typed == nil,
+                value.kind == .number || value.text?.isPadded == false
+            else { return nil }
+            hash = Hashing.mix(hash, Hashing.hash(value))
+        }
+        return hash
+    }
+
+    private static func index(_ row: borrowing Row, at offset: Int, by keys: [Node], test: Test, in content: Content)
+        throws
+    {
+        if let ranges = content.ranges { return ranges.add(offset, values: try keys.evaluateTentatively(row)) }
+        let value = try keys[0].evaluateTentatively(row)
+        guard let value, test != .holdsOuter || value.isList || value.isNull else {
+            content.hasOddRows = true
+            return content.chains.add(offset, under: anyHash)
+        }
+        func add(under hash: UInt64) throws {
+            content.chains.add(offset, under: hash)
+            guard keys.count > 1 else { return }
+            let joint = try jointHash(of: keys, first: hash, in: row)
+            content.hasOddRows = content.hasOddRows || joint == nil
+            content.chains.add(offset, under: joint ?? Hashing.mix(hash, anyHash))
+        }
+        try value.isList ? Set(hashes(of: value)).forEach(add) : add(under: Hashing.hash(value))
+    }
+
     private func load() throws -> Content {
-        var (rows, buckets): ([Row], HashBuckets) = ([], HashBuckets())
+        var content: Content? = Content()
+        content?.ranges = test.bounds.isEmpty ? nil : RangeIndex(bounds: test.bounds)
         // The plan that `fill` holds keeps this visitor, so the visitor must keep neither this source nor its rows.
-        defer { (rows, buckets) = ([], HashBuckets()) }
+        defer { content = nil }
         try fill(
             Visitor { [inner, test, keeper] row in
-                // An error is left to the comparison, which an earlier test may keep from being worked out.
-                let value = try? inner.evaluate(row)
-                let isOpaque = test == .holdsOuter && value?.isList == false && value?.isNull == false
-                for hash in value.flatMap({ isOpaque ? nil : Self.hashes(of: $0) }) ?? [Self.anyHash] {
-                    buckets.add(rows.count, under: hash)
-                }
-                rows.append(keeper.keep(row))
+                guard let content else { return false }
+                try Self.index(row, at: content.rows.count, by: inner, test: test, in: content)
+                content.offsets.append(content.rows.count)
+                keeper.pack(row, by: content.packer, to: content.rows)
                 return true
             })
-        let content = Content()
-        (content.rows, content.buckets) = (rows, buckets)
-        return content
+        content?.ranges?.seal()
+        return content ?? Content()
+    }
+
+    /// Nil for all the rows.
+    private func candidates(for value: Value?, in content: Content) throws -> [Int]? {
+        if let ranges = content.ranges { return ranges.items(within: try outer.evaluateTentatively(.none)) }
+        guard let value, test != .isInOuter || value.isList || value.isNull else { return nil }
+        guard !value.isList else { return content.chains.items(under: Self.hashes(of: value) + [Self.anyHash]) }
+        let hash = Hashing.hash(value)
+        let joint = try Self.jointHash(of: outer, first: hash, in: .none) ?? hash
+        guard !content.hasOddRows else {
+            return content.chains.items(under: [joint, Hashing.mix(hash, Self.anyHash), Self.anyHash])
+        }
+        var found: [Int] = []
+        content.chains.forEach(under: joint) { offset in
+            if found.last != offset { found.append(offset) }
+            return true
+        }
+        // One that has only the first key shows the doubts of the others.
+        if found.isEmpty, joint != hash {
+            content.chains.forEach(under: hash) { offset in
+                found.append(offset)
+                return false
+            }
+        }
+        return found
     }
 
     package func run(_ outerRow: borrowing Row, into head: Operator) throws {
         if !isWorker { try monitor.check() }
-        let value = try? outer.evaluate(.none)
+        let value = try outer[0].evaluateTentatively(.none)
         if let value, !value.isNull, !value.isList, let found = try lookUp?(value) {
             try head.start(.list)
             for row in found {
@@ -80,18 +137,13 @@ package final class HashedSupply: RowSupply {
         lookUp = nil
         if content == nil { content = try shared.content(onWorker: isWorker, fill: load) }
         guard let content else { return }
-        let isOpaque = test == .isInOuter && value?.isList == false && value?.isNull == false
-        let positions =
-            value.flatMap { isOpaque ? nil : content.buckets.items(under: Self.hashes(of: $0) + [Self.anyHash]) }
-            ?? Array(content.rows.indices)
-        // The candidates lie far apart, and asked for together their reads overlap.
-        for position in positions.prefix(32) { content.rows.prefetch(position) }
-        for position in positions.prefix(32) { content.rows[position].value.prefetch() }
+        let found = try candidates(for: value, in: content)
         try head.start(.list)
         // With no candidate one row goes through all the same, so that the comparison gives its doubts.
-        for position in positions.isEmpty ? Array(content.rows.indices.prefix(1)) : positions {
+        for index in 0..<min(max(1, found?.count ?? .max), content.offsets.count) {
             if monitor.isCancelled { try monitor.check() }
-            guard try head.pushNamingErrors(keeper.restore(content.rows[position])) else { break }
+            let offset = found?.isEmpty == false ? found?[index] ?? 0 : content.offsets[index]
+            guard try head.pushNamingErrors(keeper.restore(Packer.row(at: content.rows.start + offset))) else { break }
         }
         try head.finish()
     }

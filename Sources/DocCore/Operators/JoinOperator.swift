@@ -8,6 +8,9 @@ package final class JoinOperator: Pipe {
         /// One for each key.
         let watches: [KindWatch]
         let zeros: ZeroWatch
+        /// Worked out on the document, as the bounds of the table's ranges.
+        package var limits: [Node] = []
+        package var matchesNull: Bool = false
 
         package init(keys: [Node], condition: Node?, watches: [KindWatch], zeros: ZeroWatch) {
             self.zeros = zeros
@@ -21,6 +24,7 @@ package final class JoinOperator: Pipe {
     private let keepsUnmatched: Bool
     private let keys: JoinKeys
     private let condition: Node?
+    private let limits: [Node]
     private var watches: [KindWatch]
     private var isWatching: Bool
     private let zeros: ZeroWatch
@@ -42,9 +46,11 @@ package final class JoinOperator: Pipe {
     ) {
         self.extender = extender
         self.keepsUnmatched = keepsUnmatched
-        (keys, condition, watches) = (JoinKeys(matching.keys), matching.condition, matching.watches)
+        (keys, condition, watches) = (
+            JoinKeys(matching.keys, matchesNull: matching.matchesNull), matching.condition, matching.watches
+        )
         isWatching = watches.contains(where: \.isActive)
-        (findTable, zeros) = (table, matching.zeros)
+        (findTable, zeros, limits) = (table, matching.zeros, matching.limits)
         self.monitor = monitor
         super.init(next: next)
     }
@@ -71,7 +77,12 @@ package final class JoinOperator: Pipe {
         guard spill == nil else { return try setAside(row) }
         var isMatched = false
         let goesOn = try table._withUnsafeGuaranteedRef { table in
-            try table.forEachCandidate(for: keys) {
+            if !limits.isEmpty, let matches = table.candidates(within: try limits.evaluateTentatively(row)) {
+                return try matches.allSatisfy {
+                    try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
+                }
+            }
+            return try table.forEachCandidate(for: keys) {
                 try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
             }
         }

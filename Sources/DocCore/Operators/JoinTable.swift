@@ -9,8 +9,11 @@ final class JoinKeys {
     private(set) var paddedWidths: PaddedWidths = PaddedWidths()
     private let nodes: NodeList
 
-    init(_ nodes: [Node]) {
+    private let matchesNull: Bool
+
+    init(_ nodes: [Node], matchesNull: Bool = false) {
         self.nodes = NodeList(nodes)
+        self.matchesNull = matchesNull
     }
 
     @inline(__always)
@@ -48,8 +51,8 @@ final class JoinKeys {
         } else {
             Packer.pack(key, to: packed)
         }
-        var own: Set<UInt64> = key.isNull ? [] : [Hashing.hash(key)]
-        if key.isList { key.forEachLeaf { if !$0.isNull { own.insert(Hashing.hash($0)) } } }
+        var own: Set<UInt64> = key.isNull && !matchesNull ? [] : [Hashing.hash(key)]
+        if key.isList { key.forEachLeaf { if !$0.isNull || matchesNull { own.insert(Hashing.hash($0)) } } }
         guard hashes.count == 1 || own.count == 1 || hashes.count * own.count <= Self.combinationLimit else {
             throw Diagnostic(
                 "the lists that `join` goes by make more than \(Self.combinationLimit.grouped) combinations",
@@ -93,13 +96,6 @@ package final class JoinTable {
         @inline(__always) package var value: BytePointer { keys.start + keys.count }
     }
 
-    private struct Link: BitwiseCopyable {
-        let row: Int
-        let size: UInt32
-        /// Plus one; 0 at the end.
-        var next: UInt32
-    }
-
     /// The keys of its first row.
     package private(set) var sample: [Value] = []
     var paddedWidths: PaddedWidths { keys.paddedWidths }
@@ -110,104 +106,96 @@ package final class JoinTable {
     private let keys: JoinKeys
     private let monitor: Monitor
     private var reservation: Reservation?
-    /// Each record's count is its first link plus one, and its state the last.
-    private let buckets: KeyTable = KeyTable(stateSize: 16)
-    private var links: FlatArray<Link> = FlatArray()
+    /// Of the rows' offsets. Each row is behind its size.
+    private var chains: HashChains = HashChains()
     private let rows: ByteBuffer = ByteBuffer()
     private var spilledBytes: Int = 0
     private let packer: Packer = Packer()
+    private let copier: FieldCopier?
+    /// For a join with no equal keys: the rows by the values that its condition sets bounds to.
+    private let ranges: (index: RangeIndex, values: [Node])?
 
-    package init(keys: [Node], maySpill: Bool, monitor: Monitor) {
-        self.keys = JoinKeys(keys)
-        self.monitor = monitor
+    /// With a copier, rows lose the fields that it leaves out.
+    package init(
+        keys: [Node], matchesNull: Bool, ranges: [(bound: RangeIndex.Bound, value: Node)], copier: FieldCopier?,
+        maySpill: Bool, monitor: Monitor
+    ) {
+        (self.keys, self.copier, self.monitor) = (JoinKeys(keys, matchesNull: matchesNull), copier, monitor)
+        self.ranges = ranges.isEmpty ? nil : (RangeIndex(bounds: ranges.map(\.bound)), ranges.map(\.value))
         reservation = maySpill && !keys.isEmpty ? Reservation(from: monitor.budget) : nil
-    }
-
-    /// Gives the body a hash as the bytes of a key.
-    @inline(__always)
-    private static func withKey<Result>(_ hash: UInt64, _ body: (Bytes) throws -> Result) rethrows -> Result {
-        try withUnsafePointer(to: (hash, 0 as UInt64, 0 as UInt64)) {
-            try body(Bytes(borrowing: UnsafeRawPointer($0).assumingMemoryBound(to: UInt8.self), count: 8))
-        }
     }
 
     package func add(_ row: borrowing Row) throws {
         try keys.read(row)
         guard keys.hashes.count > 0 else { return }
         if sample.isEmpty { sample = JoinKeys.values(keys.packed.borrowed).map { $0.kept() } }
+        rows.append(plain: 0 as UInt32)
         let start = rows.count
         rows.append(plain: UInt32(truncatingIfNeeded: keys.packed.count))
         rows.append(keys.packed.borrowed)
-        packer.pack(row.value, to: rows)
-        for index in 0..<keys.hashes.count {
-            let hash = keys.hashes[index]
-            links.append(Link(row: start, size: UInt32(truncatingIfNeeded: rows.count - start), next: 0))
-            let bucket = try Self.withKey(hash) {
-                buckets[try buckets.find($0, hash: hash) ?? buckets.add($0, hash: hash)]
-            }
-            let last = bucket.state.assumingMemoryBound(to: Int.self)
-            if bucket.count == 0 { bucket.count = links.count } else { links[last.pointee].next = UInt32(links.count) }
-            last.pointee = links.count - 1
+        if let part = copier?.copy(row) {
+            Packer.pack(RawToken(part), to: rows)
+        } else {
+            packer.pack(row.value, to: rows)
         }
-        let size = rows.count + links.byteCount + buckets.byteCount
+        rows.overwrite(at: start &- 4, with: UInt32(truncatingIfNeeded: rows.count &- start))
+        for index in 0..<keys.hashes.count { chains.add(start, under: keys.hashes[index]) }
+        if let ranges { ranges.index.add(start, values: try ranges.values.evaluateTentatively(row)) }
+        let size = rows.count + chains.byteCount
         if isSpilled ? size > 1 << 20 : reservation?.allows(size) == false { try spill() }
     }
 
     /// Call when all the rows have been added.
     package func seal() throws {
         if isSpilled { try spill() }
+        ranges?.index.seal()
+    }
+
+    private func size(at start: Int) -> Int {
+        Int(UnsafeRawPointer(rows.start + start - 4).loadUnaligned(as: UInt32.self))
     }
 
     private func spill() throws {
         reservation?.release()
         let sorter = overflow ?? RecordSorter(monitor: monitor)
         (overflow, isSpilled) = (sorter, true)
-        for number in 0..<buckets.count {
-            var next = buckets[number].count
-            while next > 0, case let link = links[next - 1] {
-                try sorter.add {
-                    $0.append(buckets.key(of: buckets[number]))
-                } payload: { payload in
-                    payload.append(ordered: 1 + spilledBytes + link.row)
-                    payload.append(Bytes(borrowing: rows.start + link.row, count: Int(link.size)))
-                }
-                next = Int(link.next)
+        try chains.forEachEntry { hash, start in
+            try sorter.add {
+                $0.append(plain: hash)
+            } payload: { payload in
+                payload.append(ordered: 1 + spilledBytes + start)
+                payload.append(Bytes(borrowing: rows.start + start, count: size(at: start)))
             }
         }
         spilledBytes += rows.count
         rows.release()
-        links.removeAll()
-        buckets.removeAll()
+        chains = HashChains()
+    }
+
+    /// Visits the values of a table that has not spilled, until `visit` gives false.
+    package func forEachRow(_ visit: (borrowing Row) throws -> Bool) throws {
+        var start = 4
+        while start < rows.count, try visit(Row(Packer.value(at: Match(start: rows.start + start).value))) {
+            start += size(at: start) + 4
+            try Meter.charge()
+        }
     }
 
     /// Visits, in order, the rows whose keys may match, until `visit` gives false.
     @inline(__always)
     func forEachCandidate(for keys: JoinKeys, _ visit: (Match) throws -> Bool) rethrows -> Bool {
         guard keys.hashes.count == 1 else {
-            return try candidates(for: keys).allSatisfy { try visit(Match(start: rows.start + $0)) }
+            let hashes = UnsafeBufferPointer(start: keys.hashes.start, count: keys.hashes.count)
+            return try chains.items(under: hashes).allSatisfy { try visit(Match(start: rows.start + $0)) }
         }
-        var next = firstLink(under: keys.hashes[0])
-        while next > 0 {
-            guard try visit(Match(start: rows.start + links[next &- 1].row)) else { return false }
-            next = Int(links[next &- 1].next)
-        }
-        return true
+        return try chains.forEach(under: keys.hashes[0]) { try visit(Match(start: rows.start + $0)) }
     }
 
-    @inline(__always)
-    private func firstLink(under hash: UInt64) -> Int {
-        Self.withKey(hash) { buckets.find($0, hash: hash) }.map { buckets[$0].count } ?? 0
-    }
-
-    private func candidates(for keys: JoinKeys) -> [Int] {
-        var found: Set<Int> = []
-        for index in 0..<keys.hashes.count {
-            var next = firstLink(under: keys.hashes[index])
-            while next > 0 {
-                found.insert(links[next - 1].row)
-                next = Int(links[next - 1].next)
-            }
+    /// The rows that may lie within those bounds, in order; nil if that may be any. Where there are none, it gives the
+    /// first, so that the condition raises its doubts.
+    func candidates(within limits: [Value?]) -> [Match]? {
+        ranges?.index.items(within: limits).map {
+            ($0.isEmpty && rows.count > 0 ? [4] : $0).map { Match(start: rows.start + $0) }
         }
-        return found.sorted()
     }
 }

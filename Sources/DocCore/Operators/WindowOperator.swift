@@ -1,91 +1,59 @@
-/// A value that depends on the other documents of a group, in their order.
-package enum WindowFunction {
-    case whole(Aggregator)
-    /// Over the last so many documents, up to this one.
-    case moving(Aggregator, width: Int)
-    /// The value that many documents later, or earlier if it is negative.
-    case shifted(Node, by: Int)
-    case rowNumber
-    case rank(Node, isDescending: Bool, isDense: Bool, OrderWatch)
-    case tile(count: Int)
+import CDocScan
 
-    fileprivate var operand: Node? {
-        switch self {
-        case .whole(let aggregator), .moving(let aggregator, _): aggregator.operand
-        case .shifted(let node, _), .rank(let node, _, _, _): node
-        case .rowNumber, .tile: nil
-        }
-    }
-
-    /// A result for each of a group's values.
-    fileprivate func results(for values: [Value], monitor: Monitor) throws -> [Value] {
-        switch self {
-        case .whole(let aggregator):
-            let result = try placing(aggregator.watch.span) {
-                try Accumulator.result(
-                    of: aggregator.aggregate, over: .list(values), percent: aggregator.percent, watch: aggregator.watch)
-            }
-            return Array(repeating: result, count: values.count)
-        case .moving(let aggregator, let width):
-            return try placing(aggregator.watch.span) {
-                try MovingAggregate(aggregator: aggregator, width: width, monitor: monitor).results(for: values)
-            }
-        case .shifted(_, let distance):
-            return values.indices.map { values.indices.contains($0 + distance) ? values[$0 + distance] : .null }
-        case .rowNumber: return values.indices.map { .integer($0 + 1) }
-        case .rank(_, let isDescending, let isDense, let watch):
-            return try Self.ranks(
-                of: values, isDescending: isDescending, isDense: isDense, watch: watch, monitor: monitor)
-        case .tile(let count):
-            // The first tiles are one larger than the rest.
-            let (size, larger) = values.count.quotientAndRemainder(dividingBy: count)
-            let boundary = larger * (size + 1)
-            return values.indices.map {
-                .integer(1 + ($0 < boundary ? $0 / (size + 1) : larger + ($0 - boundary) / size))
-            }
-        }
-    }
-
-    /// Nulls come last in both directions, as in `sort`.
-    private static func ranks(
-        of values: [Value], isDescending: Bool, isDense: Bool, watch: OrderWatch, monitor: Monitor
-    ) throws -> [Value] {
-        let keys = values.map { SortKey($0) }
-        var (mixture, turn) = (ClassMixture(), 0)
-        for (value, key) in zip(values, keys) { mixture.note(value, class: key.class) }
-        try mixture.report(to: watch)
-        func compare(_ left: Int, _ right: Int) -> Int {
-            let order =
-                keys[left].compare(to: keys[right])
-                ?? Order.compare(values[left], values[right], within: keys[left].class)
-            return isDescending && keys[left].class != .null && keys[right].class != .null ? -order : order
-        }
-        let order = try values.indices.sorted {
-            turn &+= 1
-            if turn & 0xFFFF == 0 { try monitor.check() }
-            return compare($0, $1) < 0
-        }
-        var (ranks, rank) = (values, 0)
-        for (position, index) in order.enumerated() {
-            if position == 0 || compare(order[position - 1], index) != 0 { rank = isDense ? rank + 1 : position + 1 }
-            ranks[index] = .integer(rank)
-        }
-        return ranks
-    }
-}
-
-/// `window`. It sorts the functions' operands by group, works each group out, and sorts the results back among the
-/// rows. Only one group's operands need fit in memory.
-package final class WindowOperator: Pipe {
+/// `window`. The workers pack the rows with their keys and operands, and whoever merges numbers the groups. Each
+/// group is then worked out, and the rows go on in their order, on every core.
+package final class WindowOperator: HoldingPipe, Mergeable {
     /// Holds the functions' results for the row that is being passed on.
     package final class Cursor {
-        fileprivate var results: [Value] = []
+        struct Result: BitwiseCopyable {
+            var short: ShortDecimal?
+            var packed: BytePointer?
+        }
+
+        fileprivate var results: FlatArray<Result>
         /// Its position among all the rows.
         package let counter: PositionOperator.Counter = PositionOperator.Counter()
 
-        package init() {}
+        package init(functionCount: Int) {
+            results = FlatArray(repeating: Result(), count: functionCount)
+        }
 
-        package func result(of function: Int) -> Value { results.isEmpty ? .null : results[function] }
+        package func node(for function: Int) -> Node { ResultNode(of: function, in: self) }
+    }
+
+    private final class ResultNode: Node {
+        private let cursor: Cursor
+        private let result: UnsafeMutablePointer<Cursor.Result>
+
+        init(of function: Int, in cursor: Cursor) {
+            (self.cursor, result) = (cursor, cursor.results.start + function)
+        }
+
+        override var isComputedNumber: Bool { result.pointee.short != nil }
+        override func token(_ row: borrowing Row) -> RawToken? { result.pointee.packed.flatMap(Packer.token) }
+        override func short(_ row: borrowing Row) -> ShortDecimal? {
+            result.pointee.short ?? token(row).flatMap { ShortDecimal($0) }
+        }
+        override func evaluate(_ row: borrowing Row) -> Value {
+            result.pointee.short?.value ?? result.pointee.packed.map(Packer.value) ?? .null
+        }
+    }
+
+    /// Rows in their order. A record is a packed row and then its packed operands.
+    final class Rows {
+        let records: ByteBuffer = ByteBuffer()
+        var starts: FlatArray<Int> = FlatArray()
+        /// For each row, one for each function.
+        var cells: FlatArray<WindowCell> = FlatArray()
+        /// Until the rows are merged: each key behind its hash and its size.
+        let keys: ByteBuffer = ByteBuffer()
+        var pins: [AnyObject] = []
+
+        func record(_ index: Int) -> Bytes {
+            Bytes(
+                borrowing: records.start + starts[index],
+                count: (index &+ 1 < starts.count ? starts[index &+ 1] : records.count) &- starts[index])
+        }
     }
 
     private let keys: NodeList
@@ -93,95 +61,229 @@ package final class WindowOperator: Pipe {
     private let operands: NodeList
     private let cursor: Cursor
     private let keeper: RowKeeper
-    private let monitor: Monitor
     private let packer: Packer = Packer()
-    private let byGroup: RecordSorter
-    /// For each position, its results and then its row.
-    private let byPosition: RecordSorter
-    private var count: Int = 0
+    private var isPartial: Bool = false
+    private var pending: Rows = Rows()
+    private var held: Rows = Rows()
+    /// A record's count is that of its group's rows.
+    private let groups: KeyTable = KeyTable()
+    private var groupNumbers: FlatArray<UInt32> = FlatArray()
+    private var reservation: Reservation
+    private var spilled: SpilledWindow?
 
     package init(
         _ functions: [WindowFunction], by keys: [Node], cursor: Cursor, keeper: RowKeeper, monitor: Monitor,
         next: Operator
     ) {
         self.keys = NodeList(keys)
-        self.functions = functions
         operands = NodeList(functions.map { $0.operand ?? Node() })
-        self.cursor = cursor
-        self.keeper = keeper
-        self.monitor = monitor
-        (byGroup, byPosition) = (RecordSorter(monitor: monitor), RecordSorter(monitor: monitor))
-        super.init(next: next)
+        (self.functions, self.cursor, self.keeper) = (functions, cursor, keeper)
+        reservation = Reservation(from: monitor.budget)
+        super.init(monitor: monitor, next: next)
     }
 
     package override func start(_ form: ResultForm) {
-        byGroup.removeAll()
-        byPosition.removeAll()
-        (count, packer.pins) = (0, [])
+        (pending, spilled, packer.pins) = (Rows(), nil, [])
+        release()
+    }
+
+    private func release() {
+        held = Rows()
+        groups.removeAll()
+        groupNumbers.removeAll()
+        reservation.release()
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        try byGroup.add { key in
-            for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: key) }
-        } payload: { payload in
-            payload.append(plain: count)
-            for index in 0..<operands.count {
-                packer.pack(try operands.with(index) { try $0.evaluate(row) }, to: payload)
+        let (rows, records, keyText) = (pending, pending.records, pending.keys)
+        let (keyStart, start) = (keyText.count, records.count)
+        keyText.append(0, times: 12)
+        for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: keyText) }
+        let key = keyText.borrowed(from: keyStart &+ 12)
+        keyText.overwrite(at: keyStart, with: groups.hash(of: key))
+        keyText.overwrite(at: keyStart &+ 8, with: UInt32(truncatingIfNeeded: key.count))
+        keeper.pack(row, by: packer, to: records)
+        for index in 0..<operands.count {
+            let offset = records.count &- start
+            var cell: WindowCell
+            if let token = try operands.token(index, of: row) {
+                Packer.pack(token, to: records)
+                cell =
+                    ShortDecimal(token).map { WindowCell(.short, digits: $0.digits, places: $0.places) }
+                    ?? WindowCell(token.isNull ? .null : .other)
+            } else {
+                cell = try pack(operand: index, of: row, to: records)
             }
+            cell.offset = UInt32(truncatingIfNeeded: offset)
+            rows.cells.append(cell)
         }
-        try byPosition.add {
-            $0.append(ordered: count * 2 + 1)
-        } payload: {
-            keeper.pack(row, by: packer, to: $0)
-        }
-        count += 1
+        rows.starts.append(start)
+        if !isPartial, rows.starts.count == 512 { try flush() }
         return true
     }
 
-    private func workOut(group: ByteBuffer) throws {
-        var (positions, columns) = ([Int](), functions.map { _ in [Value]() })
-        var position = BytePointer(group.start)
-        while position < group.start + group.count {
-            positions.append(position.take(Int.self))
-            for index in columns.indices { columns[index].append(Packer.takeValue(&position)) }
+    private func pack(operand index: Int, of row: borrowing Row, to records: ByteBuffer) throws -> WindowCell {
+        if let short = try operands.with(index, { try $0.computedNumber(row) }) {
+            Packer.pack(short.value, to: records)
+            return WindowCell(.short, digits: short.digits, places: short.places)
         }
-        for index in columns.indices {
-            columns[index] = try functions[index].results(for: columns[index], monitor: monitor)
+        let value = try operands.with(index) { try $0.evaluate(row) }
+        packer.pack(value, to: records)
+        if case .integer(let integer) = value { return WindowCell(.short, digits: integer) }
+        return WindowCell(value.isNull ? .null : .other)
+    }
+
+    package func beginPartials() { isPartial = true }
+
+    package func takePartial() -> AnyObject {
+        pending.pins = exchange(&packer.pins, with: [])
+        return exchange(&pending, with: Rows())
+    }
+
+    package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
+        try flush()
+        if let rows = partial as? Rows { try merge(rows, firstOrdinal: firstOrdinal) }
+        return true
+    }
+
+    private func flush() throws {
+        if pending.starts.count > 0 { try merge(exchange(&pending, with: Rows()), firstOrdinal: 0) }
+    }
+
+    private func merge(_ rows: Rows, firstOrdinal: Int) throws {
+        packer.pins += rows.pins
+        let (held, base) = (held, held.records.count)
+        var (key, ahead) = (BytePointer(rows.keys.start), BytePointer(rows.keys.start))
+        for index in -8..<rows.starts.count {
+            if index &+ 8 < rows.starts.count {
+                groups.prefetchCell(ahead.take(UInt64.self))
+                _ = ahead.takeCounted()
+            }
+            guard index >= 0 else { continue }
+            var ordinal = BytePointer(rows.records.start + rows.starts[index])
+            rows.records.overwrite(at: rows.starts[index], with: ordinal.take(Int.self) &+ firstOrdinal)
+            let (hash, text) = (key.take(UInt64.self), key.takeCounted())
+            if let spilled {
+                try spilled.add(
+                    key: text, record: rows.record(index), operandsStart: operandsStart(of: index, in: rows))
+                continue
+            }
+            let group = groups[try groups.find(text, hash: hash) ?? groups.add(text, hash: hash)]
+            group.count &+= 1
+            groupNumbers.append(UInt32(truncatingIfNeeded: group.number))
+            held.starts.append(base &+ rows.starts[index])
         }
-        for (index, position) in positions.enumerated() {
-            try monitor.check(atTurn: index)
-            try byPosition.add {
-                $0.append(ordered: position * 2)
-            } payload: { payload in
-                for column in columns { packer.pack(column[index], to: payload) }
+        guard spilled == nil else { return }
+        held.records.append(rows.records.borrowed)
+        for index in 0..<rows.cells.count { held.cells.append(rows.cells[index]) }
+        let size = held.records.count + held.starts.byteCount * 2 + held.cells.byteCount + groups.byteCount
+        guard !reservation.allows(size) || held.starts.count > UInt32.max / 2 else { return }
+        let spill = SpilledWindow(functions, monitor: monitor)
+        for index in 0..<held.starts.count {
+            try spill.add(
+                key: groups.key(of: groups[Int(groupNumbers[index])]), record: held.record(index),
+                operandsStart: operandsStart(of: index, in: held))
+        }
+        spilled = spill
+        release()
+    }
+
+    private func operandsStart(of index: Int, in rows: Rows) -> Int {
+        operands.count == 0 ? rows.record(index).count : Int(rows.cells[index &* operands.count].offset)
+    }
+
+    /// Puts each function's results in the place of its operands.
+    private func workOut(by calculator: inout WindowCalculator) throws {
+        let ends = FlatArray(repeating: 0, count: groups.count + 1)
+        for number in 0..<groups.count { ends[number &+ 1] = ends[number] &+ groups[number].count }
+        let order = FlatArray<UInt32>(repeating: 0, count: groupNumbers.count)
+        for index in 0..<groupNumbers.count {
+            order[ends[Int(groupNumbers[index])]] = UInt32(truncatingIfNeeded: index)
+            ends[Int(groupNumbers[index])] &+= 1
+        }
+        let (cells, starts, records, width) = (held.cells.start, held.starts.start, held.records.start, operands.count)
+        for (column, function) in functions.enumerated() {
+            for number in 0..<groups.count {
+                let members = (number == 0 ? 0 : ends[number &- 1])..<ends[number]
+                try Meter.charge(members.count)
+                calculator.cells.removeAll()
+                calculator.selves.removeAll()
+                for position in members {
+                    if position &+ 16 < order.count, case let later = Int(order[position &+ 16]) {
+                        dsh_prefetch(cells + later &* width)
+                        dsh_prefetch(starts + later)
+                    }
+                    let (row, cell) = (Int(order[position]), cells[Int(order[position]) &* width &+ column])
+                    calculator.cells.append(cell)
+                    calculator.selves.append(WindowCell(.operand, digits: starts[row] &+ Int(cell.offset)))
+                }
+                if try !calculator.apply(function) {
+                    let values = (0..<members.count).map { Packer.value(at: records + calculator.selves[$0].digits) }
+                    for (index, result) in try function.results(for: values, monitor: monitor).enumerated() {
+                        // A whole group has one result, which may be large.
+                        if case .whole = function, index > 0 {
+                            calculator.cells[index] = calculator.cells[0]
+                        } else {
+                            let cell = calculator.cell(for: result)
+                            calculator.cells[index] = cell
+                        }
+                    }
+                }
+                for position in members {
+                    cells[Int(order[position]) &* width &+ column] = calculator.cells[position &- members.lowerBound]
+                }
             }
         }
-        group.truncate()
+    }
+
+    @inline(__always)
+    private func pass(rowAt start: BytePointer, position: Int, onWorker: Bool) throws -> Bool {
+        cursor.counter.position = position
+        let row = Packer.row(at: start)
+        guard row.value.isNull else { return try next.pushNamingErrors(row) }
+        try requireOrder(onWorker: onWorker)
+        return try next.pushNamingErrors(keeper.restore(row))
     }
 
     package override func finish() throws {
-        defer { (cursor.results, packer.pins) = ([], []) }
-        let (key, held) = (ByteBuffer(), ByteBuffer())
-        try byGroup.drain { record in
-            if key.borrowed != record.key {
-                if held.count > 0 { try workOut(group: held) }
-                key.truncate()
-                key.append(record.key)
+        defer { start(.list) }
+        try flush()
+        if let spilled {
+            try next.start(.list)
+            try spilled.drain { row, position, results in
+                var packed = results
+                for index in 0..<operands.count {
+                    cursor.results[index] = Cursor.Result(packed: packed)
+                    _ = Packer.takeValue(&packed)
+                }
+                return try pass(rowAt: row, position: position, onWorker: false)
             }
-            held.append(record.payload)
-            return true
+            return try next.finish()
         }
-        if held.count > 0 { try workOut(group: held) }
+        var calculator = WindowCalculator()
+        try workOut(by: &calculator)
+        let (results, pins) = (calculator.results, calculator.packer)
+        defer { withExtendedLifetime((results, pins)) {} }
+        let (cells, starts, records, width) = (
+            held.cells.start, held.starts.start, BytePointer(held.records.start), operands.count
+        )
+        let others = BytePointer(results.start)
         try next.start(.list)
-        try byPosition.drain { record in
-            let (position, isRow) = record.key.start.orderedNumber().quotientAndRemainder(dividingBy: 2)
-            guard isRow == 0 else {
-                return try next.pushNamingErrors(keeper.restore(Packer.row(at: record.payload.start)))
+        _ = try emit(count: held.starts.count, rowSize: 64) { positions, pipe in
+            let window = unsafeDowncast(pipe, to: WindowOperator.self)
+            let (own, onWorker) = (window.cursor.results.start, window !== self)
+            for position in positions {
+                for column in 0..<width {
+                    let cell = cells[position &* width &+ column]
+                    own[column] = Cursor.Result(
+                        short: cell.kind == .short ? cell.short : nil,
+                        packed: cell.kind == .operand
+                            ? records + cell.digits : cell.kind == .result ? others + cell.digits : nil)
+                }
+                guard try window.pass(rowAt: records + starts[position], position: position, onWorker: onWorker) else {
+                    return false
+                }
             }
-            held.truncate()
-            held.append(record.payload)
-            var start = BytePointer(held.start)
-            (cursor.counter.position, cursor.results) = (position, functions.map { _ in Packer.takeValue(&start) })
             return true
         }
         try next.finish()

@@ -48,6 +48,8 @@ package struct FlatArray<Element: BitwiseCopyable>: ~Copyable {
         start = Memory.resize(start, to: capacity * MemoryLayout<Element>.stride).assumingMemoryBound(to: Element.self)
     }
 
+    @inline(__always) mutating func removeLast() { count &-= 1 }
+
     /// Keeps its room, unless that is large.
     package mutating func removeAll() {
         count = 0

@@ -88,7 +88,7 @@ package struct Instant {
 
     /// From `Z`, `UTC`, `GMT`, `+02`, `+0200` or `+02:00`.
     package static func offset(spelled text: Bytes) -> Int? {
-        if text.elementsEqual("UTC".utf8) || text.elementsEqual("GMT".utf8) { return 0 }
+        if text.count == 3, text.elementsEqual("UTC".utf8) || text.elementsEqual("GMT".utf8) { return 0 }
         if text.count == 1 { return text[0].lowercased == UInt8(ascii: "z") ? 0 : nil }
         guard text.count >= 3, text[0] == .plus || text[0] == .minus, let hours = text.twoDigits(at: 1), hours < 24
         else { return nil }
@@ -120,12 +120,9 @@ package struct Instant {
         guard months.magnitude < 1_000_000 else { return nil }
         let date = localDate
         let (year, month) = (date.year * 12 + date.month - 1 + months).flooredDivision(by: 12)
-        guard year >= 0,
-            let days = (1...date.day).reversed().lazy.compactMap({
-                CivilDate(year: year, month: month + 1, day: $0).daysSince1970
-            }).first
-        else { return nil }
-        var moved = self
+        var (day, moved) = (date.day, self)
+        while day > 28, CivilDate(year: year, month: month + 1, day: day).daysSince1970 == nil { day -= 1 }
+        guard year >= 0, let days = CivilDate(year: year, month: month + 1, day: day).daysSince1970 else { return nil }
         moved.seconds = days * 86400 + localTime - offset
         return moved
     }
@@ -134,22 +131,86 @@ package struct Instant {
     package var clockInUTC: Instant { Instant(seconds: seconds + offset, nanoseconds: nanoseconds) }
 
     /// Such as `2014-07-05T05:25:04Z`, with a fraction only if there is one.
-    package var utcText: String { Instant(seconds: seconds, nanoseconds: nanoseconds).text }
+    package var utcText: String { utcValue.plainText.string }
+    package var utcValue: Value { Instant(seconds: seconds, nanoseconds: nanoseconds).value }
+    package var text: String { value.plainText.string }
 
-    /// In the form and offset that it was written in, as far as those can hold it.
-    package var text: String {
-        let date = localDate
-        let time = (seconds + offset).flooredDivision(by: 86400).remainder
-        var text = "\(date.year.padded(to: 4))-\(date.month.padded(to: 2))-\(date.day.padded(to: 2))"
-        guard hasTime || time != 0 || nanoseconds != 0 else { return text }
-        text += "T" + [time / 3600, time / 60 % 60, time % 60].map { $0.padded(to: 2) }.joined(separator: ":")
-        if nanoseconds != 0 {
-            let digits = nanoseconds % 1_000_000 == 0 ? 3 : nanoseconds % 1000 == 0 ? 6 : 9
-            text += "." + nanoseconds.padded(to: 9).prefix(digits)
+    /// As text in the form and offset that it was written in, as far as those can hold it.
+    package var value: Value {
+        let (date, time) = (localDate, localTime)
+        return .string(
+            Bytes(capacity: 64) { start in
+                var text = DigitWriter(start: start)
+                text.add(date.year, width: 4)
+                text.add(date.month, after: .minus)
+                text.add(date.day, after: .minus)
+                guard hasTime || time != 0 || nanoseconds != 0 else { return text.count }
+                text.add(time / 3600, after: UInt8(ascii: "T"))
+                text.add(time / 60 % 60, after: .colon)
+                text.add(time % 60, after: .colon)
+                if nanoseconds != 0 {
+                    text.add(nanoseconds, width: 9, after: .dot)
+                    text.count -= nanoseconds % 1_000_000 == 0 ? 6 : nanoseconds % 1000 == 0 ? 3 : 0
+                }
+                if offset != 0 {
+                    text.add(abs(offset) / 3600, after: offset < 0 ? .minus : .plus)
+                    text.add(abs(offset) / 60 % 60, after: .colon)
+                } else if hasOffset || !hasTime {
+                    text.add(byte: UInt8(ascii: "Z"))
+                }
+                return text.count
+            })
+    }
+
+    /// By a `strftime` pattern, at an offset. Nil unless the pattern has only the usual numbers, and so needs no C library.
+    package func formatted(byNumbersIn pattern: Bytes, offset: Int) -> Bytes? {
+        let clock = Instant(seconds: seconds + offset)
+        let (date, time) = (clock.localDate, clock.localTime)
+        guard (1000...9999).contains(date.year), pattern.count < 256 else { return nil }
+        var isKnown = true
+        let result = Bytes(capacity: pattern.count * 2) { start in
+            var (text, index) = (DigitWriter(start: start), 0)
+            while index < pattern.count, isKnown {
+                defer { index += 1 }
+                guard pattern[index] == UInt8(ascii: "%") else {
+                    text.add(byte: pattern[index])
+                    isKnown = pattern[index] != 0
+                    continue
+                }
+                index += 1
+                switch index < pattern.count ? Unicode.Scalar(pattern[index]) : " " {
+                case "Y": text.add(date.year, width: 4)
+                case "m": text.add(date.month)
+                case "d": text.add(date.day)
+                case "H": text.add(time / 3600)
+                case "M": text.add(time / 60 % 60)
+                case "S": text.add(time % 60)
+                default: isKnown = false
+                }
+            }
+            return text.count
         }
-        guard offset != 0 else { return hasOffset || !hasTime ? text + "Z" : text }
-        return text + (offset < 0 ? "-" : "+")
-            + "\((abs(offset) / 3600).padded(to: 2)):\((abs(offset) / 60 % 60).padded(to: 2))"
+        return isKnown ? result : nil
+    }
+}
+
+/// Writes into memory that has the room.
+private struct DigitWriter {
+    let start: UnsafeMutablePointer<UInt8>
+    var count: Int = 0
+
+    mutating func add(byte: UInt8) { (start[count], count) = (byte, count &+ 1) }
+
+    /// With at least that many digits.
+    mutating func add(_ number: Int, width: Int = 2, after mark: UInt8? = nil) {
+        if let mark { add(byte: mark) }
+        if number < 0 { add(byte: .minus) }
+        var rest = UInt64(number.magnitude)
+        let length = max(width, rest.digitCount)
+        for index in (count..<count &+ length).reversed() {
+            (start[index], rest) = (.digitZero &+ UInt8(truncatingIfNeeded: rest % 10), rest / 10)
+        }
+        count &+= length
     }
 }
 

@@ -30,6 +30,10 @@ package final class TimeZones {
         return known[name]?.zone(at: seconds) ?? Self.fixed(0)
     }
 
+    package func offset(of name: Bytes, at seconds: Int) throws -> Int {
+        try Instant.offset(spelled: name) ?? zone(name.string, at: seconds).offset
+    }
+
     /// The instant at which a zone's clocks show a time, given as if in UTC. Of a time that occurs twice it is the first,
     /// and one that the clocks skip counts as if they had not moved yet.
     package func instant(showing clock: Int, in name: String) throws -> Int {

@@ -5,7 +5,8 @@ import DocSyntax
 /// Asks the source of a stored field what speaks against the way in which a statement uses it.
 extension Compiler {
     func note(_ use: ValueUse, of origin: Origin?, at span: ScriptSpan) {
-        guard role == .main, let origin, origin.provenance.mayDeclareColumns, origin.path.count == 1 else { return }
+        guard role == .main, !isTentative, let origin, origin.provenance.mayDeclareColumns, origin.path.count == 1
+        else { return }
         func doubt(_ use: ValueUse) throws -> Diagnostic? {
             guard let home = try origin.provenance.home() else { return nil }
             var diagnostic = try placing(span) {

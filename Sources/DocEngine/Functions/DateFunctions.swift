@@ -9,7 +9,7 @@ extension FunctionDeclaration {
             #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern. A time with no offset is read in the zone."#,
             #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
         ) { arguments, zones in
-            guard arguments.count > 1 else { return Value(try arguments.instant(0).requiringRange().utcText) }
+            guard arguments.count > 1 else { return try arguments.instant(0).requiringRange().utcValue }
             let form = try arguments.text(1).string
             let isPattern = form.utf8.contains(UInt8(ascii: "%"))
             var instant =
@@ -19,7 +19,7 @@ extension FunctionDeclaration {
             if arguments.count > 2, isPattern, !DatePattern.readsOffset(form) {
                 instant.seconds = try zones.instant(showing: instant.seconds, in: arguments.text(2).string)
             }
-            return Value(try instant.requiringRange().utcText)
+            return try instant.requiringRange().utcValue
         },
         dated(
             .init("epoch", "d", optional: ["form"]), #"A date as a number in one of those forms; `"unix"` by default."#,
@@ -56,12 +56,12 @@ extension FunctionDeclaration {
         ) { arguments, zones in
             var (instant, unit) = (try arguments.instant(0), try arguments.unit(1))
             if arguments.count > 2 {
-                instant.offset = try zones.zone(arguments.text(2).string, at: instant.seconds).offset
+                instant.offset = try zones.offset(of: arguments.text(2), at: instant.seconds)
             }
             let isDays = unit.isMonths || unit.size >= 86400
             var start = try unit.start(at: isDays || arguments.count > 2 ? instant.clockInUTC : instant)
             if !isDays, arguments.count > 2 { start.seconds -= instant.offset }
-            return Value(try start.requiringRange().utcText)
+            return try start.requiringRange().utcValue
         },
         zoned(
             .init("format", "d", "pattern", optional: ["zone"]),
@@ -78,13 +78,15 @@ extension FunctionDeclaration {
                     throw arguments.unfit(1, needs: "a whole number of months")
                 }
                 instant = try instant.requiringShift(months: months)
+            } else if let count = arguments.second.wholeNumber, count.magnitude < 1_000_000 {
+                instant.seconds += count * unit.size
             } else {
                 let moved = try EpochForm.unix.instant(at: arguments.number(1).scaled(by: unit.size))
                 let (carry, nanoseconds) = (instant.nanoseconds + moved.nanoseconds).flooredDivision(by: 1_000_000_000)
                 (instant.seconds, instant.nanoseconds) = (instant.seconds + moved.seconds + carry, nanoseconds)
             }
             _ = try instant.clockInUTC.requiringRange()
-            return Value(try instant.requiringRange().text)
+            return try instant.requiringRange().value
         },
         dated(
             .init("elapsed", "from", "to", "unit"),
@@ -131,6 +133,8 @@ extension FunctionDeclaration {
         guard try arguments.text(1).contains(UInt8(ascii: "%")) || arguments.text(1).isEmpty else {
             throw arguments.unfit(1, needs: "a strftime pattern", hint: #"write it with %, as in "%Y-%m-%d %H:%M""#)
         }
+        let east = arguments.count > 2 ? try zones.offset(of: arguments.text(2), at: instant.seconds) : instant.offset
+        if let text = instant.formatted(byNumbersIn: try arguments.text(1), offset: east) { return .string(text) }
         let zone =
             arguments.count > 2
             ? try zones.zone(arguments.text(2).string, at: instant.seconds) : TimeZones.fixed(instant.offset)
@@ -175,6 +179,7 @@ package enum EpochForm: String, CaseIterable {
 
     /// Exact, so it is spelled out and not calculated.
     package func count(at instant: Instant) -> Value {
+        guard instant.nanoseconds != 0 else { return .integer((instant.seconds - origin) * perSecond) }
         let nanoseconds =
             (Int128(instant.seconds - origin) * 1_000_000_000 + Int128(instant.nanoseconds)) * Int128(perSecond)
         let (whole, rest) = nanoseconds.magnitude.quotientAndRemainder(dividingBy: 1_000_000_000)
@@ -210,6 +215,19 @@ private struct TimeUnit {
     }
 }
 
+extension TimeUnit {
+    /// By its usual name, with or without an `s`.
+    init?(_ name: Bytes) {
+        let count = name.last == UInt8(ascii: "s") ? name.count - 1 : name.count
+        guard (1...7).contains(count), case let word = name.word(at: 0) & (1 << UInt64(8 * count) - 1),
+            let found = Self.byWord.firstIndex(where: { $0.word == word })
+        else { return nil }
+        self = Self.byWord[found].unit
+    }
+
+    private static let byWord: [(word: UInt64, unit: TimeUnit)] = named.map { (Bytes($0).word(at: 0), $1) }
+}
+
 extension Number {
     fileprivate func scaled(by factor: Int) throws -> Number {
         guard abs(double) < 1e18 else { throw Instant.outOfRange }
@@ -229,7 +247,8 @@ extension Instant {
     }
 
     fileprivate func seconds(until end: Instant) throws -> Value {
-        try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: self))
+        guard nanoseconds != end.nanoseconds else { return .integer(end.seconds - seconds) }
+        return try Arithmetic.subtract.apply(EpochForm.unix.count(at: end), EpochForm.unix.count(at: self))
     }
 
     fileprivate func months(until end: Instant) throws -> Value {
@@ -276,6 +295,7 @@ extension Arguments {
     }
 
     fileprivate func unit(_ index: Int) throws -> TimeUnit {
+        if let text = self[index].text, let unit = TimeUnit(text) { return unit }
         let name = Inflection.singular(of: self[index].string ?? "")
         guard let unit = TimeUnit.named.first(where: { $0.key == name })?.value else {
             throw unfit(index, needs: "the unit " + TimeUnit.named.map { "\"\($0.key)s\"" }.listed("or", limit: 10))

@@ -117,14 +117,18 @@ package struct Arguments {
     let second: Value
     let third: Value
 
+    @inline(__always)
     package subscript(index: Int) -> Value {
         index == 0 ? first : index == 1 ? second : third
     }
 
     /// Null if one of the first `required` arguments is.
     func forEachScalar(required: Int = 3, _ body: (Arguments) throws -> Value) throws -> Value {
-        guard !(0..<min(count, required)).contains(where: { self[$0].unwrapped.isNull }) else { return .null }
-        guard let elements = first.elements else {
+        let checked = min(count, required)
+        if (checked > 0 && first.meansNull) || (checked > 1 && second.meansNull) || (checked > 2 && third.meansNull) {
+            return .null
+        }
+        guard first.isList, let elements = first.elements else {
             let result = try body(self)
             if let text = result.text, text.count > 256 { try Meter.charge(text.count >> 4) }
             return result
@@ -144,6 +148,7 @@ package struct Arguments {
 
     /// A number counts as its spelling.
     package func text(_ index: Int) throws -> Bytes {
+        if case .string(let text) = self[index], text.count < 1 << 20 { return text }
         guard let text = self[index].unwrapped.spelling else { throw unfit(index, needs: "text") }
         // What a function makes of a long text takes a few times its room.
         try Limits.requireRoom(forText: min(text.count * 2, Limits.documentBytes))
@@ -166,5 +171,16 @@ package struct Arguments {
     package func members(_ index: Int) throws -> Members? {
         guard self[index].isNull || self[index].isObject else { throw unfit(index, needs: "an object") }
         return self[index].members
+    }
+}
+
+extension Value {
+    @inline(__always)
+    fileprivate var meansNull: Bool {
+        switch self {
+        case .null: true
+        case .rawObject, .object: unwrapped.isNull
+        default: false
+        }
     }
 }

@@ -15,10 +15,15 @@ extension FunctionDeclaration {
             .string(try $0.text(0).lowercasedForReading)
         },
         .scalar(.init("upper", "s"), "In upper case.", #"upper("école")"#, #""ÉCOLE""#) {
-            Value(try $0.text(0).string.uppercased())
+            let text = try $0.text(0)
+            return text.isASCII
+                ? .string(text.mapped { $0 &- 0x61 < 26 ? $0 &- 0x20 : $0 }) : Value(text.string.uppercased())
         },
         .scalar(.init("trim", "s"), "Without white space at either end.", #"trim("  a b ")"#, #""a b""#) {
-            Value(try $0.text(0).string.trimmed)
+            let text = try $0.text(0)
+            let isBare =
+                !text.isEmpty && (0x21..<0x80).contains(text[0]) && (0x21..<0x80).contains(text[text.count - 1])
+            return isBare ? .string(text) : Value(text.string.trimmed)
         },
         .searching(
             .init("split", "s", "separator"), "The parts between separators; with `\"\"`, the characters.",
@@ -38,6 +43,9 @@ extension FunctionDeclaration {
             #""a+b+c""#
         ) { arguments in
             let (text, old) = try arguments.textAndPart()
+            if !old.isEmpty, case let new = try arguments.text(2), new.count <= old.count {
+                return .string(text.shrinking(old, to: new))
+            }
             return .string(
                 old.isEmpty ? text : try Bytes(joining: text.parts(separatedBy: old), separator: arguments.text(2)))
         },
@@ -46,9 +54,14 @@ extension FunctionDeclaration {
             "Characters from `start`, which counts from 0, or from the end if negative.",
             #"substring("docshell", 3, 5)"#, #""shell""#
         ) { arguments in
-            let (text, start) = (try arguments.text(0).string, try arguments.wholeNumber(1))
+            let (bytes, start) = (try arguments.text(0), try arguments.wholeNumber(1))
             let length = arguments.count > 2 ? try arguments.wholeNumber(2) : .max
             guard length >= 0 else { throw arguments.unfit(2, needs: "a length that is not negative") }
+            if bytes.isASCII, !bytes.contains(.carriageReturn) {
+                let first = start < 0 ? max(0, bytes.count + start) : min(start, bytes.count)
+                return .string(bytes.slice(first..<first + min(length, bytes.count - first)))
+            }
+            let text = bytes.string
             return Value(
                 String((start < 0 ? text.suffix(Int(clamping: start.magnitude)) : text.dropFirst(start)).prefix(length))
             )

@@ -1,4 +1,5 @@
 import DocCore
+import DocPlan
 import DocSyntax
 
 /// Calls of functions. One that a script has defined is compiled anew at each of its calls.
@@ -11,6 +12,9 @@ extension Compiler {
     {
         let function = written.traits.contains(.isUnresolved) ? try resolve(written.name, arguments, at: span) : written
         if let body = function.body { return try compile(body, with: arguments, at: span, in: scope) }
+        if let keys = function.attachment as? KeySet {
+            return (try test(of: arguments[0], among: keys, in: scope), nil)
+        }
         if let makeNode = function.makeNode { return (makeNode(try arguments.map { try node($0, in: scope) }), nil) }
         guard let declaration = FunctionDeclaration.named(function.name),
             function.aggregate == nil || !arguments.isEmpty
@@ -27,7 +31,10 @@ extension Compiler {
                 "definitions depend on one another too deeply", at: span,
                 hint: "they may nest \(Self.depthLimit) deep, and come to \(Self.useLimit.grouped) uses in a statement")
         }
-        return Compiler(context, role: role, use: Use(number: number, parameters: parameters, depth: use.depth + 1))
+        let inner = Compiler(
+            context, role: role, use: Use(number: number, parameters: parameters, depth: use.depth + 1))
+        (inner.isTentative, inner.isRecheck) = (isTentative, isRecheck)
+        return inner
     }
 
     private func resolve(_ name: String, _ arguments: [Expression], at span: ScriptSpan) throws -> FunctionSignature {

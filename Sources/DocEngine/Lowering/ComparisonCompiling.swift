@@ -98,7 +98,9 @@ extension Compiler {
             zeros: scope.repeats ? zeroWatch(at: span) : ZeroWatch(nil, isWorker: isWorker, span: span))
         return MembershipNode(
             item.node, in: container.node,
-            sharedTest: isFixed ? state(.membership, at: span) { SharedCell<MembershipTest>() } : nil, doubts: doubts,
+            sharedTest: isFixed
+                ? state(.membership(isRecheck: isRecheck), at: span) { SharedCell<MembershipTest>() } : nil,
+            doubts: doubts,
             isWorker: isWorker, largeValues: context.monitor.largeValues, span: span)
     }
 

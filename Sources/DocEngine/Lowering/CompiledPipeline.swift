@@ -18,9 +18,12 @@ struct CompiledPipeline {
     let scope: Scope
     let cell: OuterCell
     let workerParts: [WorkerPart]
+    var recheck: (() throws -> Void)?
 
     /// Puts the operators together. The result does one whole run for an outer row.
-    func runner(into sink: Operator) -> (borrowing Row) throws -> Void {
+    /// `endsFirst`: nothing is shown before a run has ended.
+    func runner(into sink: Operator, endsFirst: Bool = false) -> (borrowing Row) throws -> Void {
+        if endsFirst { (supply as? TableSupply)?.allowsGuess = true }
         let operators = Self.assemble(builders, into: sink)
         for part in workerParts {
             let (first, count) = (part.extent.holder ?? 0, part.extent.count + (part.extent.holder == nil ? 0 : 1))
@@ -36,7 +39,10 @@ struct CompiledPipeline {
             }
         }
         let (supply, cell, head) = (supply, cell, operators[0])
-        return { outer in try cell.holding(outer.value) { try supply.run(outer, into: head) } }
+        return { [recheck] outer in
+            try cell.holding(outer.value) { try supply.run(outer, into: head) }
+            try recheck?()
+        }
     }
 
     /// The operators in order, the sink last.
@@ -52,12 +58,24 @@ extension Compiler {
     func compileSubquery(_ pipeline: Pipeline, in scope: Scope) throws -> (node: Node, origin: Origin?) {
         let compiled = try lower(pipeline, in: scope)
         let collector = Collector()
-        let run = compiled.runner(into: collector)
+        let run = compiled.runner(into: collector, endsFirst: true)
         let node = ClosureNode { row in
             try run(row)
             return collector.takeResult()
         }
-        return (node, compiled.scope.document)
+        return (try remembering(node, of: pipeline, in: scope), compiled.scope.document)
+    }
+
+    /// A subquery on a collection has the same result for all outer documents that agree in what it reads of them.
+    private func remembering(_ node: Node, of pipeline: Pipeline, in scope: Scope) throws -> Node {
+        guard scope.repeats, context.options.rules.contains(.hashSubquery), Dependencies(of: pipeline.source).isEmpty,
+            Dependencies(of: pipeline.stages[...]).isDisjoint(with: [.chance, .parameter]), !catalog.reachesDatabases,
+            let paths = FieldSet(readBy: [pipeline.expression]).paths, !paths.isEmpty,
+            !paths.joined().contains(where: catalog.declarations.mayDefine)
+        else { return node }
+        var lenient = scope
+        lenient.expectsMissingFields = true
+        return RememberingNode(node, by: try paths.map { try self.node(.field($0), in: lenient) })
     }
 
     /// The plan of a pipeline that has no effect, before any rule. With `writing`, that collection stands in for
@@ -71,18 +89,36 @@ extension Compiler {
             })
         var plan = try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
             pipeline, in: setting, takesDocuments: takesDocuments)
+        plan.setting.size = { [unowned self] in size(of: $0) }
         plan.setting.batchesLookups = catalog.reachesDatabases && context.options.rules.contains(.pushDown)
         return plan
     }
 
     /// Binds, rewrites and lowers it. `takesDocuments`: its results are taken one by one, as a stage would.
-    func lower(_ pipeline: Pipeline, in outer: Scope, writing: Dataset? = nil, takesDocuments: Bool = false) throws
+    func lower(
+        _ pipeline: Pipeline, in outer: Scope, writing: Dataset? = nil, takesDocuments: Bool = false,
+        demand: Plan.Demand = Plan.Demand()
+    ) throws
         -> CompiledPipeline
     {
-        let plan = try bind(pipeline, repeats: outer.repeats, writing: writing, takesDocuments: takesDocuments)
-            .rewritten(by: context.options.rules)
+        var plan = try bind(pipeline, repeats: outer.repeats, writing: writing, takesDocuments: takesDocuments)
+        plan.meet(demand)
+        plan.setting.outerKeys = outer.keySets
+        // A forgiven migration changes its tests as it compiles them.
+        let isAsWritten = role == .probe || isRecheck || namesInForgivenWrite != nil
+        plan = plan.rewritten(by: context.options.rules.filter { $0 != .filterEarly || !isAsWritten })
+        plan.setting.size = { _ in nil }
         var stepNotes = StepNotes()
-        let (compiled, slots) = try lower(plan, in: outer, notes: &stepNotes)
+        let (record, earlierCount) = (context.prefiltering, context.prefiltering.count)
+        record.depth += 1
+        defer { record.depth -= 1 }
+        let (lowered, slots) = try lower(plan, in: outer, notes: &stepNotes)
+        var compiled = lowered
+        if record.depth == 1, record.count > earlierCount, role == .main, !outer.repeats, !isRecheck,
+            demand.tests.isEmpty
+        {
+            compiled.recheck = recheck(of: pipeline, in: outer, writing: writing, takesDocuments: takesDocuments)
+        }
         if explains { notes += try explanation(of: plan, picking: slots, notes: stepNotes) }
         return compiled
     }
@@ -99,9 +135,9 @@ extension Compiler {
             try QueryLowering(of: lowering, in: start.scope)?.attach(to: supply, notes: &notes)
         }
         let workerParts = (role == .main ? plan.sharedParts : []).map { extent in
-            CompiledPipeline.WorkerPart(extent: extent) { [context, use, first = extent.holder ?? 0] in
+            CompiledPipeline.WorkerPart(extent: extent) { [model = sibling(), first = extent.holder ?? 0] in
                 let worker = NodeLowering(
-                    compiler: Compiler(context, role: .worker, use: use), plan: plan, outer: outer)
+                    compiler: model.sibling(role: .worker), plan: plan, outer: outer)
                 var unused = StepNotes()
                 let builders = try worker.lower(
                     plan.nodes[first..<extent.positions.upperBound], in: scopes[first], notes: &unused

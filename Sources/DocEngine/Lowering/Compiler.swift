@@ -23,6 +23,10 @@ final class Compiler {
     let context: Context
     let role: Role
     let use: Use
+    /// It compiles a prefilter's tests, whose doubts only say that a row has to go on.
+    var isTentative: Bool = false
+    /// It runs stages again without their prefilters.
+    var isRecheck: Bool = false
     /// Whether to do what only `explain` needs, and what it says.
     var explains: Bool = false
     var notes: [String] = []
@@ -40,6 +44,13 @@ final class Compiler {
     var catalog: Catalog { context.catalog }
     var isWorker: Bool { role == .worker }
 
+    /// Another compiler of the same text and the same run.
+    func sibling(role: Role? = nil, isTentative: Bool = false) -> Compiler {
+        let sibling = Compiler(context, role: role ?? self.role, use: use)
+        (sibling.isTentative, sibling.isRecheck) = (isTentative, isRecheck)
+        return sibling
+    }
+
     /// The state that all compilers of one place share.
     func state<State: AnyObject>(_ purpose: SiteID.Purpose, at span: ScriptSpan, make: () -> State) -> State {
         context.state(for: SiteID(purpose, at: span, use: use.number), make: make)
@@ -47,7 +58,8 @@ final class Compiler {
 
     /// A worker knows less of origins than the main compiler did, so it only looks the doubt up.
     func doubt(at span: ScriptSpan, about subject: DoubtSubject = .general, inquiry: Doubt.Inquiry? = nil) -> Doubt? {
-        switch role {
+        guard !isTentative else { return state(.tentativeDoubt(subject), at: span) { Doubt(isTentative: true) } }
+        return switch role {
         case .main: state(.doubt(subject), at: span) { Doubt(inquiry: inquiry) }
         case .worker: context.existingState(for: SiteID(.doubt(subject), at: span, use: use.number))
         case .probe: nil
@@ -93,10 +105,10 @@ final class Compiler {
         else {
             return try compileEachTime(expression, in: scope)
         }
-        let cell = state(.invariant, at: expression.span) { SharedCell<Value>() }
+        let cell = state(.invariant(isRecheck: isRecheck), at: expression.span) { SharedCell<Value>() }
         guard !isWorker else { return (InvariantNode(cell: cell, inner: nil), nil) }
 
-        let (inner, origin) = try compileEachTime(
+        let (inner, origin) = try (isTentative ? sibling() : self).compileEachTime(
             expression, in: Scope(expectsMissingFields: scope.expectsMissingFields, defining: scope.defining))
         return (InvariantNode(cell: cell, inner: inner), origin)
     }

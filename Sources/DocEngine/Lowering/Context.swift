@@ -16,7 +16,13 @@ package struct Variable {
 struct SiteID: Hashable {
     /// What it is for, among those at one place.
     enum Purpose: Hashable {
-        case expansion, invariant, membership, sortBar, reference, join, hashedRows, computedField, referrers
+        case expansion, sortBar, reference, computedField, referrers, heldKeys, scannedKeys, arrivals
+        /// A recheck works these out again.
+        case join(isRecheck: Bool)
+        case hashedRows(isRecheck: Bool)
+        case invariant(isRecheck: Bool)
+        case membership(isRecheck: Bool)
+        case tentativeDoubt(DoubtSubject)
         case doubt(DoubtSubject)
     }
 
@@ -32,6 +38,10 @@ struct SiteID: Hashable {
         script = ObjectIdentifier(span.script)
         range = span.range
         self.purpose = purpose
+    }
+
+    func lies(within span: ScriptSpan) -> Bool {
+        script == ObjectIdentifier(span.script) && span.range.contains(range.lowerBound)
     }
 }
 
@@ -61,6 +71,9 @@ package final class Context {
     let now: Instant = .now
     /// Set where a program has put the statement together, and nobody has written anything that could be a slip.
     var ignoresDoubts: Bool = false
+    let prefiltering: PrefilterRecord = PrefilterRecord()
+    /// Whether a scan that ends before its rows are used may go by a guess, as the statement can still start again.
+    var mayGuess: () -> Bool = { false }
     private(set) var isClosed: Bool = false
     private(set) var warnings: [Diagnostic] = []
     private let expressions: [Expression]
@@ -92,7 +105,7 @@ package final class Context {
 
     /// Lets go of everything, as a variable's origin may outlast the statement.
     package func close() {
-        isClosed = true
+        (isClosed, mayGuess) = (true, { false })
         (variables, sites, doubts, advisers, readCollections) = ([:], [:], [], [], [])
     }
 
@@ -109,6 +122,11 @@ package final class Context {
 
     func existingState<State: AnyObject>(for site: SiteID) -> State? {
         sites[site].map { unsafeDowncast($0, to: State.self) }
+    }
+
+    /// Also the tentative ones.
+    func doubts(within span: ScriptSpan) -> [Doubt] {
+        sites.compactMap { $0.lies(within: span) ? $1 as? Doubt : nil }
     }
 
     /// The number of the use of a computed field or a function at that site.

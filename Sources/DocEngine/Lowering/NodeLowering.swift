@@ -23,6 +23,11 @@ struct NodeLowering {
         var (builders, scopes) = ([Builder](), [start])
         for node in nodes {
             var scope = scopes[builders.count]
+            if let tests = node.prefilter {
+                builders.append(try lowerPrefilter(tests, in: scope))
+                scopes.append(scope)
+                continue
+            }
             scope.input = pipeline(before: node.id)
             scope.counter = node.stage.positionCounter()
 
@@ -31,7 +36,10 @@ struct NodeLowering {
             scope.namesBeingMade =
                 if case .extended(let items) = node.stage.traits.output { items.map(\.name) } else { [] }
             compiler.noteSlips(in: node.stage, scope: scope)
-            let lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
+            var lowered = try compiler.noting(for: node.id, in: &notes) { try lower(node, in: scope) }
+            if let watch = arrivalWatch(after: node) {
+                lowered.builder = { [builder = lowered.builder] in builder(watch($0)) }
+            }
             let counted =
                 scope.counter.map { counter in { PositionOperator(counter, next: lowered.builder($0)) } }
                 ?? lowered.builder
@@ -49,7 +57,9 @@ struct NodeLowering {
     private func lower(_ node: Plan.Node, in scope: Scope) throws -> Lowered {
         switch node.stage.kind {
         case .filter(let condition):
-            var test = try compiler.node(compiler.withoutAbsentTests(condition, in: scope), in: scope, for: .truth)
+            var own = scope
+            own.keySets = node.outerKeys
+            var test = try compiler.node(compiler.withoutAbsentTests(condition, in: scope), in: own, for: .truth)
             if let taker = plan.subtotals?.node, node.id < taker {
                 test = ClosureNode { [test] in
                     .bool(try $0.value.member(Totals.member) != nil || test.evaluate($0).isTrue)
@@ -59,7 +69,7 @@ struct NodeLowering {
         case .sort(let terms): return (try lowerSort(terms, node, in: scope), scope.unscanned)
         case .slice(let slice): return try lower(slice, node, in: scope)
         case .project(let projection): return try lower(projection, node, in: scope)
-        case .expand(.copies(let path)): return try lowerCopies(path, in: scope)
+        case .expand(.copies(let path)): return try lowerCopies(path, node, in: scope)
         case .expand(.elements(let list)): return try lowerElements(list, node, in: scope)
         case .distinct(let key, let kept):
             let (value, origin) = try compiler.compile(key, in: scope)
@@ -82,7 +92,7 @@ struct NodeLowering {
 
     // MARK: What the operations share
 
-    private func pipeline(before id: Int) -> Pipeline {
+    func pipeline(before id: Int) -> Pipeline {
         Pipeline(source: plan.pipeline.source, stages: Array(plan.pipeline.stages[..<id]))
     }
 

@@ -175,7 +175,7 @@ extension Compiler {
             let origin = Origin(Provenance(results: "value of $\(name)", of: nil, contains: { try $0(value) }))
             doubt = fieldDoubt(origin, steps: steps, in: scope, after: root, severity: .onlyIfMisspelt)
         }
-        let watch = FieldWatch(doubt, isWorker: isWorker)
+        let watch = FieldWatch(doubt, isWorker: isWorker && !isTentative)
         return (
             FieldsNode(
                 of: prefix.node, names: names, slot: slot, watch: watch, largeValues: context.monitor.largeValues),

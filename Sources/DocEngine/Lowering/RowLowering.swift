@@ -22,12 +22,40 @@ extension NodeLowering {
         let (names, nodes) = (items.map(\.name), compiled.map(\.node))
         let origins = Dictionary(zip(names, compiled.map(\.origin))) { $1 }
         let input = extendsDocument ? scope.document : nil
-        return (
-            extendsDocument
-                ? mapping(ExtensionNode(names: names, nodes: nodes, at: node.stage.span))
-                : { SelectOperator(names: names, nodes: nodes, next: $0) },
-            scope.reshaped(as: results(of: node, in: scope) { origins[$0] ?? input?.appending($0) })
-        )
+        var next = scope.reshaped(as: results(of: node, in: scope) { origins[$0] ?? input?.appending($0) })
+        guard extendsDocument else { return ({ SelectOperator(names: names, nodes: nodes, next: $0) }, next) }
+        let composer = composer(setting: names, for: node, in: scope, next: &next)
+        return ({ ExtendOperator(names: names, nodes: nodes, composer: composer, at: node.stage.span, next: $0) }, next)
+    }
+
+    /// Also gives the scope of its copies their slots.
+    private func composer(
+        setting: [String], removing: [String] = [], for node: Plan.Node, in scope: Scope, next: inout Scope
+    ) -> RowComposer {
+        var keeping: [String]?
+        if case .fields(let fields) = node.passed {
+            // An error names a document by its key.
+            keeping = Set(fields + ["id", "_id"]).subtracting(setting + removing).sorted()
+            next.slots = SlotTable(fixed: setting + (keeping ?? []))
+        }
+        return RowComposer(setting: setting, removing: removing, keeping: keeping) { scope.slots?.slot(for: $0) }
+    }
+
+    /// Puts a quicker operator in front of a stage's own, if its paths are stored fields at the top.
+    private func composing(
+        _ general: Lowered, of paths: [Expression], setting: [String], removing: [String], for node: Plan.Node,
+        in scope: Scope,
+        work: ([Node], _ nodes: ([String]) throws -> [Node]) throws -> ComposingOperator.Work
+    ) throws -> Lowered {
+        guard paths.allSatisfy({ plan.storedPath($0)?.count == 1 }) else { return general }
+        var (lenient, next) = (scope, general.scope)
+        lenient.expectsMissingFields = true
+        func nodes(_ names: [String]) throws -> [Node] {
+            try names.map { try compiler.node(.field([$0]), in: lenient) }
+        }
+        let work = try work(nodes(paths.compactMap(\.fieldNames?.first)), nodes)
+        let composer = composer(setting: setting, removing: removing, for: node, in: scope, next: &next)
+        return ({ ComposingOperator(work, composer: composer, general: general.builder($0), next: $0) }, next)
     }
 
     private func lowerWithout(_ paths: [Expression], _ node: Plan.Node, in scope: Scope) throws -> Lowered {
@@ -56,7 +84,10 @@ extension NodeLowering {
         let origin = results(of: node, in: scope) { name in
             removed.contains { $0.first == name } ? nil : input?.appending(name)
         }
-        return (mapping(reduced), scope.reshaped(as: origin))
+        return try composing(
+            (mapping(reduced), scope.reshaped(as: origin)), of: paths, setting: [],
+            removing: removed.map { $0.first ?? "" }, for: node, in: scope
+        ) { fields, _ in .without(fields) }
     }
 
     func lowerSearch(for text: Expression, in scope: Scope) throws -> Builder {
@@ -79,7 +110,7 @@ extension NodeLowering {
         { [monitor] in ExpandOperator(monitor: monitor, next: $0, expand) }
     }
 
-    func lowerCopies(_ path: Expression, in scope: Scope) throws -> Lowered {
+    func lowerCopies(_ path: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
         let list = try compiler.node(path, in: scope)
         let edit = PathEdit(steps: try compiler.editSteps(path, in: scope), mode: .set, span: path.span)
         let builder = expanding { row, emit in
@@ -95,7 +126,9 @@ extension NodeLowering {
         if let name = path.documentSteps?.first?.fieldName, compiler.isComputed(name, in: scope) {
             next.defining.append(name)
         }
-        return (builder, next)
+        return try composing(
+            (builder, next), of: [path], setting: path.fieldNames ?? [], removing: [], for: node, in: scope
+        ) { fields, _ in .unnest(fields[0]) }
     }
 
     func lower(_ unpivot: Stage.Unpivot, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
@@ -124,7 +157,14 @@ extension NodeLowering {
             listed.contains(Bytes(name)) == unpivot.isExcept && name != unpivot.nameField && name != unpivot.valueField
                 ? input?.appending(name) : nil
         }
-        return (builder, scope.reshaped(as: origin))
+        let (general, names, made) = (
+            (builder, scope.reshaped(as: origin)), listed.map(\.string), [unpivot.nameField, unpivot.valueField]
+        )
+        guard !unpivot.isExcept, Set(names).isDisjoint(with: made), made[0] != made[1] else { return general }
+        return try composing(general, of: unpivot.fields, setting: made, removing: names, for: node, in: scope) {
+            fields, nodes in
+            .unpivot(Array(zip(names.map { Value($0) }, fields)), clashes: try nodes(made))
+        }
     }
 
     func lowerElements(_ path: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {

@@ -48,6 +48,8 @@ struct Scope {
     var isNegated: Bool = false
     /// It is the condition of a join, in which null is not equal to null.
     var isJoinCondition: Bool = false
+    /// For the subqueries in a filter: sets that have every value which a field will have.
+    var keySets: [[String]: KeySet] = [:]
     /// Gives what stands for an expression that its stage works out by other means, such as an aggregate.
     var substitute: ((Expression) -> (node: Node, origin: Origin?)?)?
 

@@ -88,12 +88,20 @@ extension Compiler {
         (scope.outer, scope.enclosing) = (rows.outer, rows.enclosing)
         var unused = StepNotes()
         let (inner, outerSide) = try noting(for: nil, in: &unused) {
-            (try node(join.inner, in: scope), try node(join.outer, in: scope))
+            // A further key may stand behind a test that keeps it from being worked out.
+            let compilers = [self] + join.keys.dropFirst().map { _ in sibling(isTentative: true) }
+            return (
+                try zip(compilers, join.keys).map { try $0.node($1.inner, in: scope) },
+                try zip(compilers, join.keys).map { try $0.node($1.outer, in: scope) }
+            )
         }
         let supply = HashedSupply(
-            fill: { try start.runner(into: $0)(.none) }, inner: inner, outer: outerSide, test: join.test,
+            fill: { try start.runner(into: $0, endsFirst: true)(.none) }, inner: inner, outer: outerSide,
+            test: join.test,
             keeper: RowKeeper(table: scope.wholeDocuments, copier: scope.copier(holding: join.held)),
-            shared: role == .probe ? SharedCell() : state(.hashedRows, at: join.inner.span, make: SharedCell.init),
+            shared: role == .probe
+                ? SharedCell()
+                : state(.hashedRows(isRecheck: isRecheck), at: join.keys[0].inner.span, make: SharedCell.init),
             isWorker: isWorker,
             monitor: context.monitor)
         if !isWorker { supply.lookUp = sourceLookup(for: join) }
@@ -103,11 +111,20 @@ extension Compiler {
 
     /// The source may have an index already, as it has when a loop comes by for the second time.
     private func sourceLookup(for join: Plan.HashJoin) -> ((Value) throws -> [Row]?)? {
-        guard join.rows.nodes.isEmpty, join.test == .equals, case .scan(let scan) = join.rows.start,
+        guard join.rows.nodes.allSatisfy({ $0.prefilter != nil }), join.test == .equals,
+            case .scan(let scan) = join.rows.start,
             case .collection(let collection) = scan.target, !collection.table.isSingle,
-            let path = join.inner.fieldNames,
+            let path = join.keys[0].inner.fieldNames,
             !path.isEmpty, !path.contains(where: catalog.declarations.mayDefine)
         else { return nil }
+        // With the outer keys known, one scan is quicker than making an index.
+        if join.rows.nodes.contains(where: { $0.prefilter?.contains { $0.keySet != nil } == true }),
+            case let key = LookupKey(path: path),
+            collection.table.lookups.candidates[key] == nil,
+            (try? collection.source.index(on: key, of: collection.table)) == nil
+        {
+            return nil
+        }
         var remaining = collection.isQueried ? 200_000 : collection.table.lookupsWorthAScan
         return { value in
             guard remaining > 0,
@@ -186,7 +203,7 @@ extension Compiler {
     /// Searches the results of a pipeline by running it again, once for each outer document if it needs one.
     func rerun(_ pipeline: Pipeline, in outer: Scope) -> Provenance.Search {
         var scope = outer
-        scope.slots = nil
+        (scope.slots, scope.keySets) = (nil, [:])
         let (context, use) = (context, use)
         return { test in
             guard !context.isClosed else { return false }

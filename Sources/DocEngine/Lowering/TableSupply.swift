@@ -6,6 +6,13 @@ final class SlotTable {
     private(set) var fields: [String] = []
     private var isFrozen: Bool = false
 
+    init() {}
+
+    /// For the rows that an operator makes, with just these members.
+    init(fixed fields: [String]) {
+        (self.fields, isFrozen) = (fields, true)
+    }
+
     /// Nil once a scan has begun without it, or there are so many that matching them would be slow.
     func slot(for field: String) -> Int? {
         if let slot = fields.firstIndex(where: { $0.utf8.elementsEqual(field.utf8) }) { return slot }
@@ -98,7 +105,7 @@ final class TableSupply: RowSupply {
     private func scan(_ table: any Table, key: [String]?, visit: (borrowing Row) throws -> Bool) throws {
         guard read != nil else { return try table.scan(fields: slots.freeze(), parallel: parallel, visit: visit) }
         var request = ReadRequest(fields: slots.freeze(), only: neededFields(key: key))
-        request.allowsGuess = allowsGuess
+        request.allowsGuess = allowsGuess && context.mayGuess()
         try table.stream(request, parallel: parallel, visit: visit)
     }
 

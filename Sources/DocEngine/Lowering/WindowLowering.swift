@@ -8,12 +8,14 @@ extension NodeLowering {
         throws -> Lowered
     {
         let functions = try calculation.calls.map { try windowFunction($0, in: scope) }
-        let (key, cursor, monitor) = (try nodes(of: keys, in: scope), WindowOperator.Cursor(), monitor)
+        let (key, cursor, monitor) = (
+            try nodes(of: keys, in: scope), WindowOperator.Cursor(functionCount: functions.count), monitor
+        )
         var held = scope.unscanned
         held.counter = cursor.counter
         held.substitute = { expression in
             calculation.calls.firstIndex { $0 === expression }.map { index in
-                (ClosureNode { _ in cursor.result(of: index) }, functions[index].1)
+                (cursor.node(for: index), functions[index].1)
             }
         }
         let (members, next) = try lowerMembers(calculation.items, extendsDocument: true, node, in: held)

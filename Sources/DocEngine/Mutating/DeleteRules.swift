@@ -84,8 +84,8 @@ final class DeleteRules {
         }
     }
 
-    /// The keys that no document has any more.
-    private func lostKeys(_ loss: Loss) throws -> [Value] {
+    /// Those of the keys, in any spelling, that some document still has.
+    private func remainingKeys(_ loss: Loss) throws -> ValueSet {
         let target = loss.relation.target
         var remaining: [Value] = []
         try mutator.catalog.open(target.address, name: target.name).table.forEachRow(
@@ -93,8 +93,7 @@ final class DeleteRules {
         ) { row in
             target.key.forEachValue(of: row) { remaining.append($0) }
         }
-        let remains = MembershipTest(remaining)
-        return loss.keys.filter { !remains.contains($0) }
+        return ValueSet(mutator.catalog.hints.keyEquality, of: remaining)
     }
 
     /// Both the visitor and the caller get the test of whether a reference has lost its target.
@@ -102,10 +101,16 @@ final class DeleteRules {
     private func forEachReferrer(of loss: Loss, in source: Dataset, visit: (Row, (Value) -> Bool) -> Void) throws -> (
         Value
     ) -> Bool {
-        let keys = try lostKeys(loss)
+        let remaining = try remainingKeys(loss)
+        let keys = loss.keys.filter { !remaining.contains($0) }
         let (lost, member) = (MembershipTest(keys), loss.relation.target.member.map { Bytes($0) })
-        let isLost = { (reference: Value) in lost.contains(reference.referencedKey(member: member)) }
-        try source.table.forEachRow(where: loss.relation.referenceKey, isAmong: keys) { visit($0, isLost) }
+        let isLost = { (reference: Value) in
+            let key = reference.referencedKey(member: member)
+            return lost.contains(key) && !remaining.contains(key)
+        }
+        try source.table.forEachRow(where: loss.relation.referenceKey, isAmong: keys) { row in
+            if loss.relation.referenceKey.containsValue(of: row, where: isLost) { visit(row, isLost) }
+        }
         return isLost
     }
 

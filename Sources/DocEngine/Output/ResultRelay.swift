@@ -6,6 +6,7 @@ final class ResultRelay {
     private(set) var count: Int = 0
     private var collector: Collector?
     private var budget: Int
+    private var hasStarted: Bool = false
 
     /// The result is kept for as long as it stays within `limit` bytes.
     init(_ sink: any ResultSink, keepsResult: Bool, limit: Int = 64 << 20) {
@@ -14,6 +15,7 @@ final class ResultRelay {
         budget = limit
     }
 
+    var hasRows: Bool { count > 0 }
     var keptResult: Value? { collector?.takeResult() }
 
     /// What a pipeline is to run into.
@@ -30,7 +32,8 @@ final class ResultRelay {
     private var rows: Operator {
         Visitor { [self] form in
             collector?.start(form)
-            try sink.start(form)
+            // A statement starts again after a wrong guess.
+            if !exchange(&hasStarted, with: true) { try sink.start(form) }
         } visit: { [self] row in
             count += 1
             if collector != nil {

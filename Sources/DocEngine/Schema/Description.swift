@@ -32,13 +32,8 @@ struct Description {
             var field = Field(
                 path: path, kinds: shape.kinds, present: shape.total, nulls: shape.count(of: .null),
                 absent: holders - shape.total)
-            let tally = Array(zip(shape.tally.values.values, shape.tally.counts))
-            if !tally.isEmpty || field.nulls == field.present { field.distinct = tally.count }
-            for (value, count) in tally where field.commonest.count < 4 || count > field.commonest[3].count {
-                field.commonest.insert(
-                    (value, count), at: field.commonest.firstIndex { $0.count < count } ?? field.commonest.count)
-                field.commonest = Array(field.commonest.prefix(4))
-            }
+            let tally = shape.tally ?? ValueCounts()
+            if tally.count > 0 || field.nulls == field.present { field.distinct = tally.count }
             try Self.measure(tally, into: &field)
             return field
         }
@@ -46,30 +41,45 @@ struct Description {
 
     /// The least, the greatest and the mean are of the commonest class of values, so that one `"N/A"` among numbers
     /// does not become their maximum.
-    private static func measure(_ tally: [(Value, Int)], into field: inout Field) throws {
-        let classes = tally.map { SortKey($0.0).class }
-        let sizes = Dictionary(zip(classes, tally.map(\.1)), uniquingKeysWith: +)
-        guard let most = sizes.values.max(), let main = classes.first(where: { sizes[$0] == most }) else { return }
-        let values = zip(tally, classes).filter { $1 == main }.map(\.0)
-        var (least, greatest, total, mixture) = (
-            Accumulator(.min), Accumulator(.max), Accumulator(.sum), ClassMixture()
-        )
+    private static func measure(_ tally: ValueCounts, into field: inout Field) throws {
+        var (keys, sizes, bar): ([SortKey], [Int], Int) = ([], Array(repeating: 0, count: 8), 0)
+        keys.reserveCapacity(tally.count)
+        for number in 0..<tally.count {
+            try Meter.charge()
+            let (value, count) = tally[number]
+            keys.append(SortKey(value))
+            sizes[Int(keys[number].class.rawValue)] += count
+            guard count > bar else { continue }
+            field.commonest.insert(
+                (value.kept(), count), at: field.commonest.firstIndex { $0.count < count } ?? field.commonest.count)
+            field.commonest = Array(field.commonest.prefix(4))
+            bar = field.commonest.count == 4 ? field.commonest[3].count : 0
+        }
+        guard let most = sizes.max(), let first = keys.firstIndex(where: { sizes[Int($0.class.rawValue)] == most })
+        else { return }
+        let main = keys[first].class
+        func compare(_ one: Int, _ other: Int) -> Int {
+            keys[one].compare(to: keys[other]) ?? Order.compare(tally[one].value, tally[other].value, within: main)
+        }
+        var (least, greatest, total, isMeasured) = (first, first, Sum(), true)
         var points: [(position: Double, count: Int)] = []
-        for (value, count) in values {
-            try least.add(value, mixture: &mixture)
-            try greatest.add(value, mixture: &mixture)
-            if let number = try? Number(value), let product = try? number.times(Number(count)) {
-                try total.add(product.value, mixture: &mixture)
-                points.append((number.double, count))
-            } else if let instant = Instant(value) {
+        for number in first..<keys.count where keys[number].class == main {
+            try Meter.charge()
+            if compare(number, least) < 0 { least = number } else if compare(number, greatest) > 0 { greatest = number }
+            guard isMeasured else { continue }
+            let (value, count) = tally[number]
+            if main == .date, let instant = Instant(value) {
                 points.append((Double(instant.seconds), count))
+            } else if let own = try? Number(value), let product = count == 1 ? own : try? own.times(Number(count)) {
+                total.add(product)
+                points.append((own.double, count))
+            } else {
+                isMeasured = false
             }
         }
-        (field.least, field.greatest) = (try least.result(), try greatest.result())
-        guard points.count == values.count else { return }
-        if Instant(field.least) == nil {
-            field.mean = (try? Arithmetic.divide.apply(total.result(), .integer(most))) ?? .null
-        }
+        (field.least, field.greatest) = (tally[least].value.kept(), tally[greatest].value.kept())
+        guard isMeasured else { return }
+        if main != .date { field.mean = (try? Arithmetic.divide.apply(total.result().value, .integer(most))) ?? .null }
         field.histogram = histogram(of: points)
     }
 

@@ -28,12 +28,15 @@ final class Shape {
     /// A date that is no RFC 3339 date-time.
     private(set) var hasLooseDate: Bool = false
     private var positions: [Bytes: Int] = [:]
-    /// The different strings, numbers and bools, with how often each came. Empty unless it `tallies`.
-    private(set) var tally: (values: ValueSet, counts: [Int]) = (ValueSet(.grouping), [])
+    /// The different strings, numbers and bools, with how often each came. Nil unless it `tallies`.
+    let tally: ValueCounts?
+    private var tokens: MemberTokens = MemberTokens()
+    /// Whether `example` is final.
+    private var hasExample: Bool = false
     private let tallies: Bool
 
     init(tallies: Bool = false) {
-        self.tallies = tallies
+        (self.tallies, tally) = (tallies, tallies ? ValueCounts() : nil)
     }
 
     var total: Int { counts.reduce(0) { $0 + $1.count } }
@@ -50,11 +53,6 @@ final class Shape {
         } else {
             counts.append((kind, times))
         }
-    }
-
-    private func count(_ value: Value, times: Int) {
-        let (position, isNew) = tally.values.insert(value)
-        if isNew { tally.counts.append(times) } else { tally.counts[position] += times }
     }
 
     private func member(_ name: Bytes) -> Shape {
@@ -75,13 +73,38 @@ final class Shape {
         if monitor?.isCancelled == true { try monitor?.check() }
         note(kind(of: value))
         if tallies, case let plain = value.unwrapped, !plain.isNull, !plain.isList, !plain.isObject {
-            count(plain, times: 1)
+            try tally?.add(plain)
         }
         if example.isNull || (example.isEmptyContainer && !value.isNull), value.rawContainer?.count ?? 0 <= 200 {
             example = value.kept()
+            hasExample = !example.isNull && !example.isEmptyContainer
         }
-        for (name, child) in value.members ?? Members() { try member(name).add(child, monitor: monitor) }
-        try value.forEachElement { try elementShape().add($0, monitor: monitor) }
+        guard value.isObject else { return try value.forEachElement { try elementShape().add($0, monitor: monitor) } }
+        tokens.read(value)
+        guard tokens.isComplete else {
+            for (name, child) in value.members ?? Members() { try member(name).add(child, monitor: monitor) }
+            return
+        }
+        for index in 0..<tokens.count {
+            let (name, token) = tokens[index]
+            let shape = index < members.count && members[index].name == name ? members[index].shape : member(name)
+            if try !shape.addScalar(token) { try shape.add(token.value, monitor: monitor) }
+        }
+        withExtendedLifetime(value) {}
+    }
+
+    /// A quicker way for the usual numbers and texts; false for any other value.
+    private func addScalar(_ token: RawToken) throws -> Bool {
+        guard hasExample else { return false }
+        if let text = token.plainText {
+            note(kind(ofText: text))
+        } else if let (digits, places) = token.decimal(upTo: 15), digits > 0 {
+            note(places == 0 ? .int : .double)
+        } else {
+            return false
+        }
+        try tally?.add(token)
+        return true
     }
 
     private func kind(of value: Value) -> Kind {
@@ -105,16 +128,19 @@ final class Shape {
                 hasHugeNumber = true
             }
             return numeral.isSpelledAsInteger ? .int : .double
-        case .string:
-            let text = value.plainText
-            guard let instant = Instant(text) else { return text.isUUID ? .uuid : .string }
-            if !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon
-                || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon)
-            {
-                hasLooseDate = true
-            }
-            return .date
+        case .string: return kind(ofText: value.plainText)
         }
+    }
+
+    private func kind(ofText text: Bytes) -> Kind {
+        guard let instant = Instant(text) else { return text.isUUID ? .uuid : .string }
+        if !hasLooseDate,
+            !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon
+                || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon)
+        {
+            hasLooseDate = true
+        }
+        return .date
     }
 
     /// Takes in another shape's values, which came after its own.
@@ -122,7 +148,8 @@ final class Shape {
         for (kind, count) in other.counts { note(kind, times: count) }
         for (name, shape) in other.members { member(name).merge(shape) }
         if let theirs = other.element { elementShape().merge(theirs) }
-        for (value, times) in zip(other.tally.values.values, other.tally.counts) { count(value, times: times) }
+        // The counts fail only past 64 GiB, which the memory limit does not let them reach.
+        try? other.tally.map { try tally?.merge($0) }
         if example.isNull || (example.isEmptyContainer && !other.example.isNull) { example = other.example }
         integers.formUnion(other.integers)
         hasHugeNumber = hasHugeNumber || other.hasHugeNumber

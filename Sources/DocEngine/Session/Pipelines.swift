@@ -16,8 +16,9 @@ extension Session {
             try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
                 if format == .table { compiler.shownAsTable = pipeline }
                 let plan = try compiler.lower(pipeline, in: Scope())
-                (plan.supply as? TableSupply)?.allowsGuess = allowsGuess
-                try plan.runner(into: output.input)(.none)
+                compiler.context.mayGuess = { allowsGuess && !output.hasRows }
+                defer { compiler.context.mayGuess = { false } }
+                try plan.runner(into: output.input, endsFirst: pipeline.holdsAllBack)(.none)
                 return plan.scope.document
             }
         }
@@ -125,7 +126,7 @@ extension Pipeline {
     fileprivate var holdsAllBack: Bool {
         for stage in stages {
             switch stage.kind {
-            case .filter, .project: continue
+            case .filter, .project, .join, .expand: continue
             case .aggregate, .sort: return true
             default: return false
             }

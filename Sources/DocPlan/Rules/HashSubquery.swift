@@ -12,19 +12,39 @@ extension Plan {
             }),
             !stages[..<split].reduce(false, { $1.leavesHolder(had: $0) })
         else { return }
-        for (comparison, left, right) in leadingTests(from: split) where [.equal, .in, .contains].contains(comparison) {
+        var found: [(inner: Expression, outer: Expression, test: HashedSupply.Test)] = []
+        for (comparison, left, right) in leadingTests(from: split) {
             let leftIsInner = Dependencies(of: left) == .document
             let (inner, outer) = leftIsInner ? (left, right) : (right, left)
             guard Dependencies(of: inner) == .document, case let others = Dependencies(of: outer), !others.isEmpty,
                 others.isSubset(of: [.outer, .parameter])
             else { continue }
-            var once = setting
-            once.repeats = false
-            let rows = Plan(pipeline: pipeline, setting: once, start: start, nodes: Array(nodes[..<split]))
-            let test: HashedSupply.Test =
-                comparison == .equal ? .equals : leftIsInner == (comparison == .contains) ? .holdsOuter : .isInOuter
-            start = .hashed(HashJoin(rows: rows, inner: inner, outer: outer, test: test))
-            return nodes.removeFirst(split)
+            switch comparison {
+            case .equal: found.append((inner, outer, .equals))
+            case .in, .contains:
+                found.append((inner, outer, leftIsInner == (comparison == .contains) ? .holdsOuter : .isInOuter))
+            case .less, .lessOrEqual, .greater, .greaterOrEqual:
+                guard [inner, outer].allSatisfy({ $0.isMovable(in: setting) }) else { continue }
+                let isBelow = leftIsInner == (comparison == .less || comparison == .lessOrEqual)
+                found.append((inner, outer, .bounds([isBelow ? .atMost : .atLeast])))
+            default: continue
+            }
         }
+        let (ordered, hashed) = (found.filter { !$0.test.bounds.isEmpty }, found.filter(\.test.bounds.isEmpty))
+        let keys =
+            hashed.isEmpty
+            ? ordered
+            : hashed.prefix(1)
+                + hashed.dropFirst().filter {
+                    $0.test == .equals && hashed[0].test == .equals
+                        && [$0.inner, $0.outer].allSatisfy { $0.isMovable(in: setting) }
+                }
+        guard !keys.isEmpty else { return }
+        var once = setting
+        (once.repeats, once.outerKeys) = (false, [:])
+        let rows = Plan(pipeline: pipeline, setting: once, start: start, nodes: Array(nodes[..<split]))
+        let test = hashed.first?.test ?? .bounds(ordered.flatMap(\.test.bounds))
+        start = .hashed(HashJoin(rows: rows, keys: keys.map { ($0.inner, $0.outer) }, test: test))
+        nodes.removeFirst(split)
     }
 }

@@ -2,35 +2,49 @@ import DocCore
 import DocSyntax
 
 extension Plan {
-    /// What holds documents holds only the fields that later operations read.
+    /// What reads or holds documents takes only the fields that later operations read.
     mutating func pruneFields() {
+        var needed = setting.wanted
+        for position in nodes.indices.reversed() {
+            let (stage, later) = (nodes[position].stage, stages(after: position))
+            let before = stage.fieldsNeeded(for: needed, following: later)
+            nodes[position].passed = setting.isWriting ? .everything : held(needed)
+            switch (stage.kind, stage.traits.output) {
+            case (.sort, _) where nodes[position].bounds.isEmpty: nodes[position].held = held(needed)
+            case (.window(let calculation, _), _):
+                let own = FieldSet(readBy: calculation.items.map(\.expression), except: calculation.calls)
+                nodes[position].held = held(own.union(needed.removing(calculation.items.map(\.name))))
+            case (.join(let join), _):
+                let own = FieldSet(readBy: stage.traits.perDocument)
+                let keys = if case .equalFields = join.match { own } else { own[join.name] }
+                nodes[position].otherSide.fields = stored(stored(needed)[join.name].union(keys))
+            case (_, .groups):
+                nodes[position].held =
+                    Dependencies.itemFields(readBy: later).map { held(FieldSet(names: $0)) } ?? .nothing
+            default: break
+            }
+            needed = stored(before)
+        }
         if case .hashed(var join) = start {
-            join.held = held(for: stages(after: -1))
+            (join.held, join.rows.setting.wanted) = (held(needed), needed)
             start = .hashed(join)
         }
         if case .scan(var scan) = start, !setting.isWriting {
-            scan.read = held(as: Dependencies.fields(readThroughGroupsBy: stages(after: -1)))
+            scan.read = held(needed)
             start = .scan(scan)
         }
-        for position in nodes.indices {
-            let later = stages(after: position)
-            if case .sort = nodes[position].stage.kind, nodes[position].bounds.isEmpty {
-                nodes[position].held = held(for: later)
-            } else if case .window = nodes[position].stage.kind {
-                let parts = nodes[position].stage.expressions.map(Dependencies.fields(readBy:))
-                nodes[position].held = held(as: Dependencies.union(of: parts + [Dependencies.fields(readBy: later)]))
-            } else if case .groups = nodes[position].stage.traits.output {
-                nodes[position].held = Dependencies.itemFields(readBy: later).map(held(as:)) ?? .nothing
-            }
-        }
-    }
-
-    private func held(for stages: ArraySlice<Stage>) -> Held {
-        held(as: Dependencies.fields(readBy: stages))
     }
 
     /// A computed field may read any other.
-    private func held(as fields: Set<String>?) -> Held {
-        fields.flatMap { $0.contains(where: setting.mayBeComputed) ? nil : .fields($0.sorted()) } ?? .everything
+    private func stored(_ fields: FieldSet) -> FieldSet {
+        fields.members?.keys.contains(where: setting.mayBeComputed) == true ? .whole : fields
+    }
+
+    private func held(_ fields: FieldSet) -> Held { Held(stored(fields)) }
+}
+
+extension Plan.Held {
+    package init(_ fields: FieldSet) {
+        self = fields.members.map { .fields($0.keys.sorted()) } ?? .everything
     }
 }

@@ -2,23 +2,24 @@ import DocCore
 
 /// A rewriting of plans that changes their cost and never their answer. They are applied in this order.
 package enum Rule: CaseIterable, Sendable {
-    case hashSubquery, useIndex, countShortcut, keepTop, foldGroups, pruneFields, pushDown
+    case hashSubquery, filterEarly, useIndex, countShortcut, keepTop, foldGroups, pruneFields, pushDown
 
     package func apply(to plan: Plan) -> Plan {
         var plan = plan
-        if case .hashed(var join) = plan.start {
-            join.rows = apply(to: join.rows)
-            plan.start = .hashed(join)
-        }
         plan.rules.append(self)
         switch self {
         case .hashSubquery: plan.hashSubquery()
+        case .filterEarly: plan.filterEarly()
         case .useIndex: plan.useIndex()
         case .countShortcut: plan.offerCount()
         case .keepTop: plan.keepTop()
         case .foldGroups: plan.foldGroups()
         case .pruneFields: plan.pruneFields()
         case .pushDown: plan.pushDown()
+        }
+        if case .hashed(var join) = plan.start {
+            join.rows = apply(to: join.rows)
+            plan.start = .hashed(join)
         }
         return plan
     }

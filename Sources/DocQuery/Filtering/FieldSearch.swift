@@ -82,7 +82,10 @@ struct FieldSearch<Document: Decodable, Part: Equatable> {
                     others.allSatisfy { agrees(document.setting(other[...], to: $0), with: expected) }
                 }
         }
-        let hasDefault = states.count == 1 && part(of: example.setting(path[...], to: nil)) != nil
+        let without = example.setting(path[...], to: nil)
+        let hasDefault =
+            path.count > 1 || (states.count == 1 && part(of: without) != nil)
+            || !Set(askedPaths(in: without)).isSubset(of: askedPaths(in: example))
         return isAlone ? PlainField(path: path, hasDefault: hasDefault) : nil
     }
 }

@@ -20,7 +20,9 @@ extension Selection {
             }
             var rows = Rows(values: [], key: key)
             try inquiry.forEachResult(of: pipeline) { rows.values.append($0.kept()) }
-            return (rows, Selection(name: name, steps: rest))
+            // The filters are tried again on the models, in case a decoder has had a say after all.
+            let filters = steps.dropLast(rest.count).filter { if case .filter = $0 { true } else { false } }
+            return (rows, Selection(name: name, steps: filters + rest))
         }
     }
 

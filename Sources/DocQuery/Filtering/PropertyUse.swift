@@ -14,7 +14,7 @@ struct PropertyDiffers: Error {}
 /// The field that a property is the value of.
 final class PlainField: Sendable {
     let path: [String]
-    /// Whether a document without the field has a value for the property other than nil.
+    /// Whether a document without the field may have a value for the property other than nil.
     let hasDefault: Bool
     /// Set once a scan has checked as many different values as it does.
     let isVaried: Atomic<Bool> = Atomic(false)
@@ -47,7 +47,8 @@ struct PropertyUse<Document: Decodable & Sendable>: Sendable {
             let options = connection.options
             let call = FunctionSignature(supplying: "a property", traits: .readsDocument) { arguments in
                 SuppliedNode(
-                    of: arguments[0], thorough: Self.applying(function, to: property, rules: CodingRules(options)),
+                    of: arguments[0],
+                    thorough: Self.applying(function, to: property, at: field.path, rules: CodingRules(options)),
                     quick: makeQuick(options.dates)
                 ) { field.isVaried.store(true, ordering: .relaxed) }
             }
@@ -61,21 +62,24 @@ struct PropertyUse<Document: Decodable & Sendable>: Sendable {
     }
 
     private static func applying<Part: Equatable>(
-        _ function: @escaping (Part, CodingRules) -> Value, to property: KeyPath<Document, Part>, rules: CodingRules
+        _ function: @escaping (Part, CodingRules) -> Value, to property: KeyPath<Document, Part>, at path: [String],
+        rules: CodingRules
     ) -> SuppliedNode.Thorough {
         { field, document, isChecking in
             func whole() throws -> Part {
                 try ValueDecoder(document, rules: rules).decode(Document.self)[keyPath: property]
             }
             // A field may be stored under another of its names, and a decoder may have a default.
-            guard !(field.isNull && rules.usesSnakeCase), let part = Part.decoded(from: field, rules: rules) else {
+            let isOrphan = field.isNull && document.value(at: path.dropLast().map { Bytes($0) })?.isObject != true
+            guard !(field.isNull && rules.usesSnakeCase), !isOrphan, let part = Part.decoded(from: field, rules: rules)
+            else {
                 return (function(try whole(), rules), false)
             }
             guard isChecking, case .success(let real) = Result(catching: whole) else {
                 return (function(part, rules), false)
             }
             guard real == part else { throw PropertyDiffers() }
-            return (function(part, rules), true)
+            return (function(part, rules), !field.isNull || path.count == 1)
         }
     }
 
@@ -88,15 +92,18 @@ struct PropertyUse<Document: Decodable & Sendable>: Sendable {
             .bool(test(part))
         } makeQuick: { dates in
             // Generic code looks its types up for each call, so the usual ones get code of their own.
-            @inline(__always) func quick<Scalar>(_ read: @escaping (Value) -> Scalar?) -> SuppliedNode.Quick? {
+            @inline(__always) func quick<Scalar>(_ read: @escaping (RawToken) -> Scalar?) -> SuppliedNode.Quick? {
                 if Part.self == Scalar.self, let test = test as? @Sendable (Scalar) -> Bool {
                     return .function { read($0).map { .bool(test($0)) } }
                 }
                 guard Part.self == Scalar?.self, let test = test as? @Sendable (Scalar?) -> Bool else { return nil }
                 return .function { read($0).map { .bool(test($0)) } }
             }
-            return quick { $0.string } ?? quick { $0.plainInteger } ?? quick { $0.finiteDouble }
-                ?? quick { dates.date(from: $0) } ?? quick { $0.string.flatMap { UUID(uuidString: $0) } }
+            return quick { $0.value.string } ?? quick {
+                $0.decimal(upTo: 18).flatMap { $0.places == 0 ? $0.digits : nil }
+            }
+                ?? quick { $0.value.finiteDouble } ?? quick { dates.date(from: $0.value) }
+                ?? quick { $0.value.string.flatMap { UUID(uuidString: $0) } }
         }
     }
 
@@ -119,7 +126,7 @@ struct PropertyUse<Document: Decodable & Sendable>: Sendable {
                 return .itself(Key.self == Date.self && dates.form == nil ? .string : .number)
             }
             let buffer = ByteBuffer()
-            return .function { $0.text.map { buffer.rank(of: $0, isKept: false) } }
+            return .function { ($0.plainText ?? $0.value.text).map { buffer.rank(of: $0, isKept: false) } }
         }
     }
 }
@@ -129,21 +136,22 @@ extension ByteBuffer {
     /// starts with a bracket, and capitals and all beyond ASCII are spelled with two or three other characters.
     fileprivate func rank(of text: Bytes, isKept: Bool) -> Value {
         truncate()
-        let (text, bracket) = (text.normalized, UInt8(ascii: "["))
-        let output = reserve(text.count * 3 + 1)
-        var count = 0
-        func add(_ byte: UInt8) { (output[count], count) = (byte, count &+ 1) }
-        add(bracket)
-        text.withBuffer { bytes in
+        let text = text.isASCII ? text : text.normalized
+        let (output, bracket) = (reserve(text.count * 3 + 1), UInt8(ascii: "["))
+        output[0] = bracket
+        let count = text.withBuffer { bytes in
+            var count = 1
             for byte in bytes {
-                if byte >= 0x7F {
-                    _ = (add(0x7F), add(0x67 + byte >> 4), add(0x67 + byte & 15))
-                } else if (0x41...0x60).contains(byte) {
-                    _ = (add(bracket), add(byte - 0x21))
+                if byte &- 0x41 < 0x20 {
+                    (output[count], output[count &+ 1], count) = (bracket, byte &- 0x21, count &+ 2)
+                } else if byte < 0x7F {
+                    (output[count], count) = (byte, count &+ 1)
                 } else {
-                    add(byte)
+                    (output[count], output[count &+ 1], output[count &+ 2]) = (0x7F, 0x67 + byte >> 4, 0x67 + byte & 15)
+                    count &+= 3
                 }
             }
+            return count
         }
         advance(count)
         return .string(isKept ? bytes() : borrowed)

@@ -83,7 +83,7 @@ extension Reviser {
                 hint: "save that one first, and let its type have that property")
         }
         links.hasSaved = true
-        var known = ValueSet(.loose)
+        var known = ValueSet(ids.allSatisfy { $0.form == .plain } ? .textual : .loose)
         let earlier = (place.stored?.asList ?? []).filter {
             known.insert($0.referencedKey(member: [Bytes(field)])).isNew
         }

@@ -105,6 +105,14 @@ struct Reviser {
         return try isReadBack(revised) ? revised : remedy(draft, at: place, until: isReadBack)
     }
 
+    /// For a migration, where the stored document is of another type.
+    func value(for draft: Draft, replacing stored: Value, readAs type: any Decodable.Type) throws -> Value {
+        var place = Place(stored: stored, examples: [stored])
+        place.understudy = Understudy(nil, for: .misfits)
+        place.baseline = baseline(of: stored, as: type, understudy: place.understudy)
+        return try value(for: draft, at: place)
+    }
+
     private func remedy(_ draft: Draft, at place: Place, until isReadBack: (Value) -> Bool) throws -> Value {
         var place = place
         let remedies = Remedies()
@@ -297,7 +305,7 @@ struct Reviser {
         rules.onWarning?(
             StoreError(
                 Diagnostic(
-                    "an element of `\(place.path.joined(separator: "."))` has been replaced, and its \(names) went with it",
+                    "an element of \(place.path.isEmpty ? "the list" : "`\(place.path.joined(separator: "."))`") has been replaced, and its \(names) went with it",
                     hint: "give the elements an `id`, so that a changed one is known", kind: .warning)))
     }
 }

@@ -124,6 +124,37 @@ private let decodings = Mutex(0)
         }
     }
 
+    struct Priced: Codable {
+        var id: Int, title: String, cents: Int, unit: String, place: Place, at: Date
+        enum Old: CodingKey { case name }
+
+        init(from decoder: any Decoder) throws {
+            let values = try decoder.container(keyedBy: CodingKeys.self)
+            (id, unit) = (try values.decode(Int.self, forKey: .id), try values.decode(String.self, forKey: .unit))
+            title =
+                try values.decodeIfPresent(String.self, forKey: .title)
+                ?? decoder.container(keyedBy: Old.self).decode(String.self, forKey: .name)
+            cents = try values.decode(Int.self, forKey: .cents) * (unit == "eur" ? 100 : 1)
+            place = try values.decodeIfPresent(Place.self, forKey: .place) ?? Place(city: "X")
+            at = try values.decode(Date.self, forKey: .at)
+        }
+    }
+
+    @Test func fallbacksHoldEachTime() async throws {
+        let rows = (0..<200).map { id in
+            #"{"id": \#(id), "\#(id < 150 ? "title" : "name")": "t\#(id % 150)", "cents": 5, "unit": "\#(id == 9 ? "eur" : "ct")", "#
+                + (id == 190 ? "" : #""place": {}, "#) + #""at": "2020-01-01T00:00:00.000\#(400 - id)Z"}"#
+        }
+        let scratch = try Scratch(["t.jsonl": rows.joined(separator: "\n")])
+        let all = try scratch.open().collection("t", of: Priced.self)
+        for _ in 0..<3 {
+            #expect(try await all.filter(\.title, equals: "t7").all().map(\.id) == [7, 157])
+            #expect(try await all.filter(\.place.city, equals: "X").all().map(\.id) == [190])
+            #expect(try await all.filter(\.cents, equals: 500).all().map(\.id) == [9])
+            #expect(try await all.sorted(by: \.at).all().map(\.id) == (0..<200).reversed())
+        }
+    }
+
     struct Country: Codable { var code: String, name: String }
     struct City: Codable {
         var id: Int, country: String?

@@ -94,6 +94,41 @@ import Testing
         #expect(try await days.all().map(\.id) == [ids[0]])
     }
 
+    struct Visit: Codable { var id: Int, dayId: String }
+
+    @Test func referencesToTextKeysAreComparedSoToo() async throws {
+        let ids = ["2024-01-02", "2024-01-02T00:00:00Z"]
+        let store = try DocumentStore.inMemory()
+        let (days, visits) = (store.collection("days", of: Day.self), store.collection("visits", of: Visit.self))
+        try await visits.relate(\.dayId, to: days, onDelete: .cascade)
+        try await days.save(ids.map { Day(id: $0) })
+        try await visits.save(ids.enumerated().map { Visit(id: $0, dayId: $1) })
+        #expect(try await visits.belonging(to: ids[1], in: days).all().map(\.id) == [1])
+        try await days.delete(ids[1])
+        #expect(try await visits.all().map(\.id) == [0])
+    }
+
+    @Test func aDeleteTakesTheKeyThatIsTheSame() async throws {
+        let scratch = try Scratch(["t.json": #"[{"id":1},{"id":"1"},{"id":"2024-01-02","note":5}]"#])
+        let days = try scratch.open().collection("t", of: Day.self)
+        #expect(try await days.delete(ids: ["1", "2024-01-02T00:00:00Z"]) == 1)
+        #expect(scratch.files["t.json"] == #"[{"id":1},{"id":"2024-01-02","note":5}]"#)
+    }
+
+    @Test func aMigrationKeepsUnknownFieldsAtAnyDepth() async throws {
+        let text = #"[{"id":1,"host":{"id":7,"cost":1,"phone":"1"},"guests":[{"name":"Cy","diet":"b"}]}]"#
+        let scratch = try Scratch(["t.json": text])
+        try await scratch.open().prepare(migrations: [
+            .init("m", of: "t") { (old: Event) in
+                Event(id: 1, host: Third(id: 7, cost: 2), guests: old.guests + [Guest(name: "Di")])
+            }
+        ])
+        #expect(
+            scratch.files["t.json"]
+                == #"[{"id":1,"host":{"id":7,"cost":2,"phone":"1"},"guests":[{"name":"Cy","diet":"b"},{"name":"Di"}]}]"#
+        )
+    }
+
     @Test func aNameIsTakenAsItIsSpelled() async throws {
         let scratch = try Scratch(["notes-a-b.json": #"[{"id":"1"}]"#])
         let notes = try scratch.open().collection("notes_a_b", of: Day.self)

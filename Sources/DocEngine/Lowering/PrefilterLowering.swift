@@ -1,0 +1,103 @@
+import DocCore
+import DocPlan
+import DocSyntax
+
+/// What the rule `filterEarly` adds to a plan.
+extension NodeLowering {
+    func lowerPrefilter(_ tests: [Expression], in scope: Scope) throws -> Builder {
+        let tentative = compiler.sibling(isTentative: true)
+        func nodes(areBinding: Bool) throws -> [Node] {
+            try tests.filter { ($0.keySet?.isBinding == true) == areBinding }.map { try tentative.node($0, in: scope) }
+        }
+        let (free, binding, record) = (try nodes(areBinding: false), try nodes(areBinding: true), context.prefiltering)
+        record.count += 1
+        return { PrefilterOperator(tests: free, binding: binding, failed: record.hasFailed, next: $0) }
+    }
+
+    func arrivalWatch(after node: Plan.Node) -> Builder? {
+        guard node.watchesArrivals else { return nil }
+        let arrived = compiler.state(.arrivals, at: node.stage.span) { [record = context.prefiltering] in
+            record.arrivals.append(SharedFlag())
+            return record.arrivals[record.arrivals.count - 1]
+        }
+        return { ArrivalWatch(arrived, next: $0) }
+    }
+}
+
+/// What a statement's prefilters have met.
+final class PrefilterRecord {
+    /// How many have been lowered.
+    fileprivate(set) var count: Int = 0
+    /// Of the pipelines that are being lowered.
+    var depth: Int = 0
+    fileprivate let hasFailed: SharedFlag = SharedFlag()
+    fileprivate var arrivals: [SharedFlag] = []
+}
+
+extension Compiler {
+    /// For the end of a run that has had prefilters. They change which rows a test sees, and so which doubts it raises.
+    /// So wherever there may be one, the pipeline runs again as it is written, and that run's errors and doubts count.
+    func recheck(of pipeline: Pipeline, in outer: Scope, writing: Dataset?, takesDocuments: Bool) -> () throws -> Void {
+        let again = sibling()
+        again.isRecheck = true
+        return { [context, record = context.prefiltering] in
+            let doubts = context.doubts(within: pipeline.span)
+            guard !context.ignoresDoubts,
+                try record.hasFailed.holds || !record.arrivals.allSatisfy(\.holds)
+                    || doubts.contains(where: { try $0.mayStand() })
+            else { return }
+            for doubt in doubts { doubt.withdraw() }
+            try again.lower(pipeline, in: outer, writing: writing, takesDocuments: takesDocuments).runner(
+                into: Operator())(.none)
+        }
+    }
+
+    /// Of the files that a pipeline starts with; nil for anything else, which may be costly to read twice.
+    func size(of source: Expression) -> Int? {
+        let location: Location? =
+            switch source.kind {
+            case .collection(let name): try? catalog.address(of: name)?.location
+            case .from(let clause) where clause.location.literal != nil && clause.expressions.count == 1:
+                try? compileAddress(clause, in: Scope())(.none).address.location
+            default: nil
+            }
+        guard let location, location.filePath != nil else { return nil }
+        return (try? collection(for: source, keying: .byIDUnlessEmpty))?.table.byteCount ?? location.fileSize
+    }
+
+    func test(of value: Expression, among keys: KeySet, in scope: Scope) throws -> Node {
+        let isHeld = if case .held = keys.source { true } else { false }
+        let cell = state(isHeld ? .heldKeys : .scannedKeys, at: keys.key.span, make: SharedCell<KeyFilter>.init)
+        let (certain, isWorker) = (sibling(), isWorker)
+        return KeyFilterTest(try node(value, in: scope)) {
+            try cell.content(onWorker: isWorker) { try certain.filter(of: keys) }
+        }
+    }
+
+    private func filter(of keys: KeySet) throws -> KeyFilter {
+        let filter = KeyFilter()
+        func adding(in scope: Scope) throws -> (borrowing Row) throws -> Bool {
+            var lenient = scope
+            lenient.expectsMissingFields = true
+            let key = try sibling(role: .probe).node(keys.key, in: lenient)
+            return { try filter.add(key, of: $0) }
+        }
+        do {
+            switch keys.source {
+            case .held(let span):
+                let table = try heldTable(ofJoinAt: span)
+                filter.isFull = table?.isSpilled != false
+                if !filter.isFull { try table?.forEachRow(adding(in: Scope(repeats: true))) }
+            case .scan(let source, let tests):
+                let demand = Plan.Demand(tests: tests, fields: FieldSet(readBy: [keys.key]))
+                let rows = try lower(Pipeline(source: source), in: Scope(), takesDocuments: true, demand: demand)
+                try rows.runner(into: Visitor(visit: adding(in: rows.scope)), endsFirst: true)(.none)
+            }
+        } catch let failure as Diagnostic where failure.kind != .cancelled {
+            // The stage that it belongs to gives this error, if a row comes that far.
+            filter.isFull = true
+        }
+        filter.seal()
+        return filter
+    }
+}
