@@ -12,6 +12,8 @@ BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
 RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
+# Debug information takes time to make, and no installed program has it. With SYMBOLS=1 it is there for a profiler.
+RELEASE += $(if $(SYMBOLS),,-debug-info-format none)
 # Looking types up by their names at run time was a third of a short query.
 RELEASE += $(foreach flag,-disable-concrete-type-metadata-mangled-name-accessors -prespecialize-generic-metadata, \
 	-Xswiftc -Xfrontend -Xswiftc $(flag))

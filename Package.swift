@@ -23,9 +23,10 @@ func onLinux(_ shim: String) -> [Target.Dependency] {
 /// Each module may import only those that it names here. docs/architecture.md says what each holds.
 let modules: [Target] = [
     .target(name: "DocCore", dependencies: ["CDocScan", "DocLibc"] + onLinux("CDocPCRE2"), swiftSettings: swiftFlag),
-    .target(name: "DocSyntax", dependencies: ["DocCore"]),
+    .target(name: "DocSource", dependencies: ["DocCore"]),
+    .target(name: "DocSyntax", dependencies: ["DocSource"]),
     .target(name: "DocPlan", dependencies: ["DocSyntax"]),
-    .target(name: "DocFiles", dependencies: ["DocPlan", "CDocCodecs"]),
+    .target(name: "DocFiles", dependencies: ["DocSource", "CDocCodecs"]),
     .target(name: "DocHTTP", dependencies: ["DocFiles"] + onLinux("CDocCurl"), swiftSettings: swiftFlag),
     .target(name: "DocDatabase", dependencies: ["DocFiles"]),
     .target(name: "DocSQLite", dependencies: ["DocDatabase", "CDocClients"]),

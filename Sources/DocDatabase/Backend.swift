@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// A connection to one kind of database. `DatabaseSource` makes a source of it.
 package protocol Backend: AnyObject {

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 /// Gathers the changes to a table's documents, and has them sent.
 final class DatabaseMutations: MutationBatch, DeferredWrite {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// A database as the engine sees it: its tables, and its part in the session's transactions.
 package final class DatabaseSource: Database {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// One table, for one run of a pipeline.
 ///
@@ -103,7 +103,7 @@ package final class DatabaseTable: QueriedTable {
 
     package func run(_ query: Query, fields: [String], visit: (borrowing Row) throws -> Bool) throws {
         let (selection, narrowing) = try selection(for: query)
-        if let subtotals = try Subtotals(for: query, selection, narrowing, in: self) {
+        if let subtotals = try PartialAggregates(for: query, selection, narrowing, in: self) {
             try subtotals.run(fields: fields, visit: visit)
         } else if let search = try TopSearch(for: query, selection, in: self) {
             try search.run(fields: fields, visit: visit)
@@ -117,7 +117,7 @@ package final class DatabaseTable: QueriedTable {
         guard stored.exists, selection.filter.truth != false else {
             return (["nothing, as no document can pass"], false)
         }
-        if let subtotals = try Subtotals(for: query, selection, narrowing, in: self) {
+        if let subtotals = try PartialAggregates(for: query, selection, narrowing, in: self) {
             return (try subtotals.explanation(), true)
         }
         return (

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Looks keys up by asking the database for just those, and remembers the answers.
 package final class FetchingIndex: PlaceIndex {

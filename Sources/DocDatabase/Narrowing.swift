@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// What a database can tell of a condition.
 ///
@@ -39,7 +39,7 @@ struct Narrowing {
     private init(_ test: FieldTest, at path: [String], _ traits: FieldTraits) {
         var (whole, decided, matches): (Kinds, Kinds, [Match]) = ([], [], [])
         var isWorthDeciding = false
-        let judge = Judge(of: test, at: path, traits)
+        let judge = PushdownRules(of: test, at: path, traits)
         for kind in traits.kinds.each {
             switch judge.verdict(on: kind) {
             case .exactly(let found):

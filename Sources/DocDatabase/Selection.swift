@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// What a database is asked for, in terms that each can put into its own language.
 ///

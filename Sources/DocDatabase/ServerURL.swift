@@ -1,6 +1,5 @@
 import DocCore
-import DocPlan
-import DocSyntax
+import DocSource
 
 extension RemoteAddress {
     /// Nil unless the URL has one of the schemes. The client library reads the rest of it.

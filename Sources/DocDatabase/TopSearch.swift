@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Finds the documents that may be among the first of a sort.
 ///

@@ -2,7 +2,6 @@
     import CDocCurl
     import DocCore
     import DocLibc
-    import DocPlan
 
     /// One exchange at a time, through libcurl.
     final class Transport {

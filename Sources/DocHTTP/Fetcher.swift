@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 /// Gets single pages: with redirects, retries and the cache.
 final class Fetcher {

@@ -1,6 +1,6 @@
 #if !USES_SYSTEM_LIBRARIES
     import DocCore
-    import DocPlan
+
     import Foundation
 
     #if canImport(FoundationNetworking)

@@ -1,6 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 
 struct Reply {
     var status: Int = 0

@@ -1,7 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// Reaches `http` and `https` addresses.
 package final class HTTPDriver: Driver {
@@ -18,14 +17,14 @@ package final class HTTPDriver: Driver {
         fetcher = Fetcher(options: options, monitor: monitor)
     }
 
-    package func address(of place: String, clause: SourceClause?, parameters: [SourceOption], headers: [SourceOption])
+    package func address(of place: String, form: SourceForm, parameters: [SourceOption], headers: [SourceOption])
         throws
         -> RemoteAddress
     {
-        let paging = clause.flatMap { $0.isPaged ? Request.Paging(documents: $0.path, cursor: $0.cursor) : nil }
+        let paging = form.isPaged ? Request.Paging(documents: form.path, cursor: form.cursor) : nil
         let request = try Request(
-            url: place, parameters: parameters, headers: headers, paging: paging, isREST: clause?.isREST == true,
-            reading: clause?.reading ?? Reading())
+            url: place, parameters: parameters, headers: headers, paging: paging, isREST: form.isREST,
+            reading: form.reading)
         guard request.reading == Reading() || (paging == nil && !request.isREST) else {
             throw Diagnostic(
                 "`paged` and `rest` speak JSON, and take no `format`, `encoding` or option for CSV")

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 /// Turns mutations into the requests that make a server's documents so.
 ///

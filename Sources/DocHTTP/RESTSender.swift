@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// Sends the requests of one write. A failure says what had been done by then.
 struct RESTSender {

@@ -1,7 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// One page of a URL, from the server or from the cache.
 struct Page {

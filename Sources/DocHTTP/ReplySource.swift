@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 /// A server's reply, or all the pages of one, as a source. It is read as a file is, and written to by requests.
 final class ReplySource: DataSource {

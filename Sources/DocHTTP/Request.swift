@@ -1,7 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
-import DocSyntax
+import DocSource
 
 #if canImport(FoundationEssentials)
     import struct FoundationEssentials.Data

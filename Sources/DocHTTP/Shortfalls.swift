@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// How a reply shows that it is not the whole answer.
 extension Envelope {

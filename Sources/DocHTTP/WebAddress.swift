@@ -1,5 +1,4 @@
 import DocCore
-import DocSyntax
 
 /// An `http` or `https` URL. No other scheme can be made into one, so none is ever fetched.
 struct WebAddress: Hashable {

@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 final class MongoCollection: StoredTable {
     let name: String

@@ -1,7 +1,7 @@
 import CDocClients
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 import Synchronization
 
 /// A client of MongoDB, and the session that its requests belong to.

@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 /// A collection's documents as images in canonical Extended JSON. A document's image is also its identity.
 final class MongoStore: RowStore {

@@ -1,7 +1,7 @@
 import CDocClients
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 extension MongoCollection {
     /// Of JSON. A command may have 16 MB, and BSON can be six times as large.

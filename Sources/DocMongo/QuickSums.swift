@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 /// Adds in MongoDB's own arithmetic, which is several times as fast as checking each value's type and adding decimals.
 ///

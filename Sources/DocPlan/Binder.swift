@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 import DocSyntax
 
 /// Makes a plan of a pipeline.

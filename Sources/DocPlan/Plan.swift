@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 import DocSyntax
 
 /// What a pipeline does, with its names resolved: where the rows come from, and the operations that they pass
@@ -75,7 +76,7 @@ package struct Plan {
     package struct HashJoin {
         package var rows: Plan
         package let keys: [(inner: Expression, outer: Expression)]
-        package let test: HashedSupply.Test
+        package let test: IndexedSource.Test
         package var held: Held = .everything
     }
 

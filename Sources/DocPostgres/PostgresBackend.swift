@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 package enum PostgresDriver: DatabaseDriver {
     package static func address(of place: String) throws -> RemoteAddress? {

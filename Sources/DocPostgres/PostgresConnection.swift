@@ -1,7 +1,7 @@
 import DocCore
 import DocDatabase
 import DocLibc
-import DocPlan
+import DocSource
 
 /// A connection to PostgreSQL. While it waits it can be interrupted, which cancels the query on the server.
 final class PostgresConnection {

@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 /// A table's own rows, without those of its heirs, as images: lists of the texts that the cells print as.
 /// An identity is a row's table and its place there.

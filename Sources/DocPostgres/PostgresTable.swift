@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 final class PostgresTable: SQLTable {
     let name: String

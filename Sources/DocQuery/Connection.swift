@@ -1,7 +1,7 @@
 import DocCore
 import DocEngine
 import DocLibc
-import DocPlan
+import DocSource
 import DocSyntax
 
 #if canImport(FoundationEssentials)

@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 #if canImport(FoundationEssentials)
     import FoundationEssentials
@@ -162,12 +163,12 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
 
     /// The documents now, and again whenever any program changes them, as ``DocumentStore/changes(of:_:as:)`` gives them.
     public var changes: some AsyncSequence<[Document], any Error> & Sendable {
-        ChangeSequence(observatory: store.observatory) { [selection] in Feed(selection) }
+        ChangeSequence(center: store.center) { [selection] in Subscription(selection) }
     }
 
     /// The same for a view. It reads the first result at once, and waits for no other call.
     @MainActor
-    public func observe() -> ObservedResults<Document> { ObservedResults(Feed(selection), in: store.observatory) }
+    public func observe() -> ObservedResults<Document> { ObservedResults(Subscription(selection), in: store.center) }
 
     // MARK: Writing
 

@@ -19,7 +19,7 @@ public final class DocumentStore: Sendable {
     public typealias Arguments = [String: any Encodable & Sendable]
 
     let queue: ConnectionQueue
-    let observatory: Observatory
+    let center: ObservationCenter
 
     /// Opens a folder that exists. No file is read until the first call, which also reads any `store.dsh`.
     public convenience init(folder: URL, options: Options = Options()) throws {
@@ -28,7 +28,7 @@ public final class DocumentStore: Sendable {
 
     private init(path: String?, options: Options) throws {
         queue = try StoreError.translating { try ConnectionQueue(folder: path, options: options) }
-        observatory = Observatory(queue: queue, isInMemory: path == nil)
+        center = ObservationCenter(queue: queue, isInMemory: path == nil)
     }
 
     /// An empty store that writes nothing to the disk or to a server, for previews and tests.
@@ -133,7 +133,7 @@ public final class DocumentStore: Sendable {
     public func changes<Document: Decodable & Sendable>(
         of query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) -> some AsyncSequence<[Document], any Error> & Sendable {
-        ChangeSequence(observatory: observatory) { Feed<Document>(query: query, arguments: arguments) }
+        ChangeSequence(center: center) { Subscription<Document>(query: query, arguments: arguments) }
     }
 
     /// The same for a view. It reads the first result at once, unless that would mean waiting for a server or another call.
@@ -141,6 +141,6 @@ public final class DocumentStore: Sendable {
     public func observe<Document: Decodable & Sendable>(
         _ query: String, _ arguments: Arguments = [:], as type: Document.Type = Document.self
     ) -> ObservedResults<Document> {
-        ObservedResults(Feed(query: query, arguments: arguments), in: observatory)
+        ObservedResults(Subscription(query: query, arguments: arguments), in: center)
     }
 }

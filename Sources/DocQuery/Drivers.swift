@@ -1,6 +1,6 @@
 import DocCore
 import DocHTTP
-import DocPlan
+import DocSource
 
 extension SessionOptions {
     /// The library reaches URLs, and no database.

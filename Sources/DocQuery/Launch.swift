@@ -95,9 +95,9 @@ extension Connection {
         let stored = try Selection<String>(name: name).read(isVerbatim: true, on: self).values
         guard !stored.isEmpty else { return }
         let documents = try session.inquire(about: name) { inquiry in
-            let reviser = Reviser(rules: rules, links: Links(uses: [], in: nil, inquiry: inquiry))
+            let merger = ThreeWayMerge(rules: rules, links: Links(uses: [], in: nil, inquiry: inquiry))
             return try zip(stored, decode(stored) as [Old]).map {
-                try reviser.value(for: rules.draft(of: convert($1)), replacing: $0, readAs: Old.self)
+                try merger.value(for: rules.draft(of: convert($1)), replacing: $0, readAs: Old.self)
             }
         }
         try session.write(

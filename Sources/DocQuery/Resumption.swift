@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// What a call keeps between its tries. A call that comes to a URL is rolled back to its last finished statement, and

@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// One value with a file of its own, such as settings. ``DocumentStore/document(_:default:)`` gives one.
@@ -39,11 +39,11 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
     /// The value for a view, kept up to date. It reads the first one at once, and waits for no other call.
     @MainActor
     public func observe() -> ObservedValue<Content> {
-        ObservedValue(makeFeed(), default: fallback, in: store.observatory)
+        ObservedValue(makeFeed(), default: fallback, in: store.center)
     }
 
-    private func makeFeed() -> Feed<Content> {
-        Feed { connection in
+    private func makeFeed() -> Subscription<Content> {
+        Subscription { connection in
             Rows(values: [try read(on: connection)].compactMap { $0 }, key: nil)
         } decode: { rows, rules, _ in
             [(.list(rows.values), try content(of: rows.values.first, rules: rules))]
@@ -66,8 +66,9 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
             stored.flatMap { $0.isNull && !(Content.self is any ExpressibleByNilLiteral.Type) ? nil : $0 }
             ?? defaults.value
         if let own = try? ValueDecoder(value, rules: rules).decode(Content.self) as Content { return own }
-        return try ValueDecoder(value, rules: rules, understudy: Understudy(defaults, for: .defaults)).decode(
-            Content.self)
+        return try ValueDecoder(value, rules: rules, decodingFallback: DecodingFallback(defaults, for: .defaults))
+            .decode(
+                Content.self)
     }
 
     private func write(_ content: Content, on connection: Connection) throws {
@@ -79,7 +80,7 @@ public struct StoredDocument<Content: Codable & Sendable>: Sendable {
                 hint: "give it a default that is a list, such as `[]`")
         }
         let new = try connection.session.inquire(about: name) { inquiry in
-            try Reviser(rules: connection.rules, links: Links(uses: [], in: nil, inquiry: inquiry)).value(
+            try ThreeWayMerge(rules: connection.rules, links: Links(uses: [], in: nil, inquiry: inquiry)).value(
                 for: draft, of: Content.self, replacing: stored, defaults: defaults, among: [])
         }
         let description = "\(Names.quoted(name)) update"

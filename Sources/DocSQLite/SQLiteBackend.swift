@@ -1,7 +1,7 @@
 import DocCore
 import DocDatabase
 import DocLibc
-import DocPlan
+import DocSource
 
 /// A SQLite file. It is open only during a transaction, so that between statements it can be moved or replaced.
 final class SQLiteBackend: Backend {

@@ -1,7 +1,7 @@
 import DocCore
 import DocDatabase
 import DocLibc
-import DocPlan
+import DocSource
 
 /// An open SQLite file. It waits for locks, and stops when the work is cancelled.
 final class SQLiteConnection {

@@ -1,7 +1,7 @@
 import DocCore
 import DocDatabase
 import DocLibc
-import DocPlan
+import DocSource
 import Synchronization
 
 /// Opens any file that has SQLite's header.

@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 /// A table's rows as images: lists of its cells, which start with the rowid where that is no column.
 final class SQLiteStore: RowStore {

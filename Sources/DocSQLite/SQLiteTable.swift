@@ -1,6 +1,6 @@
 import DocCore
 import DocDatabase
-import DocPlan
+import DocSource
 
 #if canImport(FoundationEssentials)
     import struct FoundationEssentials.Data

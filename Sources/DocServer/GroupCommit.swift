@@ -16,7 +16,7 @@ final class GroupCommit: @unchecked Sendable {
         self.options = options
     }
 
-    @Sendable func run(_ first: Job, in session: Session, crew: Crew) {
+    @Sendable func run(_ first: Job, in session: Session, crew: WorkerPool) {
         defer { session.catalog.remote.forget() }
         var (group, others): ([Job], [Job]) = ([], [])
         var next: Job? = first

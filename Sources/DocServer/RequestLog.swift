@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Hands lines on from a thread of its own, so that a terminal or a pipe that stalls holds up no request.

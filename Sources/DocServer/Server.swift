@@ -13,15 +13,15 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
     /// Such as `http://127.0.0.1:3000`.
     package let url: String
     private let options: ServerOptions
-    private let gate: Gate
+    private let gate: AccessPolicy
     private let rewriter: Rewriter
     private let log: RequestLog
     /// The sessions do not hold it.
     private let host: SilentHost
     private let isQuiet: Bool
     /// Lookups by key share one thread, and so one index.
-    private let crews: (lookups: Crew, lists: Crew, costly: Crew, writes: Crew)
-    private var shelf: ReplyShelf = ReplyShelf()
+    private let crews: (lookups: WorkerPool, lists: WorkerPool, costly: WorkerPool, writes: WorkerPool)
+    private var shelf: ResponseCache = ResponseCache()
 
     private let lock: Lock = Lock()
     private var delayed: [(due: Double, job: Job)] = []
@@ -41,8 +41,8 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
             session.catalog.store.reach = options.reach
             return session
         }
-        func readers(_ size: Int) -> Crew {
-            Crew(size: size) {
+        func readers(_ size: Int) -> WorkerPool {
+            WorkerPool(size: size) {
                 try open(isReadOnly: true)
             } work: { job, session, _ in
                 let answer = ReadAnswer(job.request, dialect: options.dialect, session: session)
@@ -52,14 +52,14 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
         let writer = GroupCommit(options: options)
         crews = (
             readers(1), readers(8), readers(8),
-            Crew(size: 1, makeSession: { try open(isReadOnly: false) }, work: writer.run)
+            WorkerPool(size: 1, makeSession: { try open(isReadOnly: false) }, work: writer.run)
         )
         (self.options, self.log, self.host, self.isQuiet) = (options, log, host, isQuiet)
         rewriter = try Rewriter(path: options.routesPath)
         let (library, first) = (try DaemonLibrary.load(), try open(isReadOnly: true))
         try Self.requireSomethingToServe(in: first, options: options)
         let listener = try Listener(host: options.host, port: options.port)
-        gate = try Gate(options, isLoopback: listener.isLoopback)
+        gate = try AccessPolicy(options, isLoopback: listener.isLoopback)
         url = listener.url
         write("serving \(url)\n")
         if !isQuiet {
@@ -144,7 +144,7 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
             }
             let job = Job(request: request, isAwaited: exchange.makePresenceTest()) { [self] reply in
                 var reply = reply
-                if delay > 0 { reply.footprint = nil }
+                if delay > 0 { reply.readSet = nil }
                 exchange.finish(with: reply)
                 lock.holding { jobCount -= 1 }
             }
@@ -177,11 +177,11 @@ package final class Server: DaemonDelegate, @unchecked Sendable {
     func complete(_ answer: Reply, to exchange: Exchange) -> Reply {
         var reply = answer
         if options.dialect == .one { reply.addErrorMember() }
-        if reply.footprint != nil, exchange.method == "GET" { shelf.keep(reply, for: shelfKey(of: exchange)) }
+        if reply.readSet != nil, exchange.method == "GET" { shelf.keep(reply, for: shelfKey(of: exchange)) }
         if let tag = reply.tag, let known = exchange.header("If-None-Match"), known == "*" || known.includes(tag) {
             reply.status = 304
         }
-        reply.headers += Gate.headers(allowing: exchange.allowedOrigin)
+        reply.headers += AccessPolicy.headers(allowing: exchange.allowedOrigin)
         if !isQuiet {
             let (line, time) = (
                 Display.escaped("\(exchange.method) \(exchange.target.clipped(to: 200))"),

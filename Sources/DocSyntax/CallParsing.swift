@@ -56,7 +56,7 @@ extension Parser {
         }
         throw failure(
             "there is no function `\(name)`",
-            hint: Habits.hint(forFunction: name) ?? near ?? "`help functions` lists them")
+            hint: SyntaxHints.hint(forFunction: name) ?? near ?? "`help functions` lists them")
     }
 
     /// Whether an operand starts there, and no more of one that a field called `distinct` would begin.

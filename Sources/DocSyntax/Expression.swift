@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// A node of the syntax tree that gives a value.
 package final class Expression: Sendable {
@@ -163,11 +164,11 @@ package struct SourceClause: Sendable {
     package var cursor: PageCursor?
     package var isREST: Bool = false
 
-    package var expressions: [Expression] { [location] + (parameters + headers).map(\.value) }
-}
+    package var form: SourceForm {
+        var form = SourceForm()
+        (form.path, form.reading, form.isPaged, form.cursor, form.isREST) = (path, reading, isPaged, cursor, isREST)
+        return form
+    }
 
-/// `paged by PATH as PARAMETER`: where a page has its cursor, and how that is sent back.
-package struct PageCursor: Hashable, Sendable {
-    package let path: [String]
-    package let parameter: String
+    package var expressions: [Expression] { [location] + (parameters + headers).map(\.value) }
 }

@@ -169,7 +169,8 @@ package final class Parser {
 
     func expected(_ what: String, hint: String? = nil) -> any Error {
         let found = current.isEnd ? "the statement ends" : "found `\(currentSpan.shownText.clipped(to: 30))`"
-        return failure("expected \(what), but \(found)", hint: Habits.hint(for: current, before: following) ?? hint)
+        return failure(
+            "expected \(what), but \(found)", hint: SyntaxHints.hint(for: current, before: following) ?? hint)
     }
 
     // MARK: Nesting
@@ -254,13 +255,13 @@ package final class Parser {
         let line =
             [tokens[start]]
             + tokens[(start + 1)...].prefix(200).prefix { !$0.startsLine && !$0.isEnd && $0.symbol != ";" }
-        if let (language, hint) = Habits.translation(of: line, in: script) {
+        if let (language, hint) = SyntaxHints.translation(of: line, in: script) {
             diagnostic.hints = [hint]
             diagnostic.message = "this looks like \(language), which docshell does not read"
-        } else if let hint = Habits.hint(forLines: read, failingAt: offset) {
+        } else if let hint = SyntaxHints.hint(forLines: read, failingAt: offset) {
             diagnostic.hints = [hint]
         } else if offset == tokens[position].range.lowerBound,
-            let hint = Habits.hint(after: read.dropLast(), at: tokens[position])
+            let hint = SyntaxHints.hint(after: read.dropLast(), at: tokens[position])
         {
             diagnostic.hints = [hint]
         }

@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 extension Parser {
     /// Stages call one another, so their number is bounded.
@@ -23,7 +24,7 @@ extension Parser {
     private func parseStage(after pipeline: Pipeline) throws -> Stage {
         guard let word = current.word else { throw expected("a stage") }
         guard let declaration = StageDeclaration.named(word) else {
-            var hint = Habits.hint(for: current, before: following)
+            var hint = SyntaxHints.hint(for: current, before: following)
             hint =
                 hint
                 ?? word.nearest(among: StageDeclaration.all.map(\.name) + Comparison.allCases.map(\.rawValue)).map {

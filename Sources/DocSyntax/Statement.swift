@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 package struct Statement: Sendable {
     package enum Kind: Sendable {
@@ -48,12 +49,6 @@ package struct Statement: Sendable {
 /// What deleting a document does to the references to it.
 package enum DeleteRule: String, Sendable, CaseIterable {
     case warn, restrict, cascade, unlink
-}
-
-package enum OutputFormat: String, Sendable, CaseIterable {
-    case table, json, jsonl, raw, csv, tsv, markdown
-
-    package static var names: String { allCases.map(\.rawValue).listed("or") }
 }
 
 /// The text ended inside a statement that another line could complete.

@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// The one declaration of a statement word: its help, and how the rest is read.
 package struct StatementDeclaration: Sendable {

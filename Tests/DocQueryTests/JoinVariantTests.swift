@@ -2,6 +2,7 @@ import Testing
 
 @testable import DocCore
 @testable import DocPlan
+@testable import DocSource
 
 /// Random pipelines with joins and subqueries give what they give with no rule.
 struct JoinVariantTests {

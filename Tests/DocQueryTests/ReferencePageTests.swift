@@ -4,6 +4,7 @@ import Testing
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan
+@testable import DocSource
 
 struct ReferencePageTests {
     private static let topics = Help.sections.flatMap(\.topics)

@@ -4,6 +4,7 @@ import Testing
 @testable import DocEngine
 @testable import DocFiles
 @testable import DocPlan
+@testable import DocSource
 @testable import DocSyntax
 
 /// Each rule, by the plan before it and after.

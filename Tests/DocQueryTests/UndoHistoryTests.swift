@@ -3,6 +3,7 @@ import Testing
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan
+@testable import DocSource
 
 struct UndoHistoryTests {
     @Test func makingRoomWarns() throws {

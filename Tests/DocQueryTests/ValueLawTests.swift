@@ -45,7 +45,7 @@ struct ValueLawTests {
             }
         }
         let orderTexts = spelled { value, text in
-            withExtendedLifetime(value.json) { _ = OrderText.append(RawToken($0), isDescending: false, to: text) }
+            withExtendedLifetime(value.json) { _ = SortKeyText.append(RawToken($0), isDescending: false, to: text) }
         }
         let keyTexts = spelled { KeyText.append($0, to: $1) }
         for (first, left) in values.enumerated() {

@@ -2,6 +2,7 @@ import Testing
 
 @testable import DocCore
 @testable import DocPlan
+@testable import DocSource
 
 /// No answer, warning or error depends on a rule, on how a scan is divided, or on what spills.
 struct VariantTests {

@@ -1,6 +1,6 @@
 /// `group` and every aggregate, with or without `by`. It passes on one row for each group, from which the nodes of
 /// its `GroupResults` read the keys and the results.
-package final class GroupOperator: HoldingPipe, Mergeable {
+package final class GroupOperator: BlockingOperator, Mergeable {
     /// Sees what is counted, where that is one value and no list.
     package var onSingle: ((Value) throws -> Void)?
 

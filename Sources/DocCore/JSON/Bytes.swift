@@ -119,6 +119,10 @@ package struct Bytes: @unchecked Sendable {
         }
     }
 
+    package func contains(_ byte: UInt8) -> Bool {
+        withExtendedLifetime(owner) { memchr(start, Int32(byte), count) != nil }
+    }
+
     package func hasPrefix(_ prefix: Bytes) -> Bool {
         count >= prefix.count && slice(0..<prefix.count) == prefix
     }

@@ -16,7 +16,7 @@ package struct RawToken: BitwiseCopyable {
 
     /// Borrowed from checked text.
     @inline(__always)
-    init(_ text: Bytes) { self.init(start: text.start, count: text.count, mayHaveEscapes: true) }
+    package init(_ text: Bytes) { self.init(start: text.start, count: text.count, mayHaveEscapes: true) }
 
     @inline(__always) var startsWithDigit: Bool { start.pointee.isDigit }
     @inline(__always) package var bytes: Bytes { Bytes(borrowing: start, count: count) }

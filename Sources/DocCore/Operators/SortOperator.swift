@@ -1,5 +1,5 @@
 /// A stable sort of all the rows, by the bytes of their keys.
-package final class SortOperator: HoldingPipe, Mergeable {
+package final class SortOperator: BlockingOperator, Mergeable {
     package struct Term {
         package let node: Node
         package let isDescending: Bool
@@ -71,7 +71,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
             for term in 0..<nodes.count {
                 if let token = try nodes.token(term, of: row) {
                     mixtures[term].note(
-                        token.value, class: OrderText.append(token, isDescending: directions[term], to: key))
+                        token.value, class: SortKeyText.append(token, isDescending: directions[term], to: key))
                 } else {
                     try appendValue(ofTerm: term, in: row)
                 }
@@ -96,7 +96,7 @@ package final class SortOperator: HoldingPipe, Mergeable {
     @inline(never)
     private func appendValue(ofTerm term: Int, in row: borrowing Row) throws {
         let value = try nodes.with(term) { try $0.evaluate(row) }
-        mixtures[term].note(value, class: OrderText.append(value, isDescending: directions[term], to: records))
+        mixtures[term].note(value, class: SortKeyText.append(value, isDescending: directions[term], to: records))
     }
 
     private func take(_ records: ByteBuffer, firstOrdinal: Int) throws {

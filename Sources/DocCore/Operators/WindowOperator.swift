@@ -2,7 +2,7 @@ import CDocScan
 
 /// `window`. The workers pack the rows with their keys and operands, and whoever merges numbers the groups. Each
 /// group is then worked out, and the rows go on in their order, on every core.
-package final class WindowOperator: HoldingPipe, Mergeable {
+package final class WindowOperator: BlockingOperator, Mergeable {
     /// Holds the functions' results for the row that is being passed on.
     package final class Cursor {
         struct Result: BitwiseCopyable {

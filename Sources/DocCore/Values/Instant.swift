@@ -205,6 +205,10 @@ private struct DigitWriter {
     mutating func add(_ number: Int, width: Int = 2, after mark: UInt8? = nil) {
         if let mark { add(byte: mark) }
         if number < 0 { add(byte: .minus) }
+        if width == 2, (0..<100).contains(number) {
+            add(byte: .digitZero &+ UInt8(truncatingIfNeeded: number / 10))
+            return add(byte: .digitZero &+ UInt8(truncatingIfNeeded: number % 10))
+        }
         var rest = UInt64(number.magnitude)
         let length = max(width, rest.digitCount)
         for index in (count..<count &+ length).reversed() {

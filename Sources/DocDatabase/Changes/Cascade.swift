@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Follows foreign keys from the rows of one write to all that the database will change along with them. It only reads,
 /// and comes before the write.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Keeps account of a transaction's writes: their rows for `undo`, and their cascades for the summary.
 package final class Ledger {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Takes a recorded transaction back, from its last step to its first.
 ///

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// A table that holds rows itself, reached by their images (see `RowJournal`).
 ///

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Deletions and updates, which record their rows and count their cascades before they are sent.
 extension SQLTable {

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 package typealias RowUpdate = (identity: Value, ordinal: Int, cells: [Value])
 package typealias Imaging = (store: any RowStore, take: (Value) -> Void)

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Opens collections, and holds the names and declarations that lead to them.
@@ -138,9 +138,9 @@ package final class Catalog {
     func source(at location: Location) throws -> any DataSource {
         guard !isGlancing || isAtHand(location) else { throw Diagnostic("it has not been read yet") }
         if case .files(let pattern, _) = location {
-            workspace.footprint?.note(pattern: pattern)
+            workspace.readSet?.note(pattern: pattern)
         } else if location.filePath == nil {
-            workspace.footprint?.isComplete = false
+            workspace.readSet?.isComplete = false
         }
         switch location {
         case .file(let path, let reading): return try workspace.file(at: path, reading: reading)

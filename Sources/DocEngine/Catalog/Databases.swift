@@ -1,6 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// The databases that a session has reached, and their part in its transactions.

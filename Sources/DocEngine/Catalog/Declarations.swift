@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// The keys, relations, computed fields and functions that statements have declared. They go by name, and are

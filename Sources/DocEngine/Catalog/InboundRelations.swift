@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// All that the relations from other files into a collection depend on.
 struct InboundSearch: Equatable {

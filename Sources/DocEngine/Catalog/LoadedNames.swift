@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The names that `load` and the command line have given.
 struct LoadedNames {

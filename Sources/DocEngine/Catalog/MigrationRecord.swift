@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The record of a store's migrations, which travels with its data. docs/storage.md describes the format.
 struct MigrationRecord {

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// From names to addresses.
@@ -183,7 +183,7 @@ extension Catalog {
             : "the collections are \(known.map(Names.quoted).listed())"
         return Diagnostic(
             "there is no collection `\(name)`",
-            hint: folder ?? loading ?? near.map { "did you mean `\($0)`?" } ?? Habits.hint(
+            hint: folder ?? loading ?? near.map { "did you mean `\($0)`?" } ?? SyntaxHints.hint(
                 forCommand: name, example: known.first)
                 ?? others,
             cause: .missingCollection)

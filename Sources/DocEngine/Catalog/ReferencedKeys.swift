@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The whole numbers by which documents in the store refer to a collection. A new document with such a key would
 /// inherit those references.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// What the references in a field lead to.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Finds the relations that start in a collection, in one pass over its documents.
 final class RelationSurvey {

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Stops a statement that has saved nothing, so that its caller can fetch the address with no lock held and run it again.
@@ -52,7 +52,7 @@ package final class RemoteSources {
         of place: String, clause: SourceClause? = nil, parameters: [SourceOption] = [], headers: [SourceOption] = []
     ) throws -> RemoteAddress {
         try driver(for: place.trimmed.parts(separatedBy: ":")[0].lowercased()).address(
-            of: place, clause: clause, parameters: parameters, headers: headers)
+            of: place, form: clause?.form ?? SourceForm(), parameters: parameters, headers: headers)
     }
 
     /// With nil, all of them.

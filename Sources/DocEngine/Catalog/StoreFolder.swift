@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// The files of the store that have a collection's name, as the open transaction sees them.
@@ -47,7 +47,7 @@ package final class StoreFolder {
 
     private func exists(_ path: String) -> Bool {
         let given = Paths.join(workspace.folder, path)
-        workspace.footprint?.noteEntry(given)
+        workspace.readSet?.noteEntry(given)
         return (workspace.pinned[given]?.exists ?? (FileStatus(path: given) != nil)) && workspace.allowsLinks(in: given)
     }
 
@@ -75,7 +75,7 @@ package final class StoreFolder {
 
     /// Those with the usual endings, among them the ones that the transaction makes there.
     var fileNames: [String] {
-        workspace.footprint?.note(workspace.folder)
+        workspace.readSet?.note(workspace.folder)
         return Set(Paths.entries(of: workspace.folder) + madeFileNames).filter { name in
             FileEnding.usual.contains { name.hasSuffix("." + $0) } && isCollection(name)
         }.sorted()
@@ -89,7 +89,7 @@ package final class StoreFolder {
             names.compactMap { name in FileEnding(of: name).rankAmongOthers.map { (rank: $0, name: name) } }
                 .sorted { $0 < $1 }.map(\.name)
         }
-        workspace.footprint?.note(workspace.folder)
+        workspace.readSet?.note(workspace.folder)
         let status = FileStatus(path: workspace.folder)
         if others?.stamp != status?.stamp || others?.unsettledEpoch ?? workspace.epoch != workspace.epoch {
             others = (

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Some of the values that an expression gives, as far as they can be told without running it.
 struct Sample {

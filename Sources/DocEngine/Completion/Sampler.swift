@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Follows expressions and stages over the first documents of each collection. It never fetches a URL.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Asks the source of a stored field what speaks against the way in which a statement uses it.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// A set of documents that an expression may be worked out on: a collection, or the results of a stage.
 final class Provenance {

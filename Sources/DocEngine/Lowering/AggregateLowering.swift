@@ -180,7 +180,7 @@ extension NodeLowering {
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         case .schema(let form):
             let tallies = if case .swift(let options) = form { options.makesEnums } else { false }
-            let builder: Builder = { [origin = scope.document, inquiry = Inquiry(compiler: compiler)] in
+            let builder: Builder = { [origin = scope.document, inquiry = ReadSnapshot(compiler: compiler)] in
                 DigestOperator(
                     at: span, next: $0, initial: { Shape(tallies: tallies) }, add: { try $0.add($1, monitor: monitor) },
                     merge: { $0.merge($1) },
@@ -190,7 +190,9 @@ extension NodeLowering {
         }
     }
 
-    private static func schema(_ form: Stage.SchemaForm, of shape: Shape, from origin: Origin?, in inquiry: Inquiry)
+    private static func schema(
+        _ form: Stage.SchemaForm, of shape: Shape, from origin: Origin?, in inquiry: ReadSnapshot
+    )
         throws -> Value
     {
         let name = try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"

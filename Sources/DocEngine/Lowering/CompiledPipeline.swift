@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// A lowered plan that still needs somewhere to send its results.
@@ -12,7 +13,7 @@ struct CompiledPipeline {
         let lower: () throws -> (builders: [Builder], prefetchers: [ReferencePrefetcher])
     }
 
-    let supply: any RowSupply
+    let supply: any RowSource
     let builders: [Builder]
     /// Of the results.
     let scope: Scope
@@ -23,7 +24,7 @@ struct CompiledPipeline {
     /// Puts the operators together. The result does one whole run for an outer row.
     /// `endsFirst`: nothing is shown before a run has ended.
     func runner(into sink: Operator, endsFirst: Bool = false) -> (borrowing Row) throws -> Void {
-        if endsFirst { (supply as? TableSupply)?.allowsGuess = true }
+        if endsFirst { (supply as? TableSource)?.allowsGuess = true }
         let operators = Self.assemble(builders, into: sink)
         for part in workerParts {
             let (first, count) = (part.extent.holder ?? 0, part.extent.count + (part.extent.holder == nil ? 0 : 1))
@@ -33,9 +34,9 @@ struct CompiledPipeline {
                 return (Self.assemble(builders, into: sink), prefetchers)
             }
             if let holder = part.extent.holder {
-                (operators[holder] as? HoldingPipe)?.following = stages
+                (operators[holder] as? BlockingOperator)?.following = stages
             } else {
-                (supply as? TableSupply)?.parallel = ParallelPlan(stages)
+                (supply as? TableSource)?.parallel = ParallelPlan(stages)
             }
         }
         let (supply, cell, head) = (supply, cell, operators[0])
@@ -75,7 +76,10 @@ extension Compiler {
         else { return node }
         var lenient = scope
         lenient.expectsMissingFields = true
-        return RememberingNode(node, by: try paths.map { try self.node(.field($0), in: lenient) })
+        return RememberingNode(
+            node, by: try paths.map { try self.node(.field($0), in: lenient) },
+            shared: role == .probe
+                ? .init() : state(.results(isRecheck: isRecheck), at: pipeline.span, make: RememberingNode.Shared.init))
     }
 
     /// The plan of a pipeline that has no effect, before any rule. With `writing`, that collection stands in for
@@ -131,7 +135,7 @@ extension Compiler {
         let start = try lowerStart(of: plan, in: outer, rows: rows, notes: &notes)
         let lowering = NodeLowering(compiler: self, plan: plan, outer: outer)
         let (builders, scopes) = try lowering.lower(plan.nodes[...], in: start.scope, notes: &notes)
-        if let supply = start.supply as? TableSupply {
+        if let supply = start.supply as? TableSource {
             try QueryLowering(of: lowering, in: start.scope)?.attach(to: supply, notes: &notes)
         }
         let workerParts = (role == .main ? plan.sharedParts : []).map { extent in

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 package struct Variable {
@@ -22,6 +22,7 @@ struct SiteID: Hashable {
         case hashedRows(isRecheck: Bool)
         case invariant(isRecheck: Bool)
         case membership(isRecheck: Bool)
+        case results(isRecheck: Bool)
         case tentativeDoubt(DoubtSubject)
         case doubt(DoubtSubject)
     }

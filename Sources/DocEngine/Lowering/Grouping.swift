@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// A `GroupOperator` that is being put together, and the nodes that read its groups.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// The relation by which a `join` without `on` goes.

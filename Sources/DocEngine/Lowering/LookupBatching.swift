@@ -37,7 +37,7 @@ extension Compiler {
     /// For a join with a table in a database: where the documents are few, only their matches are fetched.
     /// `key` is of a document, and `path` of its match.
     func restricting(_ other: CompiledPipeline, to key: Node, at path: [String]) -> CompiledPipeline.Builder? {
-        guard role == .main, let supply = other.supply as? TableSupply, supply.query != nil else { return nil }
+        guard role == .main, let supply = other.supply as? TableSource, supply.query != nil else { return nil }
         return batching(firstCount: .max) { rows, areAll in
             guard areAll, let keys = try? rows.map({ try key.evaluate($0) }), !keys.contains(where: \.isList) else {
                 return

@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// Reads only as much of one large object as a plan looks at.

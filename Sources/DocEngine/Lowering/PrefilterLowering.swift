@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// What the rule `filterEarly` adds to a plan.

@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// Makes the query that a scan sends to a database, from the nodes that `pushDown` has picked.
@@ -28,7 +29,7 @@ final class QueryLowering {
 
     private var compiler: Compiler { lowering.compiler }
 
-    func attach(to supply: TableSupply, notes: inout Compiler.StepNotes) throws {
+    func attach(to supply: TableSource, notes: inout Compiler.StepNotes) throws {
         // The nodes have said what there is to say of these expressions.
         var unused = Compiler.StepNotes()
         supply.query = try compiler.noting(for: nil, in: &unused, makeQuery)

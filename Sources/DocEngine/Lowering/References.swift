@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Decides where the references at one place in a statement lead, when the first of them is met.

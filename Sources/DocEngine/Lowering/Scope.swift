@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// What is known, while compiling, of the rows that an expression will be worked out on.

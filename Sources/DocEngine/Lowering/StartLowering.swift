@@ -1,12 +1,13 @@
 import DocCore
 import DocFiles
 import DocPlan
+import DocSource
 import DocSyntax
 
 extension Compiler {
     /// Where a plan's rows come from, and their scope.
     struct LoweredStart {
-        let supply: any RowSupply
+        let supply: any RowSource
         let scope: Scope
         /// The fields that its scan picks out.
         var slots: SlotTable?
@@ -19,9 +20,9 @@ extension Compiler {
         case .hashed(let join): return try lower(join, in: outer, rows: rows, notes: &notes)
         case .scan(let scan):
             let start = try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
-            (start.supply as? TableSupply)?.readsPart =
+            (start.supply as? TableSource)?.readsPart =
                 plan.setting.isWriting ? nil : PartialReading(of: plan, catalog: catalog)?.run
-            if case let supply as TableSupply = start.supply, !plan.setting.isWriting { supply.read = scan.read }
+            if case let supply as TableSource = start.supply, !plan.setting.isWriting { supply.read = scan.read }
             return start
         case .listing(let listing):
             let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }
@@ -43,7 +44,7 @@ extension Compiler {
             scope.document = Origin(
                 Provenance(results: "element of \(source.span.shownText.clipped(to: 40))", of: nil, contains: search))
         }
-        let supply = ValueSupply(
+        let supply = ValueSource(
             node, lookup: try plan.valueLookup.map { try lower($0, in: scope) }, monitor: context.monitor)
         return LoweredStart(supply: supply, scope: scope)
     }
@@ -57,15 +58,15 @@ extension Compiler {
 
     private func lower(_ scan: Plan.Scan, of source: Expression, in outer: Scope, rows: Scope) throws -> LoweredStart {
         var scope = rows
-        let supply: TableSupply
+        let supply: TableSource
         switch scan.target {
         case .collection(let collection):
-            supply = TableSupply(context: context) { _ in collection }
+            supply = TableSource(context: context) { _ in collection }
             scope.document = Origin(Provenance(collection, catalog: catalog))
             scope.stored = { collection }
         case .clause(let clause):
             let (addresses, catalog) = (try compileAddress(clause, in: outer), catalog)
-            supply = TableSupply(context: context) { row in
+            supply = TableSource(context: context) { row in
                 let (address, name) = try addresses(row)
                 return try placing(source.span) { try catalog.open(address, name: name) }
             }
@@ -95,7 +96,7 @@ extension Compiler {
                 try zip(compilers, join.keys).map { try $0.node($1.outer, in: scope) }
             )
         }
-        let supply = HashedSupply(
+        let supply = IndexedSource(
             fill: { try start.runner(into: $0, endsFirst: true)(.none) }, inner: inner, outer: outerSide,
             test: join.test,
             keeper: RowKeeper(table: scope.wholeDocuments, copier: scope.copier(holding: join.held)),

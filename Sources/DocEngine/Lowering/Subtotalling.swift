@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 extension Grouping {
     /// Makes the aggregates take a database's subtotals as well as documents. Call it before any is added.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// A document that is to be added.

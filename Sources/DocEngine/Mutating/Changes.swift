@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// `update`, `default`, `unset`, `rename` and `delete`.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Deals with the references to documents that a write removes, or whose keys it changes.
 ///

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Looks after the keys of documents that are changed or deleted, and the references to them.
 final class KeyChanges {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// `update` on a file that is one large object. It goes straight to the members that it names, and so costs no more

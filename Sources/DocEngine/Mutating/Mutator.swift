@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// What a writing stage did.

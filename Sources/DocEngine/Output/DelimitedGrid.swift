@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSource
 import DocSyntax
 
 /// `csv`, `tsv` and `markdown`: a column for each field, with nested objects spread over `a.b` columns.

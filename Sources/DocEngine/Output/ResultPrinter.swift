@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSource
 import DocSyntax
 
 /// Takes one statement's result. `finish` is not called if the statement fails.

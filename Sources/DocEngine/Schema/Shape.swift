@@ -27,6 +27,8 @@ final class Shape {
     private(set) var hasHugeNumber: Bool = false
     /// A date that is no RFC 3339 date-time.
     private(set) var hasLooseDate: Bool = false
+    /// Those of `members`, borrowed.
+    private var names: [RawToken] = []
     private var positions: [Bytes: Int] = [:]
     /// The different strings, numbers and bools, with how often each came. Nil unless it `tallies`.
     let tally: ValueCounts?
@@ -48,7 +50,9 @@ final class Shape {
     }
 
     private func note(_ kind: Kind, times: Int = 1) {
-        if let index = counts.firstIndex(where: { $0.kind == kind }) {
+        if !counts.isEmpty, counts[0].kind == kind {
+            counts[0].count += times
+        } else if let index = counts.firstIndex(where: { $0.kind == kind }) {
             counts[index].count += times
         } else {
             counts.append((kind, times))
@@ -60,6 +64,7 @@ final class Shape {
         let (name, shape) = (name.copied(), Shape(tallies: tallies))
         positions[name] = members.count
         members.append((name, shape))
+        names.append(RawToken(name))
         return shape
     }
 
@@ -87,7 +92,7 @@ final class Shape {
         }
         for index in 0..<tokens.count {
             let (name, token) = tokens[index]
-            let shape = index < members.count && members[index].name == name ? members[index].shape : member(name)
+            let shape = index < members.count && names[index].bytes == name ? members[index].shape : member(name)
             if try !shape.addScalar(token) { try shape.add(token.value, monitor: monitor) }
         }
         withExtendedLifetime(value) {}

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// `@Model` classes for a collection, and for those that it refers to.
@@ -27,10 +27,10 @@ final class SwiftDataModels {
 
     private let types: SwiftModels
     private let tallies: Bool
-    private let inquiry: Inquiry
+    private let inquiry: ReadSnapshot
     private var models: [Model] = []
 
-    init(_ options: Stage.ModelOptions, in inquiry: Inquiry) {
+    init(_ options: Stage.ModelOptions, in inquiry: ReadSnapshot) {
         types = SwiftModels(options)
         tallies = options.makesEnums
         self.inquiry = inquiry

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 
 /// Commits to a database, with their records for `undo`.
 extension Transactions {

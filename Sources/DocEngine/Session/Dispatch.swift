@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Takes each statement to what runs it, and runs those that steer others.

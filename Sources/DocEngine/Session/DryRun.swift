@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSource
 import DocSyntax
 
 /// `--dry-run`: one long transaction that is never saved, and is printed as a diff instead.

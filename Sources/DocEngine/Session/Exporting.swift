@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSource
 import DocSyntax
 
 /// `export` and `download`, which write files that are not collections.

@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Runs statements on one store. It is for one thread at a time, which needs a stack of some megabytes.

@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 import DocSyntax
 
 /// What a session needs from the program around it. DocQuery itself never prints.

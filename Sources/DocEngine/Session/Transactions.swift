@@ -1,6 +1,6 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Decides when changes are saved: after each statement, at `commit`, or, in a dry run, never.

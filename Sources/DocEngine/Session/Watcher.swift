@@ -1,7 +1,7 @@
 import DocCore
 import DocFiles
 import DocLibc
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// `watch`: runs a pipeline again whenever something that it read changes, until it is cancelled.

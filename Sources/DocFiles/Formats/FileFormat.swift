@@ -1,5 +1,5 @@
 import DocCore
-import DocSyntax
+import DocSource
 
 /// One kind of file. `all` is the one place that lists them and their endings.
 package struct FileFormat: Sendable {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The way from the text that a file stores to its JSON, through compression, an encoding and a format, and the way
 /// back for edits.

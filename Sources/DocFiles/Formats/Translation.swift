@@ -1,6 +1,5 @@
 import DocCore
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// A text that is to be translated, with all that says how.
 package struct SourceText {

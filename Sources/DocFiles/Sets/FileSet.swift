@@ -1,7 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// The files that a pattern matches at one moment, as one source. Only a few are open at a time.
 package final class FileSet: DataSource {

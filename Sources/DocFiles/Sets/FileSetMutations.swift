@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Passes each mutation on to its document's file.
 final class FileSetMutations: MutationBatch {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The documents of many files, one file after another. Ordinals count through them all, and an extent lies in its
 /// document's own file.

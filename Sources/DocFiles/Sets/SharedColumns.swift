@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Gives each column one type across the CSV files of a pattern.
 struct SharedColumns {

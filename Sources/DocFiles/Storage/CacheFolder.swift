@@ -1,6 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 
 /// A private folder of files that can be made again: each has a header line with its format's version, a
 /// line of JSON, and a body. A file of another version, or a damaged one, counts as missing.

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Replaces some files, all or none, and durably. The caller holds the locks of their folders.
 ///
@@ -16,7 +16,7 @@ struct Commit {
         /// The bytes for the disk; nil to remove the file.
         let content: (any ByteContent)?
         /// Set if it is not replaced.
-        var appendix: Appendix?
+        var appendix: LogAppend?
     }
 
     let files: [File]

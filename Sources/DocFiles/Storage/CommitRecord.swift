@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// What a folder must know to take back an unfinished commit. docs/storage.md describes the format.
 ///
@@ -98,11 +98,11 @@ struct CommitRecord {
     }
 
     /// Nil for a file that is replaced.
-    func appendix(_ index: Int) -> Appendix? {
+    func appendix(_ index: Int) -> LogAppend? {
         guard let offset = entries[index].appendsAt, let staged = try? OpenFile(path: stagedPath(index)),
             let bytes = try? staged.bytes(0..<staged.count)
         else { return nil }
-        return Appendix(path: targetPath(index), bytes: bytes, offset: offset)
+        return LogAppend(path: targetPath(index), bytes: bytes, offset: offset)
     }
 
     /// Whether a commit that appends got through all of its steps. It then counts, as equal lines from another

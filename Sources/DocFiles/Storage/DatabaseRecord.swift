@@ -1,6 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 
 /// One commit to a database in the undo history. docs/storage.md describes the format.
 package struct DatabaseRecord: RecordedRows {

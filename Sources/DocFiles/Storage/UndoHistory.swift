@@ -1,6 +1,6 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 
 /// A store's recent commits, as the edits that reverse them. docs/storage.md describes the format.
 ///

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Turns mutations into splices that touch only the bytes that change.
 final class FileMutations: MutationBatch {

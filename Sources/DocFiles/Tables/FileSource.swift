@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Files and piped input, as the engine sees them.
 extension WorkingFile: DataSource {

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// The indexes that this user has made.
 package struct IndexFolder {

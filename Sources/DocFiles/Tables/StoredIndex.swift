@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// An index on disk, which spares later runs the scan. docs/storage.md describes the format.
 ///

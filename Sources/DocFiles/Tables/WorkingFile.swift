@@ -1,6 +1,5 @@
 import DocCore
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// A file, a reply or a stream as the open transaction sees it.
 ///

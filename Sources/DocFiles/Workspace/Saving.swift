@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// A file and the text that it is about to get.
 package struct PendingFile {
@@ -13,7 +13,7 @@ package struct PendingFile {
     var hasOtherLinks: Bool { FileStatus(path: version.path)?.linkCount ?? 1 > 1 }
 
     /// Nil if the file has to be replaced. `isAsEdited`: the file becomes exactly `text`, unless it grows first.
-    fileprivate func appendix(monitor: Monitor) throws -> (lines: Appendix, isAsEdited: Bool)? {
+    fileprivate func appendix(monitor: Monitor) throws -> (lines: LogAppend, isAsEdited: Bool)? {
         let old = text.original
         guard file.isPlainLog, file.onlyAppends, !hasOtherLinks, text.count - old.count <= Self.appendLimit,
             case let differences = text.differences, let start = differences.first?.old.lowerBound
@@ -22,7 +22,7 @@ package struct PendingFile {
             // New lines go before blank ones at the end, which takes a new file.
             guard try text.bytes(start..<old.count) == old.bytes(start..<old.count) else { return nil }
             return (
-                Appendix(path: version.path, bytes: try text.bytes(old.count..<text.count), offset: old.count), true
+                LogAppend(path: version.path, bytes: try text.bytes(old.count..<text.count), offset: old.count), true
             )
         }
         if let writer = version.otherWriter, !writer.isAppending { throw writer.refusal(of: file.name, isInsert: true) }
@@ -30,9 +30,9 @@ package struct PendingFile {
         let first = added.firstIndex { !$0.isWhitespace } ?? 0
         let lines = added.slice(first..<(added.lastIndex { !$0.isWhitespace } ?? first) + 1)
         let lineBreak = Bytes(added.contains(.carriageReturn) ? "\r\n" : "\n")
-        let (size, openLine) = try Appendix.waitForLineEnd(of: version, monitor: monitor)
+        let (size, openLine) = try LogAppend.waitForLineEnd(of: version, monitor: monitor)
         let bytes = try Bytes(joining: [openLine == nil ? .empty : lineBreak, lines, lineBreak])
-        return (Appendix(path: version.path, bytes: bytes, offset: size), false)
+        return (LogAppend(path: version.path, bytes: bytes, offset: size), false)
     }
 
     /// An editor or a script has a file open only for a moment, so that is waited out.
@@ -52,7 +52,7 @@ private final class Save {
     /// The files that were only read, where a change to those is a conflict too.
     private let reads: [FileVersion]
     private let checksReads: Bool
-    private var appendices: [(lines: Appendix, isAsEdited: Bool)?] = []
+    private var appendices: [(lines: LogAppend, isAsEdited: Bool)?] = []
     private(set) var warnings: [Diagnostic] = []
     /// The pending undo record, or why there is none.
     private var undo: Result<String, any Error>?

@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Pending edits as a unified diff, worked out from the splices: nothing needs to be compared but the lines
 /// that they touch.

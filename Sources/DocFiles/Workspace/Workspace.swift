@@ -1,6 +1,5 @@
 import DocCore
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// The files that statements work on: it opens them as one consistent set, holds the writer's locks and
 /// the pending changes, and saves them.
@@ -20,7 +19,7 @@ package final class Workspace {
     var fileSystem: any FileSystem = SystemFileSystem()
     package var onLongWait: (String) -> Void = { _ in }
     /// While set, it notes each file that is opened.
-    package var footprint: Footprint?
+    package var readSet: ReadSet?
 
     /// The files of the open transaction, by resolved path.
     package private(set) var pinned: [String: WorkingFile] = [:]
@@ -129,13 +128,13 @@ package final class Workspace {
         if let index = recent.firstIndex(where: { $0.version?.path == path }) {
             let file = recent.remove(at: index)
             if substitute == nil, file.suits(reading), file.version?.isReusable == true, !file.lacksLastLine {
-                footprint?.note(file.version?.file?.status, at: path, isSettled: true)
+                readSet?.note(file.version?.file?.status, at: path, isSettled: true)
                 return file
             }
         }
         let version = try FileVersion(
             path: path, name: name(of: path), isLog: WorkingFile.isLog(path, reading: reading), substitute: substitute)
-        footprint?.note(version.file?.status, at: path, isSettled: version.wasSettled && substitute == nil)
+        readSet?.note(version.file?.status, at: path, isSettled: version.wasSettled && substitute == nil)
         let file = WorkingFile(
             name: version.name, version: version, reading: reading, options: options, monitor: monitor)
         file.onChange = { [weak self] reversal in

@@ -12,7 +12,7 @@ extension Plan {
             }),
             !stages[..<split].reduce(false, { $1.leavesHolder(had: $0) })
         else { return }
-        var found: [(inner: Expression, outer: Expression, test: HashedSupply.Test)] = []
+        var found: [(inner: Expression, outer: Expression, test: IndexedSource.Test)] = []
         for (comparison, left, right) in leadingTests(from: split) {
             let leftIsInner = Dependencies(of: left) == .document
             let (inner, outer) = leftIsInner ? (left, right) : (right, left)

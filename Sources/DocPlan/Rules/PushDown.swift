@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 import DocSyntax
 
 extension Plan.Scan {

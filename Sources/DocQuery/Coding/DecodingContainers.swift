@@ -10,7 +10,7 @@ final class MemberReader {
     init(of object: ValueDecoder, converts: Bool) {
         self.object = object
         self.converts = converts
-        if object.understudy == nil { tokens.read(object.value) }
+        if object.decodingFallback == nil { tokens.read(object.value) }
     }
 
     /// The value may borrow from the object, which each decoder within it holds.
@@ -21,15 +21,15 @@ final class MemberReader {
         }
         guard converts || !tokens.isComplete else { return nil }
         // This notes that the type has asked for it.
-        _ = object.understudy?.part(key)
+        _ = object.decodingFallback?.part(key)
         guard let position = object.rules.position(of: key.stringValue, in: members, converts: converts) else {
             return nil
         }
-        return object.understudy?.leavesOut(key) == true ? .null : members[position].value
+        return object.decodingFallback?.leavesOut(key) == true ? .null : members[position].value
     }
 
     fileprivate func value(for key: any CodingKey) throws -> Value {
-        if let value = stored(key) ?? object.understudy?.part(key).standIn() { return value }
+        if let value = stored(key) ?? object.decodingFallback?.part(key).standIn() { return value }
         let name = converts ? object.rules.snakeName(for: key.stringValue) : key.stringValue
         throw DecodingError.keyNotFound(key, object.context("The document has no field \(Value(name).brief)."))
     }
@@ -124,7 +124,7 @@ struct ElementDecoder: UnkeyedDecodingContainer {
 
     mutating func decode<Item: Decodable>(_ type: Item.Type) throws -> Item {
         let item: Item = try take { try $0.decode($1, at: $2) }
-        list.understudy?.part(PlainKey(intValue: currentIndex - 1)).model = item as? any Encodable
+        list.decodingFallback?.part(PlainKey(intValue: currentIndex - 1)).model = item as? any Encodable
         return item
     }
 

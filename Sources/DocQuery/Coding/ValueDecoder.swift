@@ -12,17 +12,17 @@ import DocCore
 /// usual scalars have methods of their own, here and in the containers.
 final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     let rules: CodingRules
-    let understudy: Understudy?
+    let decodingFallback: DecodingFallback?
     /// What is being decoded from it.
     private(set) var type: Any.Type = Any.self
     let value: Value
     /// The coding path is put together only when it is asked for.
     private var place: (parent: ValueDecoder, key: any CodingKey)?
 
-    init(_ value: Value, rules: CodingRules, understudy: Understudy? = nil) {
+    init(_ value: Value, rules: CodingRules, decodingFallback: DecodingFallback? = nil) {
         self.value = value
         self.rules = rules
-        self.understudy = understudy
+        self.decodingFallback = decodingFallback
     }
 
     var userInfo: [CodingUserInfoKey: Any] { [:] }
@@ -30,7 +30,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
 
     /// For a value within this one.
     func part(_ value: Value, at key: any CodingKey) -> ValueDecoder {
-        let part = ValueDecoder(value, rules: rules, understudy: understudy?.part(key))
+        let part = ValueDecoder(value, rules: rules, decodingFallback: decodingFallback?.part(key))
         part.place = (self, key)
         return part
     }
@@ -40,14 +40,14 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
     }
 
     private func mismatch(_ type: Any.Type) -> DecodingError {
-        understudy?.hasFailed = true
+        decodingFallback?.hasFailed = true
         let context = context("Expected \(type), but found \(value.described).")
         return value.isNull ? .valueNotFound(type, context) : .typeMismatch(type, context)
     }
 
     func container<Key>(keyedBy _: Key.Type) throws -> KeyedDecodingContainer<Key> {
         guard value.isObject else { throw mismatch(type) }
-        understudy?.keyTypes.append(Key.self)
+        decodingFallback?.keyTypes.append(Key.self)
         let converts = rules.convertsNames(in: type, keyedBy: Key.self)
         return KeyedDecodingContainer(MemberDecoder(reader: MemberReader(of: self, converts: converts)))
     }
@@ -73,7 +73,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
         if type == Double.self { return try own(value.finiteDouble) }
         if type == Date.self { return try own(rules.dates.date(from: value)) }
         if type == UUID.self, let uuid = value.string.flatMap(UUID.init) { return try own(uuid) }
-        if type == [String].self, understudy == nil, let texts = value.strings { return try own(texts) }
+        if type == [String].self, decodingFallback == nil, let texts = value.strings { return try own(texts) }
         if type == Float.self { return try own(digits.flatMap { Float($0) }.flatMap { $0.isFinite ? $0 : nil }) }
         if type == URL.self { return try own(value.string.flatMap { URL(string: $0) }) }
         if type == Data.self { return try own(value.string.flatMap { Data(base64Encoded: $0) }) }
@@ -88,7 +88,7 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
         // An integer's own initializer has come back here.
         if type == self.type, type is any FixedWidthInteger.Type { throw mismatch(type) }
         guard self.type == Any.self else {
-            let inner = ValueDecoder(value, rules: rules, understudy: understudy)
+            let inner = ValueDecoder(value, rules: rules, decodingFallback: decodingFallback)
             (inner.type, inner.place) = (type, place)
             return try Item(from: inner)
         }
@@ -98,17 +98,18 @@ final class ValueDecoder: Decoder, SingleValueDecodingContainer {
 
     /// For a value within this one.
     func decode<Item: Decodable>(_ value: Value, at key: any CodingKey) throws -> Item {
-        if let understudy,
-            let item = understudy.withoutStandIns(at: key, { try part(value, at: key).decode(Item.self) })
+        if let decodingFallback,
+            let item = decodingFallback.withoutStandIns(at: key, { try part(value, at: key).decode(Item.self) })
         {
             return item
         }
         do {
-            understudy?.part(key).hasFailed = false
+            decodingFallback?.part(key).hasFailed = false
             return try part(value, at: key).decode(Item.self)
         } catch {
-            understudy?.part(key).hasFailed = true
-            guard error is DecodingError, understudy?.role == .misfits, let other = understudy?.part(key).standIn()
+            decodingFallback?.part(key).hasFailed = true
+            guard error is DecodingError, decodingFallback?.role == .misfits,
+                let other = decodingFallback?.part(key).standIn()
             else { throw error }
             return try ValueDecoder(other, rules: rules).decode(Item.self)
         }

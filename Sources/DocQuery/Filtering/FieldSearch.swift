@@ -43,9 +43,9 @@ struct FieldSearch<Document: Decodable, Part: Equatable> {
     }
 
     private func askedPaths(in document: Value) -> [[String]] {
-        let reading = Understudy(nil, for: .defaults)
-        _ = try? ValueDecoder(document, rules: rules, understudy: reading).decode(Document.self)
-        func paths(below reading: Understudy) -> [[String]] {
+        let reading = DecodingFallback(nil, for: .defaults)
+        _ = try? ValueDecoder(document, rules: rules, decodingFallback: reading).decode(Document.self)
+        func paths(below reading: DecodingFallback) -> [[String]] {
             guard !reading.keyTypes.isEmpty else { return [] }
             return reading.parts.sorted { $0.key < $1.key }.prefix(200).flatMap { name, inner in
                 ([[]] + paths(below: inner)).map { [rules.usesSnakeCase ? rules.snakeName(for: name) : name] + $0 }

@@ -34,7 +34,7 @@ extension Selection {
     }
 
     private func runningInEngine<Result>(
-        on connection: Connection, _ body: (Inquiry, Pipeline, _ rest: [Step], LookupKey?) throws -> Result?
+        on connection: Connection, _ body: (ReadSnapshot, Pipeline, _ rest: [Step], LookupKey?) throws -> Result?
     ) throws -> Result? {
         connection.expect(collection: name)
         guard steps.contains(where: \.isByProperty), related.isEmpty, !connection.rules.readsCells,

@@ -1,7 +1,7 @@
 /// The results of something that is observed, for as long as a loop over them lasts.
 struct ChangeSequence<Document: Sendable>: AsyncSequence, Sendable {
-    let observatory: Observatory
-    let makeFeed: @Sendable () -> Feed<Document>
+    let center: ObservationCenter
+    let makeFeed: @Sendable () -> Subscription<Document>
 
     func makeAsyncIterator() -> AsyncThrowingStream<[Document], any Error>.Iterator {
         let (results, continuation) = AsyncThrowingStream.makeStream(
@@ -15,10 +15,10 @@ struct ChangeSequence<Document: Sendable>: AsyncSequence, Sendable {
                 continuation.finish(throwing: snapshot.failure)
             }
         }
-        continuation.onTermination = { [observatory] _ in observatory.remove(feed) }
-        observatory.add(feed)
-        observatory.queue.submit { [observatory] in
-            observatory.refreshFirst(feed, on: $0)
+        continuation.onTermination = { [center] _ in center.remove(feed) }
+        center.add(feed)
+        center.queue.submit { [center] in
+            center.refreshFirst(feed, on: $0)
         } finish: {
             if case .failure(let error) = $0 { continuation.finish(throwing: error) }
         }

@@ -30,20 +30,20 @@ public final class ObservedResults<Document: Sendable> {
     @ObservationIgnored private var state: (snapshot: Snapshot<Document>, change: Change, hasResult: Bool) = (
         Snapshot(), Change(), false
     )
-    @ObservationIgnored private var subscription: Subscription<Document>?
+    @ObservationIgnored private var relay: MainActorRelay<Document>?
 
-    init(_ feed: Feed<Document>, in observatory: Observatory) {
-        subscription = Subscription(to: feed, in: observatory) { [weak self] in
+    init(_ feed: Subscription<Document>, in center: ObservationCenter) {
+        relay = MainActorRelay(to: feed, in: center) { [weak self] in
             guard let self else { return }
-            withMutation(keyPath: \.documents) { self.subscription?.takeLatest().map(take) ?? () }
+            withMutation(keyPath: \.documents) { self.relay?.takeLatest().map(take) ?? () }
         }
-        subscription?.takeLatest().map(take)
+        relay?.takeLatest().map(take)
     }
 
     /// A result that has arrived is taken at once, so that a write shows before the main actor has been told of it.
     private var current: (snapshot: Snapshot<Document>, change: Change, hasResult: Bool) {
         access(keyPath: \.documents)
-        subscription?.takeLatest().map(take)
+        relay?.takeLatest().map(take)
         return state
     }
 
@@ -75,37 +75,37 @@ public final class ObservedValue<Content: Sendable> {
 
     private let fallback: Content
     @ObservationIgnored private var snapshot: Snapshot<Content> = Snapshot()
-    @ObservationIgnored private var subscription: Subscription<Content>?
+    @ObservationIgnored private var relay: MainActorRelay<Content>?
 
-    init(_ feed: Feed<Content>, default fallback: Content, in observatory: Observatory) {
+    init(_ feed: Subscription<Content>, default fallback: Content, in center: ObservationCenter) {
         self.fallback = fallback
-        subscription = Subscription(to: feed, in: observatory) { [weak self] in self?.withMutation(keyPath: \.value) {}
+        relay = MainActorRelay(to: feed, in: center) { [weak self] in self?.withMutation(keyPath: \.value) {}
         }
     }
 
     private var current: Snapshot<Content> {
         access(keyPath: \.value)
-        snapshot = subscription?.takeLatest() ?? snapshot
+        snapshot = relay?.takeLatest() ?? snapshot
         return snapshot
     }
 }
 
 /// Brings a feed's results to the main actor, until it is let go of.
-private final class Subscription<Document: Sendable>: Sendable {
+private final class MainActorRelay<Document: Sendable>: Sendable {
     /// Only the latest result waits.
     private final class Mailbox: Sendable {
         let waiting: Mutex<Snapshot<Document>?> = Mutex(nil)
         let isAnnounced: Atomic<Bool> = Atomic(true)
     }
 
-    private let observatory: Observatory
+    private let center: ObservationCenter
     private let observer: any Observer
     private let mailbox: Mailbox = Mailbox()
 
     /// `announce` is called after each result but one that is there before this returns.
     @MainActor
-    init(to feed: Feed<Document>, in observatory: Observatory, announce: @escaping @MainActor () -> Void) {
-        self.observatory = observatory
+    init(to feed: Subscription<Document>, in center: ObservationCenter, announce: @escaping @MainActor () -> Void) {
+        self.center = center
         observer = feed
         let post: @Sendable (Snapshot<Document>) -> Void = { [mailbox] snapshot in
             mailbox.waiting.withLock { $0 = snapshot }
@@ -116,14 +116,14 @@ private final class Subscription<Document: Sendable>: Sendable {
             }
         }
         feed.deliver = { snapshot, _ in post(snapshot) }
-        observatory.add(feed)
-        observatory.start(feed, needsOwnConnection: feed.needsOwnConnection) { post(Snapshot(failure: $0)) }
+        center.add(feed)
+        center.start(feed, needsOwnConnection: feed.needsOwnConnection) { post(Snapshot(failure: $0)) }
         mailbox.isAnnounced.store(false, ordering: .sequentiallyConsistent)
     }
 
     func takeLatest() -> Snapshot<Document>? { mailbox.waiting.withLock { $0.take() } }
 
     deinit {
-        observatory.remove(observer)
+        center.remove(observer)
     }
 }

@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 import Synchronization
 
@@ -59,13 +59,13 @@ final class Links {
     var included: [Use] = []
     private let uses: [Use]
     private let collection: Dataset?
-    private let inquiry: Inquiry
+    private let inquiry: ReadSnapshot
     private var associations: [[String]: Association?] = [:]
     private var foundAssociations: [Association]?
     /// By collection.
     private var keyExamples: [String: [Value]] = [:]
 
-    init(uses: [Use], in collection: Dataset?, inquiry: Inquiry) {
+    init(uses: [Use], in collection: Dataset?, inquiry: ReadSnapshot) {
         self.uses = uses
         self.collection = collection
         self.inquiry = inquiry

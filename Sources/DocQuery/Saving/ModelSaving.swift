@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Writes of models.
@@ -15,7 +15,7 @@ extension Connection {
     private struct Surroundings {
         let key: LookupKey?
         let neighbours: [Value]
-        let reviser: Reviser
+        let merger: ThreeWayMerge
     }
 
     private static let neighbourCount: Int = 12
@@ -39,7 +39,9 @@ extension Connection {
         return try body()
     }
 
-    private func surroundings(of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: Inquiry)
+    private func surroundings(
+        of collection: Dataset?, for type: Any.Type, including: [Links.Use], in inquiry: ReadSnapshot
+    )
         throws -> Surroundings
     {
         let links = Links(uses: linkUses.uses(of: type, in: collection?.name ?? ""), in: collection, inquiry: inquiry)
@@ -52,7 +54,7 @@ extension Connection {
         }
         return Surroundings(
             key: try collection.flatMap(inquiry.catalog.key), neighbours: neighbours,
-            reviser: Reviser(rules: rules, links: links))
+            merger: ThreeWayMerge(rules: rules, links: links))
     }
 
     /// Gives the documents as they are stored, with any related documents, and with a key that is only a member's name.
@@ -79,7 +81,7 @@ extension Connection {
                 let loaded = loadedDocuments(for: stored ?? [], in: name, found)
                 documents = try drafts.enumerated().map { index, draft in
                     try session.monitor.check(atTurn: index)
-                    let new = try found.reviser.value(
+                    let new = try found.merger.value(
                         for: draft, of: Model.self, replacing: stored?[index], loaded: loaded?[index],
                         among: found.neighbours)
                     return Self.addingKey(to: new, of: draft, found)
@@ -95,7 +97,7 @@ extension Connection {
             let saved = try session.write(
                 inserts ? all.inserting(documents) : all.upserting(withoutRepeats(documents, by: around?.key)),
                 describedAs: "\(Names.quoted(name)) \(inserts ? "insert" : "upsert") $documents")
-            guard around?.reviser.links.hasSaved == true || around?.key == .memberName, saved.count == drafts.count
+            guard around?.merger.links.hasSaved == true || around?.key == .memberName, saved.count == drafts.count
             else { return saved }
             return zip(saved, drafts).map { .object(($0.members ?? Members()).merging($1.value.members ?? Members())) }
         }
@@ -112,7 +114,7 @@ extension Connection {
         let nilFields = draft.nilProperties.map { draft.convertsNames ? rules.snakeName(for: $0) : $0 }
         guard !fields.contains(where: nilFields.contains) else { return }
         let again =
-            (Model.self as? any Decodable.Type).flatMap { around.reviser.baseline(of: draft.value, as: $0) } ?? draft
+            (Model.self as? any Decodable.Type).flatMap { around.merger.baseline(of: draft.value, as: $0) } ?? draft
         guard let own = draft.parts.first(where: { fields.contains($0.field) || fields.contains($0.property) }),
             again[own.property]?.fingerprint == own.fingerprint
         else {
@@ -134,9 +136,9 @@ extension Connection {
 
     /// Nil unless the models have related documents.
     private func loadedDocuments(for stored: [Value?], in name: String, _ around: Surroundings) -> [Value?]? {
-        guard around.reviser.links.hasUses, let key = around.key, !stored.isEmpty else { return nil }
+        guard around.merger.links.hasUses, let key = around.key, !stored.isEmpty else { return nil }
         return key.counterparts(of: stored) {
-            around.reviser.links.loaded(Pipeline(collection: name).having(keys: $0, by: key, equality: .textual))
+            around.merger.links.loaded(Pipeline(collection: name).having(keys: $0, by: key, equality: .textual))
         }
     }
 
@@ -198,9 +200,9 @@ extension Connection {
             let one = Pipeline(collection: name).having(
                 keys: [id], by: around.key, equality: session.catalog.hints.keyEquality)
             let stored = try inquiry.value(of: one).asList.first
-            var new = try around.reviser.value(
+            var new = try around.merger.value(
                 for: rules.draft(of: changed), of: Model.self, replacing: stored,
-                loaded: around.reviser.links.loaded(one).first, among: around.neighbours)
+                loaded: around.merger.links.loaded(one).first, among: around.neighbours)
             if around.key == .memberName, stored?["id"] == nil, var members = new.members {
                 guard Equality.loose.holds(members[Bytes("id")] ?? id, id) else {
                     throw Diagnostic("the key \(id.brief) is a member's name, and `update` cannot change it")

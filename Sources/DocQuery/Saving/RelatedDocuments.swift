@@ -2,7 +2,7 @@ import DocCore
 import DocSyntax
 
 /// A model's related documents, as the references that are stored for them.
-extension Reviser {
+extension ThreeWayMerge {
     /// The properties that hold a document's related documents under other names than their references have.
     func findAliases(in draft: Draft, at place: Place) -> [String: Links.Use] {
         guard place.path.isEmpty, links.hasUses else { return [:] }

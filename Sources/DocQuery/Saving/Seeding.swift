@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 #if canImport(FoundationEssentials)

@@ -8,7 +8,7 @@ struct Reply {
     var body: any ByteContent = MemoryContent(.empty)
     var tag: String?
     /// Set where it holds for as long as those files stay as they are.
-    var footprint: Footprint?
+    var readSet: ReadSet?
     /// The body of a refusal.
     fileprivate var complaint: Members?
 

@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// The rules of `--routes`, such as `"/api/*": "/$1"`. It is for one thread.
 struct Rewriter {

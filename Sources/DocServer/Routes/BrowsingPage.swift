@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// The page at `/`. It puts data into the document only as text, and its policy lets it load nothing else.
 enum BrowsingPage {

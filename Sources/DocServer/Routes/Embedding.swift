@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 
 /// One `_embed` or `_expand`: related documents, added under a name.
 struct Embedding {
@@ -11,7 +11,7 @@ struct Embedding {
     private let theirs: LookupKey
     private let givesList: Bool
 
-    static func all(for request: Request, of collection: Dataset, in inquiry: Inquiry) throws -> [Embedding] {
+    static func all(for request: Request, of collection: Dataset, in inquiry: ReadSnapshot) throws -> [Embedding] {
         try request.list("_embed").map { name in
             guard let children = try Resource.find(name, in: inquiry), !children.table.isSingle else {
                 // json-server 1 has only this parameter, for both directions.
@@ -32,7 +32,7 @@ struct Embedding {
         } + request.list("_expand").map { try Embedding(expanding: $0, of: collection, in: inquiry) }
     }
 
-    static func applyingAll(for request: Request, to document: Value, of collection: Dataset, in inquiry: Inquiry)
+    static func applyingAll(for request: Request, to document: Value, of collection: Dataset, in inquiry: ReadSnapshot)
         throws -> Value
     {
         var documents = [document]
@@ -48,14 +48,14 @@ struct Embedding {
         self.givesList = givesList
     }
 
-    private init(expanding name: String, of collection: Dataset, in inquiry: Inquiry) throws {
+    private init(expanding name: String, of collection: Dataset, in inquiry: ReadSnapshot) throws {
         let association = try Self.association(called: name, from: collection, in: inquiry)
         self.init(
             name, own: association.referenceKey, others: association.target, theirs: association.key, givesList: false)
     }
 
     /// By a field such as `userId`, `user_id` or `user`, or else the one relation to a collection such as `users`.
-    private static func association(called name: String, from collection: Dataset, in inquiry: Inquiry) throws
+    private static func association(called name: String, from collection: Dataset, in inquiry: ReadSnapshot) throws
         -> Association
     {
         let usual = try inquiry.association(at: [name + "Id"], in: collection)

@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Makes tests of documents from a request's parameters.
@@ -22,7 +22,7 @@ struct Filters {
 
     let collection: Dataset
     let dialect: ServerOptions.Dialect
-    let inquiry: Inquiry
+    let inquiry: ReadSnapshot
 
     func tests(for request: Request) throws -> [Expression] {
         let parameters = try request.parameters.map { (name: try withoutNumbering($0.name), value: $0.value) }

@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Answers a request for a collection's documents: filtered, sorted and sliced.
@@ -11,12 +11,12 @@ struct ListAnswer {
 
     private let request: Request
     private let dialect: ServerOptions.Dialect
-    private let inquiry: Inquiry
+    private let inquiry: ReadSnapshot
     private let embeddings: [Embedding]
     private let matching: Pipeline
     private let sorted: Pipeline
 
-    init(_ request: Request, for resource: Resource, dialect: ServerOptions.Dialect, in inquiry: Inquiry) throws {
+    init(_ request: Request, for resource: Resource, dialect: ServerOptions.Dialect, in inquiry: ReadSnapshot) throws {
         self.request = request
         self.dialect = dialect
         self.inquiry = inquiry

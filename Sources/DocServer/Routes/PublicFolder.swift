@@ -1,5 +1,6 @@
 import DocCore
 import DocFiles
+import DocSource
 
 /// The files in the store's `public/`. Hidden ones, and links that lead to those or out of it, are not served.
 struct PublicFolder {
@@ -28,7 +29,7 @@ struct PublicFolder {
         var path = request.segments.reduce(folder, Paths.join)
         let isFolder = FileStatus(path: path)?.isFolder == true
         if isFolder { path = Paths.join(path, "index.html") }
-        workspace.footprint?.note(path)
+        workspace.readSet?.note(path)
         guard FileStatus(path: path)?.isRegular == true, Paths.isInPlainSight(folder, in: workspace.folder),
             Paths.isInPlainSight(path, in: Paths.resolved(folder))
         else { return nil }

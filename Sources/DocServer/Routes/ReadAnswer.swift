@@ -1,7 +1,7 @@
 import DocCore
 import DocEngine
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Answers a `GET`.
@@ -24,8 +24,8 @@ struct ReadAnswer {
         defer { session.catalog.remote.forget() }
         var tries = 0
         while true {
-            let (result, footprint) = session.tracing {
-                session.workspace.footprint?.note(session.workspace.folder)
+            let (result, readSet) = session.tracing {
+                session.workspace.readSet?.note(session.workspace.folder)
                 return Result { try answer() }
             }
             switch result {
@@ -33,7 +33,7 @@ struct ReadAnswer {
                 // A query may read the clock, or draw lots. So may a computed field.
                 let isLasting =
                     reply.body is MemoryContent && request.segments != ["_query"] && !session.catalog.hasComputedFields
-                reply.footprint = isLasting ? footprint : nil
+                reply.readSet = isLasting ? readSet : nil
                 return reply
             case .failure(let failure as Diagnostic) where failure.cause == .conflict && tries < Self.tryLimit:
                 tries += 1
@@ -69,7 +69,7 @@ struct ReadAnswer {
         }
     }
 
-    func resource(in inquiry: Inquiry) throws -> Reply {
+    func resource(in inquiry: ReadSnapshot) throws -> Reply {
         let resource = try Resource(of: request, in: inquiry)
         guard !resource.isList else {
             return try ListAnswer(request, for: resource, dialect: dialect, in: inquiry).reply()
@@ -79,11 +79,11 @@ struct ReadAnswer {
                 for: request, to: resource.document(in: inquiry), of: resource.collection, in: inquiry))
     }
 
-    private static func isDatabaseAList(in inquiry: Inquiry) throws -> Bool {
+    private static func isDatabaseAList(in inquiry: ReadSnapshot) throws -> Bool {
         try Resource.find("db", in: inquiry)?.table.isSingle == false
     }
 
-    private func everything(in inquiry: Inquiry) throws -> Reply {
+    private func everything(in inquiry: ReadSnapshot) throws -> Reply {
         let writer = ReplyWriter()
         try writer.writeObject {
             for name in try inquiry.collectionNames() {
@@ -100,7 +100,7 @@ struct ReadAnswer {
     }
 
     /// For the page. One that cannot be read does not hide the others.
-    private func collections(in inquiry: Inquiry) throws -> Reply {
+    private func collections(in inquiry: ReadSnapshot) throws -> Reply {
         let rows = try inquiry.collectionNames().map { name in
             do {
                 let table = try Resource.collection(named: name, in: inquiry).table

@@ -1,7 +1,7 @@
 import DocCore
 import DocEngine
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// What a path leads to.
@@ -23,7 +23,7 @@ struct Resource {
     private(set) var documents: Pipeline
 
     /// `keying` decides what an object is whose members are named by their `id`, or that has none.
-    init(of request: Request, depth: Int? = nil, keying: Keying = .byIDUnlessEmpty, in inquiry: Inquiry) throws {
+    init(of request: Request, depth: Int? = nil, keying: Keying = .byIDUnlessEmpty, in inquiry: ReadSnapshot) throws {
         let segments = Array(request.segments.prefix(depth ?? .max))
         guard (1...3).contains(segments.count) else { throw Self.nothing(at: segments) }
         let first = try inquiry.catalog.reopen(Self.collection(named: segments[0], in: inquiry), keying: keying)
@@ -53,7 +53,7 @@ struct Resource {
     }
 
     /// A field such as `tagIds` or `tags` that refers to those documents.
-    private static func listing(of listed: Dataset, in owners: Dataset, inquiry: Inquiry) throws -> Association? {
+    private static func listing(of listed: Dataset, in owners: Dataset, inquiry: ReadSnapshot) throws -> Association? {
         let name = Inflection.snakeCase(listed.table.path.last ?? listed.name)
         let fields = [name, Inflection.singular(of: name) + "_ids"]
         return try [false, true].flatMap { try inquiry.associations(from: owners, areFound: $0) }.first {
@@ -68,7 +68,7 @@ struct Resource {
     }
 
     /// The one that is wanted, or the single value.
-    func document(in inquiry: Inquiry) throws -> Value {
+    func document(in inquiry: ReadSnapshot) throws -> Value {
         guard let wanted else { return try inquiry.object(of: collection) }
         guard let found = try inquiry.value(of: documents).asList.first else { throw missing(wanted) }
         return found
@@ -82,13 +82,13 @@ struct Resource {
         Refusal(404, "there is nothing at /\(segments.joined(separator: "/").clipped(to: 100))")
     }
 
-    static func list(named name: String, in inquiry: Inquiry) throws -> Dataset {
+    static func list(named name: String, in inquiry: ReadSnapshot) throws -> Dataset {
         let collection = try collection(named: name, in: inquiry)
         guard !collection.table.isSingle else { throw Refusal(404, "\(name) is one object, and no list of documents") }
         return collection
     }
 
-    static func collection(named name: String, in inquiry: Inquiry) throws -> Dataset {
+    static func collection(named name: String, in inquiry: ReadSnapshot) throws -> Dataset {
         guard let collection = try find(name, in: inquiry) else {
             let near = name.nearest(among: (try? inquiry.collectionNames()) ?? [])
             throw Refusal(404, "there is no collection \(Value(name).brief)", hint: near.map { "did you mean /\($0)?" })
@@ -97,7 +97,7 @@ struct Resource {
     }
 
     /// Throws unless all of its file can be read.
-    static func find(_ name: String, in inquiry: Inquiry) throws -> Dataset? {
+    static func find(_ name: String, in inquiry: ReadSnapshot) throws -> Dataset? {
         do {
             let collection = name.utf8.contains(0) ? nil : try inquiry.collection(named: name)
             if let collection, let path = collection.address.filePath {
@@ -116,7 +116,7 @@ struct Resource {
     }
 
     /// A collection may be missing only because its `db.json` is being saved.
-    static func requireHolders(in inquiry: Inquiry) throws {
+    static func requireHolders(in inquiry: ReadSnapshot) throws {
         for path in inquiry.holderPaths { try requireText(in: path, unlessOld: false) }
     }
 

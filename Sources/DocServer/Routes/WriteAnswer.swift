@@ -1,6 +1,7 @@
 import DocCore
 import DocEngine
 import DocPlan
+import DocSource
 import DocSyntax
 
 /// Carries a `POST`, `PUT`, `PATCH` or `DELETE` out. Whoever calls it decides on the transaction.
@@ -47,7 +48,7 @@ struct WriteAnswer {
         try session.write(pipeline, describedAs: request.description).first
     }
 
-    private func plan(in inquiry: Inquiry) throws -> Plan {
+    private func plan(in inquiry: ReadSnapshot) throws -> Plan {
         if ["_query", "_collections"].contains(request.segments.first) { throw refusal(allowing: "GET") }
         let resource = try Resource(of: request, keying: keying(), in: inquiry)
         if resource.collection.table.isKeyed { objects.holdsDocuments[resource.collection.name] = true }
@@ -65,7 +66,7 @@ struct WriteAnswer {
     }
 
     /// The tag is the one that a `GET` of the same address has.
-    private func requireExpectedTag(in inquiry: Inquiry) throws {
+    private func requireExpectedTag(in inquiry: ReadSnapshot) throws {
         guard let expected = request.expectedTags?.trimmed, expected != "*" else { return }
         var current = try ReadAnswer(request, dialect: options.dialect, session: session).resource(in: inquiry)
         try current.addTag()
@@ -114,7 +115,7 @@ struct WriteAnswer {
         return refusal
     }
 
-    private func requireWritable(_ collection: Dataset, in inquiry: Inquiry) throws {
+    private func requireWritable(_ collection: Dataset, in inquiry: ReadSnapshot) throws {
         // A file with a list in it may be a database or one object, and replacing a database would lose it all.
         if try inquiry.holdsCollections(collection),
             (request.method != "PATCH" && objects.holdsDocuments[collection.name] != false)
@@ -132,7 +133,7 @@ struct WriteAnswer {
 
     // MARK: New documents
 
-    private func insertion(into resource: Resource, in inquiry: Inquiry) throws -> Plan {
+    private func insertion(into resource: Resource, in inquiry: ReadSnapshot) throws -> Plan {
         if let field = resource.listingField {
             throw Refusal(
                 400, "\(request.segments[0]) lists its \(resource.collection.name) in `\(field)`",
@@ -169,7 +170,9 @@ struct WriteAnswer {
     }
 
     /// Makes a document refer to the parent in the path, in the shape that such references have.
-    private func linking(_ document: Value, by association: Association, of resource: Resource, in inquiry: Inquiry)
+    private func linking(
+        _ document: Value, by association: Association, of resource: Resource, in inquiry: ReadSnapshot
+    )
         throws -> Value
     {
         let parent = try Resource(of: request, depth: 2, in: inquiry).document(in: inquiry)
@@ -206,7 +209,7 @@ struct WriteAnswer {
         }
     }
 
-    private func update(of resource: Resource, in inquiry: Inquiry) throws -> Plan {
+    private func update(of resource: Resource, in inquiry: ReadSnapshot) throws -> Plan {
         let (given, old) = (try request.document(), try resource.document(in: inquiry))
         let isInDatabase = resource.collection.source is any Database
         let hasColumns = resource.collection.table.lookups.hasColumns
@@ -238,7 +241,7 @@ struct WriteAnswer {
         return Members((old.members ?? Members()).map { ($0, table?.makesValue(of: $0.string) == true ? $1 : .null) })
     }
 
-    private func noteKeys(of name: String, besides document: Value?, in inquiry: Inquiry) throws {
+    private func noteKeys(of name: String, besides document: Value?, in inquiry: ReadSnapshot) throws {
         guard let collection = try Resource.find(name, in: inquiry), collection.address.filePath != nil,
             !collection.table.isSingle,
             let key = try inquiry.catalog.key(of: collection),
@@ -248,7 +251,7 @@ struct WriteAnswer {
         if number > objects.highestKeys[name]?.wholeNumber ?? .min { objects.highestKeys[name] = value.kept() }
     }
 
-    private func deletion(of resource: Resource, wanted: Value, in inquiry: Inquiry) throws -> Plan {
+    private func deletion(of resource: Resource, wanted: Value, in inquiry: ReadSnapshot) throws -> Plan {
         let old = try resource.document(in: inquiry)
         // A file that is being saved would seem to have no references.
         for name in inquiry.guardedNames { _ = try Resource.find(name, in: inquiry) }

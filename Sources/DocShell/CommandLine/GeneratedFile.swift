@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 
 /// The files that `make install` puts beside the binary, made from the declarations.
 enum GeneratedFile: String, CaseIterable {

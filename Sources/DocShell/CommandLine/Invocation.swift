@@ -3,10 +3,10 @@ import DocFiles
 import DocHTTP
 import DocLibc
 import DocMongo
-import DocPlan
 import DocPostgres
 import DocSQLite
 import DocServer
+import DocSource
 import DocSyntax
 
 /// What the command line asks for.

@@ -1,6 +1,6 @@
 import DocCore
-import DocPlan
 import DocServer
+import DocSource
 import DocSyntax
 
 /// The one declaration of a command-line option. `--help`, the man page and the completions come from it.

@@ -1,6 +1,6 @@
 import DocCore
 import DocEngine
-import DocPlan
+import DocSource
 
 /// The lines that greet the user: what is here, and something to try.
 struct Arrival {

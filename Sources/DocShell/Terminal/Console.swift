@@ -1,6 +1,7 @@
 import DocCore
 import DocEngine
 import DocLibc
+import DocSource
 import DocSyntax
 
 /// Everything that the program shows: results on standard output, and the rest on standard error.

@@ -1,6 +1,7 @@
 @testable import DocCore
 @testable import DocFiles
 @testable import DocPlan
+@testable import DocSource
 @testable import DocSyntax
 
 /// Of the formats that are translated to JSON.

@@ -1,6 +1,7 @@
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan
+@testable import DocSource
 @testable import DocSyntax
 
 enum StatementProperties {

@@ -1,6 +1,7 @@
 @testable import DocCore
 @testable import DocFiles
 @testable import DocPlan
+@testable import DocSource
 @testable import DocSyntax
 
 /// A property does not hold. The tests check the properties on seeded input, and the fuzzer on its own.

@@ -4,6 +4,7 @@ import Testing
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan
+@testable import DocSource
 
 /// One of the cases in Tests/EndToEnd/cases, whose format test_language.py describes, to be run in this process.
 struct LanguageCase: Sendable, CustomTestStringConvertible {

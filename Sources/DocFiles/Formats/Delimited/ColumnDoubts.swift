@@ -1,5 +1,5 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// What speaks against the uses of one column of a CSV text.
 struct ColumnDoubts {

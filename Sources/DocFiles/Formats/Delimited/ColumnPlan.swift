@@ -51,7 +51,14 @@ struct ColumnPlan {
         var tokens = [Bytes?](repeating: nil, count: old == nil ? 0 : names.count)
         var cursor = EntryCursor(old ?? document)
         for column in shown where old != nil && cursor.advance() { tokens[column] = cursor.token }
-        var index = 0
+        var (index, byValue, known): (Int, [UInt64: [Int]]?, [Bytes: [Int]]) = (0, nil, [:])
+        /// For a field's first row. Trying every column for each field would be slow in a wide file.
+        func columns(with token: Bytes) -> [Int] {
+            func hash(_ token: Bytes?) -> UInt64 { Hashing.hash(token.map { Value(token: $0) } ?? .null) }
+            byValue = byValue ?? Dictionary(grouping: shown) { hash(tokens[$0]) }
+            known[token] = known[token] ?? byValue?[hash(token)]?.filter { token.hasValue(of: tokens[$0]) }
+            return known[token] ?? []
+        }
         cursor = EntryCursor(document)
         while cursor.advance() {
             if index >= fields.count || fields[index] != cursor.name {
@@ -60,7 +67,7 @@ struct ColumnPlan {
             if old != nil, case let token = cursor.token,
                 twins[index]?.allSatisfy({ token.hasValue(of: tokens[$0]) }) != true
             {
-                twins[index] = (twins[index] ?? shown).filter { token.hasValue(of: tokens[$0]) }
+                twins[index] = twins[index]?.filter { token.hasValue(of: tokens[$0]) } ?? columns(with: token)
             }
             index += 1
         }

@@ -1,6 +1,5 @@
 import DocCore
-import DocPlan
-import DocSyntax
+import DocSource
 
 /// What has been written as a table, for a check that it reads back.
 package struct WrittenTable {

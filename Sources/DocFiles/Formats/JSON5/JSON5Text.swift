@@ -21,7 +21,7 @@ final class JSON5Text: Translation {
     }
 
     /// How most of a file's names and strings are written.
-    private struct Habits {
+    private struct SyntaxHints {
         /// By how many they outnumber the others.
         private var bareNames: Int = 0
         private var singleQuotes: Int = 0
@@ -73,8 +73,8 @@ final class JSON5Text: Translation {
     func text() -> any ByteContent { MemoryContent(json) }
 
     /// Those that touch one of some ranges of the JSON, and the one before each range.
-    private func tokens(of text: Bytes, near ranges: [Range<Int>]) throws -> ([Token], Habits) {
-        var (lexer, tokens, habits) = (try JSON5Lexer(text, name: source.name), [Token](), Habits())
+    private func tokens(of text: Bytes, near ranges: [Range<Int>]) throws -> ([Token], SyntaxHints) {
+        var (lexer, tokens, habits) = (try JSON5Lexer(text, name: source.name), [Token](), SyntaxHints())
         var (name, drift, next, count): (Bytes?, Int, Int, Int) = (nil, 0, 0, 0)
         var previous: Token?
         while let found = try lexer.next() {

@@ -1,9 +1,9 @@
 import DocCore
 import DocLibc
-import DocPlan
+import DocSource
 
 /// Lines that a commit adds to the end of a log in place, while other programs may be adding theirs.
-struct Appendix {
+struct LogAppend {
     /// Where some or all of the lines lie in the file.
     struct Trace {
         let range: Range<Int>

@@ -1,5 +1,5 @@
 /// Spells values so that their bytes sort as `Order` sorts the values. No spelling is the start of another.
-enum OrderText {
+enum SortKeyText {
     /// The first byte, by class. A list ends with 0, and null stays last when the other bytes are flipped.
     private enum Lead: UInt8 {
         case no = 1

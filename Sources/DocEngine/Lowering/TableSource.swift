@@ -1,5 +1,6 @@
 import DocCore
 import DocPlan
+import DocSource
 
 /// The fields that a scan picks out for the expressions that read its documents.
 final class SlotTable {
@@ -28,7 +29,7 @@ final class SlotTable {
 }
 
 /// The documents of a collection.
-final class TableSupply: RowSupply {
+final class TableSource: RowSource {
 
     final class Latest {
         fileprivate(set) var collection: Dataset?

@@ -1,6 +1,8 @@
+import CDocScan
+
 /// The rows of a pipeline that is the same for every outer document, indexed by one side of some comparisons
 /// with that document. It gives a superset, which the comparisons themselves then filter.
-package final class HashedSupply: RowSupply {
+package final class IndexedSource: RowSource {
     package enum Test: Equatable {
         /// Each key is equal to the outer one.
         case equals
@@ -14,13 +16,36 @@ package final class HashedSupply: RowSupply {
         package var bounds: [RangeIndex.Bound] { if case .bounds(let bounds) = self { bounds } else { [] } }
     }
 
-    /// Once it is filled, any thread may read it. The indexes hold the rows' offsets.
+    /// Once it is filled, any thread may read it. The indexes hold the rows' numbers.
     package final class Content {
         fileprivate let rows: ByteBuffer = ByteBuffer()
         fileprivate let packer: Packer = Packer()
         fileprivate var offsets: FlatArray<Int> = FlatArray()
         fileprivate var chains: HashChains = HashChains()
         fileprivate var ranges: RangeIndex?
+        /// Where the rows are, once they have outgrown their share of the memory. Only the indexes then stay.
+        fileprivate var spool: Spool?
+        fileprivate var spilled: (any ByteContent)?
+        fileprivate var reservation: Reservation
+
+        fileprivate init(budget: MemoryBudget) {
+            reservation = Reservation(from: budget)
+        }
+
+        fileprivate func spillIfLarge() throws {
+            guard spool != nil ? rows.count > 1 << 18 : !reservation.allows(rows.count + chains.byteCount) else {
+                return
+            }
+            spool = spool ?? Spool(memoryLimit: 1 << 18)
+            try spool?.append(rows.borrowed)
+            rows.release()
+        }
+
+        fileprivate func seal() throws {
+            ranges?.seal()
+            try spool?.append(rows.borrowed)
+            spilled = try spool?.finish()
+        }
         /// Whether some row is under `anyHash`, or has further keys that are not plain.
         fileprivate var hasOddRows: Bool = false
     }
@@ -34,6 +59,7 @@ package final class HashedSupply: RowSupply {
     private let shared: SharedCell<Content>
     private let isWorker: Bool
     private var content: Content?
+    private let scratch: ByteBuffer = ByteBuffer()
     /// Gives a superset of the rows whose first key equals a value, for as long as that is cheaper than hashing them all.
     package var lookUp: ((Value) throws -> [Row]?)?
     /// For rows that the hash says nothing about, such as a string that may contain the outer side.
@@ -63,40 +89,41 @@ package final class HashedSupply: RowSupply {
         return hash
     }
 
-    private static func index(_ row: borrowing Row, at offset: Int, by keys: [Node], test: Test, in content: Content)
+    private static func index(_ row: borrowing Row, at number: Int, by keys: [Node], test: Test, in content: Content)
         throws
     {
-        if let ranges = content.ranges { return ranges.add(offset, values: try keys.evaluateTentatively(row)) }
+        if let ranges = content.ranges { return ranges.add(number, values: try keys.evaluateTentatively(row)) }
         let value = try keys[0].evaluateTentatively(row)
         guard let value, test != .holdsOuter || value.isList || value.isNull else {
             content.hasOddRows = true
-            return content.chains.add(offset, under: anyHash)
+            return content.chains.add(number, under: anyHash)
         }
         func add(under hash: UInt64) throws {
-            content.chains.add(offset, under: hash)
+            content.chains.add(number, under: hash)
             guard keys.count > 1 else { return }
             let joint = try jointHash(of: keys, first: hash, in: row)
             content.hasOddRows = content.hasOddRows || joint == nil
-            content.chains.add(offset, under: joint ?? Hashing.mix(hash, anyHash))
+            content.chains.add(number, under: joint ?? Hashing.mix(hash, anyHash))
         }
         try value.isList ? Set(hashes(of: value)).forEach(add) : add(under: Hashing.hash(value))
     }
 
     private func load() throws -> Content {
-        var content: Content? = Content()
+        var content: Content? = Content(budget: monitor.budget)
         content?.ranges = test.bounds.isEmpty ? nil : RangeIndex(bounds: test.bounds)
         // The plan that `fill` holds keeps this visitor, so the visitor must keep neither this source nor its rows.
         defer { content = nil }
         try fill(
             Visitor { [inner, test, keeper] row in
                 guard let content else { return false }
-                try Self.index(row, at: content.rows.count, by: inner, test: test, in: content)
-                content.offsets.append(content.rows.count)
+                try Self.index(row, at: content.offsets.count, by: inner, test: test, in: content)
+                content.offsets.append((content.spool?.count ?? 0) + content.rows.count)
                 keeper.pack(row, by: content.packer, to: content.rows)
+                try content.spillIfLarge()
                 return true
             })
-        content?.ranges?.seal()
-        return content ?? Content()
+        try content?.seal()
+        return content ?? Content(budget: monitor.budget)
     }
 
     /// Nil for all the rows.
@@ -110,14 +137,14 @@ package final class HashedSupply: RowSupply {
             return content.chains.items(under: [joint, Hashing.mix(hash, Self.anyHash), Self.anyHash])
         }
         var found: [Int] = []
-        content.chains.forEach(under: joint) { offset in
-            if found.last != offset { found.append(offset) }
+        content.chains.forEach(under: joint) { number in
+            if found.last != number { found.append(number) }
             return true
         }
         // One that has only the first key shows the doubts of the others.
         if found.isEmpty, joint != hash {
-            content.chains.forEach(under: hash) { offset in
-                found.append(offset)
+            content.chains.forEach(under: hash) { number in
+                found.append(number)
                 return false
             }
         }
@@ -138,13 +165,29 @@ package final class HashedSupply: RowSupply {
         if content == nil { content = try shared.content(onWorker: isWorker, fill: load) }
         guard let content else { return }
         let found = try candidates(for: value, in: content)
+        // The candidates lie far apart, and asked for together their reads overlap.
+        for number in found?.prefix(32) ?? [] where content.spilled == nil {
+            dsh_prefetch(content.rows.start + content.offsets[number] + 32)
+        }
         try head.start(.list)
         // With no candidate one row goes through all the same, so that the comparison gives its doubts.
         for index in 0..<min(max(1, found?.count ?? .max), content.offsets.count) {
             if monitor.isCancelled { try monitor.check() }
-            let offset = found?.isEmpty == false ? found?[index] ?? 0 : content.offsets[index]
-            guard try head.pushNamingErrors(keeper.restore(Packer.row(at: content.rows.start + offset))) else { break }
+            let row = try row(found?.isEmpty == false ? found?[index] ?? 0 : index, in: content)
+            guard try head.pushNamingErrors(keeper.restore(row)) else { break }
         }
         try head.finish()
+    }
+
+    /// It is valid until the next call.
+    @inline(__always)
+    private func row(_ number: Int, in content: Content) throws -> Row {
+        guard let spilled = content.spilled else { return Packer.row(at: content.rows.start + content.offsets[number]) }
+        scratch.truncate()
+        try scratch.append(
+            content.offsets[
+                number]..<(number + 1 < content.offsets.count ? content.offsets[number + 1] : spilled.count),
+            of: spilled)
+        return Packer.row(at: scratch.start)
     }
 }

@@ -17,7 +17,7 @@ protocol Observer: AnyObject, Sendable {
 }
 
 /// Reads one query or typed collection, again and again.
-final class Feed<Document: Sendable>: Observer, @unchecked Sendable {
+final class Subscription<Document: Sendable>: Observer, @unchecked Sendable {
     typealias Decode = (Rows, CodingRules, _ onMisfit: @escaping (any Error) -> Void) throws -> [(
         value: Value, document: Document
     )]

@@ -1,7 +1,7 @@
 import DocCore
 
 /// Turns a line of SQL into docshell's words, for a hint. It gives nothing where it might give something wrong.
-struct SQLHabits {
+struct SQLHints {
     private let line: [Token]
     private let script: Script
     private let words: [String]

@@ -1,8 +1,8 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Knows where a database's tests agree with `Equality` and `Order`. It must be kept in step with those.
-struct Judge {
+struct PushdownRules {
     /// A longer list is not worth sending.
     static let listLimit: Int = 20_000
 

@@ -1,5 +1,4 @@
 import DocCore
-import DocSyntax
 
 package let version: String = "0.2.0"
 

@@ -3,11 +3,11 @@ import DocFiles
 import DocLibc
 
 /// Watches the files of all of a store's observers on one thread, which lives only while there are any.
-final class Observatory: @unchecked Sendable {
+final class ObservationCenter: @unchecked Sendable {
     private struct Entry {
         let observer: any Observer
         /// Nil until it has first been read.
-        var footprint: Footprint?
+        var readSet: ReadSet?
         var isPolling: Bool = false
         /// The store could not even begin its first read, as with a broken `store.dsh`.
         var awaitsStore: Bool = false
@@ -28,7 +28,7 @@ final class Observatory: @unchecked Sendable {
     private let lock: Lock = Lock()
     private var entries: [ObjectIdentifier: Entry] = [:]
     /// Many observers read the same files.
-    private var footprints: Set<Footprint>?
+    private var readSets: Set<ReadSet>?
     /// A slow server must not hold up the store's own calls.
     private var urlQueue: ConnectionQueue?
     /// A pipe that wakes the thread; nil while there is none.
@@ -55,7 +55,7 @@ final class Observatory: @unchecked Sendable {
     }
 
     func remove(_ observer: any Observer) {
-        lock.holding { (entries[ObjectIdentifier(observer)], footprints) = (nil, nil) }
+        lock.holding { (entries[ObjectIdentifier(observer)], readSets) = (nil, nil) }
     }
 
     /// For one whose first `refresh` was never called.
@@ -85,16 +85,16 @@ final class Observatory: @unchecked Sendable {
 
     /// On the connection's thread.
     private func refresh(_ observer: any Observer, on connection: Connection) {
-        let (isDone, footprint) = connection.session.tracing { observer.refresh(on: connection) }
+        let (isDone, readSet) = connection.session.tracing { observer.refresh(on: connection) }
         lock.holding {
             let id = ObjectIdentifier(observer)
-            let isNew = entries[id]?.footprint == nil
-            entries[id]?.footprint = footprint
+            let isNew = entries[id]?.readSet == nil
+            entries[id]?.readSet = readSet
             entries[id]?.awaitsStore = false
             entries[id]?.awaitsFetch = !isDone
-            footprints = nil
+            readSets = nil
             // A new query may have declared what it reads.
-            if !footprint.isComplete, !isInMemory, isNew || urlQueue == nil {
+            if !readSet.isComplete, !isInMemory, isNew || urlQueue == nil {
                 urlQueue = try? ConnectionQueue(connection.setup, options: queue.options)
             }
             if isNew, let alarm { _ = write(alarm[1], "!", 1) }
@@ -103,10 +103,10 @@ final class Observatory: @unchecked Sendable {
 
     /// At the end of a call of the store's own, so that what it has written shows by the time it returns.
     private func catchUp(on connection: Connection, afterDeclaration: Bool) {
-        let stale = currentFootprints.filter { afterDeclaration || isInMemory || !$0.isSettled || !$0.isUnchanged }
+        let stale = currentReadSets.filter { afterDeclaration || isInMemory || !$0.isSettled || !$0.isUnchanged }
         for entry in lock.holding({ entries.values }) where !entry.isPolling {
-            guard let footprint = entry.footprint, stale.contains(footprint) else { continue }
-            if footprint.isComplete || isInMemory {
+            guard let readSet = entry.readSet, stale.contains(readSet) else { continue }
+            if readSet.isComplete || isInMemory {
                 try? connection.call { refreshFirst(entry.observer, on: connection) }
             } else {
                 lock.holding { entries[ObjectIdentifier(entry.observer)]?.awaitsFetch = true }
@@ -120,10 +120,10 @@ final class Observatory: @unchecked Sendable {
 
     // MARK: The thread
 
-    private var currentFootprints: Set<Footprint> {
+    private var currentReadSets: Set<ReadSet> {
         lock.holding {
-            let known = footprints ?? Set(entries.values.compactMap(\.footprint))
-            footprints = known
+            let known = readSets ?? Set(entries.values.compactMap(\.readSet))
+            readSets = known
             return known
         }
     }
@@ -139,9 +139,9 @@ final class Observatory: @unchecked Sendable {
     private func watch(alarm: [Int32]) {
         let notifier = dsh_watcher_open()
         defer { for descriptor in alarm + [notifier] where descriptor >= 0 { close(descriptor) } }
-        var (watched, lastPoll): (Set<Footprint>, Double) = ([], Clock.seconds)
+        var (watched, lastPoll): (Set<ReadSet>, Double) = ([], Clock.seconds)
         while goesOn() {
-            let known = currentFootprints
+            let known = currentReadSets
             if known != watched, notifier >= 0 {
                 for folder in Set(known.flatMap(\.stamps.keys).map(Paths.folder)) { dsh_watcher_add(notifier, folder) }
             }
@@ -156,15 +156,15 @@ final class Observatory: @unchecked Sendable {
     }
 
     private func refreshWhatHasChanged(polls: Bool) {
-        let stale = currentFootprints.filter { !$0.isSettled || !$0.isUnchanged }
+        let stale = currentReadSets.filter { !$0.isSettled || !$0.isUnchanged }
         if !isInMemory, !stale.isEmpty { waitUntilQuiet(stale) }
         for entry in lock.holding({ entries.values }) where !entry.isPolling {
             let isDue =
                 entry.awaitsFetch
-                || entry.footprint.map { stale.contains($0) || (polls && !$0.isComplete) }
+                || entry.readSet.map { stale.contains($0) || (polls && !$0.isComplete) }
                     ?? (polls && entry.awaitsStore)
             guard isDue else { continue }
-            if entry.footprint?.isComplete == false {
+            if entry.readSet?.isComplete == false {
                 poll(entry.observer)
             } else {
                 try? queue.performAndWait { [observer = entry.observer] in self.refreshFirst(observer, on: $0) }
@@ -192,7 +192,7 @@ final class Observatory: @unchecked Sendable {
     }
 
     /// Another program may be in the middle of saving.
-    private func waitUntilQuiet(_ stale: Set<Footprint>) {
+    private func waitUntilQuiet(_ stale: Set<ReadSet>) {
         let (start, read) = (Clock.seconds, stale.reduce(into: [:]) { $0.merge($1.stamps) { first, _ in first } })
         func statuses() -> [FileStatus?] { read.keys.map(FileStatus.init(path:)) }
         var earlier = statuses()

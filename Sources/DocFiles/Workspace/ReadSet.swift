@@ -1,7 +1,7 @@
 import DocCore
 
 /// The files that a result was made from, as they were then.
-package struct Footprint: Hashable, Sendable {
+package struct ReadSet: Hashable, Sendable {
     /// By path; the inner nil for a missing file.
     package private(set) var stamps: [String: [UInt64]?] = [:]
     /// Each with the stamps of the files that it matched.

@@ -1,5 +1,4 @@
 import DocCore
-import DocSyntax
 
 /// A place that a driver reaches, with all that it takes to ask for it.
 package struct RemoteAddress: Hashable {
@@ -49,17 +48,6 @@ extension RemoteAddress {
     package var driver: (any DatabaseDriver.Type)? { (details.base as? Connection)?.driver }
 }
 
-/// A `param` or a `header` of `load` or `from`, with its value worked out.
-package struct SourceOption: Hashable {
-    package let name: String
-    package let value: String
-
-    package init(name: String, value: String) {
-        self.name = name
-        self.value = value
-    }
-}
-
 /// Reaches the sources whose addresses have its schemes. A session makes one when it first meets such an address.
 package protocol Driver: AnyObject, SendableMetatype {
     static var schemes: [String] { get }
@@ -67,7 +55,7 @@ package protocol Driver: AnyObject, SendableMetatype {
     init(options: SessionOptions, monitor: Monitor)
 
     /// It connects to nothing.
-    func address(of place: String, clause: SourceClause?, parameters: [SourceOption], headers: [SourceOption]) throws
+    func address(of place: String, form: SourceForm, parameters: [SourceOption], headers: [SourceOption]) throws
         -> RemoteAddress
     func open(_ address: RemoteAddress) throws -> any DataSource
     /// The bytes at an address, for `download`.

@@ -1,8 +1,8 @@
 import DocCore
-import DocPlan
+import DocSource
 
 /// Has the database total the documents whose values it can judge, and fetches the others.
-struct Subtotals {
+struct PartialAggregates {
     private let table: DatabaseTable
     private let totals: Totals
     private let grouped: Selection

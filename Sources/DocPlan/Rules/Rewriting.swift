@@ -1,9 +1,7 @@
 import DocCore
+import DocSource
 
-/// A rewriting of plans that changes their cost and never their answer. They are applied in this order.
-package enum Rule: CaseIterable, Sendable {
-    case hashSubquery, filterEarly, useIndex, countShortcut, keepTop, foldGroups, pruneFields, pushDown
-
+extension Rule {
     package func apply(to plan: Plan) -> Plan {
         var plan = plan
         plan.rules.append(self)

@@ -1,5 +1,5 @@
 /// Where a pipeline's rows come from.
-package protocol RowSupply: AnyObject {
+package protocol RowSource: AnyObject {
     /// Does a whole run of the stages. `outer` is the row that the pipeline's source is worked out on.
     func run(_ outer: borrowing Row, into head: Operator) throws
 }
@@ -26,7 +26,7 @@ package struct FieldLookup {
 }
 
 /// The value of an expression.
-package final class ValueSupply: RowSupply {
+package final class ValueSource: RowSource {
     private let node: Node
     private let monitor: Monitor
 

@@ -1,7 +1,7 @@
 import DocFiles
 
 /// Replies to `GET`, which are sent again for as long as the files that they were made from stay as they are.
-struct ReplyShelf {
+struct ResponseCache {
     private static let replyLimit: Int = 2 << 20
     private static let byteLimit: Int = 16 << 20
     /// What an entry takes besides its body and its key.
@@ -11,12 +11,12 @@ struct ReplyShelf {
     private var byteCount: Int = 0
 
     func reply(for key: String) -> Reply? {
-        guard var reply = replies[key], reply.footprint.take()?.isUnchanged == true else { return nil }
+        guard var reply = replies[key], reply.readSet.take()?.isUnchanged == true else { return nil }
         return reply
     }
 
     mutating func keep(_ reply: Reply, for key: String) {
-        guard let footprint = reply.footprint, footprint.isSettled, footprint.isComplete, footprint.patterns.isEmpty,
+        guard let readSet = reply.readSet, readSet.isSettled, readSet.isComplete, readSet.patterns.isEmpty,
             reply.body.count <= Self.replyLimit
         else { return }
         if byteCount > Self.byteLimit { (replies, byteCount) = ([:], 0) }

@@ -1,5 +1,5 @@
 /// A stage that gives its rows only once it has seen all. It can then send them through the next stages on every core.
-package class HoldingPipe: Pipe {
+package class BlockingOperator: Pipe {
     /// The workers' operators start with a copy of this one, whose `next` is what they push into.
     package var following: SharedStages?
     package let monitor: Monitor
@@ -12,7 +12,8 @@ package class HoldingPipe: Pipe {
 
     /// Has `send` push the rows at some positions into the `next` of this operator, or of a copy. It may run on any
     /// thread. As in a scan, a batch that fails on a worker is sent again in order. False once no more are wanted.
-    final func emit(count: Int, rowSize: Int, send: (Range<Int>, _ through: HoldingPipe) throws -> Bool) throws -> Bool
+    final func emit(count: Int, rowSize: Int, send: (Range<Int>, _ through: BlockingOperator) throws -> Bool) throws
+        -> Bool
     {
         let size = max(1, min(2048, (monitor.tuning.split?.chunkSize ?? 128 << 10) / max(1, rowSize)))
         let batchCount = (count + size - 1) / size
@@ -28,14 +29,14 @@ package class HoldingPipe: Pipe {
         guard try send(batch(0), self) else { return false }
         while workers.count < threads { workers.append(try following.makeWorker()) }
         // They may have served an earlier run of a subquery.
-        for worker in workers { try (worker.head as? HoldingPipe)?.next.start(.list) }
+        for worker in workers { try (worker.head as? BlockingOperator)?.next.start(.list) }
         var claimed = 0
         return try OrderedJobs.run(threads: threads, makeJob: Batch.init) { job in
             claimed += 1
             job.index = claimed
             return claimed < batchCount
         } work: { [workers] job, thread in
-            let isDone = (workers[thread].head as? HoldingPipe).flatMap { try? send(batch(job.index), $0) } != nil
+            let isDone = (workers[thread].head as? BlockingOperator).flatMap { try? send(batch(job.index), $0) } != nil
             let result = workers[thread].takeResult()
             job.result = isDone ? result : nil
         } merge: { job in

@@ -1,9 +1,7 @@
 import DocCore
 
-/// Finds header values, passwords and query values, so that messages and records can leave them out.
-///
-/// It goes by tokens and not by the grammar, as a statement with a mistake in it must be masked too.
-package enum Secrets {
+/// Finds the secrets in a statement. It goes by tokens and not by the grammar, as a statement with a mistake in it must be masked too.
+extension Secrets {
     package static func mark(in script: Script, tokens: [Token]) {
         for range in optionValues(in: tokens, of: script, options: ["header", "param"]) { script.markSecret(range) }
     }
@@ -12,16 +10,6 @@ package enum Secrets {
     static func markURL(in script: Script, range: Range<Int>) {
         let found = parts(ofURL: script.bytes[range])
         for secret in found.queryValues + [found.password].compactMap({ $0 }) { script.markSecret(secret) }
-    }
-
-    /// A URL with its password and query values masked.
-    package static func masked(url: String) -> String {
-        var bytes = Array(url.utf8)
-        let found = parts(ofURL: bytes[...])
-        for secret in ([found.password].compactMap { $0 } + found.queryValues).reversed() where !secret.isEmpty {
-            bytes.replaceSubrange(secret, with: "***".utf8)
-        }
-        return String(decoding: bytes, as: UTF8.self)
     }
 
     /// Whether a statement spells out a header's value, a password or a key, and so stays out of the history.
@@ -36,17 +24,6 @@ package enum Secrets {
             return !value.includes("\\(") && !value.hasSuffix(" ")
         }
         return spelledOut || tokens.indices.contains { hasSecret(at: $0, among: tokens, of: script) }
-    }
-
-    /// Whether a parameter's or a variable's name says that it holds a credential.
-    package static func isCredential(_ name: String) -> Bool {
-        let words = Inflection.snakeCase(name).lowercased().split { !$0.isLetter }
-        return words.contains { word in
-            ["key", "pass", "pwd", "pw", "auth", "sig", "jwt", "session", "sid", "cookie", "authorization"].contains(
-                word)
-                || ["token", "secret", "password", "passwd", "apikey", "signature", "credential", "credentials"]
-                    .contains(where: word.hasSuffix)
-        }
     }
 
     /// Whether that token is a literal with a secret in a URL, or one that is given to a credential's name.
@@ -104,28 +81,5 @@ package enum Secrets {
 
     private static func endsOption(_ word: String) -> Bool {
         ["as", "at", "keyed", "paged", "rest", "param", "else"].contains(word) || StageDeclaration.named(word) != nil
-    }
-
-    private static func parts(ofURL text: ArraySlice<UInt8>) -> (password: Range<Int>?, queryValues: [Range<Int>]) {
-        let (question, ampersand, equals) = (UInt8(ascii: "?"), UInt8(ascii: "&"), UInt8(ascii: "="))
-        var password: Range<Int>?
-        var rest = text
-        if let colon = text.firstIndex(of: .colon), text[colon...].starts(with: "://".utf8) {
-            let authority = text[(colon + 3)...].prefix { $0 != .slash && $0 != question }
-            if let at = authority.lastIndex(of: UInt8(ascii: "@")) {
-                password = (authority[..<at].firstIndex(of: .colon).map { $0 + 1 } ?? authority.startIndex)..<at
-            }
-            rest = text[authority.endIndex...]
-        }
-        let isWholeURL = rest.startIndex != text.startIndex
-        let query = rest.drop { $0 != question && (isWholeURL || $0 != ampersand) }.dropFirst()
-        let values = query.split(separator: ampersand).compactMap { pair -> Range<Int>? in
-            let name = pair.prefix { $0 != equals }
-            guard name.endIndex < pair.endIndex else { return isWholeURL ? pair.indices : nil }
-            let isPlainName =
-                !name.isEmpty && name.allSatisfy { $0.isLetter || $0.isDigit || "_-.[]%".utf8.contains($0) }
-            return isWholeURL || isPlainName ? name.endIndex + 1..<pair.endIndex : nil
-        }
-        return (password, values)
     }
 }

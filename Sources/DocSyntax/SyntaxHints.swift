@@ -1,7 +1,7 @@
 import DocCore
 
 /// The docshell spellings of what people bring from SQL, jq and MongoDB. They serve as hints on syntax errors.
-package enum Habits {
+package enum SyntaxHints {
     private static let words: [String: String] = [
         "order": "write `sort`, as in sort age desc", "sort_by": "write `sort`, as in sort age desc",
         "orderby": "write `sort`, as in sort age desc", "group_by": "write `group`, as in group city",
@@ -88,7 +88,7 @@ package enum Habits {
 
     /// For a line that is recognisably SQL, jq or MongoDB: which, and how docshell says it.
     static func translation(of line: [Token], in script: Script) -> (language: String, hint: String)? {
-        if let hint = SQLHabits(line, in: script).hint { return ("SQL", hint) }
+        if let hint = SQLHints(line, in: script).hint { return ("SQL", hint) }
         let words = line.map { $0.spelling?.lowercased() ?? "" }
         let described =
             words.starts(with: ["\\", "d"]) || words.starts(with: [".", "schema"])

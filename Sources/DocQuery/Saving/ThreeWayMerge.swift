@@ -4,13 +4,13 @@ import DocCore
 ///
 /// The stored document is decoded and encoded again. That *baseline* is what the model was, in the same spelling as
 /// what it is now. Where the two agree the stored value stays, and so does all that the type never asks for.
-struct Reviser {
+struct ThreeWayMerge {
     /// One place in a document.
     struct Place {
         var stored: Value?
         var baseline: Draft?
         /// Says which parts the type has read, and for which of them there was nothing to read.
-        var understudy: Understudy?
+        var decodingFallback: DecodingFallback?
         /// The stored values at such places, for their spelling.
         var examples: [Value] = []
         /// Without the positions in lists.
@@ -32,8 +32,8 @@ struct Reviser {
                 examples: Array(([stored].compactMap { $0 } + examples).filter { !$0.isNull }.prefix(exampleLimit)),
                 path: path + [name].compactMap { $0 })
             part.remedies = remedies
-            if self.baseline != nil, let own = understudy?.parts[key], !own.wasUsed {
-                (part.baseline, part.understudy) = (baseline, own)
+            if self.baseline != nil, let own = decodingFallback?.parts[key], !own.wasUsed {
+                (part.baseline, part.decodingFallback) = (baseline, own)
             }
             return part
         }
@@ -48,7 +48,7 @@ struct Reviser {
         }
 
         func isUnchanged(_ property: String, in draft: Draft) -> Bool {
-            baseline != nil && understudy?.parts[property]?.isIdle != false
+            baseline != nil && decodingFallback?.parts[property]?.isIdle != false
                 && baseline?[property]?.fingerprint == draft[property]?.fingerprint
         }
     }
@@ -76,12 +76,13 @@ struct Reviser {
         if Equality.exact.holds(stored, draft.value) { return stored }
         links.hasSaved = links.hasSaved || loaded != nil
         // Only a document that does not decode by itself gets stand-ins, which a type that skips misfits would take for real.
-        for understudy in [
-            Understudy(defaults, for: defaults == nil ? .misfits : .defaults), Understudy(draft, for: .misfits),
+        for decodingFallback in [
+            DecodingFallback(defaults, for: defaults == nil ? .misfits : .defaults),
+            DecodingFallback(draft, for: .misfits),
         ]
         where place.baseline == nil {
-            place.baseline = baseline(of: loaded ?? stored, as: type, understudy: understudy)
-            place.understudy = understudy
+            place.baseline = baseline(of: loaded ?? stored, as: type, decodingFallback: decodingFallback)
+            place.decodingFallback = decodingFallback
         }
         let revised = try value(for: draft, at: place)
         guard let earlier = place.baseline, earlier.fingerprint != draft.fingerprint,
@@ -108,8 +109,8 @@ struct Reviser {
     /// For a migration, where the stored document is of another type.
     func value(for draft: Draft, replacing stored: Value, readAs type: any Decodable.Type) throws -> Value {
         var place = Place(stored: stored, examples: [stored])
-        place.understudy = Understudy(nil, for: .misfits)
-        place.baseline = baseline(of: stored, as: type, understudy: place.understudy)
+        place.decodingFallback = DecodingFallback(nil, for: .misfits)
+        place.baseline = baseline(of: stored, as: type, decodingFallback: place.decodingFallback)
         return try value(for: draft, at: place)
     }
 
@@ -130,15 +131,17 @@ struct Reviser {
         return best
     }
 
-    func baseline(of stored: Value, as type: any Decodable.Type, understudy: Understudy? = nil) -> Draft? {
-        guard let model = try? ValueDecoder(stored, rules: rules, understudy: understudy).decode(type) as? any Encodable
+    func baseline(of stored: Value, as type: any Decodable.Type, decodingFallback: DecodingFallback? = nil) -> Draft? {
+        guard
+            let model = try? ValueDecoder(stored, rules: rules, decodingFallback: decodingFallback).decode(type)
+                as? any Encodable
         else { return nil }
         return try? rules.draft(of: model)
     }
 
     func value(for draft: Draft, at place: Place) throws -> Value {
         let isUnchanged = place.baseline?.fingerprint == draft.fingerprint
-        if let stored = place.stored, isUnchanged, !draft.holdsObjects, place.understudy?.isIdle == true {
+        if let stored = place.stored, isUnchanged, !draft.holdsObjects, place.decodingFallback?.isIdle == true {
             return stored
         }
         if isAnotherEntity(draft, at: place) {
@@ -217,7 +220,7 @@ struct Reviser {
     /// Whether it is such as `let id = UUID()`, which is never read, and is another each time.
     private func isMadeUp(_ part: Draft, at place: Place) -> Bool {
         guard part.property == "id", part.form == .uuid, let earlier = place.baseline?["id"] else { return false }
-        return place.understudy?.parts["id"] == nil
+        return place.decodingFallback?.parts["id"] == nil
             && !Equality.loose.holds(earlier.value, place.stored?["id"] ?? .null)
     }
 
@@ -241,9 +244,9 @@ struct Reviser {
             return Set(others + nils.flatMap(names).filter { stored[$0]?.isNull == false })
         }
         // The baseline lacks what did not decode, and what only a subclass has.
-        let unread = nils.filter { place.understudy?.parts[$0]?.wasUsed != false }.flatMap(names)
+        let unread = nils.filter { place.decodingFallback?.parts[$0]?.wasUsed != false }.flatMap(names)
         var gone = baseline.parts.map(\.property).filter { draft[$0] == nil && !aliases.contains($0) }
-        for (property, reading) in place.understudy?.parts ?? [:]
+        for (property, reading) in place.decodingFallback?.parts ?? [:]
         where draft[property] == nil && baseline[property] == nil {
             guard let value = names(of: property).lazy.compactMap({ stored[$0] }).first else { continue }
             // An object of which the type reads only some members holds more than it has taken over.
@@ -265,7 +268,7 @@ struct Reviser {
         let examples = place.exampleElements(opening: \.elements)
         let echoes = stored.indices.map { position in
             place.baseline == nil
-                ? nil : place.understudy?.parts[String(position)]?.model.flatMap { try? rules.draft(of: $0) }
+                ? nil : place.decodingFallback?.parts[String(position)]?.model.flatMap { try? rules.draft(of: $0) }
         }
         let match = ListMatch(draft, baseline: place.baseline, stored: stored, echoes: echoes)
         // A set keeps the order that it is stored in, and a dictionary's value goes where its key does.

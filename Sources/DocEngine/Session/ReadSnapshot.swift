@@ -1,15 +1,17 @@
 import DocCore
 import DocFiles
-import DocPlan
+import DocSource
 import DocSyntax
 
 /// Pipelines that a program has put together. They raise no doubts.
 extension Session {
     /// Lets the body ask several questions of the store as it is at one moment. `name` is the collection that is
     /// opened first.
-    package func inquire<Result>(about name: String, _ body: (Inquiry) throws -> Result) throws -> Result {
+    package func inquire<Result>(about name: String, _ body: (ReadSnapshot) throws -> Result) throws -> Result {
         try withoutDoubts {
-            try perform(Statement(Pipeline(collection: name), describedAs: name)) { try body(Inquiry(compiler: $0)) }
+            try perform(Statement(Pipeline(collection: name), describedAs: name)) {
+                try body(ReadSnapshot(compiler: $0))
+            }
         }
     }
 
@@ -54,9 +56,9 @@ extension Session {
     }
 
     /// Also gives the files that the body has read or looked for.
-    package func tracing<Result>(_ body: () -> Result) -> (result: Result, footprint: Footprint) {
-        workspace.footprint = Footprint()
-        return (body(), workspace.footprint.take() ?? Footprint())
+    package func tracing<Result>(_ body: () -> Result) -> (result: Result, readSet: ReadSet) {
+        workspace.readSet = ReadSet()
+        return (body(), workspace.readSet.take() ?? ReadSet())
     }
 }
 
@@ -96,7 +98,7 @@ package struct Association {
 }
 
 /// The store as one statement sees it.
-package struct Inquiry {
+package struct ReadSnapshot {
     let compiler: Compiler
 
     package var catalog: Catalog { compiler.catalog }

@@ -1,7 +1,8 @@
 import DocCore
+import DocSource
 
 /// Decides who gets in. Any web page can make a browser send requests to localhost, also under the page's own name.
-struct Gate {
+struct AccessPolicy {
     private let token: String?
     private let isLoopback: Bool
     private let allowedOrigins: [String]

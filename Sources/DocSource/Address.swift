@@ -1,5 +1,4 @@
 import DocCore
-import DocSyntax
 
 /// Whether an object is a collection of its members or a single value.
 package enum Keying: Hashable {

@@ -10,10 +10,10 @@ struct Job: @unchecked Sendable {
 }
 
 /// Threads that take jobs in turn, each with a session of its own. They start when they are first needed.
-final class Crew: @unchecked Sendable {
+final class WorkerPool: @unchecked Sendable {
     private let size: Int
     private let makeSession: @Sendable () throws -> Session
-    private let work: @Sendable (Job, Session, Crew) -> Void
+    private let work: @Sendable (Job, Session, WorkerPool) -> Void
     private let lock: Lock = Lock()
     private var waiting: ArraySlice<Job> = []
     private var monitors: [Monitor] = []
@@ -22,7 +22,7 @@ final class Crew: @unchecked Sendable {
 
     init(
         size: Int, makeSession: @escaping @Sendable () throws -> Session,
-        work: @escaping @Sendable (Job, Session, Crew) -> Void
+        work: @escaping @Sendable (Job, Session, WorkerPool) -> Void
     ) {
         self.size = size
         self.makeSession = makeSession

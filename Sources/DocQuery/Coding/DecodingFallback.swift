@@ -1,7 +1,7 @@
 import DocCore
 
 /// Stands in for the parts of a stored value that are missing, and notes which parts a type has read.
-final class Understudy {
+final class DecodingFallback {
     enum Role {
         /// For what is needed and is missing, or does not decode.
         case misfits
@@ -13,7 +13,7 @@ final class Understudy {
     let role: Role
     private(set) var wasUsed: Bool = false
     /// By property, or by position.
-    private(set) var parts: [String: Understudy] = [:]
+    private(set) var parts: [String: DecodingFallback] = [:]
 
     /// Those of the containers that it has been read through.
     var keyTypes: [any CodingKey.Type] = []
@@ -30,11 +30,11 @@ final class Understudy {
         self.role = role
     }
 
-    func part(_ key: any CodingKey) -> Understudy {
+    func part(_ key: any CodingKey) -> DecodingFallback {
         if let known = parts[key.stringValue] { return known }
         // The elements of a default list are no defaults for other elements.
         let element = role == .defaults ? nil : draft?.parts.dropFirst(key.intValue ?? 0).first ?? draft?.parts.first
-        let part = Understudy(draft?.isList == true ? element : draft?[key.stringValue], for: role)
+        let part = DecodingFallback(draft?.isList == true ? element : draft?[key.stringValue], for: role)
         parts[key.stringValue] = part
         return part
     }
@@ -44,7 +44,7 @@ final class Understudy {
         guard role == .misfits, draft != nil, case let usual = part(key), usual.draft?.parts.isEmpty == false else {
             return nil
         }
-        parts[key.stringValue] = Understudy(nil, for: role)
+        parts[key.stringValue] = DecodingFallback(nil, for: role)
         if let item = try? decode() as Item { return .some(item) }
         parts[key.stringValue] = usual
         return nil
