@@ -20,25 +20,35 @@ func onLinux(_ shim: String) -> [Target.Dependency] {
     isToolchainOnly ? [] : [.target(name: shim, condition: .when(platforms: [.linux]))]
 }
 
-/// Each module may import only those that it names here. docs/architecture.md says what each holds.
+/// docs/architecture.md says what each module holds. Each names all that it imports: SwiftPM compiles a module again
+/// only when a direct dependency has changed, and would otherwise link it against an outdated layout.
 let modules: [Target] = [
     .target(name: "DocCore", dependencies: ["CDocScan", "DocLibc"] + onLinux("CDocPCRE2"), swiftSettings: swiftFlag),
     .target(name: "DocSource", dependencies: ["DocCore"]),
-    .target(name: "DocSyntax", dependencies: ["DocSource"]),
-    .target(name: "DocPlan", dependencies: ["DocSyntax"]),
-    .target(name: "DocFiles", dependencies: ["DocSource", "CDocCodecs"]),
-    .target(name: "DocHTTP", dependencies: ["DocFiles"] + onLinux("CDocCurl"), swiftSettings: swiftFlag),
-    .target(name: "DocDatabase", dependencies: ["DocFiles"]),
-    .target(name: "DocSQLite", dependencies: ["DocDatabase", "CDocClients"]),
-    .target(name: "DocPostgres", dependencies: ["DocDatabase", "CDocClients"]),
-    .target(name: "DocMongo", dependencies: ["DocDatabase", "CDocClients"]),
-    .target(name: "DocEngine", dependencies: ["DocPlan", "DocFiles"]),
-    .target(name: "DocServer", dependencies: ["DocEngine", "CDocDaemon"]),
+    .target(name: "DocSyntax", dependencies: ["DocCore", "DocSource"]),
+    .target(name: "DocPlan", dependencies: ["DocCore", "DocSource", "DocSyntax"]),
+    .target(name: "DocFiles", dependencies: ["DocCore", "DocSource", "CDocCodecs"]),
     .target(
-        name: "DocQuery", dependencies: ["DocEngine", "DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
+        name: "DocHTTP", dependencies: ["DocCore", "DocSource", "DocFiles"] + onLinux("CDocCurl"),
+        swiftSettings: swiftFlag),
+    .target(name: "DocDatabase", dependencies: ["DocCore", "DocSource", "DocFiles"]),
+    .target(name: "DocSQLite", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
+    .target(name: "DocPostgres", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
+    .target(name: "DocMongo", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
+    .target(name: "DocEngine", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles"]),
+    .target(
+        name: "DocServer",
+        dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles", "DocEngine", "CDocDaemon"]),
+    .target(
+        name: "DocQuery", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP"],
+        exclude: isOnMac ? [] : [privacyManifest],
         resources: isOnMac ? [.copy(privacyManifest)] : nil),
     .executableTarget(
-        name: "DocShell", dependencies: ["DocServer", "DocHTTP", "DocSQLite", "DocPostgres", "DocMongo", "CEditLine"]),
+        name: "DocShell",
+        dependencies: [
+            "DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP", "DocServer", "DocSQLite",
+            "DocPostgres", "DocMongo", "CEditLine",
+        ]),
 ]
 
 // pkg-config would also have these libraries linked, and they are to be loaded on first use. DocQuery needs none of them.

@@ -105,6 +105,30 @@ struct RuleTests {
         }
     }
 
+    /// As `explain` prints it, with the plans of the other sides, and without the sizes.
+    private func explained(_ text: String) throws -> [String] {
+        let rows = (0..<300).map { #"{"id": \#($0), "userId": 1, "likes": 2, "text": "a"}"# }.joined(separator: "\n")
+        let scratch = try Scratch(["users.jsonl": #"{"id": 1, "age": 2}"#, "posts.jsonl": rows])
+        let plan = try LanguageCase(testDescription: "", files: [:], statements: "explain " + text).transcript(
+            in: scratch
+        ) { $0.format = .raw }
+        return plan.split(separator: "\n").filter { $0.contains("early: ") || $0.contains("holding only") }.map(
+            String.init)
+    }
+
+    @Test func filterEarly() throws {
+        let drops = ": drops the documents that cannot be among the results, on every core"
+        #expect(
+            try explained("users join posts as p on id == p.userId where p.likes > 1 and age > 1 get p.id") == [
+                "early: age > 1 and id is among the keys of p" + drops,
+                "join posts as p on id == p.userId: holds the other side, and adds each match, holding only id, likes and userId, on every core",
+                "    early: p.likes > 1 and p.userId is among the keys of users" + drops,
+            ])
+        #expect(try explained("posts sort id where likes > 1") == ["early: likes > 1" + drops])
+        // A left join's documents stay whatever their matches are, so a later test of those cannot move.
+        #expect(try explained("posts left join users as u on userId == u.id where u.age is null") == [])
+    }
+
     @Test func hashSubquery() throws {
         #expect(
             try actions(
@@ -115,7 +139,10 @@ struct RuleTests {
                     "keeps the documents that pass",
                     "keeps a count",
                 ])
-        for text in ["authors get (@posts where authorId != ^.id)", "users get (friends where id == ^.id)"] {
+        for text in [
+            "authors get (@posts where authorId != ^.id)", "users get (friends where id == ^.id)",
+            "authors get (@posts where id > ^.id first)",
+        ] {
             #expect(try changes(by: .hashSubquery, in: text, isSubquery: true) == [])
         }
     }

@@ -162,6 +162,39 @@ package final class FlooredQuotientNode: Node {
     }
 }
 
+/// A function of one number, which takes a short one without making a `Value` of it. `general` is the same call.
+package final class ShortFunctionNode: Node {
+    package enum Function { case round, floor, ceil, abs }
+
+    private let function: Function
+    private let operand: NodeList
+    private let general: Node
+
+    package init(_ function: Function, of operand: Node, general: Node) {
+        (self.function, self.general) = (function, general)
+        self.operand = NodeList([operand])
+    }
+
+    override var isComputedNumber: Bool { true }
+
+    package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
+        guard let number = try operand.short(0, of: row), number.digits.magnitude < 1_000_000_000_000_000 else {
+            return nil
+        }
+        let unit = ShortDecimal.powerOfTen(number.places)
+        let whole: Int
+        switch function {
+        case .abs: return ShortDecimal(digits: abs(number.digits), places: number.places)
+        case .round: whole = (abs(number.digits) &+ unit / 2) / unit &* number.digits.signum()
+        case .floor: whole = number.digits.flooredDivision(by: unit).quotient
+        case .ceil: whole = 0 &- (0 &- number.digits).flooredDivision(by: unit).quotient
+        }
+        return ShortDecimal(digits: whole, places: 0)
+    }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value { try general.evaluate(row) }
+}
+
 /// `??`.
 package final class CoalescingNode: Node {
     private let operands: NodeList

@@ -105,7 +105,11 @@ struct Call {
                     function: name, count: count, first: first?.evaluate(row) ?? .null,
                     second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
         }
-        return (node, compiled.first?.origin)
+        let short: [String: ShortFunctionNode.Function] = [
+            "round": .round, "floor": .floor, "ceil": .ceil, "abs": .abs,
+        ]
+        guard count == 1, let first, let function = short[name] else { return (node, compiled.first?.origin) }
+        return (ShortFunctionNode(function, of: first, general: node), compiled.first?.origin)
     }
 }
 

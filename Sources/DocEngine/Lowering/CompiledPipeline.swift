@@ -109,7 +109,10 @@ extension Compiler {
         plan.meet(demand)
         plan.setting.outerKeys = outer.keySets
         // A forgiven migration changes its tests as it compiles them.
-        let isAsWritten = role == .probe || isRecheck || namesInForgivenWrite != nil
+        // A subquery that is in no pipeline has nothing that could recheck it.
+        let isAsWritten =
+            role == .probe || isRecheck || namesInForgivenWrite != nil
+            || (outer.repeats && context.prefiltering.depth == 0 && role == .main)
         plan = plan.rewritten(by: context.options.rules.filter { $0 != .filterEarly || !isAsWritten })
         plan.setting.size = { _ in nil }
         var stepNotes = StepNotes()

@@ -70,10 +70,24 @@ extension Plan {
 
     /// A subquery's tests that are the same for every outer document, and that its key is one that will be asked for.
     private func tests(forRowsOf join: HashJoin) -> [Expression] {
-        let own = leadingConjuncts(from: 0).filter { Dependencies(of: $0) == .document && $0.isMovable(in: setting) }
+        let own = leadingConjuncts(from: 0).filter { test in
+            // These run on every row, and no longer only on the matches, which may be few.
+            Dependencies(of: test) == .document && test.isMovable(in: setting)
+                && !test.containsDescendant(where: \.isCostly)
+        }
         guard join.test == .equals, join.keys[0].inner.isMovable(in: setting),
             let keys = join.keys[0].outer.outerFieldNames.flatMap({ setting.outerKeys[$0] })
         else { return own }
         return own + [keys.test(of: join.keys[0].inner)]
+    }
+}
+
+extension Expression {
+    fileprivate var isCostly: Bool {
+        switch kind {
+        case .call, .interpolation, .comparison(.matches, _, _), .comparison(.resembles, _, _):
+            Dependencies(of: self).contains(.document)
+        default: false
+        }
     }
 }

@@ -39,7 +39,14 @@ extension Plan {
                     $0.test == .equals && hashed[0].test == .equals
                         && [$0.inner, $0.outer].allSatisfy { $0.isMovable(in: setting) }
                 }
-        guard !keys.isEmpty else { return }
+        // Many rows pass an inequality, so one that wants only the first of them mostly finds it soon.
+        let taker = stages[split...].first { if case .filter = $0.kind { false } else { !$0.traits.isOneForOne } }
+        let stopsEarly =
+            switch taker?.kind {
+            case .slice(.first), .slice(.limit): true
+            default: false
+            }
+        guard !keys.isEmpty, !hashed.isEmpty || !stopsEarly else { return }
         var once = setting
         (once.repeats, once.outerKeys) = (false, [:])
         let rows = Plan(pipeline: pipeline, setting: once, start: start, nodes: Array(nodes[..<split]))
