@@ -20,6 +20,8 @@ package final class PrefilterOperator: Pipe {
     }
 
     private static var sampleSize: Int { 64 }
+    /// In a sample. A test that drops fewer rows costs more than it saves, as it is run again later.
+    private static var leastDrops: Int { 3 }
     private static var period: Int { 4096 }
 
     private let tests: NodeList
@@ -86,7 +88,7 @@ package final class PrefilterOperator: Pipe {
         if phase == Self.sampleSize {
             var all = UnsafeMutableBufferPointer(start: scores.start, count: scores.count)
             all.sort { $0.drops > $1.drops }
-            usefulCount = all.count { $0.drops > 0 }
+            usefulCount = all.count { $0.drops >= Self.leastDrops }
         }
         return passes || !isSure || turn == 1
     }
