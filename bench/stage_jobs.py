@@ -29,7 +29,8 @@ STAGE_JOBS = [
     job(
         "unnest objects",
         "members unnest friends sum length(friends.name) by city sort city",
-        "SELECT city, sum(length(f.name)) AS sum FROM (SELECT city, unnest(friends) AS f FROM members) GROUP BY city ORDER BY city",
+        "SELECT city, sum(length(f.name)) AS sum FROM (SELECT city, unnest(friends) AS f FROM members)"
+        " GROUP BY city ORDER BY city",
     ),
     job(
         "each",
@@ -40,12 +41,14 @@ STAGE_JOBS = [
     job(
         "pivot",
         "loans pivot item.kind count by branch | count",
-        "SELECT count(*) FROM (PIVOT (SELECT branch, item.kind AS kind FROM loans) ON kind IN ('book', 'film', 'map') USING count(*))",
+        "SELECT count(*) FROM (PIVOT (SELECT branch, item.kind AS kind FROM loans)"
+        " ON kind IN ('book', 'film', 'map') USING count(*))",
     ),
     job(
         "unpivot",
         "sheet unpivot fee, shelf as what, n sum n",
-        "SELECT sum(n) FROM (UNPIVOT (SELECT fee, CAST(shelf AS DOUBLE) AS shelf FROM sheet) ON fee, shelf INTO NAME what VALUE n)",
+        "SELECT sum(n) FROM (UNPIVOT (SELECT fee, CAST(shelf AS DOUBLE) AS shelf FROM sheet)"
+        " ON fee, shelf INTO NAME what VALUE n)",
     ),
     job(
         "lag",
@@ -60,7 +63,8 @@ STAGE_JOBS = [
     job(
         "rank",
         "loans window r: rank(fee desc) by branch where r <= 3 count",
-        "SELECT count(*) FROM (SELECT rank() OVER (PARTITION BY branch ORDER BY fee DESC) AS r FROM loans) WHERE r <= 3",
+        "SELECT count(*) FROM (SELECT rank() OVER (PARTITION BY branch ORDER BY fee DESC) AS r"
+        " FROM loans) WHERE r <= 3",
     ),
     job(
         "share",
@@ -76,7 +80,8 @@ STAGE_JOBS = [
     job(
         "text functions",
         'loans count by part: upper(substring(replace(trim(memberId), "-", ""), 0, 2)) max count',
-        "SELECT max(n) FROM (SELECT count(*) AS n FROM loans GROUP BY upper(left(replace(trim(CAST(memberId AS TEXT)), '-', ''), 2)))",
+        "SELECT max(n) FROM (SELECT count(*) AS n FROM loans"
+        " GROUP BY upper(left(replace(trim(CAST(memberId AS TEXT)), '-', ''), 2)))",
     ),
     job(
         "patterns",
@@ -86,7 +91,8 @@ STAGE_JOBS = [
     job(
         "date functions",
         'loans count by month: format(trunc(due, "month", "UTC"), "%Y-%m") max count',
-        f"SELECT max(n) FROM (SELECT count(*) AS n FROM loans GROUP BY strftime(date_trunc('month', {DUE} AT TIME ZONE 'UTC'), '%Y-%m'))",
+        "SELECT max(n) FROM (SELECT count(*) AS n FROM loans"
+        f" GROUP BY strftime(date_trunc('month', {DUE} AT TIME ZONE 'UTC'), '%Y-%m'))",
     ),
     job(
         "date arithmetic",
@@ -101,11 +107,13 @@ STAGE_JOBS = [
     job(
         "list functions",
         'members where any(genres, this startswith "ka") sum count(distinct(friends.id))',
-        "SELECT sum(len(list_distinct([f.id FOR f IN friends]))) FROM members WHERE len([g FOR g IN genres IF g LIKE 'ka%']) > 0",
+        "SELECT sum(len(list_distinct([f.id FOR f IN friends]))) FROM members"
+        " WHERE len([g FOR g IN genres IF g LIKE 'ka%']) > 0",
     ),
     job(
         "value functions",
         'loans count by size: if(fee > 200, "large", if(fee > 20, "usual", "small")) max count',
-        "SELECT max(n) FROM (SELECT count(*) AS n FROM loans GROUP BY CASE WHEN fee > 200 THEN 1 WHEN fee > 20 THEN 2 END)",
+        "SELECT max(n) FROM (SELECT count(*) AS n FROM loans"
+        " GROUP BY CASE WHEN fee > 200 THEN 1 WHEN fee > 20 THEN 2 END)",
     ),
 ]

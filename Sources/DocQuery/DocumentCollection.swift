@@ -85,17 +85,18 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     public func sorted<Part: Comparable & Sendable>(
         by path: KeyPath<Document, Part> & Sendable, descending: Bool = false
     ) -> Self {
-        ordered(descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { Part?.some($0) })
-        { $0 < $1 }
+        ordered(
+            descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { Part?.some($0) },
+            precedes: { $0 < $1 })
     }
 
     /// In the order of an optional property, with nil last.
     public func sorted<Part: Comparable & Sendable>(
         by path: KeyPath<Document, Part?> & Sendable, descending: Bool = false
     ) -> Self {
-        ordered(descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { $0 as Part? }) {
-            $0 < $1
-        }
+        ordered(
+            descending: descending, by: { $0[keyPath: path] }, use: PropertyUse(ordering: path) { $0 as Part? },
+            precedes: { $0 < $1 })
     }
 
     func ordered<Part: Sendable>(
