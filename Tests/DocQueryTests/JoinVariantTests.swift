@@ -120,7 +120,9 @@ struct JoinVariantTests {
             }
             guard !written.includes("error:") else { continue }
             #expect(lines(optimised, areMessages: false) == lines(written, areMessages: false), "\(statement)")
-            #expect(places(optimised).isSubset(of: places(written)), "\(statement)")
+            // A subquery's index shows a comparison other pairs than a scan does, and either may be the one in doubt.
+            let scanned = try run.transcript(in: scratch) { $0.rules = [] }
+            #expect(places(optimised).isSubset(of: places(written).union(places(scanned))), "\(statement)")
             if !isOdd {
                 #expect(optimised.includes("the field `ss`") == written.includes("the field `ss`"), "\(statement)")
             }
