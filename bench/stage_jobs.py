@@ -29,7 +29,7 @@ STAGE_JOBS = [
     job(
         "unnest objects",
         "members unnest friends sum length(friends.name) by city sort city",
-        "SELECT city, sum(length(f.name)) AS sum FROM (SELECT city, unnest(friends) AS f FROM members)"
+        "SELECT city, sum(length(f.name))::INT AS sum FROM (SELECT city, unnest(friends) AS f FROM members)"
         " GROUP BY city ORDER BY city",
     ),
     job(
@@ -107,7 +107,7 @@ STAGE_JOBS = [
     job(
         "list functions",
         'members where any(genres, this startswith "ka") sum count(distinct(friends.id))',
-        "SELECT sum(len(list_distinct([f.id FOR f IN friends]))) FROM members"
+        "SELECT sum(len(list_distinct([f.id FOR f IN friends])))::INT FROM members"
         " WHERE len([g FOR g IN genres IF g LIKE 'ka%']) > 0",
     ),
     job(

@@ -42,14 +42,14 @@ public struct DocumentCollection<Document: Codable & Sendable>: Sendable {
     public func filter<Part: Sendable>(
         _ path: KeyPath<Document, Part> & Sendable, in range: some RangeExpression<Part> & Sendable
     ) -> Self {
-        filter(path, against: []) { range.contains($0) }
+        filter(path, against: [], by: range.test)
     }
 
     /// The same for an optional property. Nil is in no range.
     public func filter<Part: Sendable>(
         _ path: KeyPath<Document, Part?> & Sendable, in range: some RangeExpression<Part> & Sendable
     ) -> Self {
-        filter(path, against: []) { $0.map(range.contains) == true }
+        filter(path, against: []) { [test = range.test] in $0.map(test) == true }
     }
 
     /// Only the documents with one of those values.

@@ -157,3 +157,18 @@ extension ByteBuffer {
         return .string(isKept ? bytes() : borrowed)
     }
 }
+
+extension RangeExpression where Self: Sendable, Bound: Sendable {
+    /// `contains`. Generic code looks its types up for each call, so the usual ranges get code of their own.
+    var test: @Sendable (Bound) -> Bool {
+        @inline(__always) func own<Known: RangeExpression & Sendable>(_: Known.Type) -> (@Sendable (Bound) -> Bool)? {
+            guard let range = self as? Known else { return nil }
+            return { range.contains($0) } as @Sendable (Known.Bound) -> Bool as? @Sendable (Bound) -> Bool
+        }
+        @inline(__always) func own<Scalar: Comparable & Sendable>(over _: Scalar.Type) -> (@Sendable (Bound) -> Bool)? {
+            own(Range<Scalar>.self) ?? own(ClosedRange<Scalar>.self) ?? own(PartialRangeFrom<Scalar>.self)
+                ?? own(PartialRangeUpTo<Scalar>.self) ?? own(PartialRangeThrough<Scalar>.self)
+        }
+        return own(over: Int.self) ?? own(over: Double.self) ?? own(over: Date.self) ?? { contains($0) }
+    }
+}
