@@ -169,6 +169,6 @@ extension RangeExpression where Self: Sendable, Bound: Sendable {
             own(Range<Scalar>.self) ?? own(ClosedRange<Scalar>.self) ?? own(PartialRangeFrom<Scalar>.self)
                 ?? own(PartialRangeUpTo<Scalar>.self) ?? own(PartialRangeThrough<Scalar>.self)
         }
-        return own(over: Int.self) ?? own(over: Double.self) ?? own(over: Date.self) ?? { contains($0) }
+        return own(over: Int.self) ?? own(over: Double.self) ?? { contains($0) }
     }
 }
