@@ -4,12 +4,6 @@ import DocSource
 
 /// Gathers the changes to a table's documents, and has them sent.
 final class DatabaseMutations: MutationBatch, DeferredWrite {
-    /// The edits within one document.
-    private struct Parts {
-        var splices: [Splice] = []
-        var removed: [Extent] = []
-    }
-
     var review: Review?
     private let table: DatabaseTable
     private let key: () throws -> LookupKey?
@@ -17,7 +11,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     /// The ordinals of their places.
     private var deleted: [Int] = []
     private var revised: [Int: Value] = [:]
-    private var parts: [Int: Parts] = [:]
+    private var parts: [Int: PartEdits] = [:]
     /// Set while all the updates are renamings of the documents' own fields.
     private var newName: ((Bytes) -> Bytes?)?
     private var writes: [Write] = []
@@ -46,24 +40,19 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
     }
 
     func update(_ row: borrowing Row, by revision: Revision) throws -> Value? {
-        let part = row.context?.part
-        let new: Value
-        switch revision {
-        case .value(let value): new = value
-        case .renaming(let path, let newName):
-            guard let text = try Renaming.rename(in: part?.token ?? row.value.json, under: path, newName: newName)
-            else {
-                return nil
-            }
-            new = Value(token: text)
-            if path.isEmpty, part == nil { self.newName = newName }
+        if let part = row.context?.part, case let text = try part.text() {
+            let splices = try revision.splices(inCompact: text)
+            guard !splices.isEmpty else { return nil }
+            parts[row.place.ordinal, default: PartEdits()].edit(part, by: splices)
+            return Value(token: text.applying(splices))
+        }
+        var new = revision.value ?? row.value
+        if case .renaming(let renaming) = revision, case let text = row.value.json {
+            new = Value(token: text.applying(try renaming.splices(in: text)))
+            if renaming.isAtTop { newName = renaming.newName }
         }
         guard !Equality.exact.holds(row.value, new) else { return nil }
-        if let part {
-            parts[row.place.ordinal, default: Parts()].splices.append(Splice(part.extent.range, new.json))
-        } else {
-            try noteUpdate(of: row, to: new)
-        }
+        try noteUpdate(of: row, to: new)
         return new
     }
 
@@ -92,15 +81,17 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
 
     func delete(_ row: borrowing Row) {
         guard let part = row.context?.part else { return deleted.append(row.place.ordinal) }
-        parts[row.place.ordinal, default: Parts()].removed.append(part.extent)
+        parts[row.place.ordinal, default: PartEdits()].remove(part)
     }
 
     func reshape(by revision: (borrowing Row) throws -> Revision) throws {
         guard let names = table.stored.columnNames?.map({ Bytes($0) }) else { return }
         switch try revision(Row(.object(Members(distinct: names.map { ($0, .null) })))) {
-        case .value(let new): if source.work.duration == .migration { changes.example = new }
-        case .renaming(let path, let newName):
-            if path.isEmpty, try table.isEmpty() { changes.renamed = Self.renamings(of: names, by: newName) }
+        case .value(let new), .orderedValue(let new): if source.work.duration == .migration { changes.example = new }
+        case .renaming(let renaming):
+            if renaming.isAtTop, try table.isEmpty() {
+                changes.renamed = Self.renamings(of: names, by: renaming.newName)
+            }
         }
     }
 
@@ -119,9 +110,7 @@ final class DatabaseMutations: MutationBatch, DeferredWrite {
             guard let row = try table.row(at: Place(ordinal: ordinal)), let text = row.value.rawContainer else {
                 continue
             }
-            let removals = try EntryRemoval.splices(
-                removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(text))
-            try noteUpdate(of: row, to: Value(token: text.applying(part.splices + removals)))
+            try noteUpdate(of: row, to: Value(token: text.applying(part.splices(in: ByteReader(text)))))
         }
         parts = [:]
     }

@@ -11,6 +11,8 @@ package struct Plan {
         package var repeats: Bool
         /// Its rows go on to a write.
         package var isWriting: Bool
+        /// That write reads `^`.
+        package var writeReadsOuter: Bool = false
         /// Of the computed fields of that name, in any collection.
         package let definitions: (String) -> [Expression]
         /// A reference may lead into a database, so that the keys of many rows are to be fetched together.
@@ -40,6 +42,7 @@ package struct Plan {
         case listing(Listing)
         /// The value of the pipeline's first expression.
         case values
+        case matches(Matches)
         indirect case hashed(HashJoin)
     }
 
@@ -69,6 +72,18 @@ package struct Plan {
         package var read: Held = .everything
         /// Set for a table in a database.
         package var pushed: Pushed?
+    }
+
+    /// All that a path with `*` or `..` leads to.
+    package struct Matches {
+        package enum Base {
+            /// Each of its documents.
+            case collection(Dataset)
+            case value(Expression)
+        }
+
+        package let base: Base
+        package let steps: ArraySlice<PathStep>
     }
 
     /// The rows of a plan that is the same for every outer document, hashed by one side of a comparison with that

@@ -29,6 +29,9 @@ extension Plan {
             if isAnswered { shared.removeFirst() }
         case .listing: steps = [step(nil, pipeline.source.span, "lists what docshell knows of the store")]
         case .values: steps = [step(nil, pipeline.source.span, "works the value out")]
+        case .matches(let matches):
+            let base = if case .collection(let collection) = matches.base { collection.label } else { "the value" }
+            steps = [step(nil, pipeline.source.span, "goes through \(base), and gives each match as it is found")]
         case .hashed(let join):
             let index = join.test.bounds.isEmpty ? "a hash index" : "an ordered index"
             let action = "the rows so far go once into \(index), which answers for each outer document"

@@ -55,7 +55,7 @@ struct Shell {
             defer { console.summarize("the open transaction was rolled back") }
             return console.report(error)
         }
-        try session.finish()
+        try session.finish(endsWell: status == ExitStatus.success)
         let reportsChange = status == ExitStatus.success && invocation.exitsOnChange && session.wouldChange
         return reportsChange ? ExitStatus.failure : status
     }

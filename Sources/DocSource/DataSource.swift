@@ -33,6 +33,12 @@ package protocol DataSource: AnyObject {
     /// What speaks against a use of one of a table's columns. It throws where the result could only be a guess.
     func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic?
 
+    /// The way from its top to a document, and the line on which a part of that starts. Nil where it has none.
+    func path(to place: Place, named name: Bytes?, in table: any Table) throws -> [PathKey]?
+    func line(of part: Part?, at place: Place, in table: any Table) throws -> Int?
+    /// A table's one large object, to be streamed; nil if it is to be read whole.
+    func largePart(of table: any Table) throws -> Part?
+
     /// Text that it sent, with the secrets that it was asked with masked.
     func masking(_ text: String) -> String
 
@@ -71,6 +77,12 @@ extension DataSource {
     package var declaresColumns: Bool { false }
 
     package func doubt(about column: String, of table: any Table, usedFor use: ValueUse) throws -> Diagnostic? { nil }
+
+    package func path(to place: Place, named name: Bytes?, in table: any Table) throws -> [PathKey]? { nil }
+
+    package func line(of part: Part?, at place: Place, in table: any Table) throws -> Int? { nil }
+
+    package func largePart(of table: any Table) throws -> Part? { nil }
 
     package func masking(_ text: String) -> String { text }
 }

@@ -20,8 +20,33 @@ package struct NewDocument {
 /// What is to become of a stored value.
 package enum Revision {
     case value(Value)
-    /// Its members under a path get the names that this gives, and keep their places.
-    case renaming(under: [Bytes], (Bytes) -> Bytes?)
+    /// The same, and its objects' members come in this order, where the source keeps one.
+    case orderedValue(Value)
+    case renaming(Renaming)
+
+    package var value: Value? {
+        switch self {
+        case .value(let value), .orderedValue(let value): value
+        case .renaming: nil
+        }
+    }
+}
+
+/// Members get new names, and keep their places.
+package struct Renaming {
+    /// The way to the objects that hold them.
+    package let holders: [PathPattern.Step]
+    /// The objects at any depth below those count too.
+    package let isDeep: Bool
+    /// Gives nil for a member that keeps its name.
+    package let newName: (Bytes) -> Bytes?
+
+    package init(holders: [PathPattern.Step], isDeep: Bool = false, newName: @escaping (Bytes) -> Bytes?) {
+        (self.holders, self.isDeep, self.newName) = (holders, isDeep, newName)
+    }
+
+    /// Whether it concerns only a document's own fields.
+    package var isAtTop: Bool { holders.isEmpty && !isDeep }
 }
 
 /// The changes that one stage makes to one collection. Nothing shows until they are staged.

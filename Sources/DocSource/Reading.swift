@@ -6,6 +6,8 @@ package struct Reading: Hashable, Sendable {
     package var format: String?
     /// A name that iconv knows.
     package var encoding: String?
+    /// Lines that are not JSON are passed over.
+    package var isLenient: Bool = false
     package var separator: UInt8?
     package var isHeadless: Bool = false
     package var quoting: Quoting?

@@ -27,6 +27,8 @@ package struct SessionOptions: Sendable {
     package var readsStandardInput: Bool = false
     /// An ending that names its format; nil for JSON.
     package var inputFormat: String?
+    /// Its lines that are not JSON are passed over.
+    package var isLenient: Bool = false
     /// Whether that is a pipe or a file, so that a statement may start with a stage.
     package var hasPipedInput: Bool = false
     /// In seconds, for connecting and for each stall.

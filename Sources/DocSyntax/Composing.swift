@@ -93,7 +93,9 @@ extension Pipeline {
 
     /// An empty path stands for the whole document.
     package func updating(_ fields: [(path: [String], value: Value)]) -> Pipeline {
-        let assignments = fields.map { Assignment(target: .field($0), operation: .set, value: .constant($1)) }
+        let assignments = fields.map {
+            Assignment(target: .field($0), operation: .set, value: .constant($1), keepsStoredOrder: true)
+        }
         return then("update", .change(.update(assignments)))
     }
 

@@ -168,6 +168,13 @@ extension Expression {
 }
 
 extension Stage {
+    package var readsOuter: Bool { expressions.contains { Dependencies(of: $0).contains(.outer) } }
+
+    /// Whether it asks where its documents are.
+    package var asksForPlace: Bool {
+        expressions.contains { $0.containsDescendant { $0.functionTraits.contains(.givesPlace) } }
+    }
+
     /// Whether `^` after it is the document that holds an element, given whether it was so before.
     package func leavesHolder(had hasHolder: Bool) -> Bool {
         if case .elements = traits.output { true } else { hasHolder && !traits.dropsHolder }

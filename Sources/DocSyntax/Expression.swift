@@ -128,9 +128,27 @@ package struct PathStep: Sendable {
         }
     }
 
+    /// Nil for a step that no pattern can hold.
+    package var patternStep: PathPattern.Step? {
+        switch kind {
+        case .field(let name): .field(Bytes(name))
+        case .values: .values
+        case .descendants(let name): .descendants(Bytes(name))
+        case .index, .arrow, .projection, .slice: nil
+        }
+    }
+
+    /// `*` or `..`.
+    package var isWildcard: Bool { patternStep?.isWildcard == true }
+
     package var isArrow: Bool {
         if case .arrow = kind { true } else { false }
     }
+}
+
+extension Collection<PathStep> {
+    /// Whether a write can go by it. After a wildcard, an index would pick from all the matches together.
+    package var isWritable: Bool { drop(while: \.isPlain).allSatisfy { $0.patternStep != nil } }
 }
 
 package enum Listing: String, Sendable {

@@ -129,7 +129,8 @@ extension Parser {
     }
 
     func parsePostfix() throws -> Expression {
-        let root = try parsePrimary()
+        let startsDeep = namesAreFields && current.symbol == "." && following.symbol == "." && !following.followsSpace
+        let root = startsDeep ? Expression(.this, currentSpan) : try parsePrimary()
         var steps: [PathStep] = []
         while true {
             guard steps.count <= Limits.dataNesting else {
@@ -207,6 +208,9 @@ extension Parser {
         let kind: Expression.Kind
         offer(namesAreFields ? .field : .collection)
         offer(.function)
+        if !namesAreFields, definition == nil, let name = takeFileName() {
+            return Expression(.collection(name), start.through(previousSpan))
+        }
         switch current.kind {
         case .number(let digits): kind = .literal(.number(digits))
         case .string(let parts): kind = try parseString(parts)
@@ -230,7 +234,8 @@ extension Parser {
         case .symbol("@"):
             advance()
             offer(.collection)
-            return Expression(.collection(try expectName("a collection's name")), start.through(previousSpan))
+            return Expression(
+                .collection(try takeFileName() ?? expectName("a collection's name")), start.through(previousSpan))
         case .symbol("("): return Expression(try parseParenthesized(), start.through(previousSpan))
         case .symbol("["): return try parseList()
         case .symbol("{"): return try parseObject()
@@ -311,7 +316,7 @@ extension Parser {
         let start = currentSpan
         _ = take("@")
         offer(.collection)
-        let collection = try expectName("a collection's name")
+        let collection = try takeFileName() ?? expectName("a collection's name")
         var path: [String] = []
         while take(".") {
             offer(

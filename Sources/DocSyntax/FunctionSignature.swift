@@ -48,6 +48,8 @@ package final class FunctionSignature: Sendable {
         package static let movesDate: Traits = Traits(rawValue: 1 << 19)
         /// Its first argument decides which of the others it gives.
         package static let choosesArgument: Traits = Traits(rawValue: 1 << 20)
+        /// It says where the document is stored.
+        package static let givesPlace: Traits = Traits(rawValue: 1 << 21)
     }
 
     package let name: String

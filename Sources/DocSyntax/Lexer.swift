@@ -83,7 +83,8 @@ struct Lexer {
             let name = try readName()
             guard !name.isEmpty else { throw failure("expected a variable's name after `$`", from: start) }
             return .variable(name)
-        case let first where first.isDigit: return try readNumber()
+        case let first where first.isDigit:
+            do { return try readNumber() } catch let diagnostic as Diagnostic { return .fault(diagnostic) }
         case let first where first > .space && first < 0x7F && !first.isLetter && first != .underscore:
             let pair = String(decoding: [first, byte(1)], as: UTF8.self)
             let symbol = Self.pairs.contains(pair) ? pair : String(Unicode.Scalar(first))

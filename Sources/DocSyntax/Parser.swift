@@ -25,6 +25,9 @@ package final class Parser {
     /// Whether a bare name is a field, and not a collection.
     private(set) var namesAreFields: Bool = false
 
+    /// Whether a text such as `package-lock.json` is a file's name, and has no other meaning.
+    private var namesFile: (String) -> Bool = { _ in false }
+
     /// Set while the text is parsed for completion.
     package private(set) var notes: CursorNotes?
     private var tokens: [Token]
@@ -49,19 +52,23 @@ package final class Parser {
     /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`.
     /// Of functions with one name, the last counts.
     package static func parse(
-        _ script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false, followsRun: Bool = false
+        _ script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false, followsRun: Bool = false,
+        namesFile: @escaping (String) -> Bool = { _ in false }
     ) throws -> [Statement] {
         let parser = try Parser(script: script, functions: functions, allowsPipedStart: allowsPipedStart)
-        parser.hasRunScript = followsRun
+        (parser.hasRunScript, parser.namesFile) = (followsRun, namesFile)
         let statements = try parser.parseStatements()
         guard parser.tokens[parser.position].isEnd else { throw parser.failure("this `}` closes nothing") }
         return statements
     }
 
     /// What could stand where `CursorNotes.word` does, as far as the script parses.
-    package static func notes(on script: Script, functions: [FunctionSignature]) -> CursorNotes {
+    package static func notes(on script: Script, functions: [FunctionSignature], namesFile: @escaping (String) -> Bool)
+        -> CursorNotes
+    {
         let (notes, parser) = (CursorNotes(), try? Parser(script: script, functions: functions))
         parser?.notes = notes
+        parser?.namesFile = namesFile
         _ = try? parser?.parseStatements()
         return notes
     }
@@ -94,6 +101,16 @@ package final class Parser {
         } catch {
             return (.failure(error as? Diagnostic ?? .syntax("the statement is not complete", at: currentSpan)), other)
         }
+    }
+
+    /// Tries a reading from here, and leaves the cursor where it was if that gives nil or fails.
+    func attempt<Result>(_ parse: () throws -> Result?) -> Result? {
+        let (start, earlierNotes) = ((position, continues, unplacedCalls), notes)
+        notes = nil
+        defer { notes = earlierNotes }
+        if let result = try? parse() { return result }
+        (position, continues, unplacedCalls) = start
+        return nil
     }
 
     // MARK: The cursor
@@ -143,6 +160,20 @@ package final class Parser {
         return name
     }
 
+    /// Takes the longest run of tokens, with no space among them, that spells a file's name.
+    func takeFileName() -> String? {
+        guard current.isPartOfFileName, current.symbol == nil else { return nil }
+        let run = tokens[(position + 1)...].prefix(40).prefix { !$0.followsSpace && $0.isPartOfFileName }
+        for end in run.indices.reversed() where tokens[end].symbol == nil {
+            let name = span(current.range.lowerBound..<tokens[end].range.upperBound).text
+            guard namesFile(name) else { continue }
+            position = end
+            advance()
+            return name
+        }
+        return nil
+    }
+
     /// One of a few keywords.
     func expectChoice<Choice: RawRepresentable<String> & CaseIterable>(_ what: String) throws -> Choice {
         for choice in Choice.allCases { offer(.keyword(choice.rawValue)) }
@@ -168,6 +199,7 @@ package final class Parser {
     }
 
     func expected(_ what: String, hint: String? = nil) -> any Error {
+        if case .fault(let diagnostic) = current.kind { return diagnostic }
         let found = current.isEnd ? "the statement ends" : "found `\(currentSpan.shownText.clipped(to: 30))`"
         return failure(
             "expected \(what), but \(found)", hint: SyntaxHints.hint(for: current, before: following) ?? hint)
@@ -250,6 +282,7 @@ package final class Parser {
     /// Replaces the hint where the statement as a whole shows a better one.
     private func advising(_ diagnostic: Diagnostic, onStatementAt start: Int) -> Diagnostic {
         isAdvised = true
+        if case .fault = tokens[position].kind { return diagnostic }
         var diagnostic = diagnostic
         let (read, offset) = (tokens[start...position], diagnostic.span?.range.lowerBound ?? 0)
         let line =

@@ -40,7 +40,9 @@ package struct Assignment: Sendable {
         case remove = "-="
     }
 
-    package let target: Expression
+    package var target: Expression
     package let operation: Operation
     package let value: Expression
+    /// An object that it stores keeps the order that its members have in the file.
+    package var keepsStoredOrder: Bool = false
 }

@@ -48,6 +48,7 @@ package struct Stage: Sendable {
         case copies(Expression)
         case elements(Expression)
         case fields(Unpivot)
+        case leaves
     }
 
     package struct Unpivot: Sendable {
@@ -286,6 +287,9 @@ package struct StageTraits: Sendable {
         case .expand(.elements(let list)):
             self.init("goes into the elements", .elements(list), .rowByRow, each: [list])
             isStillStored = true
+        case .expand(.leaves):
+            self.init("goes through the values at every depth", .report(["path", "value"]), .inOrder)
+            dropsHolder = true
         case .distinct(let key, let kept):
             self.init("holds each different value", kept == .values ? .value(key) : .same, .inOrder, each: [key])
             isStillStored = kept == .repeats || kept == .repeatsOfSeveral
@@ -396,6 +400,30 @@ extension Stage.Addition {
 }
 
 extension Stage.Change {
+    /// Those that it writes to.
+    package var paths: [Expression] {
+        switch self {
+        case .update(let assignments), .fill(let assignments): assignments.map(\.target)
+        case .unset, .rename, .renameAll, .delete: expressions
+        }
+    }
+
+    /// The same change at other paths.
+    package func mappingPaths(_ transform: (Expression) -> Expression) -> Stage.Change {
+        func moved(_ assignment: Assignment) -> Assignment {
+            var moved = assignment
+            moved.target = transform(assignment.target)
+            return moved
+        }
+        return switch self {
+        case .update(let assignments): .update(assignments.map(moved))
+        case .fill(let assignments): .fill(assignments.map(moved))
+        case .unset(let paths): .unset(paths.map(transform))
+        case .rename(let path, let name): .rename(transform(path), to: name)
+        case .renameAll, .delete: self
+        }
+    }
+
     fileprivate var expressions: [Expression] {
         switch self {
         case .update(let assignments), .fill(let assignments): assignments.flatMap { [$0.target, $0.value] }

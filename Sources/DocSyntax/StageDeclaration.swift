@@ -72,21 +72,22 @@ package struct StageDeclaration: Sendable {
         },
         .init(
             "select [NAME:] E, …",
-            "Makes a new object from each document. A path is named by its last field, and `E as NAME` is `NAME: E`.",
+            "Makes a new object from each document. A path is named by its last field, and `E as NAME` is `NAME: E`. `a.*` with no name spreads the members of `a`.",
             "users first select name, next: age + 1", #"{"name":"Ada Finch","next":35}"#
         ) {
-            .project(.object(try $0.parseNamedExpressions()))
+            .project(try $0.parseProjection(extendsDocument: false))
         },
         .init(
-            "with NAME: E, …", "Adds fields to each document.", "topics first with loud: upper(name)",
+            "with PATH: E, …", "Adds or replaces fields of each document, also nested ones.",
+            "topics first with loud: upper(name)",
             #"{"id":1,"name":"garden","loud":"GARDEN"}"#
         ) {
-            .project(.extended(try $0.parseNamedExpressions()))
+            .project(try $0.parseProjection(extendsDocument: true))
         },
         .init(
             "without PATH, …", "Leaves fields out of each document.", "topics first without id", #"{"name":"garden"}"#
         ) { parser in
-            .project(.without(try parser.parseCommaSeparated { try parser.parseDocumentPath() }))
+            .project(.without(try parser.parseCommaSeparated { try parser.parseDocumentPath(allowsWildcards: true) }))
         },
         .init(
             "get E", "Gives the bare value of E for each document.", "topics get name",
@@ -102,11 +103,16 @@ package struct StageDeclaration: Sendable {
             .expand(.copies(try $0.parseDocumentPath()))
         },
         .init(
-            "each PATH", "Gives the elements of a list themselves; `^` is the document that holds them.",
+            "each PATH",
+            "Gives the elements of a list themselves, or all that `*` and `..` reach; `^` is the document that holds them.",
             #"users first each tags get "\(^.name): \(this)""#, #""Ada Finch: chess" "Ada Finch: hiking""#
         ) {
             .expand(.elements(try $0.parseDocumentExpression()))
         },
+        .init(
+            "leaves", "Gives `{path, value}` for each scalar, empty list and empty object, at any depth.",
+            #"users leaves where value == "pottery" first"#, #"{"path":"[2].tags[0]","value":"pottery"}"#
+        ) { _ in .expand(.leaves) },
         .init(
             "distinct [by] E, …",
             "Gives the different values of E, as objects if there are several; with `by`, the first document for each.",
@@ -285,7 +291,7 @@ package struct StageDeclaration: Sendable {
             .change(.fill(try $0.parseAssignments(allowing: [.set])))
         },
         .init("unset PATH, …", "Removes fields.", "topics unset name; topics first", #"{"id":1}"#) { parser in
-            .change(.unset(try parser.parseCommaSeparated { try parser.parseDocumentPath() }))
+            .change(.unset(try parser.parseCommaSeparated { try parser.parseDocumentPath(allowsWildcards: true) }))
         },
         .init(
             "rename PATH to NAME | all to camelCase|snake_case", "Renames members, which keep their places.",

@@ -105,6 +105,8 @@ extension Parser {
             } else if take("paged") {
                 clause.isPaged = true
                 if take("by") { clause.cursor = try parsePageCursor() }
+            } else if take("lenient") {
+                clause.reading.isLenient = true
             } else if take("rest") {
                 clause.isREST = true
             } else if take("format") {
@@ -199,50 +201,13 @@ extension Parser {
         }
     }
 
-    /// `[NAME:] E, …`. A result field in `reserved` cannot be a name. Among keys, `a = b` is a test.
-    func parseNamedExpressions(reserved: [String] = [], areKeys: Bool = false) throws -> [NamedExpression] {
-        let items = try parseCommaSeparated {
-            let start = currentSpan
-            var label: String?
-            if following.symbol == ":" || (following.symbol == "=" && !areKeys && startsWithName) {
-                label = try parseNameOrString("a name")
-                advance(continuing: true)
-            }
-            let expression = try parseDocumentExpression()
-            if label == nil, current.word == "as" {
-                advance()
-                label = try parseNameOrString("a name")
-            }
-            return (label: label, expression: expression, span: start.through(previousSpan))
-        }
-        // A label or a bare field has no other name to go by, so it has the first claim.
-        let claimed = Set(
-            items.compactMap { $0.label ?? ($0.expression.fieldNames?.count == 1 ? $0.expression.naturalName : nil) })
-        var taken: Set<String> = []
-        return try items.map { label, expression, span in
-            let natural = expression.naturalName.flatMap { name in
-                taken.contains(name) || (claimed.contains(name) && expression.fieldNames != [name]) ? nil : name
-            }
-            let name = label ?? natural ?? expression.span.text
-            guard !reserved.contains(name), taken.insert(name).inserted else {
-                throw Diagnostic.syntax(
-                    "the result would have two fields called `\(name)`", at: span,
-                    hint:
-                        "give this one another name with `NAME:`, as in other: \(expression.span.text.clipped(to: 40))")
-            }
-            return NamedExpression(name: name, expression: expression)
-        }
-    }
-
-    private var startsWithName: Bool {
-        if case .quotedName = current.kind { return true }
-        return current.word.map { !["true", "false", "null", "this", "not"].contains($0) } == true
-    }
-
     /// A path in the document, which may hold indexes.
-    func parseDocumentPath(allowsThis: Bool = false) throws -> Expression {
+    func parseDocumentPath(allowsThis: Bool = false, allowsWildcards: Bool = false) throws -> Expression {
         let path = try reading(fields: true, parsePostfix)
-        guard let steps = path.documentSteps, allowsThis || !steps.isEmpty, steps.allSatisfy(\.isPlain) else {
+        guard let steps = path.documentSteps, allowsThis || !steps.isEmpty,
+            allowsWildcards ? steps.isWritable : steps.allSatisfy(\.isPlain)
+        else {
+            if allowsWildcards, let index = path.indexAfterWildcard { throw index }
             let crossesReference = path.pathSteps?.contains(where: \.isArrow) == true
             let hint = path.literal?.string.map { "a field's name takes backticks, not quotes: \(Names.quoted($0))" }
             throw Diagnostic.syntax(
@@ -254,7 +219,7 @@ extension Parser {
 
     func parseAssignments(allowing operations: [Assignment.Operation]) throws -> [Assignment] {
         try parseCommaSeparated {
-            let target = try parseDocumentPath(allowsThis: true)
+            let target = try parseDocumentPath(allowsThis: true, allowsWildcards: true)
             guard let operation = current.symbol.flatMap(Assignment.Operation.init), operations.contains(operation)
             else {
                 throw expected(operations.map { "`\($0.rawValue)`" }.listed("or"))
@@ -314,9 +279,11 @@ extension Parser {
 
     func parseRename() throws -> Stage.Change {
         guard take("all") else {
-            let path = try parseDocumentPath()
-            guard path.fieldNames != nil else {
-                throw Diagnostic.syntax("`rename` takes a path with no indexes", at: path.span)
+            let path = try parseDocumentPath(allowsWildcards: true)
+            guard let steps = path.documentSteps, steps.allSatisfy({ $0.patternStep != nil }),
+                steps.last?.patternStep != .values
+            else {
+                throw Diagnostic.syntax("`rename` takes a path that has no indexes, and ends in a name", at: path.span)
             }
             try expect("to")
             return .rename(path, to: try parseNameOrString("the new name"))
@@ -329,6 +296,16 @@ extension Parser {
 }
 
 extension Expression {
+    /// The error for a path that is to be written to, and has an index after `*` or `..`.
+    package var indexAfterWildcard: Diagnostic? {
+        pathSteps?.drop { !$0.isWildcard }.first { $0.isPlain && $0.fieldName == nil }.map {
+            Diagnostic.syntax(
+                "after `*` or `..`, it is not clear whether an index picks from each match or from them all",
+                at: $0.span,
+                hint: "go into the matches first, as in `each items.* update tags[0] = …`; or pick one with `first`")
+        }
+    }
+
     /// Whether this path ends in an index, and so names one element.
     fileprivate var picksOne: Bool {
         if case .index = pathSteps?.last?.kind { true } else { false }

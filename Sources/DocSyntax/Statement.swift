@@ -19,7 +19,7 @@ package struct Statement: Sendable {
         case create(String)
         /// Fields of one collection.
         case key([FieldName])
-        case relate(FieldName, to: FieldName, DeleteRule)
+        case relate(FieldName, to: FieldName, RelationRules)
         case check(String?)
         case begin
         case commit
@@ -49,6 +49,20 @@ package struct Statement: Sendable {
 /// What deleting a document does to the references to it.
 package enum DeleteRule: String, Sendable, CaseIterable {
     case warn, restrict, cascade, unlink
+}
+
+/// What changing a document's key does to the references to it.
+package enum UpdateRule: String, Sendable, CaseIterable {
+    case warn, cascade
+}
+
+package struct RelationRules: Sendable {
+    package var onDelete: DeleteRule
+    package var onUpdate: UpdateRule = .warn
+
+    package init(onDelete: DeleteRule = .warn) {
+        self.onDelete = onDelete
+    }
 }
 
 /// The text ended inside a statement that another line could complete.

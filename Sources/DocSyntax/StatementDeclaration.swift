@@ -97,8 +97,8 @@ package struct StatementDeclaration: Sendable {
             return .key(fields)
         },
         .init(
-            "relate C.PATH to C2[.FIELD] [on delete RULE]",
-            "Declares a relation. RULE is `warn`, `restrict`, `cascade` or `unlink`.",
+            "relate C.PATH to C2[.FIELD] [on delete RULE] [on update cascade]",
+            "Declares a relation. RULE is `warn`, `restrict`, `cascade` or `unlink`. With `on update cascade`, references follow a changed key.",
             "relate comments.postId to posts on delete cascade; posts first delete; comments count", "2"
         ) {
             try $0.parseRelation()
@@ -247,7 +247,7 @@ extension Parser {
     private func parseQuery() throws -> Statement.Kind {
         let isCall = following.symbol == "(" && !following.followsSpace
         guard allowsPipedStart, !followsOpenPipeline, let word = current.word, !isCall,
-            StageDeclaration.reading.contains(where: { $0.name == word })
+            StageDeclaration.named(word) != nil
         else {
             return .pipeline(try parsePipeline(allowsEffect: true))
         }
@@ -271,7 +271,7 @@ extension Parser {
     fileprivate func parseCollection() throws -> String {
         _ = take("@")
         offer(.collection)
-        let name = try parseNameOrString("a collection's name")
+        let name = try takeFileName() ?? parseNameOrString("a collection's name")
         // A table of a database that has a name.
         return take(".") ? name + "." + (try parseMemberName("a table's name")) : name
     }
@@ -298,8 +298,15 @@ extension Parser {
         let source = try parseFieldName(requiresPath: true)
         try expect("to")
         let target = try parseFieldName(requiresPath: false)
-        guard take("on") else { return .relate(source, to: target, .warn) }
-        try expect("delete")
-        return .relate(source, to: target, try expectChoice("a rule"))
+        var rules = RelationRules()
+        while take("on") {
+            if take("update") {
+                rules.onUpdate = try expectChoice("a rule")
+            } else {
+                try expect("delete")
+                rules.onDelete = try expectChoice("a rule")
+            }
+        }
+        return .relate(source, to: target, rules)
     }
 }

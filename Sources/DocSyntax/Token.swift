@@ -10,6 +10,8 @@ package struct Token {
         case number(Bytes)
         case string([StringPart])
         case symbol(String)
+        /// Digits and letters that are no number. They are an error unless they belong to a file's name.
+        case fault(Diagnostic)
         /// The end of the text, or of a statement's last line.
         case end
     }
@@ -45,6 +47,13 @@ package struct Token {
     /// The text of a string with no interpolation.
     var plainString: Bytes? {
         if case .string(let parts) = kind, parts.count == 1, case .text(let text) = parts[0] { text } else { nil }
+    }
+
+    var isPartOfFileName: Bool {
+        switch kind {
+        case .word, .number, .fault, .symbol("-"), .symbol("."): true
+        default: false
+        }
     }
 
     var isEnd: Bool {

@@ -305,16 +305,25 @@ package final class Chunk {
         return windowStart + end - (content[end - 1] == .carriageReturn ? 1 : 0)
     }
 
+    private static let lenientHint: String =
+        "to pass over lines that are not JSON, load it with `lenient`; for a pipe, give --lenient"
+
     func describeFault() -> Diagnostic {
         let origin = BytePointer(window.start) - windowStart
         let fault = scanner.fault
         if let end = tornLineEnd() {
-            return text.diagnostic(
+            var diagnostic = text.diagnostic(
                 "this line is cut off, and the next one starts a new value", at: end,
                 hint: "its writer was probably interrupted; complete the line or remove it")
+            diagnostic.hints.append(Self.lenientHint)
+            return diagnostic
         }
         let opener = fault.opener.map { $0 - origin } ?? (container.kind == .sequence ? nil : container.start - 1)
-        return text.describeFault(
+        var diagnostic = text.describeFault(
             expected: fault.expected, at: fault.position.map { $0 - origin } ?? next, opener: opener)
+        if container.kind == .sequence, !text.isStrict, diagnostic.excerpt?.line ?? 0 > 1 || text.startsLikeLog {
+            diagnostic.hints.append(Self.lenientHint)
+        }
+        return diagnostic
     }
 }

@@ -57,6 +57,9 @@ extension JSONText {
         return (line, column)
     }
 
+    /// Whether one of its first lines, other than the very first, starts an object.
+    var startsLikeLog: Bool { Bytes(slice(0, 8 << 10)).firstOffset(of: Bytes("\n{\"")) != nil }
+
     private func endOfLastLine() -> Int {
         content.count - slice(content.count - 200, content.count).reversed().prefix { $0.isWhitespace }.count
     }
@@ -98,6 +101,8 @@ extension JSONText {
             [0x50, 0x4B, 0x03, 0x04], "a compressed zip archive",
             "unpack it first; if it is a spreadsheet, save it as CSV"
         ),
+        (Array("PAR1".utf8), "a Parquet file", "convert it to JSON Lines or CSV first, as DuckDB's COPY does"),
+        ([0xD0, 0xCF, 0x11, 0xE0], "an Excel spreadsheet or another Office document", "save it as CSV"),
         (Array("BZh".utf8), "bzip2-compressed", "unpack it first"),
         ([0xFD, 0x37, 0x7A, 0x58, 0x5A], "xz-compressed", "unpack it first"),
         (Array("SQLite format".utf8), "a binary SQLite database", nil),
@@ -109,6 +114,9 @@ extension JSONText {
     /// Recognises a file that is of another kind than the `wanted` one.
     package func foreignKind(wanted: String) -> (message: String, hint: String?)? {
         let head = slice(0, 200)
+        if head.starts(with: Array("PK".utf8)), ["xlsx", "xlsm", "ods", "numbers"].contains(Paths.suffix(of: name)) {
+            return ("the file is a spreadsheet (.\(Paths.suffix(of: name))), not \(wanted)", "save it as CSV")
+        }
         if let format = Self.signatures.first(where: { head.starts(with: $0.start) }) {
             return ("the file is \(format.name), not \(wanted)", format.hint)
         }

@@ -16,6 +16,7 @@ package final class Outline {
     private var members: [Bytes: Extent] = [:]
     private var listNames: [Bytes: Int] = [:]
     private var children: [Int: Outline] = [:]
+    private var repeatedHashes: Set<UInt64>?
     private let text: JSONText
     private let monitor: Monitor
     private let checkList: ListChecker
@@ -26,7 +27,14 @@ package final class Outline {
         self.container = container
         self.text = text
         self.monitor = monitor
+        let previous = ByteBuffer()
+        var isAscending = true
         end = try walk { name, extent, first, id in
+            if isAscending {
+                isAscending = count == 0 || previous.borrowed.lexicographicallyPrecedes(name)
+                previous.truncate()
+                previous.append(name)
+            }
             count += 1
             if isKeyedByID, try first != .openBrace || id()?.spelling != name { isKeyedByID = false }
             if count <= Self.memberLimit || first == .openBracket || members[name] != nil {
@@ -35,6 +43,20 @@ package final class Outline {
                 listNames[name] = first == .openBracket ? extent.start : nil
             }
         }
+        if isAscending { repeatedHashes = [] }
+    }
+
+    package func hasRepeatedNames() throws -> Bool { try !hashesOfRepeatedNames().isEmpty }
+
+    /// Of the names that may occur twice. Unless the names are in order, this takes another pass.
+    package func hashesOfRepeatedNames() throws -> Set<UInt64> {
+        if let repeatedHashes { return repeatedHashes }
+        var hashes: [UInt64] = []
+        hashes.reserveCapacity(count)
+        _ = try walk { name, _, _, _ in hashes.append(name.stableHash) }
+        hashes.sort()
+        repeatedHashes = Set(zip(hashes, hashes.dropFirst()).lazy.filter(==).map(\.0))
+        return repeatedHashes ?? []
     }
 
     /// The names of the members that are lists, in order.

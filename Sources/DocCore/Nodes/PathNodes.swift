@@ -247,25 +247,24 @@ package final class SliceNode: PathNode {
     }
 }
 
-/// `x..name`.
-package final class DescendantsNode: PathNode {
+/// A path with `*` or `..`: the list of all that it leads to.
+package final class MatchNode: PathNode {
     private let base: PathNode
-    private let name: Bytes
-    private let doubt: Doubt?
-    private let isWorker: Bool
+    private let pattern: PathPattern
+    private let watch: MatchWatch
 
-    package init(of base: PathNode, named name: String, doubt: Doubt?, isWorker: Bool) {
-        self.base = base
-        self.name = Bytes(name)
-        self.doubt = doubt
-        self.isWorker = isWorker
+    package init(of base: PathNode, pattern: PathPattern, watch: MatchWatch) {
+        (self.base, self.pattern, self.watch) = (base, pattern, watch)
     }
 
+    /// Missing where there is nothing to go into.
     package override func find(_ row: borrowing Row) throws -> Value? {
         guard let value = try base.find(row) else { return nil }
-        var found: [Value] = []
-        try value.forEachDescendant { if $0 == name { found.append($1) } }
-        if found.isEmpty { try doubt?.raise(onWorker: isWorker, by: [value]) } else if !isWorker { doubt?.dismiss() }
-        return .list(found)
+        let found = try pattern.matches(in: value)
+        try watch.note(isFound: !found.isEmpty || pattern.reachesAnything(in: value), in: value)
+        guard found.isEmpty, !value.isList else { return .list(found) }
+        let start = try PathPattern(Array(pattern.steps.prefix { !$0.isWildcard })).matches(
+            in: value, joinsLists: false)
+        return start.contains { $0.isList || $0.isObject || pattern.steps.last != .values } ? .list([]) : nil
     }
 }

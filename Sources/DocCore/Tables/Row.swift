@@ -44,7 +44,7 @@ package struct Row {
             guard let key = value.value(at: path.map { Bytes($0) }), !key.isNull else { continue }
             return "the document with \(Names.path(path)) \(key.brief)"
         }
-        return context?.name.map { "the document \(Value.string($0).brief)" }
+        return (context?.memberName ?? context?.name).map { "the document \(Value.string($0).brief)" }
     }
 }
 
@@ -63,33 +63,20 @@ package struct Place: BitwiseCopyable {
 
 /// What few rows carry.
 package final class RowContext {
-    /// Where an element that is to be edited lies in its document.
-    package final class Part {
-        package let document: Bytes
-        package let extent: Extent
-        /// The list or object that it is in; nil for the document itself.
-        package let holder: Part?
-        /// The count of brackets around it, within the document.
-        package let depth: Int
-
-        package init(of document: Bytes, at extent: Extent, in holder: Part?) {
-            self.document = document
-            self.extent = extent
-            self.holder = holder
-            depth = holder.map { $0.depth + 1 } ?? 0
-        }
-
-        package var token: Bytes { document.slice(extent.range) }
-        package var isListElement: Bool { holder?.token[0] == .openBracket }
-    }
-
     /// The member's name, in a keyed collection.
     package let name: Bytes?
     /// What `^` is after `each`.
     package let holder: Value?
+    /// Where the value lies in its document, if it is not all of that.
     package let part: Part?
+    /// Its name, if `*` has taken it from an object.
+    package let memberName: Bytes?
 
-    package init(name: Bytes? = nil, holder: Value? = nil, part: Part? = nil) {
+    /// The name that it has in a keyed collection or a map.
+    package var ownName: Bytes? { part == nil ? name : memberName }
+
+    package init(name: Bytes? = nil, holder: Value? = nil, part: Part? = nil, memberName: Bytes? = nil) {
+        self.memberName = memberName
         self.name = name
         self.holder = holder
         self.part = part

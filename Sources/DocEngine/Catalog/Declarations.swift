@@ -8,7 +8,7 @@ struct Declarations {
     struct DeclaredRelation {
         let source: FieldName
         let target: FieldName
-        let rule: DeleteRule
+        let rules: RelationRules
     }
 
     private(set) var keys: [[FieldName]] = []

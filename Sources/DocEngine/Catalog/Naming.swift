@@ -74,6 +74,33 @@ extension Catalog {
         return loaded.shared.map(\.location) + files
     }
 
+    /// Whether a text with hyphens or an ending is a file's name, and no subtraction or member that has a value.
+    func namesFile(_ text: String) -> Bool {
+        let (ending, parts) = (FileEnding(of: text), text.parts(separatedBy: "-"))
+        guard
+            ending.isReadable
+                ? store.address(ofFile: text) != nil
+                : parts.count > 1
+                    && (loaded.address(of: text) ?? store.address(of: text) ?? store.otherAddress(of: text)) != nil
+        else { return false }
+        let first = parts[0].parts(separatedBy: ".")
+        let hasOtherMeaning = try? peeking {
+            guard let collection = try find(first[0]) else { return false }
+            guard first.count == 1 else {
+                return try collection.source.anyDocument(of: collection.table, hasField: [first[1]])
+            }
+            var isNumber = false
+            if collection.table.isSingle, collection.table.byteCount < 100 {
+                try collection.table.scan { row in
+                    isNumber = row.value.numeral != nil
+                    return false
+                }
+            }
+            return isNumber
+        }
+        return hasOtherMeaning != true
+    }
+
     /// A loaded file that does not exist yet has an address too.
     package func address(of name: String) throws -> Address? {
         try usualAddress(of: name) ?? otherAddress(of: name)

@@ -7,6 +7,10 @@ import DocSyntax
 final class Pipes {
     /// Called while a scan waits for more input: at once, and again when the wait has become long.
     var onPause: (_ isLong: Bool) throws -> Void = { _ in }
+    /// Set once a write has had standard input as its target, which is then printed at the end of the run.
+    var isEditing: Bool = false
+    /// The steps that take back the changes to it since the last commit.
+    private var reversals: [FileTable.Reversal] = []
     private let options: SessionOptions
     private let monitor: Monitor
     /// By path; standard input's is empty.
@@ -22,7 +26,9 @@ final class Pipes {
 
     private func parts(of location: Location) -> (path: String, name: String, reading: Reading) {
         if case .stream(let path, let reading) = location { return (path, path, reading) }
-        return ("", "standard input", Reading(format: options.inputFormat).resolved(for: ""))
+        var reading = Reading(format: options.inputFormat)
+        reading.isLenient = options.isLenient
+        return ("", "standard input", reading.resolved(for: ""))
     }
 
     func input(at location: Location) throws -> PipeInput {
@@ -42,8 +48,21 @@ final class Pipes {
             ?? WorkingFile(
                 name: name, version: nil, stream: .pipe(input(at: location)), reading: reading, options: options,
                 monitor: monitor)
+        if location == .standardInput, !options.isInteractive {
+            file.isEditableCopy = true
+            file.onChange = { [weak self] in if let reversal = $0 { self?.reversals.append(reversal) } }
+        }
         files[location] = file
         return file
+    }
+
+    /// Nil unless a write has had it as its target.
+    var editedInput: WorkingFile? { isEditing ? files[.standardInput] : nil }
+
+    func commit() { reversals = [] }
+
+    func rollBack() {
+        while let reversal = reversals.popLast() { reversal() }
     }
 
     /// At the end of the run.

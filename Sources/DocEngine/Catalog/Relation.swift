@@ -20,6 +20,7 @@ struct Relation {
     let target: Target
     /// Nil for a relation that was found, not declared.
     let rule: DeleteRule?
+    var onUpdate: UpdateRule = .warn
 
     var label: String { Names.path([sourceName] + path) }
     /// Looks the source's documents up by the keys that they refer to.
@@ -113,7 +114,7 @@ extension Catalog {
         try find(declared.source.collection).map { source in
             Relation(
                 sourceName: source.name, source: source.address, path: declared.source.path,
-                target: try target(declared.target), rule: declared.rule)
+                target: try target(declared.target), rule: declared.rules.onDelete, onUpdate: declared.rules.onUpdate)
         }
     }
 

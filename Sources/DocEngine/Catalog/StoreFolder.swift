@@ -104,9 +104,18 @@ package final class StoreFolder {
         literalNames.contains(name) ? name == stored : name.isSameCollectionName(as: stored)
     }
 
+    /// For a name that has its ending. One such as `a.csv` still means `a.csv.json`, if there is that.
+    func address(ofFile name: String) -> Address? {
+        guard name.utf8.contains(.dot), case let ending = FileEnding(of: name), ending.isReadable, isCollection(name),
+            exists(name), !FileEnding.usual.contains(where: { exists(name + "." + $0) })
+        else { return nil }
+        return Address(location: location(ofFile: name), memberNames: [ending.stem])
+    }
+
     /// Among the files with the usual endings.
     package func address(of name: String) -> Address? {
         guard !name.isEmpty, !name.utf8.contains(.slash) else { return nil }
+        if let whole = address(ofFile: name) { return whole }
         var file = FileEnding.usual.lazy.map { "\(name).\($0)" }.first { reaches($0) && exists($0) }
         if file == nil, name.utf8.contains(where: { $0 == .underscore || $0 >= 0x80 }) {
             file = fileNames.first { matches(name, Paths.stem(of: $0)) }

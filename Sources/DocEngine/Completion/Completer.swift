@@ -24,7 +24,9 @@ struct Completer {
     func choices() -> [Completion] {
         if text.namesFile { return matching(paths()) }
         let script = Script(name: "", text: text.before + CursorNotes.word + text.closers)
-        let expectations = Parser.notes(on: script, functions: sampler.catalog.functions).expectations
+        let expectations = Parser.notes(
+            on: script, functions: sampler.catalog.functions, namesFile: sampler.catalog.namesFile
+        ).expectations
         var ranked: [Int: [Completion]] = [:]
         for (what, frames) in expectations.sorted(by: { Self.order(of: $0.what) < Self.order(of: $1.what) }) {
             ranked[rank(of: what), default: []] += matching((try? choices(for: what, in: frames)) ?? [])

@@ -79,24 +79,26 @@ struct Sampler {
             {
                 (collection, steps) = (member, steps.dropFirst())
             }
+            if steps.first?.patternStep == .values { collection = try catalog.reopen(collection, keying: .always) }
             current = try sample(collection)
         } else {
             current = try sample(root, in: documents)
         }
         for step in steps {
+            let isList = !root.isThis && current.path.isEmpty && current.home?.table.isSingle == false
             switch step.kind {
             case .field(let name): current = current.member(name)
             case .index: current.values = current.leaves
             case .slice: continue
-            case .values: current = Sample(values: current.leaves.flatMap { $0.members?.map(\.value) ?? [] })
-            case .descendants(let name):
-                var found: [Value] = []
-                for value in current.values {
-                    try value.forEachDescendant {
-                        if $0 == Bytes(name) { found.append($1) }
-                    }
+            case .values, .descendants:
+                // The sample of a list is its elements already.
+                guard step.patternStep != .values || !isList else {
+                    current.home = nil
+                    break
                 }
-                current = Sample(values: found)
+                let pattern = PathPattern([step.patternStep].compactMap { $0 })
+                current = Sample(
+                    values: try current.values.flatMap { try pattern.matches(in: $0).prefix(Self.documentLimit) })
             case .arrow: current = try targets(of: current)
             case .projection(let object): current = try sample(object, in: documents + [current])
             }

@@ -15,8 +15,16 @@ extension FunctionDeclaration {
             try $0.first.requireWithinLimits()
             return .string($0.first.json)
         },
-        .scalar(.init("fromjson", "s"), "The value that a JSON text spells.", #"fromjson('{"a": 1}').a"#, "1") {
-            try Value(parsing: $0.text(0), name: "the text \($0.first.brief)")
+        .plain(
+            .init("fromjson", "s", optional: ["fallback"]),
+            "The value that a JSON text spells. Other text gives the fallback or an error.", #"fromjson('{"a": 1}').a"#,
+            "1"
+        ) { arguments in
+            try arguments.forEachScalar(required: 1) {
+                let text = try $0.text(0)
+                guard $0.count > 1 else { return try Value(parsing: text, name: "the text \($0.first.brief)") }
+                return (try? Value(parsing: text, name: "")) ?? $0.second
+            }
         },
         .scalar(.init("base64", "s"), "Its UTF-8 bytes in Base64.", #"base64("é")"#, #""w6k=""#) {
             Value(Data(try $0.text(0)).base64EncodedString())

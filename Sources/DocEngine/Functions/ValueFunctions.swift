@@ -1,5 +1,4 @@
 import DocCore
-import DocFiles
 import DocSource
 import DocSyntax
 
@@ -78,6 +77,12 @@ extension FunctionDeclaration {
         position,
         key,
         file,
+        path,
+        line,
+        .plain(
+            .init("tree", "leaves"), "The inverse of `leaves`. Elements that no path names are null.",
+            #"tree([{path: "a.b[0]", value: 1}])"#, #"{"a":{"b":[1]}}"#
+        ) { try TreeAssembly.value(of: $0.first.asList) },
         .plain(.init("uuid", traits: .isVolatile), "A new random UUID, in lower case.", "length(uuid())", "36") { _ in
             Value(randomUUID())
         },
@@ -97,23 +102,6 @@ extension FunctionDeclaration {
         return ClosureNode { Value(try node.evaluate($0).kind.rawValue) }
     }
 
-    static let file: FunctionDeclaration = .special(
-        .init("file", traits: [.readsDocument, .staysOnOneThread]),
-        "The path of the document's file, from the store.", "topics first get file()", #""db.json""#
-    ) { call in
-        guard let stored = call.scope.stored else {
-            throw Diagnostic(
-                "the document's file is not known here: only a stored document has one", at: call.span,
-                hint: "keep it in a field first: … with source: file()")
-        }
-        var home: Dataset?
-        return ClosureNode(at: call.span) { row in
-            home = try home ?? stored()
-            if let files = home?.table as? FileSetTable { return Value(files.fileName(of: row.place)) }
-            return home.flatMap { $0.address.filePath == nil ? nil : Value($0.source.name) } ?? .null
-        }
-    }
-
     static let position: FunctionDeclaration = .special(
         .init("position", traits: .readsPosition), "The document's position in this stage's input, from 0.",
         "topics sort name desc get [position(), id]", "[0,3] [1,2] [2,1]"
@@ -126,11 +114,13 @@ extension FunctionDeclaration {
 
     static let key: FunctionDeclaration = .special(
         .init("key", traits: [.readsDocument, .staysOnOneThread, .givesKey]),
-        "The document's key, which in a keyed collection is its member's name.", "topics get key()", "1 2 3"
+        "The document's key, which in a keyed collection and after `.*` is its member's name.", "topics get key()",
+        "1 2 3"
     ) { call in
         let (origin, catalog) = (call.scope.document, call.compiler.catalog)
         var known: (key: LookupKey?, isNameOnly: Bool)?
         return ClosureNode(at: call.span) { row in
+            if let name = row.context?.memberName { return .string(name) }
             if known == nil {
                 let home = try origin?.provenance.home()
                 let key = try home.flatMap(catalog.key)
@@ -148,6 +138,13 @@ extension FunctionDeclaration {
         var scope = call.scope
         scope.expectsMissingFields = true
         let path = call.arguments[0]
+        if case .path(let root, let steps) = path.kind, let first = steps.firstIndex(where: \.isWildcard),
+            case let pattern = PathPattern(steps[first...].compactMap(\.patternStep)),
+            pattern.steps.count == steps.count - first
+        {
+            let start = try call.compiler.node(root.appending(Array(steps[..<first])), in: scope)
+            return ClosureNode { .bool(try pattern.reachesAnything(in: start.evaluate($0))) }
+        }
         guard case .path(let root, let steps) = path.kind, let last = steps.last, let name = last.fieldName,
             !call.compiler.isComputed(name, in: scope)
         else {

@@ -22,10 +22,18 @@ package struct Subject: Sendable {
         Subject(
             name: "paths", aliases: ["fields", "this", "^", "@"],
             summary:
-                "A missing field is null. A field of a list is the list of its elements' values. `x..name` finds a name at any depth, `x.*` gives an object's values, and `x[1:3]` a part of a list. Backticks quote any name. `this` is the document, `^` the one around a subquery, and `@name` a collection.",
+                "A missing field is null. A field of a list is the list of its elements' values. `x[1:3]` is a part of a list, and `help maps` has `*` and `..`. Backticks quote any name. `this` is the document, `^` the one around a subquery, and `@name` a collection.",
             examples: [
                 "users first get [address.city, tags[-1], friends.name]",
                 "authors select name, posts: (@posts where authorId == ^.id count)",
+            ]),
+        Subject(
+            name: "maps", aliases: ["trees", "*", "..", "keyed", "at"],
+            summary:
+                "`x.*` gives an object's values or a list's elements, and key() is each one's name. `x..name` finds a name at any depth. Both stay stored, so a write may follow, and both work in the paths of `update`, `unset` and `rename`. `leaves` lists every value with its path. `load FILE as NAME at PATH keyed` gives a map a name of its own.",
+            examples: [
+                "users[0].address.* select name: key(), value: this", #"users update ..city = "Oslo""#,
+                #"users leaves where value ~ "oslo""#,
             ]),
         Subject(
             name: "references", aliases: ["->"],
@@ -61,9 +69,11 @@ package struct Subject: Sendable {
             examples: ["begin; posts first update likes += 1; users first update age += 1; commit; undo"]),
         Subject(
             name: "files",
-            aliases: ["formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes"],
+            aliases: [
+                "formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes", "lenient",
+            ],
             summary:
-                "A name finds its file by the ending: \(FileFormat.readableEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
+                "A name finds its file by the ending: \(FileFormat.searchedEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, `lenient` for a log with lines that are not JSON, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
             examples: [
                 #"from "*.json" count by source: file()"#, #"users select name, age export "ages.csv"; ages max age"#,
             ]),

@@ -170,34 +170,37 @@ extension NodeLowering {
             let width = isShown ? context.options.textWidth() : nil
             let builder: Builder = {
                 DigestOperator(
-                    at: span, next: $0, initial: { Shape(tallies: true) }, add: { try $0.add($1, monitor: monitor) },
+                    at: span, next: $0, initial: { Shape(tallies: true, foldsMaps: true) },
+                    add: { try $0.add($1, monitor: monitor) },
                     merge: { $0.merge($1) },
-                    result: { shape, _ in
-                        let description = try Description(of: shape, monitor: monitor)
+                    result: { shape, form in
+                        let description = try Description(of: shape, isSingle: form == .single, monitor: monitor)
                         return width.map { Value(description.text(width: $0)) } ?? .list(description.rows)
                     })
             }
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         case .schema(let form):
             let tallies = if case .swift(let options) = form { options.makesEnums } else { false }
+            let listsFields = if case .fields = form { true } else { false }
             let builder: Builder = { [origin = scope.document, inquiry = ReadSnapshot(compiler: compiler)] in
                 DigestOperator(
-                    at: span, next: $0, initial: { Shape(tallies: tallies) }, add: { try $0.add($1, monitor: monitor) },
+                    at: span, next: $0, initial: { Shape(tallies: tallies, foldsMaps: listsFields) },
+                    add: { try $0.add($1, monitor: monitor) },
                     merge: { $0.merge($1) },
-                    result: { shape, _ in try Self.schema(form, of: shape, from: origin, in: inquiry) })
+                    result: { try Self.schema(form, of: $0, isSingle: $1 == .single, from: origin, in: inquiry) })
             }
             return (builder, scope.reshaped(as: results(of: node, in: scope)))
         }
     }
 
     private static func schema(
-        _ form: Stage.SchemaForm, of shape: Shape, from origin: Origin?, in inquiry: ReadSnapshot
+        _ form: Stage.SchemaForm, of shape: Shape, isSingle: Bool, from origin: Origin?, in inquiry: ReadSnapshot
     )
         throws -> Value
     {
         let name = try origin?.path.last ?? origin?.provenance.home()?.name.parts(separatedBy: ".").last ?? "document"
         switch form {
-        case .fields: return .list(shape.fieldRows())
+        case .fields: return .list(shape.fieldRows(isSingle: isSingle))
         case .jsonSchema: return shape.jsonSchema(title: Inflection.singular(of: name))
         case .swift(let options):
             let rootName = options.name ?? Inflection.singular(of: name)

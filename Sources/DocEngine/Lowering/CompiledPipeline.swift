@@ -91,11 +91,16 @@ extension Compiler {
             definitions: { [declarations = catalog.declarations] name in
                 declarations.definitions.filter { $0.field.path[0] == name }.map(\.expression)
             })
-        var plan = try Binder { try writing ?? self.collection(for: $0, keying: $1) }.bind(
+        var plan = try binder(writing: writing).bind(
             pipeline, in: setting, takesDocuments: takesDocuments)
+        plan.setting.writeReadsOuter = writing != nil && context.write?.readsOuter == true
         plan.setting.size = { [unowned self] in size(of: $0) }
         plan.setting.batchesLookups = catalog.reachesDatabases && context.options.rules.contains(.pushDown)
         return plan
+    }
+
+    func binder(writing: Dataset? = nil) -> Binder {
+        Binder(collection: { try writing ?? self.collection(for: $0, keying: $1) }, reopen: catalog.reopen)
     }
 
     /// Binds, rewrites and lowers it. `takesDocuments`: its results are taken one by one, as a stage would.

@@ -72,6 +72,11 @@ struct NodeLowering {
         case .project(let projection): return try lower(projection, node, in: scope)
         case .expand(.copies(let path)): return try lowerCopies(path, node, in: scope)
         case .expand(.elements(let list)): return try lowerElements(list, node, in: scope)
+        case .expand(.leaves):
+            return (
+                { LeavesOperator(takesWholeValue: node.id == 0, next: $0) },
+                scope.reshaped(as: results(of: node, in: scope))
+            )
         case .distinct(let key, let kept):
             let (value, origin) = try compiler.compile(key, in: scope)
             let next = kept == .values ? scope.reshaped(as: origin ?? results(of: node, in: scope)) : scope

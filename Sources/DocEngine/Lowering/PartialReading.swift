@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocPlan
 import DocSource
 import DocSyntax
@@ -12,6 +13,8 @@ struct PartialReading {
         case members([String])
         /// Of the list in that member, one at a time.
         case elements(String)
+        /// All of it, streamed by the first stage.
+        case tree
     }
 
     private let part: Part
@@ -20,7 +23,12 @@ struct PartialReading {
     init?(of plan: Plan, catalog: Catalog) {
         let stages = plan.stages(after: -1)
         self.catalog = catalog
-        if case .expand(.elements(let list)) = stages.first?.kind, let path = list.fieldNames, path.count == 1,
+        if Self.streamsTree(stages, catalog: catalog), !plan.setting.writeReadsOuter {
+            part = .tree
+        } else if plan.setting.isWriting {
+            return nil
+        } else if case .expand(.elements(let list)) = stages.first?.kind, let path = list.fieldNames, path.count == 1,
+            !stages.contains(where: \.asksForPlace),
             !catalog.declarations.mayDefine(path[0]),
             !Dependencies(of: stages.dropFirst()).contains(.outer)
         {
@@ -35,8 +43,31 @@ struct PartialReading {
         }
     }
 
+    private static func streamsTree(_ stages: ArraySlice<Stage>, catalog: Catalog) -> Bool {
+        switch stages.first?.kind {
+        case .expand(.leaves): true
+        case .expand(.elements(let path)):
+            path.documentSteps.map { steps in
+                steps.contains(where: \.isWildcard) && steps.allSatisfy { $0.patternStep != nil }
+                    && !steps.compactMap(\.fieldName).contains(where: catalog.declarations.mayDefine)
+            } == true && !stages.dropFirst().contains(where: \.readsOuter)
+        default: false
+        }
+    }
+
+    /// Gives one row that stands for a large object, and from which the first stage can stream that.
+    static func streamTree(of collection: Dataset, into head: Operator) throws -> Bool {
+        guard let root = try collection.source.largePart(of: collection.table),
+            case .single(let extent) = (collection.table as? FileTable)?.shape
+        else { return false }
+        try head.feed(
+            Row(.object(Members()), place: Place(ordinal: 0, extent: extent), context: RowContext(part: root)))
+        return true
+    }
+
     func run(_ collection: Dataset, into head: Operator) throws -> Bool {
         switch part {
+        case .tree: return try Self.streamTree(of: collection, into: head)
         case .members(let fields):
             guard let members = try catalog.members(fields, ofLarge: collection) else { return false }
             try head.feed(Row(.object(members), place: Place(ordinal: 0)))

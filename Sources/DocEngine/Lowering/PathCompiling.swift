@@ -25,6 +25,15 @@ extension Compiler {
         }
         while let step = steps.popFirst() {
             let base = prefix.node ?? RootNode(ClosureNode { $0.value })
+            // Fields before a wildcard belong to its pattern, as `*` treats a list that they gather unlike a stored one.
+            let pattern = ([step] + steps).prefix {
+                $0.patternStep != nil && $0.fieldName.map { isComputed($0, in: scope) } != true
+            }
+            if pattern.contains(where: \.isWildcard) {
+                steps = steps.dropFirst(pattern.count - 1)
+                prefix = (compilePattern(pattern, after: prefix, root: root, in: scope), nil)
+                continue
+            }
             switch step.kind {
             case .field(let name) where isComputed(name, in: scope):
                 prefix = (try compileComputedField(step, name: name, of: base, origin: prefix.origin, in: scope), nil)
@@ -52,13 +61,7 @@ extension Compiler {
                         span: step.span),
                     keepsOrigin ? prefix.origin : nil
                 )
-            case .descendants(let name):
-                prefix = (compileDescendants(name, of: base, at: step.span, origin: prefix.origin, in: scope), nil)
-            case .values:
-                let node = MappingNode(of: base) { value, _ in
-                    value.members.map { .list($0.map(\.value)) } ?? (value.isList ? value : nil)
-                }
-                prefix = (node, nil)
+            case .values, .descendants: break
             case .slice(let start, let end):
                 let bounds = try [start, end].map { try $0.map { try node($0, in: scope) } }
                 prefix.node = SliceNode(of: base, from: bounds[0], to: bounds[1], span: step.span)
@@ -183,16 +186,17 @@ extension Compiler {
         )
     }
 
-    private func compileDescendants(
-        _ name: String, of base: PathNode, at span: ScriptSpan, origin: Origin?, in scope: Scope
-    ) -> PathNode {
-        let doubt =
-            scope.expectsMissingFields
-            ? nil
-            : doubt(at: span, about: .field) { samples in
-                try DescendantDoubt(name: name, origin: origin, span: span).inquire(samples)
-            }
-        return DescendantsNode(of: base, named: name, doubt: doubt, isWorker: isWorker)
+    private func compilePattern(_ steps: ArraySlice<PathStep>, after prefix: Prefix, root: Expression, in scope: Scope)
+        -> PathNode
+    {
+        var (steps, prefix) = (steps, prefix)
+        if prefix.node == nil, let first = steps.first, first.fieldName != nil {
+            prefix = compileFields([steps.removeFirst()], after: prefix, root: root, in: scope)
+        }
+        return MatchNode(
+            of: prefix.node ?? RootNode(ClosureNode { $0.value }),
+            pattern: PathPattern(steps.compactMap(\.patternStep)),
+            watch: matchWatch(for: steps, from: prefix.origin, in: scope))
     }
 
     func isComputed(_ name: String, in scope: Scope) -> Bool {
@@ -258,7 +262,7 @@ extension Compiler {
         context.noteRead(collection)
         switch steps.first?.kind {
         case .descendants where table.isKeyed, .values where table.isKeyed:
-            return (RootNode(try compileKeyedObject(collection, at: span)), origin)
+            return (RootNode(try compileKeyedObject(collection, at: span)), nil)
         default: break
         }
         if !table.isSingle, case .index(let index) = steps.first?.kind {
@@ -334,10 +338,7 @@ extension Compiler {
 
     /// The steps of a path that a stage changes.
     func editSteps(_ path: Expression, in scope: Scope) throws -> [PathEdit.Step] {
-        try (path.documentSteps ?? []).map { step in
-            guard case .index(let index) = step.kind else { return .field(Bytes(step.fieldName ?? "")) }
-            return .index(try node(index, in: scope), isLiteral: index.literal != nil)
-        }
+        try (path.documentSteps ?? []).map { try $0.editStep { try node($0, in: scope) } }
     }
 }
 

@@ -167,31 +167,6 @@ extension NodeLowering {
         }
     }
 
-    func lowerElements(_ path: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
-        let (list, origin) = try compiler.compile(path, in: scope)
-        var next = scope.reshaped(as: origin ?? results(of: node, in: scope))
-        next.outer = .holder(scope.document)
-        if plan.setting.isWriting {
-            guard let steps = path.documentSteps, steps.allSatisfy(\.isPlain), let stored = scope.stored else {
-                throw Diagnostic(
-                    "before a write, `each` takes a path in the document", at: path.span,
-                    hint: "go to the targets of references with `follow`")
-            }
-            (next.stored, next.holdsParts) = (stored, true)
-            return (expanding(StoredElements(steps: try compiler.editSteps(path, in: scope), path: list).expand), next)
-        }
-        let later = plan.pipeline.stages[(node.id + 1)...]
-        let needsHolder =
-            later.isEmpty || later.flatMap(\.expressions).contains { Dependencies(of: $0).contains(.outer) }
-        let builder = expanding { row, emit in
-            let value = try list.evaluate(row)
-            let (place, holder) = (row.place, needsHolder ? RowContext(holder: row.value.kept()) : nil)
-            guard value.isList else { return try value.isNull || emit(Row(value, place: place, context: holder)) }
-            return try !value.containsElement { try !emit(Row($0, place: place, context: holder)) }
-        }
-        return (builder, next)
-    }
-
     // MARK: References
 
     func lowerRelate(_ path: Expression, to target: FieldName?, as name: String?, _ node: Plan.Node, in scope: Scope)

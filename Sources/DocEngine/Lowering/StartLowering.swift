@@ -20,13 +20,14 @@ extension Compiler {
         case .hashed(let join): return try lower(join, in: outer, rows: rows, notes: &notes)
         case .scan(let scan):
             let start = try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
-            (start.supply as? TableSource)?.readsPart =
-                plan.setting.isWriting ? nil : PartialReading(of: plan, catalog: catalog)?.run
+            (start.supply as? TableSource)?.readsPart = PartialReading(of: plan, catalog: catalog)?.run
             if case let supply as TableSource = start.supply, !plan.setting.isWriting { supply.read = scan.read }
             return start
         case .listing(let listing):
             let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }
             return try values(node, from: nil, of: plan, in: outer, rows: rows)
+        case .matches(let matches):
+            return try noting(for: nil, in: &notes) { try lower(matches, of: source, in: outer, rows: rows) }
         case .values:
             let (node, origin) = try noting(for: nil, in: &notes) { try compile(source, in: outer) }
             return try values(node, from: origin, of: plan, in: outer, rows: rows)
@@ -164,10 +165,14 @@ extension Compiler {
     func compileAddress(_ clause: SourceClause, in scope: Scope) throws -> (borrowing Row) throws -> (
         address: Address, name: String
     ) {
-        if case .collection(let name) = clause.location.kind, (try? catalog.find(name))?.table.isSingle != true {
+        if case .collection(let name) = clause.location.kind,
+            FileEnding(of: name).isReadable || (try? catalog.find(name))?.table.isSingle != true
+        {
             throw Diagnostic(
                 "a file or URL is named by a string", at: clause.location.span,
-                hint: "write \"\(name).json\" in quotes; a collection needs no `from` or `load`: \(name) where …")
+                hint:
+                    "write \"\(FileEnding(of: name).isReadable ? name : name + ".json")\" in quotes; a collection needs no `from` or `load`: \(name) where …"
+            )
         }
         if case .path(let root, let steps) = clause.location.kind, case .collection = root.kind,
             steps.last?.fieldName.map(FileFormat.readableEndings.contains) == true

@@ -7,16 +7,19 @@ import DocSyntax
 extension Mutator {
     func change(_ change: Stage.Change, in reading: Pipeline, stage: Stage) throws -> WriteOutcome {
         try requireStoredDocuments(reading, for: stage)
-        if let outcome = try updateLargeObject(by: stage, in: reading) { return outcome }
+        if let outcome = try changeLargeObject(by: change, in: reading, stage: stage) { return outcome }
         return try changeRows(by: change, in: reading, stage: stage)
     }
 
     /// `holder` is the label of the object whose list the rows are, where the statement goes into that with `each`.
-    func changeRows(by change: Stage.Change, in reading: Pipeline, stage: Stage, holder: String? = nil) throws
-        -> WriteOutcome
-    {
-        var (start, rest) = try target(of: reading.source, keying: .byIDUnlessEmpty)
-        if reading.stages.isEmpty, change.setsFields, start.table.isKeyed, try start.table.count() == 0 {
+    /// `whole` is the one document that the statement names, where the rows are the objects in it that it changes.
+    func changeRows(
+        by change: Stage.Change, in reading: Pipeline, stage: Stage, holder: String? = nil, whole: Dataset? = nil
+    ) throws -> WriteOutcome {
+        var (start, rest) = try target(of: reading.source, keying: whole == nil ? .byIDUnlessEmpty : .never)
+        let wildcard = reading.wildcard
+        if reading.stages.isEmpty, wildcard == nil, change.setsFields, start.table.isKeyed, try start.table.count() == 0
+        {
             start = try catalog.reopen(start, keying: .never)
         }
         let stages = try stages(for: rest, in: start) + reading.stages
@@ -25,9 +28,11 @@ extension Mutator {
         scope.counter = stage.positionCounter()
         scope.input = reading
         let transform = try Transform(change, in: scope, compiler: compiler)
+        if whole != nil, wildcard != nil { transform?.watchReach(of: change.paths, onlyWithWildcards: false) }
         let collector = ChangeCollector(mutator: self, transform: transform, span: stage.span) {
             try scope.stored?() ?? start
         }
+        collector.deletesMembers = wildcard != nil
         let visitor = Visitor(visit: collector.take)
         let counted = scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor
         let batching =
@@ -43,14 +48,24 @@ extension Mutator {
             try self.stage(batch)
         }
         try transform?.warnOfNearNames()
+        if collector.matchedCount > 0 {
+            try transform?.requireReach()
+        } else if let wildcard, reading.stages.allSatisfy({ if case .expand = $0.kind { true } else { false } }) {
+            try context.settleDoubts(isFatal: true)
+            throw Diagnostic("the write reaches no value", at: wildcard.span)
+        }
         let collection = try collector.commit() ?? start
-        let noun = scope.holdsParts || holder != nil ? "element" : "document"
-        let unchanged = collector.matchedCount - collector.changedCount
+        let noun =
+            whole != nil
+            ? "document" : wildcard != nil ? "value" : scope.holdsParts || holder != nil ? "element" : "document"
+        let (matched, changed) =
+            whole == nil ? (collector.matchedCount, collector.changedCount) : (1, min(1, collector.changedCount))
         let summary =
-            "\(transform == nil ? "deleted" : "updated") \(collector.changedCount.counted(noun)) \(transform == nil ? "from" : "in") \(holder ?? collection.label)"
+            "\(transform == nil ? "deleted" : "updated") \(changed.counted(noun)) \(transform == nil ? "from" : "in") \(holder ?? (whole ?? collection).label)"
+            + (transform?.reachedCount.map { ", reaching \($0.counted("value"))" } ?? "")
         return WriteOutcome(
-            summary: summary + (unchanged > 0 ? ", \(unchanged.grouped) unchanged" : ""), documents: collector.documents
-        )
+            summary: summary + (matched > changed ? ", \((matched - changed).grouped) unchanged" : ""),
+            documents: collector.documents)
     }
 
     private func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
@@ -108,6 +123,14 @@ extension Mutator {
     }
 }
 
+extension Pipeline {
+    /// The `*` or `..` by which its rows are reached.
+    fileprivate var wildcard: PathStep? {
+        let paths = stages.compactMap { if case .expand(.elements(let path)) = $0.kind { path } else { nil } }
+        return ([source] + paths).lazy.compactMap { $0.pathSteps?.first(where: \.isWildcard) }.first
+    }
+}
+
 extension Stage.Change {
     fileprivate var setsFields: Bool {
         switch self {
@@ -126,6 +149,8 @@ private final class ChangeCollector {
     /// After `follow`, the collection is known only once a row has come.
     private let findCollection: () throws -> Dataset
     private var target: (keys: KeyChanges, batch: any MutationBatch)?
+    /// Set where a wildcard has led to the rows.
+    var deletesMembers: Bool = false
     private(set) var matchedCount: Int = 0
     private(set) var changedCount: Int = 0
     private(set) var documents: [Value] = []
@@ -170,7 +195,7 @@ private final class ChangeCollector {
 
     private func delete(_ row: borrowing Row, keys: KeyChanges, by batch: any MutationBatch) throws {
         if let part = row.context?.part {
-            guard part.isListElement else {
+            guard part.holder?.isList == true || deletesMembers else {
                 throw Diagnostic(
                     "\(row.value.brief) is a member, not an element of a list", hint: "remove a member with `unset`")
             }

@@ -13,17 +13,22 @@ final class DeleteRules {
 
     private let mutator: Mutator
     private var losses: [Loss]
+    private let cascades: [KeyCascade]
 
     init(for collection: Dataset, mutator: Mutator) throws {
         self.mutator = mutator
         losses = try Self.relations(into: collection, catalog: mutator.catalog).map { Loss(relation: $0) }
-        for declared in mutator.catalog.declarations.relations where declared.rule != .warn {
+        cascades = losses.filter { $0.relation.onUpdate == .cascade }.map {
+            KeyCascade($0.relation, into: collection, mutator: mutator)
+        }
+        for declared in mutator.catalog.declarations.relations
+        where declared.rules.onDelete != .warn || declared.rules.onUpdate != .warn {
             guard try mutator.catalog.name(declared.target.collection, means: collection),
                 try mutator.catalog.find(declared.source.collection) == nil,
                 !mutator.context.warnings.contains(where: { $0.span?.range == declared.source.span.range })
             else { continue }
             mutator.context.warn(
-                "there is no collection `\(declared.source.collection)`, so its rule `\(declared.rule.rawValue)` guards nothing",
+                "there is no collection `\(declared.source.collection)`, so its rule `\(declared.rules.onDelete == .warn ? declared.rules.onUpdate.rawValue : declared.rules.onDelete.rawValue)` guards nothing",
                 at: declared.source.span)
         }
     }
@@ -53,8 +58,15 @@ final class DeleteRules {
         }
     }
 
+    /// The rows are one document, before and after a change that may concern a key.
+    func noteChange(from old: borrowing Row, to new: borrowing Row) {
+        noteRemoval(of: old)
+        for cascade in cascades { cascade.noteChange(from: old, to: new) }
+    }
+
     /// Call after the write. `restrict` and `warn` are judged once every cascade has run.
     func enforce(onlyWarns: Bool = false) throws {
+        for cascade in cascades { try cascade.run() }
         var pending = losses[...]
         var judged: [Loss] = []
         var counts: [String: (verb: String, count: Int)] = [:]
@@ -166,7 +178,7 @@ final class DeleteRules {
         mutator.context.warn(
             "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
             hint: onlyWarns
-                ? "`check` lists them"
+                ? "`check` lists them; to have them follow a changed key, `undo` this and declare: relate \(label) to \(target) on update cascade"
                 : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)"
         )
     }

@@ -18,7 +18,13 @@ final class KeyChanges {
         self.collection = collection
         self.mutator = mutator
         declared = try mutator.catalog.declaredKey(of: collection)
-        let targets = mutator.catalog.declarations.relations.map(\.target.path).filter { !$0.isEmpty }
+        let relations = mutator.catalog.declarations.relations
+        // A reference that the write sets itself is not to follow a key as well.
+        let references = try relations.filter {
+            try $0.rules.onUpdate == .cascade && mutator.catalog.name($0.source.collection, means: collection)
+                && mutator.catalog.name($0.target.collection, means: collection)
+        }
+        let targets = relations.map(\.target.path).filter { !$0.isEmpty } + references.map { [$0.source.path[0]] }
         watched =
             collection.table.isSingle
             ? []
@@ -48,7 +54,6 @@ final class KeyChanges {
         }
         guard watched.contains(where: differs) else { return nil }
         forgetsKeys = true
-        try rules().noteRemoval(of: Row(before, place: place, context: RowContext(name: name)))
         let id = [Bytes("id")]
         if let name, differs(id), before.value(at: id)?.spelling == name {
             guard let newName = after.value(at: id)?.spelling else {
@@ -58,6 +63,9 @@ final class KeyChanges {
             }
             rename = newName.copied()
         }
+        try rules().noteChange(
+            from: Row(before, place: place, context: RowContext(name: name)),
+            to: Row(after, place: place, context: RowContext(name: rename ?? name)))
         guard let key = try mutator.catalog.key(of: collection) ?? (after["id"] != nil ? LookupKey(path: ["id"]) : nil)
         else { return rename }
         if key.path.isEmpty

@@ -6,17 +6,61 @@ import DocSyntax
 /// than they do.
 extension Mutator {
     /// Nil, with nothing done, where the whole object is needed.
-    func updateLargeObject(by stage: Stage, in reading: Pipeline) throws -> WriteOutcome? {
-        guard case .change(.update(let assignments)) = stage.kind, case .collection(let name) = reading.source.kind,
+    func changeLargeObject(by change: Stage.Change, in reading: Pipeline, stage: Stage) throws -> WriteOutcome? {
+        guard case .collection(let name) = reading.source.kind,
             let address = try catalog.address(of: name), address.location.fileSize >= PartialReading.leastSize,
             !(reading.stages + [stage]).flatMap(\.expressions).contains(where: {
                 $0.containsDescendant(where: \.knowsItsCollection)
             }),
             catalog.declarations.definitions.isEmpty
         else { return nil }
+        if reading.stages.isEmpty, let outcome = try changeInnerObject(by: change, of: reading.source, stage: stage) {
+            return outcome
+        }
+        guard case .update(let assignments) = change,
+            !assignments.contains(where: { $0.target.pathSteps?.contains(where: \.isWildcard) == true })
+        else { return nil }
         return reading.stages.isEmpty
             ? try updateMembers(assignments, of: name, stage: stage)
             : try updateElements(assignments, of: name, in: reading, stage: stage)
+    }
+
+    /// `lock update packages.x.version = 1` is `lock.packages.x update version = 1`, and with `*` in place of `x` it
+    /// streams through the members.
+    private func changeInnerObject(by change: Stage.Change, of source: Expression, stage: Stage) throws -> WriteOutcome?
+    {
+        switch change {
+        case .update(let assignments), .fill(let assignments):
+            guard assignments.allSatisfy({ Dependencies(of: $0.value).isEmpty }) else { return nil }
+        case .unset, .rename: break
+        case .renameAll, .delete: return nil
+        }
+        let paths = change.paths
+        let all = paths.map { ($0.documentSteps ?? []).map(\.patternStep) }
+        guard !wantsDocuments, !all.joined().contains(nil),
+            let whole = try compiler.collection(for: source, keying: .byIDUnlessEmpty),
+            whole.table.isSingle
+        else { return nil }
+        var (holder, count) = (whole, 0)
+        while all.allSatisfy({ $0.count > count + 1 && $0[count] == all[0][count] }), let step = all[0][count] {
+            if step == .values, all.allSatisfy({ $0[count + 1]?.isWildcard == false }),
+                try catalog.reopen(holder, keying: .always).table.isKeyed
+            {
+                count += 1
+            }
+            guard case .field(let name) = step,
+                let member = try catalog.member(name.string, of: holder, keying: .never),
+                member.table.isSingle, try catalog.reopen(member, keying: .always).table.isKeyed
+            else { break }
+            (holder, count) = (member, count + 1)
+        }
+        guard count > 1 || all[0].first == .values, count > 0 else { return nil }
+        func rest(_ path: Expression) -> Expression {
+            Expression(
+                .path(Expression(.this, path.span), Array((path.documentSteps ?? []).dropFirst(count))), path.span)
+        }
+        let inner = Pipeline(source: source.appending(Array((paths[0].documentSteps ?? []).prefix(count))))
+        return try changeRows(by: change.mappingPaths(rest), in: inner, stage: stage, whole: whole)
     }
 
     /// `cfg each list where … update …` is `cfg.list where … update …`, unless a key is involved.
@@ -50,14 +94,15 @@ extension Mutator {
         let scope = Scope(document: Origin(Provenance(whole, catalog: catalog)), repeats: true)
         guard written.allSatisfy({ $0.collection?.table.isSingle == true }),
             let transform = try Transform(.update(assignments), in: scope, compiler: compiler),
-            case .value(let new) = try transform.revision(of: Row(.object(old)))
+            let new = try transform.revision(of: Row(.object(old))).value
         else { return nil }
         try transform.warnOfNearNames()
         var (batches, isChanged) = ([any MutationBatch](), false)
         for case (let name, let member?) in written {
             let batch = try beginMutations(of: member)
             try member.table.scan { row in
-                isChanged = try batch.update(row, by: .value(new.member(name) ?? .null)) != nil || isChanged
+                isChanged =
+                    try batch.update(row, by: transform.revision(to: new.member(name) ?? .null)) != nil || isChanged
                 return false
             }
             batches.append(batch)

@@ -18,6 +18,8 @@ final class Mutator {
     let isInTransaction: Bool
     /// What the stage did besides its own change, such as cascading.
     var sideEffects: [String] = []
+    /// How many cascades of changed keys are under way.
+    var cascadeDepth: Int = 0
     /// The requests that a dry run would have sent.
     var plannedRequests: [String] = []
 
@@ -59,6 +61,7 @@ final class Mutator {
     func target(of source: Expression, keying: Keying) throws -> (collection: Dataset, rest: ArraySlice<PathStep>) {
         let target = try findTarget(of: source, keying: keying)
         try (target.collection.source as? any Database)?.prepareToWrite()
+        if target.collection.address.location == .standardInput { catalog.pipes.isEditing = true }
         return target
     }
 
@@ -71,9 +74,14 @@ final class Mutator {
             let (address, name) = try compiler.compileAddress(clause, in: Scope())(.none)
             return (try placing(source.span) { try catalog.open(address, name: name) }, [])
         case .path(let root, let allSteps):
-            guard case .collection(let name) = root.kind, allSteps.allSatisfy(\.isPlain) else { break }
+            if let error = source.indexAfterWildcard { throw error }
+            guard case .collection(let name) = root.kind, allSteps.isWritable else { break }
             var steps = allSteps[...]
-            return (try compiler.descend(into: name, at: root.span, steps: &steps, keying: keying), steps)
+            let collection = try compiler.descend(into: name, at: root.span, steps: &steps, keying: keying)
+            guard let entered = try compiler.binder().entering(steps, of: collection) else {
+                throw Diagnostic("`..` would also match the names of \(name)'s members", hint: "write \(name).*..NAME")
+            }
+            return entered
         case .listing(let listing, _):
             throw Diagnostic(
                 "`\(listing.rawValue)` is a list that docshell makes", at: source.span,

@@ -16,7 +16,7 @@ final class Transform {
     private enum Kind {
         case set(onlyMissing: Bool)
         case unset([PathEdit])
-        case rename(under: [Bytes], newName: (Bytes) -> Bytes?)
+        case rename(Renaming, pattern: PathPattern?)
     }
 
     private let kind: Kind
@@ -27,6 +27,10 @@ final class Transform {
     private let isInDatabase: Bool
     /// A NULL in a column stands for a missing field.
     private let fillsNulls: Bool
+
+    private var keepsStoredOrder: Bool = true
+    /// For each of its paths that has `*` or `..`, how many values that has reached.
+    private var reach: [Int: (path: Expression, count: Int)] = [:]
 
     /// Nil for `delete`.
     init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
@@ -53,24 +57,57 @@ final class Transform {
                     edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope),
                     target: assignment.target)
             }
+            keepsStoredOrder = fills || assignments.contains(where: \.keepsStoredOrder)
+            watchReach(of: setters.map(\.target))
         case .unset(let paths):
             kind = .unset(
                 try paths.map { PathEdit(steps: try compiler.editSteps($0, in: scope), mode: .existing, span: $0.span) }
             )
+            watchReach(of: paths)
         case .rename(let path, let newName):
-            let (names, new) = ((path.fieldNames ?? []).map { Bytes($0) }, Bytes(newName))
-            kind = .rename(under: names.dropLast()) { $0 == names.last ? new : nil }
+            let (steps, new) = ((path.documentSteps ?? []).compactMap(\.patternStep), Bytes(newName))
+            let old = steps.last?.name
+            let renaming = Renaming(holders: steps.dropLast(), isDeep: steps.last?.isWildcard == true) {
+                $0 == old ? new : nil
+            }
+            kind = .rename(renaming, pattern: PathPattern(steps))
+            watchReach(of: [path])
         case .renameAll(let toCamelCase):
             var known: [Bytes: Bytes] = [:]
-            kind = .rename(under: []) { name in
+            let renaming = Renaming(holders: []) { name in
                 guard name.first != .underscore, name.first != UInt8(ascii: "$") else { return nil }
                 if let new = known[name] { return new }
                 let new = Bytes(toCamelCase ? Inflection.camelCase(name.string) : Inflection.snakeCase(name.string))
                 if known.count < 10_000 { known[name.copied()] = new }
                 return new
             }
+            kind = .rename(renaming, pattern: nil)
         }
     }
+
+    func watchReach(of paths: [Expression], onlyWithWildcards: Bool = true) {
+        for (index, path) in paths.enumerated()
+        where !onlyWithWildcards || path.pathSteps?.contains(where: \.isWildcard) == true {
+            reach[index] = (path, 0)
+        }
+    }
+
+    /// Nil unless it has a path with `*` or `..`.
+    var reachedCount: Int? { reach.isEmpty ? nil : reach.values.reduce(0) { $0 + $1.count } }
+
+    /// Throws if one of those has reached nothing.
+    func requireReach() throws {
+        guard let (path, _) = reach.sorted(by: { $0.key < $1.key }).first(where: { $0.value.count == 0 })?.value else {
+            return
+        }
+        let cause = try WildcardDoubt(steps: (path.documentSteps ?? [])[...], origin: origin).inquire([])
+        throw Diagnostic(
+            "`\(path.span.text)` reaches no value" + (cause.map { ": " + $0.message } ?? ""), at: path.span,
+            hint: cause?.hints.first { $0.hasPrefix("did you") }
+                ?? "if it may be absent, put `where has(\(path.span.text))` before the write")
+    }
+
+    func revision(to value: Value) -> Revision { keepsStoredOrder ? .value(value) : .orderedValue(value) }
 
     private static func refuseComputedField(_ target: Expression, in scope: Scope, catalog: Catalog) throws {
         guard !scope.holdsParts, let name = target.documentSteps?.first?.fieldName, let home = try scope.stored?(),
@@ -85,13 +122,21 @@ final class Transform {
     func revision(of row: borrowing Row) throws -> Revision {
         var value = row.value
         switch kind {
-        case .rename(let path, let newName): return .renaming(under: path, newName)
+        case .rename(let renaming, let pattern):
+            reach[0]?.count += try pattern?.matches(in: value, joinsLists: false).count ?? 0
+            return .renaming(renaming)
         case .unset(let edits):
-            for edit in edits { value = try edit.apply(to: value, row: row) { _ in nil } }
+            for (index, edit) in edits.enumerated() {
+                value = try edit.apply(to: value, row: row) { old in
+                    if old != nil, !reach.isEmpty { reach[index]?.count += 1 }
+                    return nil
+                }
+            }
         case .set(let onlyMissing):
             for index in setters.indices {
                 let (edit, operand) = (setters[index].edit, setters[index].value)
                 value = try edit.apply(to: value, row: row) { old in
+                    if !reach.isEmpty { reach[index]?.count += 1 }
                     if onlyMissing, let old,
                         !(fillsNulls && old.isNull && setters[index].target.documentSteps?.count == 1)
                     {
@@ -101,7 +146,7 @@ final class Transform {
                 }
             }
         }
-        return .value(value)
+        return revision(to: value)
     }
 
     private func assign(_ operand: Value, over old: Value?, setter index: Int) throws -> Value? {

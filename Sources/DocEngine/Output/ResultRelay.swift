@@ -7,6 +7,9 @@ final class ResultRelay {
     private var collector: Collector?
     private var budget: Int
     private var hasStarted: Bool = false
+    private var isList: Bool = false
+    /// The members of a map get a column with their names.
+    var showsKeys: Bool = false
 
     /// The result is kept for as long as it stays within `limit` bytes.
     init(_ sink: any ResultSink, keepsResult: Bool, limit: Int = 64 << 20) {
@@ -29,9 +32,16 @@ final class ResultRelay {
         return OutputOperator(rows: rows, printing: counting)
     }
 
+    private static func withKey(_ row: borrowing Row) -> Value {
+        guard let name = row.context?.ownName, row.value["id"]?.spelling != name else { return row.value }
+        let own = row.value.members ?? Members([(Bytes("value"), row.value)])
+        return .object(Members([(Bytes("key()"), .string(name))]).merging(own))
+    }
+
     private var rows: Operator {
         Visitor { [self] form in
             collector?.start(form)
+            isList = form == .list
             // A statement starts again after a wrong guess.
             if !exchange(&hasStarted, with: true) { try sink.start(form) }
         } visit: { [self] row in
@@ -41,7 +51,7 @@ final class ResultRelay {
                 if budget < 0 { collector = nil }
                 _ = try collector?.push(row)
             }
-            try sink.push(row.value)
+            try sink.push(showsKeys && isList ? Self.withKey(row) : row.value)
             return true
         }
     }

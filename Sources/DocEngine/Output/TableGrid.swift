@@ -21,7 +21,9 @@ final class TableGrid: Grid {
             natural = min(Display.width(of: title), TableGrid.widest)
         }
 
-        var isName: Bool { ["name", "title", "label", "value", "key", "field"].contains(title.lowercased()) }
+        var isName: Bool {
+            ["name", "title", "label", "value", "key", "key()", "path", "field"].contains(title.lowercased())
+        }
         var isShort: Bool { natural <= (isName ? 32 : 26) }
 
         /// The least width at which it is still worth showing.

@@ -25,9 +25,9 @@ struct Description {
     private let documentCount: Int
     private let fields: [Field]
 
-    init(of shape: Shape, monitor: Monitor) throws {
+    init(of shape: Shape, isSingle: Bool, monitor: Monitor) throws {
         documentCount = shape.total
-        fields = try shape.fields.map { path, shape, holders in
+        fields = try shape.fields(isSingle: isSingle).map { path, shape, holders in
             try monitor.check()
             var field = Field(
                 path: path, kinds: shape.kinds, present: shape.total, nulls: shape.count(of: .null),

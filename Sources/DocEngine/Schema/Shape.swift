@@ -36,9 +36,14 @@ final class Shape {
     /// Whether `example` is final.
     private var hasExample: Bool = false
     private let tallies: Bool
+    /// Whether an object with very many names may be taken for a map at once, which spares a shape for each member.
+    private let foldsMaps: Bool
+    private var isRoot: Bool = true
+    /// The shape of all its members, once that has happened.
+    private var folded: Shape?
 
-    init(tallies: Bool = false) {
-        (self.tallies, tally) = (tallies, tallies ? ValueCounts() : nil)
+    init(tallies: Bool = false, foldsMaps: Bool = false) {
+        (self.tallies, tally, self.foldsMaps) = (tallies, tallies ? ValueCounts() : nil, foldsMaps)
     }
 
     var total: Int { counts.reduce(0) { $0 + $1.count } }
@@ -60,16 +65,30 @@ final class Shape {
     }
 
     private func member(_ name: Bytes) -> Shape {
-        if let position = positions[name] { return members[position].shape }
-        let (name, shape) = (name.copied(), Shape(tallies: tallies))
+        if let known = folded ?? positions[name].map({ members[$0].shape }) { return known }
+        // At the top they may be the columns of a wide table.
+        if foldsMaps, members.count == 1000, !isRoot || hasOnlyObjects { return fold() }
+        let (name, shape) = (name.copied(), makeChild())
         positions[name] = members.count
         members.append((name, shape))
         names.append(RawToken(name))
         return shape
     }
 
+    private func makeChild() -> Shape {
+        let child = Shape(tallies: tallies, foldsMaps: foldsMaps)
+        child.isRoot = false
+        return child
+    }
+
+    private func fold() -> Shape {
+        let values = folded ?? mergedMembers
+        (folded, members, names, positions) = (values, [], [], [:])
+        return values
+    }
+
     private func elementShape() -> Shape {
-        let shape = element ?? Shape(tallies: tallies)
+        let shape = element ?? makeChild()
         element = shape
         return shape
     }
@@ -151,6 +170,7 @@ final class Shape {
     /// Takes in another shape's values, which came after its own.
     func merge(_ other: Shape) {
         for (kind, count) in other.counts { note(kind, times: count) }
+        if let theirs = other.folded { fold().merge(theirs) }
         for (name, shape) in other.members { member(name).merge(shape) }
         if let theirs = other.element { elementShape().merge(theirs) }
         // The counts fail only past 64 GiB, which the memory limit does not let them reach.
@@ -162,14 +182,22 @@ final class Shape {
     }
 
     /// The paths below this one, each with the number of values that might have had it.
-    var fields: [(path: String, shape: Shape, holders: Int)] {
+    /// `isSingle`: it is the shape of one value, and not of a list's documents.
+    func fields(isSingle: Bool) -> [(path: String, shape: Shape, holders: Int)] {
         var fields: [(path: String, shape: Shape, holders: Int)] = []
         func visit(_ shape: Shape, path: String, holders: Int?) {
             if holders != nil || shape.count(of: .object) < shape.total {
                 fields.append((shape === self ? "this" : path, shape, holders ?? shape.total))
             }
-            for (name, member) in shape.members {
-                visit(member, path: (shape === self ? "" : path + ".") + name.string, holders: shape.count(of: .object))
+            let start = shape === self ? "" : path + "."
+            if let values = shape.folded
+                ?? (shape.isMap(mayBeRecords: shape === self && !isSingle) ? shape.mergedMembers : nil)
+            {
+                visit(values, path: start + "*", holders: values.total)
+            } else {
+                for (name, member) in shape.members {
+                    visit(member, path: start + name.string, holders: shape.count(of: .object))
+                }
             }
             if let element = shape.element { visit(element, path: path + "[]", holders: nil) }
         }
@@ -178,14 +206,34 @@ final class Shape {
     }
 
     /// `{field, types, present, example}` for each of them.
-    func fieldRows() -> [Value] {
-        fields.map { path, shape, _ in
+    func fieldRows(isSingle: Bool) -> [Value] {
+        fields(isSingle: isSingle).map { path, shape, _ in
             let example = shape.example.text.flatMap { $0.count > 200 ? Value($0.string.clipped(to: 80)) : nil }
             return Value(members: [
                 "field": Value(path), "types": .list(shape.kinds.map { Value($0.rawValue) }),
                 "present": .integer(shape.total), "example": example ?? shape.example,
             ])
         }
+    }
+
+    private var hasOnlyObjects: Bool { members.allSatisfy { $0.shape.count(of: .object) > 0 } }
+
+    /// Whether its members are so many and so alike that one row says more of them than a row for each.
+    private func isMap(mayBeRecords: Bool) -> Bool {
+        guard members.count > 12 else { return false }
+        let present = members.reduce(0) { $0 + $1.shape.total }
+        let isSparse = present * 4 < count(of: .object) * members.count
+        guard !mayBeRecords else { return isSparse && members.count > 300 }
+        if hasOnlyObjects {
+            let inner = members.flatMap { $0.shape.members.map(\.name) }
+            if Set(inner).count * 3 <= inner.count { return true }
+        }
+        let kinds = Set(
+            members.map { $0.shape.kinds[0] }.map { $0 == .date || $0 == .uuid ? .string : $0 == .int ? .double : $0 })
+        let oddNames = members.count { !$0.name.allSatisfy { $0.isLetter || $0 == .underscore } }
+        return members.count > 300
+            || (members.count > 20 && kinds.subtracting([.null]).count == 1
+                && (isSparse || (count(of: .object) == 1 && (members.count > 100 || oddNames * 4 > members.count))))
     }
 
     /// Where the objects are used as maps, with data for names: the shape of all their members.
@@ -199,7 +247,7 @@ final class Shape {
     }
 
     var mergedMembers: Shape {
-        let merged = Shape(tallies: tallies)
+        let merged = makeChild()
         for member in members { merged.merge(member.shape) }
         return merged
     }

@@ -35,8 +35,8 @@ extension Session {
         switch statement.kind {
         case .define(let field, let expression): catalog.declarations.define(field, as: expression)
         case .key(let field): catalog.declarations.declare(key: field)
-        case .relate(let source, let target, let rule):
-            catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rule: rule))
+        case .relate(let source, let target, let rules):
+            catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rules: rules))
         default: break
         }
     }
@@ -57,8 +57,8 @@ extension Session {
                 switch statement.kind {
                 case .define(let field, let expression): return .define(try withField(field), expression)
                 case .key(let parts): return .key(try parts.map(withField))
-                case .relate(let source, let target, let rule):
-                    return .relate(try withField(source), to: try catalog.qualified(target), rule)
+                case .relate(let source, let target, let rules):
+                    return .relate(try withField(source), to: try catalog.qualified(target), rules)
                 default: return statement.kind
                 }
             })

@@ -61,6 +61,12 @@ final class DryRun {
         try workspace.flattenChanges()
     }
 
+    func printDiff(ofInput input: WorkingFile) throws {
+        guard let text = try input.pendingText() else { return }
+        wouldChange = true
+        try UnifiedDiff(of: text, named: "input").write(host.write)
+    }
+
     /// Prints all that is pending, and drops it.
     func printDiff() throws {
         let output = ByteBuffer()

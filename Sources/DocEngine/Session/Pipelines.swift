@@ -10,6 +10,7 @@ extension Session {
         let output = ResultRelay(
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
         output.sink.expect(ResultColumns(of: pipeline))
+        output.showsKeys = format == .table && pipeline.givesDocuments
         catalog.pipes.onPause = output.sink.pause
         defer { catalog.pipes.onPause = { _ in } }
         func run(allowsGuess: Bool) throws -> Origin? {
@@ -122,6 +123,16 @@ extension Session {
 }
 
 extension Pipeline {
+    /// Whether its results are documents or parts of them, perhaps with some fields more or fewer.
+    package var givesDocuments: Bool {
+        stages.allSatisfy { stage in
+            switch stage.traits.output {
+            case .same, .elements, .extended, .without, .targets, .related: true
+            default: false
+            }
+        } && !stages.contains { $0.expressions.contains { $0.functionTraits.contains(.givesKey) } }
+    }
+
     /// Whether it takes all of its source's rows before it passes any on.
     fileprivate var holdsAllBack: Bool {
         for stage in stages {

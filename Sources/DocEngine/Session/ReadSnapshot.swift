@@ -143,7 +143,7 @@ package struct ReadSnapshot {
 
     /// The collections whose references a declared rule guards.
     package var guardedNames: [String] {
-        catalog.declarations.relations.filter { $0.rule != .warn }.map(\.source.collection)
+        catalog.declarations.relations.filter { $0.rules.onDelete != .warn }.map(\.source.collection)
     }
 
     /// Of the first documents.

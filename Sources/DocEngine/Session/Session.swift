@@ -55,7 +55,7 @@ package final class Session {
         let defined = all.compactMap { if case .function(let function) = $0 { function } else { nil } }
         return try Parser.parse(
             script, functions: catalog.functions + defined, allowsPipedStart: options.hasPipedInput,
-            followsRun: all.contains { if case .run = $0 { true } else { false } })
+            followsRun: all.contains { if case .run = $0 { true } else { false } }, namesFile: catalog.namesFile)
     }
 
     /// For a look at statements before there is a session to run them. Functions that a script has defined are let pass.
@@ -108,9 +108,15 @@ package final class Session {
     }
 
     /// Ends the run: an open transaction is rolled back and is an error, and a dry run prints its diff.
-    package func finish() throws {
+    /// If it `endsWell`, piped input that has been edited is printed.
+    package func finish(endsWell: Bool = true) throws {
         catalog.pipes.finish()
         try transactions.finish()
+        guard endsWell, let input = catalog.pipes.editedInput else { return }
+        try monitor.metering {
+            guard !options.isDryRun else { return try transactions.dryRun.printDiff(ofInput: input) }
+            try input.editedBytes().forEachBlock(host.write)
+        }
     }
 
     package func rollBack() {

@@ -87,6 +87,7 @@ package final class Transactions {
                 : saving(description, files: files, writes: writes, body)
         }
         if writes { commitCount += 1 }
+        catalog.pipes.commit()
         return result
     }
 
@@ -105,6 +106,7 @@ package final class Transactions {
                 return result
             } catch let needed as Workspace.NeedsLocks where !folders.isSuperset(of: needed.folders) {
                 folders.formUnion(needed.folders)
+                catalog.pipes.rollBack()
                 databases.rollBack()
             }
         }
@@ -231,6 +233,7 @@ package final class Transactions {
     package func commit() throws {
         let current = try close("commit")
         (writeCount, commitCount) = (writeCount + 1, commitCount + 1)
+        catalog.pipes.commit()
         open = nil
         defer {
             databases.rollBack()
@@ -260,6 +263,7 @@ package final class Transactions {
         guard let current = open else { return }
         open = nil
         databases.rollBack()
+        catalog.pipes.rollBack()
         if options.isDryRun { workspace.rollBack(to: current.start) } else { workspace.release() }
     }
 

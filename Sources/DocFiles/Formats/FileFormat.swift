@@ -20,10 +20,17 @@ package struct FileFormat: Sendable {
     package var printer: OutputFormat?
     /// Whether it has rows of cells.
     package var hasCells: Bool = false
+    /// Whether a collection's name is tried with its endings. Otherwise a file has to be named in full.
+    package var isFoundByName: Bool = true
 
     package static let json: FileFormat = FileFormat(name: "json", endings: ["json"], reader: .json, printer: .json)
     package static let jsonLines: FileFormat = FileFormat(
         name: "jsonl", endings: ["jsonl", "ndjson"], reader: .lines, printer: .jsonl)
+
+    static let lines: FileFormat = FileFormat(
+        name: "lines", endings: ["lines"],
+        reader: .translated(isEditable: false) { try FilteredLines($0, mode: .quotes) },
+        isFoundByName: false)
 
     package static let all: [FileFormat] = [
         json,
@@ -42,10 +49,14 @@ package struct FileFormat: Sendable {
             printer: .tsv, hasCells: true),
         FileFormat(name: "plist", endings: ["plist"], reader: .translated(isEditable: false) { try PropertyList($0) }),
         FileFormat(name: "markdown", endings: ["md", "markdown"], printer: .markdown),
+        lines,
         FileFormat(name: "text", endings: ["txt", "swift"], printer: .raw),
     ]
 
     package static let readableEndings: [String] = all.filter { $0.reader != nil }.flatMap(\.endings)
+
+    package static let searchedEndings: [String] = all.filter { $0.reader != nil && $0.isFoundByName }.flatMap(
+        \.endings)
 
     package var holdsLines: Bool { if case .lines = reader { true } else { false } }
 
@@ -79,7 +90,7 @@ package struct FileEnding {
         let tier = compression.flatMap(Compression.allCases.firstIndex).map { $0 + 1 } ?? 0
         rankAmongOthers =
             tier == 0 && Self.usual.contains(suffix)
-            ? nil : FileFormat.readableEndings.firstIndex(of: suffix).map { tier * 100 + $0 }
+            ? nil : FileFormat.searchedEndings.firstIndex(of: suffix).map { tier * 100 + $0 }
     }
 
     package var isReadable: Bool { format?.reader != nil }
@@ -92,7 +103,9 @@ extension Reading {
         let named =
             (given ?? own).format.flatMap { $0.reader == nil ? nil : $0.name } ?? (hasCellOptions ? "csv" : "json")
         var reading = self
-        reading.format = named + ((given?.compression ?? own.compression).map { "." + $0.rawValue } ?? "")
+        reading.format =
+            (isLenient && named == "json" ? "jsonl" : named)
+            + ((given?.compression ?? own.compression).map { "." + $0.rawValue } ?? "")
         return reading
     }
 
@@ -104,6 +117,9 @@ extension Reading {
             throw Diagnostic(
                 "there is no format \(Value(format).brief)",
                 hint: "the formats are \(FileFormat.readableEndings.listed()); .gz or .zst may follow")
+        }
+        if isLenient, let format = resolved(for: path).ending.format, format.isTranslated {
+            throw Diagnostic("`lenient` is for lines of JSON, and this is \(format.name)", hint: "add `format jsonl`")
         }
         if hasCellOptions, let format = resolved(for: path).ending.format, !format.hasCells {
             throw Diagnostic(

@@ -17,6 +17,8 @@ final class NamedEncoding: Translation {
         try Converter(encoding: encoding, encodes: encodes, on: content, monitor: source.monitor, describe: describe)
     }
 
+    var keepsLines: Bool { true }
+
     func text() throws -> any ByteContent {
         if let decoded { return decoded }
         guard try source.located.start() == 0 || encoding.lowercased().substituting("-", with: "") == "utf8" else {

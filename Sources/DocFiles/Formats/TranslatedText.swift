@@ -26,6 +26,7 @@ final class TranslatedText {
             layers.append(NamedEncoding(source, encoding: encoding))
             source.content = try layers[0].text()
         }
+        if source.reading.isLenient { layers.append(try FilteredLines(source, mode: .keepsJSON)) }
         if case .translated(_, let translate) = format.reader { layers.append(try translate(source)) }
     }
 

@@ -30,6 +30,10 @@ protocol Translation: AnyObject {
     var remarks: [Diagnostic] { get }
 
     func text() throws -> any ByteContent
+    /// Each line of `text` is that line of the source.
+    var keepsLines: Bool { get }
+    /// Otherwise, the source's line for what starts at an offset of `text`, in the document with that ordinal.
+    func line(at offset: Int, inDocument ordinal: Int) throws -> Int?
     /// Throws unless the format can hold that document.
     func requireStorable(_ document: Bytes) throws
     /// Says that documents have been moved, or replaced by others that may stem from them.
@@ -43,6 +47,9 @@ extension Translation {
     var documents: (any DocumentStream)? { nil }
     var remarks: [Diagnostic] { [] }
 
+    var keepsLines: Bool { false }
+
+    func line(at offset: Int, inDocument ordinal: Int) throws -> Int? { nil }
     func requireStorable(_ document: Bytes) throws {}
     func noteReplacement() {}
 }

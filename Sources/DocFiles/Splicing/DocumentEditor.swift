@@ -11,12 +11,15 @@ struct DocumentEditor {
 
     /// The edited text, or nil if the value is the same. The document lies inside `depth` brackets.
     static func rewrite(_ document: Bytes, as value: Value, depth: Int, layout: LazyLayout) throws -> Bytes? {
+        let splices = try splices(of: document, becoming: value, depth: depth, layout: layout)
+        return splices.isEmpty ? nil : document.applying(splices)
+    }
+
+    static func splices(of document: Bytes, becoming value: Value, depth: Int, layout: LazyLayout) throws -> [Splice] {
         var editor = DocumentEditor(document: document, reader: ByteReader(document))
         try editor.reconcile(document, with: value, layout: layout, depth: depth)
-        guard !editor.splices.isEmpty else { return nil }
-        let edited = document.applying(editor.splices)
-        try Limits.requireRoom(forText: edited.count)
-        return edited
+        try Limits.requireRoom(forText: editor.splices.reduce(0) { $0 + $1.bytes.count })
+        return editor.splices
     }
 
     private mutating func reconcile(_ token: Bytes, with value: Value, layout: LazyLayout, depth: Int) throws {

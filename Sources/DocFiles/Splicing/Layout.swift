@@ -161,3 +161,22 @@ final class Formatter {
         return formatter
     }
 }
+
+extension Layout {
+    /// That of the line on which an entry starts, inside `depth` brackets.
+    init(around entry: Extent, isMember: Bool, depth: Int, in reader: ByteReader) throws {
+        self.init()
+        let colon = isMember ? try reader.bytes(reader.nameRange(of: entry).upperBound..<entry.start) : .empty
+        if colon.count == 1 {
+            self = .compact
+        } else if colon.count == 3, colon[1] == .colon, !colon.contains(.lineFeed) {
+            self.colon = colon.copied()
+        }
+        guard let line = try Gap(at: entry.lead, in: reader).lineBreakAndIndent() else {
+            isMultiline = false
+            return
+        }
+        (isMultiline, lineBreak, indent) = (true, line.lineBreak, line.indent)
+        step = indent.slice(0..<indent.count / depth)
+    }
+}

@@ -14,9 +14,9 @@ final class FileMutations: MutationBatch {
     /// The edits within one document.
     private struct Parts {
         let row: Row
-        let document: Bytes
-        var splices: [Splice] = []
-        var removed: [Extent] = []
+        /// Nil for a large object, whose edits go straight into the file's text.
+        let document: Bytes?
+        var edits: PartEdits = PartEdits()
     }
 
     var review: Review?
@@ -54,18 +54,17 @@ final class FileMutations: MutationBatch {
 
     func update(_ row: borrowing Row, by revision: Revision) throws -> Value? {
         let (place, part) = (row.place, row.context?.part)
-        guard let old = try part?.token ?? row.value.rawContainer ?? table.text(at: place) else { return nil }
-        let revised: Bytes? =
-            switch revision {
-            case .renaming(let path, let newName): try Renaming.rename(in: old, under: path, newName: newName)
-            case .value(let value):
-                try DocumentEditor.rewrite(old, as: value, depth: table.depth + (part?.depth ?? 0)) {
-                    try layout(around: part, at: place)
-                }
-            }
-        guard let new = revised else { return nil }
+        guard let old = try part?.text() ?? row.value.rawContainer ?? table.text(at: place) else { return nil }
+        // A row's cells are in the order of the columns.
+        let own = file.format.hasCells ? revision.value.map(Revision.value) ?? revision : revision
+        let splices = try own.splices(in: old, depth: table.depth + (part?.depth ?? 0)) {
+            try layout(around: part, at: place)
+        }
+        guard !splices.isEmpty else { return nil }
+        let new = old.applying(splices)
+        try Limits.requireRoom(forText: new.count)
         if let part {
-            notePart(part, of: row) { $0.splices.append(Splice(from: old, to: new).shifted(by: part.extent.start)) }
+            notePart(part, of: row) { $0.edit(part, by: splices) }
         } else {
             try noteUpdate(of: row, from: old, to: new)
         }
@@ -83,20 +82,21 @@ final class FileMutations: MutationBatch {
         logged.append(splice.shifted(by: start))
     }
 
-    private func notePart(_ part: RowContext.Part, of row: borrowing Row, _ change: (inout Parts) -> Void) {
-        let (place, name) = (row.place, row.context?.name)
-        change(
-            &parts[
-                place.ordinal,
-                default: Parts(row: Row(.null, place: place, context: RowContext(name: name)), document: part.document)]
-        )
+    private func notePart(_ part: Part, of row: borrowing Row, _ change: (inout PartEdits) -> Void) {
+        let document = Row(.null, place: row.place, context: RowContext(name: row.context?.name))
+        change(&parts[document.place.ordinal, default: Parts(row: document, document: part.root.heldText)].edits)
     }
 
-    private func layout(around part: RowContext.Part?, at place: Place) throws -> Layout {
-        guard let holder = part?.holder else { return try table.layout(at: place) }
+    private func layout(around part: Part?, at place: Place) throws -> Layout {
+        guard let part, let holder = part.holder else { return try table.layout(at: place) }
+        guard let text = holder.heldText else {
+            return try Layout(
+                around: part.extent.shifted(by: place.extent.start), isMember: holder.isObject,
+                depth: table.depth + part.depth, in: ByteReader(table.text.content))
+        }
         if layouts.ordinal != place.ordinal { layouts = (place.ordinal, [:]) }
         if let known = layouts.byHolder[holder.extent.start] { return known }
-        let layout = try layout(around: holder, at: place).adopting(holder.token).nested
+        let layout = try layout(around: holder, at: place).adopting(text).nested
         layouts.byHolder[holder.extent.start] = layout
         return layout
     }
@@ -113,23 +113,27 @@ final class FileMutations: MutationBatch {
 
     func delete(_ row: borrowing Row) {
         guard let part = row.context?.part else { return deleted.append(row.place) }
-        notePart(part, of: row) { $0.removed.append(part.extent) }
+        notePart(part, of: row) { $0.remove(part) }
     }
 
     func finish() throws {
         for (_, part) in parts.sorted(by: { $0.key < $1.key }) {
-            let removals = try EntryRemoval.splices(
-                removing: part.removed.sorted { $0.start < $1.start }, in: ByteReader(part.document))
-            try noteUpdate(of: part.row, from: part.document, to: part.document.applying(part.splices + removals))
+            guard let document = part.document else {
+                let (reader, origin) = (ByteReader(table.text.content), part.row.place.extent.start)
+                for splice in try part.edits.splices(in: reader, origin: origin) { logged.append(splice) }
+                continue
+            }
+            let splices = try part.edits.splices(in: ByteReader(document))
+            try noteUpdate(of: part.row, from: document, to: document.applying(splices))
         }
         parts = [:]
     }
 
     func stage() throws -> Staging {
         try finish()
-        guard !inserted.isEmpty || !updated.isEmpty || !deleted.isEmpty else { return Staging() }
+        guard !inserted.isEmpty || !updated.isEmpty || !deleted.isEmpty || logged.count > 0 else { return Staging() }
         try file.version?.requireWritable()
-        try table.summarize()
+        if !table.isSingle { try table.summarize() }
         let record = file.onChange
         record(try file.prepareToChange(table))
         for update in updated { record(try table.edit(at: update.place, update.splice, name: update.name)) }

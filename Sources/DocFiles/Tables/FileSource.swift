@@ -135,11 +135,15 @@ extension WorkingFile: DataSource {
         if case .translated(isEditable: false, _) = format.reader {
             throw Diagnostic("\(self.name) is read-only, as every .\(format.name) file is", hint: hint)
         }
+        guard !reading.isLenient else {
+            throw Diagnostic(
+                "\(self.name) is read-only with `lenient`, as an edit could lose the other lines", hint: hint)
+        }
         guard !isView else {
             throw Diagnostic(
                 "this transaction has read \(self.name) with other options, and can change it only with those")
         }
-        guard version != nil else { throw Diagnostic("\(self.name) is read-only", hint: hint) }
+        guard version != nil || isEditableCopy else { throw Diagnostic("\(self.name) is read-only", hint: hint) }
     }
 
     package func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch

@@ -183,6 +183,7 @@ package final class FileState {
         let table = FileTable(
             text: text, path: path, shape: shape, surroundings: try surroundings(of: extent, depth: path.count),
             monitor: monitor)
+        if table.isKeyed { table.outline = try outline(at: path) }
         tables[name] = table
         return table
     }
@@ -224,18 +225,6 @@ package final class FileState {
             if try reader.byte(at: reader.count - 2) == .carriageReturn { layout.lineBreak = Bytes("\r\n") }
             return layout
         }
-        let colon = try reader.bytes(reader.nameRange(of: member).upperBound..<member.start)
-        if colon.count == 1 {
-            layout = .compact
-        } else if colon.count == 3, colon[1] == .colon, !colon.contains(.lineFeed) {
-            layout.colon = colon.copied()
-        }
-        guard let (lineBreak, indent) = try Gap(at: member.lead, in: reader).lineBreakAndIndent() else {
-            layout.isMultiline = false
-            return layout
-        }
-        (layout.isMultiline, layout.lineBreak, layout.indent) = (true, lineBreak, indent)
-        layout.step = indent.slice(0..<indent.count / depth)
-        return layout
+        return try Layout(around: member, isMember: true, depth: depth, in: reader)
     }
 }

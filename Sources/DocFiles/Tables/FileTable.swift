@@ -44,6 +44,8 @@ package final class FileTable: Table {
     private(set) var deletedCount: Int = 0
     /// Members of a keyed table that a later one of the same name overrides, by that name.
     private var overridden: [Bytes: [Extent]]?
+    /// Of a keyed table.
+    var outline: Outline?
     package var lookups: Lookups = Lookups()
     private var appender: EntryAppender?
     private var documentLayout: Layout?
@@ -157,11 +159,7 @@ package final class FileTable: Table {
     }
 
     private func findOverridden(in container: Container) throws -> [Bytes: [Extent]] {
-        var hashes: [UInt64] = []
-        try forEachName(in: container) { name, _ in hashes.append(name.stableHash) }
-        hashes.sort()
-        let repeated = Set(zip(hashes, hashes.dropFirst()).lazy.filter(==).map(\.0))
-        guard !repeated.isEmpty else { return [:] }
+        guard let repeated = try outline?.hashesOfRepeatedNames(), !repeated.isEmpty else { return [:] }
         var (latest, overridden): ([Bytes: Extent], [Bytes: [Extent]]) = ([:], [:])
         try forEachName(in: container) { borrowed, extent in
             guard repeated.contains(borrowed.stableHash), case let name = borrowed.kept(),

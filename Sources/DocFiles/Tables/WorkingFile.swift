@@ -47,6 +47,12 @@ package final class WorkingFile {
     private(set) var lacksLastLine: Bool = false
     /// Whether it shows a file that the transaction has open with another reading.
     package private(set) var isView: Bool = false
+    /// Whether it takes writes though it is no file, as piped input does.
+    package var isEditableCopy: Bool = false
+    /// The lines of the text that the latest `line()` was about.
+    var lineIndex: LineIndex?
+    /// Those of the latest scans of a stream.
+    private var lineFilters: [LineFilter] = []
     private let stream: Stream?
     private let monitor: Monitor
     private var content: Content = Content()
@@ -78,8 +84,12 @@ package final class WorkingFile {
         existsAfterwards != nil || content.state?.edits != nil || content.state?.hasChanges == true
     }
     /// Whether its stored text is JSON.
-    package var isPlain: Bool { !format.isTranslated && compression == nil && reading.encoding == nil }
-    package var remarks: [Diagnostic] { content.translated?.remarks ?? [] }
+    package var isPlain: Bool {
+        !format.isTranslated && compression == nil && reading.encoding == nil && !reading.isLenient
+    }
+    package var remarks: [Diagnostic] {
+        content.translated?.remarks ?? lineFilters.max { $0.skipped.count < $1.skipped.count }?.remarks(on: name) ?? []
+    }
 
     /// Whether other programs may be adding lines to it.
     static func isLog(_ path: String, reading: Reading) -> Bool {
@@ -99,14 +109,14 @@ package final class WorkingFile {
     /// Whether it serves for that reading too.
     func suits(_ other: Reading) -> Bool {
         other == reading
-            || (isPlain && other.encoding == nil && other.ending.compression == nil
+            || (isPlain && other.encoding == nil && !other.isLenient && other.ending.compression == nil
                 && other.ending.format?.isTranslated != true)
     }
 
     /// The same bytes, with the transaction's changes, read another way. It takes no writes.
     func view(as other: Reading) throws -> WorkingFile {
         if !isDirty, let known = views[other] { return known }
-        let bytes = try editedText().map(encoded) ?? raw()
+        let bytes = try editedBytes()
         let view = WorkingFile(
             name: name, version: nil, stream: .whole(bytes), reading: other, options: options, monitor: monitor)
         view.isView = true
@@ -209,22 +219,32 @@ package final class WorkingFile {
     }
 
     private func lineStream() throws -> LineStream? {
-        guard !format.isTranslated, reading.encoding == nil, !options.isStrict, content.rewritten == nil,
+        let mode: LineFilter.Mode? =
+            reading.isLenient ? .keepsJSON : format.name == FileFormat.lines.name ? .quotes : nil
+        guard !format.isTranslated || mode != nil, reading.encoding == nil, !options.isStrict, content.rewritten == nil,
             content.state == nil
         else { return nil }
+        func lines(size: @escaping () -> Int, of open: @escaping () throws -> any ByteStream) throws -> LineStream? {
+            try LineStream(name: name, holdsLines: format.holdsLines || mode != nil, monitor: monitor, size: size) {
+                [weak self] in
+                guard let mode, case let filter = LineFilter(try open(), mode: mode) else { return try open() }
+                self?.noteScan(by: filter)
+                return filter
+            }
+        }
         if case .pipe(let pipe) = stream, compression == nil {
-            return try LineStream(
-                name: name, holdsLines: format.holdsLines, monitor: monitor, size: { pipe.receivedCount },
-                open: pipe.makeStream)
+            return try lines(size: { pipe.receivedCount }, of: pipe.makeStream)
         }
         guard let compression, case let raw = try raw(),
             raw.count >= Self.leastStreamedArchive || monitor.tuning.split != nil
         else { return nil }
-        return try LineStream(name: name, holdsLines: format.holdsLines, monitor: monitor) {
-            raw.count
-        } open: { [name, monitor] in
+        return try lines(size: { raw.count }) { [name, monitor] in
             try compression.expanding(raw, name: name, monitor: monitor)
         }
+    }
+
+    private func noteScan(by filter: LineFilter) {
+        lineFilters = lineFilters.sorted { $0.skipped.count > $1.skipped.count }.prefix(1) + [filter]
     }
 
     // MARK: Changing
@@ -306,15 +326,18 @@ package final class WorkingFile {
     }
 
     /// The edits to save; nil if the file would stay as it is.
-    func pendingText() throws -> SplicedContent? {
+    package func pendingText() throws -> SplicedContent? {
         guard isDirty, let edits = try editedText() else { return nil }
-        return try exists == (version?.file != nil) && edits.equalsOriginal() ? nil : edits
+        return try exists == (version == nil || version?.file != nil) && edits.equalsOriginal() ? nil : edits
     }
 
     /// What there is to say of saving that text.
     package func warnings(on text: SplicedContent) -> [Diagnostic] {
         carriedBack?.text === text ? carriedBack?.warnings ?? [] : []
     }
+
+    /// All its bytes, with the changes.
+    package func editedBytes() throws -> any ByteContent { try editedText().map(encoded) ?? raw() }
 
     /// The bytes for the disk.
     func encoded(_ text: SplicedContent) throws -> any ByteContent {

@@ -25,6 +25,12 @@ package struct UnifiedDiff {
     /// Such a header takes in the lines after it, so these go last.
     package var isOfEmptyFile: Bool { emptyFileHeader != nil }
 
+    /// Of a text that is in no file.
+    package init(of text: SplicedContent, named name: String) {
+        (self.text, old, new, names) = (text, ByteReader(text.original), ByteReader(text), ("a/" + name, "b/" + name))
+        (emptyFileHeader, isBinary, obstacle) = (nil, false, nil)
+    }
+
     package init(_ pending: PendingFile) {
         text = pending.text
         old = ByteReader(text.original)

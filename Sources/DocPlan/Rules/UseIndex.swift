@@ -16,7 +16,7 @@ extension Plan {
                 scan.lookup = lookup
                 start = .scan(scan)
             case .values: valueLookup = path.isEmpty ? nil : lookup
-            case .listing, .hashed: break
+            case .listing, .matches, .hashed: break
             }
             return
         }

@@ -50,6 +50,9 @@ struct Option: Sendable {
             try Reading(format: values[0]).requireSense(for: "")
             call.options.inputFormat = values[0]
         },
+        .init("--lenient", "pass over the lines of standard input that are not JSON") { call, _ in
+            call.options.isLenient = true
+        },
         .init("--arg NAME TEXT", "set the variable NAME to a string") { try $0.bind($1[0], to: Value($1[1])) },
         .init("--argjson NAME JSON", "set the variable NAME to a JSON value") {
             try $0.bind($1[0], to: Value(parsing: Bytes($1[1]), name: "--argjson \($1[0])"))

@@ -17,6 +17,7 @@ final class DelimitedText: Translation, DocumentStream {
     /// The text, without a total.
     private var body: JSONText
     private var translated: DelimitedJSON?
+    private var rowLines: [Int]?
 
     init(_ source: SourceText, usualSeparator: UInt8) throws {
         self.source = source
@@ -131,15 +132,24 @@ final class DelimitedText: Translation, DocumentStream {
     /// The first row of data that passes the test, which borrows it, and the offset of that row.
     @discardableResult
     func firstRow(where test: (CellRow) throws -> Bool) throws -> (cells: [Bytes], offset: Int)? {
+        var found: (cells: [Bytes], offset: Int)?
+        try forEachRow { row, offset in
+            if try test(row) { found = (row.copiedCells, offset) }
+            return found == nil
+        }
+        return found
+    }
+
+    /// Visits the rows of data, which are borrowed, until `visit` gives false.
+    private func forEachRow(_ visit: (CellRow, _ offset: Int) throws -> Bool) throws {
         let (bounds, window) = (try look(at: []).bounds, CellWindow(on: body.content, layout: dialect.layout))
         for (start, end) in zip(bounds, bounds.dropFirst()) {
             try source.monitor.check()
             try window.read(from: start, until: end)
-            if let row = try window.dataRows.first(where: test) {
-                return (row.copiedCells, window.range(of: row.line).lowerBound)
+            guard try window.dataRows.allSatisfy({ try visit($0, window.range(of: $0.line).lowerBound) }) else {
+                return
             }
         }
-        return nil
     }
 
     func knownCount() throws -> Int? { try look(at: []).findings.rowCount }
@@ -173,6 +183,19 @@ final class DelimitedText: Translation, DocumentStream {
     }
 
     func text() throws -> any ByteContent { try json().content }
+
+    func line(at offset: Int, inDocument ordinal: Int) throws -> Int? {
+        if rowLines == nil {
+            let counter = try LineCounter(body.content)
+            var lines: [Int] = []
+            try forEachRow { _, offset in
+                lines.append(try counter.line(at: offset))
+                return true
+            }
+            rowLines = lines
+        }
+        return rowLines.flatMap { $0.indices.contains(ordinal) ? $0[ordinal] : nil }
+    }
 
     func requireStorable(_ document: Bytes) throws {
         guard document[0] == .openBrace else {

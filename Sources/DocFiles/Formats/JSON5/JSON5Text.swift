@@ -70,6 +70,8 @@ final class JSON5Text: Translation {
         return output.bytes()
     }
 
+    var keepsLines: Bool { true }
+
     func text() -> any ByteContent { MemoryContent(json) }
 
     /// Those that touch one of some ranges of the JSON, and the one before each range.
