@@ -7,7 +7,7 @@ RELEASED ?= 319b0c6
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # The system's packages are for the system's Python, which need not be the first on the path.
-PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
@@ -23,7 +23,7 @@ ARCHIVES := .build/archives
 RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 else
-# The program has ISA-L, libzstd and libplist from Homebrew, which an app that uses the library does without.
+# The program has ISA-L, libzstd, libplist and libfyaml from Homebrew, which an app that uses the library does without.
 RELEASE += -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #define FUNCTIONS(X)                                                                                            \
-    X(plist_from_bin) X(plist_from_xml) X(plist_to_xml) X(plist_free) X(plist_get_node_type)                    \
+    X(plist_from_bin) X(plist_to_xml) X(plist_free) X(plist_get_node_type)                                      \
     X(plist_array_new_iter) X(plist_array_next_item) X(plist_dict_new_iter) X(plist_dict_next_item)             \
     X(plist_get_string_ptr) X(plist_get_data_ptr) X(plist_get_bool_val) X(plist_get_uint_val)                   \
     X(plist_get_real_val) X(plist_get_uid_val)
@@ -96,9 +96,9 @@ static bool walk(plist_t node, const walker *to) {
 
 bool dsh_plist_load(void) { return is_loaded(); }
 
-bool dsh_plist_walk(const char *bytes, uint32_t count, bool is_binary, dsh_plist_visitor visit, void *context) {
+bool dsh_plist_walk(const char *bytes, uint32_t count, dsh_plist_visitor visit, void *context) {
     plist_t root = NULL;
-    if (is_loaded()) (is_binary ? library.plist_from_bin : library.plist_from_xml)(bytes, count, &root);
+    if (is_loaded()) library.plist_from_bin(bytes, count, &root);
     if (!root) return false;
     bool is_done = walk(root, &(walker){visit, context});
     library.plist_free(root);
@@ -107,5 +107,5 @@ bool dsh_plist_walk(const char *bytes, uint32_t count, bool is_binary, dsh_plist
 #else
 bool dsh_plist_load(void) { return false; }
 
-bool dsh_plist_walk(const char *bytes, uint32_t count, bool is_binary, dsh_plist_visitor visit, void *context) { return false; }
+bool dsh_plist_walk(const char *bytes, uint32_t count, dsh_plist_visitor visit, void *context) { return false; }
 #endif

@@ -1,6 +1,7 @@
 """The formats that the binary knows, asked of the binary itself, so that a new one joins the tests of the laws."""
 
 import functools
+import plistlib
 import re
 import tempfile
 
@@ -19,9 +20,12 @@ def endings_in_error(statement, status=1):
 
 @functools.cache
 def round_trip_endings():
-    """Those that `export` writes and `from` reads."""
+    """Those that `export` writes and `from` reads. Markdown is written as a table, and read as front matter."""
     written = endings_in_error('[1] export "x.unknown"')
-    return [ending for ending in endings_in_error('from "x" format unknown') if ending in written]
+    return [ending for ending in endings_in_error('from "x" format unknown') if ending in written and ending not in ("md", "markdown")]
+
+
+WITHOUT_NULL = ("toml", "plist")
 
 
 # How a table is laid out besides the usual way: its ending, its first lines, and the options that read it.
@@ -34,6 +38,9 @@ DIALECTS = {
     "preamble": ("csv", "Account:,7\n\nid,word,n,ok\n1,first,1.5,true\n# the end\n", ""),
     "total": ("csv", "id,word,n,ok\n1,first,1.5,true\n,Total,1.5,\n", ""),
     "amounts": ("csv", "id;word;n;ok\n1;first;+1,50;true\n", ""),
+    "YAML in flow style": ("yaml", "[{id: 1, word: first, n: 1.5, ok: true}]  # all\n", ""),
+    "inline tables": ("toml", 't = [{id = 1, word = "first", n = 1.5, ok = true}]\n', "at t"),
+    "property list": ("plist", plistlib.dumps([{"id": 1, "word": "first", "n": 1.5, "ok": True}], sort_keys=False), ""),
     "UTF-16": ("tsv", "id\tword\tn\tok\r\n1\tfirst\t1.5\ttrue\r\n".encode("utf-16"), "quotes double"),
 }
 

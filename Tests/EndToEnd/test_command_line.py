@@ -23,10 +23,10 @@ def test_sources(pets):
     assert pets.value('[(from "toys.json" at balls count), (pets count)]', "shop", "pets.json") == [2, 1]
 
 
-def test_standard_input_is_a_read_only_collection(pets):
+def test_standard_input_is_a_collection(pets):
     pets.run("-e", "pets insert input", stdin='{"name": "Tom"}\n{"name": "Kit"}\n')
     assert pets.value("pets.id") == [1, 2, 3]
-    assert "read-only" in pets.run("-e", "input insert 1", stdin="[]", status=1)[1]
+    assert pets.run("-q", "-e", "input insert 2", stdin="[1]")[0] == "[1, 2]"
 
 
 def test_arguments_are_never_parsed_as_statements(pets):

@@ -177,7 +177,7 @@ def unordered(value):
 
 WRITES = re.compile(
     r"\b(insert|upsert|update|delete|seed|replace|default|unset|rename|export|create|migrate|begin|index|undo|exit"
-    r"|explain|print|output|help|check|collections|relations|key|relate|define|load|from|file|run|watch"
+    r"|explain|print|output|help|check|collections|relations|key|relate|define|load|from|file|path|line|run|watch"
     r"|random|sample|now|uuid|chart|swift)\b"
 )
 #: These go by the order of groups, which a database does not promise.

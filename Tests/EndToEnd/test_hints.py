@@ -168,7 +168,6 @@ CASES = [
     ('from "days/*.json" insert {n: 2}', r"name one: (.*) …", '% {n: 2}; from "days/*.json" sum n', 3),
     ("days count", r"write (from .*)", "% count", 1),
     ("from t.json", r'write ("t\.json")', "from % count", 2),
-    ("my-list count", r"(my_list)", "% count", 1),
     ("words sum gross", r"(number\(gross, null\))", "words sum %", 45),
     ('words where type(gross) == "number"', r"(number\(gross, null\))", "words where % != null get id", [1, 3, 4]),
     ("words sum cost", r"(amount\(cost, null, null\))", "words sum %", 129),

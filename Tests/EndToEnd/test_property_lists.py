@@ -22,7 +22,11 @@ def test_every_kind_of_value(store, form):
     store.write("app.plist", plistlib.dumps(saved, fmt=form))
     dates = ["2024-02-29T01:02:03Z", "4001-01-01T00:00:00Z", "0001-01-01T00:00:00Z"]
     assert store.value("app") == saved | {"dates": dates, "saved": [{"id": 1}], "picture": "iVBORw=="}
-    assert "read-only" in store.refuse("app.saved insert {}")
+    if form == plistlib.FMT_BINARY:
+        assert "read-only" in store.refuse("app.saved insert {}")
+    else:
+        store.do("app.saved insert {}")
+        assert plistlib.loads(store.read("app.plist")) == saved | {"saved": b'[{"id":1},{"id":2}]'}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -50,7 +54,7 @@ def array(*references):
         (binary([array(n + 1) for n in range(60_000)] + [b"\x09"]), "nested more than 1,000"),
         (b"<plist>" + b"<array>" * 500_000, "nested more than 1,000"),
         (plistlib.dumps({"a": [1]}, fmt=plistlib.FMT_BINARY)[:-9], "cut off or damaged"),
-        (plistlib.dumps({"a": [1]})[:-30], "app.plist:6:2: error: the file is cut off"),
+        (plistlib.dumps({"a": [1]})[:-30], "app.plist:7:3: error: the file is cut off"),
         (b"{ old = style; }", "no XML or binary property list"),
         (b"<plist><integer>010</integer></plist>", 'app.plist:1:17: error: "010" is no plain integer'),
         (b"<plist><date>2024-01-02</date></plist>", "is no plain date"),

@@ -7,7 +7,7 @@ import random
 from decimal import Decimal
 
 import pytest
-from formats import AWKWARD_NAMES, AWKWARD_NUMBERS, AWKWARD_TEXTS, DIALECTS, round_trip_endings
+from formats import AWKWARD_NAMES, AWKWARD_NUMBERS, AWKWARD_TEXTS, DIALECTS, WITHOUT_NULL, round_trip_endings
 
 
 def parsed(text):
@@ -17,6 +17,10 @@ def parsed(text):
 def spelled(rows):
     """Rows whose values are JSON texts already, so that numbers keep their spelling."""
     return "[" + ",".join("{" + ",".join(f"{json.dumps(k)}:{v}" for k, v in row.items()) + "}" for row in rows) + "]"
+
+
+def storable(text):
+    return text.replace(":null", ":0")
 
 
 def typed(rows):
@@ -42,6 +46,8 @@ def test_an_export_reads_back(store, request, ending, has_key):
     rounds, warned = 150 if ending in ("csv", "tsv") else 10, 0
     for n in range(rounds):
         text = spelled(table(rng, has_key))
+        if ending in WITHOUT_NULL:
+            text = storable(text)
         store.write("t.json", text)
         out, err = store.run("-q", "-e", f't export "{n}.{ending}"', "-e", f'from "{n}.{ending}"', status=None)
         if "warning" in err and f"{n}.{ending}" in err:
@@ -81,6 +87,8 @@ def test_what_is_stored_reads_back(store, request, layout):
             "n": rng.choice([*AWKWARD_NUMBERS, "null"]),
             "ok": rng.choice(["false", "null"]),
         }
+        if ending in WITHOUT_NULL:
+            values = {name: "1" if value == "null" else value for name, value in values.items()}
         if len(rows) == 1 or rng.random() < 0.4:
             rows.append({"id": len(rows) + 1} | values)
             statement = "t insert $new"

@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from formats import DIALECTS, round_trip_endings
+from formats import DIALECTS, WITHOUT_NULL, round_trip_endings
 
 WORDS = ["oak", "a,b", "a;b", 'say "hi"', "two\nlines", "=1", "# x", "Total", "é", "12E3"]
 
@@ -57,6 +57,8 @@ def test_random_writes_agree_with_json(store, request, layout):
     first = store.read(f"other.{ending}")
     for step in range(25):
         text = statement(rng, rows, max(row["id"] for row in rows) + 1)
+        if ending in WITHOUT_NULL:
+            text = text.replace("null", "0")
         wanted, summary = store.do(f'load "plain.json" as t; {text}; t')
         out, err = store.do(f'load "other.{ending}" as t {options}; {text}; t')
         old, rows = rows, json.loads(wanted)

@@ -149,7 +149,7 @@ package struct Bytes: @unchecked Sendable {
         return parts + [slice(offset..<count)]
     }
 
-    func replacing(_ old: Bytes, with new: Bytes) -> Bytes {
+    package func replacing(_ old: Bytes, with new: Bytes) -> Bytes {
         let result = ByteBuffer(capacity: count)
         var offset = 0
         while !old.isEmpty, let found = firstOffset(of: old, from: offset) {

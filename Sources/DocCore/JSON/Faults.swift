@@ -149,7 +149,7 @@ extension JSONText {
         return ("the file looks like CSV, not JSON", "load it with `format csv`; for a pipe, give --input-format csv")
     }
 
-    var encodingHint: String {
+    package var encodingHint: String {
         "name its encoding, as in load \(Value(name).json.string) encoding \"windows-1252\"; or convert it with iconv"
     }
 

@@ -6,6 +6,7 @@ extension UInt8 {
     package static var recordSeparator: UInt8 { 0x1E }
     package static var space: UInt8 { 0x20 }
     package static var quote: UInt8 { 0x22 }
+    package static var hash: UInt8 { 0x23 }
     package static var apostrophe: UInt8 { 0x27 }
     package static var star: UInt8 { 0x2A }
     package static var plus: UInt8 { 0x2B }

@@ -2,7 +2,7 @@
 ///
 /// Each thread has two places to work in. It never waits for its turn: whoever finishes the job that is next in order
 /// merges it, and those that were waiting for it.
-final class OrderedJobs<Job: AnyObject> {
+package final class OrderedJobs<Job: AnyObject> {
     private struct Finished {
         let job: Job
         let thread: Int
@@ -29,7 +29,7 @@ final class OrderedJobs<Job: AnyObject> {
 
     /// `claim` sets up the next job, or gives false, and `merge` ends it; each runs for one job at a time, in order.
     /// Returns false once `merge` has.
-    static func run(
+    package static func run(
         threads: Int, makeJob: () -> Job, claim: (Job) throws -> Bool, work: (Job, _ thread: Int) -> Void,
         merge: (Job) throws -> Bool
     ) throws -> Bool {

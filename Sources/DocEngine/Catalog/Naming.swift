@@ -120,7 +120,9 @@ extension Catalog {
     private func isInSight(_ location: Location, named name: String) -> Bool {
         let ending = location.reading?.ending
         return seesReadOnlyFormats || declarations.mention(name)
-            || (ending?.compression == nil && ending?.format?.isEditable == true)
+            || (ending?.compression == nil && ending?.format?.isEditable == true
+                && (ending?.format?.isConfiguration != true
+                    || peeking { (try? storeFile(at: location))?.isSound == true }))
     }
 
     /// For what goes through the store unasked. Files of formats that cannot be edited count only if they are loaded or declared.

@@ -106,7 +106,8 @@ package final class StoreFolder {
 
     /// For a name that has its ending. One such as `a.csv` still means `a.csv.json`, if there is that.
     func address(ofFile name: String) -> Address? {
-        guard name.utf8.contains(.dot), case let ending = FileEnding(of: name), ending.isReadable, isCollection(name),
+        guard name.utf8.contains(.dot), case let ending = FileEnding(of: name), ending.isReadable,
+            ending.format?.isFoundByName == true, isCollection(name),
             exists(name), !FileEnding.usual.contains(where: { exists(name + "." + $0) })
         else { return nil }
         return Address(location: location(ofFile: name), memberNames: [ending.stem])

@@ -70,10 +70,11 @@ package struct Subject: Sendable {
         Subject(
             name: "files",
             aliases: [
-                "formats", "csv", "format", "encoding", "separator", "headless", "preamble", "quotes", "lenient",
+                "formats", "csv", "yaml", "toml", "markdown", "plist", "format", "encoding", "separator", "headless",
+                "preamble", "quotes", "lenient",
             ],
             summary:
-                "A name finds its file by the ending: \(FileFormat.searchedEndings.listed("or")), and .gz or .zst may follow. Property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, `lenient` for a log with lines that are not JSON, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
+                "A name finds its file by the ending: \(FileFormat.searchedEndings.listed("or")), and .gz or .zst may follow. A Markdown file is read by `from` or `load`, as its front matter and `body`. Binary property lists and compressed files are read-only. `load` and `from` take `format NAME` for a file with another ending, `encoding \"windows-1252\"`, `lenient` for a log with lines that are not JSON, and for CSV `separator \";\"`, `headless`, `preamble N`, `text F, …` and `quotes none`. A path with * or ** is one collection of all the files that match, and file() tells them apart.",
             examples: [
                 #"from "*.json" count by source: file()"#, #"users select name, age export "ages.csv"; ages max age"#,
             ]),

@@ -8,7 +8,11 @@ package struct ResultColumns {
     /// The fields that it sorts by, and then those that it filters by.
     private(set) var featured: [[String]] = []
 
-    init(of pipeline: Pipeline) {
+    /// What a format that has only named values calls the rows.
+    let listName: String?
+
+    init(of pipeline: Pipeline, listName: String? = nil) {
+        self.listName = listName ?? pipeline.source.naturalName
         var filtered: [[String]] = []
         for stage in pipeline.stages {
             let read = stage.traits.perDocument.flatMap { $0.fieldPaths(outsideFolds: false) }

@@ -83,7 +83,7 @@ package final class ResultPrinter: ResultSink {
             grid = DelimitedGrid(format: format, style: style, titlesIfEmpty: columns?.selected ?? [])
         case .table:
             grid = form == .list ? TableGrid(style: style, started: started, featuring: columns?.featured ?? []) : nil
-        case .json, .jsonl, .raw: grid = nil
+        case .json, .jsonl, .raw, .yaml, .toml: grid = nil
         }
     }
 
@@ -102,7 +102,11 @@ package final class ResultPrinter: ResultSink {
             try spool.append(output.borrowed)
             return output.truncate()
         }
-        if format == .json, form == .list {
+        if format == .yaml, form != .text {
+            output.append(try form == .list ? YAMLWriter().entry(value) : YAMLWriter().document(value))
+        } else if format == .toml, form != .text {
+            try writeTOML(form == .list ? .list([value]) : value)
+        } else if format == .json, form == .list {
             output.append(count == 1 ? UInt8.openBracket : UInt8.comma)
             json.startLine(depth: 1)
             json.write(value, depth: 1)
@@ -111,6 +115,17 @@ package final class ResultPrinter: ResultSink {
             output.append(UInt8.lineFeed)
         }
         if output.count >= Self.blockSize { try flush() }
+    }
+
+    /// The rows of a list are written one by one, each as an element of one array of tables.
+    private func writeTOML(_ value: Value) throws {
+        guard form != .list || value.isEmptyContainer || value.containsElement(where: \.isObject) else {
+            throw Diagnostic(
+                "TOML holds named values, and a row is \(value.asList[0].described)",
+                hint: "give the list a name: {values: (…)}")
+        }
+        let writer = TOMLWriter(nullHint: "leave the field out with `without`, or give it a value with `??`")
+        output.append((count > 1 ? "\n" : "") + (try writer.document(value, listedAs: columns?.listName ?? "rows")))
     }
 
     package var printing: OutputOperator.Printing? {
@@ -156,6 +171,8 @@ package final class ResultPrinter: ResultSink {
             grid.writeFoot(to: output)
         } else if form == .nothing {
             try push(.null)
+        } else if form == .list, count == 0, format == .yaml || format == .toml {
+            if format == .yaml { output.append("[]\n") } else { try writeTOML(.list([])) }
         } else if format == .json, form == .list {
             output.append(count == 0 ? "[]\n" : "\n]\n")
         }

@@ -34,7 +34,7 @@ extension Session {
         (style.isVerbatim, style.isHeadless) = (options.isVerbatim, isHeadless)
         let printer = ResultPrinter(format: format, style: style, monitor: monitor, write: spool.append)
         let output = ResultRelay(printer, keepsResult: keepsResult, limit: .max)
-        output.sink.expect(ResultColumns(of: pipeline))
+        output.sink.expect(ResultColumns(of: pipeline, listName: FileEnding(of: Paths.name(of: path)).stem))
         try plan.runner(into: output.input)(.none)
         try output.sink.finish()
         let text = try spool.finish()

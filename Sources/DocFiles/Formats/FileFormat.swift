@@ -22,6 +22,8 @@ package struct FileFormat: Sendable {
     package var hasCells: Bool = false
     /// Whether a collection's name is tried with its endings. Otherwise a file has to be named in full.
     package var isFoundByName: Bool = true
+    /// Its files often lie in a store without being its data. One that is broken is passed over unless it is named.
+    package var isConfiguration: Bool = false
 
     package static let json: FileFormat = FileFormat(name: "json", endings: ["json"], reader: .json, printer: .json)
     package static let jsonLines: FileFormat = FileFormat(
@@ -47,8 +49,20 @@ package struct FileFormat: Sendable {
             name: "tsv", endings: ["tsv"],
             reader: .translated(isEditable: true) { try DelimitedText($0, usualSeparator: .tab) },
             printer: .tsv, hasCells: true),
-        FileFormat(name: "plist", endings: ["plist"], reader: .translated(isEditable: false) { try PropertyList($0) }),
-        FileFormat(name: "markdown", endings: ["md", "markdown"], printer: .markdown),
+        FileFormat(
+            name: "plist", endings: ["plist"], reader: .translated(isEditable: true, PropertyList.translation),
+            isConfiguration: true),
+        FileFormat(
+            name: "yaml", endings: ["yaml", "yml"],
+            reader: .translated(isEditable: true) { try TreeText<YAMLDocuments>($0) },
+            printer: .yaml, isConfiguration: true),
+        FileFormat(
+            name: "toml", endings: ["toml"], reader: .translated(isEditable: true) { try TreeText<TOMLDocument>($0) },
+            printer: .toml, isConfiguration: true),
+        FileFormat(
+            name: "markdown", endings: ["md", "markdown"],
+            reader: .translated(isEditable: true) { try TreeText<FrontMatter>($0) },
+            printer: .markdown, isFoundByName: false, isConfiguration: true),
         lines,
         FileFormat(name: "text", endings: ["txt", "swift"], printer: .raw),
     ]
@@ -90,7 +104,10 @@ package struct FileEnding {
         let tier = compression.flatMap(Compression.allCases.firstIndex).map { $0 + 1 } ?? 0
         rankAmongOthers =
             tier == 0 && Self.usual.contains(suffix)
-            ? nil : FileFormat.searchedEndings.firstIndex(of: suffix).map { tier * 100 + $0 }
+            ? nil
+            : FileFormat.searchedEndings.firstIndex(of: suffix).map {
+                (["yaml", "yml", "toml"].contains(suffix) ? 1000 : 0) + tier * 100 + $0
+            }
     }
 
     package var isReadable: Bool { format?.reader != nil }
@@ -125,6 +142,23 @@ extension Reading {
             throw Diagnostic(
                 "`separator`, `headless`, `quotes`, `preamble` and `text` are for CSV and TSV, and this is \(format.name)",
                 hint: "add `format csv`")
+        }
+    }
+}
+
+extension FileFormat {
+    /// The text of a file that holds an empty collection, perhaps inside some objects.
+    func text(of empty: Value, forFile name: String) throws -> Bytes {
+        switch printer {
+        case .jsonl, .csv, .tsv: return .empty
+        case .json: return try Bytes(joining: [Formatter(Layout()).format(empty, depth: 0), Bytes("\n")])
+        case .yaml: return Bytes(try YAMLWriter().document(empty))
+        case .toml:
+            return Bytes(
+                try TOMLWriter(nullHint: "").document(empty, listedAs: FileEnding(of: Paths.name(of: name)).stem))
+        default:
+            throw Diagnostic(
+                "\(name) cannot hold an empty collection", hint: "make or remove such a file with another program")
         }
     }
 }

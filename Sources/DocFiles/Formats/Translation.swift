@@ -28,6 +28,8 @@ protocol Translation: AnyObject {
     var documents: (any DocumentStream)? { get }
     /// Warnings and notes on what has been read so far.
     var remarks: [Diagnostic] { get }
+    /// Why this text takes no edits, though others of its format do.
+    var readOnlyReason: String? { get }
 
     func text() throws -> any ByteContent
     /// Each line of `text` is that line of the source.
@@ -46,6 +48,7 @@ extension Translation {
     var holdsLines: Bool { false }
     var documents: (any DocumentStream)? { nil }
     var remarks: [Diagnostic] { [] }
+    var readOnlyReason: String? { nil }
 
     var keepsLines: Bool { false }
 

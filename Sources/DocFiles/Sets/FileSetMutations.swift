@@ -59,6 +59,10 @@ final class FileSetMutations: MutationBatch {
     func delete(_ row: borrowing Row) throws {
         let (index, part, own) = try locate(row)
         guard part.isSingle, own.context?.part == nil else { return try part.batch.delete(own) }
+        guard part.file.format.printer != .toml else {
+            throw Diagnostic(
+                "\(part.file.name) is a single value, which cannot be deleted", hint: "remove its fields with `unset`")
+        }
         guard table.path.isEmpty else {
             throw Diagnostic(
                 "\(Names.path(table.path)) in \(part.file.name) is a single value, which cannot be deleted")
@@ -78,7 +82,8 @@ final class FileSetMutations: MutationBatch {
         for part in orderedParts {
             if part.isEmptied {
                 try part.file.version?.requireWritable()
-                try part.file.replace(with: MemoryContent(Bytes("[]\n")))
+                try part.file.replace(
+                    with: MemoryContent(part.file.format.text(of: .list([]), forFile: part.file.name)))
             } else {
                 warnings += try part.batch.stage().warnings
             }

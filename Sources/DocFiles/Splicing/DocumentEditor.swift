@@ -133,16 +133,10 @@ struct DocumentEditor {
     /// The old elements to remove, if that alone gives the new list.
     private func elementsLeftOut(of extents: [Extent], in elements: [Value]) -> [Extent]? {
         guard elements.count < extents.count else { return nil }
-        var remaining = elements[...]
-        let removed = extents.filter { extent in
-            guard let next = remaining.first, Equality.exact.holds(Value(token: document.slice(extent.range)), next)
-            else {
-                return true
-            }
-            remaining.removeFirst()
-            return false
+        let old = extents.map { Value(token: document.slice($0.range)) }
+        return ListAlignment.positions(of: elements, within: old).map(Set.init).map { kept in
+            extents.indices.filter { !kept.contains($0) }.map { extents[$0] }
         }
-        return remaining.isEmpty ? removed : nil
     }
 
     private func appender(to text: Bytes, last: Extent?, layout: Layout, depth: Int) throws -> EntryAppender {

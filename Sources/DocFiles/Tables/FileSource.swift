@@ -20,6 +20,9 @@ extension WorkingFile: DataSource {
         try exists && !format.hasCells && streamedTable() == nil ? state().settled().outline(at: []) : nil
     }
 
+    /// Whether it can be read, and edited too.
+    package var isSound: Bool { (try? translated()?.formatLayer?.readOnlyReason == nil) ?? false }
+
     package func listNames() throws -> [String] {
         try topOutline()?.lists ?? []
     }
@@ -134,6 +137,9 @@ extension WorkingFile: DataSource {
         }
         if case .translated(isEditable: false, _) = format.reader {
             throw Diagnostic("\(self.name) is read-only, as every .\(format.name) file is", hint: hint)
+        }
+        if exists, format.isConfiguration, let reason = try translated()?.formatLayer?.readOnlyReason {
+            throw Diagnostic(reason, hint: hint)
         }
         guard !reading.isLenient else {
             throw Diagnostic(

@@ -284,10 +284,7 @@ package final class WorkingFile {
         let empty = path.reversed().reduce(isKeyed ? Value.object(Members()) : .list([])) {
             .object(Members([(Bytes($1), $0)]))
         }
-        let text =
-            try format.holdsLines || format.hasCells
-            ? .empty : Bytes(joining: [Formatter(Layout()).format(empty, depth: 0), Bytes("\n")])
-        try replace(with: MemoryContent(text))
+        try replace(with: MemoryContent(format.text(of: empty, forFile: name)))
     }
 
     /// Takes back what a recorded commit did to it. False, with nothing done, if it has changed since.

@@ -37,7 +37,7 @@ struct Option: Sendable {
         .init("-e TEXT", "run these statements; may repeat") { $0.texts.append($1[0]) },
         .init(
             "-o --output FORMAT",
-            "table (the default on a terminal), json (elsewhere), jsonl, raw, csv, tsv or markdown",
+            "table (the default on a terminal), json (elsewhere), jsonl, raw, csv, tsv, markdown, yaml or toml",
             choices: OutputFormat.allCases.map(\.rawValue)
         ) {
             $0.format = OutputFormat(rawValue: $1[0])

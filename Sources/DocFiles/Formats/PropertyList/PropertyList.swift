@@ -1,4 +1,3 @@
-import CDocCodecs
 import DocCore
 
 #if canImport(FoundationEssentials)
@@ -7,84 +6,41 @@ import DocCore
     import struct Foundation.Data
 #endif
 
-/// An XML or binary property list, as JSON.
-final class PropertyList: Translation {
-    private let output: ByteBuffer = ByteBuffer()
-    /// Of the lists and objects that are open.
-    private var closers: [UInt8] = []
-    private var needsComma: Bool = false
-    private let monitor: Monitor
+/// What the XML and the binary form of a property list share.
+enum PropertyList {
+    /// What a `Data` value is read as.
+    enum DataForm { case json, propertyList, base64 }
 
-    init(_ source: SourceText) throws {
-        monitor = source.monitor
-        guard dsh_plist_load() else {
-            throw Diagnostic(
-                "property lists need the library libplist, which is not there",
-                hint: "install libplist3, and libplist-dev before a build")
+    /// How deeply property lists may lie in one another's `Data`.
+    private static let levelLimit: Int = 2
+    private static let binaryStart: Bytes = Bytes("bplist")
+
+    static func translation(of source: SourceText) throws -> any Translation {
+        guard source.content.count > binaryStart.count, try source.content.bytes(0..<binaryStart.count) == binaryStart
+        else {
+            return try TreeText<XMLPropertyList>(source)
         }
-        let isBinary = try source.content.count >= 6 && source.content.bytes(0..<6) == Bytes("bplist")
-        let bytes = try PropertyListBounds.checkedBytes(of: source, isBinary: isBinary)
-        let isRead = bytes.withBuffer { _ in
-            dsh_plist_walk(
-                UnsafeRawPointer(bytes.start).assumingMemoryBound(to: CChar.self), UInt32(bytes.count), isBinary,
-                { context, part, start, count in
-                    let content = Bytes(
-                        copying: UnsafeBufferPointer(
-                            start: start?.assumingMemoryBound(to: UInt8.self), count: start == nil ? 0 : count))
-                    return Unmanaged<PropertyList>.fromOpaque(context).takeUnretainedValue().add(part, content)
-                }, Unmanaged.passUnretained(self).toOpaque())
-        }
-        try monitor.check()
-        guard isRead else {
-            throw Diagnostic(
-                "\(source.name) is damaged, or is no XML or binary property list",
-                hint: "on a Mac, `plutil -lint` tells where",
-                cause: .malformedData)
-        }
+        return try BinaryPropertyList(
+            TreeSource(text: source.content.bytes(0..<source.content.count), name: source.name, monitor: source.monitor)
+        )
     }
 
-    func text() -> any ByteContent { MemoryContent(output.bytes()) }
-
-    func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
-        throw Diagnostic("a property list is read-only")
+    /// Apps keep their `Codable` values as data that holds JSON or another property list.
+    static func json(ofData data: TreeSource, level: Int) -> (json: Bytes, form: DataForm) {
+        let bytes = data.text
+        if let value = try? Value(parsing: bytes, name: "", isStrict: true) { return (value.json, .json) }
+        if level < levelLimit, bytes.hasPrefix(binaryStart) || bytes.hasPrefix(Bytes("<?xml")),
+            let json = try? bytes.hasPrefix(binaryStart)
+                ? BinaryPropertyList(data, level: level + 1).json : XMLPropertyList(data, level: level + 1).json()
+        {
+            return (json, .propertyList)
+        }
+        return (Bytes(base64(bytes)).quoted, .base64)
     }
 
-    private func add(_ part: dsh_plist_part, _ content: Bytes) -> Bool {
-        if needsComma, part != .end { output.append(UInt8.comma) }
-        needsComma = true
-        switch part {
-        case .list, .object:
-            let opener: UInt8 = part == .list ? .openBracket : .openBrace
-            output.append(opener)
-            closers.append(opener.closer)
-            needsComma = false
-        case .end: output.append(closers.removeLast())
-        case .name:
-            Escapes.writeString(content, to: output)
-            output.append(UInt8.colon)
-            needsComma = false
-        case .string: Escapes.writeString(content, to: output)
-        case .date:
-            // The library leaves out the zeros before an early year, such as that of `Date.distantPast`.
-            let zeros = max(0, 4 - content.prefix(while: \.isDigit).count)
-            Escapes.writeString(
-                Bytes(Array(repeating: .digitZero, count: content.first == .minus ? 0 : zeros) + content), to: output)
-        case .word: output.append(content)
-        case .real:
-            let real = Double(bitPattern: content.word(at: 0))
-            let text = real.isFinite ? real.description : "null"
-            output.append(text.hasSuffix(".0") ? String(text.dropLast(2)) : text)
-        case .data: add(data: content)
-        }
-        return !monitor.isCancelled
-    }
+    static func base64(_ bytes: Bytes) -> String { Data(bytes).base64EncodedString() }
 
-    /// Apps keep their `Codable` values as data that holds JSON.
-    private func add(data: Bytes) {
-        if let value = try? Value(parsing: data, name: "", isStrict: true) {
-            output.append(value.json)
-        } else {
-            output.append("\"" + Data(data).base64EncodedString() + "\"")
-        }
+    static func bytes(ofBase64 text: Bytes) -> Bytes? {
+        Data(base64Encoded: Data(text.filter { !$0.isWhitespace })).map { Bytes(Array($0)) }
     }
 }

@@ -1,8 +1,7 @@
 import DocCore
 
-/// Checks a property list before the library reads it. The library copies a shared part for each use, and calls
-/// itself for each level, so a small file could take all of the memory or the stack. It also makes some value of
-/// any text that stands for a number or a date.
+/// Checks a binary property list before the library reads it. The library copies a shared part for each use, and calls
+/// itself for each level, so a small file could take all of the memory or the stack.
 struct PropertyListBounds {
     private static let byteLimit: Int = 256 << 20
     /// About what the library holds for each value.
@@ -16,16 +15,10 @@ struct PropertyListBounds {
     /// By object, once it has been measured; nil while that is under way.
     private var measures: [Int: (size: Int, depth: Int)?] = [:]
 
-    static func checkedBytes(of source: SourceText, isBinary: Bool) throws -> Bytes {
-        guard source.content.count <= byteLimit else { throw tooLarge(source.name) }
-        let bytes = try source.content.bytes(source.located.start()..<source.content.count).copied()
-        var bounds = PropertyListBounds(bytes: bytes, name: source.name)
-        if isBinary {
-            try bounds.checkObjects()
-        } else {
-            try bounds.checkTags(in: source.with(MemoryContent(bytes)).located)
-        }
-        return bounds.bytes
+    static func check(_ bytes: Bytes, name: String) throws {
+        guard bytes.count <= byteLimit else { throw tooLarge(name) }
+        var bounds = PropertyListBounds(bytes: bytes, name: name)
+        try bounds.checkObjects()
     }
 
     private static func tooLarge(_ name: String) -> Diagnostic {
@@ -35,43 +28,6 @@ struct PropertyListBounds {
 
     private func fault(_ cause: String, at offset: Int) -> Diagnostic {
         Diagnostic("\(name), at byte \(offset.grouped): \(cause)", cause: .malformedData)
-    }
-
-    private func checkTags(in text: JSONText) throws {
-        let (openers, closers) = ([Bytes("<array"), Bytes("<dict")], [Bytes("</array"), Bytes("</dict")])
-        var (open, offset, count): ([Int], Int, Int) = ([], 0, 0)
-        while let start = bytes.firstOffset(of: Bytes("<"), from: offset) {
-            let rest = bytes.slice(start..<bytes.count)
-            let ending = rest.hasPrefix(Bytes("<!--")) ? "-->" : rest.hasPrefix(Bytes("<![CDATA[")) ? "]]>" : ">"
-            offset = bytes.firstOffset(of: Bytes(ending), from: start) ?? bytes.count
-            if openers.contains(where: rest.hasPrefix), bytes[offset - 1] != .slash { open.append(start) }
-            if closers.contains(where: rest.hasPrefix) { _ = open.popLast() }
-            guard open.count < Limits.dataNesting else { throw text.diagnostic(Limits.tooDeep().message, at: start) }
-            try checkScalar(at: start, tagEnd: offset, in: text)
-            count += rest.dropFirst().first == .slash ? 0 : 1
-            guard count <= Self.byteLimit / Self.valueSize else { throw Self.tooLarge(name) }
-        }
-        if let start = open.last { throw text.diagnostic("the file is cut off: this is never closed", at: start) }
-    }
-
-    private func checkScalar(at start: Int, tagEnd: Int, in text: JSONText) throws {
-        guard tagEnd - start <= 8, case let tag = bytes.slice(start + 1..<tagEnd).string,
-            ["integer", "real", "date"].contains(tag),
-            let end = bytes.firstOffset(of: Bytes("<"), from: tagEnd)
-        else { return }
-        let content = bytes.slice(tagEnd + 1..<end).string.trimmed
-        let isRight =
-            switch tag {
-            case "integer":
-                Int(content)?.description == content || UInt64(content)?.description == content
-                    || (content.hasPrefix("0x") && UInt64(content.dropFirst(2), radix: 16) != nil)
-            case "real": Double(content) != nil
-            default: content.utf8.count == 20 && content.hasSuffix("Z") && Instant(Value(content)) != nil
-            }
-        guard !isRight else { return }
-        throw text.diagnostic(
-            "\(Value(content).brief) is no plain \(tag)", at: tagEnd + 1,
-            hint: tag == "date" ? "write it as 2024-01-31T12:00:00Z" : nil)
     }
 
     /// Big-endian.
