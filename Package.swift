@@ -35,7 +35,10 @@ let modules: [Target] = [
     .target(name: "DocSQLite", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
     .target(name: "DocPostgres", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
     .target(name: "DocMongo", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
-    .target(name: "DocEngine", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles"]),
+    .target(name: "DocSchema", dependencies: ["DocCore"]),
+    .target(name: "DocMerge", dependencies: ["DocCore", "DocSource", "DocFiles"]),
+    .target(
+        name: "DocEngine", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles", "DocSchema"]),
     .target(
         name: "DocServer",
         dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles", "DocEngine", "CDocDaemon"]),
@@ -47,7 +50,7 @@ let modules: [Target] = [
         name: "DocShell",
         dependencies: [
             "DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP", "DocServer", "DocSQLite",
-            "DocPostgres", "DocMongo", "CEditLine",
+            "DocPostgres", "DocMongo", "DocMerge", "CEditLine",
         ]),
 ]
 

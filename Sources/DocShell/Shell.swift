@@ -31,6 +31,10 @@ struct Shell {
             try console.write(Bytes(text))
             return ExitStatus.success
         }
+        if !invocation.mergedPaths.isEmpty {
+            return try MergeDriver(paths: invocation.mergedPaths, console: console).run()
+                ? ExitStatus.success : ExitStatus.failure
+        }
         if invocation.serves { return try serve() }
         guard let scripts = try readScripts() else {
             let session = try openSession(isInteractive: true)

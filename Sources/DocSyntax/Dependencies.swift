@@ -172,7 +172,8 @@ extension Stage {
 
     /// Whether it asks where its documents are.
     package var asksForPlace: Bool {
-        expressions.contains { $0.containsDescendant { $0.functionTraits.contains(.givesPlace) } }
+        if case .validate = kind { return true }
+        return expressions.contains { $0.containsDescendant { $0.functionTraits.contains(.givesPlace) } }
     }
 
     /// Whether `^` after it is the document that holds an element, given whether it was so before.

@@ -16,6 +16,8 @@ package struct Stage: Sendable {
         /// What makes the documents into those of another collection.
         case diff(Expression)
         case search(Expression)
+        /// The ways in which the documents break a JSON Schema.
+        case validate(Expression)
         case link(Link)
         case digest(Summary)
         case export(Expression, overwrites: Bool, isHeadless: Bool)
@@ -258,6 +260,11 @@ package struct StageTraits: Sendable {
             self.init(
                 "keeps the documents with that text anywhere", .same, .rowByRow, each: [Expression(.this, text.span)],
                 once: [text])
+        case .validate(let schema):
+            self.init(
+                "checks each against the schema", .report(["file", "line", "path", "keyword", "message"]), .rowByRow,
+                once: [schema])
+            dropsHolder = true
         case .expand(.fields(let unpivot)):
             let made = [unpivot.nameField, unpivot.valueField].map {
                 NamedExpression(name: $0, expression: Expression(.literal(.null), unpivot.fields[0].span))

@@ -191,6 +191,12 @@ package struct StageDeclaration: Sendable {
             #"{"change":"changed","key":1,"field":"name","old":"garden","new":"GARDEN"}"#
         ) { .diff(try $0.parseOtherSide()) },
         .init(
+            "validate SCHEMA",
+            "Gives `{file, line, path, keyword, message}` for each way in which a document breaks a JSON Schema. SCHEMA is one, or names its file or URL.",
+            "topics validate {properties: {id: {maximum: 2}}} select path, message",
+            #"{"path":"topics[2].id","message":"found the number 3, and wanted at most 2"}"#
+        ) { .validate(try $0.parseOuterExpression()) },
+        .init(
             "relate PATH [to C[.FIELD]] [as NAME]",
             "Replaces references by their targets, or adds the targets as NAME.",
             "posts first relate authorId as author get author.name", #""Imre Vale""#

@@ -20,6 +20,8 @@ package struct Statement: Sendable {
         /// Fields of one collection.
         case key([FieldName])
         case relate(FieldName, to: FieldName, RelationRules)
+        /// The collection's documents are to fit that schema.
+        case constrain(FieldName, schema: Expression)
         case check(String?)
         case begin
         case commit

@@ -104,8 +104,19 @@ package struct StatementDeclaration: Sendable {
             try $0.parseRelation()
         },
         .init(
+            "validate C against SCHEMA",
+            "Declares a JSON Schema. `check` reports what breaks it, and a write that would is refused.",
+            #"validate topics against {required: ["name"]}; check topics"#, ""
+        ) { parser in
+            let start = parser.currentSpan
+            let collection = FieldName(
+                collection: try parser.parseCollection(), path: [], span: start.through(parser.previousSpan))
+            try parser.expect("against", continuing: true)
+            return .constrain(collection, schema: try parser.parseExpression())
+        },
+        .init(
             "check [C]",
-            "Lists duplicate and missing keys, duplicate members and dangling references, and fails if there are any.",
+            "Lists duplicate and missing keys, duplicate members, dangling references and breaches of schemas, and fails if there are any.",
             "check", ""
         ) {
             .check(try $0.parseOptionalCollection())
@@ -229,7 +240,7 @@ extension Parser {
             || (following.startsLine && following.indent <= current.indent)
         let isExpression =
             (marks.contains(following.symbol ?? "") && !following.followsSpace)
-            || (current.word == "forget" && !isAlone)
+            || (current.word == "forget" && !isAlone) || (current.word == "validate" && !declaresSchema)
         guard let word = current.word, !isExpression,
             let declaration = StatementDeclaration.all.first(where: { $0.name == word })
         else {
@@ -242,6 +253,18 @@ extension Parser {
             diagnostic.hints = ["write \(declaration.topic.usage); `@\(word)` is a collection of that name"]
             throw diagnostic
         }
+    }
+
+    /// `validate` may also be a stage that reads `input`, or a collection.
+    private var declaresSchema: Bool {
+        var isFound = false
+        _ = attempt { () -> Bool? in
+            advance()
+            _ = try parseCollection()
+            isFound = current.word == "against"
+            return nil
+        }
+        return isFound
     }
 
     private func parseQuery() throws -> Statement.Kind {

@@ -68,7 +68,7 @@ extension Statement {
         switch kind {
         case .pipeline(let pipeline), .bind(_, let pipeline), .loop(_, let pipeline, _), .explain(let pipeline):
             [pipeline.expression]
-        case .print(let one), .run(let one), .define(_, let one): [one]
+        case .print(let one), .run(let one), .define(_, let one), .constrain(_, let one): [one]
         case .assert(let condition, let message): [condition, message].compactMap { $0 }
         case .conditional(let branches, _): branches.map(\.condition)
         case .load(let clause): clause.expressions

@@ -29,6 +29,8 @@ package struct Diagnostic: Error, Sendable {
         case rule
         /// A database cannot hold the value.
         case value
+        /// The document would break its declared schema.
+        case schema
         /// A call of the system failed.
         case system
     }

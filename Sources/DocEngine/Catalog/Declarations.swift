@@ -15,6 +15,8 @@ struct Declarations {
     private(set) var functions: [FunctionSignature] = []
     private(set) var relations: [DeclaredRelation] = []
     private(set) var definitions: [(field: FieldName, expression: Expression)] = []
+    /// Each is a schema, or the text that names one.
+    private(set) var schemas: [(collection: FieldName, schema: Value)] = []
     /// Goes up whenever a name or a relation may have come to mean something else.
     private(set) var generation: Int = 0
 
@@ -40,11 +42,16 @@ struct Declarations {
         definitions = definitions.filter { !$0.field.isSame(as: field) } + [(field, expression)]
     }
 
+    mutating func declare(schema: Value, of collection: FieldName) {
+        schemas = schemas.filter { !$0.collection.isSame(as: collection) } + [(collection, schema)]
+    }
+
     /// Whether any of them names that collection.
     func mention(_ collection: String) -> Bool {
-        (keys.map { $0[0] } + relations.flatMap { [$0.source, $0.target] } + definitions.map(\.field)).contains {
-            $0.collection.isSameCollectionName(as: collection)
-        }
+        (keys.map { $0[0] } + relations.flatMap { [$0.source, $0.target] } + definitions.map(\.field)
+            + schemas.map(\.collection)).contains {
+                $0.collection.isSameCollectionName(as: collection)
+            }
     }
 
     /// Whether any collection has a computed field of that name.

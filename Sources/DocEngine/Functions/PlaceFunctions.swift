@@ -45,6 +45,21 @@ extension Dataset {
         (table as? FileSetTable)?.fileName(of: place) ?? (address.filePath == nil ? nil : source.name)
     }
 
+    /// Of what a path in the row leads to, or of as much of that as there is.
+    package func line(of inner: [PathKey], in row: borrowing Row) throws -> Int? {
+        var part = row.context?.part ?? row.value.rawContainer.map { Part(document: $0.kept(), name: nil) }
+        for key in inner {
+            var found: Part?
+            _ = try part?.forEachEntry(key.name.map(EntryFilter.named) ?? .all) { own, entry in
+                if own == key { found = entry }
+                return found == nil
+            }
+            guard let found else { break }
+            part = found
+        }
+        return try source.line(of: part, at: row.place, in: table)
+    }
+
     /// From the top of the row's file. In a database, it starts at the document.
     package func path(to row: borrowing Row) throws -> [PathKey] {
         let part = row.context?.part

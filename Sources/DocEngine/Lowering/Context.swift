@@ -16,7 +16,7 @@ package struct Variable {
 struct SiteID: Hashable {
     /// What it is for, among those at one place.
     enum Purpose: Hashable {
-        case expansion, sortBar, reference, computedField, referrers, heldKeys, scannedKeys, arrivals
+        case expansion, sortBar, reference, computedField, referrers, heldKeys, scannedKeys, arrivals, schema
         /// A recheck works these out again.
         case join(isRecheck: Bool)
         case hashedRows(isRecheck: Bool)

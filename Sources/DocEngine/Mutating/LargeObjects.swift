@@ -12,7 +12,7 @@ extension Mutator {
             !(reading.stages + [stage]).flatMap(\.expressions).contains(where: {
                 $0.containsDescendant(where: \.knowsItsCollection)
             }),
-            catalog.declarations.definitions.isEmpty
+            catalog.declarations.definitions.isEmpty, catalog.declarations.schemas.isEmpty
         else { return nil }
         if reading.stages.isEmpty, let outcome = try changeInnerObject(by: change, of: reading.source, stage: stage) {
             return outcome

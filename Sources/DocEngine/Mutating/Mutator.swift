@@ -113,8 +113,11 @@ final class Mutator {
     func beginMutations(of collection: Dataset) throws -> any MutationBatch {
         try requireWritable(collection)
         catalog.untouchedNames.remove(collection.name)
-        let batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
+        var batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
             try catalog.key(of: collection)
+        }
+        for (guarded, schema) in try catalog.constrained(by: collection) {
+            batch = try SchemaGuard(batch, on: collection, guarding: guarded, schema: schema, catalog: catalog)
         }
         sources[ObjectIdentifier(batch)] = collection.source
         return batch

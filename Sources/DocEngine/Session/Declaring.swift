@@ -15,6 +15,7 @@ extension Session {
         case .key(let parts): fields = parts
         case .function(let function): return catalog.declarations.define(function)
         case .relate(let source, let target, _): fields = [source, target]
+        case .constrain(let collection, _): fields = [collection]
         default: return
         }
         // A declaration may come before its collection is made, so only a likely misspelling is remarked on.
@@ -34,6 +35,15 @@ extension Session {
         }
         switch statement.kind {
         case .define(let field, let expression): catalog.declarations.define(field, as: expression)
+        case .constrain(let collection, let expression):
+            let schema =
+                try expression.literal.flatMap { checksNames ? nil : $0 }
+                ?? perform(statement) { compiler in
+                    let schema = try compiler.value(of: expression)
+                    _ = try placing(expression.span) { try catalog.schema(schema) }
+                    return schema
+                }
+            catalog.declarations.declare(schema: schema, of: collection)
         case .key(let field): catalog.declarations.declare(key: field)
         case .relate(let source, let target, let rules):
             catalog.declarations.declare(Declarations.DeclaredRelation(source: source, target: target, rules: rules))
@@ -134,13 +144,20 @@ extension Session {
             && FilePattern(text: pattern).matches(monitor: monitor).allSatisfy { isInside(Paths.resolved($0.path)) }
     }
 
+    private func namesFileInStore(_ expression: Expression) throws -> Bool {
+        guard let place = expression.literal?.string, !place.includes("://") else { return false }
+        return try liesInStore(catalog.store.location(ofPath: place))
+            && workspace.allowsLinks(
+                in: Paths.join(workspace.folder, place.hasPrefix("./") ? String(place.dropFirst(2)) : place))
+    }
+
     /// Entering a folder must never write, fetch or reveal anything.
     private func requireHarmless(_ statement: Statement) throws {
         func refuse(_ what: String) -> Diagnostic {
             Diagnostic(
                 "\(Self.storeFile) may not hold \(what)", at: statement.span,
                 hint:
-                    "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` of files in the store"
+                    "it is read at every start, so it is only for `key`, `relate`, `define`, and `load` and `validate` with files in the store"
             )
         }
         switch statement.kind {
@@ -148,11 +165,13 @@ extension Session {
         case .define(_, let expression): if expression.reachesOut { throw refuse("`from` or `env`") }
         case .function(let function): if function.body?.reachesOut == true { throw refuse("`from` or `env`") }
         case .load(let clause):
-            guard let place = clause.location.literal?.string, !place.includes("://"), clause.expressions.count == 1,
-                try liesInStore(catalog.store.location(ofPath: place)),
-                workspace.allowsLinks(
-                    in: Paths.join(workspace.folder, place.hasPrefix("./") ? String(place.dropFirst(2)) : place))
-            else { throw refuse("a `load` of anything but a literal path inside the store") }
+            guard clause.expressions.count == 1, try namesFileInStore(clause.location) else {
+                throw refuse("a `load` of anything but a literal path inside the store")
+            }
+        case .constrain(_, let schema):
+            guard try namesFileInStore(schema) else {
+                throw refuse("a schema that is not a literal path inside the store")
+            }
         default: throw refuse("this statement")
         }
     }

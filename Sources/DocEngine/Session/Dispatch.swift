@@ -49,7 +49,7 @@ extension Session {
             try loop(name, over: keepResult(of: pipeline, in: statement), body: body)
         case .run(let file):
             try runScript(perform(statement) { try $0.text(of: file, what: "a script's path") }, from: statement)
-        case .define, .function, .key, .relate: try declare(statement)
+        case .define, .function, .key, .relate, .constrain: try declare(statement)
         case .load(let clause): try load(clause, in: statement)
         case .reload(let name): try reload(name, in: statement)
         case .create(let name): try create(name, in: statement)

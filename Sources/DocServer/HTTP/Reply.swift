@@ -74,6 +74,7 @@ struct Refusal: Error {
         switch (failure.obstacle, failure.cause) {
         case (.rule, _), (_, .duplicateKey): 409
         case (.value, _), (_, .syntax): 400
+        case (.schema, _): 422
         case (.system, _): 500
         case (_, .missingCollection), (_, .missingDocument): 404
         case (_, .malformedData), (_, .conflict), (_, .database), (_, .memory): 503

@@ -2,9 +2,9 @@ import DocCore
 import DocEngine
 import DocSource
 
-/// The files that `make install` puts beside the binary, made from the declarations.
+/// What `--generate` prints: the files that `make install` puts beside the binary, and the set-up for Git. They are made from the declarations.
 enum GeneratedFile: String, CaseIterable {
-    case man, bash, zsh, fish
+    case man, bash, zsh, fish, git
 
     var text: String {
         let lines =
@@ -13,6 +13,7 @@ enum GeneratedFile: String, CaseIterable {
             case .bash: Self.bashCompletion
             case .zsh: Self.zshCompletion
             case .fish: Self.fishCompletion
+            case .git: MergeDriver.setup
             }
         return lines.joined(separator: "\n") + "\n"
     }

@@ -25,6 +25,8 @@ struct Invocation {
     private var serverOption: String?
     /// The statements given with `-e`.
     var texts: [String] = []
+    /// Those of `--merge`.
+    var mergedPaths: [String] = []
     /// What to print instead of running anything.
     var answer: String?
     private(set) var scriptPath: String?
@@ -39,7 +41,11 @@ struct Invocation {
         var remaining = arguments[...]
         do {
             while let argument = remaining.popFirst(), answer == nil {
-                if argument == "--" {
+                if mergedPaths.count == 3, remaining.isEmpty,
+                    !Option.all.contains(where: { $0.names.contains(argument) })
+                {
+                    mergedPaths.append(argument)
+                } else if argument == "--" {
                     while let operand = remaining.popFirst() { try take(operand: operand) }
                 } else if argument.hasPrefix("-"), argument != "-" {
                     try take(option: argument, from: &remaining)
@@ -50,6 +56,11 @@ struct Invocation {
             if let scriptPath, !texts.isEmpty {
                 throw Diagnostic(
                     "give either -e or the script \(scriptPath), not both", hint: "a statement can `run` a script")
+            }
+            if !mergedPaths.isEmpty,
+                !sources.isEmpty || !texts.isEmpty || options.isDryRun || options.isReadOnly || serves
+            {
+                throw Diagnostic("--merge takes only BASE OURS THEIRS and a name, and writes OURS")
             }
             if exitsOnChange, !options.isDryRun { throw Diagnostic("--exit-code goes with --dry-run") }
             if let serverOption, !serves { throw Diagnostic("\(serverOption) goes with --serve") }

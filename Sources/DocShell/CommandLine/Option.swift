@@ -107,6 +107,10 @@ struct Option: Sendable {
         .init("--allow-origin ORIGIN", "with --serve, let pages from there in; may repeat", needsServer: true) {
             $0.server.allowedOrigins.append($1[0])
         },
+        .init(
+            "--merge BASE OURS THEIRS",
+            "as a merge driver for Git, merge THEIRS into OURS; a fourth name gives the format"
+        ) { $0.mergedPaths = $1 },
         .init("-q --quiet", "leave out summaries, progress and the server's log") { call, _ in call.isQuiet = true },
         .init("--color WHEN", "auto, always or never; auto honours NO_COLOR", choices: ["auto", "always", "never"]) {
             $0.color = ColorChoice(rawValue: $1[0]) ?? .auto
@@ -118,7 +122,7 @@ struct Option: Sendable {
             call.options.isVerbatim = true
         },
         .init(
-            "--generate FILE", "print the man page, or completions for bash, zsh or fish",
+            "--generate FILE", "print the man page, completions for bash, zsh or fish, or the set-up for git",
             choices: GeneratedFile.allCases.map(\.rawValue)
         ) {
             $0.answer = GeneratedFile(rawValue: $1[0])?.text

@@ -199,10 +199,8 @@ final class YAMLEditor {
         let (style, start, end) = (node.style, node.range.lowerBound, node.range.upperBound)
         var splices: [Splice] = []
         if let tag = style.tag, !suits(tag.name, value, in: node) {
-            splices.append(
-                Splice(
-                    tag.range.lowerBound - (text.byte(at: tag.range.lowerBound - 1) == .space ? 1 : 0)
-                    ..<tag.range.upperBound))
+            let gap = text.byte(at: tag.range.lowerBound - 1) == .space ? 1 : 0
+            splices.append(Splice(tag.range.lowerBound - gap..<tag.range.upperBound))
         }
         let new = try spelling(of: value, replacing: node, at: place)
         let lead = (style.lacksColon ? ":" : "") + (new.first.isEmpty ? "" : " ")
