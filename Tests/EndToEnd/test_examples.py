@@ -1,13 +1,15 @@
 """Runs the scripts of examples/ that need no web server, as examples/README.md says to."""
 
 import json
+import re
 import shutil
 import sqlite3
+import subprocess
 import uuid
 from contextlib import closing
 
 import pytest
-from harness import PROJECT
+from harness import BINARY, PROJECT
 
 EXAMPLES = PROJECT / "examples"
 
@@ -240,3 +242,109 @@ def test_move_to_database(run, example, served_database):
     assert example.value("blog.comments sort id get text", f"blog={served_database.url}") == example.value(
         "comments get text"
     )
+
+
+def copy_folder(store, name):
+    """Makes the store a copy of that folder of examples/, and returns its files."""
+    shutil.copytree(EXAMPLES / name, store.folder, dirs_exist_ok=True)
+    return store.snapshot()
+
+
+def replaced(files, *pairs):
+    for old, new in pairs:
+        files = {name: text.replace(old.encode(), new.encode()) for name, text in files.items()}
+    return files
+
+
+def run_script(store, name, status=0, **arguments):
+    options = [word for pair in arguments.items() for word in ("--arg", *pair)]
+    return store.run("-q", "--fail-on-warning", *options, EXAMPLES / name, status=status)
+
+
+def test_raise_image_tag(store):
+    before = copy_folder(store, "deploy")
+    assert "no manifest uses sho" in run_script(store, "raise-image-tag.dsh", status=1, image="sho", tag="1")[1]
+    for _ in range(2):
+        out, _ = run_script(store, "raise-image-tag.dsh", image="shop", tag="1.5.0")
+        assert out == "nightly.yaml:13: shop:1.5.0\nshop.yaml:10: shop:1.5.0\nshop.yaml:13: shop:1.5.0\n"
+        assert store.snapshot() == replaced(before, ("shop:1.4.0", "shop:1.5.0"), ("shop:1.3.2", "shop:1.5.0"))
+
+
+def test_raise_version(store):
+    before = copy_folder(store, "release")
+    assert run_script(store, "raise-version.dsh") == ("1.9.3 -> 1.10.0, build 42\n", "")
+    assert store.snapshot() == replaced(
+        before, ('"1.9.3"  #', '"1.10.0"  #'), (">1.9.3<", ">1.10.0<"), (">41<", ">42<")
+    )
+    store.do("undo")
+    assert store.snapshot() == before
+
+
+def test_raise_version_changes_nothing_if_the_files_disagree(store):
+    copy_folder(store, "release")
+    store.do('Cargo update package.version = "2.0.0"')
+    before = store.snapshot()
+    assert "different versions" in run_script(store, "raise-version.dsh", status=1)[1]
+    assert store.snapshot() == before
+
+
+def test_rename_author(store):
+    before = copy_folder(store, "blog")
+    for old, new in [("nobody", "kit"), ("juno", "imre")]:
+        run_script(store, "rename-author.dsh", status=1, old=old, new=new)
+        assert store.snapshot() == before
+    out, _ = run_script(store, "rename-author.dsh", old="juno", new="juno-park")
+    assert out == "Sowing beans, by imre\nPickles in a hurry, by juno-park\n"
+    assert store.snapshot() == replaced(before, ("juno", "juno-park"), ("Ask juno-park", "Ask juno"))
+
+
+@pytest.fixture
+def shell(store):
+    """Runs commands in examples/repository, after those of its README."""
+    copy_folder(store, "repository")
+    programs = store.root / "bin"
+    programs.mkdir()
+    (programs / "docshell").symlink_to(BINARY)
+    store.env |= {"PATH": f"{programs}:{store.env['PATH']}", "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in ("AUTHOR", "COMMITTER"):
+        store.env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@localhost"}
+
+    def run(commands, status=0):
+        done = subprocess.run(
+            ["sh", "-ec", commands], cwd=store.folder, env=store.env, capture_output=True, text=True, timeout=60
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stderr
+
+    run(re.search(r"```sh\n(.*?)```", store.read("README.md").decode(), re.S)[1])
+    return run
+
+
+def merge_of(ours, theirs):
+    return f"""git switch -c other; docshell -e '{theirs}'; git commit -am theirs
+        git switch main; docshell -e '{ours}'; git commit -am ours
+        git merge --no-edit other"""
+
+
+def test_repository_merges_two_additions(store, shell):
+    assert store.value("plants.id") == ["bean", "dill", "kale", "leek"]
+    shell("git reset --hard HEAD^; git config --remove-section merge.docshell; git merge leeks", status=1)
+
+
+def test_repository_refuses_what_breaks_its_rules(store, shell):
+    assert "would break the schema" in store.refuse("plants update spacing = 0")
+    assert "plants" in store.refuse('beds where id == "north" delete')
+
+
+def test_repository_marks_a_conflict(store, shell):
+    err = shell(merge_of("plants first update spacing = 1", "plants first update spacing = 2"), status=1)
+    assert "[0].spacing: both changed it" in err
+    assert store.read("plants.json").count(b"<<<<<<<") == 1
+
+
+def test_repository_check_finds_what_a_clean_merge_breaks(store, shell):
+    shell(
+        merge_of('beds where id == "north" update id = "shade"', 'plants insert {id: "mint", bed: "north", spacing: 9}')
+    )
+    problems = json.loads(store.run("-e", "check", status=1)[0])
+    assert [(p["file"], p["line"], p["problem"]) for p in problems] == [("plants.json", 6, "dangling reference")]

@@ -1,0 +1,5 @@
+# Posts name their authors by id.
+- id: imre
+  name: Imre Vale
+- id: juno  # joined in May
+  name: Juno Park
