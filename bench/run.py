@@ -20,19 +20,31 @@ from pathlib import Path
 import data
 import database_jobs
 import server_jobs
+from config_jobs import configs
 from jobs import EDIT, JOBS, JQ_EDIT, SPILLS, Job
 from library_peer import TABLES
 from measuring import Bench, Measure, digest_of_values, heading, row
+from prompt_jobs import prompt
+from repository_jobs import repository
 from stage_jobs import STAGE_JOBS
+from targets import TargetBench
+from tree_jobs import trees
 
 PROJECT = Path(__file__).resolve().parents[1]
 LIBRARIES = ["chdb", "polars"]
 PEERS = ["duckdb", *LIBRARIES, "jaq", "jq", "sqlite3"]
+#: These groups make their own data, and have peers of their own beside jaq.
+GROUPS = {"trees": trees, "configs": configs, "repository": repository}
+GROUP_PEERS = ["jsonschema", "yq"]
 
 
 def version_of(peer: str) -> str | None:
-    if peer in LIBRARIES:
+    if peer in (*LIBRARIES, "jsonschema"):
         return importlib.metadata.version(peer) if importlib.util.find_spec(peer) else None
+    if peer == "yq":
+        # Debian's yq is another program of the same name.
+        banner = subprocess.getoutput("yq --version")
+        return banner.split()[-1] if "mikefarah" in banner else None
     return subprocess.getoutput(f"{peer} --version")[:40] if shutil.which(peer) else None
 
 
@@ -154,23 +166,26 @@ class FileBench(Bench):
 
 
 def main() -> int:
-    parts = ["edit", "inserts", "spill", "scanner", "library", "serve", *database_jobs.PARTS]
+    parts = ["edit", "inserts", "spill", "scanner", "library", "serve", *GROUPS, "prompt", *database_jobs.PARTS]
     names = [job.name for job in JOBS + STAGE_JOBS] + parts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
     parser.add_argument("--members", type=int, default=100_000, help="there are ten times as many loans")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS + GROUP_PEERS, default=PEERS + GROUP_PEERS)
     options = parser.parse_args()
 
     folder = PROJECT / f".build/bench/{options.members}"
-    if not all((folder / file).exists() for file in TABLES.values()):
+    if set(options.only) - set(GROUPS) and not all((folder / file).exists() for file in TABLES.values()):
         data.make(folder, options.members)
+    # This is where scripts/install-peers puts jaq and yq.
+    os.environ["PATH"] = f"{PROJECT / '.build/peers/bin'}{os.pathsep}{os.environ['PATH']}"
     versions = {peer: version_of(peer) for peer in options.peers}
     for peer, version in versions.items():
         print(f"{peer}: {version or 'not installed, so left out'}")
-    peers = [peer for peer, version in versions.items() if version]
+    installed = [peer for peer, version in versions.items() if version]
+    peers = [peer for peer in installed if peer in PEERS]
 
     bench = FileBench(folder, options.binary, peers, options.runs)
     if {"edit", *(job.name for job in JOBS + STAGE_JOBS)} & set(options.only):
@@ -183,6 +198,11 @@ def main() -> int:
             part()
     if "serve" in options.only:
         server_jobs.serve(bench)
+    for name, group in GROUPS.items():
+        if name in options.only:
+            group(TargetBench(bench, name, installed, options.members))
+    if "prompt" in options.only:
+        prompt(bench)
     if databases := [name for name in database_jobs.PARTS if name in options.only]:
         database_jobs.compare(bench, databases)
     for disagreement in bench.disagreements:
