@@ -46,11 +46,12 @@ let modules: [Target] = [
         name: "DocQuery", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP"],
         exclude: isOnMac ? [] : [privacyManifest],
         resources: isOnMac ? [.copy(privacyManifest)] : nil),
+    .target(name: "DocTerminal", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocEngine", "CEditLine"]),
     .executableTarget(
         name: "DocShell",
         dependencies: [
             "DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP", "DocServer", "DocSQLite",
-            "DocPostgres", "DocMongo", "DocMerge", "CEditLine",
+            "DocPostgres", "DocMongo", "DocMerge", "DocTerminal",
         ]),
 ]
 

@@ -2,6 +2,8 @@ import DocCore
 import DocEngine
 import DocLibc
 import DocServer
+import DocSyntax
+import DocTerminal
 
 /// One run of the program, from its arguments to its exit status.
 struct Shell {
@@ -36,10 +38,14 @@ struct Shell {
                 ? ExitStatus.success : ExitStatus.failure
         }
         if invocation.serves { return try serve() }
-        guard let scripts = try readScripts() else {
+        let scripts: [Script]
+        switch try readStatements() {
+        case .scripts(let given): scripts = given
+        case .prompt(let input):
             let session = try openSession(isInteractive: true)
+            try input.map(session.adopt)
             try session.load(invocation.sources)
-            return try Prompt(session: session, console: console).run()
+            return try Prompt(session: session, console: console, hasInput: input != nil).run()
         }
         ProcessSetup.cancelOnTermination()
         ProcessSetup.endOnSecondInterrupt()
@@ -87,14 +93,42 @@ struct Shell {
         return ExitStatus.interrupted
     }
 
-    /// Nil where the statements are to come from the prompt.
-    private func readScripts() throws -> [Script]? {
+    private enum Statements {
+        case scripts([Script])
+        /// With the data that was piped in, if any was.
+        case prompt(PipeInput?)
+    }
+
+    private func readStatements() throws -> Statements {
         if let path = invocation.scriptPath {
-            return [try Script.read(path: Paths.resolved(path), name: path, monitor: console.monitor)]
+            return .scripts([try Script.read(path: Paths.resolved(path), name: path, monitor: console.monitor)])
         }
-        if !invocation.texts.isEmpty { return invocation.texts.map { Script(name: "-e", text: $0) } }
-        guard isatty(STDIN_FILENO) == 0 else { return nil }
-        return [try Script.read(descriptor: STDIN_FILENO, name: "standard input", monitor: console.monitor)]
+        if !invocation.texts.isEmpty { return .scripts(invocation.texts.map { Script(name: "-e", text: $0) }) }
+        guard isatty(STDIN_FILENO) == 0 else { return .prompt(nil) }
+        let name = "standard input"
+        guard console.output.isTerminal, case let keyboard = open("/dev/tty", O_RDWR | O_CLOEXEC), keyboard >= 0 else {
+            return .scripts([try Script.read(descriptor: STDIN_FILENO, name: name, monitor: console.monitor)])
+        }
+        defer { close(keyboard) }
+        let input = PipeInput(nil, name: name, monitor: console.monitor)
+        let content = try input.all()
+        console.settle()
+        guard try invocation.options.inputFormat != nil || Self.isData(content) else {
+            return .scripts([try Script.read(content, name: name, monitor: console.monitor)])
+        }
+        dup2(keyboard, STDIN_FILENO)
+        return .prompt(input)
+    }
+
+    /// A script may start with a list or an object too, as `[1, 2] sum this` does, but then it has stages.
+    private static func isData(_ content: any ByteContent) throws -> Bool {
+        let head = try content.bytes(0..<min(content.count, 64 << 10))
+        let text = head.starts(with: [0xEF, 0xBB, 0xBF]) ? head.slice(3..<head.count) : head
+        guard text.first(where: { !$0.isWhitespace })?.isOpener == true else { return false }
+        guard head.count == content.count, let statements = try? Session.parseAlone(text.string) else { return true }
+        return statements.allSatisfy {
+            if case .pipeline(let pipeline) = $0.kind { pipeline.stages.isEmpty } else { false }
+        }
     }
 
     private func openSession(isInteractive: Bool) throws -> Session {

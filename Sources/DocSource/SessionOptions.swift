@@ -1,6 +1,6 @@
 import DocCore
 
-package let version: String = "0.2.0"
+package let version: String = "0.3.0"
 
 package struct SessionOptions: Sendable {
     package var format: OutputFormat = .json

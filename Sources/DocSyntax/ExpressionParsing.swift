@@ -49,7 +49,11 @@ extension Parser {
         let left = try parseCoalescing()
         if let spelled = try parseSQLComparison(of: left) { return spelled }
         guard let comparison = takeComparison() else { return left }
-        if comparison != .in, comparison != .notIn { offer(.value(comparedWith: left)) }
+        if comparison == .in || comparison == .notIn {
+            offerInList(.value(comparedWith: left))
+        } else {
+            offer(.value(comparedWith: left))
+        }
         let takesList = (comparison == .in || comparison == .notIn) && current.symbol == "("
         listStart = takesList ? current.range.lowerBound : listStart
         var right = try current.word == "not" || current.symbol == "!" ? parseNegation() : parseCoalescing()

@@ -24,6 +24,18 @@ struct Lexer {
         return tokens
     }
 
+    /// As far as a text that is being typed can be read. A string that is still open ends with its line.
+    static func leadingTokens(of script: Script) -> [Token] {
+        var lexer = Lexer(script: script, text: Bytes(script.bytes))
+        var tokens: [Token] = []
+        guard (try? lexer.read(into: &tokens, opener: nil)) == nil else { return tokens }
+        if let open = lexer.unclosedString?.clamped(to: 0..<script.bytes.count) {
+            tokens.append(Token(kind: .string([.text(.empty)]), range: open, followsSpace: true))
+        }
+        let end = tokens.last?.range.upperBound ?? 0
+        return tokens + [Token(kind: .end, range: end..<end)]
+    }
+
     private func byte(_ ahead: Int = 0) -> UInt8 {
         offset + ahead < text.count ? text[offset + ahead] : 0
     }

@@ -30,6 +30,8 @@ package final class Parser {
 
     /// Set while the text is parsed for completion.
     package private(set) var notes: CursorNotes?
+    /// Set while the text is parsed for colouring: where the words start that have been read as keywords.
+    private var keywordStarts: Set<Int>?
     private var tokens: [Token]
     private var position: Int = 0
     private var brackets: Int = 0
@@ -42,11 +44,11 @@ package final class Parser {
     /// The innermost statement has looked at the error that is on its way out.
     private var isAdvised: Bool = false
 
-    private init(script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false) throws {
+    private init(script: Script, functions: [FunctionSignature], tokens: [Token], allowsPipedStart: Bool = false) {
         self.allowsPipedStart = allowsPipedStart
         self.script = script
         self.functions = functions
-        tokens = try Lexer.tokens(of: script)
+        self.tokens = tokens
     }
 
     /// Throws `IncompleteInput` where another line could help, and otherwise a `Diagnostic`.
@@ -55,7 +57,9 @@ package final class Parser {
         _ script: Script, functions: [FunctionSignature], allowsPipedStart: Bool = false, followsRun: Bool = false,
         namesFile: @escaping (String) -> Bool = { _ in false }
     ) throws -> [Statement] {
-        let parser = try Parser(script: script, functions: functions, allowsPipedStart: allowsPipedStart)
+        let parser = Parser(
+            script: script, functions: functions, tokens: try Lexer.tokens(of: script),
+            allowsPipedStart: allowsPipedStart)
         (parser.hasRunScript, parser.namesFile) = (followsRun, namesFile)
         let statements = try parser.parseStatements()
         guard parser.tokens[parser.position].isEnd else { throw parser.failure("this `}` closes nothing") }
@@ -66,11 +70,21 @@ package final class Parser {
     package static func notes(on script: Script, functions: [FunctionSignature], namesFile: @escaping (String) -> Bool)
         -> CursorNotes
     {
-        let (notes, parser) = (CursorNotes(), try? Parser(script: script, functions: functions))
+        let (notes, parser) = (
+            CursorNotes(), try? Parser(script: script, functions: functions, tokens: Lexer.tokens(of: script))
+        )
         parser?.notes = notes
         parser?.namesFile = namesFile
         _ = try? parser?.parseStatements()
         return notes
+    }
+
+    /// The offsets of the tokens that are keywords, as far as the tokens parse.
+    static func keywordStarts(among tokens: [Token], of script: Script, functions: [FunctionSignature]) -> Set<Int> {
+        let parser = Parser(script: script, functions: functions, tokens: tokens)
+        (parser.keywordStarts, parser.hasRunScript) = ([], true)
+        _ = try? parser.parseStatements()
+        return parser.keywordStarts ?? []
     }
 
     package func declare(_ function: FunctionSignature) {
@@ -142,11 +156,16 @@ package final class Parser {
         continues = continuing
     }
 
+    func advanceOverKeyword(continuing: Bool = false) {
+        keywordStarts?.insert(current.range.lowerBound)
+        advance(continuing: continuing)
+    }
+
     /// Takes the keyword or symbol if it is next. With `continuing`, what follows may be on the next line.
     package func take(_ spelling: String, continuing: Bool = false) -> Bool {
         offer(.keyword(spelling))
         guard current.spelling == spelling else { return false }
-        advance(continuing: continuing)
+        advanceOverKeyword(continuing: continuing)
         return true
     }
 
@@ -158,6 +177,15 @@ package final class Parser {
         guard let name = current.name else { throw expected(what) }
         advance()
         return name
+    }
+
+    /// Offers that where the cursor is among the constants of a list that starts here.
+    func offerInList(_ expectation: @autoclosure () -> CursorNotes.Expectation) {
+        guard let notes, ["(", "["].contains(current.symbol) else { return }
+        let next = tokens[(position + 1)...].first { token in
+            if case .number = token.kind { false } else { token.symbol != "," && token.plainString == nil }
+        }
+        if next?.word == CursorNotes.word { notes.note(expectation()) }
     }
 
     /// Takes the longest run of tokens, with no space among them, that spells a file's name.
@@ -180,7 +208,7 @@ package final class Parser {
         guard let choice = current.word.flatMap(Choice.init) else {
             throw expected(what, hint: "write " + Choice.allCases.map(\.rawValue).listed("or"))
         }
-        advance()
+        advanceOverKeyword()
         return choice
     }
 

@@ -15,6 +15,12 @@ package struct Pipeline: Sendable {
     /// The last stage, if it writes or exports.
     package var effect: Stage? { stages.last.flatMap { $0.hasEffect ? $0 : nil } }
 
+    /// Without that stage.
+    package var reading: Pipeline { effect == nil ? self : Pipeline(source: source, stages: stages.dropLast()) }
+
+    /// Whether it may give other results each time, from the same data.
+    package var isVolatile: Bool { Dependencies(of: expression).contains(.chance) }
+
     package var expression: Expression { stages.isEmpty ? source : Expression(.pipeline(self), span) }
 }
 

@@ -23,6 +23,9 @@ package struct Stage: Sendable {
         case export(Expression, overwrites: Bool, isHeadless: Bool)
         case add(Addition)
         case change(Change)
+        /// The user changes the documents in an editor.
+        case edit
+        case browse
     }
 
     package enum Slice: Sendable {
@@ -159,6 +162,14 @@ package struct Stage: Sendable {
     package var writes: Bool { if case .changes = traits.output { true } else { false } }
 
     package var hasEffect: Bool { if case .file = traits.output { true } else { writes } }
+
+    /// Whether it waits for the user.
+    package var isInteractive: Bool {
+        switch kind {
+        case .edit, .browse: true
+        default: false
+        }
+    }
 
     /// Whether it passes on some of the documents that it gets, unchanged.
     package var onlyPicks: Bool { if case .same = traits.output { true } else { false } }
@@ -322,6 +333,8 @@ package struct StageTraits: Sendable {
             }
             (dropsHolder, finishesOnOneThread) = (true, true)
         case .export(let file, _, _): self.init("writes a new file", .file, .inOrder, once: [file])
+        case .browse: self.init("shows the results full screen, and reads them as they are needed", .file, .inOrder)
+        case .edit: self.init(writing: [], supplies: [])
         case .add(let addition): self.init(writing: [], supplies: addition.supplies)
         case .change(let change): self.init(writing: change.expressions, supplies: [])
         }

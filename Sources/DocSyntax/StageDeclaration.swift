@@ -242,6 +242,10 @@ package struct StageDeclaration: Sendable {
             )
             return .export(file, overwrites: overwrites, isHeadless: isHeadless || $0.take("headless"))
         },
+        .init(
+            "browse", "Shows the result full screen, to search it, follow references and edit it. `?` lists the keys.",
+            "users where isActive browse"
+        ) { _ in .browse },
     ]
 
     package static let writing: [StageDeclaration] =
@@ -311,5 +315,9 @@ package struct StageDeclaration: Sendable {
         ) {
             .change(.delete(saysAll: $0.take("all")))
         },
+        .init(
+            "edit", "Opens the documents as JSON in $VISUAL or $EDITOR, and saves what differs as one commit.",
+            "posts where likes > 10 edit"
+        ) { _ in .edit },
     ]
 }

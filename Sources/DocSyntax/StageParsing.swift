@@ -39,7 +39,7 @@ extension Parser {
                 hint: hint ?? "`help stages` lists them; a name with spaces needs backticks")
         }
         let start = currentSpan
-        advance()
+        advanceOverKeyword()
         do {
             return Stage(kind: try declaration.parse(self), name: word, span: start.through(previousSpan))
         } catch var diagnostic as Diagnostic where diagnostic.hints.isEmpty {

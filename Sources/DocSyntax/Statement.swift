@@ -35,6 +35,7 @@ package struct Statement: Sendable {
         case download(Expression, to: Expression, overwrites: Bool)
         case watch(Pipeline, interval: Expression?)
         case output(OutputFormat)
+        case preview(isOn: Bool)
         case help(String?)
         case exit(Expression?)
     }

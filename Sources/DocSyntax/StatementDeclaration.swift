@@ -215,6 +215,11 @@ package struct StatementDeclaration: Sendable {
         ) {
             .output(try $0.expectChoice("a format"))
         },
+        .init("preview on|off", "Switches the preview below the line at the prompt.", "preview off", "") { parser in
+            if parser.take("on") { return .preview(isOn: true) }
+            try parser.expect("off")
+            return .preview(isOn: false)
+        },
         .init("help [TOPIC]", "Shows an overview, or the help on a stage, function or subject.", "help sort") {
             parser in
             guard !parser.isAtEnd else { return .help(nil) }
@@ -241,12 +246,13 @@ extension Parser {
         let isExpression =
             (marks.contains(following.symbol ?? "") && !following.followsSpace)
             || (current.word == "forget" && !isAlone) || (current.word == "validate" && !declaresSchema)
+            || (current.word == "preview" && !["on", "off", CursorNotes.word].contains(following.word))
         guard let word = current.word, !isExpression,
             let declaration = StatementDeclaration.all.first(where: { $0.name == word })
         else {
             return Statement(kind: try parseQuery(), span: start.through(previousSpan))
         }
-        advance()
+        advanceOverKeyword()
         do {
             return Statement(kind: try declaration.parse(self), span: start.through(previousSpan))
         } catch var diagnostic as Diagnostic where diagnostic.hints.isEmpty {

@@ -76,7 +76,8 @@ extension Statement {
         case .watch(let pipeline, let interval): [pipeline.expression, interval].compactMap { $0 }
         case .exit(let status): [status].compactMap { $0 }
         case .piped(_, let pipeline, _): [pipeline.expression]
-        case .function, .reload, .create, .key, .relate, .check, .begin, .commit, .rollback, .undo, .forget, .migrate,
+        case .function, .reload, .create, .key, .relate, .check, .begin, .commit, .rollback, .undo, .forget, .preview,
+            .migrate,
             .index,
             .unindex,
             .output, .help:

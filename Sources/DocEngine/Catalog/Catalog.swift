@@ -26,6 +26,8 @@ package final class Catalog {
     private(set) var readPaths: Set<String> = []
     /// While set, what is not at hand yet, a URL or a pipe, counts as unreadable.
     var isGlancing: Bool = false
+    /// While this is set too, so does every database and URL.
+    var isPreviewing: Bool = false
     var latestInbound: (search: InboundSearch, relations: [Relation])?
     /// The store's files that names have led to in this statement. Nil where that is not remembered.
     var foundFiles: [String: Address]?
@@ -167,8 +169,9 @@ package final class Catalog {
 
     private func isAtHand(_ location: Location) -> Bool {
         switch location {
-        case .file, .files, .database: true
-        case .remote(let address): remote.isOpen(address)
+        case .file, .files: true
+        case .database: !isPreviewing
+        case .remote(let address): !isPreviewing && remote.isOpen(address)
         case .standardInput, .stream: pipes.isOpen(location)
         }
     }

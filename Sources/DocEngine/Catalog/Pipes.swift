@@ -41,6 +41,12 @@ final class Pipes {
         return input
     }
 
+    /// Takes all that standard input gave, which has ended.
+    func adopt(_ input: PipeInput) throws {
+        inputs[""] = input
+        _ = try file(at: .standardInput)
+    }
+
     func file(at location: Location) throws -> WorkingFile {
         let (_, name, reading) = parts(of: location)
         let file =

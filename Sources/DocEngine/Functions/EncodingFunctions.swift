@@ -27,7 +27,7 @@ extension FunctionDeclaration {
             }
         },
         .scalar(.init("base64", "s"), "Its UTF-8 bytes in Base64.", #"base64("é")"#, #""w6k=""#) {
-            Value(Data(try $0.text(0)).base64EncodedString())
+            Value(try $0.text(0).base64)
         },
         .scalar(
             .init("unbase64", "s"), "The text that Base64 stands for; also in the form for URLs, and without padding.",

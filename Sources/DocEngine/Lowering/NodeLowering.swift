@@ -93,7 +93,8 @@ struct NodeLowering {
         case .link(.follow(let path, let target, let depth)):
             return try lowerFollow(path, to: target, depth: depth, in: scope)
         case .digest(let summary): return lower(summary, node, in: scope)
-        case .export, .add, .change: throw Diagnostic("`\(node.stage.name)` cannot be used here", at: node.stage.span)
+        case .export, .add, .change, .edit, .browse:
+            throw Diagnostic("`\(node.stage.name)` cannot be used here", at: node.stage.span)
         }
     }
 

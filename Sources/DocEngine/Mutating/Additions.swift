@@ -233,7 +233,7 @@ extension Mutator {
 
     // MARK: The stages
 
-    private func insert(_ documents: [Arrival], into collection: Dataset, makesKeys: Bool, verb: String) throws
+    func insert(_ documents: [Arrival], into collection: Dataset, makesKeys: Bool, verb: String) throws
         -> WriteOutcome
     {
         let batch = try beginMutations(of: collection)

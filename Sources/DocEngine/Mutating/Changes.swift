@@ -29,11 +29,14 @@ extension Mutator {
         scope.input = reading
         let transform = try Transform(change, in: scope, compiler: compiler)
         if whole != nil, wildcard != nil { transform?.watchReach(of: change.paths, onlyWithWildcards: false) }
-        let collector = ChangeCollector(mutator: self, transform: transform, span: stage.span) {
+        let collector = ChangeCollector(mutator: self, span: stage.span) {
             try scope.stored?() ?? start
         }
         collector.deletesMembers = wildcard != nil
-        let visitor = Visitor(visit: collector.take)
+        let visitor = Visitor { row in
+            try collector.take(row) { try transform?.revision(of: $0) }
+            return true
+        }
         let counted = scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor
         let batching =
             catalog.reachesDatabases ? compiler.batchingLookups(of: stage, in: scope, setting: Plan.Setting()) : nil
@@ -68,7 +71,7 @@ extension Mutator {
             documents: collector.documents)
     }
 
-    private func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
+    func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
         for earlier in reading.stages where !earlier.traits.isStillStored {
             switch earlier.kind {
             case .distinct(_, .firstDocuments):
@@ -87,7 +90,7 @@ extension Mutator {
     }
 
     /// The stages that do what the rest of a path such as `users[0].tags` says.
-    private func stages(for rest: ArraySlice<PathStep>, in collection: Dataset) throws -> [Stage] {
+    func stages(for rest: ArraySlice<PathStep>, in collection: Dataset) throws -> [Stage] {
         var (rest, stages) = (rest, [Stage]())
         if !collection.table.isSingle, let step = rest.first, case .index(let index) = step.kind {
             let key = try compiler.value(of: index)
@@ -125,7 +128,7 @@ extension Mutator {
 
 extension Pipeline {
     /// The `*` or `..` by which its rows are reached.
-    fileprivate var wildcard: PathStep? {
+    var wildcard: PathStep? {
         let paths = stages.compactMap { if case .expand(.elements(let path)) = $0.kind { path } else { nil } }
         return ([source] + paths).lazy.compactMap { $0.pathSteps?.first(where: \.isWildcard) }.first
     }
@@ -137,89 +140,5 @@ extension Stage.Change {
         case .update, .fill: true
         default: false
         }
-    }
-}
-
-/// Turns the rows that reach a writing stage into mutations.
-private final class ChangeCollector {
-    private let mutator: Mutator
-    /// Nil for `delete`.
-    private let transform: Transform?
-    private let span: ScriptSpan
-    /// After `follow`, the collection is known only once a row has come.
-    private let findCollection: () throws -> Dataset
-    private var target: (keys: KeyChanges, batch: any MutationBatch)?
-    /// Set where a wildcard has led to the rows.
-    var deletesMembers: Bool = false
-    private(set) var matchedCount: Int = 0
-    private(set) var changedCount: Int = 0
-    private(set) var documents: [Value] = []
-    /// Of their places; -1 for a part of a document.
-    private var ordinals: [Int] = []
-
-    init(mutator: Mutator, transform: Transform?, span: ScriptSpan, findCollection: @escaping () throws -> Dataset) {
-        self.mutator = mutator
-        self.transform = transform
-        self.span = span
-        self.findCollection = findCollection
-    }
-
-    func take(_ row: borrowing Row) throws -> Bool {
-        do {
-            let (keys, batch) = try target ?? begin()
-            matchedCount += 1
-            var new: Value?
-            if let transform {
-                new = try batch.update(row, by: transform.revision(of: row))
-            } else {
-                try delete(row, keys: keys, by: batch)
-            }
-            if new != nil || transform == nil { changedCount += 1 }
-            guard mutator.wantsDocuments else { return true }
-            documents.append((new ?? row.value).kept())
-            ordinals.append(row.context?.part == nil ? row.place.ordinal : -1)
-        } catch {
-            throw Diagnostic.placing(error, at: span)
-        }
-        return true
-    }
-
-    private func begin() throws -> (keys: KeyChanges, batch: any MutationBatch) {
-        let keys = try KeyChanges(in: findCollection(), mutator: mutator)
-        let batch = try mutator.beginMutations(of: keys.collection)
-        batch.review = keys.review
-        if mutator.wantsDocuments { batch.wantRevisedBack() }
-        target = (keys, batch)
-        return (keys, batch)
-    }
-
-    private func delete(_ row: borrowing Row, keys: KeyChanges, by batch: any MutationBatch) throws {
-        if let part = row.context?.part {
-            guard part.holder?.isList == true || deletesMembers else {
-                throw Diagnostic(
-                    "\(row.value.brief) is a member, not an element of a list", hint: "remove a member with `unset`")
-            }
-        } else {
-            guard !keys.collection.table.isSingle else {
-                throw Diagnostic(
-                    "\(keys.collection.label) holds a single value, which cannot be deleted",
-                    hint: "remove its fields with `unset`")
-            }
-            try keys.noteDeletion(of: row)
-        }
-        try batch.delete(row)
-    }
-
-    /// Stages the mutations. Returns their collection, if any row came.
-    func commit() throws -> Dataset? {
-        try mutator.context.settleDoubts(isFatal: true)
-        guard let (keys, batch) = target else { return nil }
-        try batch.finish()
-        try keys.requireUnique()
-        if case let revised = try mutator.stage(batch).revised, !revised.isEmpty {
-            documents = zip(ordinals, documents).map { revised[$0] ?? $1 }
-        }
-        try keys.finish()
-        return keys.collection
     }
 }

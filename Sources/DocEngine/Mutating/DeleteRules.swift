@@ -34,7 +34,7 @@ final class DeleteRules {
     }
 
     /// The declared relations, and those that are found in the store's files.
-    private static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
+    static func relations(into collection: Dataset, catalog: Catalog) throws -> [Relation] {
         let declared = try catalog.declaredRelations(into: collection)
         guard collection.address.filePath != nil || collection.isQueried, try catalog.key(of: collection) != nil else {
             return declared

@@ -40,15 +40,20 @@ final class Mutator {
 
     /// Runs a pipeline whose last stage writes.
     func run(_ pipeline: Pipeline, stage: Stage) throws -> WriteOutcome {
-        let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
+        try carryOut(stage) {
+            switch stage.kind {
+            case .add(let addition): try add(addition, to: pipeline.reading, stage: stage)
+            case .change(let change): try self.change(change, in: pipeline.reading, stage: stage)
+            default: WriteOutcome(summary: "")
+            }
+        }
+    }
+
+    /// Has the body work a stage's changes out, and then sends those that go to a server.
+    func carryOut(_ stage: Stage, _ body: () throws -> WriteOutcome) throws -> WriteOutcome {
         defer { withdrawDeferred() }
         var outcome = try placing(stage.span) {
-            let outcome =
-                switch stage.kind {
-                case .add(let addition): try add(addition, to: reading, stage: stage)
-                case .change(let change): try self.change(change, in: reading, stage: stage)
-                default: WriteOutcome(summary: "")
-                }
+            let outcome = try body()
             try sendDeferred()
             return outcome
         }

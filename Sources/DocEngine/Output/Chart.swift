@@ -17,7 +17,7 @@ struct Chart {
         guard let position, samples.isEmpty else { throw Self.unfit(row) }
         let size = try Number(cells[position])?.double ?? 0
         let labels = cells.indices.filter { $0 != position && !cells[$0].isList && !cells[$0].isObject }.map {
-            TableGrid.preview(of: cells[$0], limit: 60)
+            Display.line(of: cells[$0], limit: 60)
         }
         if labels.isEmpty, cells.count == 1, bars.isEmpty { return samples.append(size) }
         if cells.count == 2, let instant = Instant(cells[1 - position]) {

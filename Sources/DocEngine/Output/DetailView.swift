@@ -7,23 +7,71 @@ struct DetailView {
 
     let style: OutputStyle
 
-    func text(of value: Value) -> String {
+    /// The levels below this one are shown by their sizes. Nil while nothing is folded.
+    private var foldedDepth: Int?
+
+    init(style: OutputStyle) {
+        self.style = style
+    }
+
+    /// One that is taller than the style allows shows as many levels as fit.
+    func text(of value: Value, hasFooter: Bool = true) -> String {
         if let text = value.string { return Display.escaped(text, keeping: ["\n"]) }
         guard value.isObject, !value.isEmptyContainer else { return Display.escaped(value.json.string) }
+        let whole = lines(of: value)
+        guard let height = style.height, whole.count > height else { return whole.joined(separator: "\n") }
+        let room = hasFooter ? height - 1 : height
+        var (folded, shown) = (self, [String]())
+        for depth in 0..<room {
+            folded.foldedDepth = depth
+            guard case let deeper = folded.lines(of: value), depth == 0 || deeper.count <= room else { break }
+            shown = deeper
+        }
+        let members = value.members ?? Members()
+        if shown.count > room {
+            shown = shown.prefix(room - 1) + ["… and \((members.count - room + 1).counted("more field"))"]
+        }
+        let largest = members.max { ($0.value.rawContainer?.count ?? 0) < ($1.value.rawContainer?.count ?? 0) }
+        let footer =
+            "folded · `browse` unfolds it, and `get \([PathKey.name(largest?.name ?? .empty)].expression)` goes in"
+        return
+            (shown
+            + (hasFooter ? [Color.dim.paint(Display.cut(footer, to: style.width ?? .max), if: style.isColored)] : []))
+            .joined(separator: "\n")
+    }
+
+    /// It may stop once there are too many for the style's height.
+    private func lines(of value: Value) -> [String] {
         var lines: [String] = []
         append(value, indent: 0, to: &lines)
-        return lines.joined(separator: "\n")
+        return lines
+    }
+
+    /// One line for a value that is not unfolded; nil for one that is.
+    private func folded(_ value: Value, indent: Int, room: Int) -> String? {
+        guard let foldedDepth else { return nil }
+        let text = inlineText(of: value, room: room)
+        if let text, Display.width(of: text) <= room { return text }
+        guard text != nil || indent / 2 >= foldedDepth else { return nil }
+        guard let summary = Display.summary(of: value) else { return Display.cut(text ?? "", to: room) }
+        let size = value.rawContainer.flatMap { $0.count < 1000 ? nil : " " + $0.count.byteSize }
+        return Color.dim.paint(summary + (size ?? ""), if: style.isColored)
     }
 
     private func append(_ container: Value, indent: Int, to lines: inout [String]) {
-        let entries =
-            container.members?.map { (Display.escaped($0.name.string), $0.value) }
-            ?? container.asList.enumerated().map { ("[\($0)]", $1) }
+        let entries = container.entries.prefix(style.height.map { $0 + 1 } ?? .max).map { key, value in
+            (key.name.map { Display.escaped($0.string) } ?? [key].spelled.string, value)
+        }
         let nameWidth = min(32, entries.map { Display.width(of: $0.0) }.max() ?? 0)
         let margin = String(repeating: " ", count: indent)
         let room = style.width.map { max(20, $0 - indent - nameWidth - 2) } ?? .max
-        for (name, value) in entries {
+        for (name, value) in entries where lines.count <= style.height ?? .max {
             let label = margin + Color.blue.paint(name, if: style.isColored)
+            let gap = String(repeating: " ", count: max(0, nameWidth - Display.width(of: name)) + 2)
+            if let line = folded(value, indent: indent, room: room) {
+                lines.append(label + gap + line)
+                continue
+            }
             guard let text = inlineText(of: value, room: room) else {
                 lines.append(label)
                 if let width = style.width, let rows = value.elements, rows.count > Self.longestList {
@@ -40,7 +88,6 @@ struct DetailView {
                     $0.substituting("\r\n", with: "\n").parts(separatedBy: "\n").map { Display.escaped($0) }
                 } ?? [text]
             let parts = room == .max ? [text] : paragraphs.flatMap { Display.wrapped($0, to: room) }
-            let gap = String(repeating: " ", count: max(0, nameWidth - Display.width(of: name)) + 2)
             lines.append(
                 label + (text.isEmpty ? "" : gap)
                     + (value.isNull ? Color.dim.paint(text, if: style.isColored) : parts[0]))
@@ -57,16 +104,6 @@ struct DetailView {
                 ?? value.plainText.string)
     }
 
-    private func tableLines(of rows: some Collection<Value>, width: Int?) -> [String] {
-        var plain = OutputStyle()
-        plain.width = width
-        let (grid, output) = (TableGrid(style: plain, started: 0), ByteBuffer())
-        for row in rows { grid.measure(row) }
-        grid.writeHead(to: output)
-        for row in rows { grid.writeRow(row, to: output) }
-        return output.bytes().string.parts(separatedBy: "\n").dropLast()
-    }
-
     private func indented(table lines: [String], by indent: Int) -> [String] {
         lines.enumerated().map {
             String(repeating: " ", count: indent) + Color.dim.paint($1, if: style.isColored && $0 < 2)
@@ -75,7 +112,9 @@ struct DetailView {
 
     private func excerpt(of rows: [Value], indent: Int, width: Int) -> [String] {
         indented(
-            table: tableLines(of: rows.prefix(3), width: width - indent) + ["… \(rows.count.counted("item")) in all"],
+            table: TableGrid.lines(of: rows.prefix(3), width: width - indent) + [
+                "… \(rows.count.counted("item")) in all"
+            ],
             by: indent)
     }
 
@@ -88,7 +127,7 @@ struct DetailView {
         else {
             return nil
         }
-        let lines = tableLines(of: rows, width: nil)
+        let lines = TableGrid.lines(of: rows, width: nil)
         return lines.allSatisfy { Display.width(of: $0) + indent <= style.width ?? .max }
             ? indented(table: lines, by: indent) : nil
     }

@@ -70,6 +70,35 @@ package enum Display {
         return alignsRight ? spaces + text : text + spaces
     }
 
+    /// The start of a value on one line, without the quotes of JSON.
+    package static func line(of value: Value, limit: Int) -> String {
+        var text = ""
+        func append(_ value: Value) {
+            guard
+                let entries = value.members?.map({ (Optional($0.name), $0.value) })
+                    ?? value.elements?.map({ (nil, $0) })
+            else {
+                let plain = value.plainText
+                text += escaped(String(decoding: plain.prefix(limit * 4), as: UTF8.self))
+                return
+            }
+            text += value.isList ? "[" : "{"
+            for (index, (name, entry)) in entries.enumerated() where text.utf8.count < limit * 4 {
+                text +=
+                    (index > 0 ? ", " : "") + (name.map { escaped($0.string.clipped(to: limit)) + ": " } ?? "")
+                append(entry)
+            }
+            text += value.isList ? "]" : "}"
+        }
+        append(value)
+        return text
+    }
+
+    /// Such as `[3 items]`; nil for a scalar.
+    package static func summary(of value: Value) -> String? {
+        value.elements.map { "[\($0.count.counted("item"))]" } ?? value.members.map { "{\($0.count.counted("field"))}" }
+    }
+
     /// Broken at spaces into lines of at most that width. A longer word is broken where it must be.
     package static func wrapped(_ text: String, to limit: Int) -> [String] {
         var (lines, used) = ([""], 0)

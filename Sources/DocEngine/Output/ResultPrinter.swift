@@ -30,6 +30,8 @@ package struct OutputStyle {
     package var isTerminal: Bool = false
     /// The columns that a table must fit; nil to cut nothing.
     package var width: Int?
+    /// The lines that a document may take before it is folded; nil to fold nothing.
+    package var height: Int?
     /// Leave cells that look like formulas as they are.
     package var isVerbatim: Bool = false
     /// CSV and TSV have no header, and a list is a row of cells.

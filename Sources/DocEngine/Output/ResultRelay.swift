@@ -33,9 +33,7 @@ final class ResultRelay {
     }
 
     private static func withKey(_ row: borrowing Row) -> Value {
-        guard let name = row.context?.ownName, row.value["id"]?.spelling != name else { return row.value }
-        let own = row.value.members ?? Members([(Bytes("value"), row.value)])
-        return .object(Members([(Bytes("key()"), .string(name))]).merging(own))
+        row.context?.ownName.map(row.value.showing(key:)) ?? row.value
     }
 
     private var rows: Operator {
@@ -54,5 +52,15 @@ final class ResultRelay {
             try sink.push(showsKeys && isList ? Self.withKey(row) : row.value)
             return true
         }
+    }
+}
+
+extension Value {
+    package static let keyColumn: Bytes = Bytes("key()")
+
+    /// As a row of a table that has a column for its name in a map, unless that is its `id`.
+    func showing(key name: Bytes) -> Value {
+        guard self["id"]?.spelling != name else { return self }
+        return .object(Members([(Self.keyColumn, .string(name))]).merging(members ?? Members([(Bytes("value"), self)])))
     }
 }

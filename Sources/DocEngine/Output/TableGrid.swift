@@ -81,35 +81,18 @@ final class TableGrid: Grid {
 
     private func text(of value: Value) -> String {
         guard style.width != nil else { return Display.escaped(value.plainText.string) }
-        return Self.preview(of: value, limit: Self.widest)
+        return Display.line(of: value, limit: Self.widest)
     }
 
-    /// The start of a value on one line, without the quotes of JSON.
-    static func preview(of value: Value, limit: Int) -> String {
-        var text = ""
-        func append(_ value: Value) {
-            guard
-                let entries = value.members?.map({ (Optional($0.name), $0.value) })
-                    ?? value.elements?.map({ (nil, $0) })
-            else {
-                let plain = value.plainText
-                text += Display.escaped(String(decoding: plain.prefix(limit * 4), as: UTF8.self))
-                return
-            }
-            text += value.isList ? "[" : "{"
-            for (index, (name, entry)) in entries.enumerated() where text.utf8.count < limit * 4 {
-                text +=
-                    (index > 0 ? ", " : "") + (name.map { Display.escaped($0.string.clipped(to: limit)) + ": " } ?? "")
-                append(entry)
-            }
-            text += value.isList ? "]" : "}"
-        }
-        append(value)
-        return text
-    }
-
-    private static func summary(of value: Value) -> String? {
-        value.elements.map { "[\($0.count.counted("item"))]" } ?? value.members.map { "{\($0.count.counted("field"))}" }
+    /// The head and the rows, with no colours and no footer.
+    static func lines(of rows: some Collection<Value>, width: Int?, featuring featured: [[String]] = []) -> [String] {
+        var plain = OutputStyle()
+        plain.width = width
+        let (grid, output) = (TableGrid(style: plain, started: 0, featuring: featured), ByteBuffer())
+        for row in rows { grid.measure(row) }
+        grid.writeHead(to: output)
+        for row in rows { grid.writeRow(row, to: output) }
+        return output.bytes().string.parts(separatedBy: "\n").dropLast()
     }
 
     /// A long result on a screen should start to show before its end is known.
@@ -119,7 +102,7 @@ final class TableGrid: Grid {
         measuredCount += 1
         forEachCell(in: row) { position, value in
             let column = columns[position]
-            let summary = style.width == nil ? nil : Self.summary(of: value)
+            let summary = style.width == nil ? nil : Display.summary(of: value)
             // A list of objects says more by its count than by its start.
             let isOpaque = value.containsElement { $0.isObject || $0.isList }
             let width = min(Display.width(of: summary.flatMap { isOpaque ? $0 : nil } ?? text(of: value)), Self.widest)
@@ -206,7 +189,7 @@ final class TableGrid: Grid {
     }
 
     private func cell(for value: Value, width: Int) -> (String, Color?) {
-        guard style.width != nil, let summary = Self.summary(of: value) else {
+        guard style.width != nil, let summary = Display.summary(of: value) else {
             return (text(of: value), value.isNull ? .dim : nil)
         }
         let text = text(of: value)
@@ -248,7 +231,10 @@ final class TableGrid: Grid {
             hidden.isEmpty
             ? facts
             : "\(facts) · \(hidden.count.counted("column")) hidden: \(hidden.prefix(100).joined(separator: ", "))"
-        output.append(Color.dim.paint(Display.cut(footer, to: max(width, 10)), if: style.isColored) + "\n")
+                + (hidden.count > 100 ? ", …; `schema` lists all" : "")
+        for line in Display.wrapped(footer, to: max(width, 10)) {
+            output.append(Color.dim.paint(line, if: style.isColored) + "\n")
+        }
         if count == 1, !hidden.isEmpty {
             output.append(Color.dim.paint("add `first` to see all of it", if: style.isColored) + "\n")
         }

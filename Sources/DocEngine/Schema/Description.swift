@@ -142,7 +142,7 @@ struct Description {
             guard let number = try? Number(value), value.kind == .number, value.plainText.count > 6,
                 abs(number.double) >= 1
             else {
-                return value.text?.isEmpty == true ? #""""# : TableGrid.preview(of: value, limit: 60)
+                return value.text?.isEmpty == true ? #""""# : Display.line(of: value, limit: 60)
             }
             return ((try? number.rounded(.nearest, places: abs(number.double) < 1000 ? 2 : 0)) ?? number).value.json
                 .string

@@ -69,6 +69,7 @@ extension Session {
         case .watch(let pipeline, let interval):
             try Watcher(session: self, statement: statement, pipeline: pipeline).run(interval: interval)
         case .output(let newFormat): format = newFormat
+        case .preview(let isOn): showsPreviews = isOn
         case .help(let topic): try show(Value(Help.text(on: topic, width: options.textWidth())), as: .text)
         case .exit(let status): throw ExitRequest(status: try exitStatus(status, in: statement))
         }

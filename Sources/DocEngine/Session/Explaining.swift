@@ -9,7 +9,7 @@ extension Session {
         let lines = try perform(statement) { compiler in
             compiler.explains = true
             _ = try compiler.lower(
-                Pipeline(source: pipeline.source, stages: pipeline.stages.filter { !$0.hasEffect }), in: Scope())
+                pipeline.reading, in: Scope())
             return compiler.notes + (pipeline.effect.map { ["\($0.name): \($0.traits.action)"] } ?? [])
         }
         try show(Value(lines.joined(separator: "\n")), as: .text)

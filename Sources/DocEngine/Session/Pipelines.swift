@@ -4,8 +4,11 @@ import DocSyntax
 /// Statements that are pipelines.
 extension Session {
     func runPipeline(_ pipeline: Pipeline, of statement: Statement) throws {
-        guard pipeline.effect == nil else {
-            return try runEffect(of: pipeline, in: statement, wantsDocuments: false) { _ in }
+        switch pipeline.effect?.kind {
+        case nil: break
+        case .edit: return try DocumentEditing(session: self, statement: statement, pipeline: pipeline).run()
+        case .browse: return try host.browse(BrowsedQuery(pipeline.reading, in: self))
+        default: return try runEffect(of: pipeline, in: statement, wantsDocuments: false) { _ in }
         }
         let output = ResultRelay(
             host.makeSink(format: format, holdsBack: options.failsOnWarning), keepsResult: options.isInteractive)
@@ -86,20 +89,24 @@ extension Session {
         return true
     }
 
-    /// `take` gets the affected documents before anything is saved, and may still refuse.
+    /// `take` gets the affected documents before anything is saved, and may still refuse. So may `check`, which
+    /// runs first, when no other writer can get in any more.
     package func runEffect<Result>(
-        of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool, take: (Value) throws -> Result
+        of pipeline: Pipeline, in statement: Statement, wantsDocuments: Bool,
+        check: (ReadSnapshot) throws -> Void = { _ in }, take: (Value) throws -> Result
     ) throws -> Result {
         guard let stage = pipeline.effect else { return try take(.null) }
+        guard !stage.isInteractive else { throw Diagnostic("`\(stage.name)` gives nothing to keep", at: stage.span) }
         var summary = ""
         let report = { self.transactions.report(summary) }
         return try perform(statement, writes: true, finish: report) { compiler in
+            try check(ReadSnapshot(compiler: compiler))
             if case .export(let file, let overwrites, let isHeadless) = stage.kind {
-                let reading = Pipeline(source: pipeline.source, stages: pipeline.stages.dropLast())
                 let result: Value
                 (summary, result) = try placing(stage.span) {
                     try export(
-                        reading, to: file, overwrites: overwrites, isHeadless: isHeadless, keepsResult: wantsDocuments,
+                        pipeline.reading, to: file, overwrites: overwrites, isHeadless: isHeadless,
+                        keepsResult: wantsDocuments,
                         compiler: compiler)
                 }
                 return try take(result)

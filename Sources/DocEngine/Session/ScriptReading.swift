@@ -20,7 +20,13 @@ extension Script {
         let bytes = try SystemError.describing("read \(name)") {
             try Descriptors.readAll(descriptor, limit: sizeLimit, monitor: monitor)
         }
-        let raw = MemoryContent(Bytes(bytes))
+        return try read(MemoryContent(Bytes(bytes)), name: name, folder: folder, monitor: monitor)
+    }
+
+    package static func read(_ raw: any ByteContent, name: String, folder: String? = nil, monitor: Monitor) throws
+        -> Script
+    {
+        guard raw.count <= sizeLimit else { throw Diagnostic("\(name) is too large for a script") }
         let text = try TextEncoding(of: raw, name: name, isStrict: false).decode(raw, name: name, monitor: monitor)
         return Script(name: name, bytes: Array(try text.bytes(0..<text.count)), folder: folder)
     }

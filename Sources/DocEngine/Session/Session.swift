@@ -14,6 +14,7 @@ package final class Session {
     package var variables: [String: Variable] = [:]
     /// Whether a statement may follow that makes a loaded file.
     package var mayCreateLoadedFiles: Bool = true
+    package var showsPreviews: Bool = true
     var ignoresDoubts: Bool = false
     /// The scripts that `run` is inside of.
     var runDepth: Int = 0
@@ -72,6 +73,12 @@ package final class Session {
         } catch let incomplete as IncompleteInput {
             throw incomplete.diagnostic
         }
+    }
+
+    /// Makes `input` what has been read from a pipe before the prompt took the keyboard.
+    package func adopt(_ input: PipeInput) throws {
+        try catalog.pipes.adopt(input)
+        catalog.load(Address(location: .standardInput), as: "input", sharesMembers: false)
     }
 
     package func set(_ name: String, to value: Value) {

@@ -17,9 +17,19 @@ package protocol SessionHost: AnyObject {
     func confirms(_ question: String) -> Bool
     /// A sink that redraws the result of `watch`; nil where events are wanted instead.
     func makeLiveSink(title: String) -> (any ResultSink)?
+    /// Lets the user change a file, and returns when that is done. It throws if the editor fails.
+    func openEditor(on path: String) throws
+    /// Shows a result full screen until the user leaves.
+    func browse(_ query: BrowsedQuery) throws
 }
 
 extension SessionHost {
+    package func openEditor(on path: String) throws { throw Diagnostic("`edit` works only in the docshell program") }
+
+    package func browse(_ query: BrowsedQuery) throws {
+        throw Diagnostic("`browse` works only in the docshell program")
+    }
+
     package func confirms(_ question: String) -> Bool { true }
 }
 

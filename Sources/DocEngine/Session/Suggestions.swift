@@ -8,11 +8,19 @@ extension Session {
         glancing { $0.catalog.names(readLimit: Catalog.glanceLimit).map(\.name) }
     }
 
+    package func hasCollection(named name: String) -> Bool {
+        glancing { _ in (try? catalog.address(of: name)) != nil }
+    }
+
     /// The ways to go on from a statement that is being typed; nil inside a comment.
     package func completions(after text: String) -> Completions? {
         UnfinishedText(text).map { text in
             Completions(typed: text.typed, choices: glancing { Completer(text: text, sampler: $0).choices() })
         }
+    }
+
+    package func highlighting(of text: String) -> Highlighting {
+        Highlighting(of: text, functions: catalog.functions)
     }
 
     /// Queries that work on one of these collections.
@@ -27,18 +35,18 @@ extension Session {
             guard let best = samples.max(by: { $0.values.count < $1.values.count }), let home = best.home,
                 best.values.count > 1
             else {
-                return [" limit 5", " describe"].map { Self.sourceSpelling(of: names[0]) + $0 }
+                return [" browse", " describe"].map { Self.sourceSpelling(of: names[0]) + $0 }
             }
             let fields = best.fields.filter { Display.escaped($0.name) == $0.name }
             let flag = fields.first { $0.sample.typeName == "bool" }.map { " where " + Names.quoted($0.name) }
             let order =
                 (fields.first { $0.sample.typeName == "date" } ?? fields.last { $0.sample.typeName == "number" })
             let query = (flag ?? "") + (order.map { " sort \(Names.quoted($0.name)) desc" } ?? "") + " limit 5"
-            return [query, " describe"].map { Self.sourceSpelling(of: home.name) + $0 }
+            return [query, " describe", " browse"].map { Self.sourceSpelling(of: home.name) + $0 }
         }
     }
 
-    private static func sourceSpelling(of name: String) -> String {
+    static func sourceSpelling(of name: String) -> String {
         (StatementDeclaration.all.contains { $0.name == name } ? "@" : "") + Names.quoted(name)
     }
 

@@ -8,6 +8,7 @@ import DocSQLite
 import DocServer
 import DocSource
 import DocSyntax
+import DocTerminal
 
 /// What the command line asks for.
 struct Invocation {

@@ -2,6 +2,7 @@ import DocCore
 import DocServer
 import DocSource
 import DocSyntax
+import DocTerminal
 
 /// The one declaration of a command-line option. `--help`, the man page and the completions come from it.
 struct Option: Sendable {

@@ -6,9 +6,12 @@ import DocSource
 struct Arrival {
     let session: Session
     let width: Int
+    /// Data was piped in, and is what the user has come for.
+    let hasInput: Bool
 
     var lines: [String] {
-        let names = session.collectionNames
+        let all = session.collectionNames
+        let names = hasInput ? ["input"] + all.filter { $0 != "input" } : all
         let heading = "docshell \(version) · `help` explains, Tab completes, Ctrl-D leaves"
         guard !names.isEmpty else {
             return [
@@ -19,6 +22,8 @@ struct Arrival {
         let listing = Display.wrapped(
             "Collections: " + names.map { Display.escaped(Names.quoted($0)) }.listed(limit: 16), to: width)
         return [heading] + listing
-            + session.suggestedQueries(among: names).enumerated().map { ($0 == 0 ? "Try: " : " or: ") + $1 }
+            + session.suggestedQueries(among: hasInput ? ["input"] : names).enumerated().map {
+                ($0 == 0 ? "Try: " : " or: ") + $1
+            }
     }
 }

@@ -1,6 +1,7 @@
 import DocCore
 import DocLibc
 import DocSyntax
+import DocTerminal
 
 /// The statements that were typed, in a file that several shells append to. docs/storage.md has the format.
 final class History {

@@ -1,23 +1,49 @@
 import DocCore
 import DocEngine
 import DocSyntax
+import DocTerminal
 
 /// The `doc>` prompt: reads statements and runs them until the user leaves.
-final class Prompt {
+final class Prompt: LineAdvisor {
     private let session: Session
     private let console: Console
     private let editor: LineEditor
     private let history: History
     /// The lines of a statement that is not complete yet, each with its line break.
     private var unfinished: String = ""
+    private let lastQuery: LastQuery
 
-    init(session: Session, console: Console) throws {
+    /// With `hasInput`, a first stage goes on from what was piped in.
+    init(session: Session, console: Console, hasInput: Bool) throws {
+        lastQuery = LastQuery(session: session, text: hasInput ? "input" : nil)
         self.session = session
         self.console = console
         editor = try LineEditor(on: console.output.isTerminal ? console.output : console.remarks)
         history = History(folder: session.options.stateFolder, editor: editor)
-        editor.completer = { [unowned self] in session.completions(after: unfinished + $0) }
         console.ask = { [unowned self] in confirms($0, atEnd: false) }
+    }
+
+    /// The whole statement that a line is the end of.
+    private func statement(endingIn line: String) -> String {
+        lastQuery.continued(by: unfinished + line) ?? unfinished + line
+    }
+
+    func completions(after text: String) -> Completions? {
+        let own = session.completions(after: statement(endingIn: text))
+        // A first word may be the start of a stage too.
+        guard own?.choices.isEmpty == true, own?.typed == text, unfinished.isEmpty, let earlier = lastQuery.text else {
+            return own
+        }
+        return session.completions(after: earlier + " " + text)
+    }
+
+    func highlighting(of line: String) -> (highlighting: Highlighting, offset: Int) {
+        let text = statement(endingIn: line)
+        return (session.highlighting(of: text), text.utf8.count - line.utf8.count)
+    }
+
+    func preview(of line: String, width: Int, height: Int, while isWanted: @escaping @Sendable () -> Bool) -> [String] {
+        session.preview(of: statement(endingIn: line), width: width, height: height, while: isWanted)
     }
 
     /// `atEnd` is the answer that Ctrl-D gives.
@@ -35,7 +61,8 @@ final class Prompt {
 
     /// Returns the exit status.
     func run() -> Int32 {
-        for line in Arrival(session: session, width: session.options.textWidth()).lines { console.summarize(line) }
+        let arrival = Arrival(session: session, width: session.options.textWidth(), hasInput: lastQuery.text != nil)
+        for line in arrival.lines { console.summarize(line) }
         while true {
             if let status = step(), mayLeave() { return status }
         }
@@ -45,7 +72,7 @@ final class Prompt {
     private func step() -> Int32? {
         session.monitor.reset()
         let prompt = !unfinished.isEmpty ? "...>" : session.isInTransaction ? "(transaction) doc>" : "doc>"
-        switch editor.read(prompt: prompt, color: session.isInTransaction ? .yellow : .cyan) {
+        switch editor.read(prompt: prompt, color: session.isInTransaction ? .yellow : .cyan, advisor: self) {
         case .line(let line): return run(unfinished + line)
         case .interrupted:
             editor.screen.say(editor.screen.isCapable ? "\u{1B}[J^C\n" : "^C\n")
@@ -65,18 +92,22 @@ final class Prompt {
     }
 
     private func run(_ typed: String) -> Int32? {
-        let text = respelled(typed)
+        let continued = lastQuery.continued(by: typed)
+        let text = continued ?? respelled(typed)
         let parsed = Result { try session.parse(Script(name: "doc", text: text)) }
         if case .failure(is IncompleteInput) = parsed {
-            unfinished = text + "\n"
+            unfinished = typed + "\n"
             return nil
         }
         unfinished = ""
-        history.add(typed)
+        history.add(continued.map { typed.hasPrefix(" ") ? " " + $0 : $0 } ?? typed)
         do {
-            for statement in try parsed.get() {
+            let statements = try parsed.get()
+            if continued != nil, try !mayGoOn(with: statements[0]) { return nil }
+            for statement in statements {
                 console.beginStatement()
                 try session.run(statement)
+                lastQuery.note(statement, isPrivate: text.hasPrefix(" ") || typed.hasPrefix(" "))
             }
         } catch let request as ExitRequest {
             return request.status
@@ -85,6 +116,20 @@ final class Prompt {
         }
         console.settle()
         return nil
+    }
+
+    /// A write whose start the user has not typed is shown first.
+    private func mayGoOn(with statement: Statement) throws -> Bool {
+        guard case .pipeline(let pipeline) = statement.kind, let stage = pipeline.effect, stage.writes else {
+            return true
+        }
+        guard !pipeline.reading.isVolatile else {
+            throw Diagnostic(
+                "the last query picks at random, so `\(stage.name)` would not reach the documents that it showed",
+                at: stage.span, hint: "pick them by their keys, which are in $_")
+        }
+        editor.screen.say(Display.escaped(statement.span.shownText, keeping: ["\n"]) + "\n")
+        return confirms("Run this?", atEnd: false)
     }
 
     private func mayLeave() -> Bool {

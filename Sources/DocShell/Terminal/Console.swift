@@ -3,6 +3,7 @@ import DocEngine
 import DocLibc
 import DocSource
 import DocSyntax
+import DocTerminal
 
 /// Everything that the program shows: results on standard output, and the rest on standard error.
 final class Console: SessionHost {
@@ -18,6 +19,9 @@ final class Console: SessionHost {
     private let isHeadless: Bool
     private let progress: ProgressLine?
     private var pager: Pager?
+    /// While it has the screen, it takes what would be said.
+    private var browser: Browser?
+    private let heldOutput: ByteBuffer = ByteBuffer()
 
     init(_ invocation: Invocation) {
         output = Stream(STDOUT_FILENO, color: invocation.color)
@@ -58,6 +62,7 @@ final class Console: SessionHost {
         var style = OutputStyle()
         (style.isColored, style.isTerminal, style.isVerbatim) = (output.isColored, output.isTerminal, isVerbatim)
         (style.width, style.isHeadless) = (output.size?.columns, isHeadless)
+        if isInteractive { style.height = output.size.map { max(6, $0.rows - 2) } }
         return ResultPrinter(format: format, style: style, monitor: monitor, write: write)
     }
 
@@ -95,25 +100,44 @@ final class Console: SessionHost {
 
     func write(_ lines: Bytes) throws {
         settle()
+        guard browser == nil else { return heldOutput.append(lines) }
         try output.write(output.isTerminal ? Display.escapedLines(lines) : lines)
     }
 
     func summarize(_ text: String) {
         settle()
+        if let browser { return browser.say(text) }
         if !isQuiet { remarks.say(Display.escaped(text) + "\n") }
     }
 
     func warn(_ warning: Diagnostic) {
-        report(warning)
+        if let browser { browser.warn(warning) } else { report(warning) }
     }
 
     func confirms(_ question: String) -> Bool {
         settle()
-        return ask?(Display.escaped(question)) ?? true
+        return browser?.confirms(question) ?? ask?(Display.escaped(question)) ?? true
+    }
+
+    func openEditor(on path: String) throws {
+        settle()
+        defer { beginStatement() }
+        try ExternalEditor.open(path)
+    }
+
+    func browse(_ query: BrowsedQuery) throws {
+        let browser = try Browser(query, isColored: output.isColored || remarks.isColored, beforeWork: beginStatement)
+        self.browser = browser
+        browser.run()
+        self.browser = nil
+        for warning in browser.warnings { report(warning) }
+        for statement in browser.edits { remarks.say(Display.escaped(statement, keeping: ["\n"]) + "\n") }
+        defer { heldOutput.truncate() }
+        try write(heldOutput.borrowed)
     }
 
     func showSaved(preview: [String], isUndoable: Bool) {
-        guard !isQuiet else { return }
+        guard !isQuiet, browser == nil else { return }
         let width = remarks.size?.columns ?? 80
         for line in preview {
             let color: Color = line.hasPrefix("+") ? .green : line.hasPrefix("-") ? .red : .dim

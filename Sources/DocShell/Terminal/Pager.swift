@@ -1,5 +1,6 @@
 import DocCore
 import DocLibc
+import DocTerminal
 
 /// Holds a result back until it is known to fit the screen, and sends a longer one to `$PAGER`.
 final class Pager {

@@ -1,5 +1,6 @@
 import DocCore
 import DocEngine
+import DocTerminal
 import Synchronization
 
 /// A line on a terminal that shows how far a statement has come, once it has lasted half a second.

@@ -35,10 +35,8 @@ enum PropertyList {
         {
             return (json, .propertyList)
         }
-        return (Bytes(base64(bytes)).quoted, .base64)
+        return (Bytes(bytes.base64).quoted, .base64)
     }
-
-    static func base64(_ bytes: Bytes) -> String { Data(bytes).base64EncodedString() }
 
     static func bytes(ofBase64 text: Bytes) -> Bytes? {
         Data(base64Encoded: Data(text.filter { !$0.isWhitespace })).map { Bytes(Array($0)) }

@@ -88,12 +88,12 @@ struct PropertyListEditor {
     private func element(_ value: Value, indent: String?, like sample: PropertyNode?) throws -> String {
         try Meter.charge()
         switch sample?.style.dataForm {
-        case .json: return "<data>\(PropertyList.base64(value.json))</data>"
+        case .json: return "<data>\(value.json.base64)</data>"
         case .propertyList:
             throw source.refusal(
                 "the property list in the data on line \(source.line(at: sample?.range.lowerBound ?? 0)) is read-only")
         case .base64
-        where value.text.flatMap(PropertyList.bytes).map(PropertyList.base64) == value.string && value.text != nil:
+        where value.text.flatMap(PropertyList.bytes)?.base64 == value.string && value.text != nil:
             return try tagged("data", value.plainText)
         default: break
         }

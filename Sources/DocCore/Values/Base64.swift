@@ -4,8 +4,9 @@
     import struct Foundation.Data
 #endif
 
-/// The way between a UUID's text and the Base64 of its sixteen bytes.
 extension Bytes {
+    package var base64: String { Data(self).base64EncodedString() }
+
     /// In lower case. Nil unless this is the Base64 of sixteen bytes.
     package var uuidFromBase64: Bytes? {
         guard count == 24, let data = Data(base64Encoded: string), data.count == 16 else { return nil }

@@ -1,19 +1,19 @@
 import DocCore
 import DocLibc
 
-enum ColorChoice: String {
+package enum ColorChoice: String {
     case auto, always, never
 }
 
 /// Standard output or standard error.
-struct Stream: Sendable {
-    let descriptor: Int32
-    let isTerminal: Bool
+package struct Stream: Sendable {
+    package let descriptor: Int32
+    package let isTerminal: Bool
     /// A terminal that understands escape sequences.
-    let isCapable: Bool
-    let isColored: Bool
+    package let isCapable: Bool
+    package let isColored: Bool
 
-    init(_ descriptor: Int32, color: ColorChoice) {
+    package init(_ descriptor: Int32, color: ColorChoice) {
         self.descriptor = descriptor
         isTerminal = isatty(descriptor) == 1
         isCapable = isTerminal && Environment["TERM"] ?? "dumb" != "dumb"
@@ -21,14 +21,14 @@ struct Stream: Sendable {
     }
 
     /// Nil if it is no terminal.
-    var size: (columns: Int, rows: Int)? {
+    package var size: (columns: Int, rows: Int)? {
         guard isTerminal else { return nil }
         var (columns, rows): (Int32, Int32) = (0, 0)
         guard dsh_terminal_size(descriptor, &columns, &rows), columns > 0, rows > 0 else { return (80, 24) }
         return (Int(columns), Int(rows))
     }
 
-    func write(_ bytes: Bytes) throws {
+    package func write(_ bytes: Bytes) throws {
         do {
             try Descriptors.write(bytes, to: descriptor)
         } catch let error as SystemError {
@@ -38,7 +38,12 @@ struct Stream: Sendable {
     }
 
     /// For remarks, whose loss is no reason to fail.
-    func say(_ text: String) {
+    package func say(_ text: String) {
         try? write(Bytes(text))
+    }
+
+    /// A terminal that knows synchronized output shows none of it before its end, and so does not flicker.
+    func sayAtOnce(_ text: String) {
+        say("\u{1B}[?2026h" + text + "\u{1B}[?2026l")
     }
 }
