@@ -146,7 +146,7 @@ package struct BrowsedQuery {
     /// positions that it will ask for.
     private func forEachEntry(
         from start: Int, until end: Int?, by compiler: Compiler,
-        _ visit: (_ name: Bytes?, Content, () throws -> Entry) throws -> Bool
+        _ visit: @escaping (_ name: Bytes?, Content, () throws -> Entry) throws -> Bool
     ) throws -> Form {
         var position = -1
         if let (whole, path) = try largeObject(by: compiler) {
@@ -163,20 +163,18 @@ package struct BrowsedQuery {
             return .members
         }
         let plan = try compiler.lower(pipeline.limited(to: pipeline.endsInSortedList ? end : nil), in: Scope())
-        let showsNames = pipeline.givesDocuments
-        return try withoutActuallyEscaping(visit) { visit in
-            let visitor = Visitor { row in
-                position += 1
-                guard position >= start else { return true }
-                let (name, held) = (showsNames ? row.context?.ownName : nil, copy row)
-                return try visit(name, .held(row.value)) {
-                    let home = try plan.scope.stored?().flatMap { $0.address.filePath == nil ? nil : $0 }
-                    return Entry(value: held.value.kept(), name: name?.kept(), path: try home?.path(to: held))
-                }
+        let (showsNames, stored) = (pipeline.givesDocuments, plan.scope.stored)
+        let visitor = Visitor { row in
+            position += 1
+            guard position >= start else { return true }
+            let (name, held) = (showsNames ? row.context?.ownName : nil, copy row)
+            return try visit(name, .held(row.value)) {
+                let home = try stored?().flatMap { $0.address.filePath == nil ? nil : $0 }
+                return Entry(value: held.value.kept(), name: name?.kept(), path: try home?.path(to: held))
             }
-            try plan.runner(into: visitor)(.none)
-            return visitor.form == .list ? .list : .document
         }
+        try plan.runner(into: visitor)(.none)
+        return visitor.form == .list ? .list : .document
     }
 }
 

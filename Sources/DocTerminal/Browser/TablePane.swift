@@ -66,6 +66,10 @@ final class TablePane: Pane {
     }
 
     private static func text(of value: Value) -> String {
+        // The start of a long id tells it from the others, and leaves room for what says more.
+        if let id = value.unwrapped.text, id.count >= 24, id.allSatisfy({ $0.hexValue != nil || $0 == .minus }) {
+            return id.slice(0..<8).string + "…"
+        }
         let isOpaque = value.containsElement { $0.isObject || $0.isList }
         return (isOpaque ? Display.summary(of: value) : nil) ?? Display.line(of: value.unwrapped, limit: widestColumn)
     }

@@ -101,20 +101,27 @@ final class TreePane: Pane {
         // Deep in a document, the margin that all lines share is left out.
         let depths = shown.map { lines[$0].path.count }
         let hidden = (depths.max() ?? 0) * 2 > width / 2 ? max(1, current.path.count - width / 8) : 1
+        func key(of line: Line) -> String {
+            line.path.last.map { Display.escaped($0.name?.string.clipped(to: width) ?? [$0].spelled.string) } ?? ""
+        }
+        // The values of one object line up.
+        let nameWidths = Dictionary(
+            shown.map { (Array(lines[$0].path.dropLast()), min(24, Display.width(of: key(of: lines[$0])))) },
+            uniquingKeysWith: max)
         return shown.map { index in
             let line = lines[index]
             let (summary, isOpen) = (Display.summary(of: line.value), unfolded.contains(line.path))
             let mark = summary == nil || line.value.isEmptyContainer ? "  " : isOpen ? "▾ " : "▸ "
             let margin = String(repeating: "  ", count: min(width / 4, max(0, line.path.count - hidden))) + mark
-            let key =
-                line.path.last.map { Display.escaped($0.name?.string.clipped(to: width) ?? [$0].spelled.string) } ?? ""
-            let name = Display.cut(key, to: max(4, (width - margin.count) * 2 / 3))
+            let name = Display.cut(
+                Display.padded(key(of: line), to: nameWidths[Array(line.path.dropLast())] ?? 0),
+                to: max(4, (width - margin.count) * 2 / 3))
             let room = max(1, width - Display.width(of: margin + name) - 2)
             let start = isOpen || line.value.isEmptyContainer ? "" : Display.line(of: line.value, limit: room)
             let text = Display.cut(
                 summary.map { $0 + " " + start } ?? (line.value.text == nil ? start : "\"\(start)\""), to: room)
             guard index != scroll.cursor else {
-                return margin + Color.reverse.paint(name + (key.isEmpty ? "" : "  ") + text, if: true)
+                return margin + Color.reverse.paint(name + (name.isEmpty ? "" : "  ") + text, if: true)
             }
             return margin + Color.blue.paint(name, if: isColored) + "  "
                 + (line.value.browsedColor ?? .green).paint(text, if: isColored)
