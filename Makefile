@@ -7,7 +7,7 @@ RELEASED ?= 319b0c6
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # The system's packages are for the system's Python, which need not be the first on the path.
-PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, pyte, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.

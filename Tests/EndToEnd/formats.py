@@ -22,7 +22,11 @@ def endings_in_error(statement, status=1):
 def round_trip_endings():
     """Those that `export` writes and `from` reads. Markdown is written as a table, and read as front matter."""
     written = endings_in_error('[1] export "x.unknown"')
-    return [ending for ending in endings_in_error('from "x" format unknown') if ending in written and ending not in ("md", "markdown")]
+    return [
+        ending
+        for ending in endings_in_error('from "x" format unknown')
+        if ending in written and ending not in ("md", "markdown")
+    ]
 
 
 WITHOUT_NULL = ("toml", "plist")

@@ -9,12 +9,15 @@ import struct
 import termios
 import time
 
+import pyte
 import pytest
 
 PATIENCE = 15
-ESCAPES = re.compile(r"\x1b\[[0-9;?]*[@-~]|\x1b[=>]|[\r\a]")
+# What is painted over the line or on the full screen comes as one synchronized update, and is no part of the transcript.
+ESCAPES = re.compile(r"(?s)\x1b\[\?2026h.*?(?:\x1b\[\?2026l|\Z)|\x1b\[[0-9;?]*[@-~]|\x1b[=>]|[\r\a]")
 
 CTRL_A, CTRL_C, CTRL_D, CTRL_R, CTRL_W = "\x01", "\x03", "\x04", "\x12", "\x17"
+DOWN, RIGHT, PAGE_UP, PAGE_DOWN, ESCAPE, BACKSPACE = "\x1b[B", "\x1b[C", "\x1b[5~", "\x1b[6~", "\x1b", "\x7f"
 UP, LEFT, HOME, END, DELETE = "\x1b[A", "\x1b[D", "\x1b[H", "\x1b[F", "\x1b[3~"
 WORD_LEFT = "\x1b[1;5D"
 ENTER, TAB = "\r", "\t"
@@ -31,19 +34,21 @@ def plain(text):
 class Terminal:
     """A docshell in a session of its own, with a new pseudo-terminal as its controlling terminal."""
 
-    def __init__(self, store, *arguments, columns=80, rows=50):
+    def __init__(self, store, *arguments, columns=80, rows=50, piped=None):
         self.master, self.slave = pty.openpty()
+        self.display = pyte.Screen(columns, rows)
+        self.emulator, self.emulated = pyte.ByteStream(self.display), 0
         self.resize(columns, rows)
         self.first_modes = self.modes
         self.received = b""
         self.position = 0
         self.process = store.start(
             *arguments,
-            stdin=self.slave,
+            stdin=self.slave if piped is None else piped,
             stdout=self.slave,
             stderr=self.slave,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
         )
 
     @property
@@ -55,7 +60,29 @@ class Terminal:
         """All that has been read, with its escape sequences."""
         return self.received.decode(errors="ignore")
 
+    @property
+    def screen(self):
+        """The lines that a user would see now."""
+        self.emulator.feed(self.received[self.emulated :])
+        self.emulated = len(self.received)
+        return "\n".join(line.rstrip() for line in self.display.display).rstrip()
+
+    def see(self, *patterns, without=None):
+        """Waits for a screen that has all the patterns, and returns it."""
+
+        def matches():
+            screen = self.screen
+            is_whole = self.received.rfind(b"\x1b[?2026h") <= self.received.rfind(b"\x1b[?2026l")
+            has_all = all(re.search(f"(?m){pattern}", screen) for pattern in patterns)
+            return is_whole and has_all and not (without and re.search(without, screen)) and screen
+
+        try:
+            return self.wait_until(matches, repr(patterns))
+        except AssertionError:
+            pytest.fail(f"no {patterns} without {without!r} on:\n{self.screen}")
+
     def resize(self, columns, rows=50):
+        self.display.resize(rows, columns)
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
 
     def type(self, keys):

@@ -10,7 +10,23 @@ import tomllib
 import pytest
 import yaml
 
-TEXTS = ["oak", "no", "010", "a: b # c", "it's \"é\"", "", " x", "up\ndown\n", "up\n down", "1:30", "-", "[x]", "a,b", "<&>", "\\n"]
+TEXTS = [
+    "oak",
+    "no",
+    "010",
+    "a: b # c",
+    'it\'s "é"',
+    "",
+    " x",
+    "up\ndown\n",
+    "up\n down",
+    "1:30",
+    "-",
+    "[x]",
+    "a,b",
+    "<&>",
+    "\\n",
+]
 
 
 class Generator:
@@ -27,7 +43,14 @@ class Generator:
         return self.rng.choice(["k%d", "k%d", "k-%d", "k %d", "k.%d"]) % self.number()
 
     def scalar(self):
-        choices = [self.number(), self.number() + 0.5, f"w{self.number()}", f"w{self.number()}", self.rng.choice(TEXTS), True]
+        choices = [
+            self.number(),
+            self.number() + 0.5,
+            f"w{self.number()}",
+            f"w{self.number()}",
+            self.rng.choice(TEXTS),
+            True,
+        ]
         return self.rng.choice(choices + [None] * self.has_null)
 
     def mapping(self, depth, least=0):
@@ -76,7 +99,9 @@ class YAML(Generator):
             elif inner is None and name is not None:
                 lines.append(head + self.trailing())
             elif isinstance(inner, list) and inner and self.rng.random() < 0.15:
-                lines += [head + " ["] + [f"{indent}  {self.inline(x)},{self.trailing()}" for x in inner] + [indent + "  ]"]
+                lines += (
+                    [head + " ["] + [f"{indent}  {self.inline(x)},{self.trailing()}" for x in inner] + [indent + "  ]"]
+                )
             elif not isinstance(inner, (dict, list)) or not inner or self.rng.random() < 0.25:
                 lines.append(f"{head} {self.inline(inner)}{self.trailing()}")
             elif name is None:
@@ -84,7 +109,10 @@ class YAML(Generator):
                 compact = below[0].strip() and not below[0].strip().startswith("#")
                 lines += [head + " " + below[0].lstrip(), *below[1:]] if compact else [head, *below]
             else:
-                lines += [head + self.trailing(), *self.lines(inner, column + (self.dash if isinstance(inner, list) else self.step))]
+                lines += [
+                    head + self.trailing(),
+                    *self.lines(inner, column + (self.dash if isinstance(inner, list) else self.step)),
+                ]
         return lines
 
 
@@ -119,7 +147,12 @@ class TOML(Generator):
                 below = self.lines(value, inner)
                 is_implied = below[:1] == [""] and below[1].startswith("[") and self.rng.random() < 0.5
                 sections += below if is_implied else ["", f"[{self.key(inner)}]{self.trailing()}", *below]
-            elif isinstance(value, list) and value and all(isinstance(x, dict) for x in value) and self.rng.random() < 0.7:
+            elif (
+                isinstance(value, list)
+                and value
+                and all(isinstance(x, dict) for x in value)
+                and self.rng.random() < 0.7
+            ):
                 for element in value:
                     sections += ["", *self.above("")[:1], f"[[{self.key(inner)}]]", *self.lines(element, inner)]
             else:
@@ -134,7 +167,11 @@ class PropertyList(Generator):
 
     def text(self, value):
         text = plistlib.dumps(value, sort_keys=False).decode()
-        return re.sub(r"(?m)^\t+(?=<key>)", lambda m: f"{m[0]}<!-- # a{self.number()} -->\n{m[0]}" if self.rng.random() < 0.2 else m[0], text)
+        return re.sub(
+            r"(?m)^\t+(?=<key>)",
+            lambda m: f"{m[0]}<!-- # a{self.number()} -->\n{m[0]}" if self.rng.random() < 0.2 else m[0],
+            text,
+        )
 
 
 def paths(value, path=()):
@@ -154,7 +191,11 @@ def random_edit(make, value):
     holder = value
     for step in path[:-1]:
         holder = holder[step]
-    old, new, kind = holder[path[-1]], make.value(2), rng.choice(["set", "set", "add", "add", "unset", "rename", "reorder"])
+    old, new, kind = (
+        holder[path[-1]],
+        make.value(2),
+        rng.choice(["set", "set", "add", "add", "unset", "rename", "reorder"]),
+    )
     if kind == "unset" and (len(path) > 1 or len(value) > 1):
         del holder[path[-1]]
         return f"t unset {spelled(path)}", None, path

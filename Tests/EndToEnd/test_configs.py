@@ -9,7 +9,7 @@ import yaml
 from formats import AWKWARD_NAMES, AWKWARD_TEXTS
 
 SHARED = "base: &b\n  n: 1\n  m: 2\nweb:\n  <<: *b\n  own: 3\ndb: *b\n"
-CARGO = '# head\n[package]\nname    = "a"  # aligned\nv.major = 1\n\n# the first\n[[bin]]\nname = \'x\'\n\n[[bin]]\nname = \'y\'\n\n[a.b]\nc = 1.5\n'
+CARGO = "# head\n[package]\nname    = \"a\"  # aligned\nv.major = 1\n\n# the first\n[[bin]]\nname = 'x'\n\n[[bin]]\nname = 'y'\n\n[a.b]\nc = 1.5\n"
 
 EDITS = [
     ("yaml", "a: 1  # one\nb: 2\n", "update a = {x: [1, {y: 2, z: 3}]}", 'a:  # one\n  x:\n    - 1\n    - "y": 2\n      z: 3\nb: 2\n'),
@@ -130,7 +130,10 @@ def test_a_long_stream_is_read_in_pieces(store):
 
 
 def test_other_programs_read_the_output(store):
-    value = {"texts": AWKWARD_TEXTS + ["\u2028", "\x7f", "~", "y", "0o7", "1_0", "<<"], "names": dict.fromkeys(AWKWARD_NAMES, 12e20)}
+    value = {
+        "texts": AWKWARD_TEXTS + ["\u2028", "\x7f", "~", "y", "0o7", "1_0", "<<"],
+        "names": dict.fromkeys(AWKWARD_NAMES, 12e20),
+    }
     store.write("t.json", value)
     assert yaml.safe_load(store.do("t", "-o", "yaml")[0]) == value
     assert tomllib.loads(store.do("t", "-o", "toml")[0]) == value

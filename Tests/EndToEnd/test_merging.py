@@ -42,7 +42,10 @@ def test_edits_of_different_values_merge_cleanly(store, request, ending, generat
         before = make.parse(base)
         edits = [random_edit(make, copy.deepcopy(before)) for _ in range(2)]
         # Each must leave alone what the other's path goes through.
-        holders = [path if "update" in statement else path[:-1] if isinstance(path[-1], int) else path for statement, _, path in edits]
+        holders = [
+            path if "update" in statement else path[:-1] if isinstance(path[-1], int) else path
+            for statement, _, path in edits
+        ]
         if any(a[: len(b)] == b for a, b in (holders, holders[::-1])) or len(list(paths(before))) < 2:
             continue
         tried += 1
@@ -75,7 +78,9 @@ def test_a_clean_result_lacks_no_change(store, request):
         )  # fmt: skip
         clean, text, err = merge(store, name, *map(spell, [base, *sides]))
         cells = [{(row["id"], field): row[field] for row in rows for field in "ab"} for rows in [base, *sides]]
-        changes = [{key: side.get(key) for key in cells[0] | side if side.get(key) != cells[0].get(key)} for side in cells[1:]]
+        changes = [
+            {key: side.get(key) for key in cells[0] | side if side.get(key) != cells[0].get(key)} for side in cells[1:]
+        ]
         clashes = any(changes[1].get(key, value) != value for key, value in changes[0].items())
         assert clean != clashes, (sides, text, err)
         if clean:
@@ -129,13 +134,24 @@ def rows(*names):
 
 
 def manifest(*names):
-    return "kind: Pod\nspec:\n  containers:\n" + "".join(f"  - name: {name}  # the {name}\n    tty: true\n" for name in names)
+    return "kind: Pod\nspec:\n  containers:\n" + "".join(
+        f"  - name: {name}  # the {name}\n    tty: true\n" for name in names
+    )
 
 
-@pytest.mark.parametrize("name, spell", [("Localizable.xcstrings", strings), ("package-lock.json", lock), ("prices.csv", rows), ("pod.yaml", manifest)])
+@pytest.mark.parametrize(
+    "name, spell",
+    [("Localizable.xcstrings", strings), ("package-lock.json", lock), ("prices.csv", rows), ("pod.yaml", manifest)],
+)
 def test_git_takes_two_additions(store, name, spell):
     def git(*words):
-        subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words], cwd=store.folder, env=store.env, check=True, capture_output=True)
+        subprocess.run(
+            ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words],
+            cwd=store.folder,
+            env=store.env,
+            check=True,
+            capture_output=True,
+        )
 
     git("init", "-b", "ours")
     setup = store.run("--generate", "git")[0].splitlines()
@@ -143,7 +159,11 @@ def test_git_takes_two_additions(store, name, spell):
     for line in setup:
         if line.startswith("git"):
             git(*shlex.split(line.replace('"docshell --', f'"{BINARY} --'))[1:])
-    for names, then in [("a", ["checkout", "-b", "theirs"]), ("ac", ["checkout", "ours"]), ("ab", ["merge", "--no-edit", "theirs"])]:
+    for names, then in [
+        ("a", ["checkout", "-b", "theirs"]),
+        ("ac", ["checkout", "ours"]),
+        ("ab", ["merge", "--no-edit", "theirs"]),
+    ]:
         store.write(name, spell(*names))
         git("add", "-A")
         git("commit", "-m", names)

@@ -83,7 +83,11 @@ def test_only_the_named_bytes_change(store, padding):
         ("t update m.*.v = 0", text.replace("2}", "0}").replace("3}", "0}"), "2 values"),
         ("t..v where this == 2 update this = 5", text.replace("2}", "5}"), "updated 1 value"),
         ("t update m.y.w = []", text.replace("2}", '2, "w": []}'), "updated 1 document"),
-        ("t..x delete all", text.replace('  "x": {"v": 1.50 /* one */},\n', "").replace(', // two\n  "x": {"v": 3}', " // two"), "deleted 1 value"),
+        (
+            "t..x delete all",
+            text.replace('  "x": {"v": 1.50 /* one */},\n', "").replace(', // two\n  "x": {"v": 3}', " // two"),
+            "deleted 1 value",
+        ),
     ]:
         store.write("t.json", text)
         assert summary in store.do(statement)[1]
@@ -137,7 +141,10 @@ def test_references_follow_a_key(store):
     store.write("users.json", [{"id": 1, "boss": 2}, {"id": 2, "boss": None}])
     store.write("profiles.json", [{"id": "1"}])
     store.write("photos.jsonl", '{"profileIds": ["1", "9"]}\n')
-    assert "relate users.boss to users on update cascade" in store.do("relate users.boss to users; users last update id = 5; undo")[1]
+    assert (
+        "relate users.boss to users on update cascade"
+        in store.do("relate users.boss to users; users last update id = 5; undo")[1]
+    )
     relations = ["users.boss to users", "profiles.id to users", "photos.profileIds to profiles"]
     store.write("store.dsh", "".join(f"relate {relation} on update cascade\n" for relation in relations))
     assert "updated 1 referrer in photos.jsonl" in store.do("users update id += 1")[1]

@@ -60,7 +60,10 @@ def test_verdicts_agree_with_another_validator(store, request):
 
 def test_a_generated_schema_validates_its_own_data(example):
     for name in ["users", "posts", "comments"]:
-        assert example.value(f'{name} schema jsonschema export "{name}.schema.json"; {name} validate "{name}.schema.json"') == []
+        assert (
+            example.value(f'{name} schema jsonschema export "{name}.schema.json"; {name} validate "{name}.schema.json"')
+            == []
+        )
 
 
 def test_rows_say_where_and_why(store):
@@ -95,7 +98,12 @@ def test_a_fault_late_in_a_large_file_has_its_line(store):
     ],
 )  # fmt: skip
 def test_messages(store, schema, value, messages):
-    assert store.value("[$v] validate $s get message", "--argjson", "s", json.dumps(schema), "--argjson", "v", json.dumps(value)) == messages
+    assert (
+        store.value(
+            "[$v] validate $s get message", "--argjson", "s", json.dumps(schema), "--argjson", "v", json.dumps(value)
+        )
+        == messages
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,7 +146,10 @@ def test_a_declared_schema_guards_every_way_of_writing(store):
     ]:
         assert "would break the schema of users" in store.refuse(statement), statement
     problems = json.loads(store.run("-e", "check", status=1)[0])
-    assert [(p["file"], p["line"], p["field"], p["value"]) for p in problems] == [("db.json", 8, "", None), ("db.json", 10, "age", -1)]
+    assert [(p["file"], p["line"], p["field"], p["value"]) for p in problems] == [
+        ("db.json", 8, "", None),
+        ("db.json", 10, "age", -1),
+    ]
     store.do('users where id == 2 update age = 0; users replace (users reverse); users first update name = "b"; check')
 
 
