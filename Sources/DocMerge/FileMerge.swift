@@ -12,6 +12,8 @@ package struct FileMerge {
     package private(set) var conflicts: [String] = []
     private let name: String
     private let monitor: Monitor
+    /// Set where a side has renamed a column, or the first row is no header. The two look the same.
+    private var isHeadless: Bool = false
 
     /// The name's ending gives the format.
     package init(base: Bytes, ours: Bytes, theirs: Bytes, named name: String, monitor: Monitor) throws {
@@ -30,7 +32,13 @@ package struct FileMerge {
             (text, conflicts) = (ours, ["the file is binary, and both have changed it"])
             return
         }
-        if let sides = try? texts.map({ try LooseText($0, named: name, monitor: monitor) }) {
+        var sides = try? texts.map(read)
+        let headers = sides?.compactMap(\.columnNames) ?? []
+        if Set(headers.map(\.count)).count == 1, Set(headers.map(Set.init)).count > 1, headers.count == 3 {
+            isHeadless = true
+            sides = try? texts.map(read)
+        }
+        if let sides {
             try merge(sides[0], sides[1], sides[2])
         } else {
             let lines = try TextMerge(base: texts[0], ours: texts[1], theirs: texts[2], isEager: false)
@@ -41,6 +49,10 @@ package struct FileMerge {
         }
         try monitor.check()
         text = try Self.whole(encodings[1].encode(MemoryContent(text), monitor: monitor))
+    }
+
+    private func read(_ text: Bytes) throws -> LooseText {
+        try LooseText(text, named: name, isHeadless: isHeadless, monitor: monitor)
     }
 
     private static func whole(_ content: any ByteContent) throws -> Bytes { try content.bytes(0..<content.count) }
@@ -56,6 +68,9 @@ package struct FileMerge {
             conflicts = values.conflicts.map {
                 "\($0.path.isEmpty ? "the whole value" : $0.path.spelled.string): \($0.cause)"
             }
+            conflicts += Self.deletedColumns(in: value, base, [ours, theirs]).map {
+                "\(Names.quoted($0)): one side deleted this column, and the other filled a cell of it"
+            }
             let found = try text(holding: value, base, ours, theirs)
             if let found, conflicts.isEmpty {
                 text = found
@@ -67,17 +82,25 @@ package struct FileMerge {
                     Self.keepsComments(of: side, from: base, in: $0) ? $0 : nil
                 } ?? side.text)
         }
+        if texts[0] == texts[1] { texts = [ours.text, theirs.text] }
         let lines = try TextMerge(ours: texts[0], theirs: texts[1])
         text = try lines.markedText()
         if conflicts.isEmpty { conflicts = ["the values merge, but the comments or the layout around them do not"] }
     }
 
+    private static func deletedColumns(in rows: Value, _ base: LooseText, _ sides: [LooseText]) -> [String] {
+        (base.columnNames ?? []).filter { name in
+            sides.contains { $0.columnNames?.contains(name) == false } && rows.containsElement { $0[name] != nil }
+        }
+    }
+
     private func text(holding value: Value, _ base: LooseText, _ ours: LooseText, _ theirs: LooseText) throws -> Bytes?
     {
         func reads(_ text: Bytes) -> Bool {
-            guard let read = try? LooseText(text, named: name, monitor: monitor) else { return false }
-            return Equality.exact.holds(read.value, value)
-                && read.hiddenCount <= max(ours.hiddenCount, theirs.hiddenCount)
+            guard let own = try? read(text) else { return false }
+            return (try? own.holds(value)) == true
+                && own.flawCount <= max(ours.flawCount, theirs.flawCount)
+                    + (own.columnNames == nil ? 0 : max(0, min(ours.flawCount, theirs.flawCount) - base.flawCount))
         }
         func merged(_ texts: [Bytes]) throws -> Bytes? {
             let lines = try TextMerge(base: texts[0], ours: texts[1], theirs: texts[2], isEager: true)
@@ -86,9 +109,12 @@ package struct FileMerge {
         }
         if let text = try merged([base.text, ours.text, theirs.text]) { return text }
         // Once all three have the merged value, they differ only in comments and spelling.
-        guard let edited = try? [base, ours, theirs].map({ try $0.text(holding: value) }) else { return nil }
+        guard let edited = try? [base.text.isEmpty ? theirs : base, ours, theirs].map({ try $0.text(holding: value) })
+        else { return nil }
+        // Each side has put the other's new columns last, and it is ours that are to come first.
+        let bothAddColumns = [ours, theirs].allSatisfy { $0.columnNames?.count ?? 0 > base.columnNames?.count ?? 0 }
         let text =
-            try merged(edited)
+            try (bothAddColumns ? nil : merged(edited))
             ?? (Self.wordCounts(in: edited[0]) == Self.wordCounts(in: edited[2]) && reads(edited[1]) ? edited[1] : nil)
         return text.flatMap { text in
             [ours, theirs].allSatisfy { Self.keepsComments(of: $0, from: base, in: text) } ? text : nil

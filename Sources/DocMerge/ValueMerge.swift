@@ -92,16 +92,26 @@ struct ValueMerge {
     // MARK: Lists
 
     /// By the value of a field, if every element has its own.
-    private static func keys(of list: [Value], by field: String) -> [Bytes]? {
-        let keys = list.compactMap { $0[field].flatMap { $0.isNull ? nil : $0.plainText } }
+    private static func keys(of list: [Value], by field: Bytes) -> [Bytes]? {
+        let keys = list.compactMap { $0.label(field) }
         return Set(keys).count == list.count ? keys : nil
     }
 
+    /// The fields that may tell the elements apart: the usual names, and then whichever comes first.
+    private static func labelFields(of lists: [[Value]]) -> [Bytes] {
+        let first = lists.joined().first(where: \.isObject)?.members?.first?.name
+        return ["id", "_id", "metadata", "name", "key", "code"].map { Bytes($0) } + [first].compactMap { $0 }
+    }
+
     private mutating func merge(keyed lists: [[Value]], at path: [PathKey]) throws -> Value? {
-        guard
-            let keys = ["id", "_id"].lazy.map({ field in lists.compactMap { Self.keys(of: $0, by: field) } }).first(
-                where: { $0.count == 3 })
-        else { return nil }
+        let candidates = Self.labelFields(of: lists).enumerated().lazy.compactMap { rank, field -> [[Bytes]]? in
+            let keys = lists.compactMap { Self.keys(of: $0, by: field) }
+            guard keys.count == 3, case let sets = keys.map(Set.init) else { return nil }
+            // Any field but the id may have been edited, which looks like one element gone and another added.
+            return rank < 2 || sets[1...].allSatisfy { $0.isSubset(of: sets[0]) || $0.isSuperset(of: sets[0]) }
+                ? keys : nil
+        }
+        guard let keys = candidates.first(where: { _ in true }) else { return nil }
         guard let order = Self.order(keys[0], keys[1], keys[2]) else {
             return conflict("both changed its order", .list(lists[1]), .list(lists[2]), at: path)
         }
@@ -143,27 +153,39 @@ struct ValueMerge {
         -> [Value]
     {
         let (own, other) = (try Self.fate(of: base, in: ours), try Self.fate(of: base, in: theirs))
-        // Such a field is no key, but two new elements that share it are not both meant to be there.
-        let label = ["name", "key", "code"].first { field in
-            [base, ours, theirs].allSatisfy { Self.keys(of: $0, by: field) != nil }
-        }
-        func labelled(_ fate: Fate) -> [Bytes?: Value] {
-            Dictionary(fate.added.values.joined().map { (label.flatMap($0.textOfField), $0) }) { $1 }
-        }
-        let (ownAdded, otherAdded) = label == nil ? ([:], [:]) : (labelled(own), labelled(other))
+        let (ownAdded, otherAdded) = (Array(own.added.values.joined()), Array(other.added.values.joined()))
+        // Two new elements that share such a field are not both meant to be there.
+        let field = Self.labelFields(of: [base, ours, theirs]).enumerated().first { rank, field in
+            let isUsual = rank < 6
+            return (isUsual ? [ownAdded, otherAdded] : [ours, theirs]).allSatisfy { list in
+                let labels = list.compactMap { $0.label(field) }
+                return !labels.isEmpty && Set(labels).count == labels.count
+            }
+        }?.element
+        func label(of value: Value) -> Bytes? { field.flatMap(value.label) }
+        let ownLabels = Set(ownAdded.compactMap(label))
+        let twins = Dictionary(otherAdded.compactMap { value in label(of: value).map { ($0, value) } }) { $1 }
         var merged: [Value] = []
         for position in 0...base.count {
             let here = own.added[position] ?? []
+            let there = (other.added[position] ?? []).filter { label(of: $0).map(ownLabels.contains) != true }
+            let start = merged.count
             for value in here {
                 merged += [
-                    try merge(
-                        nil, value, otherAdded[label.flatMap(value.textOfField)], at: path + [.index(merged.count)])
+                    try merge(nil, value, label(of: value).flatMap { twins[$0] }, at: path + [.index(merged.count)])
                 ].compactMap { $0 }
             }
-            var repeated = Dictionary(here.map { ($0.json, 1) }, uniquingKeysWith: +)
-            for value in other.added[position] ?? [] where ownAdded[label.flatMap(value.textOfField)] == nil {
-                repeated[value.json, default: 0] -= 1
-                if repeated[value.json, default: 0] < 0 { merged.append(value) }
+            let (texts, otherTexts) = (here.map(\.json), there.map(\.json))
+            let known = Set(texts)
+            if otherTexts.starts(with: texts) || texts.starts(with: otherTexts) {
+                merged += there.dropFirst(here.count)
+            } else if there.contains(where: { !$0.isObject && known.contains($0.json) }) {
+                // In a set the shared value is to be there once, and among a command's arguments twice.
+                let cause = "both added here, and only some of it is the same"
+                merged[start...] =
+                    (conflict(cause, .list(here), .list(there), at: path + [.index(start)])?.asList ?? [])[...]
+            } else {
+                merged += there.filter { !known.contains($0.json) }
             }
             guard position < base.count else { break }
             merged += [
@@ -171,10 +193,26 @@ struct ValueMerge {
                     base[position], own.elements[position], other.elements[position], at: path + [.index(merged.count)])
             ].compactMap { $0 }
         }
+        let counts = [base, ours, theirs, merged].map { Dictionary($0.map { ($0.json, 1) }, uniquingKeysWith: +) }
+        guard
+            !counts[0].contains(where: { text, count in
+                counts[3][text] ?? 0 > count && counts[1][text] ?? 0 <= count && counts[2][text] ?? 0 <= count
+            })
+        else {
+            return conflict("both moved one element, to different places", .list(ours), .list(theirs), at: path)?.asList
+                ?? []
+        }
         return merged
     }
 }
 
 extension Value {
-    fileprivate func textOfField(_ field: String) -> Bytes? { self[field]?.plainText }
+    /// The text of a field that is a scalar. A Kubernetes object goes by its kind and the names in its `metadata`.
+    fileprivate func label(_ field: Bytes) -> Bytes? {
+        guard let value = member(field), !value.isNull else { return nil }
+        guard field == Bytes("metadata"), let name = value["name"] else {
+            return value.unwrapped.isObject || value.isList ? nil : value.plainText
+        }
+        return Value.list([self["kind"] ?? .null, value["namespace"] ?? .null, name]).json
+    }
 }

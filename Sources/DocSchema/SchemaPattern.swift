@@ -27,7 +27,14 @@ struct SchemaPattern {
         var (rest, result, isInSet) = (written.string.unicodeScalars[...], "", false)
         while let scalar = rest.popFirst() {
             switch scalar {
-            case "\\": result += Self.escape(taking: &rest, isInSet: isInSet)
+            case "\\":
+                let isClass = rest.first.map("dDwWsS".unicodeScalars.contains) == true
+                result += Self.escape(taking: &rest, isInSet: isInSet)
+                // Beside a class, a hyphen makes no range.
+                if isInSet, isClass, rest.first == "-" { result += "\\" + String(rest.removeFirst()) }
+            case "-"
+            where isInSet && rest.first == "\\" && rest.dropFirst().first.map("dDwWsS".unicodeScalars.contains) == true:
+                result += #"\-"#
             case "[" where isInSet: result += #"\["#
             case "[" where rest.first == "]" || rest.starts(with: "^]".unicodeScalars):
                 result += rest.popFirst() == "]" ? "(?!)" : rest.popFirst().map { _ in #"[\s\S]"# } ?? ""

@@ -158,7 +158,12 @@ package final class Validator {
         switch rule {
         case .never: return wanted("false", "nothing")
         case .type(let types):
-            return types.contains { $0.includes(value) } || fail("type", Self.mismatch(value, types), types: types)
+            var advice: String {
+                path.isEmpty && types == [.array] && value.isObject
+                    ? #"; a schema is for each document, so name the part for those, as in "schema.json#/items""# : ""
+            }
+            return types.contains { $0.includes(value) }
+                || fail("type", Self.mismatch(value, types) + advice, types: types)
         case .choices(let choices, let keyword):
             return choices.contains { Equality.exact.holds($0, value) }
                 || wanted(keyword, choices.isEmpty ? "nothing" : choices.map(\.brief).listed("or"))

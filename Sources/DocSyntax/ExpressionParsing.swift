@@ -32,7 +32,7 @@ extension Parser {
         let first = try parseOperand()
         var operands = [first]
         while let spelling = current.spelling, spellings.contains(spelling) {
-            advance(continuing: true)
+            advanceOverKeyword(continuing: true)
             operands.append(try parseOperand())
         }
         offer(.keyword(spellings[0]))
@@ -80,7 +80,7 @@ extension Parser {
         let isNegated = current.word == "not" && following.word == "between"
         if isNegated { advance() }
         guard current.word == "between" else { return nil }
-        advance(continuing: true)
+        advanceOverKeyword(continuing: true)
         let low = try parseCoalescing()
         try expect("and", continuing: true)
         let (high, span) = (try parseCoalescing(), left.span.through(previousSpan))
@@ -94,11 +94,11 @@ extension Parser {
     private func takeComparison() -> Comparison? {
         offer(.comparison)
         guard let spelling = current.spelling else { return nil }
-        if spelling == "not", following.word == "in" { advance(continuing: true) }
+        if spelling == "not", following.word == "in" { advanceOverKeyword(continuing: true) }
         let comparison =
             spelling == "="
             ? .equal : spelling == "not" && current.word == "in" ? .notIn : Comparison(rawValue: spelling)
-        if comparison != nil { advance(continuing: true) }
+        if comparison != nil { advanceOverKeyword(continuing: true) }
         return comparison
     }
 
@@ -116,7 +116,7 @@ extension Parser {
         let first = try parseOperand()
         var rest: [(operation: Arithmetic, operand: Expression)] = []
         while let operation = current.symbol.flatMap(Arithmetic.init), operations.contains(operation) {
-            advance(continuing: true)
+            advanceOverKeyword(continuing: true)
             rest.append((operation, try parseOperand()))
         }
         return rest.isEmpty ? first : Expression(.arithmetic(first, rest), first.span.through(previousSpan))

@@ -319,6 +319,8 @@ package final class Parser {
         if let (language, hint) = SyntaxHints.translation(of: line, in: script) {
             diagnostic.hints = [hint]
             diagnostic.message = "this looks like \(language), which docshell does not read"
+        } else if tokens[position].symbol == "-", let hint = diagnostic.span.flatMap(SyntaxHints.hint(forHyphenAt:)) {
+            diagnostic.hints = [hint]
         } else if let hint = SyntaxHints.hint(forLines: read, failingAt: offset) {
             diagnostic.hints = [hint]
         } else if offset == tokens[position].range.lowerBound,

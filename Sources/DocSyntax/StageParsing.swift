@@ -283,7 +283,9 @@ extension Parser {
             guard let steps = path.documentSteps, steps.allSatisfy({ $0.patternStep != nil }),
                 steps.last?.patternStep != .values
             else {
-                throw Diagnostic.syntax("`rename` takes a path that has no indexes, and ends in a name", at: path.span)
+                throw Diagnostic.syntax(
+                    "`rename` takes a path that has no indexes, and ends in a name", at: path.span,
+                    hint: "go to the object first, as in `each items[0] rename name to title`")
             }
             try expect("to")
             return .rename(path, to: try parseNameOrString("the new name"))

@@ -264,10 +264,12 @@ extension Parser {
     /// `validate` may also be a stage that reads `input`, or a collection.
     private var declaresSchema: Bool {
         var isFound = false
+        let isStage = following.word.flatMap(StageDeclaration.named) != nil
         _ = attempt { () -> Bool? in
             advance()
             _ = try parseCollection()
-            isFound = current.word == "against"
+            // With the word left out, the declaration's error is the one that helps.
+            isFound = current.word == "against" || (!isStage && (current.plainString != nil || current.symbol == "{"))
             return nil
         }
         return isFound

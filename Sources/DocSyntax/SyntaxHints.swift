@@ -19,6 +19,7 @@ package enum SyntaxHints {
         "map": "write `get E` or `select …`, which apply to each document", "length": "write `count`",
         "unique": "write `distinct E`", "unique_by": "write `distinct by E`",
         "find": "write `where`, as in users where age > 30",
+        "against": "the stage is `validate SCHEMA`, and the declaration `validate C against SCHEMA`",
         "keys": "`keys` is a function: get keys(this)",
         "remove": "write `delete` for documents, or `unset` for fields",
         "del": "write `without PATH`, or `unset PATH` to save it",
@@ -59,6 +60,18 @@ package enum SyntaxHints {
 
     package static func hint(forFunction name: String) -> String? {
         functions[name.lowercased()].map { "write \($0)" }
+    }
+
+    /// For a fault at or just after a hyphen that joins two words, the first of them a member's name.
+    package static func hint(forHyphenAt span: ScriptSpan) -> String? {
+        let (bytes, offset) = (span.script.bytes, span.range.lowerBound)
+        func isPart(_ byte: UInt8) -> Bool { byte.isLetter || byte.isDigit || byte == .underscore || byte == .minus }
+        guard offset > 0, offset < bytes.count, bytes[offset] == .minus || bytes[offset - 1] == .minus else {
+            return nil
+        }
+        let name = bytes[..<offset].reversed().prefix(while: isPart).reversed() + bytes[offset...].prefix(while: isPart)
+        guard name.first?.isLetter == true, name.last != .minus else { return nil }
+        return "a name with a hyphen goes in backticks: `\(String(decoding: name, as: UTF8.self))`"
     }
 
     /// A hint for a token that the parser did not expect.

@@ -13,7 +13,7 @@ import pyte
 import pytest
 
 PATIENCE = 15
-# What is painted over the line or on the full screen comes as one synchronized update, and is no part of the transcript.
+# What is painted comes as one synchronized update, and is no part of the transcript.
 ESCAPES = re.compile(r"(?s)\x1b\[\?2026h.*?(?:\x1b\[\?2026l|\Z)|\x1b\[[0-9;?]*[@-~]|\x1b[=>]|[\r\a]")
 
 CTRL_A, CTRL_C, CTRL_D, CTRL_R, CTRL_W = "\x01", "\x03", "\x04", "\x12", "\x17"

@@ -134,9 +134,9 @@ def test_an_edit_changes_its_own_bytes_and_prints_a_statement_that_does_the_same
     shell.type("q")
     assert shell.status() == 0
     assert store.read("db.json").decode() == SHOP.replace(old, new)
-    shell.wait_until(lambda: shell.raw.partition(LEAVES_SCREEN)[2].endswith("\n"), "statement")
+    shell.wait_until(lambda: shell.raw.partition(LEAVES_SCREEN)[2].count("users where"), "statement")
     store.write("db.json", SHOP)
-    store.do(shell.raw.partition(LEAVES_SCREEN)[2].strip())
+    store.do(shell.raw.partition(LEAVES_SCREEN)[2].splitlines()[-1])
     assert store.read("db.json").decode() == SHOP.replace(old, new)
 
 

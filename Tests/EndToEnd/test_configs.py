@@ -42,6 +42,14 @@ EDITS = [
     ("md", "---\na: 1\n---\nText", "unset a", "---\n---\nText"),
     ("md", "---\n---\nText", "update a = 1", "---\na: 1\n---\nText"),
     ("plist", "<plist><dict><key>a</key><date>2024-01-01T00:00:00Z</date></dict></plist>", 'update a = "2025-01-01T00:00:00Z", b = []', "<plist><dict><key>a</key><date>2025-01-01T00:00:00Z</date><key>b</key><array/></dict></plist>"),
+    ("yaml", "- id: 1\n  r: !Ref a # one\n  v: .inf\n- id: 2\n  r: b # two\n", "update id += 1", "- id: 2\n  r: !Ref a # one\n  v: .inf\n- id: 3\n  r: b # two\n"),
+    ("yaml", "l:\n- id: 1 # one\n- id: 2 # two\n", "each l update id = 3 - id", "l:\n- id: 2 # one\n- id: 1 # two\n"),
+    ("toml", "[[l]]\nid = 1\nat = 2024-01-01\n[[l]]\nid = 2\n", "each l update id += 1", "[[l]]\nid = 2\nat = 2024-01-01\n[[l]]\nid = 3\n"),
+    ("yaml", "a: 1", 'update a = "x\\ny\\n"', "a: |\n  x\n  y\n"),
+    ("yaml", "a: 1\nb: |\n  x", "update a = 2", "a: 2\nb: |\n  x"),
+    ("yaml", "a:\n  z: 01234\n  r: !Ref q\n  m: [.inf]\n", "update b = a", "a:\n  z: 01234\n  r: !Ref q\n  m: [.inf]\nb:\n  z: 01234\n  r: !Ref q\n  m:\n    - .inf\n"),
+    ("toml", "at = 2024-01-01\n", "update last = at", "at = 2024-01-01\nlast = 2024-01-01\n"),
+    ("plist", "<plist><dict><key>a</key><data>AAE=</data></dict></plist>", "update b = a", "<plist><dict><key>a</key><data>AAE=</data><key>b</key><data>AAE=</data></dict></plist>"),
 ]  # fmt: skip
 
 
@@ -64,6 +72,8 @@ def test_the_bytes_of_an_edit(store, ending, before, statement, after):
         ("toml", "a = 1\n", "update a = 99999999999999999999", "64 bits"),
         ("md", "---\na: 1\n---\n", "unset body", "`body` is text"),
         ("plist", "<plist><dict/></plist>", "update a = null", "`unset`"),
+        ("plist", "<plist><dict><key>a</key><date>2024-01-01T00:00:00Z</date></dict></plist>", 'update a = "2025-02-02"', "in UTC"),
+        ("plist", "<plist><dict><key>a</key><data>AAE=</data></dict></plist>", 'update a = "no data"', "not Base64"),
         ("plist", "<plist><dict/></plist>", 'update a = "\\u0001"', "U+0001"),
     ],
 )
@@ -155,4 +165,41 @@ def test_many_files_change_together_or_not_at_all(store):
         store.write(f"m/{n}.yaml", f"v: &a {n}\n" + "w: *a\n" * (n == 2))
     assert "alias" in store.refuse('from "m/*.yaml" update w = 9')
     store.write("p/a.md", "---\nn: 1\n---\nText\n")
-    assert "cannot hold an empty collection" in store.refuse('from "p/*.md" where n == 1 delete')
+    assert "removes no file" in store.refuse('from "p/*.md" where n == 1 delete')
+
+
+WORKFLOW = "jobs:\n  a:\n    runs-on: x\n    steps: [{uses: v3}]\n  b:\n    needs: a\n    steps: [{uses: v3}]\n"
+
+
+@pytest.mark.parametrize(
+    "wrong, hinted, rest, old, new",
+    [
+        ('update ..uses = replace(uses, "3", "4")', "each ..uses update this =", ' replace(this, "3", "4")', "v3", "v4"),
+        ("update jobs.*.needs = key()", "each jobs.* update needs =", ' key() + "a"', "needs: a\n    steps", "needs: ba\n    steps"),
+    ],
+)
+def test_the_hint_for_a_value_that_depends_on_each_match(store, wrong, hinted, rest, old, new):
+    store.write("ci.yml", WORKFLOW)
+    assert hinted in store.refuse(f"ci {wrong}")
+    store.do(f"ci {hinted}{rest}")
+    assert new in store.read("ci.yml").decode() and old not in store.read("ci.yml").decode()
+
+
+def test_the_hint_for_references_within_a_map(store):
+    store.write("ci.yml", WORKFLOW)
+    _, err = store.do('ci.jobs.* where key() == "a" delete; undo')
+    declaration = err.partition("declare: ")[2].partition(" (or")[0]
+    store.do(f'{declaration}; ci.jobs.* where key() == "a" delete')
+    assert store.value("ci.jobs") == {"b": {"needs": None, "steps": [{"uses": "v3"}]}}
+
+
+def test_hints_and_doubts_on_paths(store):
+    store.write("ci.yml", WORKFLOW)
+    assert "`runs-on`" in store.refuse("ci.jobs.a.runs-on")
+    assert "`runs-on`" in store.refuse("ci update jobs.a.runs-on = 1", status=2)
+    assert "from all the matches together" in store.do("ci.jobs.*.steps[0]")[1]
+    assert store.value("ci.jobs.* get steps[0].uses") == ["v3", "v3"]
+    assert "removes no file" in store.refuse('from "*.yml" first delete')
+    store.do("ci each jobs.b.steps[0] rename uses to run")
+    assert store.value("ci..run") == ["v3"]
+    assert store.do("{a: 1}; {a: 2}", "-o", "yaml")[0] == "a: 1\n---\na: 2\n"

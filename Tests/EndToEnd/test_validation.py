@@ -161,3 +161,26 @@ def test_the_store_file_names_no_schema_outside(store):
 def test_a_collection_may_be_called_validate(store):
     store.write("validate.json", [1, 2])
     assert store.value("validate count") == 2
+
+
+@pytest.mark.parametrize(
+    "name, text, schema, statement",
+    [
+        ("t.json", '[{"n": 1}]', '{required: ["n"]}', '[{x: 1}] export "t.json" overwrite'),
+        ("t.csv", "id,z,n\n1,a,1\n", '{properties: {n: {type: "integer"}}}', 't insert {id: 2, z: "x"}'),
+        ("t.csv", "id\n1\n2\n", '{properties: {x: {type: "integer"}}}', "t first update x = 1"),
+        ("t.yaml", "- r: &r {n: 1}\n- q: *r\n", "{properties: {q: {properties: {n: {maximum: 1}}}}}", "t first update r.n = 5"),
+    ],
+)
+def test_a_write_is_judged_by_what_would_be_read_back(store, name, text, schema, statement):
+    store.write(name, text)
+    assert "schema" in store.refuse(f"validate t against {schema}; {statement}")
+
+
+def test_a_schema_for_a_whole_list_says_how_to_use_it(store):
+    store.write("t.json", [{"n": "a-b.c"}, {"n": "?"}])
+    store.write("schema.json", {"type": "array", "items": {"properties": {"n": {"pattern": "^[\\w-.]+$"}}}})
+    assert '"schema.json#/items"' in store.value('t validate "schema.json" first get message')
+    assert store.value('t validate "schema.json#/items" get path') == ["[1].n"]
+    assert "checks nothing" in store.do("validate other against {}; check")[1]
+    assert "validate C against SCHEMA" in store.refuse('validate t "schema.json"', status=2)

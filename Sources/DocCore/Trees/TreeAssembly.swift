@@ -64,7 +64,7 @@ package final class TreeAssembly {
         gaps += branch.length - branch.keys.count
         guard gaps <= Self.gapLimit else {
             throw Diagnostic(
-                "an index in \(Value.string(path.spelled).brief) is so large that `tree` would have to make up over \(Self.gapLimit.grouped) nulls"
+                "the index in \(Value.string((path + [.index(branch.length - 1)]).spelled).brief) is so large that `tree` would have to make up over \(Self.gapLimit.grouped) nulls"
             )
         }
         return .list(try (0..<branch.length).map { try part(.index($0)) })

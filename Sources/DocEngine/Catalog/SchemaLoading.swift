@@ -14,12 +14,19 @@ extension Catalog {
         func address(ofPath path: String) -> String {
             Self.fileScheme + path.parts(separatedBy: "/").map { Bytes($0).percentEncoded }.joined(separator: "/")
         }
-        let place = given.string
+        // A place may end in a pointer, and is then the one reference of a schema that lies beside it.
+        let parts = given.string.flatMap {
+            $0.includes("#/") ? Bytes($0).parts(separatedBy: Bytes("#/")).map(\.string) : nil
+        }
+        let place = parts?[0] ?? given.string
         let path = place.flatMap { $0.includes("://") ? nil : workspace.resolve($0) }
         let folders = place != nil && path == nil ? [] : [workspace.folder] + [path.map(Paths.folder)].compactMap { $0 }
         let (document, name) = try place.map(document) ?? (given.kept(), "that is given")
         let own = path.map(address) ?? place ?? address(ofPath: workspace.folder + "/")
-        return try JSONSchema(document, at: own, named: name) { [unowned self] wanted in
+        let root = parts.map { Value(members: ["$ref": Value(own + "#/" + $0[1])]) }
+        return try JSONSchema(root ?? document, at: root == nil ? own : own + "?part", named: name) {
+            [unowned self] wanted in
+            guard wanted != own else { return (document, name) }
             guard wanted.hasPrefix(Self.fileScheme) else {
                 // A schema may claim an address on the web, and still have its neighbours beside it.
                 if let path, let id = document["$id"]?.string, case let base = Paths.folder(of: id) + "/",

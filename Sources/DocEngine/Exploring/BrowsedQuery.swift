@@ -43,6 +43,8 @@ package struct BrowsedQuery {
         package init() {}
     }
 
+    /// Of the statements that are put together for the user.
+    package static let scriptName: String = "browse"
     /// A document of this size is not read whole.
     private static let largeSize: Int = 4 << 20
     private static let pageByteLimit: Int = 4 << 20
@@ -56,7 +58,8 @@ package struct BrowsedQuery {
     }
 
     package init(_ text: String, in session: Session) throws {
-        guard case .pipeline(let pipeline) = try session.parseWhole([Script(name: "browse", text: text)])[0].kind else {
+        guard case .pipeline(let pipeline) = try session.parseWhole([Script(name: Self.scriptName, text: text)])[0].kind
+        else {
             throw Diagnostic("\(text) is no query")
         }
         self.init(pipeline, in: session)

@@ -27,7 +27,9 @@ extension FunctionDeclaration {
             guard let stored = call.scope.stored else {
                 throw Diagnostic(
                     "the document's \(name) is not known here: only a stored document has one", at: call.span,
-                    hint: "keep it in a field first: … with source: \(name)()")
+                    hint: call.scope.namesBeingMade.isEmpty
+                        ? "keep it in a field first: … with source: \(name)()"
+                        : "only a collection, and stages such as `where`, `sort`, `first` and `each`, give stored ones")
             }
             var home: Dataset?
             return ClosureNode(at: call.span) { row in

@@ -31,6 +31,17 @@ extension Compiler {
             }
             if pattern.contains(where: \.isWildcard) {
                 steps = steps.dropFirst(pattern.count - 1)
+                if role == .main, pattern.last?.patternStep != .values, let next = steps.first,
+                    case .index(let index) = next.kind,
+                    index.literal?.kind == .number
+                {
+                    context.warn(
+                        "after `*` or `..`, an index picks one from all the matches together, and not one from each",
+                        at: next.span,
+                        hint:
+                            "for one from each, go into the matches first, as in `items.* get tags[0]`; for one of all, put the path in parentheses"
+                    )
+                }
                 prefix = (compilePattern(pattern, after: prefix, root: root, in: scope), nil)
                 continue
             }
@@ -131,13 +142,14 @@ extension Compiler {
             catalog: catalog, severity: severity)
         field.forgivenBeside = namesInForgivenWrite
         let summarizing = scope.aggregate == nil || first.fieldName == "items" ? nil : scope.summarizing
-        return doubt(at: span, about: .field) { [names = scope.namesBeingMade] _ in
+        return doubt(at: span, about: .field) { [names = scope.namesBeingMade, hint = scope.missingFieldHint] _ in
             var diagnostic = try field.inquire()
             if let name = first.fieldName, root?.isThis == true, names.contains(name),
                 diagnostic?.hints.first?.hasPrefix("did you") == false
             {
                 diagnostic?.hints[0] = "this stage makes `\(name)`, so only a further one can read it"
             }
+            if let hint, diagnostic?.hints.first?.hasPrefix("did you mean `") != true { diagnostic?.hints = [hint] }
             if let summarizing, origin.path.isEmpty, !origin.provenance.isStored {
                 diagnostic?.hints = [summarizing.hint]
             }

@@ -33,6 +33,8 @@ struct Scope {
     var holdsParts: Bool = false
     /// A missing field is expected here.
     var expectsMissingFields: Bool = false
+    /// What to say of a field that no document has, where no other field's name is near.
+    var missingFieldHint: String?
     /// The computed fields being compiled, within which their names mean the stored fields.
     var defining: [String] = []
     /// The fields on the other side of the comparison that this is a part of.

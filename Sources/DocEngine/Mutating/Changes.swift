@@ -65,9 +65,9 @@ extension Mutator {
             whole == nil ? (collector.matchedCount, collector.changedCount) : (1, min(1, collector.changedCount))
         let summary =
             "\(transform == nil ? "deleted" : "updated") \(changed.counted(noun)) \(transform == nil ? "from" : "in") \(holder ?? (whole ?? collection).label)"
-            + (transform?.reachedCount.map { ", reaching \($0.counted("value"))" } ?? "")
+            + (matched > changed ? ", \((matched - changed).grouped) unchanged" : "")
         return WriteOutcome(
-            summary: summary + (matched > changed ? ", \((matched - changed).grouped) unchanged" : ""),
+            summary: summary + (transform?.reachedCount.map { ", reaching \($0.counted("value"))" } ?? ""),
             documents: collector.documents)
     }
 

@@ -169,17 +169,34 @@ final class DeleteRules {
             }
         }
         guard let example else { return }
-        let target = Names.quoted(loss.relation.target.name)
         guard onlyWarns || loss.relation.rule != .restrict else {
             throw Diagnostic(
                 "\(count.counted("reference")) in \(label) would be left dangling, such as \(example.brief), and the relation says `restrict`",
                 hint: "delete or change those documents first", obstacle: .rule)
         }
+        let (relation, loads) = try declaration(of: loss.relation)
         mutator.context.warn(
             "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
-            hint: onlyWarns
-                ? "`check` lists them; to have them follow a changed key, `undo` this and declare: relate \(label) to \(target) on update cascade"
-                : "`check` lists them; to have them removed, declare: relate \(label) to \(target) on delete unlink (or cascade)"
+            hint: (loads.isEmpty ? "`check` lists them; " : "")
+                + (onlyWarns
+                    ? "to have them follow a changed key, `undo` this and declare: \(loads)\(relation) on update cascade"
+                    : "to have them removed, declare: \(loads)\(relation) on delete unlink (or cascade)")
         )
+    }
+
+    /// The statement that declares it. A list or a map inside a file has to be given a name first.
+    private func declaration(of relation: Relation) throws -> (statement: String, loads: String) {
+        var loads: [String] = []
+        func name(_ own: String, at address: Address) throws -> String {
+            guard let path = address.filePath, let last = address.path.last, try mutator.catalog.address(of: own) == nil
+            else { return Names.quoted(own) }
+            let file = Value(mutator.workspace.name(of: path)).json.string
+            let load =
+                "load \(file) at \(Names.path(address.path)) as \(Names.quoted(last))\(address.keying == .always ? " keyed" : ""); "
+            if !loads.contains(load) { loads.append(load) }
+            return Names.quoted(last)
+        }
+        let source = try name(relation.sourceName, at: relation.source) + "." + Names.path(relation.path)
+        return ("relate \(source) to \(try name(relation.target.name, at: relation.target.address))", loads.joined())
     }
 }

@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocSchema
 import DocSource
 
@@ -17,8 +18,10 @@ final class SchemaGuard: MutationBatch {
     private let catalog: Catalog
     private let collection: Dataset
     private let validator: Validator
-    /// Set where the write goes to a part of a document or to what holds the collection, so that the batch does not see
-    /// the documents. All of them are then checked before and after it.
+    /// False where the write goes to a part of a document or to what holds the collection.
+    private let seesDocuments: Bool
+    /// Set where all the documents are checked before and after the write: if it does not see them, or if a change of
+    /// one may show in others, as through a column's type or an alias.
     private var earlier: [Breach: Int]?
 
     init(_ batch: any MutationBatch, on target: Dataset, guarding collection: Dataset, schema: Value, catalog: Catalog)
@@ -26,7 +29,9 @@ final class SchemaGuard: MutationBatch {
     {
         (self.batch, self.collection, self.catalog) = (batch, collection, catalog)
         validator = Validator(try catalog.schema(schema))
-        if !target.isSame(as: collection) || target.table.form != collection.table.form || collection.table.isSingle {
+        seesDocuments =
+            target.isSame(as: collection) && target.table.form == collection.table.form && !collection.table.isSingle
+        if !seesDocuments || Self.translatedFile(of: collection) != nil {
             var all: [Violation] = []
             try collection.table.scan { row in
                 all += try validator.violations(of: row.value)
@@ -35,13 +40,17 @@ final class SchemaGuard: MutationBatch {
             earlier = Self.counts(of: all)
         }
         batch.review = { [unowned self] old, new in
-            if earlier == nil {
+            if seesDocuments {
                 let violations = try validator.violations(of: new)
                 var allowed = violations.isEmpty ? [:] : Self.counts(of: try validator.violations(of: old.value))
                 try refuse(violations, in: old.with(new), beyond: &allowed)
             }
             return try review?(old, new)
         }
+    }
+
+    private static func translatedFile(of collection: Dataset) -> WorkingFile? {
+        (collection.source as? WorkingFile).flatMap { $0.isPlain ? nil : $0 }
     }
 
     private static func breach(_ violation: Violation) -> Breach {
@@ -66,7 +75,7 @@ final class SchemaGuard: MutationBatch {
     }
 
     private func admit(_ document: NewDocument) throws {
-        guard earlier == nil, document.storedAt == nil else { return }
+        guard seesDocuments, document.storedAt == nil else { return }
         // A server gives the document its key.
         let key = try catalog.key(of: collection).flatMap {
             collection.source.makesKeys($0, of: collection.table) ? $0.member : nil
@@ -98,7 +107,12 @@ final class SchemaGuard: MutationBatch {
     func stage() throws -> Staging {
         let staging = try batch.stage()
         guard var allowed = earlier else { return staging }
-        try catalog.find(collection.name)?.table.scan { row in
+        let saved = try Self.translatedFile(of: collection).map { try $0.view(as: $0.reading) }
+        let table =
+            try saved?.table(at: collection.table.path, keying: collection.address.keying)
+            ?? catalog.find(collection.name)?.table
+        defer { withExtendedLifetime(saved) {} }
+        try table?.scan { row in
             try refuse(validator.violations(of: row.value), in: row.with(row.value), beyond: &allowed)
             return true
         }

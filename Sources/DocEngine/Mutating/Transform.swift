@@ -53,8 +53,16 @@ final class Transform {
                         .arithmetic, of: scope.document.map { names.reduce($0) { $0.appending($1) } },
                         at: assignment.target.span)
                 }
+                var own = scope
+                own.missingFieldHint = assignment.hintForEachMatch
+                if let hint = own.missingFieldHint, assignment.value.functionTraits.contains(.givesKey),
+                    !scope.holdsParts,
+                    try scope.stored?()?.table.isSingle == true
+                {
+                    throw Diagnostic("the document has no key", at: assignment.value.span, hint: hint)
+                }
                 return Setter(
-                    edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: scope),
+                    edit: edit, operation: assignment.operation, value: try compiler.node(assignment.value, in: own),
                     target: assignment.target)
             }
             keepsStoredOrder = fills || assignments.contains(where: \.keepsStoredOrder)
@@ -233,5 +241,19 @@ final class Transform {
                 parent = child
             }
         }
+    }
+}
+
+extension Assignment {
+    /// For a target with `*` or `..`, whose new value seems to be meant to depend on each match.
+    fileprivate var hintForEachMatch: String? {
+        guard let steps = target.documentSteps, let last = steps.lastIndex(where: \.isWildcard) else { return nil }
+        let bytes = target.span.script.bytes
+        let matches = String(
+            decoding: bytes[target.span.range.lowerBound..<steps[last].span.range.upperBound], as: UTF8.self)
+        let rest = String(
+            decoding: bytes[steps[last].span.range.upperBound..<target.span.range.upperBound], as: UTF8.self)
+        return "the right side reads the whole document; for each match, as `this`, write "
+            + "each \(matches) update \(rest.hasPrefix(".") ? String(rest.dropFirst()) : "this" + rest) \(operation.rawValue) …"
     }
 }

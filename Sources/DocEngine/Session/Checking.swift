@@ -5,7 +5,12 @@ import DocSyntax
 
 extension Session {
     package func check(_ name: String?, in statement: Statement) throws {
-        let problems = try perform(statement) { _ -> [Value] in
+        let problems = try perform(statement) { compiler -> [Value] in
+            for (declared, _) in catalog.declarations.schemas
+            where try name == nil && catalog.find(declared.collection) == nil {
+                compiler.context.warn(
+                    "there is no collection `\(declared.collection)`, so its schema checks nothing", at: declared.span)
+            }
             let listings = Listings(catalog: catalog)
             func problems(in collection: Dataset) throws -> [Value] {
                 try IntegrityCheck(collection, relations: listings.relations(from: collection), catalog: catalog)

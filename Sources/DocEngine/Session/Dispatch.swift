@@ -14,6 +14,14 @@ extension Session {
             try dispatch(statement)
         } catch var error as Diagnostic where error.kind != .cancelled {
             if error.cause == .memory, error.hints.isEmpty { error.hints = [statement.memoryHint] }
+            if error.cause == .missingCollection, let hint = error.span.flatMap(SyntaxHints.hint(forHyphenAt:)) {
+                error.hints = [hint]
+            }
+            if error.cause == .malformedData, error.excerpt?.name == "standard input", error.excerpt?.line == 1,
+                options.inputFormat == nil, !error.hints.contains(where: { $0.includes("--input-format") })
+            {
+                error.hints.append("if it is not JSON, name its format, as in --input-format yaml")
+            }
             throw error.excerpt == nil ? Diagnostic.placing(error, at: statement.span) : error
         }
     }

@@ -84,7 +84,7 @@ final class DryRun {
         }
         if output.count > 0 { try host.write(output.bytes()) }
         for warning in pending.flatMap({ $0.file.warnings(on: $0.text) }) + diffs.compactMap(\.obstacle) {
-            host.warn(warning)
+            host.remark(warning)
         }
         (commits, undoCount) = ([], 0)
         workspace.release()

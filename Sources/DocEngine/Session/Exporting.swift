@@ -98,6 +98,19 @@ extension Session {
                 "\(path) has been read as a collection, so it cannot be written over",
                 hint: "to change a collection, use `replace`; or choose another name")
         }
+        for (name, _) in catalog.declarations.schemas {
+            let isGuarded = catalog.possibleLocations(of: name.collection).contains {
+                if case .files(let pattern, _) = $0 {
+                    FilePattern(text: pattern).mayMatch(resolved)
+                } else {
+                    $0.filePath == resolved
+                }
+            }
+            guard isGuarded else { continue }
+            throw Diagnostic(
+                "\(path) belongs to \(name.collection), whose schema a whole new file would get past",
+                hint: "to change a collection, use `replace`; or choose another name")
+        }
         guard FileStatus(path: Paths.folder(of: resolved))?.isFolder == true else {
             throw Diagnostic("cannot write \(path): there is no folder \(Paths.folder(of: path))")
         }

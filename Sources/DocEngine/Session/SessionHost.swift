@@ -31,6 +31,11 @@ extension SessionHost {
     }
 
     package func confirms(_ question: String) -> Bool { true }
+
+    /// Gives a note or a warning.
+    func remark(_ remark: Diagnostic) {
+        if remark.kind == .note { summarize("note: " + remark.message) } else { warn(remark) }
+    }
 }
 
 /// `exit` was run.

@@ -189,9 +189,7 @@ package final class Transactions {
             pending, statement: options.keepsUndoHistory ? description : nil, checksReads: checksReads)
         preview = description == nil ? [] : rows ?? lines
         if !pending.isEmpty || rows != nil { catalog.remote.hasLatestWrite = false }
-        for warning in warnings {
-            if warning.kind == .note { host.summarize("note: " + warning.message) } else { host.warn(warning) }
-        }
+        for warning in warnings { host.remark(warning) }
     }
 
     /// Says what a statement did, once it is saved or has joined the open transaction.

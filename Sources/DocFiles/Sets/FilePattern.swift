@@ -47,6 +47,12 @@ package struct FilePattern {
         return files.indices.sorted { keys[$0].lexicographicallyPrecedes(keys[$1]) }.map { files[$0] }
     }
 
+    /// Whether it may match a file with that absolute path, which need not exist.
+    package func mayMatch(_ path: String) -> Bool {
+        text.includes("**")
+            ? fnmatch(text.substituting("**/", with: "*"), path, 0) == 0 : fnmatch(text, path, FNM_PATHNAME) == 0
+    }
+
     private static func entries(of folder: String, matching part: String) throws -> [String] {
         let literal = Paths.join(folder, part)
         guard part.utf8.contains(where: isSpecial), FileStatus(path: literal) == nil else { return [literal] }

@@ -59,9 +59,10 @@ final class FileSetMutations: MutationBatch {
     func delete(_ row: borrowing Row) throws {
         let (index, part, own) = try locate(row)
         guard part.isSingle, own.context?.part == nil else { return try part.batch.delete(own) }
-        guard part.file.format.printer != .toml else {
+        guard !part.file.format.isConfiguration else {
             throw Diagnostic(
-                "\(part.file.name) is a single value, which cannot be deleted", hint: "remove its fields with `unset`")
+                "\(part.file.name) is a single value, which cannot be deleted, as docshell removes no file",
+                hint: "remove its fields with `unset`; or list the files with `get file()`, and remove them with `rm`")
         }
         guard table.path.isEmpty else {
             throw Diagnostic(

@@ -12,6 +12,18 @@ package enum ListAlignment {
         return Array(0..<head) + middle.map { $0.map { $0 + head } } + Array(old.count - tail..<old.count)
     }
 
+    /// The same, where the sources of some are known.
+    static func sources(of new: [Value], among old: [Value], known: [Int?]?) -> [Int?] {
+        guard var sources = known, case let taken = Set(sources.compactMap { $0 }), !taken.isEmpty else {
+            return sources(of: new, among: old)
+        }
+        let (open, free) = (new.indices.filter { sources[$0] == nil }, old.indices.filter { !taken.contains($0) })
+        for (index, source) in zip(open, Self.sources(of: open.map { new[$0] }, among: free.map { old[$0] })) {
+            sources[index] = source.map { free[$0] }
+        }
+        return sources
+    }
+
     private static func sources(ofChanged new: [Value], among old: [Value]) -> [Int?] {
         if new.count < old.count, let kept = positions(of: new, within: old) { return kept }
         var sources = ElementOrigins(of: new, among: old).sources

@@ -18,29 +18,33 @@ enum Patch {
     case entries([Entry], Value)
 
     /// Both are stored values, whose objects have each name once.
-    init(from old: Value, to new: Value) throws {
+    init(from old: Value, to new: Value, origins: TextOrigins? = nil) throws {
         try Meter.charge()
         if let text = old.rawContainer, text == new.rawContainer {
             self = .keep
         } else if let before = old.members, let after = new.members {
             let sources = Self.sources(of: after, among: before)
             try self.init(
-                zip(sources, after).map { ($0, $1.name, $1.value) }, of: before.map { ($0.name, $0.value) }, new)
+                zip(sources, after).map { ($0, $1.name, $1.value) }, of: before.map { ($0.name, $0.value) }, new,
+                origins)
         } else if let before = old.elements, let after = new.elements {
-            let sources = ListAlignment.sources(of: after, among: before)
-            try self.init(zip(sources, after).map { ($0, nil, $1) }, of: before.map { (nil, $0) }, new)
+            let sources = ListAlignment.sources(
+                of: after, among: before, known: origins?.sources(of: after, among: before))
+            try self.init(zip(sources, after).map { ($0, nil, $1) }, of: before.map { (nil, $0) }, new, origins)
         } else {
             self = Equality.exact.holds(old, new) ? .keep : .replace(new)
         }
     }
 
     private init(
-        _ new: [(source: Int?, name: Bytes?, value: Value)], of old: [(name: Bytes?, value: Value)], _ whole: Value
+        _ new: [(source: Int?, name: Bytes?, value: Value)], of old: [(name: Bytes?, value: Value)], _ whole: Value,
+        _ origins: TextOrigins?
     ) throws {
         let entries = try new.map { source, name, value in
             Entry(
                 source: source, name: name, value: value,
-                patch: try source.map { try Patch(from: old[$0].value, to: value) } ?? .replace(value))
+                patch: try source.map { try Patch(from: old[$0].value, to: value, origins: origins) } ?? .replace(value)
+            )
         }
         let isSame =
             entries.count == old.count

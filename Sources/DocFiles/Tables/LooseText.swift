@@ -6,18 +6,27 @@ package struct LooseText {
     package let text: Bytes
     /// A list, if the text holds documents one after another. Cells are text, and the empty ones are left out.
     package let value: Value
-    /// How many members are hidden by a later one of the same name.
-    package let hiddenCount: Int
+    /// How many members are hidden by a later one of the same name, and how many rows have another count of cells than
+    /// the header.
+    package let flawCount: Int
+    /// Nil for a format without cells.
+    package let columnNames: [String]?
     private let reading: Reading
     private let name: String
     private let monitor: Monitor
 
-    package init(_ text: Bytes, named name: String, monitor: Monitor) throws {
+    /// With `isHeadless`, a header is a row like the others, and cells go by their places.
+    package init(_ text: Bytes, named name: String, isHeadless: Bool = false, monitor: Monitor) throws {
         var reading = Reading().resolved(for: name)
+        reading.isHeadless = isHeadless
         let hasCells = reading.ending.format?.hasCells == true
         // One new cell could change the type of its whole column.
-        if hasCells {
-            reading.textColumns = try Self.open(text, name, reading, monitor).delimitedText()?.columnNames ?? []
+        let delimited = try Self.open(text, name, reading, monitor).delimitedText()
+        (columnNames, reading.textColumns) = (delimited?.columnNames, delimited?.columnNames ?? [])
+        var raggedCount = 0
+        try delimited?.firstRow { [count = reading.textColumns.count] row in
+            if row.count != count { raggedCount += 1 }
+            return false
         }
         (self.text, self.reading, self.name, self.monitor) = (text, reading, name, monitor)
         let table = try Self.table(of: Self.open(text, name, reading, monitor))
@@ -26,7 +35,7 @@ package struct LooseText {
             documents.append(row.value.kept())
             return true
         }
-        hiddenCount = documents.reduce(0) { $0 + ($1.rawContainer.map(Self.countHidden) ?? 0) }
+        flawCount = documents.reduce(raggedCount) { $0 + ($1.rawContainer.map(Self.countHidden) ?? 0) }
         let rows =
             hasCells
             ? documents.map { Value.object(Members(distinct: ($0.members ?? Members()).filter { !$0.value.isNull })) }
@@ -56,6 +65,15 @@ package struct LooseText {
             if cursor.token[0].isOpener { count += countHidden(in: cursor.token) }
         }
         return count
+    }
+
+    /// An alias follows its anchor, and so may have another value than it was given.
+    package func holds(_ wanted: Value) throws -> Bool {
+        if Equality.exact.holds(value, wanted) { return true }
+        guard reading.ending.format?.printer == .yaml else { return false }
+        let documents = try YAMLDocuments(
+            TreeSource(text: TextHabits(of: text, endsLines: true).clean, name: name, monitor: monitor))
+        return try documents.reads(as: wanted, after: documents)
     }
 
     /// With the fewest edits that give it that value.
@@ -90,10 +108,15 @@ package struct LooseText {
         let (batch, old) = (FileMutations(of: table, in: file), value.asList)
         let sources = ListAlignment.sources(of: documents, among: old)
         func stored(_ document: Value, like row: Row?) -> Value {
-            guard file.format.hasCells, let columns = row?.value.members, let cells = document.members else {
-                return document
+            guard let columnNames, let cells = document.members else { return document }
+            // In a new column, text that spells a number would get quotes.
+            let typed = cells.map { name, cell in
+                let isPlain =
+                    !columnNames.contains(name.string)
+                    && cell.text.map { Numeral($0) != nil || ["true", "false"].contains($0.string) } == true
+                return (name, isPlain ? Value(token: cell.plainText) : cell)
             }
-            return .object(Members(columns.map { ($0.name, .null) }).merging(cells))
+            return .object(Members((row?.value.members ?? Members()).map { ($0.name, .null) }).merging(Members(typed)))
         }
         let kept = sources.compactMap { $0 }
         let staysInOrder = kept == kept.sorted() && !sources.prefix(kept.count).contains(nil)

@@ -114,7 +114,7 @@ package final class WorkingFile {
     }
 
     /// The same bytes, with the transaction's changes, read another way. It takes no writes.
-    func view(as other: Reading) throws -> WorkingFile {
+    package func view(as other: Reading) throws -> WorkingFile {
         if !isDirty, let known = views[other] { return known }
         let bytes = try editedBytes()
         let view = WorkingFile(

@@ -79,7 +79,9 @@ private final class Save {
             + pending.filter(\.hasOtherLinks).map {
                 Diagnostic("\($0.file.name) has other hard links, which keep the old content", kind: .warning)
             }
-        if workspace.options.failsOnWarning, let first = warnings.first { throw first.asFailure }
+        if workspace.options.failsOnWarning, let first = warnings.first(where: { $0.kind != .note }) {
+            throw first.asFailure
+        }
     }
 
     private func verify() throws {

@@ -19,6 +19,7 @@ final class Console: SessionHost {
     private let isHeadless: Bool
     private let progress: ProgressLine?
     private var pager: Pager?
+    private var needsYAMLMarker: Bool = false
     /// While it has the screen, it takes what would be said.
     private var browser: Browser?
     private let heldOutput: ByteBuffer = ByteBuffer()
@@ -77,7 +78,15 @@ final class Console: SessionHost {
         settle()
         if isInteractive { pager = Pager(on: output) }
         let spool = holdsBack ? Spool() : nil
-        return FinishingSink(printer(format: format, write: spool?.append ?? send)) { [self] in
+        let write = spool?.append ?? send
+        let printer = printer(format: format) { [self] text in
+            // Each result is a document of its own.
+            if format == .yaml, needsYAMLMarker { try write(Bytes("---\n")) }
+            needsYAMLMarker = false
+            try write(text)
+        }
+        return FinishingSink(printer) { [self] in
+            needsYAMLMarker = format == .yaml && !isInteractive
             try spool?.drain(to: send)
             settle()
         }

@@ -110,7 +110,10 @@ package final class Browser {
     }
 
     package func warn(_ warning: Diagnostic) {
-        warnings.append(warning)
+        // The statement that it points into is none that the user has typed.
+        var unplaced = warning
+        if warning.span?.script.name == BrowsedQuery.scriptName { (unplaced.span, unplaced.excerpt) = (nil, nil) }
+        warnings.append(unplaced)
         messages.append(("warning: " + warning.message, .yellow))
     }
 

@@ -6,9 +6,14 @@ struct PropertyListEditor {
     private let text: Bytes
     /// What each level is indented by; nil if the text is all on one line.
     private let step: String?
+    /// The texts of the dates and of the data that the file has. A copy of one has its type.
+    private let dates: Set<Bytes>
+    private let data: Set<Bytes>
 
     init(_ source: TreeSource, root: PropertyNode) {
         (self.source, text) = (source, source.text)
+        dates = root.texts { $0.tag == "date" }
+        data = root.texts { $0.dataForm == .base64 }.subtracting([.empty])
         guard let first = root.entries.first else {
             step = "\t"
             return
@@ -27,6 +32,7 @@ struct PropertyListEditor {
     func splices(of node: PropertyNode, by patch: Patch) throws -> [Splice] {
         guard let value = patch.value else { return [] }
         try Meter.charge(8)
+        try requireType(of: node, toHold: value)
         guard case .entries(let entries, _) = patch, !node.entries.isEmpty, !entries.isEmpty || hasComments(node) else {
             let start = text.lineStart(before: node.range.lowerBound)
             let indent = step == nil ? nil : text.slice(start..<text.skip(from: start, while: \.isIndent)).string
@@ -67,6 +73,22 @@ struct PropertyListEditor {
         return [Splice(slots.range, slots.text(holding: items))]
     }
 
+    /// Text in the place of a date or of data would look the same here, and be of another type to the app that reads it.
+    private func requireType(of node: PropertyNode, toHold value: Value) throws {
+        guard let text = value.text else { return }
+        var line: Int { source.line(at: node.range.lowerBound) }
+        if node.style.tag == "date", !XMLPropertyList.isDate(text) {
+            throw source.refusal(
+                "line \(line) has a date, which needs its time in UTC, and \(value.brief) is none",
+                hint: #"write it as "2025-02-02T10:00:00Z"; to make it text, `unset` it first"#)
+        }
+        if node.style.dataForm == .base64, PropertyList.bytes(ofBase64: text)?.base64 != text.string {
+            throw source.refusal(
+                "line \(line) has data, and \(value.brief) is not Base64",
+                hint: "write base64(\(value.brief)); to make it text, `unset` it first")
+        }
+    }
+
     private func hasComments(_ node: PropertyNode) -> Bool {
         text.slice(node.range).firstOffset(of: Bytes("<!--")) != nil
     }
@@ -98,7 +120,8 @@ struct PropertyListEditor {
         default: break
         }
         if let text = value.text {
-            return try tagged(sample?.style.tag == "date" && XMLPropertyList.isDate(text) ? "date" : "string", text)
+            let isDate = sample.map { $0.style.tag == "date" && XMLPropertyList.isDate(text) } ?? dates.contains(text)
+            return try tagged(isDate ? "date" : sample == nil && data.contains(text) ? "data" : "string", text)
         }
         switch value.kind {
         case .null: throw source.refusal("a property list has no null", hint: "remove the field with `unset`")

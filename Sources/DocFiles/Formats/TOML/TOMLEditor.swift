@@ -30,12 +30,15 @@ final class TOMLEditor {
 
     private let document: TOMLDocument
     private let text: Bytes
-    private let writer: TOMLWriter = TOMLWriter(nullHint: "remove the field with `unset`")
+    private let writer: TOMLWriter
     private var sections: [Unit] = []
     private let end: Int
 
     init(_ document: TOMLDocument) {
         (self.document, text) = (document, document.source.text)
+        writer = TOMLWriter(
+            nullHint: "remove the field with `unset`",
+            dates: document.root.texts { if case .date = $0.form { true } else { false } })
         let source = text
         let statements = document.sections.flatMap { [$0.header].compactMap { $0 } + $0.lines.map(\.range) }
         var (slots, end) = (EntrySlots(onLines: statements, in: text, floor: 0).slots[...], 0)

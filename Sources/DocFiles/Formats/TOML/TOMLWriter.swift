@@ -5,8 +5,11 @@ package struct TOMLWriter {
     /// The hint for a null, which TOML does not have.
     private let nullHint: String
 
-    package init(nullHint: String) {
-        self.nullHint = nullHint
+    /// The dates that the file has. A copy of one is a date too.
+    private let dates: Set<Bytes>
+
+    package init(nullHint: String, dates: Set<Bytes> = []) {
+        (self.nullHint, self.dates) = (nullHint, dates)
     }
 
     /// The text of a file. The rows of a list go under `name`.
@@ -87,7 +90,7 @@ package struct TOMLWriter {
 
     private func string(_ text: Bytes, like form: TOMLStyle.Form?) -> String {
         switch form {
-        case .date where TOMLScanner.date(text) == text: return text.string
+        case .date where TOMLScanner.date(text) == text, nil where dates.contains(text): return text.string
         case .string(.apostrophe, let hasLines)
         where !text.contains(where: { $0 == .apostrophe || ($0.isControl && !(hasLines && $0 == .lineFeed)) }):
             return hasLines ? "'''" + (text.contains(.lineFeed) ? "\n" : "") + text.string + "'''" : "'\(text.string)'"

@@ -39,6 +39,16 @@ final class SourceNode<Style> {
         return positions[name].map { entries[$0] }
     }
 
+    /// The texts of the strings at any depth whose style passes the test.
+    func texts(where test: (Style) -> Bool) -> Set<Bytes> {
+        var (texts, pending): (Set<Bytes>, [SourceNode]) = ([], [self])
+        while let node = pending.popLast() {
+            if test(node.style), let text = node.scalar?.text { texts.insert(text) }
+            pending += node.entries.map(\.node)
+        }
+        return texts
+    }
+
     func append(_ entry: Entry) {
         entries.append(entry)
         guard entries.count > 16, isObject else { return }

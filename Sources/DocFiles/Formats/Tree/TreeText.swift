@@ -37,6 +37,9 @@ protocol TreeSyntax {
     /// Whether it may start as HTML or XML does.
     static var holdsMarkup: Bool { get }
 
+    /// Set where other readers take the text's last line end for a part of a value.
+    var lastLineIfItNeedsItsEnd: Bytes? { get }
+
     init(_ source: TreeSource) throws
     /// Writes nothing for a text with no value.
     func write(to tree: TranslatedTree) throws
@@ -51,6 +54,7 @@ protocol TreeSyntax {
 extension TreeSyntax {
     static var endsLines: Bool { true }
     static var holdsMarkup: Bool { false }
+    var lastLineIfItNeedsItsEnd: Bytes? { nil }
     static func stream(_ source: SourceText) throws -> (any ByteContent)? { nil }
 
     func reads(as wanted: Value, after original: any TreeSyntax) throws -> Bool {
@@ -87,8 +91,10 @@ struct TextHabits {
         self.clean = try Bytes(joining: [clean, Bytes(lacksLastLineEnd ? "\n" : "")])
     }
 
-    func restored(_ text: Bytes) throws -> Bytes {
-        let drops = lacksLastLineEnd && text.last == .lineFeed && text.byte(at: text.count - 2) != .lineFeed
+    func restored(_ text: Bytes, keepsLastLineEnd: Bool = false) throws -> Bytes {
+        let drops =
+            !keepsLastLineEnd && lacksLastLineEnd && text.last == .lineFeed
+            && text.byte(at: text.count - 2) != .lineFeed
         let body = text.slice(0..<text.count - (drops ? 1 : 0))
         return try Bytes(joining: [
             hasMark ? Self.mark : .empty, isWindows ? body.replacing(Bytes("\n"), with: Bytes("\r\n")) : body,
@@ -143,20 +149,24 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
     }
 
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
-        func value(of json: any ByteContent) throws -> Value {
-            json.count == 0 ? .list([]) : try Value(parsing: json.bytes(0..<json.count).copied(), name: source.name)
+        func value(of json: Bytes) throws -> Value {
+            json.isEmpty ? .list([]) : try Value(parsing: json, name: source.name)
         }
-        let wanted = try value(of: edited)
-        let patch = try Patch(from: value(of: json), to: wanted)
+        let origins = try TextOrigins(of: edited)
+        let wanted = try value(of: origins.new)
+        let patch = try Patch(from: value(of: origins.old), to: wanted, origins: origins)
         guard patch.value != nil else { return (SpliceLog(), []) }
         let (syntax, habits, stored) = try Self.parse(source.content, as: source)
         var cause: String?
         for isCautious in [false, true] {
             let (clean, remarks) = try syntax.text(applying: patch, isCautious: isCautious)
-            let text = try habits.restored(clean)
+            var text = try habits.restored(clean)
             do {
                 let again = try Self.parse(MemoryContent(text), as: source).syntax
                 guard try again.reads(as: wanted, after: syntax) else { continue }
+                if let last = again.lastLineIfItNeedsItsEnd, last != syntax.lastLineIfItNeedsItsEnd {
+                    text = try habits.restored(clean, keepsLastLineEnd: true)
+                }
             } catch let error as Diagnostic where error.cause == .malformedData {
                 cause = error.message
                 continue

@@ -39,8 +39,45 @@ struct YAMLDocuments: TreeSyntax {
 
     // MARK: Editing
 
+    var lastLineIfItNeedsItsEnd: Bytes? {
+        guard let last = documents.last.map({ sequence(first: $0.node) { $0.entries.last?.node }.reversed()[0] }),
+            case .literal = last.style.form, last.scalar?.text?.last == .lineFeed,
+            last.range.upperBound >= source.text.count - 1
+        else { return nil }
+        return source.text.slice(source.text.lineStart(before: source.text.count - 1)..<source.text.count)
+    }
+
+    /// For the lists and mappings with scalars whose text says more than their JSON does, such as a tag or `.inf`.
+    private func ownSpellings() throws -> [Bytes: [PathKey: String]] {
+        var (spellings, pending): ([Bytes: [PathKey: String]], [YAMLNode]) = ([:], documents.map(\.node))
+        while let node = pending.popLast() {
+            if case .alias = node.style.form { continue }
+            var own: [PathKey: String] = [:]
+            for (index, entry) in node.entries.enumerated() {
+                guard case .scalar(let json) = entry.node.kind else {
+                    if !entry.isInherited { pending.append(entry.node) }
+                    continue
+                }
+                let style = entry.node.style
+                let text = source.text.slice(
+                    (style.tag?.range ?? entry.node.range).lowerBound..<entry.node.range.upperBound)
+                let isPlain = if case .plain = style.form { !text.isEmpty } else { false }
+                guard style.tag != nil || (isPlain && (json.first == .quote ? YAMLScalar.isDate(text) : json != text)),
+                    !text.contains(.lineFeed), style.anchor == nil
+                else { continue }
+                own[entry.name.map(PathKey.name) ?? .index(index)] = text.string
+            }
+            guard !own.isEmpty, case let tree = TranslatedTree(keepsMarks: false) else { continue }
+            try tree.write(node)
+            spellings[Value(token: tree.json.bytes()).json] = own
+        }
+        return spellings
+    }
+
     func text(applying patch: Patch, isCautious: Bool) throws -> (text: Bytes, remarks: [Diagnostic]) {
-        let (text, editor) = (source.text, YAMLEditor(source, writer: writer(usesLiterals: !isCautious)))
+        var writer = writer(usesLiterals: !isCautious)
+        writer.ownSpellings = isCautious ? [:] : try ownSpellings()
+        let (text, editor) = (source.text, YAMLEditor(source, writer: writer))
         if let root {
             return (text.applying(try editor.splices(of: root, by: patch, at: .init(role: .document))), editor.remarks)
         }

@@ -17,6 +17,8 @@ package struct YAMLWriter {
     var usesLiterals: Bool = true
     /// Inside the braces of a mapping in flow style.
     var padding: String = ""
+    /// By the JSON of a list or mapping that the file has, how some of its scalars are spelled there. A copy keeps that.
+    var ownSpellings: [Bytes: [PathKey: String]] = [:]
 
     package init() {}
 
@@ -30,6 +32,10 @@ package struct YAMLWriter {
     {
         let spelling =
             isFlow ? Spelling(first: try flow(value)) : try block(value, under: indent, isMember: name != nil)
+        return entry(spelling, named: name, indent: indent)
+    }
+
+    private func entry(_ spelling: Spelling, named name: Bytes?, indent: Int) -> String {
         let head = name.map { key($0) + ":" } ?? "-"
         let gap = spelling.first.isEmpty ? 0 : name == nil ? dashWidth - 1 : 1
         // A key of over 1,024 characters has to be announced.
@@ -43,8 +49,11 @@ package struct YAMLWriter {
     func lines(of value: Value, indent: Int) throws -> String {
         guard indent < Limits.dataNesting * 8 else { throw Limits.tooDeep() }
         var text = ""
+        let own = ownSpellings.isEmpty ? nil : ownSpellings[value.json]
         _ = try value.forEachEntry(.all) { key, entry in
-            text += try self.entry(entry, named: key.name, indent: indent)
+            text += try self.entry(
+                own?[key].map { Spelling(first: $0) } ?? block(entry, under: indent, isMember: key.name != nil),
+                named: key.name, indent: indent)
             try Meter.charge()
             try Limits.requireRoom(forText: text.utf8.count)
             return true
@@ -70,8 +79,10 @@ package struct YAMLWriter {
     func flow(_ value: Value, isInside: Bool = false) throws -> String {
         guard value.isList || value.isObject else { return scalar(value, isInFlow: isInside) }
         var entries: [String] = []
+        let own = ownSpellings.isEmpty ? nil : ownSpellings[value.json]
         _ = try value.forEachEntry(.all) { key, entry in
-            entries.append(try flowEntry(entry, named: key.name))
+            let name = key.name.map { self.key($0, isInFlow: true) + ": " } ?? ""
+            entries.append(name + (try own?[key] ?? flow(entry, isInside: true)))
             try Meter.charge(1 + entries[entries.count - 1].utf8.count >> 4)
             return true
         }
