@@ -8,6 +8,9 @@ package final class JSONSchema {
     private(set) var root: Subschema?
     private(set) var patterns: [SchemaPattern] = []
     private let load: Loader
+    /// What it was made from: its own document, and those that it has loaded.
+    private let own: (document: Value, address: String, name: String)
+    private var loaded: [String: (document: Value, name: String)] = [:]
     /// All of them, by their locations.
     private var subschemas: [String: Subschema] = [:]
     /// By address; an anchor's has its name as the fragment.
@@ -16,12 +19,27 @@ package final class JSONSchema {
 
     /// Throws if the schema is wrong, or asks for what is not supported.
     package init(_ document: Value, at address: String, named name: String, load: @escaping Loader) throws {
-        self.load = load
+        (self.load, own) = (load, (document, address, name))
         root = try add(document, at: address, named: name, draft: .current)
         while let (reference, holder) = pending.popLast() {
             reference.target = try resolve(reference.address, from: holder)
         }
         try requireNoCircle()
+    }
+
+    /// One for another thread, which loads nothing. Threads that share one spend their time on its reference counts.
+    package func copy() throws -> JSONSchema {
+        func copied(_ document: Value) -> Value { Value(token: document.json.copied()) }
+        return try JSONSchema(copied(own.document), at: own.address, named: own.name) { [loaded] address in
+            guard let (document, name) = loaded[address] else { throw Self.fault("nothing is there", at: address) }
+            return (copied(document), name)
+        }
+    }
+
+    private func document(at address: String) throws -> (document: Value, name: String) {
+        let found = try load(address)
+        loaded[address] = found
+        return found
     }
 
     static func fault(_ problem: String, at location: String, hint: String? = nil) -> Diagnostic {
@@ -113,7 +131,7 @@ package final class JSONSchema {
         let address = SchemaAddress(text)
         if named[address.document] == nil {
             do {
-                let (document, name) = try load(address.document)
+                let (document, name) = try self.document(at: address.document)
                 _ = try add(document, at: address.document, named: name, draft: holder.resource.draft)
             } catch let error as Diagnostic
                 where error.excerpt == nil && error.kind == .failure && !error.message.hasPrefix("in the schema")

@@ -165,7 +165,7 @@ struct Keywords {
             (try schema.pattern($0, at: own.location), $1)
         }
         if !named.isEmpty || !matching.isEmpty || others != nil {
-            rules.append(.members(named: Dictionary(named) { $1 }, matching: matching, others: others))
+            rules.append(.members(named: Subschema.Named(named), matching: matching, others: others))
         }
         return try rules + [subschema("propertyNames")].compactMap { $0.map(Subschema.Rule.propertyNames) }
     }

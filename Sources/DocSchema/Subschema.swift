@@ -1,6 +1,6 @@
 import DocCore
 
-/// One schema object, compiled. It is never changed once its references are resolved, so threads may share it.
+/// One schema object, compiled. It is never changed once its references are resolved.
 final class Subschema {
     enum Bound: String, CaseIterable {
         case minimum, maximum, exclusiveMinimum, exclusiveMaximum
@@ -22,7 +22,7 @@ final class Subschema {
         case pattern(SchemaPattern)
         case uniqueItems
         case required([Bytes], ifPresent: Bytes?, keyword: String)
-        case members(named: [Bytes: Subschema], matching: [(SchemaPattern, Subschema)], others: Subschema?)
+        case members(named: Named, matching: [(SchemaPattern, Subschema)], others: Subschema?)
         case propertyNames(Subschema)
         case elements(first: [Subschema], others: Subschema?, keyword: String)
         case contains(Subschema, least: Int, most: Int?)
@@ -34,6 +34,18 @@ final class Subschema {
         case dependent(Bytes, Subschema)
         /// These come after the others, whose work they complete.
         case unevaluated(Subschema, ofList: Bool)
+    }
+
+    /// The schemas of `properties`.
+    final class Named {
+        private let names: Members
+        private let subschemas: [Subschema]
+
+        init(_ named: [(Bytes, Subschema)]) {
+            (names, subschemas) = (Members(distinct: named.map { ($0.0, .null) }), named.map(\.1))
+        }
+
+        subscript(name: Bytes) -> Subschema? { names.position(of: name).map { subschemas[$0] } }
     }
 
     final class Reference {

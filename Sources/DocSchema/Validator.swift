@@ -95,7 +95,7 @@ package final class Validator {
             depth -= 1
             if entersResource { scopes.removeLast() }
         }
-        let value = subschema.rules.isEmpty ? given : given.opened()
+        let value = subschema.rules.count > 1 && given.rawContainer != nil ? given.opened() : given
         let evaluated = outer != nil || subschema.tracksEvaluation ? Evaluated() : nil
         let isValid = try all(subschema.rules) { try check(value, by: $0, evaluated: evaluated) }
         if isValid || found != nil, let evaluated { outer?.positions.formUnion(evaluated.positions) }
@@ -168,7 +168,7 @@ package final class Validator {
             return choices.contains { Equality.exact.holds($0, value) }
                 || wanted(keyword, choices.isEmpty ? "nothing" : choices.map(\.brief).listed("or"))
         case .bound(let bound, let limit) where value.kind == .number:
-            let order = Order.compare(value, limit)
+            let order = Order.compareNumbers(value, limit) ?? Order.compare(value, limit)
             let (isWithin, words) =
                 switch bound {
                 case .minimum: (order >= 0, "at least")
@@ -233,7 +233,10 @@ package final class Validator {
             return try all(members.indices) { position in
                 let (name, value) = members[position]
                 let own = named[name]
-                let byPattern = matching.isEmpty ? [] : try matching.filter { try matches(name, $0.0) }.map(\.1)
+                if matching.isEmpty, found == nil, evaluated == nil {
+                    return try (own ?? others).map { try check(value, against: $0) } ?? true
+                }
+                let byPattern = try matching.filter { try matches(name, $0.0) }.map(\.1)
                 guard let first = own ?? byPattern.first ?? others else { return true }
                 evaluated?.positions.insert(position)
                 let keyword =

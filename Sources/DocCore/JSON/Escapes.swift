@@ -63,16 +63,31 @@ package enum Escapes {
     /// Writes text as a JSON string, escaping only what must be.
     package static func writeString(_ text: Bytes, to output: ByteBuffer) {
         output.append(.quote)
-        var plainStart = 0
-        for index in 0..<text.count {
-            let byte = text[index]
-            guard byte < .space || byte == .quote || byte == .backslash else { continue }
-            output.append(text.slice(plainStart..<index))
-            output.append(escape(UInt32(byte)))
-            plainStart = index + 1
+        var start = 0
+        while case let end = start + plainCount(in: text, from: start), end < text.count {
+            output.append(text.slice(start..<end))
+            if text[end] < .space {
+                output.append(escape(UInt32(text[end])))
+            } else {
+                output.append(UInt8.backslash)
+                output.append(text[end])
+            }
+            start = end + 1
         }
-        output.append(text.slice(plainStart..<text.count))
+        output.append(text.slice(start..<text.count))
         output.append(.quote)
+    }
+
+    /// How many bytes from there on need no escape.
+    @inline(__always)
+    package static func plainCount(in text: Bytes, from start: Int) -> Int {
+        text.withBuffer { bytes in
+            var end = start
+            while end < bytes.count, case let byte = bytes[end], byte >= .space, byte != .quote, byte != .backslash {
+                end &+= 1
+            }
+            return end &- start
+        }
     }
 
     /// The shortest escape of a code point below U+10000.

@@ -11,6 +11,8 @@ package struct Members: Sendable, RandomAccessCollection {
 
     package init() {}
 
+    init(capacity: Int) { entries.reserveCapacity(capacity) }
+
     /// Of members with one name, the last value counts, at the first one's place.
     package init(_ members: some Sequence<Element>) {
         for (name, value) in members { self[name] = value }
@@ -28,7 +30,7 @@ package struct Members: Sendable, RandomAccessCollection {
 
     package func position(of name: Bytes) -> Int? {
         if let positions { return positions[name] }
-        return entries.firstIndex { $0.name == name }
+        return entries.indices.first { entries[$0].name.count == name.count && entries[$0].name == name }
     }
 
     package func position(ofText name: String) -> Int? {

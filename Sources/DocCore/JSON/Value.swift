@@ -114,7 +114,7 @@ package enum Value: Sendable {
     package var members: Members? {
         switch self {
         case .rawObject(let text):
-            var members = Members()
+            var members = Members(capacity: 8)
             var cursor = EntryCursor(text)
             while cursor.advance() { members[cursor.name] = cursor.value }
             return members

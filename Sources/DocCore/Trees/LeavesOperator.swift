@@ -5,11 +5,13 @@ package final class LeavesOperator: Pipe {
     private let text: ByteBuffer = ByteBuffer()
     /// Its input is a value as it is stored, so that an empty list is a leaf too, and not merely no results.
     private let takesWholeValue: Bool
+    /// False where no later stage reads the paths, which are then left out.
+    private let spellsPaths: Bool
     private var isList: Bool = false
     private var count: Int = 0
 
-    package init(takesWholeValue: Bool, next: Operator) {
-        self.takesWholeValue = takesWholeValue
+    package init(takesWholeValue: Bool, spellsPaths: Bool, next: Operator) {
+        (self.takesWholeValue, self.spellsPaths) = (takesWholeValue, spellsPaths)
         super.init(next: next)
     }
 
@@ -48,8 +50,10 @@ package final class LeavesOperator: Pipe {
         var isEmpty = true
         let goesOn = try node.forEachEntry(.all) { key, entry in
             isEmpty = false
-            path.truncate(to: length)
-            key.write(to: path)
+            if spellsPaths {
+                path.truncate(to: length)
+                key.write(to: path)
+            }
             return try walk(entry)
         }
         return try isEmpty ? emit(node.isList ? .list([]) : .object(Members())) : goesOn
@@ -58,9 +62,11 @@ package final class LeavesOperator: Pipe {
     private func emit(_ value: Value) throws -> Bool {
         try Meter.charge(4 + path.count >> 4)
         text.truncate()
-        text.append(#"{"path":"#)
-        Escapes.writeString(path.borrowed, to: text)
-        text.append(#","value":"#)
+        if spellsPaths {
+            text.append(#"{"path":"#)
+            Escapes.writeString(path.borrowed, to: text)
+        }
+        text.append(spellsPaths ? #","value":"# : #"{"value":"#)
         switch value {
         case .string(let string): Escapes.writeString(string, to: text)
         case .number(let digits): text.append(digits)

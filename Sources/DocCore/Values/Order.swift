@@ -45,7 +45,7 @@ package enum Order {
     }
 
     /// Nil unless both are numbers or numeric strings.
-    static func compareNumbers(_ left: Value, _ right: Value) -> Int? {
+    package static func compareNumbers(_ left: Value, _ right: Value) -> Int? {
         if let double = SortKey.shortDouble(of: left), let other = SortKey.shortDouble(of: right) {
             return double < other ? -1 : double > other ? 1 : 0
         }

@@ -73,8 +73,9 @@ struct NodeLowering {
         case .expand(.copies(let path)): return try lowerCopies(path, node, in: scope)
         case .expand(.elements(let list)): return try lowerElements(list, node, in: scope)
         case .expand(.leaves):
+            let spellsPaths = if case .fields(let read) = node.passed { read.contains("path") } else { true }
             return (
-                { LeavesOperator(takesWholeValue: node.id == 0, next: $0) },
+                { LeavesOperator(takesWholeValue: node.id == 0, spellsPaths: spellsPaths, next: $0) },
                 scope.reshaped(as: results(of: node, in: scope))
             )
         case .distinct(let key, let kept):

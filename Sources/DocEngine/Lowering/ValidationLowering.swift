@@ -16,12 +16,11 @@ extension NodeLowering {
         let shared = compiler.state(.schema, at: expression.span) { SharedCell<JSONSchema>() }
         var validator: Validator?
         func prepared() throws -> Validator {
-            let made =
-                try validator
-                ?? Validator(
-                    shared.content(onWorker: isWorker) {
-                        try placing(expression.span) { try catalog.schema(given.evaluate(.none)) }
-                    })
+            if let validator { return validator }
+            let schema = try shared.content(onWorker: isWorker) {
+                try placing(expression.span) { try catalog.schema(given.evaluate(.none)) }
+            }
+            let made = Validator(isWorker ? try schema.copy() : schema)
             validator = made
             return made
         }

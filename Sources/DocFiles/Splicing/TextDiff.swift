@@ -124,13 +124,22 @@ extension Bytes {
     }
 
     /// Of the line that an offset lies on.
-    func lineStart(before offset: Int) -> Int { self[..<offset].lastIndex(of: .lineFeed).map { $0 + 1 } ?? 0 }
+    func lineStart(before offset: Int) -> Int {
+        var start = offset
+        while start > 0, self[start - 1] != .lineFeed { start -= 1 }
+        return start
+    }
 
     /// The start of the next line, or the end.
-    func lineEnd(after offset: Int) -> Int { self[offset...].firstIndex(of: .lineFeed).map { $0 + 1 } ?? count }
+    func lineEnd(after offset: Int) -> Int { Swift.min(count, skip(from: offset) { $0 != .lineFeed } + 1) }
 
     /// The first offset from here on whose byte fails the test.
-    func skip(from start: Int, while test: (UInt8) -> Bool) -> Int { self[start...].firstIndex { !test($0) } ?? count }
+    @inline(__always)
+    func skip(from start: Int, while test: (UInt8) -> Bool) -> Int {
+        var offset = start
+        while offset < count, test(self[offset]) { offset += 1 }
+        return offset
+    }
 
     /// Zero outside it.
     func byte(at offset: Int) -> UInt8 { offset >= 0 && offset < count ? self[offset] : 0 }

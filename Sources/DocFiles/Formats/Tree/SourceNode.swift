@@ -35,7 +35,7 @@ final class SourceNode<Style> {
     var scalar: Value? { if case .scalar(let json) = kind { Value(token: json) } else { nil } }
 
     func entry(named name: Bytes) -> Entry? {
-        guard let positions else { return entries.first { $0.name == name } }
+        guard let positions else { return entries.indices.first { entries[$0].name == name }.map { entries[$0] } }
         return positions[name].map { entries[$0] }
     }
 
@@ -93,7 +93,7 @@ final class TranslatedTree {
 extension Bytes {
     /// As a JSON string.
     var quoted: Bytes {
-        guard !contains(where: { $0 < .space || $0 == .quote || $0 == .backslash }) else {
+        guard Escapes.plainCount(in: self, from: 0) == count else {
             return Value.string(self).json
         }
         return Bytes(capacity: count + 2) { target in

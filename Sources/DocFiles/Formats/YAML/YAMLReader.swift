@@ -51,6 +51,8 @@ final class YAMLReader {
         var mergePosition: Int = 0
     }
 
+    private static let mergeKey: Bytes = Bytes("<<")
+
     private let source: TreeSource
     private let text: Bytes
     private(set) var documents: [Document] = []
@@ -100,7 +102,9 @@ final class YAMLReader {
         case .document_end: if !event.is_plain { cursor = event.end }
         case .end: try close()
         case .mapping, .sequence: try openCollection(event)
-        case .scalar: try finish(scalar(event), text: event.text.copied ?? .empty)
+        case .scalar:
+            let content = event.text.copied ?? .empty
+            try finish(scalar(event, content: content), text: content)
         case .alias: try alias(event)
         }
     }
@@ -139,7 +143,7 @@ final class YAMLReader {
             // A colon further on, at the start of an outer entry, is not this key's.
             let colon = skipBlank(cursor)
             let isOwn =
-                isFlow || !text[cursor..<colon].contains(.lineFeed)
+                isFlow || colon == cursor || !text.slice(cursor..<colon).contains(.lineFeed)
                 || colon - text.lineStart(before: colon) == holder.start - text.lineStart(before: holder.start)
             style.lacksColon = !isOwn || !takeIndicator(.colon)
         }
@@ -156,7 +160,7 @@ final class YAMLReader {
 
     // MARK: Nodes
 
-    private func scalar(_ event: dsh_yaml_event) throws -> YAMLNode {
+    private func scalar(_ event: dsh_yaml_event, content: Bytes) throws -> YAMLNode {
         var style = begin(event, form: .plain)
         let isEmpty = event.is_plain && event.text.count == 0
         let start = isEmpty ? cursor : skipBlank(cursor)
@@ -170,7 +174,7 @@ final class YAMLReader {
             }
         }
         cursor = end
-        let json = YAMLScalar.json(of: event.text.copied ?? .empty, isPlain: event.is_plain, tag: style.tag?.name)
+        let json = YAMLScalar.json(of: content, isPlain: event.is_plain, tag: style.tag?.name)
         style.size = json.count + 1
         let node = YAMLNode(.scalar(json), at: start..<end, style: style)
         define(node)
@@ -259,10 +263,10 @@ final class YAMLReader {
         }
         guard node.style.depth + open.count < Limits.dataNesting - 1 else { throw tooDeep(at: node.range.lowerBound) }
         if holder.node.isObject, holder.key == nil {
-            guard node.scalar != nil else {
+            guard !node.isList, !node.isObject else {
                 throw source.fault("a key that is a list or a mapping has no name to go by", at: node.range.lowerBound)
             }
-            let isMerge = if case .plain = node.style.form { name == Bytes("<<") } else { false }
+            let isMerge = if case .plain = node.style.form { name == Self.mergeKey } else { false }
             if let earlier = isMerge ? holder.node.style.merge : holder.node.entry(named: name) {
                 throw template(near: holder.start)
                     ?? source.fault(

@@ -17,7 +17,7 @@ enum YAMLScalar {
     static func json(of text: Bytes, isPlain: Bool, tag: Bytes?) -> Bytes {
         guard tag.map(resolves) ?? isPlain else { return text.quoted }
         guard let first = text.first else { return null }
-        if text.count <= 5, !first.isDigit, let word = words[text] { return word }
+        if text.count <= 5, "~nNtTfF.+-".utf8.contains(first), let word = words[text] { return word }
         return (first.isDigit || first == .minus || first == .plus || first == .dot ? number(text) : nil) ?? text.quoted
     }
 
