@@ -59,6 +59,7 @@ docs: build
 	@scripts/install-packages test
 	DOCSHELL_UPDATE_DOCS=1 swift test --filter ReferencePageTests
 	DOCSHELL_UPDATE_DOCS=1 $(PYTHON) -m pytest Tests/EndToEnd/test_docs.py
+	$(PYTHON) scripts/picture.py $(BINARY)
 
 fuzz:
 	@scripts/install-packages build

@@ -34,6 +34,20 @@ struct FormatTests {
         }
     }
 
+    @Test(arguments: [
+        ("toml", "# a\nn = 0x1F # b\nv.w = [1.5, {a = 'b'}]\n[[t]]\ns = 1\n[[t]]\n"),
+        ("yaml", "# a\na:\n  - 1 # b\n  - {b: c}\ne: |\n  f\n"), ("md", "---\na: [b]\n---\nText\n"),
+        ("plist", "<plist><dict><key>a</key><array><real>1</real><!-- b --></array></dict></plist>"),
+    ])
+    func editedConfigsReadBack(ending: String, text: String) throws {
+        let made = try (0..<300).count { seed in
+            var maker = TextGenerator(seed: seed)
+            return try ConfigProperties.editsReadBack(
+                Array(text.utf8), as: ending, choice: seed, setting: Array(maker.value(depth: 1).utf8))
+        }
+        #expect(made > 100)
+    }
+
     @Test func editedRowsReadBack() throws {
         for seed in 0..<600 {
             var maker = TextGenerator(seed: seed)

@@ -1,4 +1,4 @@
-"""After a random edit of a generated file, another parser gives the edited value, and the other lines are as they were."""
+"""After a random edit of a generated file, another parser gives the edited value, and the other lines stay."""
 
 import copy
 import json

@@ -1,5 +1,8 @@
 """YAML, TOML, front matter and XML property lists: what is read, the exact bytes of edits, and bad input."""
 
+# The tables keep each case on one line.
+# ruff: noqa: E501
+
 import json
 import plistlib
 import tomllib
@@ -72,7 +75,12 @@ def test_the_bytes_of_an_edit(store, ending, before, statement, after):
         ("toml", "a = 1\n", "update a = 99999999999999999999", "64 bits"),
         ("md", "---\na: 1\n---\n", "unset body", "`body` is text"),
         ("plist", "<plist><dict/></plist>", "update a = null", "`unset`"),
-        ("plist", "<plist><dict><key>a</key><date>2024-01-01T00:00:00Z</date></dict></plist>", 'update a = "2025-02-02"', "in UTC"),
+        (
+            "plist",
+            "<plist><dict><key>a</key><date>2024-01-01T00:00:00Z</date></dict></plist>",
+            'update a = "2025-02-02"',
+            "in UTC",
+        ),
         ("plist", "<plist><dict><key>a</key><data>AAE=</data></dict></plist>", 'update a = "no data"', "not Base64"),
         ("plist", "<plist><dict/></plist>", 'update a = "\\u0001"', "U+0001"),
     ],
@@ -174,8 +182,20 @@ WORKFLOW = "jobs:\n  a:\n    runs-on: x\n    steps: [{uses: v3}]\n  b:\n    need
 @pytest.mark.parametrize(
     "wrong, hinted, rest, old, new",
     [
-        ('update ..uses = replace(uses, "3", "4")', "each ..uses update this =", ' replace(this, "3", "4")', "v3", "v4"),
-        ("update jobs.*.needs = key()", "each jobs.* update needs =", ' key() + "a"', "needs: a\n    steps", "needs: ba\n    steps"),
+        (
+            'update ..uses = replace(uses, "3", "4")',
+            "each ..uses update this =",
+            ' replace(this, "3", "4")',
+            "v3",
+            "v4",
+        ),
+        (
+            "update jobs.*.needs = key()",
+            "each jobs.* update needs =",
+            ' key() + "a"',
+            "needs: a\n    steps",
+            "needs: ba\n    steps",
+        ),
     ],
 )
 def test_the_hint_for_a_value_that_depends_on_each_match(store, wrong, hinted, rest, old, new):

@@ -1,5 +1,8 @@
 """`--merge`, by itself and through Git."""
 
+# The tables keep each case on one line.
+# ruff: noqa: E501
+
 import copy
 import json
 import random
@@ -73,7 +76,7 @@ def test_a_clean_result_lacks_no_change(store, request):
         name, spell, parse = rng.choice(
             [
                 ("t.jsonl", lambda rows: "".join(json.dumps(row) + "\n" for row in rows), lambda text: list(map(json.loads, text.splitlines()))),
-                ("t.csv", lambda rows: "id,a,b\n" + "".join("{id},{a},{b}\n".format(**row) for row in rows), lambda text: [dict(zip(["id", "a", "b"], map(int, line.split(",")))) for line in text.split()[1:]]),
+                ("t.csv", lambda rows: "id,a,b\n" + "".join("{id},{a},{b}\n".format(**row) for row in rows), lambda text: [dict(zip(["id", "a", "b"], map(int, line.split(",")), strict=True)) for line in text.split()[1:]]),
             ]
         )  # fmt: skip
         clean, text, err = merge(store, name, *map(spell, [base, *sides]))

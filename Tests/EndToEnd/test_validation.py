@@ -85,18 +85,27 @@ def test_a_fault_late_in_a_large_file_has_its_line(store):
     "schema, value, messages",
     [
         (
-            {"oneOf": [{"properties": {"kind": {"const": "a"}}}, {"properties": {"kind": {"const": "b"}}, "required": ["x", "y"]}]},
+            {
+                "oneOf": [
+                    {"properties": {"kind": {"const": "a"}}},
+                    {"properties": {"kind": {"const": "b"}}, "required": ["x", "y"]},
+                ]
+            },
             {"kind": "b", "y": 1},
             ['the field "x" is missing (by the nearest choice of `oneOf`)'],
         ),
         ({"anyOf": [{"type": "string"}, {"type": "null"}]}, 1, ["found the number 1, and wanted null or a string"]),
-        ({"allOf": [{"properties": {"a": True}}], "unevaluatedProperties": False}, {"a": 1, "b": 2}, ['the field "b" is not allowed']),
+        (
+            {"allOf": [{"properties": {"a": True}}], "unevaluatedProperties": False},
+            {"a": 1, "b": 2},
+            ['the field "b" is not allowed'],
+        ),
         ({"pattern": r"^\p{Letter}\d$"}, "é1", []),
         ({"pattern": r"^\d$"}, "٣", [r'found the string "٣", and wanted text that matches ^\d$']),
         ({"pattern": "^a$"}, "a\n", [r'found the string "a\n", and wanted text that matches ^a$']),
         ({"multipleOf": 0.01}, 19.99, []),
     ],
-)  # fmt: skip
+)
 def test_messages(store, schema, value, messages):
     assert (
         store.value(
@@ -169,7 +178,12 @@ def test_a_collection_may_be_called_validate(store):
         ("t.json", '[{"n": 1}]', '{required: ["n"]}', '[{x: 1}] export "t.json" overwrite'),
         ("t.csv", "id,z,n\n1,a,1\n", '{properties: {n: {type: "integer"}}}', 't insert {id: 2, z: "x"}'),
         ("t.csv", "id\n1\n2\n", '{properties: {x: {type: "integer"}}}', "t first update x = 1"),
-        ("t.yaml", "- r: &r {n: 1}\n- q: *r\n", "{properties: {q: {properties: {n: {maximum: 1}}}}}", "t first update r.n = 5"),
+        (
+            "t.yaml",
+            "- r: &r {n: 1}\n- q: *r\n",
+            "{properties: {q: {properties: {n: {maximum: 1}}}}}",
+            "t first update r.n = 5",
+        ),
     ],
 )
 def test_a_write_is_judged_by_what_would_be_read_back(store, name, text, schema, statement):

@@ -31,6 +31,11 @@
             case "json5":
                 let old = Array(text.prefix { $0 != 0xFF })
                 try FormatProperties.json5EditsReadBack(old, Array(text.dropFirst(old.count + 1)))
+            case "configs":
+                let old = Array(text.dropFirst().prefix { $0 != 0xFF })
+                try ConfigProperties.editsReadBack(
+                    old, as: ConfigProperties.endings[Int(choice & 3)], choice: Int(choice >> 2) * 256 + Int(text.first ?? 0),
+                    setting: Array(text.dropFirst(old.count + 2)))
             case "parser": try StatementProperties.parsesOrExplains(input)
             case "evaluator": try StatementProperties.runsOrExplains(input, in: Environment["FUZZ_STORE"] ?? "")
             case "planted":
