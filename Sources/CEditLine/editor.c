@@ -205,7 +205,10 @@ static int read_byte(char *byte) {
         ssize_t count = read(STDIN_FILENO, byte, 1);
         if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
         if (count <= 0) return 0;
-        bool is_queued = suggestion && *byte;
+        // After Ctrl-X, Ctrl-V or Esc, a byte is the rest of another key.
+        static char previous;
+        bool is_queued = suggestion && *byte && previous != 0x18 && previous != 0x16 && previous != 0x1B;
+        previous = is_queued && *byte == 0x1B ? 0 : *byte;
         if (is_queued) enqueue_key_or_suggestion(*byte);
         if (*byte == '\r' || *byte == '\n') paint(dsh_moment_leaving); else if (paintings) paint(dsh_moment_key);
         if (!is_queued) return 1;

@@ -74,6 +74,7 @@ extension Script {
         if tokens[0].symbol == "|" { return "|" }
         guard let word = tokens[0].word, StageDeclaration.named(word) != nil,
             tokens[1].followsSpace || !["(", ".", "[", "-"].contains(tokens[1].symbol),
+            !["browse", "edit"].contains(word) || tokens[1].name == nil,
             word != "validate" || !tokens.contains(where: { $0.word == "against" })
         else { return nil }
         return word

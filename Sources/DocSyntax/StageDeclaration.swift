@@ -111,7 +111,7 @@ package struct StageDeclaration: Sendable {
         },
         .init(
             "leaves", "Gives `{path, value}` for each scalar, empty list and empty object, at any depth.",
-            #"users leaves where value == "pottery" first"#, #"{"path":"[2].tags[0]","value":"pottery"}"#
+            #"users leaves where value == "pottery" first"#, #"{"path":"[2].tags[1]","value":"pottery"}"#
         ) { _ in .expand(.leaves) },
         .init(
             "distinct [by] E, …",

@@ -34,6 +34,11 @@ extension Parser {
                 hint =
                     hint ?? first.nearest(among: StatementDeclaration.all.map(\.name)).map { "did you mean `\($0)`?" }
             }
+            if pipeline.stages.isEmpty, case .collection(let first) = pipeline.source.kind,
+                ["browse", "edit"].contains(first)
+            {
+                hint = "the stage comes after the collection: \(Names.quoted(word)) \(first)"
+            }
             throw failure(
                 "there is no stage `\(word)`",
                 hint: hint ?? "`help stages` lists them; a name with spaces needs backticks")

@@ -24,8 +24,8 @@ struct ReferencePageTests {
         return host.output.bytes().string.split(whereSeparator: \.isNewline).joined(separator: " ")
     }
 
-    /// The end-to-end tests have the servers and the signals that `download` and `watch` need.
-    @Test(arguments: topics.filter { !["download", "watch"].contains($0.name) }.map { ($0.example, $0.result) })
+    /// The end-to-end tests have the servers, the signals, the terminals and the editors that these four need.
+    @Test(arguments: topics.filter { !["download", "watch", "browse", "edit"].contains($0.name) }.map { ($0.example, $0.result) })
     func anExampleGivesItsResult(example: String, result: String?) throws {
         let output = try output(of: example)
         #expect(result.map { $0 == output } ?? !output.isEmpty, "it prints \(output)")

@@ -110,7 +110,7 @@ def test_s_sorts_both_ways_and_an_edit_still_reaches_the_row_shown(store, browse
     shell = browse("t")
     press(shell, "s", "^t sort n$", r"^\[2\]\.n")
     press(shell, "s", "^t sort n desc$", r"^\[1\]\.n")
-    press(shell, "je7" + ENTER, "updated 1 document")
+    press(shell, "je7" + ENTER, "updated 1 document", r"^\[0\]\.n +row 1 ")
     assert path.read_text() == '[{"n": 7}, {"n": 3}, {"n": 1}]'
 
 

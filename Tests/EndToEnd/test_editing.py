@@ -44,6 +44,10 @@ def kept_text(message):
         ),
         ("t.json", '[{"id":1},{"id":2},{"id":3}]', "t where id > 1", '[{"id":3},{}]', '[{"id":1},{"id":3},{"id":4}]'),
         ("t.json", '[{"a":1,/**/"b":1},{"a":2,"b":2}]', "t", '[{"a":1,"b":5}]', '[{"a":1,/**/"b":5}]'),
+        ("t.json", "[[1],[2],[1]]", "t", "[[3],[2],[1]]", "[[3],[2],[1]]"),
+        ("t.json", '[{"l":[1]},{"l":[2]},{"l":[1]}]', "t each l", "[2,1,1]", '[{"l":[2]},{"l":[1]},{"l":[1]}]'),
+        ("t.json", '[{"l":[1]},{"l":[2]},{"l":[1]}]', "t.l", "[2,1]", '[{"l":[]},{"l":[2]},{"l":[1]}]'),
+        ("t.yaml", "- n: a # one\n- n: b # two\n", "t", '[{"n":"bb"}]', "- n: bb # two\n"),
         ("t.json", '[{"a":1},{"a":1}]', "t last", '{"a":2}', '[{"a":1},{"a":2}]'),
         (
             "t.json",
@@ -134,3 +138,9 @@ def test_rows_of_a_database_are_edited_in_one_commit(store, editor):
     assert [row[1] for row in database.execute("select * from a order by id")] == ["z", "new"]
     store.do('load "s.sqlite" at a as a; a count; undo')
     assert database.execute("select * from a").fetchall() == [(1, "x"), (2, "y")]
+
+
+def test_a_deletion_that_could_be_from_either_document_is_refused(store, editor):
+    store.write("t.json", '[{"l":[1]},{"l":[1]}]')
+    editor(saving([1]))
+    assert "not clear which" in store.refuse("t each l edit")

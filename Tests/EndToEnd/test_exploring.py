@@ -141,7 +141,22 @@ def test_ctrl_x_ctrl_e_edits_the_line_and_waits_for_enter(store, terminal):
     store.env["VISUAL"] = "sed -i.bak s/20/40/"
     shell = terminal()
     shell.ready()
-    shell.type("20 + 2" + LEFT * 3 + "\x18\x05")
+    shell.enter("20 + 2 + 1")
+    shell.type("\f20 + 2")
+    shell.see(r"\Adoc> 20 \+ 2 \+ 1")
+    shell.type("\x18")
+    with pytest.raises(subprocess.TimeoutExpired):
+        shell.process.wait(0.1)
+    shell.type("\x05")
     shell.see(r"^doc> 40 \+ 2$", without="20")
     shell.type(ENTER)
     shell.see("^42$")
+
+
+def test_going_on_says_when_a_write_has_changed_what_the_query_gives(prompt):
+    prompt.enter("posts where likes > 10 limit 1")
+    for is_warned in [False, True]:
+        prompt.type("update likes = 0" + ENTER)
+        assert ("no longer gives" in prompt.expect(r"Run this\? \[y/N\] ")) == is_warned
+        prompt.enter("y")
+    assert "users browse" in prompt.enter("browse users")

@@ -61,7 +61,7 @@ extension Session {
     package func undo(_ text: String) throws {
         let latest = try BrowsedQuery("changes first get statement", in: self).page(from: 0, limit: 1).entries[0].value
         let words = text.split(whereSeparator: \.isWhitespace).joined(separator: " ")
-        if let other = latest.string, other.prefix(150) != words.prefix(150) {
+        if !isInTransaction, let other = latest.string, other.prefix(150) != words.prefix(150) {
             throw Diagnostic("the store's last commit is another one: \(other)")
         }
         try run(Statement(kind: .undo, span: ScriptSpan(describing: "undo")))

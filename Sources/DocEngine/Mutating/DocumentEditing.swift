@@ -44,6 +44,8 @@ struct DocumentEditing {
                 isOverriding = true
             } catch let diagnostic as Diagnostic {
                 failure = diagnostic
+                // The options for reading a file are not to be had here.
+                failure.hints.removeAll { $0.includes("lenient") }
             }
             guard (try? file.read()) ?? text != text else {
                 file.remove()
@@ -126,9 +128,7 @@ struct DocumentEditing {
             mutator.context.warn(
                 Diagnostic(
                     "the order in your text is not saved: documents keep their places, and new ones go last",
-                    hint: shown.areParts
-                        ? "to reorder a list, edit the document that holds it"
-                        : "`replace` gives a collection another order"
+                    hint: "`replace` gives a collection another order"
                 ).asWarning)
         }
         let deleted = changes.revised.values.count { $0 == nil }

@@ -38,7 +38,7 @@ struct EditedDocuments {
 
     func changes(to edited: Value) throws -> Changes {
         let new = try documents(in: edited)
-        let sources = form == .one ? [0] : sources(of: new)
+        let sources = form == .one ? [0] : try sources(of: new)
         var changes = Changes()
         let kept = sources.compactMap { $0 }
         for position in Set(rows.indices).subtracting(kept) { changes.revised.updateValue(nil, forKey: position) }
@@ -90,9 +90,12 @@ struct EditedDocuments {
     }
 
     /// For each new document, the position of the old one that it is.
-    private func sources(of new: [Arrival]) -> [Int?] {
+    private func sources(of new: [Arrival]) throws -> [Int?] {
+        // A value within a document can go nowhere else, so the text says what is to be at each place.
+        if areParts, new.count == rows.count { return Array(rows.indices) }
         var sources = [Int?](repeating: nil, count: new.count)
         var free = Set(rows.indices)
+        func pair(_ index: Int, with source: Int) { sources[index] = free.remove(source) }
         func pair(by trait: (Value, Bytes?) -> Bytes?) {
             var waiting: [Bytes: ArraySlice<Int>] = [:]
             for position in free.sorted() {
@@ -100,30 +103,75 @@ struct EditedDocuments {
                 waiting[own, default: []].append(position)
             }
             for index in new.indices where sources[index] == nil {
-                sources[index] = trait(new[index].value, new[index].name).flatMap { waiting[$0]?.popFirst() }
-                if let source = sources[index] { free.remove(source) }
+                if let source = trait(new[index].value, new[index].name).flatMap({ waiting[$0]?.popFirst() }) {
+                    pair(index, with: source)
+                }
             }
         }
         if form == .named {
             pair(by: identity)
             return sources
         }
-        pair { value, _ in value.json }
-        pair(by: identity)
-        // A document that differs in nothing but its key has got a new one. With more changes it is another document.
-        let keyName = Bytes(areParts ? "id" : key?.member.first ?? "")
-        pair { value, _ in
-            guard let members = value.members, members[keyName] != nil, members.count > 1 else { return nil }
-            return Value.object(Members(distinct: members.filter { $0.name != keyName })).json
-        }
-        let old = free.sorted().filter { areParts || identity(of: rows[$0].value, name: nil) == nil }
-        let open = new.indices.filter { sources[$0] == nil }
+        let (before, after) = (rows.map(\.value.json), new.map(\.value.json))
+        let hunks = try TextDiff(from: before, to: after).hunks
+        let (gone, come) = (Set(hunks.flatMap(\.old)), Set(hunks.flatMap(\.new)))
         for (index, source) in zip(
-            open, ListAlignment.sources(of: open.map { new[$0].value }, among: old.map { rows[$0].value }))
+            new.indices.filter { !come.contains($0) }, rows.indices.filter { !gone.contains($0) })
         {
-            sources[index] = source.map { old[$0] }
+            pair(index, with: source)
+        }
+        if areParts {
+            for hunk in hunks where hunk.new.isEmpty { try requireClearPlace(of: hunk.old, among: before) }
+        } else {
+            pair { value, _ in value.json }
+            pair(by: identity)
+            // A document that differs in nothing but its key has got a new one. With more changes it is another document.
+            let keyName = Bytes(key?.member.first ?? "")
+            pair { value, _ in
+                guard let members = value.members, members[keyName] != nil, members.count > 1 else { return nil }
+                return Value.object(Members(distinct: members.filter { $0.name != keyName })).json
+            }
+        }
+        for hunk in hunks {
+            let old = hunk.old.filter {
+                free.contains($0) && (areParts || identity(of: rows[$0].value, name: nil) == nil)
+            }
+            let open = hunk.new.filter { sources[$0] == nil }
+            for (one, other) in Self.likeliestPairs(old.map { before[$0] }, open.map { after[$0] }) {
+                pair(open[other], with: old[one])
+            }
         }
         return sources
+    }
+
+    /// Where equal values follow one another, the text does not say which of them the user has deleted.
+    private func requireClearPlace(of deleted: Range<Int>, among texts: [Bytes]) throws {
+        func holder(_ position: Int) -> [Int] {
+            [rows[position].place.ordinal, rows[position].context?.part?.holder?.extent.start ?? -1]
+        }
+        for (inside, outside) in [
+            (deleted.upperBound - 1, deleted.lowerBound - 1), (deleted.lowerBound, deleted.upperBound),
+        ]
+        where texts.indices.contains(outside) && texts[inside] == texts[outside] && holder(inside) != holder(outside) {
+            throw Diagnostic(
+                "\(rows[inside].value.brief) is there more than once, so it is not clear which one has been deleted",
+                hint: "edit the documents that hold these values")
+        }
+    }
+
+    /// Pairs each of the shorter list's texts, in order, with the one that shares most of its start and end.
+    private static func likeliestPairs(_ old: [Bytes], _ new: [Bytes]) -> [(Int, Int)] {
+        guard old.count >= new.count else { return likeliestPairs(new, old).map { ($1, $0) } }
+        var next = 0
+        return new.indices.map { index in
+            func likeness(_ position: Int) -> Int {
+                zip(old[position], new[index]).prefix { $0 == $1 }.count { _ in true }
+                    + zip(old[position].reversed(), new[index].reversed()).prefix { $0 == $1 }.count { _ in true }
+            }
+            let best = (next...old.count - (new.count - index)).prefix(100).max { likeness($0) < likeness($1) } ?? next
+            next = best + 1
+            return (best, index)
+        }
     }
 }
 

@@ -31,7 +31,9 @@ struct DetailView {
         if shown.count > room {
             shown = shown.prefix(room - 1) + ["… and \((members.count - room + 1).counted("more field"))"]
         }
-        let largest = members.max { ($0.value.rawContainer?.count ?? 0) < ($1.value.rawContainer?.count ?? 0) }
+        let largest = members.prefix(room - 1).max {
+            ($0.value.rawContainer?.count ?? 0) < ($1.value.rawContainer?.count ?? 0)
+        }
         let footer =
             "folded · `browse` unfolds it, and `get \([PathKey.name(largest?.name ?? .empty)].expression)` goes in"
         return

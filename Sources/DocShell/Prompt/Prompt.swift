@@ -123,12 +123,17 @@ final class Prompt: LineAdvisor {
         guard case .pipeline(let pipeline) = statement.kind, let stage = pipeline.effect, stage.writes else {
             return true
         }
+        // Such a statement fails by itself, with the reason.
+        guard pipeline.reading.stages.allSatisfy(\.traits.isStillStored) else { return true }
         guard !pipeline.reading.isVolatile else {
             throw Diagnostic(
                 "the last query picks at random, so `\(stage.name)` would not reach the documents that it showed",
                 at: stage.span, hint: "pick them by their keys, which are in $_")
         }
         editor.screen.say(Display.escaped(statement.span.shownText, keeping: ["\n"]) + "\n")
+        if try !lastQuery.stillGivesWhatWasShown() {
+            console.warn(Diagnostic("the last query no longer gives the documents that it showed", kind: .warning))
+        }
         return confirms("Run this?", atEnd: false)
     }
 

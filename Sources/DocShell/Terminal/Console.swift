@@ -135,7 +135,11 @@ final class Console: SessionHost {
     }
 
     func browse(_ query: BrowsedQuery) throws {
-        let browser = try Browser(query, isColored: output.isColored || remarks.isColored, beforeWork: beginStatement)
+        guard output.isCapable else {
+            throw Diagnostic(
+                "`browse` needs a terminal that can move its cursor", hint: "without it, the result is printed")
+        }
+        let browser = try Browser(query, isColored: output.isColored, beforeWork: beginStatement)
         self.browser = browser
         browser.run()
         self.browser = nil

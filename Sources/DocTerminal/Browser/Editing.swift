@@ -28,7 +28,7 @@ extension Browser {
         guard old.text != nil || old.isNull else {
             throw Diagnostic(
                 "this is \(old.described), and \(typed.clipped(to: 30)) is not JSON",
-                hint: "to make it text, put it in double quotes")
+                hint: "write a number as 1234.5, and text in double quotes")
         }
         return Value(typed)
     }
@@ -49,6 +49,9 @@ extension Browser {
         if case .success(let statement) = outcome { edits.append(statement) }
         try reload()
         _ = try outcome.get()
+        if case .set = edit, try (pane as? TablePane)?.follow(selection.entry, changedAt: selection.path) == false {
+            say("that row has moved away, or has left the list")
+        }
     }
 
     func undo() throws {

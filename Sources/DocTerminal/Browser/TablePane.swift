@@ -94,6 +94,22 @@ final class TablePane: Pane {
         (scroll.cursor, column) = (row, positions[name] ?? column)
     }
 
+    /// Keeps the cursor on an entry whose edit may have moved it. False if it is not nearby any more.
+    func follow(_ old: BrowsedQuery.Entry, changedAt path: [PathKey]) throws -> Bool {
+        func others(_ entry: BrowsedQuery.Entry) -> [Bytes] {
+            entry.value.entries.filter { $0.key != path.first }.map(\.value.json)
+        }
+        let nearby = max(0, scroll.cursor - 1000)..<scroll.cursor + 1000
+        for row in [scroll.cursor] + nearby {
+            guard let entry = try cache.entry(at: row), entry.path == old.path,
+                entry.path != nil || others(entry) == others(old)
+            else { continue }
+            scroll.cursor = row
+            return true
+        }
+        return false
+    }
+
     func move(_ key: Key, page: Int) throws {
         if key == .left || key == .right { column = max(0, min(column + (key == .left ? -1 : 1), columns.count - 1)) }
         let row = scroll.destination(of: key, page: page)

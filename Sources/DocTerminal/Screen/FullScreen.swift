@@ -7,9 +7,8 @@ final class FullScreen {
     private let stream: Stream
 
     init() throws {
-        guard Environment["TERM"] ?? "dumb" != "dumb", case let descriptor = dsh_screen_enter(), descriptor >= 0 else {
-            throw Diagnostic(
-                "`browse` needs a terminal that can move its cursor", hint: "without it, the result is printed")
+        guard case let descriptor = dsh_screen_enter(), descriptor >= 0 else {
+            throw Diagnostic("`browse` cannot open the terminal: \(SystemError().reason)")
         }
         stream = Stream(descriptor, color: .auto)
     }

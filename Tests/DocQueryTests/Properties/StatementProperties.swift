@@ -8,9 +8,10 @@ enum StatementProperties {
     /// Any text parses, or gets an error that has a place and can be shown.
     @discardableResult
     static func parsesOrExplains(_ text: [UInt8]) throws -> [Statement] {
+        _ = Highlighting(of: String(decoding: text, as: UTF8.self), functions: FunctionDeclaration.signatures)
         if let unfinished = UnfinishedText(String(decoding: text, as: UTF8.self)) {
             let script = Script(name: "", text: unfinished.before + CursorNotes.word + unfinished.closers)
-            _ = Parser.notes(on: script, functions: FunctionDeclaration.signatures)
+            _ = Parser.notes(on: script, functions: FunctionDeclaration.signatures, namesFile: { _ in false })
         }
         let host = RecordingHost()
         defer { withExtendedLifetime(host) {} }
