@@ -18,6 +18,8 @@ package struct Stage: Sendable {
         case search(Expression)
         /// The ways in which the documents break a JSON Schema.
         case validate(Expression)
+        /// The documents that break it. This comes before `validate`, as it needs no order and so can use every core.
+        case invalid(Expression)
         case link(Link)
         case digest(Summary)
         case export(Expression, overwrites: Bool, isHeadless: Bool)
@@ -271,9 +273,13 @@ package struct StageTraits: Sendable {
             self.init(
                 "keeps the documents with that text anywhere", .same, .rowByRow, each: [Expression(.this, text.span)],
                 once: [text])
+        case .invalid(let schema):
+            self.init(
+                "keeps the documents that break the schema", .same, .rowByRow, each: [Expression(.this, schema.span)],
+                once: [schema])
         case .validate(let schema):
             self.init(
-                "checks each against the schema", .report(["file", "line", "path", "keyword", "message"]), .rowByRow,
+                "says where and how they do", .report(["file", "line", "path", "keyword", "message"]), .inOrder,
                 once: [schema])
             dropsHolder = true
         case .expand(.fields(let unpivot)):

@@ -17,6 +17,9 @@ extension Parser {
             offer(.stage(after: pipeline))
             let stage = try within(.results(pipeline)) { try parseStage(after: pipeline) }
             try check(stage, after: pipeline, allowsEffect: allowsEffect)
+            if case .validate(let schema) = stage.kind {
+                pipeline.stages.append(Stage(kind: .invalid(schema), name: stage.name, span: stage.span))
+            }
             pipeline.stages.append(stage)
         }
     }

@@ -30,7 +30,12 @@ package struct Members: Sendable, RandomAccessCollection {
 
     package func position(of name: Bytes) -> Int? {
         if let positions { return positions[name] }
-        return entries.indices.first { entries[$0].name.count == name.count && entries[$0].name == name }
+        return entries.withUnsafeBufferPointer { entries in
+            for index in entries.indices where entries[index].name.count == name.count {
+                if memcmp(entries[index].name.start, name.start, name.count) == 0 { return index }
+            }
+            return nil
+        }
     }
 
     package func position(ofText name: String) -> Int? {

@@ -87,6 +87,7 @@ struct NodeLowering {
         case .window(let calculation, let keys): return try lowerWindow(calculation, by: keys, node, in: scope)
         case .join(let join): return try lower(join, node, in: scope)
         case .diff(let other): return try lowerDiff(to: other, node, in: scope)
+        case .invalid(let schema): return try lowerInvalid(against: schema, in: scope)
         case .validate(let schema): return try lowerValidation(against: schema, node, in: scope)
         case .search(let text): return (try lowerSearch(for: text, in: scope), scope)
         case .link(.relate(let path, let target, let name)):

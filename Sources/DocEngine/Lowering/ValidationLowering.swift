@@ -5,8 +5,14 @@ import DocSource
 import DocSyntax
 
 extension NodeLowering {
-    /// Workers only tell whether a document fits. One that does not is left to the scan's order, which knows its place.
-    func lowerValidation(against expression: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+    func lowerInvalid(against expression: Expression, in scope: Scope) throws -> Lowered {
+        let prepared = try validator(of: expression, in: scope)
+        let test = ClosureNode { .bool(try !prepared().accepts($0.value)) }
+        return ({ FilterOperator(test, next: $0) }, scope)
+    }
+
+    /// The result makes it at its first call.
+    private func validator(of expression: Expression, in scope: Scope) throws -> () throws -> Validator {
         let (given, isWorker, catalog) = (
             try compiler.node(expression, in: scope.forEachRun), compiler.isWorker, compiler.catalog
         )
@@ -26,9 +32,13 @@ extension NodeLowering {
         }
         // A wrong schema is an error even where no document comes.
         if compiler.role == .main, !compiler.explains { _ = try prepared() }
+        return prepared
+    }
+
+    func lowerValidation(against expression: Expression, _ node: Plan.Node, in scope: Scope) throws -> Lowered {
+        let (prepared, isWorker) = (try validator(of: expression, in: scope), compiler.isWorker)
         var home: Dataset?
         let builder = expanding { row, emit in
-            guard try !prepared().accepts(row.value) else { return true }
             try requireOrder(onWorker: isWorker)
             home = try home ?? scope.stored?()
             for violation in try prepared().violations(of: row.value) {
