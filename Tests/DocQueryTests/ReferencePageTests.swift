@@ -25,7 +25,10 @@ struct ReferencePageTests {
     }
 
     /// The end-to-end tests have the servers, the signals, the terminals and the editors that these four need.
-    @Test(arguments: topics.filter { !["download", "watch", "browse", "edit"].contains($0.name) }.map { ($0.example, $0.result) })
+    @Test(
+        arguments: topics.filter { !["download", "watch", "browse", "edit"].contains($0.name) }.map {
+            ($0.example, $0.result)
+        })
     func anExampleGivesItsResult(example: String, result: String?) throws {
         let output = try output(of: example)
         #expect(result.map { $0 == output } ?? !output.isEmpty, "it prints \(output)")

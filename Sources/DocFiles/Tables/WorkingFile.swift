@@ -238,7 +238,8 @@ package final class WorkingFile {
         guard let compression, case let raw = try raw(),
             raw.count >= Self.leastStreamedArchive || monitor.tuning.split != nil
         else { return nil }
-        return try lines(size: { raw.count }) { [name, monitor] in
+        let size = { raw.count }
+        return try lines(size: size) { [name, monitor] in
             try compression.expanding(raw, name: name, monitor: monitor)
         }
     }

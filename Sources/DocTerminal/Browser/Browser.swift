@@ -67,7 +67,8 @@ package final class Browser {
 
     private func working(_ body: () throws -> Void) {
         beforeWork()
-        session.monitor.lasting(while: { !FullScreen.isInterrupted }) {
+        let isWanted: @Sendable () -> Bool = { !FullScreen.isInterrupted }
+        session.monitor.lasting(while: isWanted) {
             do { try body() } catch { report(error) }
         }
         // A Ctrl-C that has stopped some work is not to end the browser too.

@@ -34,7 +34,8 @@
             case "configs":
                 let old = Array(text.dropFirst().prefix { $0 != 0xFF })
                 try ConfigProperties.editsReadBack(
-                    old, as: ConfigProperties.endings[Int(choice & 3)], choice: Int(choice >> 2) * 256 + Int(text.first ?? 0),
+                    old, as: ConfigProperties.endings[Int(choice & 3)],
+                    choice: Int(choice >> 2) * 256 + Int(text.first ?? 0),
                     setting: Array(text.dropFirst(old.count + 2)))
             case "parser": try StatementProperties.parsesOrExplains(input)
             case "evaluator": try StatementProperties.runsOrExplains(input, in: Environment["FUZZ_STORE"] ?? "")

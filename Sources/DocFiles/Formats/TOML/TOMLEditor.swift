@@ -195,7 +195,8 @@ final class TOMLEditor {
         }
         let hasOtherSections = table === document.root || own.sections.contains { $0 !== sections[table.style.section] }
         if TOMLWriter.isTabular(value), hasOtherSections, !hasInlineTables, let last = own.sections.last {
-            return try last.after += writer.sections(of: value, path: path + [name])
+            last.after += try writer.sections(of: value, path: path + [name])
+            return
         }
         let sample = table.entries.last(where: \.node.style.isString)?.node
         let spelled = try writer.inline(value, path: path + [name], like: sample)
