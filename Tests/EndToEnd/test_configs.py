@@ -48,6 +48,8 @@ EDITS = [
     ("yaml", "- id: 1\n  r: !Ref a # one\n  v: .inf\n- id: 2\n  r: b # two\n", "update id += 1", "- id: 2\n  r: !Ref a # one\n  v: .inf\n- id: 3\n  r: b # two\n"),
     ("yaml", "l:\n- id: 1 # one\n- id: 2 # two\n", "each l update id = 3 - id", "l:\n- id: 2 # one\n- id: 1 # two\n"),
     ("toml", "[[l]]\nid = 1\nat = 2024-01-01\n[[l]]\nid = 2\n", "each l update id += 1", "[[l]]\nid = 2\nat = 2024-01-01\n[[l]]\nid = 3\n"),
+    ("yaml", "a: 1\n---\na: 2\n...\na: 3\n", "where a == 3 update a = 4", "a: 1\n---\na: 2\n...\na: 4\n"),
+    ("yaml", "a: 1\n...\na: 2\n...\na: 3\n", "where a == 2 delete", "a: 1\n...\n---\na: 3\n"),
     ("yaml", "a: 1", 'update a = "x\\ny\\n"', "a: |\n  x\n  y\n"),
     ("yaml", "a: 1\nb: |\n  x", "update a = 2", "a: 2\nb: |\n  x"),
     ("yaml", "a:\n  z: 01234\n  r: !Ref q\n  m: [.inf]\n", "update b = a", "a:\n  z: 01234\n  r: !Ref q\n  m: [.inf]\nb:\n  z: 01234\n  r: !Ref q\n  m:\n    - .inf\n"),

@@ -10,7 +10,7 @@ enum ConfigProperties {
     /// True if the edit was made.
     @discardableResult
     static func editsReadBack(_ text: [UInt8], as ending: String, choice: Int, setting new: [UInt8]) throws -> Bool {
-        guard (text + new).count(where: \.isOpener) < 100,
+        guard (text + new).count(where: \.isOpener) < 100, !text.prefix(4).contains(0),
             let old = try? LooseText(Bytes(text), named: "t." + ending, monitor: Monitor()),
             old.value.isObject || old.value.isList
         else { return false }

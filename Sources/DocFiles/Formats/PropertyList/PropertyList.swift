@@ -39,6 +39,6 @@ enum PropertyList {
     }
 
     static func bytes(ofBase64 text: Bytes) -> Bytes? {
-        Data(base64Encoded: Data(text.filter { !$0.isWhitespace })).map { Bytes(Array($0)) }
+        Data(base64Encoded: String(decoding: text.filter { !$0.isWhitespace }, as: UTF8.self)).map { Bytes(Array($0)) }
     }
 }

@@ -92,7 +92,8 @@ struct YAMLDocuments: TreeSyntax {
                 return .added(Bytes("---\n" + (try editor.writer.document(entry.value))))
             }
             let edits = try editor.splices(of: documents[old].node, by: entry.patch, at: .init(role: .document))
-            let lacksMarker = documents[old].marker == nil && position > 0
+            let lacksMarker =
+                documents[old].marker == nil && position > 0 && (old == 0 || entries[position - 1].source != old - 1)
             return .kept(
                 old,
                 (lacksMarker ? [Splice(inserting: Bytes("---\n"), at: slots.slots[old].own.lowerBound)] : []) + edits)

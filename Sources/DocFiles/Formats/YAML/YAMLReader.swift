@@ -51,6 +51,7 @@ final class YAMLReader {
         var mergePosition: Int = 0
     }
 
+    private static let endMarker: Bytes = Bytes("...")
     private static let mergeKey: Bytes = Bytes("<<")
 
     private let source: TreeSource
@@ -99,7 +100,13 @@ final class YAMLReader {
         case .document:
             (anchors, marker) = ([:], event.is_plain ? nil : event.end - 3..<event.end)
             cursor = marker?.upperBound ?? cursor
-        case .document_end: if !event.is_plain { cursor = event.end }
+        case .document_end:
+            // The event does not say where a `...` is.
+            while case let start = skipBlank(cursor), text.slice(start..<text.count).hasPrefix(Self.endMarker),
+                text.byte(at: start + 3) <= .space
+            {
+                cursor = start + 3
+            }
         case .end: try close()
         case .mapping, .sequence: try openCollection(event)
         case .scalar:
