@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sqlite3
+import subprocess
 
 import pytest
 from terminal import (
@@ -222,3 +223,14 @@ def test_ctrl_z_gives_the_terminal_back_and_takes_it_again(browse):
 def test_it_needs_a_terminal(store):
     store.write("db.json", SHOP)
     assert "needs a terminal" in store.refuse("users browse")
+
+
+def test_ctrl_c_stops_a_long_search_and_leaves_the_browser_open(store, browse):
+    store.write("t.json", [{"n": n} for n in range(3000)])
+    shell = browse("t join t as u on true join t as v on true")
+    press(shell, "/nowhere", "^/nowhere")
+    shell.type(ENTER)
+    with pytest.raises(subprocess.TimeoutExpired):
+        shell.process.wait(0.3)
+    press(shell, CTRL_C, "interrupted")
+    press(shell, "j", r"^\[1\]")

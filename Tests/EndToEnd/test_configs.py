@@ -74,6 +74,7 @@ def test_the_bytes_of_an_edit(store, ending, before, statement, after):
         ("yaml", SHARED, "unset web.n", "merged in with `<<` from line 2"),
         ("yaml", SHARED, "unset base", "has no anchor before it"),
         ("yaml", "a: &x 1\nb: &x 2\nc: *x\n", "unset b", "would not read back"),
+        ("yaml", "a: 1\rb: 2\n", "unset a", "carriage return"),
         ("toml", "a = 1\n", "update a = 99999999999999999999", "64 bits"),
         ("md", "---\na: 1\n---\n", "unset body", "`body` is text"),
         ("plist", "<plist><dict/></plist>", "update a = null", "`unset`"),
@@ -225,3 +226,11 @@ def test_hints_and_doubts_on_paths(store):
     store.do("ci each jobs.b.steps[0] rename uses to run")
     assert store.value("ci..run") == ["v3"]
     assert store.do("{a: 1}; {a: 2}", "-o", "yaml")[0] == "a: 1\n---\na: 2\n"
+
+
+def test_an_update_of_a_file_of_comments_says_why_it_sets_nothing(store):
+    store.write("t.yaml", "# values\n")
+    assert "add the line {}" in store.do("t update a = 1")[1]
+    store.write("t.yaml", "# values\n{}\n")
+    store.do("t update a = 1")
+    assert store.read("t.yaml") == b"# values\na: 1\n"

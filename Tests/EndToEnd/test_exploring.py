@@ -68,6 +68,7 @@ def test_a_preview_only_reads_local_files(store, terminal):
         shell.expect(r"\^C")
         shell.ready()
     assert shell.enter("changes count") == "0"
+    assert "exported" in shell.enter('[1] export "t.json" overwrite')
     assert sorted(os.listdir(store.folder / ".")) == ["pipe.json", "s.sqlite", "t.json"]
 
 

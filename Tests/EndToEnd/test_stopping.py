@@ -49,6 +49,8 @@ STAGES = {
     "diff": "[{id: 1, v: []}]",
     "relate": "v to t",
     "follow": "v to t",
+    "leaves": "",
+    "validate": '{properties: {v: {"$ref": "#/$defs/all"}}, "$defs": {all: {items: {"$ref": "#/$defs/all"}}}}',
     "describe": "",
     "schema": "swift",
     "chart": "",
@@ -89,7 +91,7 @@ def cap():
 
 def test_no_stage_is_left_out():
     stages = set(re.findall(r"^\| `(\w+)", REFERENCE.split("## Functions")[0].split("## Statements")[0], re.M))
-    assert stages - set(STAGES) - set(WRITES) <= {"filter", "left"} and len(FUNCTIONS) > 70
+    assert stages - set(STAGES) - set(WRITES) <= {"filter", "left", "browse", "edit"} and len(FUNCTIONS) > 70
 
 
 @pytest.mark.parametrize("kind", HUGE)
@@ -111,7 +113,9 @@ def test_all_stops(store, kind):
             pytest.fail(f"it does not stop: {statement}")
         finally:
             process.kill()
-        assert process.returncode in (0, 1, 130), (statement, err)
+        # On a busy machine, Ctrl-C may come before the program has started.
+        has_started = (store.root / "out").stat().st_size > 0
+        assert process.returncode in (0, 1, 130, *[-signal.SIGINT] * (not has_started)), (statement, err)
         assert store.snapshot() == before, statement
 
 

@@ -15,7 +15,7 @@ extension Session {
         defer { (catalog.isGlancing, catalog.isPreviewing) = (false, false) }
         let lines = monitor.lasting(while: isWanted) {
             monitor.limiting(toSeconds: Self.previewSeconds) {
-                try? transactions.looking {
+                try? catalog.peeking {
                     guard case let statements = try parse(Script(name: "", text: text)), statements.count == 1,
                         case .pipeline(let pipeline) = statements[0].kind
                     else { return [String]() }

@@ -1,4 +1,5 @@
 import DocCore
+import DocFiles
 import DocPlan
 import DocSource
 import DocSyntax
@@ -21,6 +22,13 @@ extension Mutator {
         if reading.stages.isEmpty, wildcard == nil, change.setsFields, start.table.isKeyed, try start.table.count() == 0
         {
             start = try catalog.reopen(start, keying: .never)
+        }
+        if reading.stages.isEmpty, change.setsFields, start.table.path.isEmpty, !start.table.isKeyed,
+            (start.source as? WorkingFile)?.format.printer == .yaml, try start.table.isEmpty()
+        {
+            context.warn(
+                "\(start.label) holds no document, so there is nothing to set a field of", at: stage.span,
+                hint: "to make it one mapping, add the line {} to it")
         }
         let stages = try stages(for: rest, in: start) + reading.stages
         let plan = try compiler.lower(Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start)

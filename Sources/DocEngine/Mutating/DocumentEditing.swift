@@ -24,16 +24,17 @@ struct DocumentEditing {
         guard shown.form != .one || !shown.rows.isEmpty else {
             throw Diagnostic("there is no document to edit", at: pipeline.reading.span)
         }
-        let text = shown.text
+        let text = try session.monitor.metering { shown.text }
         let file = try PrivateFile(named: "edit.json", holding: text)
         var isOverriding = false
         while true {
             var failure: Diagnostic
             do {
                 try session.host.openEditor(on: file.path)
-                try save(
-                    shown.changes(to: Value(parsing: file.read(), name: file.path)), of: shown,
-                    isOverriding: isOverriding)
+                let changes = try session.monitor.metering {
+                    try shown.changes(to: Value(parsing: file.read(), name: file.path))
+                }
+                try save(changes, of: shown, isOverriding: isOverriding)
                 return file.remove()
             } catch is Conflict {
                 failure = Diagnostic(

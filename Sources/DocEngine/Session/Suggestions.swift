@@ -54,7 +54,7 @@ extension Session {
         catalog.isGlancing = true
         defer { catalog.isGlancing = false }
         return transactions.glancing {
-            monitor.limiting(toSeconds: 1) { look(Sampler(catalog: catalog, variables: variables)) }
+            catalog.peeking { monitor.limiting(toSeconds: 1) { look(Sampler(catalog: catalog, variables: variables)) } }
         }
     }
 }

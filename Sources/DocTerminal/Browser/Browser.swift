@@ -71,8 +71,6 @@ package final class Browser {
         session.monitor.lasting(while: isWanted) {
             do { try body() } catch { report(error) }
         }
-        // A Ctrl-C that has stopped some work is not to end the browser too.
-        if FullScreen.isInterrupted { screen.keyboard.dropInterrupt() }
     }
 
     private func handle(_ key: Key) throws {
@@ -120,6 +118,8 @@ package final class Browser {
 
     private func report(_ error: any Error) {
         let failure = error as? Diagnostic ?? Diagnostic("\(error)")
+        // A Ctrl-C that has stopped some work is not to end the browser too.
+        if failure.kind == .cancelled, FullScreen.isInterrupted { screen.keyboard.dropInterrupt() }
         messages.append((([failure.message] + failure.hints).joined(separator: "; "), .red))
     }
 

@@ -111,10 +111,14 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
 
     init(_ source: SourceText) throws {
         self.source = source
+        try Self.requireOwnKind(source)
+        json = try Syntax.stream(source) ?? MemoryContent(Self.parse(source.content, as: source).syntax.json())
+    }
+
+    private static func requireOwnKind(_ source: SourceText) throws {
         if !Syntax.holdsMarkup, let (message, hint) = source.located.foreignKind(wanted: Syntax.title) {
             throw source.located.diagnostic(message, at: 0, hint: hint)
         }
-        json = try Syntax.stream(source) ?? MemoryContent(Self.parse(source.content, as: source).syntax.json())
     }
 
     private static func parse(_ content: any ByteContent, as source: SourceText) throws -> (
@@ -162,6 +166,7 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
             let (clean, remarks) = try syntax.text(applying: patch, isCautious: isCautious)
             var text = try habits.restored(clean)
             do {
+                try Self.requireOwnKind(source.with(MemoryContent(text)))
                 let again = try Self.parse(MemoryContent(text), as: source).syntax
                 guard try again.reads(as: wanted, after: syntax) else { continue }
                 if let last = again.lastLineIfItNeedsItsEnd, last != syntax.lastLineIfItNeedsItsEnd {

@@ -75,6 +75,16 @@ struct YAMLDocuments: TreeSyntax {
     }
 
     func text(applying patch: Patch, isCautious: Bool) throws -> (text: Bytes, remarks: [Diagnostic]) {
+        // YAML takes that for a line end, and the spans of an edit do not.
+        if source.text.contains(.carriageReturn),
+            let offset = source.text.indices.first(where: {
+                source.text[$0] == .carriageReturn && source.text.byte(at: $0 + 1) != .lineFeed
+            })
+        {
+            throw source.refusal(
+                "line \(source.line(at: offset)) has a carriage return with no line feed after it",
+                hint: "save the file with LF or CRLF line ends")
+        }
         var writer = writer(usesLiterals: !isCautious)
         writer.ownSpellings = isCautious ? [:] : try ownSpellings()
         let (text, editor) = (source.text, YAMLEditor(source, writer: writer))
