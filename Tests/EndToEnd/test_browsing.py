@@ -234,3 +234,11 @@ def test_ctrl_c_stops_a_long_search_and_leaves_the_browser_open(store, browse):
         shell.process.wait(0.3)
     press(shell, CTRL_C, "interrupted")
     press(shell, "j", r"^\[1\]")
+
+
+@pytest.mark.parametrize("query, keys", [("s.u", "jl"), ("s.u.*", "jl"), ("s", "G"), ('from "s.json" at u', "jl")])
+def test_an_edit_of_a_keyed_collection_reaches_one_member(store, browse, query, keys):
+    text = '{"u": {"1": {"id": 1, "n": "a"}, "2": {"id": 2, "n": "b"}}}'
+    store.write("s.json", text)
+    press(browse(query), keys + "ec" + ENTER, "updated 1")
+    assert store.read("s.json").decode() == text.replace('"b"', '"c"')

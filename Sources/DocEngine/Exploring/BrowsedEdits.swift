@@ -26,12 +26,10 @@ extension BrowsedQuery {
         session.reported = []
         try session.transactions.guarding {
             try session.runEffect(of: change.pipeline, in: change.statement, wantsDocuments: false) { snapshot in
-                let now =
-                    try form == .members
-                    ? page(from: position, limit: 1, by: snapshot.compiler).entries.prefix(1)
-                    : BrowsedQuery(change.pipeline.reading, in: session).page(from: 0, limit: 2, by: snapshot.compiler)
-                        .entries[
-                            ...]
+                let isMember = form == .members
+                let picked = isMember ? self : BrowsedQuery(change.pipeline.reading, in: session)
+                let now = try picked.page(from: isMember ? position : 0, limit: isMember ? 1 : 2, by: snapshot.compiler)
+                    .entries
                 guard now.count == 1, now[0].name == entry.name, now[0].value.printsAs(entry.value) else {
                     throw Diagnostic("the document has changed since it was shown, so nothing was written")
                 }
@@ -45,7 +43,7 @@ extension BrowsedQuery {
     private func picking(_ entry: Entry, position: Int, form: Form) throws -> String {
         guard form == .list else { return text }
         let byKey = try read { compiler -> String? in
-            let plan = try compiler.lower(pipeline, in: Scope())
+            let plan = try compiler.lower(pipeline, in: Scope(), takesDocuments: true)
             guard !plan.scope.holdsParts, pipeline.stages.allSatisfy(\.onlyPicks), let home = try plan.scope.stored?(),
                 let key = try session.catalog.key(of: home), let value = key.value(of: entry.asRow)
             else { return nil }

@@ -83,7 +83,7 @@ extension BrowsedQuery {
 
     private func origin(by compiler: Compiler) throws -> Origin? {
         compiler.context.ignoresDoubts = true
-        let plan = try compiler.lower(pipeline, in: Scope())
+        let plan = try compiler.lower(pipeline, in: Scope(), takesDocuments: true)
         // Where `from` leads is known only once it has run.
         if case .from = pipeline.source.kind { try plan.runner(into: Visitor { _ in false })(.none) }
         return plan.scope.document

@@ -139,7 +139,8 @@ package struct BrowsedQuery {
     }
 
     private func largeObject(by compiler: Compiler) throws -> (part: Part, path: [PathKey])? {
-        guard pipeline.stages.isEmpty, let whole = try compiler.collection(for: pipeline.source, keying: .never),
+        guard pipeline.stages.isEmpty,
+            let whole = try compiler.collection(for: pipeline.source, keying: .byIDUnlessEmpty),
             whole.table.isSingle, whole.table.byteCount >= Self.largeSize
         else { return nil }
         return try whole.source.largePart(of: whole.table).map { ($0, whole.table.path.map { .name(Bytes($0)) }) }
@@ -165,7 +166,9 @@ package struct BrowsedQuery {
             }
             return .members
         }
-        let plan = try compiler.lower(pipeline.limited(to: pipeline.endsInSortedList ? end : nil), in: Scope())
+        // The members of a keyed collection are its rows, as they are for a write.
+        let plan = try compiler.lower(
+            pipeline.limited(to: pipeline.endsInSortedList ? end : nil), in: Scope(), takesDocuments: true)
         let (showsNames, stored) = (pipeline.givesDocuments, plan.scope.stored)
         let visitor = Visitor { row in
             position += 1
