@@ -74,6 +74,7 @@ def test_the_bytes_of_an_edit(store, ending, before, statement, after):
         ("yaml", SHARED, "unset web.n", "merged in with `<<` from line 2"),
         ("yaml", SHARED, "unset base", "has no anchor before it"),
         ("yaml", "a: &x 1\nb: &x 2\nc: *x\n", "unset b", "would not read back"),
+        ("yaml", "%: 1\n- 1\n- 2\n", "first delete", "is a directive"),
         ("yaml", "a: 1\rb: 2\n", "unset a", "carriage return"),
         ("toml", "a = 1\n", "update a = 99999999999999999999", "64 bits"),
         ("md", "---\na: 1\n---\n", "unset body", "`body` is text"),

@@ -148,6 +148,15 @@ final class YAMLEditor {
 
     private func splices(ofBlock node: YAMLNode, holding entries: [Patch.Entry], at place: Place) throws -> [Splice] {
         let old = written(in: node)
+        // The spans are inferred from events, and libfyaml lets some texts pass that are no YAML.
+        guard
+            zip(old, old.dropFirst()).allSatisfy({
+                text.lineEnd(after: max($0.start, $0.node.range.upperBound - 1)) <= $1.start
+            })
+        else {
+            throw source.refusal(
+                "the entries from line \(source.line(at: old[0].start)) on are not each on a line of their own")
+        }
         let (first, lineStart) = (old[0].start, text.lineStart(before: old[0].start))
         var own = writer
         if node.isList, let sample = old.first(where: { !$0.node.range.isEmpty && !$0.node.style.hasProperties }),

@@ -100,6 +100,11 @@ final class YAMLReader {
         case .document:
             (anchors, marker) = ([:], event.is_plain ? nil : event.end - 3..<event.end)
             cursor = marker?.upperBound ?? cursor
+            if marker == nil, case let start = skipBlank(cursor), text.byte(at: start) == UInt8(ascii: "%") {
+                throw source.fault(
+                    "a line that starts with `%` is a directive, and needs `---` after it", at: start,
+                    hint: "if it is a key, put it in quotes")
+            }
         case .document_end:
             // The event does not say where a `...` is.
             while case let start = skipBlank(cursor), text.slice(start..<text.count).hasPrefix(Self.endMarker),
