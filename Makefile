@@ -41,7 +41,7 @@ test: build
 build:
 	@scripts/install-packages build
 	@$(if $(ARCHIVES),scripts/prefer-archives $(ARCHIVES))
-	swift build $(RELEASE) $(SWIFT_FLAGS)
+	DOCSHELL_PROGRAM=1 swift build $(RELEASE) $(SWIFT_FLAGS)
 
 lint:
 	@scripts/install-packages lint

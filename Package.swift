@@ -20,39 +20,52 @@ func onLinux(_ shim: String) -> [Target.Dependency] {
     isToolchainOnly ? [] : [.target(name: shim, condition: .when(platforms: [.linux]))]
 }
 
+// Optimising for size is quicker, and serves the modules that do little for each document. The Makefile asks for it, as
+// SwiftPM does not let an app depend on a package with such a flag.
+let coldFlag: [SwiftSetting] =
+    Context.environment["DOCSHELL_PROGRAM"] == nil ? [] : [.unsafeFlags(["-Osize"], .when(configuration: .release))]
+
+func module(_ name: String, _ imports: [Target.Dependency], isHot: Bool = true, settings: [SwiftSetting] = []) -> Target
+{
+    .target(name: name, dependencies: imports, swiftSettings: settings + (isHot ? [] : coldFlag))
+}
+
+let core: [Target.Dependency] = ["DocBase", "DocCore"]
+let sources: [Target.Dependency] = core + ["DocSource"]
+let files: [Target.Dependency] = sources + ["DocFiles"]
+let engine: [Target.Dependency] = files + ["DocSyntax", "DocOutput", "DocEngine"]
+
 /// docs/architecture.md says what each module holds. Each names all that it imports: SwiftPM compiles a module again
 /// only when a direct dependency has changed, and would otherwise link it against an outdated layout.
 let modules: [Target] = [
-    .target(name: "DocCore", dependencies: ["CDocScan", "DocLibc"] + onLinux("CDocPCRE2"), swiftSettings: swiftFlag),
-    .target(name: "DocSource", dependencies: ["DocCore"]),
-    .target(name: "DocSyntax", dependencies: ["DocCore", "DocSource"]),
-    .target(name: "DocPlan", dependencies: ["DocCore", "DocSource", "DocSyntax"]),
-    .target(name: "DocFiles", dependencies: ["DocCore", "DocSource", "CDocCodecs"]),
+    module("DocBase", ["DocLibc"]),
     .target(
-        name: "DocHTTP", dependencies: ["DocCore", "DocSource", "DocFiles"] + onLinux("CDocCurl"),
+        name: "DocCore", dependencies: ["DocBase", "CDocScan", "DocLibc"] + onLinux("CDocPCRE2"),
         swiftSettings: swiftFlag),
-    .target(name: "DocDatabase", dependencies: ["DocCore", "DocSource", "DocFiles"]),
-    .target(name: "DocSQLite", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
-    .target(name: "DocPostgres", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
-    .target(name: "DocMongo", dependencies: ["DocCore", "DocSource", "DocDatabase", "CDocClients"]),
-    .target(name: "DocSchema", dependencies: ["DocCore"]),
-    .target(name: "DocMerge", dependencies: ["DocCore", "DocSource", "DocFiles"]),
+    module("DocSource", core),
+    module("DocSyntax", sources, isHot: false),
+    module("DocPlan", sources + ["DocSyntax"], isHot: false),
+    module("DocFiles", sources + ["CDocCodecs"]),
+    module("DocHTTP", files + onLinux("CDocCurl"), isHot: false, settings: swiftFlag),
+    module("DocDatabase", files, isHot: false),
+    module("DocSQLite", sources + ["DocDatabase", "CDocClients"]),
+    module("DocPostgres", sources + ["DocDatabase", "CDocClients"]),
+    module("DocMongo", sources + ["DocDatabase", "CDocClients"]),
+    module("DocSchema", core),
+    module("DocMerge", files, isHot: false),
+    module("DocOutput", files + ["DocSyntax"]),
+    module("DocEngine", files + ["DocSyntax", "DocPlan", "DocSchema", "DocOutput"], isHot: false),
+    module("DocTools", engine, isHot: false),
+    module("DocServer", engine + ["DocPlan", "CDocDaemon"], isHot: false),
     .target(
-        name: "DocEngine", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles", "DocSchema"]),
-    .target(
-        name: "DocServer",
-        dependencies: ["DocCore", "DocSource", "DocSyntax", "DocPlan", "DocFiles", "DocEngine", "CDocDaemon"]),
-    .target(
-        name: "DocQuery", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP"],
-        exclude: isOnMac ? [] : [privacyManifest],
+        name: "DocQuery", dependencies: engine + ["DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
         resources: isOnMac ? [.copy(privacyManifest)] : nil),
-    .target(name: "DocTerminal", dependencies: ["DocCore", "DocSource", "DocSyntax", "DocEngine", "CEditLine"]),
+    module("DocTerminal", engine + ["DocTools", "CEditLine"], isHot: false),
     .executableTarget(
         name: "DocShell",
-        dependencies: [
-            "DocCore", "DocSource", "DocSyntax", "DocFiles", "DocEngine", "DocHTTP", "DocServer", "DocSQLite",
-            "DocPostgres", "DocMongo", "DocMerge", "DocTerminal",
-        ]),
+        dependencies: engine + [
+            "DocHTTP", "DocServer", "DocSQLite", "DocPostgres", "DocMongo", "DocMerge", "DocTools", "DocTerminal",
+        ], swiftSettings: coldFlag),
 ]
 
 // pkg-config would also have these libraries linked, and they are to be loaded on first use. DocQuery needs none of them.
@@ -82,9 +95,9 @@ let systemShims: [Target] = [
 
 // The fuzzer has no `main` and reaches into the library, so only scripts/fuzz can build it.
 let fuzzer: Target = .executableTarget(
-    name: "Fuzzer", dependencies: ["DocQuery"], path: "Tests/DocQueryTests/Properties",
+    name: "Fuzzer", dependencies: ["DocQuery", "DocTools"], path: "Tests/DocQueryTests/Properties",
     swiftSettings: [.define("FUZZING"), .unsafeFlags(["-parse-as-library"])])
-let tests: Target = .testTarget(name: "DocQueryTests", dependencies: ["DocQuery"])
+let tests: Target = .testTarget(name: "DocQueryTests", dependencies: ["DocQuery", "DocTools"])
 
 let package = Package(
     name: "docshell",

@@ -179,7 +179,7 @@ def main() -> int:
     folder = PROJECT / f".build/bench/{options.members}"
     if set(options.only) - set(GROUPS) and not all((folder / file).exists() for file in TABLES.values()):
         data.make(folder, options.members)
-    # This is where scripts/install-peers puts jaq and yq.
+    # This is where scripts/install-peers puts DuckDB, jaq and yq.
     os.environ["PATH"] = f"{PROJECT / '.build/peers/bin'}{os.pathsep}{os.environ['PATH']}"
     versions = {peer: version_of(peer) for peer in options.peers}
     for peer, version in versions.items():

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// An `http` or `https` URL. No other scheme can be made into one, so none is ever fetched.

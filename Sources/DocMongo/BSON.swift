@@ -1,4 +1,5 @@
 import CDocClients
+import DocBase
 import DocCore
 
 /// A piece of a command in Extended JSON. Only a literal is taken as it stands, with `'` for `"`. A string is quoted.

@@ -1,4 +1,5 @@
 import CDocClients
+import DocBase
 import DocCore
 
 /// The functions of libpq.

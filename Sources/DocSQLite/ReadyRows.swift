@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The cells of rows that are to be written. Another thread works out each batch while SQLite takes the one before it.

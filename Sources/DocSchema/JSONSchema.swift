@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A JSON Schema of draft 2020-12 or 7, with all that it refers to.

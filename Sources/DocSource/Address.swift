@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Whether an object is a collection of its members or a single value.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Something that holds collections: a file, piped input, a server's reply. It is all that the engine knows of one.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A source that keeps its own transactions. It begins one when it is first asked for anything.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A place that a driver reaches, with all that it takes to ask for it.

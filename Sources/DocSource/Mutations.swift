@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A document that is to be added.

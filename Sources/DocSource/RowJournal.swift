@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The rows that a database's open transaction has changed, as they were and as they are, for `undo`.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 package let version: String = "0.3.0"

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The arguments of the stages that summarize, join and reshape.

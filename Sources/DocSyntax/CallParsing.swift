@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Calls of functions, their definitions, and the stages that give some calls their meaning.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 // Syntax that a program puts together. Its names and values are never read as statements.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// What the parts of a statement are, for colouring it while it is typed. It goes by the parser's own reading.

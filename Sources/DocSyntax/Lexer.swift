@@ -1,4 +1,5 @@
 import CDocScan
+import DocBase
 import DocCore
 
 /// Splits a script into tokens, the last of which is `.end`.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Turns a script into statements. This file has the cursor and the rules for where a statement ends;

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A source and the stages that its documents pass through.

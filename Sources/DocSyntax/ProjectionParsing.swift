@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The named expressions of `select`, `with` and the stages that summarize.

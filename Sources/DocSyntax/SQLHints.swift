@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Turns a line of SQL into docshell's words, for a hint. It gives nothing where it might give something wrong.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Finds the secrets in a statement. It goes by tokens and not by the grammar, as a statement with a mistake in it must be masked too.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// One step of a pipeline. Its word is only a spelling: `kind` is the operation that it stands for.

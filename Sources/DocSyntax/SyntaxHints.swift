@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The docshell spellings of what people bring from SQL, jq and MongoDB. They serve as hints on syntax errors.

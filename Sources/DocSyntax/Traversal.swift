@@ -59,6 +59,18 @@ extension Expression {
         return found
     }
 
+    /// The fields that it reads of the document; with `outsideFolds`, not those that only a list function gets.
+    package func fieldPaths(outsideFolds: Bool) -> [[String]] {
+        if let steps = documentSteps {
+            let names = steps.prefix { $0.fieldName != nil }.compactMap(\.fieldName)
+            return names.isEmpty ? [] : [names]
+        }
+        guard !outsideFolds || !functionTraits.contains(.folds) else { return [] }
+        var paths: [[String]] = []
+        forEachChild { child, nesting in if nesting == .same { paths += child.fieldPaths(outsideFolds: outsideFolds) } }
+        return paths
+    }
+
     package var readsEnvironment: Bool { containsDescendant { $0.functionTraits.contains(.readsEnvironment) } }
 }
 

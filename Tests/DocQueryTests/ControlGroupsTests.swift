@@ -1,5 +1,6 @@
 import Testing
 
+@testable import DocBase
 @testable import DocCore
 
 struct ControlGroupsTests {

@@ -1,10 +1,12 @@
 import Foundation
 import Testing
 
+@testable import DocBase
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan
 @testable import DocSource
+@testable import DocTools
 
 struct ReferencePageTests {
     private static let topics = Help.sections.flatMap(\.topics)

@@ -1,5 +1,6 @@
 import Testing
 
+@testable import DocBase
 @testable import DocCore
 @testable import DocEngine
 @testable import DocFiles
@@ -9,18 +10,20 @@ import Testing
 
 /// Each rule, by the plan before it and after.
 struct RuleTests {
-    /// The plan's actions. `text` is a statement's pipeline, or with `isSubquery` the one in its last stage.
-    private func actions(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> [String] {
+    /// `text` is a statement's pipeline, or with `isSubquery` the one in its last stage.
+    private func plan(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> Plan {
         let scratch = try Scratch.withExamples()
         let catalog = Catalog(
             workspace: Workspace(folder: scratch.folder.path, options: SessionOptions(), monitor: Monitor()))
         let statements = try Parser.parse(Script(name: "t", text: text), functions: catalog.functions)
-        guard case .pipeline(var pipeline) = statements[0].kind else {
-            return []
-        }
+        guard case .pipeline(var pipeline) = statements[0].kind else { throw Diagnostic("no pipeline") }
         if isSubquery, case .pipeline(let inner) = pipeline.stages.last?.expressions[0].kind { pipeline = inner }
         let compiler = Compiler(Context(catalog: catalog, variables: [:], expressions: [], checksWholeFiles: false))
-        return try compiler.bind(pipeline, repeats: isSubquery).rewritten(by: rules).steps { scan in
+        return Optimizer(rules: rules) { _ in nil }.optimize(try Planner(compiler).bind(pipeline, repeats: isSubquery))
+    }
+
+    private func actions(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> [String] {
+        try plan(of: text, after: rules, isSubquery: isSubquery).steps { scan in
             (
                 "scan" + (scan.lookup.map { " offering \($0.path)" } ?? "")
                     + (scan.offersCount ? " offering the count" : ""), false
@@ -127,6 +130,46 @@ struct RuleTests {
         #expect(try explained("posts sort id where likes > 1") == ["early: likes > 1" + drops])
         // A left join's documents stay whatever their matches are, so a later test of those cannot move.
         #expect(try explained("posts left join users as u on userId == u.id where u.age is null") == [])
+    }
+
+    /// The first join of a plan, and the whole plan of its other side.
+    private func join(in text: String, after rules: [Rule]) throws -> [String] {
+        for case .join(let join) in try plan(of: text, after: rules).nodes.map(\.operation) {
+            return join.keys.map { "\(join.areKeysLate ? "late key" : "key") \($0.span.text)" }
+                + join.ranges.map { "\($0.bound) \($0.key.own.span.text)" }
+                + join.residual.map { "test \($0.span.text)" }
+                + join.other.steps { ("scan of \($0.read)", false) }.map { "\($0.text): \($0.action)" }
+        }
+        return []
+    }
+
+    @Test func theBinderFindsAJoinsKeysAndItsOtherSide() throws {
+        #expect(
+            try join(in: "posts join (@authors limit 2) as a on likes > a.id and a.id == authorId", after: []) == [
+                "key a.id == authorId", "test likes > a.id", "@authors: scan of everything",
+                "limit 2: stops after that many",
+            ])
+    }
+
+    @Test func indexRanges() throws {
+        #expect(
+            try join(in: "posts join authors as a on likes > a.id", after: [.indexRanges]) == [
+                "atMost likes", "test likes > a.id", "authors: scan of everything",
+            ])
+    }
+
+    @Test func rulesReachTheOtherSideOfAJoin() throws {
+        let text = "posts join authors as a on true where a.id == authorId and a.name > 1 get a.name"
+        #expect(
+            try join(in: text, after: [.filterEarly, .pruneFields]) == [
+                "late key a.id == authorId", "test true", #"authors: scan of fields(["id", "name"])"#,
+                "early: a.name > 1: drops the documents that cannot be among the results, on every core",
+            ])
+    }
+
+    @Test func lintsAreAPassOverTheWholeTree() throws {
+        let text = #"posts where id == 1 or "b" join (@authors sort 1) as a on id count by 2"#
+        #expect(try Lints.findings(in: plan(of: text, after: [])).map(\.diagnostic.span?.text) == [#""b""#, "1", "2"])
     }
 
     @Test func hashSubquery() throws {

@@ -1,3 +1,5 @@
+import DocBase
+
 /// Makes a CSV text's documents while it is being surveyed, by types that its first rows suggest. That spares the
 /// second pass. A block is written only once its cells are known to fit those types.
 package final class GuessedRows: BlockSource {

@@ -45,7 +45,7 @@ package final class RowBlocks: BlockSource {
         try spool.append(DelimitedJSON.start)
         var origins = [spool.count]
         let threads = max(1, min(monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4))
-        _ = try OrderedJobs.run(threads: threads, makeJob: makeBlock, claim: claim) { block, _ in
+        _ = try Scheduler.run(threads: threads, makeJob: makeBlock, claim: claim) { block, _ in
             block.isFilled = fill(block) != nil
         } merge: { block in
             let chunk = try settle(block, filled: block.isFilled ? block.chunk : nil) ?? block.chunk

@@ -1,4 +1,5 @@
 import CDocScan
+import DocBase
 
 /// One pass over all the rows of a CSV text, on every core. It checks them, and sees what some columns hold.
 package final class RowSurvey {
@@ -76,7 +77,7 @@ package final class RowSurvey {
     /// Throws the first fault in the text.
     package func run() throws {
         let threads = max(1, min(monitor.tuning.split(blockSize: 0).threadCount, text.content.count / blockSize / 4))
-        _ = try OrderedJobs.run(threads: threads, makeJob: makeJob, claim: claim) { job, _ in
+        _ = try Scheduler.run(threads: threads, makeJob: makeJob, claim: claim) { job, _ in
             work(on: job)
         } merge: { job in
             _ = try merge(job)

@@ -1,3 +1,5 @@
+import DocBase
+
 package enum Aggregate: String, Sendable, CaseIterable, BitwiseCopyable {
     case count, sum, avg, median, min, max, stddev, variance, percentile, corr, first, last, list
     case countDistinct = "count distinct"

@@ -1,3 +1,5 @@
+import DocBase
+
 /// What grouping needs of one row, as plain bytes: a header, an operand for each aggregate, the key, and then
 /// whatever the operands point to. Workers make these, and one thread at a time adds them to the table.
 package struct GroupEntry: BitwiseCopyable {

@@ -1,3 +1,5 @@
+import DocBase
+
 /// Gives nodes that read the groups which a `GroupOperator` is passing on. A row's ordinal says which group it is.
 package final class GroupResults {
     /// Whether the rows must be objects of the keys and the count, since something reads them without these nodes.

@@ -1,3 +1,5 @@
+import DocBase
+
 /// Lays the groups of `pivot` out as rows and columns.
 package struct PivotTable {
     private static let columnLimit: Int = 10_000

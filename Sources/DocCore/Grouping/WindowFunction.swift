@@ -1,3 +1,5 @@
+import DocBase
+
 /// A value that depends on the other documents of a group, in their order.
 package enum WindowFunction {
     case whole(Aggregator)

@@ -1,4 +1,5 @@
 import CDocScan
+import DocBase
 
 /// Different byte strings, numbered in order of first appearance, each with some bytes of state beside it.
 ///

@@ -1,25 +1,6 @@
 /// Spells values so that two have the same bytes exactly if `Equality.grouping` holds for them. The spelling is
 /// JSON, and for most stored values it is their own text.
 enum KeyText {
-    /// Appends a node's value and a comma. `otherwise` gets that value, if it is not what the text reads as.
-    @inline(__always)
-    static func append(
-        _ index: Int, among nodes: borrowing NodeList, of row: borrowing Row, to output: ByteBuffer,
-        otherwise: (Value) -> Void = { _ in }
-    ) throws {
-        let token = try nodes.token(index, of: row)
-        if let token, isOwnKey(token) {
-            output.append(token.bytes)
-        } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }), short.places == 0 {
-            output.append(spelling: short)
-        } else if case let value = try token?.value ?? nodes.with(index, { try $0.evaluate(row) }),
-            !append(value, to: output)
-        {
-            otherwise(value)
-        }
-        output.append(UInt8.comma)
-    }
-
     @inline(__always)
     static func isOwnKey(_ token: RawToken) -> Bool {
         if token.start.pointee == .quote {

@@ -1,5 +1,5 @@
 import CDocScan
-import Synchronization
+import DocBase
 
 /// A key and a payload, behind their sizes.
 package struct SortRecord: BitwiseCopyable {
@@ -77,18 +77,14 @@ struct RadixSort {
         guard entries.count > smallCount else { return sort.insert(whole) }
         let threads = entries.count < 20_000 ? 1 : WorkerThread.processorCount
         let pieces = sort.split([whole], downTo: entries.count / threads / 8, monitor: monitor)
-        let claimed = Counter()
-        WorkerThread.run(count: threads) { _ in
-            while case let index = claimed.value.add(1, ordering: .relaxed).oldValue, index < pieces.count {
-                _ = sort.split([pieces[index]], downTo: 0, monitor: monitor)
-            }
+        // A piece may be of just a few entries, which is not worth a turn of its own.
+        let shares = min(pieces.count, threads * 16)
+        Scheduler.map(partitions: shares, threads: threads) { share in
+            let own = stride(from: share, to: pieces.count, by: shares).map { pieces[$0] }
+            _ = sort.split(own, downTo: 0, monitor: monitor)
         }
         _ = consume spare
         try monitor.check()
-    }
-
-    private final class Counter {
-        let value: Atomic<Int> = Atomic(0)
     }
 
     /// Returns the pieces of at most that size which are still to be sorted.

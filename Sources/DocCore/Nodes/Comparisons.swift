@@ -1,3 +1,5 @@
+import DocBase
+
 package enum Comparison: String, Sendable, CaseIterable {
     case equal = "=="
     case notEqual = "!="

@@ -1,3 +1,5 @@
+import DocBase
+
 /// `in`, `not in` and `contains`.
 package final class MembershipNode: Predicate {
     package struct Doubts {

@@ -1,3 +1,5 @@
+import DocBase
+
 /// A compiled expression. One thread uses it; a parallel scan compiles one for each worker.
 ///
 /// A result may borrow from the row, from an index or from the node itself.
@@ -215,47 +217,6 @@ package final class CoalescingNode: Node {
     }
 }
 
-/// Nodes that a loop can go through without counting a reference to each.
-struct NodeList: ~Copyable {
-    private let owned: [Node]
-    private var unowned: FlatArray<Unmanaged<Node>> = FlatArray()
-    /// For each, the slot that is all there is to it, or -1.
-    private var slots: FlatArray<Int> = FlatArray()
-
-    init(_ nodes: [Node]) {
-        owned = nodes
-        for node in nodes {
-            unowned.append(.passUnretained(node))
-            slots.append((node as? FieldsNode)?.unwatchedSlot ?? -1)
-        }
-    }
-
-    @inline(__always) var count: Int { unowned.count }
-
-    /// Nil unless each is a slot. Valid for as long as the list is held.
-    var onlySlots: UnsafeBufferPointer<Int>? {
-        let all = UnsafeBufferPointer(start: slots.start, count: slots.count)
-        return all.contains(-1) ? nil : all
-    }
-
-    @inline(__always)
-    func token(_ index: Int, of row: borrowing Row) throws -> RawToken? {
-        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]) }
-        return try with(index) { try $0.token(row) }
-    }
-
-    @inline(__always)
-    func short(_ index: Int, of row: borrowing Row) throws -> ShortDecimal? {
-        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]).flatMap { ShortDecimal($0) } }
-        return try with(index) { try $0.short(row) }
-    }
-
-    @inline(__always)
-    func with<Result>(_ index: Int, _ body: (Node) throws -> Result) rethrows -> Result {
-        try unowned[index]._withUnsafeGuaranteedRef(body)
-    }
-}
-
 /// The value of one of a defined function's parameters, during a call.
 package final class ParameterNode: Node {
     package var value: Value = .null
@@ -329,7 +290,8 @@ package final class OuterCell {
     package var value: Value {
         held.readCount &+= 1
         if held.readCount == 2, held.value.isObject {
-            held.value = (held.value.rawContainer?.count ?? 0 > Row.copyLimit ? held.value.kept() : held.value).opened()
+            held.value = (held.value.rawContainer?.count ?? 0 > Limits.copiedBytes ? held.value.kept() : held.value)
+                .opened()
         }
         return held.value
     }

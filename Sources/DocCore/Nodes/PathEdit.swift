@@ -1,3 +1,5 @@
+import DocBase
+
 /// Changes what lies at a path in a value, and gives the new value.
 package struct PathEdit {
     package enum Step {

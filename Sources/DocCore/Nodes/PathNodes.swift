@@ -1,3 +1,5 @@
+import DocBase
+
 /// A node that can tell a missing value from null.
 package class PathNode: Node {
     package func find(_ row: borrowing Row) throws -> Value? { nil }
@@ -90,7 +92,7 @@ package final class FieldsNode: PathNode {
 
     private func start(in row: borrowing Row) throws -> RawToken? {
         if let base { return try base.token(row) }
-        if case .rawObject(let text) = row.value, text.count <= Row.copyLimit { return RawToken(text) }
+        if case .rawObject(let text) = row.value, text.count <= Limits.copiedBytes { return RawToken(text) }
         return nil
     }
 

@@ -1,3 +1,5 @@
+import DocBase
+
 /// A stage that gives its rows only once it has seen all. It can then send them through the next stages on every core.
 package class BlockingOperator: Pipe {
     /// The workers' operators start with a copy of this one, whose `next` is what they push into.
@@ -31,7 +33,7 @@ package class BlockingOperator: Pipe {
         // They may have served an earlier run of a subquery.
         for worker in workers { try (worker.head as? BlockingOperator)?.next.start(.list) }
         var claimed = 0
-        return try OrderedJobs.run(threads: threads, makeJob: Batch.init) { job in
+        return try Scheduler.run(threads: threads, makeJob: Batch.init) { job in
             claimed += 1
             job.index = claimed
             return claimed < batchCount

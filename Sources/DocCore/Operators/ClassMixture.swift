@@ -1,3 +1,5 @@
+import DocBase
+
 /// The doubts about some values that are put in order together.
 package struct OrderWatch {
     package let mixed: Doubt?

@@ -1,3 +1,5 @@
+import DocBase
+
 /// `with`, and the last step of `window`.
 package final class ExtendOperator: Pipe {
     private let composer: RowComposer
@@ -25,7 +27,7 @@ package final class ExtendOperator: Pipe {
         scratch.truncate()
         for index in 0..<nodes.count {
             let token = try nodes.token(index, of: row)
-            if let token, token.count <= Row.copyLimit {
+            if let token, token.count <= Limits.copiedBytes {
                 scratch.append(token.bytes)
             } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }) {
                 scratch.append(short)
@@ -46,7 +48,7 @@ package final class ExtendOperator: Pipe {
 
     /// False for a value that would lose something as text, or is better shared.
     private func write(_ value: Value) -> Bool {
-        guard value.isSpelledExactly, (value.rawContainer ?? value.text)?.count ?? 0 <= Row.copyLimit else {
+        guard value.isSpelledExactly, (value.rawContainer ?? value.text)?.count ?? 0 <= Limits.copiedBytes else {
             return false
         }
         if let stored = value.rawContainer { scratch.append(stored) } else { writer.write(value) }

@@ -1,3 +1,5 @@
+import DocBase
+
 /// One row's keys for a join, packed, with the hashes under which its matches lie.
 final class JoinKeys {
     private static let combinationLimit: Int = 10_000

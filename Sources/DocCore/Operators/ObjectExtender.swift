@@ -1,3 +1,5 @@
+import DocBase
+
 /// Makes copies of a document with one more member at its end. Where the document is text, so is the copy, and it
 /// keeps the document's slots.
 package final class ObjectExtender {
@@ -25,7 +27,8 @@ package final class ObjectExtender {
     /// Throws unless the row can take the member.
     @inline(__always)
     package func begin(_ row: borrowing Row) throws {
-        guard case .rawObject(let whole) = row.value, whole.count <= Row.copyLimit, case let document = RawToken(whole),
+        guard case .rawObject(let whole) = row.value, whole.count <= Limits.copiedBytes,
+            case let document = RawToken(whole),
             (slot >= 0 && row.slots != nil ? row.slots?.token(slot) : document.member(name.borrowed)) == nil
         else { return try beginWithMembers(row.value) }
         let last = document.start[document.count &- 2]

@@ -1,3 +1,5 @@
+import DocBase
+
 /// What the rows of a pipeline stand for.
 package enum ResultForm {
     case list

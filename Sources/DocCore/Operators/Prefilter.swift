@@ -1,3 +1,4 @@
+import DocBase
 import Synchronization
 
 /// Whether something has happened, on any thread.

@@ -40,7 +40,7 @@ package final class RowComposer {
     @inline(__always)
     func begin(_ row: borrowing Row) -> Bool {
         guard case .rawObject(let whole) = row.value else { return false }
-        guard !keepsAll else { return whole.count <= Row.copyLimit }
+        guard !keepsAll else { return whole.count <= Limits.copiedBytes }
         let document = RawToken(whole)
         text.truncate()
         for index in changedCount..<members.count {
@@ -52,7 +52,7 @@ package final class RowComposer {
                 slots[slot] = Slot()
                 continue
             }
-            guard token.count <= Row.copyLimit else { return false }
+            guard token.count <= Limits.copiedBytes else { return false }
             append(member, token, slot: slot)
         }
         keptSize = text.count

@@ -1,3 +1,5 @@
+import DocBase
+
 // The stages that look at one row at a time.
 
 package final class FilterOperator: Pipe {

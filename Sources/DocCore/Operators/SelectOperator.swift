@@ -45,7 +45,7 @@ package final class SelectOperator: Pipe {
                 Bytes(borrowing: labels.start + labelEnds[index], count: labelEnds[index &+ 1] &- labelEnds[index]))
             valueStarts[index] = text.count
             let token = try nodes.token(index, of: row)
-            if let token, isLine ? token.startsWithDigit || token.plainText != nil : token.count <= Row.copyLimit {
+            if let token, isLine ? token.startsWithDigit || token.plainText != nil : token.count <= Limits.copiedBytes {
                 text.append(token.bytes)
             } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }) {
                 text.append(short)
@@ -64,7 +64,8 @@ package final class SelectOperator: Pipe {
     @inline(never)
     private func write(_ index: Int, of row: borrowing Row) throws -> Members? {
         let value = try nodes.with(index) { try $0.evaluate(row) }
-        if isPrinted || (value.isSpelledExactly && (value.rawContainer ?? value.text)?.count ?? 0 <= Row.copyLimit) {
+        if isPrinted || (value.isSpelledExactly && (value.rawContainer ?? value.text)?.count ?? 0 <= Limits.copiedBytes)
+        {
             // Stored text keeps its typed scalars only if it is copied as it is.
             if !isPrinted, let stored = value.rawContainer { text.append(stored) } else { writer.write(value) }
             return nil

@@ -1,3 +1,5 @@
+import DocBase
+
 #if USES_SYSTEM_LIBRARIES
     import CDocPCRE2
 

@@ -51,15 +51,13 @@ final class BlockScan<Source: BlockSource> {
             done += 1
         }
         while let parallel, workers.count < threads { workers.append(try parallel.makeWorker()) }
-        return try OrderedJobs.run(threads: threads) {
+        return try Scheduler.run(threads: threads) {
             Job(source.makeBlock())
         } claim: { job in
             try source.claim(job.block)
         } work: { [workers] job, thread in
             job.filled = source.fill(job.block)
-            let isDone = job.filled.flatMap { try? workers[thread].process($0, monitor: monitor) } != nil
-            let result = workers[thread].takeResult()
-            job.result = isDone ? result : nil
+            job.result = job.filled.flatMap { workers[thread].result(of: $0, monitor: monitor) }
         } merge: { job in
             let chunk = try source.settle(job.block, filled: job.filled)
             guard let chunk, chunk === job.filled, let result = job.result else { return try deliver(chunk, to: visit) }

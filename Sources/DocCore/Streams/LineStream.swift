@@ -1,3 +1,5 @@
+import DocBase
+
 /// JSON values, one after another, out of a pipe or an archive. Blocks are cut at line ends; a value that spans
 /// lines is put together again, in order.
 package final class LineStream: DocumentStream {

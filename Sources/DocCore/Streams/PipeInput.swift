@@ -1,3 +1,4 @@
+import DocBase
 import DocLibc
 
 /// What a pipe or a terminal gives. It is kept as it arrives, so that it can be read any number of times.

@@ -1,3 +1,5 @@
+import DocBase
+
 /// What a document is looked up by.
 package struct LookupKey: Hashable {
     /// Empty for the member's name in a keyed table.

@@ -1,3 +1,5 @@
+import DocBase
+
 /// A value on its way through a pipeline. It may borrow from the scanner, and is valid only while it
 /// is being pushed; a stage that holds on to it calls `kept()`.
 package struct Row {
@@ -6,9 +8,6 @@ package struct Row {
     package var slots: Slots?
     package var place: Place = Place()
     package var context: RowContext?
-
-    /// Up to this size, text is cheaper to copy than to share.
-    static var copyLimit: Int { 4 << 10 }
 
     package init(_ value: Value) {
         self.value = value

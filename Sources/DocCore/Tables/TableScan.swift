@@ -1,9 +1,20 @@
+import DocBase
+
 /// Takes the rows of some chunks on another thread.
 protocol ChunkWorker: AnyObject {
     /// Ordinals count from the chunk's start.
     func process(_ chunk: Chunk, monitor: Monitor) throws
     /// What the rows since the last call came to. It may borrow from their chunk.
     func takeResult() -> AnyObject
+}
+
+extension ChunkWorker {
+    /// Nil if it has failed on that chunk.
+    func result(of chunk: Chunk, monitor: Monitor) -> AnyObject? {
+        let isDone = (try? process(chunk, monitor: monitor)) != nil
+        let result = takeResult()
+        return isDone ? result : nil
+    }
 }
 
 /// How the rows of a scan may be handled on several threads.
@@ -35,11 +46,15 @@ package final class TableScan {
     /// Gives a stored row as it is now, or nil if it is gone.
     package typealias Overlay = (Row, Chunk) -> Row?
 
-    private struct Finished {
-        let worker: Int
+    private final class Job {
         let chunk: Chunk
+        var index: Int = 0
         /// Nil if the chunk must be read again in order.
-        let result: AnyObject?
+        var result: AnyObject?
+
+        init(_ chunk: Chunk) {
+            self.chunk = chunk
+        }
     }
 
     private let text: JSONText
@@ -59,16 +74,6 @@ package final class TableScan {
     private var isClosed: Bool { closingEnd != nil }
     private var isStopped: Bool = false
     private var opener: UInt8 = 0
-
-    private let lock: Lock = Lock()
-    private var nextToClaim: Int = 1
-    private var nextToMerge: Int = 1
-    private var finished: [Int: Finished] = [:]
-    /// For each worker, so that a window stays in the cache of one core.
-    private var spareChunks: [[Chunk]] = []
-    private var isMerging: Bool = false
-    private var isOver: Bool = false
-    private var failure: (any Error)?
 
     private init(
         of container: Container, in text: JSONText, fields: [String], monitor: Monitor, overlay: Overlay?,
@@ -119,18 +124,10 @@ package final class TableScan {
         try readInOrder(chunk, until: lead + min(chunkSize, 2 << 10))
         if !isClosed, !isStopped, lead < limit(ofChunk: 0) { try readInOrder(chunk, until: limit(ofChunk: 0)) }
         let threads = min(threadCount, (end - lead) / chunkSize / 2)
-        if let parallel, threads > 1, !isClosed, !isStopped {
-            let workers = try (0..<threads).map { _ in try parallel.makeWorker() }
-            spareChunks = workers.map { _ in
-                (0..<2).map { _ in Chunk(text: text, container: container, fields: fields) }
-            }
-            WorkerThread.run(count: threads) { self.work(as: workers[$0], number: $0, plan: parallel) }
-            if let failure { throw failure }
-        }
+        if let parallel, threads > 1, !isClosed, !isStopped { try share(by: parallel, among: threads) }
         while !isClosed, !isStopped {
             try readInOrder(chunk, until: limit(ofChunk: (lead - container.start) / chunkSize))
         }
-
     }
 
     private func readInOrder(_ chunk: Chunk, until limit: Int) throws {
@@ -163,74 +160,31 @@ package final class TableScan {
         try monitor.report("reading \(text.name)", done: lead, of: text.content.count, .bytes)
     }
 
-    // MARK: On several threads
-
-    private func work(as worker: any ChunkWorker, number: Int, plan: ParallelPlan) {
-        while let (index, chunk) = claim(for: number) {
-            var isComplete = false
-            if (try? chunk.readGuessing(from: limit(ofChunk: index - 1), until: limit(ofChunk: index), opener: opener))
-                == true
-            {
-                isComplete = (try? worker.process(chunk, monitor: monitor)) != nil
-            }
-            let result = worker.takeResult()
-            deliver(Finished(worker: number, chunk: chunk, result: isComplete ? result : nil), index: index, plan: plan)
+    private func share(by plan: ParallelPlan, among threads: Int) throws {
+        let workers = try (0..<threads).map { _ in try plan.makeWorker() }
+        var claimed = 0
+        _ = try Scheduler.run(threads: threads) {
+            Job(Chunk(text: text, container: container, fields: fields))
+        } claim: { job in
+            claimed += 1
+            job.index = claimed
+            return limit(ofChunk: claimed - 1) < end
+        } work: { job, thread in
+            let (start, end) = (limit(ofChunk: job.index - 1), limit(ofChunk: job.index))
+            let isRead = (try? job.chunk.readGuessing(from: start, until: end, opener: opener)) == true
+            job.result = isRead ? workers[thread].result(of: job.chunk, monitor: monitor) : nil
+        } merge: { job in
+            if lead < limit(ofChunk: job.index) { try merge(job, by: plan) }
+            return !isClosed && !isStopped
         }
     }
 
-    private func claim(for worker: Int) -> (Int, Chunk)? {
-        lock.holding {
-            while !isOver, limit(ofChunk: nextToClaim - 1) < end {
-                guard let chunk = spareChunks[worker].popLast() else {
-                    lock.wait()
-                    continue
-                }
-                nextToClaim += 1
-                return (nextToClaim - 1, chunk)
-            }
-            return nil
-        }
-    }
-
-    /// Whoever finishes the chunk that is next in order merges it, and those that were waiting for it.
-    private func deliver(_ done: Finished, index: Int, plan: ParallelPlan) {
-        let becomesMerger = lock.holding {
-            finished[index] = done
-            defer { isMerging = true }
-            return !isMerging
-        }
-        while becomesMerger, let (index, next) = takeNextInOrder() {
-            do {
-                try merge(next, index: index, plan: plan)
-            } catch {
-                failure = error
-            }
-            lock.holding {
-                spareChunks[next.worker].append(next.chunk)
-                isOver = failure != nil || isClosed || isStopped
-                lock.wakeAll()
-            }
-        }
-    }
-
-    private func takeNextInOrder() -> (Int, Finished)? {
-        lock.holding {
-            guard !isOver, let next = finished.removeValue(forKey: nextToMerge) else {
-                isMerging = false
-                return nil
-            }
-            nextToMerge += 1
-            return (nextToMerge - 1, next)
-        }
-    }
-
-    private func merge(_ done: Finished, index: Int, plan: ParallelPlan) throws {
-        guard lead < limit(ofChunk: index) else { return }
-        guard let result = done.result, done.chunk.first == lead else {
-            return try readInOrder(done.chunk, until: limit(ofChunk: index))
+    private func merge(_ job: Job, by plan: ParallelPlan) throws {
+        guard let result = job.result.take(), job.chunk.first == lead else {
+            return try readInOrder(job.chunk, until: limit(ofChunk: job.index))
         }
         isStopped = try !plan.absorb(result, count)
-        try advance(past: done.chunk)
+        try advance(past: job.chunk)
     }
 }
 

@@ -1,3 +1,5 @@
+import DocBase
+
 /// One step from a list or an object to one of its entries.
 package enum PathKey: Hashable, Sendable {
     case name(Bytes)
@@ -75,5 +77,12 @@ extension [PathKey] {
             let hasBackticks = word.first == UInt8(ascii: "`") && word.last == word.first
             append(.name(hasBackticks ? word.slice(1..<word.count - 1).replacing(Bytes("``"), with: Bytes("`")) : word))
         }
+    }
+}
+
+extension Value {
+    /// The members of an object or the elements of a list. A scalar has none.
+    package var entries: [(key: PathKey, value: Value)] {
+        members?.map { (.name($0), $1) } ?? elements?.enumerated().map { (.index($0), $1) } ?? []
     }
 }

@@ -61,11 +61,11 @@ package struct PathPattern: Sendable {
     /// Visits the values in the order of the text, until `visit` gives false. A list that a name leads to stands for
     /// its elements, unless `joinsLists` is off.
     @discardableResult
-    package func forEachMatch<Node: TreeNode>(in root: Node, joinsLists: Bool = true, _ visit: (Node) throws -> Bool)
+    package func forEachMatch<Tree: TreeNode>(in root: Tree, joinsLists: Bool = true, _ visit: (Tree) throws -> Bool)
         throws -> Bool
     {
         let joins = joinsLists && (steps.isEmpty || steps.last?.name != nil)
-        func match(_ node: Node, from position: Int) throws -> Bool {
+        func match(_ node: Tree, from position: Int) throws -> Bool {
             try Meter.charge()
             guard position < steps.count else {
                 return try joins && node.isList ? node.forEachEntry(.all) { try visit($1) } : visit(node)
@@ -75,7 +75,7 @@ package struct PathPattern: Sendable {
             case .field(let name): return try node.forEachEntry(.named(name)) { try match($1, from: position + 1) }
             case .values: return try node.forEachEntry(.all) { try match($1, from: position + 1) }
             case .index(let index) where node.isList:
-                var elements: [Node] = []
+                var elements: [Tree] = []
                 _ = try node.forEachEntry(.all) { _, element in
                     elements.append(element)
                     return index < 0 || elements.count <= index

@@ -1,3 +1,5 @@
+import DocBase
+
 /// `tree`: puts a value together from the paths and values of its leaves.
 package final class TreeAssembly {
     private final class Branch {

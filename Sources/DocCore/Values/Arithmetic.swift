@@ -1,3 +1,5 @@
+import DocBase
+
 /// The operators that calculate.
 package enum Arithmetic: String, BitwiseCopyable {
     case add = "+"

@@ -1,3 +1,5 @@
+import DocBase
+
 /// Reads a date by a `strptime` pattern. The C library's own reader skips some directives without a word, so
 /// here each is either honoured or refused.
 package struct DatePattern {

@@ -1,3 +1,5 @@
+import DocBase
+
 /// Going through a value at every depth.
 extension Value {
     /// Whether any string in it, but for members' names, passes the test.

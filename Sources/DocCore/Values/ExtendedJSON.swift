@@ -1,3 +1,5 @@
+import DocBase
+
 /// MongoDB's Extended JSON: an object of one member that stands for a value which JSON has no type for.
 package enum Wrapper: String, CaseIterable {
     case objectID = "$oid"

@@ -1,3 +1,5 @@
+import DocBase
+
 /// A moment, with the offset that it was written in.
 package struct Instant {
     /// Since 1970, in UTC.

@@ -1,3 +1,5 @@
+import DocBase
+
 /// A decimal number to calculate with: up to 38 digits, times a power of ten.
 package struct Number: Sendable, BitwiseCopyable {
     /// How near the digits are to the true value. What is not exact shows, stores and compares as 15 digits.

@@ -1,3 +1,4 @@
+import DocBase
 import DocLibc
 
 /// Looks zones up in the system's database, and remembers them.

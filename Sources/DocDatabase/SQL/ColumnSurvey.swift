@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The type that a new column needs for its values.
@@ -80,20 +81,14 @@ struct ColumnSurvey {
     /// Call it before anything else is noted. Many are shared among the cores.
     mutating func note(_ documents: [Value]) {
         let count = max(1, min(WorkerThread.processorCount, documents.count / 20_000))
-        let (blank, lock) = (self, Lock())
-        var parts = [ColumnSurvey?](repeating: nil, count: count)
-        func survey(_ number: Int) -> ColumnSurvey {
+        let parts = Scheduler.map(partitions: count, threads: count) { [blank = self] number in
             var part = blank
             for index in documents.count * number / count..<documents.count * (number + 1) / count {
                 part.note(documents[index])
             }
             return part
         }
-        WorkerThread.run(count: count) { number in
-            let part = survey(number)
-            lock.holding { parts[number] = part }
-        }
-        for number in parts.indices { absorb(parts[number] ?? survey(number)) }
+        for part in parts { absorb(part) }
     }
 
     private mutating func absorb(_ part: ColumnSurvey) {

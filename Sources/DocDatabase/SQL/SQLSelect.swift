@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// How a value that the database sends becomes JSON.

@@ -69,9 +69,6 @@ extension FieldName {
 extension Catalog {
     package var hasComputedFields: Bool { !declarations.definitions.isEmpty }
 
-    /// All that a statement may call. Of two with one name, the later counts.
-    var functions: [FunctionSignature] { FunctionDeclaration.signatures + declarations.functions }
-
     /// Whether a declaration's name is this collection, under whatever name it was reached.
     package func name(_ name: String, means collection: Dataset) throws -> Bool {
         guard possibleLocations(of: name).contains(collection.address.location) else { return false }

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocSource
@@ -6,7 +7,7 @@ import DocSyntax
 /// From names to addresses.
 extension Catalog {
     /// Files above this size are not opened just to list their members.
-    static let glanceLimit: Int = 16 << 20
+    package static let glanceLimit: Int = 16 << 20
 
     /// What `load` or `from` names, and the name that it has by itself.
     package func address(
@@ -75,7 +76,7 @@ extension Catalog {
     }
 
     /// Whether a text with hyphens or an ending is a file's name, and no subtraction or member that has a value.
-    func namesFile(_ text: String) -> Bool {
+    package func namesFile(_ text: String) -> Bool {
         let (ending, parts) = (FileEnding(of: text), text.parts(separatedBy: "-"))
         guard
             ending.isReadable

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax

@@ -1,9 +1,10 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
 
 /// Asks the source of a stored field what speaks against the way in which a statement uses it.
-extension Compiler {
+extension Linter {
     func note(_ use: ValueUse, of origin: Origin?, at span: ScriptSpan) {
         guard role == .main, !isTentative, let origin, origin.provenance.mayDeclareColumns, origin.path.count == 1
         else { return }
@@ -30,12 +31,5 @@ extension Compiler {
             else { return }
             (error.hints, error.unfit) = ([cause.message] + cause.hints, nil)
         }
-    }
-
-    /// Compiles an expression whose values are used in that way.
-    func node(_ expression: Expression, in scope: Scope, for use: ValueUse) throws -> Node {
-        let (node, origin) = try compile(expression, in: scope)
-        note(use, of: origin, at: expression.span)
-        return node
     }
 }

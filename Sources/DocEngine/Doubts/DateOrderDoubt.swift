@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Raised by text that may be a date and is put in order. It stands if that is a date which does not start with

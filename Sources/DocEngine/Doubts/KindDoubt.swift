@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Raised by two values that are tested for equality and whose kinds can never be equal. It stands only if no

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Raised by a time within a day, a month or a year that a comparison takes for its first instant.

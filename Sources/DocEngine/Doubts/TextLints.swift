@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSyntax
 
@@ -23,13 +24,13 @@ enum TextSearch {
 }
 
 /// Literal text that the data does not have, where something else was most likely meant.
-extension Compiler {
+extension Linter {
     func notePattern(
-        _ sought: Expression, soughtBy search: TextSearch, in subject: Expression, origin: Origin?, scope: Scope
+        _ sought: Expression, soughtBy search: TextSearch, in origin: @autoclosure () -> Origin?
     ) {
         guard role == .main, let text = sought.literal?.string,
             let reading = PatternDoubt.reading(of: text, soughtBy: search, isWary: context.deletes),
-            let origin = origin ?? self.origin(ofComputed: subject, in: scope)
+            let origin = origin()
         else { return }
         inquire(
             at: sought.span, about: .pattern,
@@ -38,9 +39,9 @@ extension Compiler {
 
     /// For the values whose documents a `delete` is to spare.
     func noteSpared(
-        _ values: Expression, soughtBy search: TextSearch, among subject: Expression, origin: Origin?, scope: Scope
+        _ values: Expression, soughtBy search: TextSearch, among origin: @autoclosure () -> Origin?
     ) {
-        guard role == .main, context.deletes, let origin = origin ?? self.origin(ofComputed: subject, in: scope)
+        guard role == .main, context.deletes, let origin = origin()
         else { return }
         let literals =
             if case .list(let elements) = values.kind { elements.compactMap(\.literal) } else {

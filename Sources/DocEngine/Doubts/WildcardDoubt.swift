@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSyntax
 
@@ -51,7 +52,7 @@ struct WildcardDoubt {
     }
 }
 
-extension Compiler {
+extension Linter {
     /// The steps are read from values of that origin.
     func matchWatch(for steps: ArraySlice<PathStep>, from origin: Origin?, in scope: Scope) -> MatchWatch {
         guard !scope.expectsMissingFields, let wildcard = steps.first(where: \.isWildcard) else {

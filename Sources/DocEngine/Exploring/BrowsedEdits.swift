@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -43,7 +44,7 @@ extension BrowsedQuery {
     private func picking(_ entry: Entry, position: Int, form: Form) throws -> String {
         guard form == .list else { return text }
         let byKey = try read { compiler -> String? in
-            let plan = try compiler.lower(pipeline, in: Scope(), takesDocuments: true)
+            let plan = try PlanLowering(compiler).lower(pipeline, in: Scope(), takesDocuments: true)
             guard !plan.scope.holdsParts, pipeline.stages.allSatisfy(\.onlyPicks), let home = try plan.scope.stored?(),
                 let key = try session.catalog.key(of: home), let value = key.value(of: entry.asRow)
             else { return nil }

@@ -1,4 +1,6 @@
+import DocBase
 import DocCore
+import DocOutput
 import DocSource
 import DocSyntax
 
@@ -83,7 +85,7 @@ extension BrowsedQuery {
 
     private func origin(by compiler: Compiler) throws -> Origin? {
         compiler.context.ignoresDoubts = true
-        let plan = try compiler.lower(pipeline, in: Scope(), takesDocuments: true)
+        let plan = try PlanLowering(compiler).lower(pipeline, in: Scope(), takesDocuments: true)
         // Where `from` leads is known only once it has run.
         if case .from = pipeline.source.kind { try plan.runner(into: Visitor { _ in false })(.none) }
         return plan.scope.document
@@ -96,7 +98,8 @@ extension BrowsedQuery {
             pipeline.source.pathSteps == nil
             ? [] : [pipeline.source.span.text.parts(separatedBy: ".")[0] + "." + Names.quoted(name)]
         for text in [Session.sourceSpelling(of: name), Names.path(name.parts(separatedBy: "."))] + beside {
-            let found = try? compiler.collection(for: BrowsedQuery(text, in: session).pipeline.source, keying: .byID)
+            let found = try? Planner(compiler).collection(
+                for: BrowsedQuery(text, in: session).pipeline.source, keying: .byID)
             if found?.isSame(as: collection) == true { return text }
         }
         guard case .file(_, let reading) = address.location, reading == Reading().resolved(for: collection.source.name)
@@ -114,15 +117,6 @@ extension BrowsedQuery.Entry {
 extension Value {
     /// As a statement spells it.
     var literal: String { Display.escaped(json.string) }
-}
-
-extension [PathKey] {
-    /// As a statement spells it inside a stage.
-    var expression: String {
-        let text = Display.escaped(spelled.string)
-        let isTaken = first?.name.map { StageDeclaration.named($0.string) != nil } == true
-        return text.isEmpty || text.hasPrefix("[") ? "this" + text : isTaken ? "this." + text : text
-    }
 }
 
 extension LookupKey {

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -53,7 +54,7 @@ package struct BrowsedQuery {
     let pipeline: Pipeline
     package unowned let session: Session
 
-    init(_ pipeline: Pipeline, in session: Session) {
+    package init(_ pipeline: Pipeline, in session: Session) {
         (self.pipeline, self.session, text) = (pipeline, session, pipeline.span.text)
     }
 
@@ -140,7 +141,7 @@ package struct BrowsedQuery {
 
     private func largeObject(by compiler: Compiler) throws -> (part: Part, path: [PathKey])? {
         guard pipeline.stages.isEmpty,
-            let whole = try compiler.collection(for: pipeline.source, keying: .byIDUnlessEmpty),
+            let whole = try Planner(compiler).collection(for: pipeline.source, keying: .byIDUnlessEmpty),
             whole.table.isSingle, whole.table.byteCount >= Self.largeSize
         else { return nil }
         return try whole.source.largePart(of: whole.table).map { ($0, whole.table.path.map { .name(Bytes($0)) }) }
@@ -167,7 +168,7 @@ package struct BrowsedQuery {
             return .members
         }
         // The members of a keyed collection are its rows, as they are for a write.
-        let plan = try compiler.lower(
+        let plan = try PlanLowering(compiler).lower(
             pipeline.limited(to: pipeline.endsInSortedList ? end : nil), in: Scope(), takesDocuments: true)
         let (showsNames, stored) = (pipeline.givesDocuments, plan.scope.stored)
         let visitor = Visitor { row in

@@ -34,10 +34,3 @@ package struct DeepSearch {
         return nil
     }
 }
-
-extension Value {
-    /// The members of an object or the elements of a list. A scalar has none.
-    package var entries: [(key: PathKey, value: Value)] {
-        members?.map { (.name($0), $1) } ?? elements?.enumerated().map { (.index($0), $1) } ?? []
-    }
-}

@@ -1,4 +1,6 @@
+import DocBase
 import DocCore
+import DocOutput
 import DocSyntax
 
 /// What the prompt shows below a statement that is being typed.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -65,7 +66,7 @@ extension Mutator {
             if documents.count & 1023 == 0 { try monitor.check() }
             return true
         }
-        let plan = try compiler.lower(supply, in: Scope())
+        let plan = try PlanLowering(compiler).lower(supply, in: Scope())
         try plan.runner(into: collector)(.none)
         if let origin = plan.scope.document, origin.path.isEmpty,
             try origin.provenance.home()?.address.keying == .always

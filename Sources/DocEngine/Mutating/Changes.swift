@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocPlan
@@ -31,7 +32,8 @@ extension Mutator {
                 hint: "to make it one mapping, add the line {} to it")
         }
         let stages = try stages(for: rest, in: start) + reading.stages
-        let plan = try compiler.lower(Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start)
+        let plan = try PlanLowering(compiler).lower(
+            Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start)
         var scope = plan.scope
         scope.counter = stage.positionCounter()
         scope.input = reading

@@ -38,7 +38,7 @@ extension Mutator {
         let paths = change.paths
         let all = paths.map { ($0.documentSteps ?? []).map(\.patternStep) }
         guard !wantsDocuments, !all.joined().contains(nil),
-            let whole = try compiler.collection(for: source, keying: .byIDUnlessEmpty),
+            let whole = try Planner(compiler).collection(for: source, keying: .byIDUnlessEmpty),
             whole.table.isSingle
         else { return nil }
         var (holder, count) = (whole, 0)

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocSource
@@ -83,7 +84,7 @@ final class Mutator {
             guard case .collection(let name) = root.kind, allSteps.isWritable else { break }
             var steps = allSteps[...]
             let collection = try compiler.descend(into: name, at: root.span, steps: &steps, keying: keying)
-            guard let entered = try compiler.binder().entering(steps, of: collection) else {
+            guard let entered = try Planner(compiler).binder.entering(steps, of: collection) else {
                 throw Diagnostic("`..` would also match the names of \(name)'s members", hint: "write \(name).*..NAME")
             }
             return entered

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -49,7 +50,7 @@ final class Transform {
                     steps: try compiler.editSteps(assignment.target, in: scope), mode: fills ? .fill : .set,
                     span: assignment.target.span)
                 if assignment.operation != .set, let names = assignment.target.fieldNames {
-                    compiler.note(
+                    compiler.linter.note(
                         .arithmetic, of: scope.document.map { names.reduce($0) { $0.appending($1) } },
                         at: assignment.target.span)
                 }

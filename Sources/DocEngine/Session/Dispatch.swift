@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -78,7 +79,7 @@ extension Session {
             try Watcher(session: self, statement: statement, pipeline: pipeline).run(interval: interval)
         case .output(let newFormat): format = newFormat
         case .preview(let isOn): showsPreviews = isOn
-        case .help(let topic): try show(Value(Help.text(on: topic, width: options.textWidth())), as: .text)
+        case .help(let topic): try show(Value(host.help(on: topic, width: options.textWidth())), as: .text)
         case .exit(let status): throw ExitRequest(status: try exitStatus(status, in: statement))
         }
     }

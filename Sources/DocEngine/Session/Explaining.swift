@@ -8,7 +8,7 @@ extension Session {
         defer { catalog.remote.isPretending = false }
         let lines = try perform(statement) { compiler in
             compiler.explains = true
-            _ = try compiler.lower(
+            _ = try PlanLowering(compiler).lower(
                 pipeline.reading, in: Scope())
             return compiler.notes + (pipeline.effect.map { ["\($0.name): \($0.traits.action)"] } ?? [])
         }

@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocFiles
+import DocOutput
 import DocSource
 import DocSyntax
 
@@ -27,7 +29,7 @@ extension Session {
         guard !isHeadless || ending.format?.hasCells == true else {
             throw Diagnostic("`headless` is for .csv and .tsv")
         }
-        let plan = try compiler.lower(pipeline, in: Scope())
+        let plan = try PlanLowering(compiler).lower(pipeline, in: Scope())
         _ = try destination(path, overwrites: overwrites)
         let spool = Spool()
         var style = OutputStyle()
@@ -64,7 +66,7 @@ extension Session {
         let documents = try Mutator(compiler: compiler, wantsDocuments: false, isInTransaction: false).documents(
             of: pipeline
         ).map(\.value)
-        let home = try compiler.collection(for: pipeline.source, keying: .byID)
+        let home = try Planner(compiler).collection(for: pipeline.source, keying: .byID)
         let name = home?.table.path.last ?? home?.name ?? FileEnding(of: path).stem
         let content = try catalog.databases.fileHolding(documents, as: name)
         return (

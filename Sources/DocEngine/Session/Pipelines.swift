@@ -1,4 +1,6 @@
+import DocBase
 import DocCore
+import DocOutput
 import DocSyntax
 
 /// Statements that are pipelines.
@@ -7,7 +9,7 @@ extension Session {
         switch pipeline.effect?.kind {
         case nil: break
         case .edit: return try DocumentEditing(session: self, statement: statement, pipeline: pipeline).run()
-        case .browse: return try host.browse(BrowsedQuery(pipeline.reading, in: self))
+        case .browse: return try host.browse(pipeline.reading, in: self)
         default: return try runEffect(of: pipeline, in: statement, wantsDocuments: false) { _ in }
         }
         let output = ResultRelay(
@@ -19,7 +21,7 @@ extension Session {
         func run(allowsGuess: Bool) throws -> Origin? {
             try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
                 if format == .table { compiler.shownAsTable = pipeline }
-                let plan = try compiler.lower(pipeline, in: Scope())
+                let plan = try PlanLowering(compiler).lower(pipeline, in: Scope())
                 compiler.context.mayGuess = { allowsGuess && !output.hasRows }
                 defer { compiler.context.mayGuess = { false } }
                 try plan.runner(into: output.input, endsFirst: pipeline.holdsAllBack)(.none)

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocSource
@@ -85,18 +86,6 @@ extension Catalog {
     }
 }
 
-/// The references in one field, and where they lead.
-package struct Association {
-    package let path: [String]
-    package let target: Dataset
-    package let key: LookupKey
-    /// Nothing but the usual name speaks for it.
-    package var isAssumed: Bool = false
-
-    /// Gives the keys that a document refers to.
-    package var referenceKey: LookupKey { LookupKey(path: path, referenceMember: key.member) }
-}
-
 /// The store as one statement sees it.
 package struct ReadSnapshot {
     let compiler: Compiler
@@ -175,7 +164,7 @@ package struct ReadSnapshot {
                 try visit(row.value)
                 return true
             }
-            try compiler.lower(pipeline, in: Scope(), takesDocuments: true).runner(into: visitor)(.none)
+            try PlanLowering(compiler).lower(pipeline, in: Scope(), takesDocuments: true).runner(into: visitor)(.none)
         }
     }
 
@@ -204,26 +193,6 @@ package struct ReadSnapshot {
             || collection.source.anyDocument(of: collection.table, hasField: path)
     }
 
-    /// Those that `relate` or a foreign key declares, or with `areFound` those that the first documents show.
-    package func associations(from collection: Dataset, areFound: Bool) throws -> [Association] {
-        let relations =
-            try areFound
-            ? RelationSurvey.foundRelations(in: collection, catalog: catalog, samples: true)
-            : catalog.declaredRelations(from: collection)
-        return try relations.map { try association(at: $0.path, to: $0.target) }
-    }
-
-    /// Nil unless a declaration, or a name such as `userId`, says where that field leads.
-    package func association(at path: [String], in collection: Dataset) throws -> Association? {
-        try catalog.targetCandidates(for: path, in: collection).first { $0.proof == .none }.map {
-            try association(at: path, to: $0.target)
-        }
-    }
-
-    private func association(at path: [String], to target: Target) throws -> Association {
-        Association(path: path, target: try catalog.open(target.address, name: target.name), key: target.key)
-    }
-
     /// Holds for the documents that refer to that key, by itself or by an object that has it.
     package func referrers(of key: Value, by association: Association, in children: Dataset) throws -> Expression {
         let example = try example(at: association.path, in: children)
@@ -240,9 +209,9 @@ package struct ReadSnapshot {
         let names = (plain == camel ? [plain] : [plain, camel]) + [Inflection.snakeCase(stem) + "_id"]
         let used = try names.first { try hasField([$0], in: children) }
         let (usual, isUsed) = ([used ?? camel], used != nil)
-        var found = try associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
+        var found = try catalog.associations(from: children, areFound: false).filter { $0.target.isSame(as: parents) }
         if found.isEmpty, !isUsed {
-            found = try associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }
+            found = try catalog.associations(from: children, areFound: true).filter { $0.target.isSame(as: parents) }
         }
         guard found.count <= 1 || found.contains(where: { $0.path == usual }) else {
             throw Diagnostic(

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocSource
@@ -199,6 +200,11 @@ package final class Session {
             failure.hints.append(isInTransaction ? "this statement has written nothing" : "nothing was written")
             throw failure
         }
+    }
+
+    /// A collection's name as it can start a statement.
+    package static func sourceSpelling(of name: String) -> String {
+        (StatementDeclaration.all.contains { $0.name == name } ? "@" : "") + Names.quoted(name)
     }
 
     /// Prints a value that a statement has made.

@@ -1,4 +1,6 @@
+import DocBase
 import DocCore
+import DocOutput
 import DocSource
 import DocSyntax
 
@@ -20,13 +22,17 @@ package protocol SessionHost: AnyObject {
     /// Lets the user change a file, and returns when that is done. It throws if the editor fails.
     func openEditor(on path: String) throws
     /// Shows a result full screen until the user leaves.
-    func browse(_ query: BrowsedQuery) throws
+    func browse(_ pipeline: Pipeline, in session: Session) throws
+    /// The text that `help` shows.
+    func help(on topic: String?, width: Int) throws -> String
 }
 
 extension SessionHost {
     package func openEditor(on path: String) throws { throw Diagnostic("`edit` works only in the docshell program") }
 
-    package func browse(_ query: BrowsedQuery) throws {
+    package func help(on topic: String?, width: Int) throws -> String { "" }
+
+    package func browse(_ pipeline: Pipeline, in session: Session) throws {
         throw Diagnostic("`browse` works only in the docshell program")
     }
 

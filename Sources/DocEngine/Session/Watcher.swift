@@ -1,6 +1,8 @@
+import DocBase
 import DocCore
 import DocFiles
 import DocLibc
+import DocOutput
 import DocSource
 import DocSyntax
 

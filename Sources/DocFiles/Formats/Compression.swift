@@ -1,4 +1,5 @@
 import CDocCodecs
+import DocBase
 import DocCore
 
 /// By the ending that names it.

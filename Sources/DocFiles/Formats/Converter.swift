@@ -1,4 +1,5 @@
 import CDocCodecs
+import DocBase
 import DocCore
 
 /// What a library makes of some bytes, as a stream.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A log as JSON Lines: those of its lines that are JSON, or all of them as text.

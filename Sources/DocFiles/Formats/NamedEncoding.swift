@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A text in the encoding that the user has named, as UTF-8.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// How a file's characters are stored. Everything else works on UTF-8, and saving encodes again; a

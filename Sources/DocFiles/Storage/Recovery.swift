@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Takes back commits that did not finish. The caller holds the locks of all their folders.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The documents at one place in a file, with the changes that the open transaction has made to them.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The files that a result was made from, as they were then.

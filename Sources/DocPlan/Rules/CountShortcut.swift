@@ -1,14 +1,14 @@
 import DocCore
 
-extension Plan {
-    /// The count of all the documents, or the last of them, is offered to the source, which may know it.
-    mutating func offerCount() {
-        guard case .scan(var scan) = start else { return }
-        switch nodes.first?.stage.kind {
+/// The count of all the documents, or the last of them, is offered to the source, which may know it.
+enum CountShortcut {
+    static func rewrite(_ plan: Plan) -> Plan {
+        guard case .scan(var scan) = plan.start else { return plan }
+        switch plan.nodes.first?.stage.kind {
         case .aggregate(.count, let keys): scan.offersCount = keys.isEmpty
         case .slice(.last): scan.offersLast = true
-        default: break
+        default: return plan
         }
-        start = .scan(scan)
+        return plan.replacing(start: .scan(scan))
     }
 }

@@ -1,34 +1,33 @@
 import DocCore
 import DocSyntax
 
-/// A list function of a group's `items`, such as `sum(items.price)`.
-package struct ItemTotal {
-    package let call: Expression
-    package let aggregate: Aggregate
-    /// The path, whose first step is `items`.
-    package let path: Expression
-}
+/// A `group` whose `items` are only totalled need not hold them.
+struct FoldGroups {
+    private let setting: Plan.Setting
 
-extension Plan {
-    /// A `group` whose `items` are only totalled need not hold them.
-    mutating func foldGroups() {
-        for position in nodes.indices {
-            guard case .groups = nodes[position].stage.traits.output, case let later = stages(after: position),
-                let last = later.firstIndex(where: { if case .filter = $0.kind { false } else { true } })
-            else { continue }
-            switch later[last].kind {
-            case .project(.object), .project(.value):
-                var totals: [ItemTotal] = []
-                if later[...last].flatMap(\.expressions).allSatisfy({ collect(&totals, in: $0) }) {
-                    nodes[position].totals = totals
-                }
-            default: continue
-            }
+    static func rewrite(_ plan: Plan) -> Plan {
+        plan.replacingOperations { operation, position in
+            guard case .aggregate(var group) = operation, case .items = group.results else { return nil }
+            group.totals = FoldGroups(setting: plan.setting).totals(in: plan.stages(after: position))
+            return .aggregate(group)
+        }
+    }
+
+    /// Nil unless filters and then a projection are all that see the groups, and these only total their items.
+    private func totals(in later: ArraySlice<Stage>) -> [Plan.ItemTotal]? {
+        guard let last = later.firstIndex(where: { if case .filter = $0.kind { false } else { true } }) else {
+            return nil
+        }
+        switch later[last].kind {
+        case .project(.object), .project(.value):
+            var totals: [Plan.ItemTotal] = []
+            return later[...last].flatMap(\.expressions).allSatisfy({ collect(&totals, in: $0) }) ? totals : nil
+        default: return nil
         }
     }
 
     /// False if the expression needs `items` in another way.
-    private func collect(_ totals: inout [ItemTotal], in expression: Expression) -> Bool {
+    private func collect(_ totals: inout [Plan.ItemTotal], in expression: Expression) -> Bool {
         if let total = total(of: expression) {
             totals.append(total)
             return true
@@ -42,7 +41,7 @@ extension Plan {
         return isFolded
     }
 
-    private func total(of call: Expression) -> ItemTotal? {
+    private func total(of call: Expression) -> Plan.ItemTotal? {
         guard var aggregate = call.aggregate, call.arguments.count == 1,
             [.count, .sum, .avg, .median, .min, .max, .stddev, .variance].contains(aggregate)
         else { return nil }
@@ -53,6 +52,6 @@ extension Plan {
         guard let names = path.fieldNames, names.first == "items", names.count > 1 || aggregate == .count,
             !names.contains(where: setting.mayBeComputed)
         else { return nil }
-        return ItemTotal(call: call, aggregate: aggregate, path: path)
+        return Plan.ItemTotal(call: call, aggregate: aggregate, path: path)
     }
 }

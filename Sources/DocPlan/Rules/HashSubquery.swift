@@ -1,19 +1,19 @@
 import DocCore
 import DocSyntax
 
-extension Plan {
-    /// A subquery that compares its rows with the outer document would scan them once for each. Its start, which
-    /// is the same every time, is run once into a hash table instead.
-    mutating func hashSubquery() {
-        let stages = stages(after: -1)
-        guard setting.repeats, Dependencies(of: pipeline.source).isEmpty,
+/// A subquery that compares its rows with the outer document would scan them once for each. Its start, which
+/// is the same every time, is run once into a hash table instead.
+enum HashSubquery {
+    static func rewrite(_ plan: Plan) -> Plan {
+        let (stages, setting) = (plan.stages(after: -1), plan.setting)
+        guard setting.repeats, Dependencies(of: plan.pipeline.source).isEmpty,
             let split = stages.indices.first(where: {
                 !Dependencies(of: stages[...$0]).isDisjoint(with: [.outer, .chance, .parameter])
             }),
             !stages[..<split].reduce(false, { $1.leavesHolder(had: $0) })
-        else { return }
+        else { return plan }
         var found: [(inner: Expression, outer: Expression, test: IndexedSource.Test)] = []
-        for (comparison, left, right) in leadingTests(from: split) {
+        for (comparison, left, right) in plan.leadingTests(from: split) {
             let leftIsInner = Dependencies(of: left) == .document
             let (inner, outer) = leftIsInner ? (left, right) : (right, left)
             guard Dependencies(of: inner) == .document, case let others = Dependencies(of: outer), !others.isEmpty,
@@ -46,12 +46,14 @@ extension Plan {
             case .slice(.first), .slice(.limit): true
             default: false
             }
-        guard !keys.isEmpty, !hashed.isEmpty || !stopsEarly else { return }
+        guard !keys.isEmpty, !hashed.isEmpty || !stopsEarly else { return plan }
         var once = setting
         (once.repeats, once.outerKeys) = (false, [:])
-        let rows = Plan(pipeline: pipeline, setting: once, start: start, nodes: Array(nodes[..<split]))
+        let rows = Plan(pipeline: plan.pipeline, setting: once, start: plan.start, nodes: Array(plan.nodes[..<split]))
         let test = hashed.first?.test ?? .bounds(ordered.flatMap(\.test.bounds))
-        start = .hashed(HashJoin(rows: rows, keys: keys.map { ($0.inner, $0.outer) }, test: test))
-        nodes.removeFirst(split)
+        var new = plan.replacing(
+            start: .hashed(Plan.HashJoin(rows: rows, keys: keys.map { ($0.inner, $0.outer) }, test: test)))
+        new.nodes.removeFirst(split)
+        return new
     }
 }

@@ -33,9 +33,13 @@ struct JoinGraph {
     /// Whether a test of the source stands behind a join or a sort.
     private(set) var hasLateTests: Bool = false
 
-    init(of plan: Plan) {
+    init(of plan: Plan, size: Optimizer.SizeEstimate) {
         setting = plan.setting
-        relations = [Relation(size: setting.size(plan.pipeline.source) ?? .max)]
+        relations = [Relation(size: .max)]
+        // A size may take opening a file, and matters only beside another.
+        defer {
+            if relations.count + lookups.count > 1 { relations[0].size = size(plan.pipeline.source) ?? .max }
+        }
         var (isLate, isSorted) = (false, false)
         for (position, node) in plan.nodes.enumerated() {
             guard node.stage.expressions.allSatisfy({ Dependencies(of: $0).isSubset(of: .document) }) else { break }
@@ -44,12 +48,12 @@ struct JoinGraph {
                 let count = relations[0].tests.count
                 for test in condition.conjuncts {
                     add(test, within: nil)
-                    if node.prefilter == nil { addLookups(in: test, at: position) }
+                    if node.prefilter == nil { addLookups(in: test, at: position, size: size) }
                 }
                 hasLateTests = hasLateTests || (isLate && relations[0].tests.count > count)
             case .join(let join)
             where Dependencies(of: join.other).isEmpty && !relations.contains { $0.name == join.name }:
-                add(join, at: position)
+                add(join, at: position, size: size)
                 isLate = true
             case .sort where !isSorted:
                 (isLate, isSorted) = (true, true)
@@ -60,7 +64,7 @@ struct JoinGraph {
         }
     }
 
-    private mutating func add(_ join: Stage.Join, at position: Int) {
+    private mutating func add(_ join: Stage.Join, at position: Int, size: Optimizer.SizeEstimate) {
         let (other, own) = (join.other.asPipeline, relations.count)
         let fieldTerms =
             if case .equalFields(let fields) = join.match { fields.map { ($0, term(for: $0)) } } else {
@@ -69,7 +73,7 @@ struct JoinGraph {
         relations.append(
             Relation(
                 position: position, name: join.name, isOptional: join.keepsUnmatched,
-                size: setting.size(other.source) ?? 0,
+                size: size(other.source) ?? 0,
                 isNarrowed: !other.stages.isEmpty))
         for case (let field, let earlier?) in fieldTerms { addEdges(earlier, (own, field), within: own) }
         guard case .condition(let condition) = join.match else { return }
@@ -117,20 +121,16 @@ struct JoinGraph {
         }
     }
 
-    private mutating func addLookups(in expression: Expression, at position: Int) {
+    private mutating func addLookups(in expression: Expression, at position: Int, size: Optimizer.SizeEstimate) {
         guard case .pipeline(let inner) = expression.kind else {
             return expression.forEachChild { child, nesting in
-                if nesting == .same { addLookups(in: child, at: position) }
+                if nesting == .same { addLookups(in: child, at: position, size: size) }
             }
         }
-        var plan = Plan(
-            pipeline: inner, setting: setting, start: .values,
-            nodes: inner.stages.enumerated().map { Plan.Node(id: $0, stage: $1) })
-        plan.setting.repeats = true
-        plan.hashSubquery()
+        let plan = HashSubquery.rewrite(Plan(outlining: inner, in: setting))
         guard case .hashed(let join) = plan.start, join.test == .equals, let path = join.keys[0].outer.outerFieldNames,
             let key = term(for: .path(path, at: join.keys[0].outer.span)), !relations[key.relation].isOptional,
-            let size = setting.size(inner.source)
+            let size = size(inner.source)
         else { return }
         lookups.append((position, path, key, size))
     }

@@ -1,19 +1,19 @@
 import DocCore
 import DocSyntax
 
-extension Plan {
-    /// A sort whose first rows alone are wanted need hold no others.
-    mutating func keepTop() {
-        for position in nodes.indices {
-            if case .sort = nodes[position].stage.kind {
-                nodes[position].bounds = Self.bounds(in: stages(after: position))
-                nodes[position].groupBound = stages(after: position).first.flatMap { isGroupBound($0) ? $0 : nil }
-            }
+/// A sort whose first rows alone are wanted need hold no others.
+enum KeepTop {
+    static func rewrite(_ plan: Plan) -> Plan {
+        plan.replacingOperations { operation, position in
+            guard case .sort(var sort) = operation, case let later = plan.stages(after: position) else { return nil }
+            sort.bounds = bounds(in: later)
+            sort.groupBound = later.first.flatMap { isGroupBound($0, in: plan.setting) ? $0 : nil }
+            return .sort(sort)
         }
     }
 
     /// Its keys are read before the sort too, so they must be plain fields, which cannot fail.
-    private func isGroupBound(_ stage: Stage) -> Bool {
+    private static func isGroupBound(_ stage: Stage, in setting: Plan.Setting) -> Bool {
         guard case .slice(.limitPerGroup(let count, let keys)) = stage.kind else { return false }
         return Dependencies(of: count).isEmpty
             && keys.allSatisfy { $0.expression.fieldNames?.contains(where: setting.mayBeComputed) == false }

@@ -1,37 +1,54 @@
 import DocCore
 import DocSyntax
 
-extension Plan {
-    /// What reads or holds documents takes only the fields that later operations read.
-    mutating func pruneFields() {
-        var needed = setting.wanted
-        for position in nodes.indices.reversed() {
-            let (stage, later) = (nodes[position].stage, stages(after: position))
-            let before = stage.fieldsNeeded(for: needed, following: later)
-            nodes[position].passed = setting.isWriting ? .everything : held(needed)
-            switch (stage.kind, stage.traits.output) {
-            case (.sort, _) where nodes[position].bounds.isEmpty: nodes[position].held = held(needed)
-            case (.window(let calculation, _), _):
-                let own = FieldSet(readBy: calculation.items.map(\.expression), except: calculation.calls)
-                nodes[position].held = held(own.union(needed.removing(calculation.items.map(\.name))))
-            case (.join(let join), _):
-                let own = FieldSet(readBy: stage.traits.perDocument)
-                let keys = if case .equalFields = join.match { own } else { own[join.name] }
-                nodes[position].otherSide.fields = stored(stored(needed)[join.name].union(keys))
-            case (_, .groups):
-                nodes[position].held =
-                    Dependencies.itemFields(readBy: later).map { held(FieldSet(names: $0)) } ?? .nothing
-            default: break
-            }
-            needed = stored(before)
+/// What reads or holds documents takes only the fields that later operations read.
+struct PruneFields {
+    private let setting: Plan.Setting
+
+    static func rewrite(_ plan: Plan) -> Plan {
+        let rule = PruneFields(setting: plan.setting)
+        var (new, needed) = (plan, plan.setting.wanted)
+        for (position, node) in plan.nodes.enumerated().reversed() {
+            let later = plan.stages(after: position)
+            new.nodes[position].passed = plan.setting.isWriting ? .everything : rule.held(needed)
+            new.nodes[position].operation = rule.pruning(node, to: needed, before: later)
+            needed = rule.stored(node.stage.fieldsNeeded(for: needed, following: later))
         }
-        if case .hashed(var join) = start {
-            (join.held, join.rows.setting.wanted) = (held(needed), needed)
-            start = .hashed(join)
+        switch plan.start {
+        case .hashed(var join):
+            (join.held, join.rows.setting.wanted) = (rule.held(needed), needed)
+            return new.replacing(start: .hashed(join))
+        case .scan(var scan) where !plan.setting.isWriting:
+            scan.read = rule.held(needed)
+            return new.replacing(start: .scan(scan))
+        default: return new
         }
-        if case .scan(var scan) = start, !setting.isWriting {
-            scan.read = held(needed)
-            start = .scan(scan)
+    }
+
+    /// `needed` is what is read of the node's results.
+    private func pruning(_ node: Plan.Node, to needed: FieldSet, before later: ArraySlice<Stage>) -> Plan.Operation {
+        switch node.operation {
+        case .sort(var sort) where sort.bounds.isEmpty:
+            sort.held = held(needed)
+            return .sort(sort)
+        case .window(var window):
+            let items = window.calculation.items
+            let own = FieldSet(readBy: items.map(\.expression), except: window.calculation.calls)
+            window.held = held(own.union(needed.removing(items.map(\.name))))
+            return .window(window)
+        case .join(var join):
+            let (own, name) = (FieldSet(readBy: node.stage.traits.perDocument), join.written.name)
+            let keys = if case .equalFields = join.written.match { own } else { own[name] }
+            let fields = stored(stored(needed)[name].union(keys))
+            join.held = Plan.Held(fields)
+            // Which field a relation goes by is known only once the other side is.
+            join.other.setting.wanted = if case .relation = join.written.match { .whole } else { fields }
+            return .join(join)
+        case .aggregate(var group):
+            guard case .items = group.results else { return node.operation }
+            group.held = Dependencies.itemFields(readBy: later).map { held(FieldSet(names: $0)) } ?? .nothing
+            return .aggregate(group)
+        default: return node.operation
         }
     }
 
@@ -40,11 +57,5 @@ extension Plan {
         fields.members?.keys.contains(where: setting.mayBeComputed) == true ? .whole : fields
     }
 
-    private func held(_ fields: FieldSet) -> Held { Held(stored(fields)) }
-}
-
-extension Plan.Held {
-    package init(_ fields: FieldSet) {
-        self = fields.members.map { .fields($0.keys.sorted()) } ?? .everything
-    }
+    private func held(_ fields: FieldSet) -> Plan.Held { Plan.Held(stored(fields)) }
 }

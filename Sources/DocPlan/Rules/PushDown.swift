@@ -2,56 +2,36 @@ import DocCore
 import DocSource
 import DocSyntax
 
-extension Plan.Scan {
-    /// The nodes at the start of a plan that a database is asked to help with. They all stay in the plan.
-    package struct Pushed {
-        package var filters: [Expression] = []
-        /// A sort whose first rows alone are wanted.
-        package var top: Plan.Node?
-        /// A `limit` or `first` that follows the filters.
-        package var slice: Stage?
-        /// With the id of the node that takes the subtotals.
-        package var totals: (node: Int, wanted: Totals)?
-        /// The fields that the database may read in the engine's place.
-        package var totalledFields: [Expression] = []
-    }
-}
-
-extension Plan {
-    /// The filters at the start, and a top-N sort or an aggregate after them, go to a database.
-    package mutating func pushDown() {
-        guard case .scan(var scan) = start, case .collection(let collection) = scan.target,
+/// The filters at the start, and a top-N sort or an aggregate after them, go to a database.
+enum PushDown {
+    static func rewrite(_ plan: Plan) -> Plan {
+        guard case .scan(var scan) = plan.start, case .collection(let collection) = scan.target,
             collection.table is any QueriedTable
-        else { return }
-        var pushed = Scan.Pushed()
+        else { return plan }
+        var pushed = Plan.Pushed()
         var isSorted = false
-        for node in nodes {
+        for node in plan.nodes {
             guard node.stage.expressions.allSatisfy({ Dependencies(of: $0).isDisjoint(with: [.position, .chance]) })
             else { break }
-            switch node.stage.kind {
-            case .filter(let condition):
+            switch (node.operation, node.stage.kind) {
+            case (_, .filter(let condition)):
                 pushed.filters.append(condition)
                 continue
-            case .sort where node.bounds.isEmpty:
+            case (.sort(let sort), _) where sort.bounds.isEmpty:
                 isSorted = true
                 continue
             case _ where isSorted: break
-            case .sort(let terms): if storedPath(terms[0].expression) != nil { pushed.top = node }
-            case .slice(.limit), .slice(.first): pushed.slice = node.stage
+            case (.sort(let sort), _): if plan.storedPath(sort.terms[0].expression) != nil { pushed.top = sort }
+            case (_, .slice(.limit)), (_, .slice(.first)): pushed.slice = node.stage
             default:
-                var search = TotalsSearch(plan: self)
+                var search = TotalsSearch(plan: plan)
                 guard search.take(node) else { break }
                 (pushed.totals, pushed.totalledFields) = ((node.id, search.totals), search.fields)
             }
             break
         }
         scan.pushed = pushed
-        start = .scan(scan)
-    }
-
-    /// Nil unless it is a path of stored fields.
-    package func storedPath(_ expression: Expression) -> [String]? {
-        expression.fieldNames.flatMap { $0.isEmpty || $0.contains(where: setting.mayBeComputed) ? nil : $0 }
+        return plan.replacing(start: .scan(scan))
     }
 }
 
@@ -67,17 +47,17 @@ private struct TotalsSearch {
 
     mutating func take(_ node: Plan.Node) -> Bool {
         if case .distinct(let key, .values) = node.stage.kind { return add(key: key) }
-        guard case .aggregate(let aggregation, let keys) = node.stage.kind,
-            keys.allSatisfy({ add(key: $0.expression) })
+        guard case .aggregate(let aggregation) = node.operation,
+            aggregation.keys.allSatisfy({ add(key: $0.expression) })
         else { return false }
-        switch aggregation {
+        switch aggregation.results {
         case .count: return true
         case .one(let aggregate, let value): return add(aggregate, of: value)
         case .pivot(let column, let aggregate, let value): return add(key: column) && add(aggregate, of: value)
         case .several(let calculation):
             return calculation.calls.allSatisfy { add($0.aggregate ?? .count, of: $0.arguments.first) }
         case .items:
-            guard let folded = node.totals else { return node.held == .nothing }
+            guard let folded = aggregation.totals else { return aggregation.held == .nothing }
             return folded.allSatisfy { total in
                 guard let names = total.path.fieldNames?.dropFirst(), !names.isEmpty else { return true }
                 return total.aggregate != .count

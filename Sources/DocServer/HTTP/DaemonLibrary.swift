@@ -1,4 +1,5 @@
 import CDocDaemon
+import DocBase
 import DocCore
 
 /// The functions of libmicrohttpd.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocEngine
 import DocSource
@@ -11,32 +12,32 @@ struct Embedding {
     private let theirs: LookupKey
     private let givesList: Bool
 
-    static func all(for request: Request, of collection: Dataset, in inquiry: ReadSnapshot) throws -> [Embedding] {
+    static func all(for request: Request, of collection: Dataset, in snapshot: ReadSnapshot) throws -> [Embedding] {
         try request.list("_embed").map { name in
-            guard let children = try Resource.find(name, in: inquiry), !children.table.isSingle else {
+            guard let children = try Resource.find(name, in: snapshot), !children.table.isSingle else {
                 // json-server 1 has only this parameter, for both directions.
-                return try Embedding(expanding: name, of: collection, in: inquiry)
+                return try Embedding(expanding: name, of: collection, in: snapshot)
             }
-            let association = try inquiry.association(from: children, to: collection)
-            if association.isAssumed, let reverse = try? Embedding(expanding: name, of: collection, in: inquiry),
-                try inquiry.hasField(reverse.own.path, in: collection)
+            let association = try snapshot.association(from: children, to: collection)
+            if association.isAssumed, let reverse = try? Embedding(expanding: name, of: collection, in: snapshot),
+                try snapshot.hasField(reverse.own.path, in: collection)
             {
                 return reverse
             }
-            guard try !association.isAssumed || children.table.isEmpty() || !inquiry.hasField([name], in: collection)
+            guard try !association.isAssumed || children.table.isEmpty() || !snapshot.hasField([name], in: collection)
             else {
                 throw Refusal(400, "\(name) does not refer to \(collection.name), which has a field of that name")
             }
             return Embedding(
                 name, own: association.key, others: children, theirs: association.referenceKey, givesList: true)
-        } + request.list("_expand").map { try Embedding(expanding: $0, of: collection, in: inquiry) }
+        } + request.list("_expand").map { try Embedding(expanding: $0, of: collection, in: snapshot) }
     }
 
-    static func applyingAll(for request: Request, to document: Value, of collection: Dataset, in inquiry: ReadSnapshot)
+    static func applyingAll(for request: Request, to document: Value, of collection: Dataset, in snapshot: ReadSnapshot)
         throws -> Value
     {
         var documents = [document]
-        for embedding in try all(for: request, of: collection, in: inquiry) { try embedding.apply(to: &documents) }
+        for embedding in try all(for: request, of: collection, in: snapshot) { try embedding.apply(to: &documents) }
         return documents[0]
     }
 
@@ -48,21 +49,21 @@ struct Embedding {
         self.givesList = givesList
     }
 
-    private init(expanding name: String, of collection: Dataset, in inquiry: ReadSnapshot) throws {
-        let association = try Self.association(called: name, from: collection, in: inquiry)
+    private init(expanding name: String, of collection: Dataset, in snapshot: ReadSnapshot) throws {
+        let association = try Self.association(called: name, from: collection, in: snapshot)
         self.init(
             name, own: association.referenceKey, others: association.target, theirs: association.key, givesList: false)
     }
 
     /// By a field such as `userId`, `user_id` or `user`, or else the one relation to a collection such as `users`.
-    private static func association(called name: String, from collection: Dataset, in inquiry: ReadSnapshot) throws
+    private static func association(called name: String, from collection: Dataset, in snapshot: ReadSnapshot) throws
         -> Association
     {
-        let usual = try inquiry.association(at: [name + "Id"], in: collection)
-        if let usual, try inquiry.hasField(usual.path, in: collection) { return usual }
+        let usual = try snapshot.catalog.association(at: [name + "Id"], in: collection)
+        if let usual, try snapshot.hasField(usual.path, in: collection) { return usual }
         let stems = [name, Inflection.singular(of: name)].map(Inflection.snakeCase)
         let fields = stems.flatMap { [$0, $0 + "_id", $0 + "_ids"] }
-        let known = try [false, true].flatMap { try inquiry.associations(from: collection, areFound: $0) }
+        let known = try [false, true].flatMap { try snapshot.catalog.associations(from: collection, areFound: $0) }
         let byTarget = known.filter { stems.contains(Inflection.snakeCase(Inflection.singular(of: $0.target.name))) }
         let byField = known.first { $0.path.count == 1 && fields.contains(Inflection.snakeCase($0.path[0])) }
         guard let found = byField ?? (byTarget.count == 1 ? byTarget[0] : usual) else {

@@ -22,7 +22,7 @@ struct Filters {
 
     let collection: Dataset
     let dialect: ServerOptions.Dialect
-    let inquiry: ReadSnapshot
+    let snapshot: ReadSnapshot
 
     func tests(for request: Request) throws -> [Expression] {
         let parameters = try request.parameters.map { (name: try withoutNumbering($0.name), value: $0.value) }
@@ -42,7 +42,7 @@ struct Filters {
     /// Some clients number the repeats of a parameter, as in `id[0]=1&id[1]=2`. For a list, that is a position.
     private func withoutNumbering(_ name: String) throws -> String {
         guard case (let base, let rest?) = name.splitAtFirst("["), rest.hasSuffix("]"), Int(rest.dropLast()) != nil,
-            try inquiry.example(at: field(base).names, in: collection)?.isList != true
+            try snapshot.example(at: field(base).names, in: collection)?.isList != true
         else { return name }
         return base
     }
@@ -66,12 +66,12 @@ struct Filters {
         for name in written.substituting("]", with: "").substituting("[", with: ".").parts(separatedBy: ".").prefix(32)
         {
             let isPosition =
-                try !field.steps.isEmpty && Int(name) != nil && !inquiry.hasField(field.names + [name], in: collection)
+                try !field.steps.isEmpty && Int(name) != nil && !snapshot.hasField(field.names + [name], in: collection)
             field.steps.append((name, isPosition ? Int(name) : nil))
         }
         // A name in a CSV header may well have a dot or a bracket.
-        guard field.steps.count > 1, try !inquiry.hasField(field.names, in: collection),
-            try inquiry.hasField([written], in: collection)
+        guard field.steps.count > 1, try !snapshot.hasField(field.names, in: collection),
+            try snapshot.hasField([written], in: collection)
         else { return field }
         return Field(steps: [(written, nil)])
     }
@@ -81,18 +81,18 @@ struct Filters {
         for kind in Operator.allCases where name.hasSuffix("_" + kind.rawValue) || name.hasSuffix(":" + kind.rawValue) {
             let base = try field(String(name.dropLast(kind.rawValue.count + 1)))
             // `check_in` may be a field's own name, even beside `check`.
-            guard try inquiry.hasField(base.names, in: collection),
-                try !inquiry.firstFieldNames(of: collection).contains(name)
+            guard try snapshot.hasField(base.names, in: collection),
+                try !snapshot.firstFieldNames(of: collection).contains(name)
             else { continue }
             let items = kind == .in ? texts.flatMap { $0.parts(separatedBy: ",") }.map(\.trimmed) : texts
             let values = items.flatMap { [.eq, .ne, .in].contains(kind) ? Self.meanings(of: $0) : [Value($0)] }
             return try Self.test(kind, of: { base.expression }, values)
         }
-        if case let whole = try field(name), try inquiry.hasField(whole.names, in: collection) {
+        if case let whole = try field(name), try snapshot.hasField(whole.names, in: collection) {
             return try Self.test(.eq, of: { whole.expression }, texts.flatMap(Self.meanings))
         }
         if case (let base, let word?) = name.splitAtFirst(":"), Operator(rawValue: word) == nil,
-            try inquiry.hasField(field(base).names, in: collection)
+            try snapshot.hasField(field(base).names, in: collection)
         {
             throw Self.unknownOperator(word)
         }
@@ -155,7 +155,7 @@ struct Filters {
                 }
                 let inner =
                     try path
-                    + (!name.includes(".") || inquiry.hasField(path + [name], in: collection)
+                    + (!name.includes(".") || snapshot.hasField(path + [name], in: collection)
                         ? [name] : name.parts(separatedBy: "."))
                 if value.isObject { return try test(where: value, under: inner, depth: depth + 1) }
                 guard !path.isEmpty else { return try Self.test(.eq, of: { .field(inner) }, [value]) }
@@ -163,7 +163,7 @@ struct Filters {
                     let items = value.elements ?? value.string?.parts(separatedBy: ",").map { Value($0.trimmed) }
                     return try Self.test(kind, of: { .field(path) }, kind == .in ? items ?? [value] : [value])
                 }
-                guard try inquiry.hasField(path + [name], in: collection) else { throw Self.unknownOperator(name) }
+                guard try snapshot.hasField(path + [name], in: collection) else { throw Self.unknownOperator(name) }
                 return try Self.test(.eq, of: { .field(path + [name]) }, [value])
             })
     }

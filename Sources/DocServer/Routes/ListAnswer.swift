@@ -11,17 +11,17 @@ struct ListAnswer {
 
     private let request: Request
     private let dialect: ServerOptions.Dialect
-    private let inquiry: ReadSnapshot
+    private let snapshot: ReadSnapshot
     private let embeddings: [Embedding]
     private let matching: Pipeline
     private let sorted: Pipeline
 
-    init(_ request: Request, for resource: Resource, dialect: ServerOptions.Dialect, in inquiry: ReadSnapshot) throws {
+    init(_ request: Request, for resource: Resource, dialect: ServerOptions.Dialect, in snapshot: ReadSnapshot) throws {
         self.request = request
         self.dialect = dialect
-        self.inquiry = inquiry
-        let all = try Embedding.all(for: request, of: resource.collection, in: inquiry)
-        let filters = Filters(collection: resource.collection, dialect: dialect, inquiry: inquiry)
+        self.snapshot = snapshot
+        let all = try Embedding.all(for: request, of: resource.collection, in: snapshot)
+        let filters = Filters(collection: resource.collection, dialect: dialect, snapshot: snapshot)
         let tests = try filters.tests(for: request)
         let filtered = tests.isEmpty ? resource.documents : resource.documents.filtered(by: .all(tests))
         matching = request["q"].map(filtered.searched) ?? filtered
@@ -37,7 +37,7 @@ struct ListAnswer {
             return
         }
         // An order by the related documents needs those of every match.
-        var documents = try inquiry.value(of: matching).asList
+        var documents = try snapshot.value(of: matching).asList
         for embedding in all { try embedding.apply(to: &documents) }
         (embeddings, sorted) = ([], Pipeline(source: .constant(.list(documents))).sorted(by: order))
     }
@@ -80,7 +80,7 @@ struct ListAnswer {
             : linkedList(page: max(1, page), last: last, size: size, total: total)
     }
 
-    private func total() throws -> Int { try inquiry.value(of: matching.counted).wholeNumber ?? 0 }
+    private func total() throws -> Int { try snapshot.value(of: matching.counted).wholeNumber ?? 0 }
 
     private func list(from start: Int, count: Int?, total: Int?) throws -> Reply {
         let writer = ReplyWriter()
@@ -122,7 +122,7 @@ struct ListAnswer {
             for document in batch { try writer.write(document) }
             batch = []
         }
-        try inquiry.forEachResult(of: sorted.skipping(start).limited(to: count)) { document in
+        try snapshot.forEachResult(of: sorted.skipping(start).limited(to: count)) { document in
             guard !embeddings.isEmpty else { return try writer.write(document) }
             batch.append(document.kept())
             if batch.count == Self.batchSize { try flush() }

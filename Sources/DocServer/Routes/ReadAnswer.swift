@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocEngine
 import DocFiles
@@ -69,41 +70,41 @@ struct ReadAnswer {
         }
     }
 
-    func resource(in inquiry: ReadSnapshot) throws -> Reply {
-        let resource = try Resource(of: request, in: inquiry)
+    func resource(in snapshot: ReadSnapshot) throws -> Reply {
+        let resource = try Resource(of: request, in: snapshot)
         guard !resource.isList else {
-            return try ListAnswer(request, for: resource, dialect: dialect, in: inquiry).reply()
+            return try ListAnswer(request, for: resource, dialect: dialect, in: snapshot).reply()
         }
         return Reply(
             try Embedding.applyingAll(
-                for: request, to: resource.document(in: inquiry), of: resource.collection, in: inquiry))
+                for: request, to: resource.document(in: snapshot), of: resource.collection, in: snapshot))
     }
 
-    private static func isDatabaseAList(in inquiry: ReadSnapshot) throws -> Bool {
-        try Resource.find("db", in: inquiry)?.table.isSingle == false
+    private static func isDatabaseAList(in snapshot: ReadSnapshot) throws -> Bool {
+        try Resource.find("db", in: snapshot)?.table.isSingle == false
     }
 
-    private func everything(in inquiry: ReadSnapshot) throws -> Reply {
+    private func everything(in snapshot: ReadSnapshot) throws -> Reply {
         let writer = ReplyWriter()
         try writer.writeObject {
-            for name in try inquiry.collectionNames() {
-                guard let collection = try Resource.find(name, in: inquiry) else { continue }
+            for name in try snapshot.collectionNames() {
+                guard let collection = try Resource.find(name, in: snapshot) else { continue }
                 let all = Pipeline(collection: name)
                 guard collection.table.form == .list else {
-                    try writer.write(inquiry.object(of: collection), as: name)
+                    try writer.write(snapshot.object(of: collection), as: name)
                     continue
                 }
-                try writer.writeList(as: name) { try inquiry.forEachResult(of: all) { try writer.write($0) } }
+                try writer.writeList(as: name) { try snapshot.forEachResult(of: all) { try writer.write($0) } }
             }
         }
         return try writer.finish()
     }
 
     /// For the page. One that cannot be read does not hide the others.
-    private func collections(in inquiry: ReadSnapshot) throws -> Reply {
-        let rows = try inquiry.collectionNames().map { name in
+    private func collections(in snapshot: ReadSnapshot) throws -> Reply {
+        let rows = try snapshot.collectionNames().map { name in
             do {
-                let table = try Resource.collection(named: name, in: inquiry).table
+                let table = try Resource.collection(named: name, in: snapshot).table
                 return Value(members: [
                     "name": Value(name), "count": table.isSingle ? .null : .integer(try table.count()),
                 ])

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocEngine
 import DocFiles
@@ -23,20 +24,20 @@ struct Resource {
     private(set) var documents: Pipeline
 
     /// `keying` decides what an object is whose members are named by their `id`, or that has none.
-    init(of request: Request, depth: Int? = nil, keying: Keying = .byIDUnlessEmpty, in inquiry: ReadSnapshot) throws {
+    init(of request: Request, depth: Int? = nil, keying: Keying = .byIDUnlessEmpty, in snapshot: ReadSnapshot) throws {
         let segments = Array(request.segments.prefix(depth ?? .max))
         guard (1...3).contains(segments.count) else { throw Self.nothing(at: segments) }
-        let first = try inquiry.catalog.reopen(Self.collection(named: segments[0], in: inquiry), keying: keying)
+        let first = try snapshot.catalog.reopen(Self.collection(named: segments[0], in: snapshot), keying: keying)
         guard segments.count == 1 || !first.table.isSingle else { throw Self.nothing(at: segments) }
-        collection = segments.count == 3 ? try Self.list(named: segments[2], in: inquiry) : first
-        key = collection.table.isSingle ? nil : try inquiry.catalog.key(of: collection)
+        collection = segments.count == 3 ? try Self.list(named: segments[2], in: snapshot) : first
+        key = collection.table.isSingle ? nil : try snapshot.catalog.key(of: collection)
         documents = Pipeline(collection: collection.name)
         if segments.count == 3 {
-            let association = try inquiry.association(from: collection, to: first)
-            if association.isAssumed, let listing = try Self.listing(of: collection, in: first, inquiry: inquiry) {
+            let association = try snapshot.association(from: collection, to: first)
+            if association.isAssumed, let listing = try Self.listing(of: collection, in: first, snapshot: snapshot) {
                 listingField = listing.path[0]
                 var keys: [Value] = []
-                for owner in try inquiry.value(of: Resource(of: request, depth: 2, in: inquiry).documents).asList {
+                for owner in try snapshot.value(of: Resource(of: request, depth: 2, in: snapshot).documents).asList {
                     listing.referenceKey.forEachValue(of: Row(owner)) { keys.append($0.kept()) }
                 }
                 documents = documents.filtered(by: listing.key.expressions[0].compared(.in, to: .list(keys)))
@@ -44,7 +45,7 @@ struct Resource {
             }
             parent = association
             documents = documents.filtered(
-                by: try inquiry.referrers(of: Value(segments[1]), by: association, in: collection))
+                by: try snapshot.referrers(of: Value(segments[1]), by: association, in: collection))
         } else if segments.count == 2 {
             let own = key ?? LookupKey(path: ["id"])
             let value = own.parts.isEmpty ? Value(segments[1]) : .list(request.keyParts.map { Value($0) })
@@ -53,10 +54,10 @@ struct Resource {
     }
 
     /// A field such as `tagIds` or `tags` that refers to those documents.
-    private static func listing(of listed: Dataset, in owners: Dataset, inquiry: ReadSnapshot) throws -> Association? {
+    private static func listing(of listed: Dataset, in owners: Dataset, snapshot: ReadSnapshot) throws -> Association? {
         let name = Inflection.snakeCase(listed.table.path.last ?? listed.name)
         let fields = [name, Inflection.singular(of: name) + "_ids"]
-        return try [false, true].flatMap { try inquiry.associations(from: owners, areFound: $0) }.first {
+        return try [false, true].flatMap { try snapshot.catalog.associations(from: owners, areFound: $0) }.first {
             $0.path.count == 1 && fields.contains(Inflection.snakeCase($0.path[0])) && $0.target.table === listed.table
         }
     }
@@ -68,9 +69,9 @@ struct Resource {
     }
 
     /// The one that is wanted, or the single value.
-    func document(in inquiry: ReadSnapshot) throws -> Value {
-        guard let wanted else { return try inquiry.object(of: collection) }
-        guard let found = try inquiry.value(of: documents).asList.first else { throw missing(wanted) }
+    func document(in snapshot: ReadSnapshot) throws -> Value {
+        guard let wanted else { return try snapshot.object(of: collection) }
+        guard let found = try snapshot.value(of: documents).asList.first else { throw missing(wanted) }
         return found
     }
 
@@ -82,30 +83,30 @@ struct Resource {
         Refusal(404, "there is nothing at /\(segments.joined(separator: "/").clipped(to: 100))")
     }
 
-    static func list(named name: String, in inquiry: ReadSnapshot) throws -> Dataset {
-        let collection = try collection(named: name, in: inquiry)
+    static func list(named name: String, in snapshot: ReadSnapshot) throws -> Dataset {
+        let collection = try collection(named: name, in: snapshot)
         guard !collection.table.isSingle else { throw Refusal(404, "\(name) is one object, and no list of documents") }
         return collection
     }
 
-    static func collection(named name: String, in inquiry: ReadSnapshot) throws -> Dataset {
-        guard let collection = try find(name, in: inquiry) else {
-            let near = name.nearest(among: (try? inquiry.collectionNames()) ?? [])
+    static func collection(named name: String, in snapshot: ReadSnapshot) throws -> Dataset {
+        guard let collection = try find(name, in: snapshot) else {
+            let near = name.nearest(among: (try? snapshot.collectionNames()) ?? [])
             throw Refusal(404, "there is no collection \(Value(name).brief)", hint: near.map { "did you mean /\($0)?" })
         }
         return collection
     }
 
     /// Throws unless all of its file can be read.
-    static func find(_ name: String, in inquiry: ReadSnapshot) throws -> Dataset? {
+    static func find(_ name: String, in snapshot: ReadSnapshot) throws -> Dataset? {
         do {
-            let collection = name.utf8.contains(0) ? nil : try inquiry.collection(named: name)
+            let collection = name.utf8.contains(0) ? nil : try snapshot.collection(named: name)
             if let collection, let path = collection.address.filePath {
                 if try collection.table.count() == 0, FileEnding(of: path).format?.holdsLines != true {
                     try requireText(in: path, unlessOld: true)
                 }
             } else if collection == nil {
-                try requireHolders(in: inquiry)
+                try requireHolders(in: snapshot)
             }
             // A whole database is no resource.
             return collection.flatMap { $0.source is any Database && $0.table.isSingle ? nil : $0 }
@@ -116,8 +117,8 @@ struct Resource {
     }
 
     /// A collection may be missing only because its `db.json` is being saved.
-    static func requireHolders(in inquiry: ReadSnapshot) throws {
-        for path in inquiry.holderPaths { try requireText(in: path, unlessOld: false) }
+    static func requireHolders(in snapshot: ReadSnapshot) throws {
+        for path in snapshot.holderPaths { try requireText(in: path, unlessOld: false) }
     }
 
     private static func requireText(in path: String, unlessOld: Bool) throws {

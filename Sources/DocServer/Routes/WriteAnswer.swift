@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocEngine
 import DocPlan
@@ -48,27 +49,27 @@ struct WriteAnswer {
         try session.write(pipeline, describedAs: request.description).first
     }
 
-    private func plan(in inquiry: ReadSnapshot) throws -> Plan {
+    private func plan(in snapshot: ReadSnapshot) throws -> Plan {
         if ["_query", "_collections"].contains(request.segments.first) { throw refusal(allowing: "GET") }
-        let resource = try Resource(of: request, keying: keying(), in: inquiry)
+        let resource = try Resource(of: request, keying: keying(), in: snapshot)
         if resource.collection.table.isKeyed { objects.holdsDocuments[resource.collection.name] = true }
-        try requireWritable(resource.collection, in: inquiry)
-        try requireExpectedTag(in: inquiry)
-        _ = try Embedding.all(for: request, of: resource.collection, in: inquiry)
+        try requireWritable(resource.collection, in: snapshot)
+        try requireExpectedTag(in: snapshot)
+        _ = try Embedding.all(for: request, of: resource.collection, in: snapshot)
         switch (request.method, resource.isList, resource.wanted) {
-        case ("POST", true, _): return try insertion(into: resource, in: inquiry)
+        case ("POST", true, _): return try insertion(into: resource, in: snapshot)
         case ("POST", false, nil), ("PUT", false, nil), ("PATCH", false, nil): return try update(ofObject: resource)
-        case ("PUT", false, _), ("PATCH", false, _): return try update(of: resource, in: inquiry)
-        case ("DELETE", false, let wanted?): return try deletion(of: resource, wanted: wanted, in: inquiry)
+        case ("PUT", false, _), ("PATCH", false, _): return try update(of: resource, in: snapshot)
+        case ("DELETE", false, let wanted?): return try deletion(of: resource, wanted: wanted, in: snapshot)
         case (_, true, _): throw refusal(allowing: "GET, POST")
         default: throw refusal(allowing: resource.wanted == nil ? "GET, POST, PUT, PATCH" : "GET, PUT, PATCH, DELETE")
         }
     }
 
     /// The tag is the one that a `GET` of the same address has.
-    private func requireExpectedTag(in inquiry: ReadSnapshot) throws {
+    private func requireExpectedTag(in snapshot: ReadSnapshot) throws {
         guard let expected = request.expectedTags?.trimmed, expected != "*" else { return }
-        var current = try ReadAnswer(request, dialect: options.dialect, session: session).resource(in: inquiry)
+        var current = try ReadAnswer(request, dialect: options.dialect, session: session).resource(in: snapshot)
         try current.addTag()
         guard current.tag.map(expected.includes) == true else {
             throw Refusal(412, "it has changed since the reply that had that tag", hint: "GET it again for its ETag")
@@ -80,9 +81,9 @@ struct WriteAnswer {
         if request["_embed"] != nil || request["_expand"] != nil {
             // The write has been saved, so a failure here must not pass for its own.
             shown =
-                (try? session.inquire(about: resource.collection.name) { [shown] inquiry in
+                (try? session.inquire(about: resource.collection.name) { [shown] snapshot in
                     try Embedding.applyingAll(
-                        for: request, to: shown, of: inquiry.catalog.reopen(resource.collection), in: inquiry)
+                        for: request, to: shown, of: snapshot.catalog.reopen(resource.collection), in: snapshot)
                 }) ?? shown
         }
         return Reply(shown, status: status)
@@ -115,9 +116,9 @@ struct WriteAnswer {
         return refusal
     }
 
-    private func requireWritable(_ collection: Dataset, in inquiry: ReadSnapshot) throws {
+    private func requireWritable(_ collection: Dataset, in snapshot: ReadSnapshot) throws {
         // A file with a list in it may be a database or one object, and replacing a database would lose it all.
-        if try inquiry.holdsCollections(collection),
+        if try snapshot.holdsCollections(collection),
             (request.method != "PATCH" && objects.holdsDocuments[collection.name] != false)
                 || collection.address.location.isUsualDatabase
         {
@@ -133,7 +134,7 @@ struct WriteAnswer {
 
     // MARK: New documents
 
-    private func insertion(into resource: Resource, in inquiry: ReadSnapshot) throws -> Plan {
+    private func insertion(into resource: Resource, in snapshot: ReadSnapshot) throws -> Plan {
         if let field = resource.listingField {
             throw Refusal(
                 400, "\(request.segments[0]) lists its \(resource.collection.name) in `\(field)`",
@@ -148,7 +149,7 @@ struct WriteAnswer {
             members[keyName] = nil
         }
         let document =
-            try resource.parent.map { try linking(.object(members), by: $0, of: resource, in: inquiry) }
+            try resource.parent.map { try linking(.object(members), by: $0, of: resource, in: snapshot) }
             ?? .object(members)
         let name = resource.collection.name
         let path = resource.parent == nil ? request.target.splitAtFirst("?").start : "/" + Bytes(name).percentEncoded
@@ -171,16 +172,16 @@ struct WriteAnswer {
 
     /// Makes a document refer to the parent in the path, in the shape that such references have.
     private func linking(
-        _ document: Value, by association: Association, of resource: Resource, in inquiry: ReadSnapshot
+        _ document: Value, by association: Association, of resource: Resource, in snapshot: ReadSnapshot
     )
         throws -> Value
     {
-        let parent = try Resource(of: request, depth: 2, in: inquiry).document(in: inquiry)
+        let parent = try Resource(of: request, depth: 2, in: snapshot).document(in: snapshot)
         let key = association.key.value(in: parent) ?? Value(request.segments[1])
         guard !association.referenceKey.containsValue(of: Row(document), where: { Equality.loose.holds($0, key) })
         else { return document }
         let given = document.value(at: association.path.map { Bytes($0) })
-        let example = try inquiry.example(at: association.path, in: resource.collection) ?? given
+        let example = try snapshot.example(at: association.path, in: resource.collection) ?? given
         let reference =
             example?.asList.first?.unwrapped.isObject == true ? Self.object(with: key, at: association.key.member) : key
         let value: Value = example?.isList == true ? .list((given?.asList ?? []) + [reference]) : reference
@@ -209,8 +210,8 @@ struct WriteAnswer {
         }
     }
 
-    private func update(of resource: Resource, in inquiry: ReadSnapshot) throws -> Plan {
-        let (given, old) = (try request.document(), try resource.document(in: inquiry))
+    private func update(of resource: Resource, in snapshot: ReadSnapshot) throws -> Plan {
+        let (given, old) = (try request.document(), try resource.document(in: snapshot))
         let isInDatabase = resource.collection.source is any Database
         let hasColumns = resource.collection.table.lookups.hasColumns
         // A document keeps its key, whatever the body says.
@@ -241,32 +242,32 @@ struct WriteAnswer {
         return Members((old.members ?? Members()).map { ($0, table?.makesValue(of: $0.string) == true ? $1 : .null) })
     }
 
-    private func noteKeys(of name: String, besides document: Value?, in inquiry: ReadSnapshot) throws {
-        guard let collection = try Resource.find(name, in: inquiry), collection.address.filePath != nil,
+    private func noteKeys(of name: String, besides document: Value?, in snapshot: ReadSnapshot) throws {
+        guard let collection = try Resource.find(name, in: snapshot), collection.address.filePath != nil,
             !collection.table.isSingle,
-            let key = try inquiry.catalog.key(of: collection),
-            let sample = try document ?? inquiry.value(of: Pipeline(collection: name).limited(to: 1)).asList.first,
+            let key = try snapshot.catalog.key(of: collection),
+            let sample = try document ?? snapshot.value(of: Pipeline(collection: name).limited(to: 1)).asList.first,
             let value = key.value(in: sample), let number = value.wholeNumber
         else { return }
         if number > objects.highestKeys[name]?.wholeNumber ?? .min { objects.highestKeys[name] = value.kept() }
     }
 
-    private func deletion(of resource: Resource, wanted: Value, in inquiry: ReadSnapshot) throws -> Plan {
-        let old = try resource.document(in: inquiry)
+    private func deletion(of resource: Resource, wanted: Value, in snapshot: ReadSnapshot) throws -> Plan {
+        let old = try resource.document(in: snapshot)
         // A file that is being saved would seem to have no references.
-        for name in inquiry.guardedNames { _ = try Resource.find(name, in: inquiry) }
+        for name in snapshot.guardedNames { _ = try Resource.find(name, in: snapshot) }
         let dependents = try request.list("_dependent").map { name in
-            guard let children = try Resource.find(name, in: inquiry), !children.table.isSingle else {
+            guard let children = try Resource.find(name, in: snapshot), !children.table.isSingle else {
                 throw Refusal(400, "_dependent names no collection: \(Value(name).brief)")
             }
-            try requireWritable(children, in: inquiry)
-            let association = try inquiry.association(from: children, to: resource.collection)
-            let test = try inquiry.referrers(
+            try requireWritable(children, in: snapshot)
+            let association = try snapshot.association(from: children, to: resource.collection)
+            let test = try snapshot.referrers(
                 of: association.key.value(in: old) ?? wanted, by: association, in: children)
             return Pipeline(collection: name).filtered(by: test).deleted
         }
-        for name in [resource.collection.name] + request.list("_dependent") + inquiry.guardedNames {
-            try noteKeys(of: name, besides: name == resource.collection.name ? old : nil, in: inquiry)
+        for name in [resource.collection.name] + request.list("_dependent") + snapshot.guardedNames {
+            try noteKeys(of: name, besides: name == resource.collection.name ? old : nil, in: snapshot)
         }
         let own = resource.documents.deleted
         return {

@@ -1,6 +1,8 @@
 import DocCore
 import DocEngine
+import DocFiles
 import DocSource
+import DocTools
 
 /// What `--generate` prints: the files that `make install` puts beside the binary, and the set-up for Git. They are made from the declarations.
 enum GeneratedFile: String, CaseIterable {
@@ -13,9 +15,22 @@ enum GeneratedFile: String, CaseIterable {
             case .bash: Self.bashCompletion
             case .zsh: Self.zshCompletion
             case .fish: Self.fishCompletion
-            case .git: MergeDriver.setup
+            case .git: Self.gitSetup
             }
         return lines.joined(separator: "\n") + "\n"
+    }
+
+    /// What to add to a repository for `--merge`.
+    private static var gitSetup: [String] {
+        ["# In .gitattributes:"]
+            + FileFormat.all.filter { $0.isEditable && $0.isFoundByName }.flatMap(\.endings).map {
+                "*.\($0) merge=docshell"
+            }
+            + [
+                "", "# Once in each clone, or with --global:",
+                #"git config merge.docshell.name "merge data files by key""#,
+                #"git config merge.docshell.driver "docshell --merge %O %A %B %P""#,
+            ]
     }
 
     private static func roff(_ text: String) -> String {

@@ -1,5 +1,7 @@
 import DocCore
 import DocEngine
+import DocOutput
+import DocTools
 
 /// The words of `--help`, which the man page shares.
 enum Usage {

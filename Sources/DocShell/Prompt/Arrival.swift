@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 import DocSource
 
 /// The lines that greet the user: what is here, and something to try.

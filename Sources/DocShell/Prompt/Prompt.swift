@@ -1,7 +1,10 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 import DocSyntax
 import DocTerminal
+import DocTools
 
 /// The `doc>` prompt: reads statements and runs them until the user leaves.
 final class Prompt: LineAdvisor {

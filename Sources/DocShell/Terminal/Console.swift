@@ -1,9 +1,12 @@
+import DocBase
 import DocCore
 import DocEngine
 import DocLibc
+import DocOutput
 import DocSource
 import DocSyntax
 import DocTerminal
+import DocTools
 
 /// Everything that the program shows: results on standard output, and the rest on standard error.
 final class Console: SessionHost {
@@ -134,7 +137,10 @@ final class Console: SessionHost {
         try ExternalEditor.open(path)
     }
 
-    func browse(_ query: BrowsedQuery) throws {
+    func help(on topic: String?, width: Int) throws -> String { try Help.text(on: topic, width: width) }
+
+    func browse(_ pipeline: Pipeline, in session: Session) throws {
+        let query = BrowsedQuery(pipeline, in: session)
         guard output.isCapable else {
             throw Diagnostic(
                 "`browse` needs a terminal that can move its cursor", hint: "without it, the result is printed")

@@ -1,5 +1,6 @@
 import DocCore
 import DocEngine
+import DocOutput
 
 /// A printer with something to do after its last output.
 final class FinishingSink: ResultSink {

@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 import DocTerminal
 import Synchronization
 

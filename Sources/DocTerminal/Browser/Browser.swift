@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 
 /// `browse`: a stack of panes on the full screen, and the keys that work on them.
 package final class Browser {

@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 
 /// A list, or the members of a large object, as a table that scrolls both ways.
 final class TablePane: Pane {

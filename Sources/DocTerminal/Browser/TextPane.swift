@@ -1,5 +1,6 @@
 import DocCore
 import DocEngine
+import DocOutput
 
 /// A text that may be longer than the screen: a value, or the help.
 final class TextPane: Pane {

@@ -1,5 +1,7 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 
 /// One document as a tree that folds.
 final class TreePane: Pane {

@@ -1,5 +1,8 @@
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
+import DocTools
 
 /// What Tab shows when there are several ways to go on: each with its type, in columns.
 struct ChoiceList {

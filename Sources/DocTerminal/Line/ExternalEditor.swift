@@ -1,4 +1,5 @@
 import CEditLine
+import DocBase
 import DocCore
 import DocLibc
 

@@ -1,7 +1,10 @@
 import CEditLine
+import DocBase
 import DocCore
 import DocEngine
+import DocOutput
 import DocSyntax
+import DocTools
 
 /// What the line editor asks about a statement while it is typed.
 package protocol LineAdvisor: AnyObject {

@@ -1,7 +1,9 @@
 import CEditLine
+import DocBase
 import DocCore
 import DocEngine
 import DocLibc
+import DocOutput
 import DocSyntax
 
 /// Paints over the line that libedit has drawn, and around it. libedit knows nothing of this, so each painting leaves

@@ -1,4 +1,5 @@
 import CEditLine
+import DocBase
 import DocCore
 
 /// The whole terminal, until `close`.

@@ -1,3 +1,4 @@
+@testable import DocBase
 @testable import DocCore
 @testable import DocFiles
 @testable import DocPlan

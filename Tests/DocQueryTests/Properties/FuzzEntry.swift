@@ -1,3 +1,5 @@
+@testable import DocBase
+
 #if FUZZING
     @testable import DocCore
 

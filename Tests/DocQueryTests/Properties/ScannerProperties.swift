@@ -1,5 +1,6 @@
 import CDocScan
 
+@testable import DocBase
 @testable import DocCore
 @testable import DocFiles
 

@@ -1,8 +1,11 @@
+@testable import DocBase
 @testable import DocCore
 @testable import DocEngine
+@testable import DocOutput
 @testable import DocPlan
 @testable import DocSource
 @testable import DocSyntax
+@testable import DocTools
 
 enum StatementProperties {
     /// Any text parses, or gets an error that has a place and can be shown.
@@ -64,6 +67,7 @@ final class RecordingHost: SessionHost {
     func write(_ lines: Bytes) { if output.count < 1 << 20 { output.append(lines) } }
     func warn(_ warning: Diagnostic) { warnings.append(warning.rendered()) }
     func summarize(_ text: String) {}
+    func help(on topic: String?, width: Int) throws -> String { try Help.text(on: topic, width: width) }
     func showSaved(preview: [String], isUndoable: Bool) {}
     func makeLiveSink(title: String) -> (any ResultSink)? { nil }
 }

@@ -1,6 +1,7 @@
 import Foundation
 import Testing
 
+@testable import DocBase
 @testable import DocCore
 @testable import DocEngine
 @testable import DocPlan

@@ -1,5 +1,6 @@
 import Foundation
 
+@testable import DocBase
 @testable import DocCore
 @testable import DocFiles
 

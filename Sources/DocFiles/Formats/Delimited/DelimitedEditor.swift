@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Turns the edits of a CSV text's documents into edits of its cells.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// What has been passed over or renamed in a CSV text.

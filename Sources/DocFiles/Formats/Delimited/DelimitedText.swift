@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// CSV or TSV as JSON Lines. A column's type is decided by all of its cells, when it is first needed.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// What the start of a CSV text says: its separator, its header, and the names of its columns.

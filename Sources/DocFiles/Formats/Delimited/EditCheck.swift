@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Reads a CSV text again after an edit. Separators, headers and types are told from the content, so an edit can change

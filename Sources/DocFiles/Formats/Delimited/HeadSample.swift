@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// The first rows of a CSV text as one separator splits them, and which of them is the header.

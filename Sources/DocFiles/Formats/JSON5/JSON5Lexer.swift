@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Checks JSON5, and gives each name, string, number and word with its spelling in JSON.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// JSON5 as JSON. Comments, commas and layout are the same in both, so only single tokens are spelled anew.

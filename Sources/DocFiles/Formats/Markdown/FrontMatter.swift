@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A Markdown text as one document: the members of its YAML or TOML front matter, and `body`, the text after that.

@@ -1,4 +1,5 @@
 import CDocCodecs
+import DocBase
 import DocCore
 
 /// A binary property list, as JSON.

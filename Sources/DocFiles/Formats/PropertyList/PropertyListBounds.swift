@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Checks a binary property list before the library reads it. The library copies a shared part for each use, and calls

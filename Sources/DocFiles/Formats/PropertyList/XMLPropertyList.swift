@@ -1,4 +1,5 @@
 import CDocCodecs
+import DocBase
 import DocCore
 
 typealias PropertyNode = SourceNode<PropertyStyle>

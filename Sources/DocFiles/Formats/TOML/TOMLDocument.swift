@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 typealias TOMLNode = SourceNode<TOMLStyle>

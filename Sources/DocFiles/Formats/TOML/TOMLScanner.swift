@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Reads the strings, numbers and dates of TOML 1.1.

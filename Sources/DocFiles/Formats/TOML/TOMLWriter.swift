@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Spells values as TOML 1.0.

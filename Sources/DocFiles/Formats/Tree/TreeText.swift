@@ -1,4 +1,5 @@
 import CDocCodecs
+import DocBase
 import DocCore
 
 /// A text as the reader of its format gets it: UTF-8 with no byte-order mark, and with line feeds in place of CRLF.

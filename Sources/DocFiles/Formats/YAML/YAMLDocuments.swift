@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// A YAML stream: one document is its value, and several are a list.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Applies a patch to the nodes of a YAML text.

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// Translates a long stream of YAML documents on every core, a few at a time. A line that starts with `---` always
@@ -16,7 +17,7 @@ enum YAMLStream {
         guard source.content.count > 4 * size else { return nil }
         let (spool, stream, rest) = (Spool(memoryLimit: 256 << 10), ContentStream(source.content), ByteBuffer())
         var (hasMore, count) = (true, 0)
-        let isWhole = try OrderedJobs.run(threads: WorkerThread.processorCount, makeJob: Piece.init) { piece in
+        let isWhole = try Scheduler.run(threads: WorkerThread.processorCount, makeJob: Piece.init) { piece in
             guard hasMore else { return false }
             piece.text.truncate()
             piece.text.append(rest.borrowed)
