@@ -55,11 +55,16 @@ class Maker:
             "item": {"kind": self.random.choice(["book", "film", "map"]), "shelf": self.random.randrange(700)},
         }
 
+    def reading(self, number: int) -> dict[str, object]:
+        """A wide row: what each of a branch's 60 meters showed at one time."""
+        meters = {f"m{meter}": self.random.randrange(100_000) / 100 for meter in range(60)}
+        return {"id": number, "branch": self.words[self.random.randrange(30)], "at": self.date(), **meters}
+
 
 def make(folder: Path, count: int) -> None:
     """Writes members.json (indented), few.json (its first hundred), shelves.jsonl and loans.jsonl (ten a member).
 
-    sheet.csv and packed.jsonl.gz have the loans again.
+    sheet.csv and packed.jsonl.gz have the loans again. readings.jsonl has two wide rows for each member.
     """
     maker = Maker(count)
     folder.mkdir(parents=True, exist_ok=True)
@@ -79,4 +84,6 @@ def make(folder: Path, count: int) -> None:
         writer = csv.writer(sheet, lineterminator="\n")
         writer.writerow(["id", "memberId", "branch", "fee", "due", "kind", "shelf"])
         writer.writerows([*list(loan.values())[:-1], *loan["item"].values()] for loan in map(json.loads, lines))
+    with open(folder / "readings.jsonl", "w", encoding="utf-8") as file:
+        file.writelines(json.dumps(maker.reading(number), separators=(",", ":")) + "\n" for number in range(count * 2))
     (folder / "loans.part").rename(folder / "loans.jsonl")

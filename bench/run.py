@@ -26,7 +26,7 @@ from library_peer import TABLES
 from measuring import Bench, Measure, digest_of_values, heading, row
 from prompt_jobs import prompt
 from repository_jobs import repository
-from stage_jobs import STAGE_JOBS
+from stage_jobs import CSV_EDIT, CSV_EDIT_SQL, FILES, STAGE_JOBS
 from targets import TargetBench
 from tree_jobs import trees
 
@@ -112,6 +112,18 @@ class FileBench(Bench):
         print(f"\nCopying that file unchanged, syncing and renaming: {measure(through('cat'))}")
         (self.folder / "copy.json").unlink()
 
+    def csv_edit(self) -> None:
+        def measure(command: list[str]) -> Measure:
+            script = f"cp sheet.csv copy.csv && {shlex.join(command)} && sync copy.csv"
+            timed = self.measure(["sh", "-c", script])
+            total = self.measure(self.docshell('from "copy.csv" sum fee'))
+            return Measure(timed.seconds, timed.peak, total.answer)
+
+        ours = measure(self.docshell(CSV_EDIT))
+        theirs = {"duckdb": measure(["duckdb", "-c", CSV_EDIT_SQL])} if "duckdb" in self.peers else {}
+        self.report("CSV edit", ours, theirs)
+        (self.folder / "copy.csv").unlink()
+
     def inserts(self) -> None:
         heading("Insert into an empty list", "N", "Time", "10 × N", "Time", "Growth")
         forms = {
@@ -166,7 +178,7 @@ class FileBench(Bench):
 
 
 def main() -> int:
-    parts = ["edit", "inserts", "spill", "scanner", "library", "serve", *GROUPS, "prompt", *database_jobs.PARTS]
+    parts = ["csv_edit", "edit", "inserts", "spill", "scanner", "library", "serve", *GROUPS, "prompt", *database_jobs.PARTS]
     names = [job.name for job in JOBS + STAGE_JOBS] + parts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)
@@ -177,7 +189,7 @@ def main() -> int:
     options = parser.parse_args()
 
     folder = PROJECT / f".build/bench/{options.members}"
-    if set(options.only) - set(GROUPS) and not all((folder / file).exists() for file in TABLES.values()):
+    if set(options.only) - set(GROUPS) and not all((folder / file).exists() for file in FILES.values()):
         data.make(folder, options.members)
     # This is where scripts/install-peers puts DuckDB, jaq and yq.
     os.environ["PATH"] = f"{PROJECT / '.build/peers/bin'}{os.pathsep}{os.environ['PATH']}"
@@ -188,12 +200,12 @@ def main() -> int:
     peers = [peer for peer in installed if peer in PEERS]
 
     bench = FileBench(folder, options.binary, peers, options.runs)
-    if {"edit", *(job.name for job in JOBS + STAGE_JOBS)} & set(options.only):
+    if {"csv_edit", "edit", *(job.name for job in JOBS + STAGE_JOBS)} & set(options.only):
         heading("Job", "docshell", *peers, "Fastest peer ÷ docshell")
     for job in JOBS + STAGE_JOBS:
         if job.name in options.only:
             bench.query(job)
-    for part in (bench.edit, bench.inserts, bench.spill, bench.scanner, bench.library):
+    for part in (bench.csv_edit, bench.edit, bench.inserts, bench.spill, bench.scanner, bench.library):
         if part.__name__ in options.only:
             part()
     if "serve" in options.only:

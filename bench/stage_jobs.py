@@ -1,14 +1,22 @@
-"""A job for each stage and each family of functions, on the flat loans and on the nested members."""
+"""A job for each stage and each family of functions, on the flat loans, nested members and wide readings."""
 
 from jobs import Job
 
 DUE = "CAST(due AS TIMESTAMPTZ)"
 EACH = "OVER (PARTITION BY memberId ORDER BY id"
+FILES = {"loans": "loans.jsonl", "members": "members.json", "sheet": "sheet.csv", "readings": "readings.jsonl"}
+
+CSV_EDIT = 'from "copy.csv" where id % 5 == 0 update shelf += 1, fee += 1'
+# It reads every cell as text, so that those which it does not change keep their spelling.
+CSV_EDIT_SQL = (
+    "COPY (SELECT * REPLACE (if(id::INT % 5 = 0, (shelf::INT + 1)::TEXT, shelf) AS shelf,"
+    " if(id::INT % 5 = 0, (fee::DECIMAL(9, 2) + 1)::TEXT, fee) AS fee)"
+    " FROM read_csv('copy.csv', all_varchar = true)) TO 'copy.csv'"
+)
 
 
 def job(name: str, docshell: str, sql: str) -> Job:
-    tables = {"loans": "loans.jsonl", "members": "members.json", "sheet": "sheet.csv"}
-    for table, file in tables.items():
+    for table, file in FILES.items():
         sql = sql.replace(f"FROM {table}", f"FROM '{file}'")
     return Job(name, docshell, sql)
 
@@ -71,6 +79,61 @@ STAGE_JOBS = [
         "loans window top: max(fee) by memberId where fee == top count",
         "SELECT count(*) FROM (SELECT fee, max(fee) OVER (PARTITION BY memberId) AS top FROM loans) WHERE fee = top",
     ),
+    job("skip", "loans skip 999990 get id", "SELECT id FROM loans OFFSET 999990"),
+    job("last", "loans where fee > 399 last get id", "SELECT max(id) FROM loans WHERE fee > 399"),
+    job("sample", "loans sample 1000 sum length(memberId)", "SELECT 36 * count(*) FROM (FROM loans USING SAMPLE 1000)"),
+    job("reverse", "loans get id reverse", "SELECT id FROM loans ORDER BY id DESC"),
+    job(
+        "search",
+        'loans search "abc1" count',
+        "SELECT count(*) FROM loans WHERE concat_ws(' ', memberId, branch, due, item.kind) ILIKE '%abc1%'",
+    ),
+    job("duplicates", "loans duplicates by memberId count", "SELECT count(*) - count(DISTINCT memberId) FROM loans"),
+    job(
+        "group with items",
+        "loans group memberId get items[0].id | sum",
+        "SELECT sum(ids[1])::BIGINT FROM (SELECT list(id ORDER BY id) AS ids FROM loans GROUP BY memberId)",
+    ),
+    job(
+        "left join",
+        "loans left join (@members where age > 80) as m on memberId == m.id where m is null count",
+        "SELECT count(*) FROM loans AS l LEFT JOIN (FROM members WHERE age > 80) AS m ON l.memberId = m.id"
+        " WHERE m.id IS NULL",
+    ),
+    job(
+        "relate",
+        "loans relate memberId to members as m sum m.age",
+        "SELECT sum(m.age)::INT FROM loans AS l JOIN (FROM members) AS m ON l.memberId = m.id",
+    ),
+    job(
+        "follow",
+        "members where age == 30 follow friends to members count",
+        "SELECT count(DISTINCT f.id) FROM (SELECT unnest(friends) AS f FROM members WHERE age = 30)",
+    ),
+    job(
+        "diff",
+        "loans diff (@loans where fee > 1) | count",
+        "SELECT count(*) FROM loans AS a FULL JOIN (FROM loans WHERE fee > 1) AS b USING (id)"
+        " WHERE a IS DISTINCT FROM b",
+    ),
+    job(
+        "schema",
+        "readings schema | count",
+        "SELECT count(*) FROM (DESCRIBE FROM read_json('readings.jsonl', sample_size = -1))",
+    ),
+    job(
+        "wide totals",
+        "readings summarize a: max(m3), b: min(m31), c: max(m59) by branch sort branch",
+        "SELECT branch, max(m3) AS a, min(m31) AS b, max(m59) AS c FROM readings GROUP BY branch ORDER BY branch",
+    ),
+    job("wide with", "readings with late: m7 > m52 without m0", "SELECT * EXCLUDE (m0), m7 > m52 AS late FROM readings"),
+    job(
+        "wide window",
+        "readings window before: lag(m40) by branch where m40 > before count",
+        "SELECT count(*) FROM (SELECT m40, lag(m40) OVER (PARTITION BY branch ORDER BY id) AS b FROM readings)"
+        " WHERE m40 > b",
+    ),
+    job("wide describe", "readings describe | count", "SELECT count(*) FROM (SUMMARIZE FROM readings)"),
     job("describe", "sheet describe | count", "SELECT count(*) FROM (SUMMARIZE FROM sheet)"),
     job(
         "split",
@@ -87,6 +150,11 @@ STAGE_JOBS = [
         "patterns",
         "loans where memberId matches '^[a-f].*00' count",
         "SELECT count(*) FROM loans WHERE regexp_matches(CAST(memberId AS TEXT), '^[a-f].*00')",
+    ),
+    job(
+        "encodings",
+        "loans sum length(base64(memberId))",
+        "SELECT sum(length(base64(encode(CAST(memberId AS TEXT)))))::INT FROM loans",
     ),
     job(
         "date functions",

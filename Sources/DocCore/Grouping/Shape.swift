@@ -29,12 +29,12 @@ package final class Shape {
     package private(set) var hasHugeNumber: Bool = false
     /// A date that is no RFC 3339 date-time.
     package private(set) var hasLooseDate: Bool = false
-    /// Those of `members`, borrowed.
-    private var names: [RawToken] = []
+    /// The first of `members`, borrowed.
+    private var known: FlatArray<(name: RawToken, shape: Unmanaged<Shape>)> = FlatArray()
     private var positions: [Bytes: Int] = [:]
     /// The different strings, numbers and bools, with how often each came. Nil unless it `tallies`.
     package let tally: ValueCounts?
-    private var tokens: MemberTokens = MemberTokens()
+    private var tokens: FlatArray<(shape: Unmanaged<Shape>, value: RawToken)> = FlatArray()
     /// Whether `example` is final.
     private var hasExample: Bool = false
     private let tallies: Bool
@@ -67,13 +67,13 @@ package final class Shape {
     }
 
     private func member(_ name: Bytes) -> Shape {
-        if let known = folded ?? positions[name].map({ members[$0].shape }) { return known }
+        if let shape = folded ?? positions[name].map({ members[$0].shape }) { return shape }
         // At the top they may be the columns of a wide table.
         if foldsMaps, members.count == 1000, !isRoot || hasOnlyObjects { return fold() }
         let (name, shape) = (name.copied(), makeChild())
         positions[name] = members.count
         members.append((name, shape))
-        names.append(RawToken(name))
+        if known.count < 200 { known.append((RawToken(name), .passUnretained(shape))) }
         return shape
     }
 
@@ -85,7 +85,8 @@ package final class Shape {
 
     private func fold() -> Shape {
         let values = folded ?? mergedMembers
-        (folded, members, names, positions) = (values, [], [], [:])
+        (folded, members, positions) = (values, [], [:])
+        known.removeAll()
         return values
     }
 
@@ -106,17 +107,33 @@ package final class Shape {
             hasExample = !example.isNull && !example.isEmptyContainer
         }
         guard value.isObject else { return try value.forEachElement { try elementShape().add($0, monitor: monitor) } }
-        tokens.read(value)
-        guard tokens.isComplete else {
+        guard case .rawObject(let text) = value, readsKnownMembers(in: text.borrowed) else {
             for (name, child) in value.members ?? Members() { try member(name).add(child, monitor: monitor) }
             return
         }
         for index in 0..<tokens.count {
-            let (name, token) = tokens[index]
-            let shape = index < members.count && names[index].bytes == name ? members[index].shape : member(name)
-            if try !shape.addScalar(token) { try shape.add(token.value, monitor: monitor) }
+            let token = tokens[index].value
+            try tokens[index].shape._withUnsafeGuaranteedRef { shape in
+                if try !shape.addScalar(token) { try shape.add(token.value, monitor: monitor) }
+            }
         }
         withExtendedLifetime(value) {}
+    }
+
+    /// Fills `tokens`. False unless the object's names are some of the known ones in their order, and so none comes twice.
+    private func readsKnownMembers(in object: Bytes) -> Bool {
+        var (cursor, next) = (EntryCursor(object), 0)
+        tokens.removeAll()
+        while cursor.advance() {
+            guard !cursor.nameIsEscaped else { return false }
+            let name = Bytes(
+                borrowing: object.start + cursor.nameRange.lowerBound + 1, count: cursor.nameRange.count &- 2)
+            while next < known.count, known[next].name.bytes != name { next &+= 1 }
+            guard next < known.count else { return false }
+            tokens.append((known[next].shape, cursor.rawToken))
+            next &+= 1
+        }
+        return true
     }
 
     /// A quicker way for the usual numbers and texts; false for any other value.
@@ -124,7 +141,7 @@ package final class Shape {
         guard hasExample else { return false }
         if let text = token.plainText {
             note(kind(ofText: text))
-        } else if let (digits, places) = token.decimal(upTo: 15), digits > 0 {
+        } else if let (digits, places) = token.decimal(upTo: 15), digits > 0 || (digits == 0 && token.count == 1) {
             note(places == 0 ? .int : .double)
         } else {
             return false
@@ -161,7 +178,9 @@ package final class Shape {
     private func kind(ofText text: Bytes) -> Kind {
         guard let instant = Instant(text) else { return text.isUUID ? .uuid : .string }
         if !hasLooseDate,
-            !instant.hasOffset || text.contains(.space) || text.contains(.comma) || text[16] != .colon
+            !instant.hasOffset || text[10] == .space
+                || (text.count > 20 && text.dropFirst(19).contains { $0 == .space || $0 == .comma })
+                || text[16] != .colon
                 || text[17] == UInt8(ascii: "6") || !(text.last?.isLetter == true || text[text.count - 3] == .colon)
         {
             hasLooseDate = true

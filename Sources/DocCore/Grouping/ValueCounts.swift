@@ -16,6 +16,17 @@ package final class ValueCounts {
         return (packed.isEmpty ? Value(token: table.key(of: record)) : Packer.value(at: packed.start), record.count)
     }
 
+    @inline(__always) func count(of number: Int) -> Int { table[number].count }
+
+    /// Nil unless the value is what its key reads as.
+    @inline(__always)
+    func token(_ number: Int) -> RawToken? {
+        let record = table[number]
+        var attachment = table.attachment(of: record)
+        guard attachment.takeCounted().isEmpty, case let key = table.key(of: record) else { return nil }
+        return RawToken(start: key.start, count: key.count, mayHaveEscapes: key.contains(.backslash))
+    }
+
     package func add(_ token: RawToken) throws {
         guard KeyText.isOwnKey(token) else { return try add(token.value.unwrapped) }
         let hash = table.hash(of: token.bytes)

@@ -11,7 +11,7 @@ struct WindowCell: BitwiseCopyable {
     }
 
     var digits: Int = 0
-    /// Of the packed operand, in its row's record.
+    /// Of the packed operand, in its row's record. For a `result`, the number of the partition that has it.
     var offset: UInt32 = 0
     var places: Int8 = 0
     var kind: Kind = .null
@@ -30,21 +30,33 @@ struct WindowCalculator: ~Copyable {
         let index: Int
     }
 
+    /// The results that no cell can hold.
+    final class Results {
+        let values: ByteBuffer = ByteBuffer()
+        fileprivate let packer: Packer = Packer()
+    }
+
     /// The operands, which become the results.
     var cells: FlatArray<WindowCell> = FlatArray()
     /// For each, the result that stands for that operand.
     var selves: FlatArray<WindowCell> = FlatArray()
-    let results: ByteBuffer = ByteBuffer()
-    let packer: Packer = Packer()
+    let results: Results = Results()
+    private let partition: UInt32
     /// The operands' digits with the same places; `missing` for null.
     private var numbers: FlatArray<Int> = FlatArray()
     private var queue: FlatArray<Ranked> = FlatArray()
     private static var missing: Int { .min }
 
+    init(partition: Int) {
+        self.partition = UInt32(partition)
+    }
+
     func cell(for value: Value) -> WindowCell {
         if case .integer(let integer) = value { return WindowCell(.short, digits: integer) }
-        defer { packer.pack(value, to: results) }
-        return WindowCell(.result, digits: results.count)
+        var cell = WindowCell(.result, digits: results.values.count)
+        cell.offset = partition
+        results.packer.pack(value, to: results.values)
+        return cell
     }
 
     /// False, with nothing done, for operands or a function that need the general way.

@@ -1,7 +1,5 @@
-import CDocScan
-
-/// `window`. The workers pack the rows with their keys and operands, and whoever merges numbers the groups. Each
-/// group is then worked out, and the rows go on in their order, on every core.
+/// `window`. The workers pack the rows with their keys and operands, and whoever merges numbers the groups. The
+/// groups are then worked out, and the rows go on in their order, both on every core.
 package final class WindowOperator: BlockingOperator, Mergeable {
     /// Holds the functions' results for the row that is being passed on.
     package final class Cursor {
@@ -192,50 +190,6 @@ package final class WindowOperator: BlockingOperator, Mergeable {
         operands.count == 0 ? rows.record(index).count : Int(rows.cells[index &* operands.count].offset)
     }
 
-    /// Puts each function's results in the place of its operands.
-    private func workOut(by calculator: inout WindowCalculator) throws {
-        let ends = FlatArray(repeating: 0, count: groups.count + 1)
-        for number in 0..<groups.count { ends[number &+ 1] = ends[number] &+ groups[number].count }
-        let order = FlatArray<UInt32>(repeating: 0, count: groupNumbers.count)
-        for index in 0..<groupNumbers.count {
-            order[ends[Int(groupNumbers[index])]] = UInt32(truncatingIfNeeded: index)
-            ends[Int(groupNumbers[index])] &+= 1
-        }
-        let (cells, starts, records, width) = (held.cells.start, held.starts.start, held.records.start, operands.count)
-        for (column, function) in functions.enumerated() {
-            for number in 0..<groups.count {
-                let members = (number == 0 ? 0 : ends[number &- 1])..<ends[number]
-                try Meter.charge(members.count)
-                calculator.cells.removeAll()
-                calculator.selves.removeAll()
-                for position in members {
-                    if position &+ 16 < order.count, case let later = Int(order[position &+ 16]) {
-                        dsh_prefetch(cells + later &* width)
-                        dsh_prefetch(starts + later)
-                    }
-                    let (row, cell) = (Int(order[position]), cells[Int(order[position]) &* width &+ column])
-                    calculator.cells.append(cell)
-                    calculator.selves.append(WindowCell(.operand, digits: starts[row] &+ Int(cell.offset)))
-                }
-                if try !calculator.apply(function) {
-                    let values = (0..<members.count).map { Packer.value(at: records + calculator.selves[$0].digits) }
-                    for (index, result) in try function.results(for: values, monitor: monitor).enumerated() {
-                        // A whole group has one result, which may be large.
-                        if case .whole = function, index > 0 {
-                            calculator.cells[index] = calculator.cells[0]
-                        } else {
-                            let cell = calculator.cell(for: result)
-                            calculator.cells[index] = cell
-                        }
-                    }
-                }
-                for position in members {
-                    cells[Int(order[position]) &* width &+ column] = calculator.cells[position &- members.lowerBound]
-                }
-            }
-        }
-    }
-
     @inline(__always)
     private func pass(rowAt start: BytePointer, position: Int, onWorker: Bool) throws -> Bool {
         cursor.counter.position = position
@@ -260,14 +214,13 @@ package final class WindowOperator: BlockingOperator, Mergeable {
             }
             return try next.finish()
         }
-        var calculator = WindowCalculator()
-        try workOut(by: &calculator)
-        let (results, pins) = (calculator.results, calculator.packer)
-        defer { withExtendedLifetime((results, pins)) {} }
+        let results = try WindowPartitions(of: held, in: groups, numbered: groupNumbers).workOut(
+            functions, monitor: monitor)
+        defer { withExtendedLifetime(results) {} }
         let (cells, starts, records, width) = (
             held.cells.start, held.starts.start, BytePointer(held.records.start), operands.count
         )
-        let others = BytePointer(results.start)
+        let others = results.map { BytePointer($0.values.start) }
         try next.start(.list)
         _ = try emit(count: held.starts.count, rowSize: 64) { positions, pipe in
             let window = unsafeDowncast(pipe, to: WindowOperator.self)
@@ -278,7 +231,8 @@ package final class WindowOperator: BlockingOperator, Mergeable {
                     own[column] = Cursor.Result(
                         short: cell.kind == .short ? cell.short : nil,
                         packed: cell.kind == .operand
-                            ? records + cell.digits : cell.kind == .result ? others + cell.digits : nil)
+                            ? records + cell.digits
+                            : cell.kind == .result ? others[Int(cell.offset)] + cell.digits : nil)
                 }
                 guard try window.pass(rowAt: records + starts[position], position: position, onWorker: onWorker) else {
                     return false

@@ -135,7 +135,7 @@ package final class KeyTable {
         records.advance(-records.count & (Self.unit - 1))
         positions.append(position)
         // While the cells fit the cache, a collision costs more than their room.
-        if count * (count < 1024 ? 8 : 2) > cells.count { doubleCells() }
+        if count * (count < 1024 ? 8 : 2) > cells.count { growCells() }
         place(hash & ~0xFFFF_FFFF | UInt64(position.unit &+ 1))
         return position
     }
@@ -146,8 +146,8 @@ package final class KeyTable {
         return self[try find(key, hash: hash) ?? add(key, hash: hash)]
     }
 
-    private func doubleCells() {
-        var old = FlatArray<UInt64>(repeating: 0, count: cells.count * 2)
+    private func growCells() {
+        var old = FlatArray<UInt64>(repeating: 0, count: cells.count * (cells.count < 8192 ? 8 : 2))
         swap(&old, &cells)
         for index in 0..<old.count where old[index] != 0 { place(old[index]) }
     }

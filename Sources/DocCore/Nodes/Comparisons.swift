@@ -54,6 +54,7 @@ package final class EqualityNode: Predicate {
     private let doubt: Doubt?
     private let isWorker: Bool
     private let span: ScriptSpan
+    private let comparesNumbers: Bool
     private var kinds: KindWatch
     private let zeros: ZeroWatch
     private var period: PeriodWatch
@@ -63,6 +64,7 @@ package final class EqualityNode: Predicate {
         isWorker: Bool, span: ScriptSpan
     ) {
         (self.kinds, self.zeros, self.period) = (kinds, zeros, period)
+        comparesNumbers = left.isComputedNumber || right.isComputedNumber
         self.left = left
         self.right = right
         self.doubt = doubt
@@ -71,7 +73,10 @@ package final class EqualityNode: Predicate {
     }
 
     package override func test(_ row: borrowing Row) throws -> Bool {
-        try holds(left.evaluate(row), right.evaluate(row))
+        if comparesNumbers, !kinds.isActive, let number = try left.short(row), let other = try right.short(row) {
+            return number.compare(to: other) == 0
+        }
+        return try holds(left.evaluate(row), right.evaluate(row))
     }
 
     package func holds(_ value: Value, _ other: Value) throws -> Bool {
@@ -107,6 +112,7 @@ package final class OrderingNode: Predicate {
     private let right: Node
     private let outcomes: Outcomes
     private let leftIsLiteral: Bool
+    private let comparesNumbers: Bool
     /// Set if the literal is an amount with a currency.
     private let ordersMoneyAsText: Bool
     /// Worked out once where the right side is a literal.
@@ -132,6 +138,7 @@ package final class OrderingNode: Predicate {
         self.right = right
         outcomes = Outcomes(comparison)
         leftIsLiteral = literals.left != nil
+        comparesNumbers = left.isComputedNumber || right.isComputedNumber
         ordersMoneyAsText = (literals.right ?? literals.left)?.text.flatMap { Amount($0) }?.currency != nil
         rightKey = literals.right.map { SortKey($0) }
         self.doubt = doubt
@@ -140,7 +147,13 @@ package final class OrderingNode: Predicate {
     }
 
     package override func test(_ row: borrowing Row) throws -> Bool {
-        try holds(left.evaluate(row), right.evaluate(row))
+        // A number that is not exact compares as 15 digits, so those that differ earlier are certain to differ.
+        if comparesNumbers, let number = try left.estimate(row), let other = try right.estimate(row),
+            abs(number - other) > 1e-13 * max(abs(number), abs(other))
+        {
+            return outcomes.of(number < other ? -1 : 1)
+        }
+        return try holds(left.evaluate(row), right.evaluate(row))
     }
 
     package func holds(_ value: Value, _ other: Value) throws -> Bool {

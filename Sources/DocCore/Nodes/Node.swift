@@ -19,6 +19,13 @@ package class Node {
     /// would not have too.
     package func short(_ row: borrowing Row) throws -> ShortDecimal? { try token(row).flatMap { ShortDecimal($0) } }
 
+    /// The same for a date in ISO 8601.
+    func instant(_ row: borrowing Row) throws -> Instant? { try token(row)?.instant }
+
+    /// The same for a number, to within a few units of a double's last place. That settles most comparisons of a quotient,
+    /// and spares its long division.
+    func estimate(_ row: borrowing Row) throws -> Double? { try short(row)?.estimate }
+
     /// Whether a number that it gives without a token has no spelling of its own, so that `short` tells all of it.
     var isComputedNumber: Bool { false }
 
@@ -43,16 +50,19 @@ package final class ConstantNode: Node {
     /// Borrowed, so that using it counts no references.
     package let value: Value
     private let number: ShortDecimal?
+    private let date: Instant?
 
     package init(_ value: Value) {
         owned = value
         self.value = value.borrowed
+        date = if case .string(let text) = value { Instant(text) } else { nil }
         number =
             value.kind == .number && value.isSpelledExactly
             ? withExtendedLifetime(value.json) { ShortDecimal(RawToken($0)) } : nil
     }
 
     package override func short(_ row: borrowing Row) -> ShortDecimal? { number }
+    override func instant(_ row: borrowing Row) -> Instant? { date }
 
     package override func evaluate(_ row: borrowing Row) -> Value { value }
 }
@@ -85,6 +95,8 @@ package final class InvariantNode: Node {
     /// Nil on a worker.
     private let inner: Node?
     private var value: Value?
+    /// Set with `value`.
+    private var known: ConstantNode?
 
     package init(cell: SharedCell<Value>, inner: Node?) {
         self.cell = cell
@@ -94,9 +106,12 @@ package final class InvariantNode: Node {
     package override func evaluate(_ row: borrowing Row) throws -> Value {
         if let value { return value }
         let content = try cell.content(onWorker: inner == nil) { try inner?.evaluate(.none).kept().opened() ?? .null }
-        value = content.borrowed
+        (value, known) = (content.borrowed, content.isList || content.isObject ? nil : ConstantNode(content))
         return content
     }
+
+    package override func short(_ row: borrowing Row) -> ShortDecimal? { known?.short(row) }
+    override func instant(_ row: borrowing Row) -> Instant? { known?.instant(row) }
 }
 
 /// Operands with the operators between them, from the left.
@@ -114,8 +129,23 @@ package final class ArithmeticNode: Node {
     override var isComputedNumber: Bool { true }
 
     package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
+        try short(row, steps: operations.count)
+    }
+
+    override func estimate(_ row: borrowing Row) throws -> Double? {
+        guard case let last = operations.count &- 1, last >= 0, operations[last] == .divide else {
+            return try short(row)?.estimate
+        }
+        guard let dividend = try short(row, steps: last), let divisor = try operands.short(last &+ 1, of: row),
+            divisor.digits != 0
+        else { return nil }
+        return dividend.estimate / divisor.estimate
+    }
+
+    @inline(__always)
+    private func short(_ row: borrowing Row, steps: Int) throws -> ShortDecimal? {
         guard var result = try operands.short(0, of: row) else { return nil }
-        for index in 0..<operations.count {
+        for index in 0..<steps {
             guard let operand = try operands.short(index &+ 1, of: row),
                 let next = result.applying(operations[index], operand)
             else { return nil }

@@ -34,6 +34,12 @@ struct NodeList: ~Copyable {
     }
 
     @inline(__always)
+    func instant(_ index: Int, of row: borrowing Row) throws -> Instant? {
+        if slots[index] >= 0, let own = row.slots { return own.token(slots[index])?.instant }
+        return try with(index) { try $0.instant(row) }
+    }
+
+    @inline(__always)
     func with<Result>(_ index: Int, _ body: (Node) throws -> Result) rethrows -> Result {
         try unowned[index]._withUnsafeGuaranteedRef(body)
     }

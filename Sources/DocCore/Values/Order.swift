@@ -1,7 +1,7 @@
 /// The order of `sort`, `min`, `max` and `<`. Comparisons give a negative number, zero or a positive one.
 package enum Order {
     /// The classes of values, in order.
-    package enum Class: UInt8 {
+    package enum Class: UInt8, BitwiseCopyable {
         case bool, number, date, ordinal, text, list, object, null
 
         package var noun: String {
@@ -87,7 +87,7 @@ package enum Order {
 }
 
 /// A value's class and a number that sorts as it does, so that most comparisons need no parsing.
-package struct SortKey {
+package struct SortKey: BitwiseCopyable {
     package let rank: UInt64
     package let `class`: Order.Class
     /// Two exact keys of equal rank stand for values that tie.
@@ -188,12 +188,17 @@ package struct SortKey {
         }
     }
 
+    /// Of a number, the nearest double, and of a date, its whole seconds.
+    var position: Double {
+        self.class == .date
+            ? Double(Int(truncatingIfNeeded: rank ^ 1 << 63).flooredDivision(by: 1_000_000).quotient)
+            : Double(bitPattern: rank >> 63 == 1 ? rank & ~(1 << 63) : ~rank)
+    }
+
     /// The number or date that an exact key stands for, which spares keeping the value itself.
     package var value: Value? {
         guard isExact, self.class != .ordinal else { return nil }
-        guard self.class == .date else {
-            return .number(Bytes(Double(bitPattern: rank >> 63 == 1 ? rank & ~(1 << 63) : ~rank).description))
-        }
+        guard self.class == .date else { return .number(Bytes(position.description)) }
         let (seconds, microseconds) = Int(truncatingIfNeeded: rank ^ 1 << 63).flooredDivision(by: 1_000_000)
         return Value(Instant(seconds: max(Instant.range.lowerBound, seconds), nanoseconds: microseconds * 1000).utcText)
     }

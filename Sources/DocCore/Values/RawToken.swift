@@ -30,6 +30,10 @@ package struct RawToken: BitwiseCopyable {
         start.pointee == .quote && !mayHaveEscapes ? Bytes(borrowing: start + 1, count: count &- 2) : nil
     }
 
+    /// The date that a string spells in ISO 8601, if it has no escapes.
+    @inline(__always)
+    var instant: Instant? { start.pointee == .quote ? Instant(Bytes(borrowing: start + 1, count: count &- 2)) : nil }
+
     /// The value of a number of at most 15 characters with no exponent, which a double holds apart from all others.
     @inline(__always)
     var shortNumber: Double? {

@@ -7,6 +7,7 @@ package struct ShortDecimal: BitwiseCopyable {
 
     @inline(__always) package var number: Number { Number(digits, places: places) }
     @inline(__always) package var value: Value { number.value }
+    @inline(__always) var estimate: Double { Double(digits) / Double(Self.powerOfTen(places)) }
 
     /// For a power from 0 to 18.
     @inline(__always)

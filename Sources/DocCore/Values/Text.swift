@@ -9,7 +9,15 @@ extension Bytes {
     @inline(__always)
     var hasDateOutline: Bool { count >= 10 && self[4] == .minus && self[7] == .minus }
 
-    package var isUUID: Bool { hasUUIDOutline && self.count { $0.hexValue != nil } == 32 }
+    package var isUUID: Bool {
+        guard hasUUIDOutline else { return false }
+        // With no branch, the loop becomes a few vector instructions.
+        var digitCount: UInt8 = 0
+        for index in 0..<36 {
+            digitCount &+= (start[index].isDigit ? 1 : 0) | ((start[index] | 0x20) &- UInt8(ascii: "a") < 6 ? 1 : 0)
+        }
+        return digitCount == 32
+    }
 
     /// Whether it can be one of MongoDB's object ids, in any case.
     package var isObjectID: Bool { count == 24 && allSatisfy { $0.hexValue != nil } }

@@ -42,7 +42,7 @@ package final class TimeZones {
         return try clock - (offsets.first { try zone(name, at: clock - $0).offset == $0 } ?? offsets[0])
     }
 
-    private static func rules(named name: String) throws -> ZoneRules {
+    static func rules(named name: String) throws -> ZoneRules {
         let folder = Environment["TZDIR"] ?? "/usr/share/zoneinfo"
         let isPlain = !name.hasPrefix("/") && !name.includes(".")
         let file = isPlain ? try? OpenFile(path: Paths.join(folder, name)) : nil

@@ -8,7 +8,8 @@ extension FunctionDeclaration {
         zoned(
             .init("date", "x", optional: ["form", "zone"]),
             #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern. A time with no offset is read in the zone."#,
-            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
+            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#,
+            shortcut: { $0.count == 1 ? MovedDateNode(inUTC: $0[0], general: $1) : nil }
         ) { arguments, zones in
             guard arguments.count > 1 else { return try arguments.instant(0).requiringRange().utcValue }
             let form = try arguments.text(1).string
@@ -24,7 +25,8 @@ extension FunctionDeclaration {
         },
         dated(
             .init("epoch", "d", optional: ["form"]), #"A date as a number in one of those forms; `"unix"` by default."#,
-            #"epoch("2001-01-02", "apple")"#, "86400"
+            #"epoch("2001-01-02", "apple")"#, "86400",
+            shortcut: { $0.count == 1 ? ElapsedNode(since1970: $0[0], general: $1) : nil }
         ) { arguments in
             try (arguments.count > 1 ? arguments.epochForm(1) : .unix).count(at: arguments.instant(0))
         },
@@ -32,46 +34,33 @@ extension FunctionDeclaration {
         {
             ConstantNode(Value($0.compiler.context.now.utcText))
         },
-        dated(.init("year", "d"), "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014") {
-            .integer(try $0.instant(0).localDate.year)
-        },
-        dated(.init("month", "d"), "The month, from 1.", #"month("2014-07-05")"#, "7") {
-            .integer(try $0.instant(0).localDate.month)
-        },
-        dated(.init("day", "d"), "The day of the month.", #"day("2014-07-05")"#, "5") {
-            .integer(try $0.instant(0).localDate.day)
-        },
-        dated(.init("hour", "d"), "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23") {
-            .integer(try $0.instant(0).localTime / 3600)
-        },
-        dated(.init("minute", "d"), "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25") {
-            .integer(try $0.instant(0).localTime / 60 % 60)
-        },
-        dated(.init("weekday", "d"), "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6") {
-            .integer(try $0.instant(0).weekday)
-        },
+        part(.year, named: "year", "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014"),
+        part(.month, named: "month", "The month, from 1.", #"month("2014-07-05")"#, "7"),
+        part(.day, named: "day", "The day of the month.", #"day("2014-07-05")"#, "5"),
+        part(.hour, named: "hour", "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23"),
+        part(.minute, named: "minute", "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25"),
+        part(.weekday, named: "weekday", "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6"),
         zoned(
             .init("trunc", "d", "unit", optional: ["zone"], traits: .movesDate),
             "The start of a date's unit. A day or more goes by the date as it is written, or as it is in the zone. A week starts on Monday.",
-            #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#
+            #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#,
+            shortcut: { MovedDateNode(truncating: $0[0], to: $0[1], in: $0.dropFirst(2).first, general: $1) }
         ) { arguments, zones in
-            var (instant, unit) = (try arguments.instant(0), try arguments.unit(1))
-            if arguments.count > 2 {
-                instant.offset = try zones.offset(of: arguments.text(2), at: instant.seconds)
-            }
-            let isDays = unit.isMonths || unit.size >= 86400
-            var start = try unit.start(at: isDays || arguments.count > 2 ? instant.clockInUTC : instant)
-            if !isDays, arguments.count > 2 { start.seconds -= instant.offset }
-            return try start.requiringRange().utcValue
+            let (instant, unit) = (try arguments.instant(0), try arguments.unit(1))
+            let offset = arguments.count > 2 ? try zones.offset(of: arguments.text(2), at: instant.seconds) : nil
+            guard let start = unit.start(of: instant, atOffset: offset) else { throw Instant.outOfRange }
+            return try start.requiringRange().value
         },
         zoned(
             .init("format", "d", "pattern", optional: ["zone"]),
             #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
-            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#, body: format),
+            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#,
+            shortcut: { FormattedDateNode($0[0], by: $0[1], in: $0.dropFirst(2).first, general: $1) }, body: format),
         dated(
             .init("shift", "d", "n", "unit", traits: .movesDate),
             #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in the form that it had. A day that the month lacks becomes its last."#,
-            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01""#
+            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01""#,
+            shortcut: { MovedDateNode(shifting: $0[0], by: $0[1], unit: $0[2], general: $1) }
         ) { arguments in
             var (instant, unit) = (try arguments.instant(0), try arguments.unit(2))
             if unit.isMonths {
@@ -92,7 +81,8 @@ extension FunctionDeclaration {
         dated(
             .init("elapsed", "from", "to", "unit"),
             "The time between two dates, in that unit. Months are those of the calendar, with the rest as a fraction of the next.",
-            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
+            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5",
+            shortcut: { ElapsedNode(from: $0[0], to: $0[1], unit: $0[2], general: $1) }
         ) { arguments in
             let (start, end) = (try arguments.instant(0), try arguments.instant(1))
             let unit = try arguments.unit(2)
@@ -101,21 +91,33 @@ extension FunctionDeclaration {
         },
     ]
 
+    /// Makes the node that takes usual dates without a `Value`, of the arguments' nodes and of the node for all others.
+    /// It gives nil for a call that is not of the usual form.
+    private typealias Shortcut = @Sendable (_ arguments: [Node], _ general: Node) -> Node?
+
+    private static func part(
+        _ part: DatePart, named name: String, _ summary: String, _ example: String, _ result: String
+    ) -> FunctionDeclaration {
+        dated(.init(name, "d"), summary, example, result, shortcut: { DatePartNode(part, of: $0[0], general: $1) }) {
+            .integer(part.of(try $0.instant(0)))
+        }
+    }
+
     private static func dated(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
-        body: @escaping @Sendable (Arguments) throws -> Value
+        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments) throws -> Value
     ) -> FunctionDeclaration {
-        zoned(signature, summary, example, result) { arguments, _ in try body(arguments) }
+        zoned(signature, summary, example, result, shortcut: shortcut) { arguments, _ in try body(arguments) }
     }
 
     /// A function of a date. Where that is not ISO 8601, the hint has the pattern that fits all such values.
     private static func zoned(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
-        body: @escaping @Sendable (Arguments, TimeZones) throws -> Value
+        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments, TimeZones) throws -> Value
     ) -> FunctionDeclaration {
         .special(signature, summary, example, result) { call in
             let zones = TimeZones()
-            let (node, origin) = try call.applying { try $0.forEachScalar { try body($0, zones) } }
+            let (node, origin) = try call.applying(shortcut: shortcut) { try $0.forEachScalar { try body($0, zones) } }
             guard call.compiler.role == .main, call.name != "date" || call.arguments.count == 1 else { return node }
             let advice = DateOrderDoubt(origin: origin, span: call.arguments[0].span)
             call.compiler.context.advise { [span = call.span] error in
@@ -160,45 +162,6 @@ extension FunctionDeclaration {
         }
         return Value(text.slice(0..<text.count - 1).string)
     }
-}
-
-/// A number of seconds or of months.
-private struct TimeUnit {
-    static let named: KeyValuePairs<String, TimeUnit> = [
-        "second": TimeUnit(size: 1), "minute": TimeUnit(size: 60), "hour": TimeUnit(size: 3600),
-        "day": TimeUnit(size: 86400),
-        "week": TimeUnit(size: 604_800), "month": TimeUnit(size: 1, isMonths: true),
-        "quarter": TimeUnit(size: 3, isMonths: true),
-        "year": TimeUnit(size: 12, isMonths: true),
-    ]
-
-    let size: Int
-    var isMonths: Bool = false
-
-    func start(at instant: Instant) throws -> Instant {
-        // 1970 began on a Thursday.
-        let length = isMonths ? 86400 : size
-        let start = Instant(
-            seconds: instant.seconds - (instant.seconds + 3 * 86400).flooredDivision(by: length).remainder,
-            nanoseconds: 0)
-        guard isMonths else { return start }
-        let date = start.localDate
-        return try Instant(seconds: start.seconds - (date.day - 1) * 86400, nanoseconds: 0).requiringShift(
-            months: -((date.month - 1) % size))
-    }
-}
-
-extension TimeUnit {
-    /// By its usual name, with or without an `s`.
-    init?(_ name: Bytes) {
-        let count = name.last == UInt8(ascii: "s") ? name.count - 1 : name.count
-        guard (1...7).contains(count), case let word = name.word(at: 0) & (1 << UInt64(8 * count) - 1),
-            let found = Self.byWord.firstIndex(where: { $0.word == word })
-        else { return nil }
-        self = Self.byWord[found].unit
-    }
-
-    private static let byWord: [(word: UInt64, unit: TimeUnit)] = named.map { (Bytes($0).word(at: 0), $1) }
 }
 
 extension Instant {

@@ -89,8 +89,12 @@ struct Call {
         try compiler.node(arguments[index], in: scope)
     }
 
-    /// A node that gives the body its arguments' values, and the origin of the first of them.
-    func applying(_ body: @escaping (Arguments) throws -> Value) throws -> (node: Node, origin: Origin?) {
+    /// A node that gives the body its arguments' values, and the origin of the first of them. `shortcut` may wrap that
+    /// node in one that is quicker for the usual values.
+    func applying(
+        shortcut: ((_ arguments: [Node], _ general: Node) -> Node?)? = nil,
+        _ body: @escaping (Arguments) throws -> Value
+    ) throws -> (node: Node, origin: Origin?) {
         let compiled = try arguments.map { try compiler.compile($0, in: scope) }
         let (name, count) = (name, compiled.count)
         let (first, second, third) = (
@@ -107,6 +111,7 @@ struct Call {
                     function: name, count: count, first: first?.evaluate(row) ?? .null,
                     second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
         }
+        if let quick = shortcut?(compiled.map(\.node), node) { return (quick, compiled.first?.origin) }
         let short: [String: ShortFunctionNode.Function] = [
             "round": .round, "floor": .floor, "ceil": .ceil, "abs": .abs,
         ]

@@ -1,0 +1,74 @@
+"""Dates and numbers that are worked out without values agree with the general way, and with Python."""
+
+import datetime
+import json
+import random
+
+import pytest
+
+SUFFIXES = ["", "T00:00", "T23:59:60Z", " 12:30:15 +0530", "T01:02:03.5-11:00", "T13:00:00.000123456+14:00"]
+#: `{}` is a date. Taking it from a list keeps the call off the quick way.
+CALLS = [
+    *(f"{part}({{}})" for part in ["year", "month", "day", "hour", "minute", "weekday", "date", "epoch"]),
+    *(
+        f'trunc({{}}, "{unit}"{zone})'
+        for unit in ["second", "hour", "day", "week", "month", "quarter", "year"]
+        for zone in ["", ', "+05:45"', ', "America/St_Johns"']
+    ),
+    *(f'shift({{}}, n, "{unit}")' for unit in ["minutes", "hours", "days", "months", "years"]),
+    'format({}, "%d.%m.%Y %H%M%S é")',
+    'format({}, "%Y-%m-%d %H", "Asia/Tokyo")',
+    'elapsed({}, "2020-02-29", "days")',
+    'elapsed("1970-01-01T00:00:00.5Z", {}, "seconds")',
+]
+
+
+def lines_of(store, statement):
+    return [json.loads(line) for line in store.do(statement, "-o", "jsonl")[0].splitlines()]
+
+
+@pytest.fixture
+def dates(store):
+    chance = random.Random(1)
+    days = [datetime.date.fromordinal(chance.randrange(20_000, 3_630_000)) for _ in range(300)]
+    days += [datetime.date(year, 3, 1) - datetime.timedelta(back) for year in (1900, 2000, 2024) for back in (0, 1, 29)]
+    rows = [{"d": day.isoformat() + chance.choice(SUFFIXES), "n": chance.randrange(-25, 25)} for day in days]
+    odd = [{"d": d, "n": 1} for d in [None, "2020", {"$date": 86_400_000}]]
+    store.write("t.json", json.dumps(rows + odd))
+    return days
+
+
+def test_each_call_gives_what_the_general_way_does(store, dates):
+    def results(date):
+        return lines_of(store, f"t get [{', '.join(call.format(date) for call in CALLS)}]")
+
+    assert results("d") == results("[d][0]")
+    twice = 'shift(shift({}, 12, "hours"), 12, "hours")'
+    assert results(twice.format("d")) == results("[" + twice.format("[d][0]") + "][0]")
+
+
+def test_keys_and_tests_agree_too(store, dates):
+    for call in CALLS:
+        quick, general = (
+            lines_of(store, f"t count by k: {call.format(date)}") for date in ("d", "[d][0]")
+        )
+        assert quick == general, call
+
+
+def test_the_calendar_is_pythons(store, dates):
+    parts = "[year(this), month(this), day(this), weekday(this), epoch(this) / 86400]"
+    assert lines_of(store, f"t limit {len(dates)} get substring(d, 0, 10) get {parts}") == [
+        [day.year, day.month, day.day, day.isoweekday(), (day - datetime.date(1970, 1, 1)).days] for day in dates
+    ]
+
+
+def test_a_quotient_compares_as_its_fifteen_digits(store):
+    pairs = [(1, 3), (2, 3), (10**15 + 1, 3 * 10**15), (333333333333333, 10**15), (-1, 3), (0, 5), (1, -3), (7, 7)]
+    store.write("t.json", json.dumps([{"a": a, "b": b} for a, b in pairs]))
+    tests = [f"{{}} {sign} {bound}" for sign in ("<", "<=", ">", "==") for bound in ("0.333333333333333", "0", "1")]
+    quick, general = (
+        lines_of(store, f"t get [{', '.join(test.format(quotient) for test in tests)}]")
+        for quotient in ("a / b", "[a / b][0]")
+    )
+    assert quick == general
+    assert quick[0][:3] == [False, False, True]
