@@ -6,6 +6,8 @@ FUZZ_SECONDS ?= 600
 RELEASED ?= 319b0c6
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
+# SwiftPM lets one build at a time use a folder.
+SWIFT_TEST := swift test --scratch-path .build/tests
 # The system's packages are for the system's Python, which need not be the first on the path.
 PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, pyte, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
@@ -27,16 +29,23 @@ else
 RELEASE += -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 
-.PHONY: run test build lint api format docs fuzz races bench install uninstall dist clean
+.PHONY: run test test-program test-library build lint api format docs fuzz races bench install uninstall dist clean
 
 run: build
 	@scripts/try-examples $(BINARY)
 
-test: build
+# The two run side by side, since much of an optimised build keeps only one core busy.
+test:
+	@scripts/install-packages build
 	@scripts/install-packages test
 	@scripts/install-mongodb
-	swift test $(SWIFT_FLAGS)
+	@$(MAKE) --no-print-directory -j2 test-program test-library
+
+test-program: build
 	$(PYTHON) -m pytest -n auto --dist loadfile
+
+test-library:
+	$(SWIFT_TEST) $(SWIFT_FLAGS)
 
 build:
 	@scripts/install-packages build
@@ -57,7 +66,7 @@ format:
 
 docs: build
 	@scripts/install-packages test
-	DOCSHELL_UPDATE_DOCS=1 swift test --filter ReferencePageTests
+	DOCSHELL_UPDATE_DOCS=1 $(SWIFT_TEST) --filter ReferencePageTests
 	DOCSHELL_UPDATE_DOCS=1 $(PYTHON) -m pytest Tests/EndToEnd/test_docs.py
 	$(PYTHON) scripts/picture.py $(BINARY)
 

@@ -117,7 +117,7 @@ class FileBench(Bench):
             script = f"cp sheet.csv copy.csv && {shlex.join(command)} && sync copy.csv"
             timed = self.measure(["sh", "-c", script])
             total = self.measure(self.docshell('from "copy.csv" sum fee'))
-            return Measure(timed.seconds, timed.peak, total.answer)
+            return Measure(timed.seconds, timed.megabytes, total.answer)
 
         ours = measure(self.docshell(CSV_EDIT))
         theirs = {"duckdb": measure(["duckdb", "-c", CSV_EDIT_SQL])} if "duckdb" in self.peers else {}

@@ -84,6 +84,7 @@ extension Stage {
             return unpivot.isExcept
                 ? .whole : own.union(later).union(FieldSet(names: [unpivot.nameField, unpivot.valueField]))
         case (_, .extended(let items)): return own.union(later.removing(items.map(\.name)))
+        case (_, .related(_, _, let name?)): return own.union(later.removing([name]))
         case (_, .same), (_, .without), (_, .copies): return own.union(later)
         case (_, .object), (_, .value): return own
         case (_, .groups):

@@ -267,9 +267,7 @@ package struct StageTraits: Sendable {
         case .slice(.sample(let count)):
             self.init("holds that many, chosen at random", .same, .inOrder, once: [count])
             isVolatile = true
-        case .slice(.reverse):
-            self.init("holds every document", .same, .inOrder)
-            memoryHint = "`reverse` holds every document; put `last N` or `select` before it"
+        case .slice(.reverse): self.init("holds every document", .same, .inOrder)
         case .search(let text):
             self.init(
                 "keeps the documents with that text anywhere", .same, .rowByRow, each: [Expression(.this, text.span)],

@@ -72,3 +72,12 @@ def test_a_quotient_compares_as_its_fifteen_digits(store):
     )
     assert quick == general
     assert quick[0][:3] == [False, False, True]
+
+
+def test_relate_gives_the_same_when_it_holds_only_some_fields(store):
+    store.write("kv.json", {"a": {"n": 1, "m": 2}, "b": None, "c": [{"n": 3}], "d": 4})
+    store.write("t.json", [{"k": k} for k in ["a", "b", "c", "d", "e", None, ["a", "e", "c"]] * 3])
+    start = 'load "kv.json" keyed; t relate k to kv as x'
+    few = lines_of(store, f"{start} get [x.n, x is null]")
+    assert few == lines_of(store, f"{start} get [x.n, x is null, x] get this[0:2]")
+    assert few[-7:-3] == [[1, False], [None, True], [[3], False], [None, False]]

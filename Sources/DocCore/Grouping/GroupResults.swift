@@ -158,6 +158,7 @@ private final class GroupResultNode: Node {
     private func result(in table: GroupTable, of record: KeyTable.Record) throws -> Value {
         let column = table.columns[index]
         let tally = Tally(at: record.state + column.offset)
+        if aggregate == .list { return .list(column.listedValues(of: tally)) }
         let extra = tally.header.pointee.extra == 0 ? nil : table.extras[Int(tally.header.pointee.extra) - 1]
         if let failure = extra?.failure { throw failure }
         try extra?.mixture.report(to: aggregator.watch)

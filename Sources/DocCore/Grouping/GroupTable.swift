@@ -31,12 +31,27 @@ package final class GroupTable {
         package var samples: FlatArray<Sample> = FlatArray()
         /// For `count(distinct …)`: a group's number, and then a value's key text.
         let different: KeyTable = KeyTable()
+        /// For `list`: packed values, each after a link to the one before it in its group. A link is an offset plus one,
+        /// and a tally's count is the link to its last.
+        let listed: ByteBuffer = ByteBuffer()
         var mixture: ClassMixture = ClassMixture()
 
         package init(_ aggregator: Aggregator, offset: Int, operand: Int) {
             (aggregate, gathers, self.offset, self.operand) = (
                 aggregator.aggregate, aggregator.gathers, offset, operand
             )
+        }
+
+        /// They borrow from the column.
+        func listedValues(of tally: Tally) -> [Value] {
+            var (values, link) = ([Value](), tally.header.pointee.count)
+            while link != 0 {
+                var position = BytePointer(listed.start + (link &- 1))
+                link = position.take(Int.self)
+                values.append(Packer.value(at: position))
+            }
+            values.reverse()
+            return values
         }
 
         var holdsValues: Bool { [.median, .percentile, .countDistinct, .list].contains(aggregate) }
@@ -67,7 +82,7 @@ package final class GroupTable {
 
     package var byteCount: Int {
         columns.reduce(groups.byteCount + extras.count * 400 + heldBytes) {
-            $0 + $1.samples.byteCount * 2 + $1.different.byteCount
+            $0 + $1.samples.byteCount * 2 + $1.different.byteCount + $1.listed.count
         }
     }
 
@@ -77,6 +92,7 @@ package final class GroupTable {
         for column in columns {
             column.samples.removeAll()
             column.different.removeAll()
+            column.listed.release()
         }
     }
 
@@ -166,7 +182,16 @@ package final class GroupTable {
                 return true
             }
         case .first: try forEachOperand(of: column) { _, tally, _, _ in tally.header.pointee.extra != 0 }
-        case .last, .list: try forEachOperand(of: column) { _, _, _, _ in false }
+        case .last: try forEachOperand(of: column) { _, _, _, _ in false }
+        case .list:
+            let listed = column.listed
+            try forEachOperand(of: column) { operand, tally, entry, _ in
+                let link = listed.count &+ 1
+                listed.append(plain: tally.header.pointee.count)
+                listed.append(Packer.bytes(at: entry.start + Int(operand.offset)))
+                tally.header.pointee.count = link
+                return true
+            }
         }
     }
 
@@ -195,7 +220,7 @@ package final class GroupTable {
         var values = [operand.form == .spelled ? operand.short.spelled : entry.value(of: operand)]
         if column.aggregate == .corr { values = [.list(values + [entry.value(of: entry[column.operand + 1])])] }
         if column.gathers { values = values[0].asList }
-        if column.aggregate == .list || column.aggregate == .median || column.aggregate == .percentile {
+        if column.aggregate == .median || column.aggregate == .percentile {
             values = values.map(arena.keep)
             heldBytes +=
                 Int(entry.header.size) + (values.first?.isSpelledExactly == false ? 4 * Int(entry.header.size) : 0)
@@ -254,7 +279,11 @@ package final class GroupTable {
                 try visit(Int(start.take(UInt32.self)), index, Value(token: key.slice(4..<key.count)))
             }
             for group in 0..<groups.count {
-                let header = Tally(at: groups[group].state + column.offset).header
+                let tally = Tally(at: groups[group].state + column.offset)
+                if column.aggregate == .list {
+                    for value in column.listedValues(of: tally) { try visit(group, index, value) }
+                }
+                let header = tally.header
                 header.pointee.count = 0
                 guard header.pointee.extra != 0 else { continue }
                 for value in extras[Int(header.pointee.extra) - 1].accumulator.takeValues() {
@@ -263,6 +292,7 @@ package final class GroupTable {
             }
             column.samples.removeAll()
             column.different.removeAll()
+            column.listed.release()
         }
         heldBytes = 0
     }

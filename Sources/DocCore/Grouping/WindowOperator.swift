@@ -1,3 +1,5 @@
+import CDocScan
+
 /// `window`. The workers pack the rows with their keys and operands, and whoever merges numbers the groups. The
 /// groups are then worked out, and the rows go on in their order, both on every core.
 package final class WindowOperator: BlockingOperator, Mergeable {
@@ -227,6 +229,12 @@ package final class WindowOperator: BlockingOperator, Mergeable {
             let (own, onWorker) = (window.cursor.results.start, window !== self)
             for position in positions {
                 for column in 0..<width {
+                    if position &+ 12 < positions.upperBound,
+                        case let later = cells[(position &+ 12) &* width &+ column],
+                        later.kind == .operand
+                    {
+                        dsh_prefetch(records + later.digits)
+                    }
                     let cell = cells[position &* width &+ column]
                     own[column] = Cursor.Result(
                         short: cell.kind == .short ? cell.short : nil,

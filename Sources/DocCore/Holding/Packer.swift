@@ -108,6 +108,14 @@ final class Packer {
         }
     }
 
+    /// All that one packed value takes up.
+    @inline(__always)
+    static func bytes(at start: BytePointer) -> Bytes {
+        var end = start
+        if let token = token(at: start) { end = token.start + token.count } else { _ = takeValue(&end) }
+        return Bytes(borrowing: start, count: end - start)
+    }
+
     static func value(at start: BytePointer) -> Value {
         var position = start
         return takeValue(&position)

@@ -137,6 +137,7 @@ package final class RootNode: PathNode {
     }
 
     package override func find(_ row: borrowing Row) throws -> Value? { try node.evaluate(row) }
+    package override func token(_ row: borrowing Row) throws -> RawToken? { try node.token(row) }
 }
 
 /// A start that may be missing.

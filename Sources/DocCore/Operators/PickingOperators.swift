@@ -27,13 +27,12 @@ package final class LimitByOperator: Pipe {
     }
 }
 
-/// `last N`, `sample N` and `reverse`: it holds no more rows than it gives.
+/// `last N` and `sample N`: it holds no more rows than it gives.
 package final class HoldingOperator: Pipe {
     package enum Choice {
         case last
         /// Each row is as likely as any other, and they keep their order.
         case random
-        case reversed
     }
 
     private let choice: Choice
@@ -41,6 +40,7 @@ package final class HoldingOperator: Pipe {
     private let monitor: Monitor
     private var limit: Int = 0
     private var seen: Int = 0
+    private var chance: QuickRandom = QuickRandom()
     private var held: [(position: Int, row: Row)] = []
 
     package init(_ choice: Choice, count: @escaping () throws -> Int, monitor: Monitor, next: Operator) {
@@ -58,14 +58,16 @@ package final class HoldingOperator: Pipe {
         defer { seen += 1 }
         if held.count < limit {
             held.append((seen, row.kept()))
-        } else if limit > 0, case let slot = choice == .last ? seen % limit : Int.random(in: 0...seen), slot < limit {
+        } else if limit > 0, case let slot = choice == .last ? seen % limit : Int.random(in: 0...seen, using: &chance),
+            slot < limit
+        {
             held[slot] = (seen, row.kept())
         }
         return true
     }
 
     package override func finish() throws {
-        let rows = choice == .reversed ? held.reversed() : held.sorted { $0.position < $1.position }
+        let rows = held.sorted { $0.position < $1.position }
         held = []
         try next.start(.list)
         for (turn, (_, row)) in rows.enumerated() {

@@ -79,7 +79,6 @@ private final class TargetReader: ChunkWorker {
     /// The key is the first slot's value, unless that is a list.
     private let isFirstSlot: Bool
     private let copier: FieldCopier
-    private let nothing: Bytes = Bytes("{}")
 
     init(key: LookupKey, carried: Set<String>, fields: [String]) {
         self.key = key
@@ -101,7 +100,7 @@ private final class TargetReader: ChunkWorker {
         found.append(plain: row.place)
         found.append(plain: UInt32(truncatingIfNeeded: key.count))
         found.append(key)
-        let payload = copier.copy(row) ?? nothing.borrowed
+        let payload = copier.copy(row) ?? row.value.json
         found.append(plain: UInt32(truncatingIfNeeded: payload.count))
         found.append(payload)
     }

@@ -38,6 +38,7 @@ package struct Binder {
         case .window(let calculation, let keys): .window(Plan.Window(calculation: calculation, keys: keys))
         case .join(let written): .join(try bind(written, in: setting))
         case .diff(let other): .diff(try bind(otherSide: other, in: setting))
+        case .link(.relate): .relate(.everything)
         default: .asWritten
         }
     }

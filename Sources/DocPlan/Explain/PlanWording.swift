@@ -55,6 +55,7 @@ extension Plan {
         switch node.operation {
         case .prefilter: return "drops the documents that cannot be among the results"
         case .join(let join): return usual + wording(of: join.held)
+        case .relate(let held): return usual + wording(of: held)
         case .window(let window): return usual + wording(of: window.held)
         case .sort(let sort):
             if let last = sort.bounds.last { return "sorts, holding only the documents that `\(last.name)` can reach" }

@@ -44,6 +44,11 @@ struct PruneFields {
             // Which field a relation goes by is known only once the other side is.
             join.other.setting.wanted = if case .relation = join.written.match { .whole } else { fields }
             return .join(join)
+        case .relate:
+            guard case .link(.relate(_, _, let name?)) = node.stage.kind, !setting.batchesLookups else {
+                return node.operation
+            }
+            return .relate(held(stored(needed)[name]))
         case .aggregate(var group):
             guard case .items = group.results else { return node.operation }
             group.held = Dependencies.itemFields(readBy: later).map { held(FieldSet(names: $0)) } ?? .nothing

@@ -25,6 +25,8 @@ extension Plan {
         case sort(Sort)
         case aggregate(Aggregation)
         case window(Window)
+        /// `relate`, with what is read of each target.
+        case relate(Held)
         indirect case join(Join)
         indirect case diff(Plan)
         /// Its stage leaves nothing to resolve or to choose.

@@ -11,6 +11,8 @@ final class ReferenceSite {
     private let explicit: FieldName?
     private let span: ScriptSpan
     private let context: Context
+    /// The fields that the index holds of each target.
+    private var carried: Set<String>
     private let cell: SharedCell<(collection: Dataset, target: ResolvedTarget)> = SharedCell()
 
     init(origin: Origin?, written: [String], explicit: FieldName?, span: ScriptSpan, context: Context) {
@@ -19,6 +21,13 @@ final class ReferenceSite {
         self.explicit = explicit
         self.span = span
         self.context = context
+        carried = context.carriedFields
+    }
+
+    /// Has the index hold these fields too. False if it is too late for that.
+    func carry(_ fields: [String]) -> Bool {
+        if cell.content == nil { carried.formUnion(fields) }
+        return carried.isSuperset(of: fields)
     }
 
     /// Nil until a reference has been resolved.
@@ -53,7 +62,7 @@ final class ReferenceSite {
         let collection = try context.catalog.open(target.address, name: target.name)
         context.noteRead(collection)
         let resolved = try ResolvedTarget(
-            collection.table, named: target.name, key: target.key, carrying: context.carriedFields
+            collection.table, named: target.name, key: target.key, carrying: carried
         ) {
             try collection.source.index(on: target.key, of: collection.table)
         }

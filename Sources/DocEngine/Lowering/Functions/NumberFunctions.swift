@@ -38,9 +38,12 @@ extension FunctionDeclaration {
             .init("pow", "x", "power"), "x to that power; exact for a whole one.", "pow(1.1, 2)", "1.21", body: power),
         extreme("least", .min, "least(3, null, 1)", "1"),
         extreme("greatest", .max, "greatest(3, null, 1)", "3"),
-        .plain(.init("random", traits: .isVolatile), "A new random number from 0 up to 1.", "random() < 1", "true") {
+        .special(.init("random", traits: .isVolatile), "A new random number from 0 up to 1.", "random() < 1", "true") {
             _ in
-            Number(Int.random(in: 0..<1_000_000_000_000_000), places: 15).value
+            var chance = QuickRandom()
+            return ClosureNode { _ in
+                Number(Int.random(in: 0..<1_000_000_000_000_000, using: &chance), places: 15).value
+            }
         },
         .plain(
             .init("range", "from", "to", optional: ["step"]),

@@ -65,7 +65,7 @@ struct NodeLowering {
         case .window(let window): return try lower(window, node, in: scope)
         case .join(let join): return try lower(join, node, in: scope)
         case .diff(let other): return try lowerDiff(to: other, node, in: scope)
-        case .asWritten: return try lowerAsWritten(node, in: scope)
+        case .relate, .asWritten: return try lowerAsWritten(node, in: scope)
         }
     }
 
@@ -168,10 +168,25 @@ struct NodeLowering {
         case .last: return picking(last: true)
         case .tail(let count): return try holding(.last, count)
         case .sample(let count): return try holding(.random, count)
-        case .reverse: return try holding(.reversed, Expression(.literal(.integer(.max)), node.stage.span))
+        case .reverse: return (reversing(node, in: scope), scope.unscanned)
         case .limitPerGroup(let expression, let keys):
             let (key, count) = (try nodes(of: keys, in: scope), try count(expression, for: node.stage.name, in: scope))
             return ({ LimitByOperator(key, count: count, next: $0) }, scope)
+        }
+    }
+
+    /// It is a sort by the order of arrival, and so spills as any sort does.
+    private func reversing(_ node: Plan.Node, in scope: Scope) -> Builder {
+        { [isWorker = compiler.isWorker, monitor, copier = scope.copier(holding: node.passed)] next in
+            var arrivals = 0
+            let arrival = ClosureNode { _ in
+                arrivals += 1
+                return .integer(arrivals)
+            }
+            return SortOperator(
+                [SortOperator.Term(node: arrival, isDescending: true, watch: OrderWatch(at: node.stage.span))],
+                perGroup: nil, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), isWorker: isWorker,
+                monitor: monitor, next: next)
         }
     }
 

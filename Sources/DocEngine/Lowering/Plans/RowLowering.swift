@@ -176,6 +176,22 @@ extension NodeLowering {
         let (references, origin) = try compiler.compile(path, in: scope)
         let written = path.documentSteps?.compactMap(\.fieldName) ?? []
         let (resolver, site) = compiler.resolver(for: origin, written: written, explicit: target, at: path.span)
+        let (changed, input, targets) = (name.map { [$0] } ?? written, scope.document, site.targets)
+        var next = scope.reshaped(
+            as: results(of: node, in: scope) { field in
+                field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil
+            })
+        if let name, case .relate(.fields(let fields)) = node.operation, site.carry(fields) {
+            if compiler.isWorker, let slot = (references as? FieldsNode)?.ownSlot {
+                compiler.prefetchers.append(ReferencePrefetcher(slot: slot, resolver: resolver))
+            }
+            let arrow = ArrowNode(of: RootNode(references), resolver: resolver, readsCarriedFields: true)
+            let composer = composer(setting: [name], for: node, in: scope, next: &next)
+            return (
+                { ExtendOperator(names: [name], nodes: [arrow], composer: composer, at: node.stage.span, next: $0) },
+                next
+            )
+        }
         let arrow = ArrowNode(of: RootNode(references), resolver: resolver, readsCarriedFields: false)
         let steps = try name.map { [.field(Bytes($0))] } ?? compiler.editSteps(path, in: scope)
         let edit = PathEdit(steps: steps, mode: name == nil ? .existing : .set, span: path.span)
@@ -191,11 +207,7 @@ extension NodeLowering {
             guard try resolver.resolve(references.evaluate(row)) != nil else { return row.value }
             return try edit.apply(to: row.value, row: row) { try $0.map(resolve) }
         }
-        let (changed, input, targets) = (name.map { [$0] } ?? written, scope.document, site.targets)
-        let next = results(of: node, in: scope) { field in
-            field != changed.first ? input?.appending(field) : changed.count == 1 ? targets : nil
-        }
-        return (mapping(related), scope.reshaped(as: next))
+        return (mapping(related), next)
     }
 
     func lowerFollow(_ path: Expression, to target: FieldName?, depth: Expression?, in scope: Scope) throws -> Lowered {
