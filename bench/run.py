@@ -178,7 +178,18 @@ class FileBench(Bench):
 
 
 def main() -> int:
-    parts = ["csv_edit", "edit", "inserts", "spill", "scanner", "library", "serve", *GROUPS, "prompt", *database_jobs.PARTS]
+    parts = [
+        "csv_edit",
+        "edit",
+        "inserts",
+        "spill",
+        "scanner",
+        "library",
+        "serve",
+        *GROUPS,
+        "prompt",
+        *database_jobs.PARTS,
+    ]
     names = [job.name for job in JOBS + STAGE_JOBS] + parts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(PROJECT / ".build/release/docshell"), type=os.path.abspath)

@@ -126,7 +126,9 @@ STAGE_JOBS = [
         "readings summarize a: max(m3), b: min(m31), c: max(m59) by branch sort branch",
         "SELECT branch, max(m3) AS a, min(m31) AS b, max(m59) AS c FROM readings GROUP BY branch ORDER BY branch",
     ),
-    job("wide with", "readings with late: m7 > m52 without m0", "SELECT * EXCLUDE (m0), m7 > m52 AS late FROM readings"),
+    job(
+        "wide with", "readings with late: m7 > m52 without m0", "SELECT * EXCLUDE (m0), m7 > m52 AS late FROM readings"
+    ),
     job(
         "wide window",
         "readings window before: lag(m40) by branch where m40 > before count",

@@ -50,6 +50,17 @@ package struct Renaming {
     package var isAtTop: Bool { holders.isEmpty && !isDeep }
 }
 
+/// A value that a write has set to what it was.
+package struct RestatedValue {
+    /// Of its member; nil for an element.
+    package let name: String?
+    package let value: Value
+
+    package init(name: String?, value: Value) {
+        (self.name, self.value) = (name, value)
+    }
+}
+
 /// The changes that one stage makes to one collection. Nothing shows until they are staged.
 ///
 /// A row that is given to it is a document of the table, or a part of one that `each` has reached.
@@ -70,6 +81,8 @@ package protocol MutationBatch: AnyObject {
     func delete(_ row: borrowing Row) throws
     /// For a change that has reached no document: gives a table that has columns those that the change implies.
     func reshape(by revision: (borrowing Row) throws -> Revision) throws
+    /// Says which assignments have set a value to what it was. No difference shows them, yet those values are to stay.
+    func noteRestated(_ values: [RestatedValue]) throws
     /// Has it fail where a database's own rules would change further rows.
     func refuseCascades()
     /// The statement wants the changed documents as the source has stored them.
@@ -82,6 +95,8 @@ package protocol MutationBatch: AnyObject {
 
 extension MutationBatch {
     package func reshape(by revision: (borrowing Row) throws -> Revision) {}
+
+    package func noteRestated(_ values: [RestatedValue]) {}
 
     package func refuseCascades() {}
 

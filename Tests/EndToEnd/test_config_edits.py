@@ -250,3 +250,12 @@ def test_a_random_edit(store, request, ending, generator):
         if not isinstance(old, (dict, list)) or old == new or "rename" in statement:
             lost = set(re.findall(r"# [at]\d+", text)) - set(re.findall(r"# [at]\d+", after))
             assert len(lost) <= ("unset" in statement) and not any("# a" in c for c in lost), report
+
+
+@pytest.mark.parametrize("source", ["c", 'from "*.yaml"'])
+def test_a_value_that_is_set_to_what_it_was_does_not_follow_its_anchor(store, source):
+    store.write("c.yaml", "v: &n 1\nw: *n\nbase: &b\n  size: 1\nstaging:\n  <<: *b\nname: a\n")
+    assert "`w` follows an anchor" in store.refuse(f"{source} update v = 5, w = 1")
+    assert "`staging.size` follows" in store.refuse(f"{source} update base.size = 5, staging.size = 1")
+    store.do(f'{source} update v = 5, name = "a"')
+    assert store.read("c.yaml").startswith(b"v: &n 5\nw: *n\n")

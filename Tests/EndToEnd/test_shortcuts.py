@@ -49,9 +49,7 @@ def test_each_call_gives_what_the_general_way_does(store, dates):
 
 def test_keys_and_tests_agree_too(store, dates):
     for call in CALLS:
-        quick, general = (
-            lines_of(store, f"t count by k: {call.format(date)}") for date in ("d", "[d][0]")
-        )
+        quick, general = (lines_of(store, f"t count by k: {call.format(date)}") for date in ("d", "[d][0]"))
         assert quick == general, call
 
 
@@ -81,3 +79,11 @@ def test_relate_gives_the_same_when_it_holds_only_some_fields(store):
     few = lines_of(store, f"{start} get [x.n, x is null]")
     assert few == lines_of(store, f"{start} get [x.n, x is null, x] get this[0:2]")
     assert few[-7:-3] == [[1, False], [None, True], [[3], False], [None, False]]
+
+
+def test_a_target_that_is_a_list_stands_for_its_elements(store):
+    store.write("kv.json", {"a": {"v": 1}, "c": [{"v": 3}]})
+    store.write("t.json", [{"k": "c"}, {"k": "c"}, {"k": "a"}, {"k": ["a", "c"]}])
+    start = 'load "kv.json" keyed; relate t.k to kv; t'
+    assert lines_of(store, f"{start} get k->v") == [[3], [3], 1, [1, 3]]
+    assert lines_of(store, f"{start} get k->v == 3") == [True, True, False, True]

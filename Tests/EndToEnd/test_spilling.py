@@ -67,7 +67,9 @@ def test_a_full_folder_is_an_error_that_changes_and_leaves_nothing(store, scratc
 
 
 def test_what_cannot_spill_is_refused(store):
-    assert "more than the 8" in store.refuse("range(1, 3000000) get [this] | limit 1 by this | count", "--memory", "8MB")
+    assert "more than the 8" in store.refuse(
+        "range(1, 3000000) get [this] | limit 1 by this | count", "--memory", "8MB"
+    )
 
 
 @pytest.mark.parametrize("size", ["12", "0MB", "lots", "-1GB", "1e99GB"])

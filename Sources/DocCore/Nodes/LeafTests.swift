@@ -97,14 +97,14 @@ final class ArrowStep: LeafTest {
 
     override func accepts(_ leaf: RawToken) throws -> Bool {
         guard let fields = try resolver.carriedFields(for: leaf) else { return false }
-        return try next.accepts(fields)
+        return try next.acceptsAny(in: fields)
     }
 
     override var soughtMember: Bytes? { resolver.keyMember }
 
     override func accepts(member: RawToken) throws -> Bool {
         guard let fields = try resolver.carriedFields(forKey: member) else { return false }
-        return try next.accepts(fields)
+        return try next.acceptsAny(in: fields)
     }
 }
 

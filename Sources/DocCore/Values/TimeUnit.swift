@@ -42,7 +42,7 @@ extension TimeUnit {
 }
 
 /// A number that a date has as it is written.
-package enum DatePart: Sendable {
+package enum DatePart: String, Sendable {
     case year, month, day, hour, minute, weekday
 
     package func of(_ instant: Instant) -> Int {

@@ -71,9 +71,10 @@ final class ChangeCollector {
     }
 
     /// Stages the mutations. Returns their collection, if any row came.
-    func commit() throws -> Dataset? {
+    func commit(restating restated: [RestatedValue] = []) throws -> Dataset? {
         try mutator.context.settleDoubts(isFatal: true)
         guard let (keys, batch) = target else { return nil }
+        try batch.noteRestated(restated)
         try batch.finish()
         try keys.requireUnique()
         if case let revised = try mutator.stage(batch).revised, !revised.isEmpty {

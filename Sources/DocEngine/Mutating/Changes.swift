@@ -67,7 +67,7 @@ extension Mutator {
             try context.settleDoubts(isFatal: true)
             throw Diagnostic("the write reaches no value", at: wildcard.span)
         }
-        let collection = try collector.commit() ?? start
+        let collection = try collector.commit(restating: transform?.restated ?? []) ?? start
         let noun =
             whole != nil
             ? "document" : wildcard != nil ? "value" : scope.holdsParts || holder != nil ? "element" : "document"

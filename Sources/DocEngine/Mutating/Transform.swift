@@ -29,6 +29,8 @@ final class Transform {
     /// A NULL in a column stands for a missing field.
     private let fillsNulls: Bool
 
+    /// The first few different ones.
+    private(set) var restated: [RestatedValue] = []
     private var keepsStoredOrder: Bool = true
     /// For each of its paths that has `*` or `..`, how many values that has reached.
     private var reach: [Int: (path: Expression, count: Int)] = [:]
@@ -170,6 +172,12 @@ final class Transform {
                     ?? (operand.unwrapped.kind == .number ? .integer(0) : .list([]))
             )
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
+        }
+        if let old, let new, restated.count < 64, Equality.exact.holds(old, new),
+            case let name = setters[index].target.documentSteps?.last?.fieldName,
+            !restated.contains(where: { $0.name == name && Equality.exact.holds($0.value, old) })
+        {
+            restated.append(RestatedValue(name: name, value: old.kept()))
         }
         if old == nil, new != nil { setters[index].hasAddedField = true }
         if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !old.isAmount || new.numeral == nil,

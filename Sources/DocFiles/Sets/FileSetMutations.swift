@@ -74,6 +74,10 @@ final class FileSetMutations: MutationBatch {
 
     private var orderedParts: [Part] { parts.sorted { $0.key < $1.key }.map(\.value) }
 
+    func noteRestated(_ values: [RestatedValue]) throws {
+        for part in orderedParts { try part.batch.noteRestated(values) }
+    }
+
     func finish() throws {
         for part in orderedParts { try part.batch.finish() }
     }

@@ -35,6 +35,7 @@ final class FileMutations: MutationBatch {
     private var layouts: (ordinal: Int, byHolder: [Int: Layout]) = (-1, [:])
     private var leavesComments: Bool = false
     private var overwrites: Bool = false
+    private var restated: [RestatedValue] = []
 
     init(of table: FileTable, in file: WorkingFile) {
         self.table = table
@@ -117,6 +118,8 @@ final class FileMutations: MutationBatch {
         notePart(part, of: row) { $0.remove(part) }
     }
 
+    func noteRestated(_ values: [RestatedValue]) { restated = values }
+
     func finish() throws {
         for (_, part) in parts.sorted(by: { $0.key < $1.key }) {
             guard let document = part.document else {
@@ -143,6 +146,7 @@ final class FileMutations: MutationBatch {
         if overwrites || (!deleted.isEmpty && !inserted.isEmpty) {
             try file.translated()?.formatLayer?.noteReplacement()
         }
+        try file.translated()?.formatLayer?.noteRestated(restated)
         try requireReadable()
         let warnings = try warnings()
         if logged.count > 0 { record(try file.apply(logged)) }

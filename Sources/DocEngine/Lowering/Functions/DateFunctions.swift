@@ -8,8 +8,7 @@ extension FunctionDeclaration {
         zoned(
             .init("date", "x", optional: ["form", "zone"]),
             #"A date in UTC: from ISO 8601 text, from a number with the form `"unix"`, `"unixms"` or `"apple"`, or from text with a `strptime` pattern. A time with no offset is read in the zone."#,
-            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#,
-            shortcut: { $0.count == 1 ? MovedDateNode(inUTC: $0[0], general: $1) : nil }
+            #"date("12/06/1998", "%d/%m/%Y")"#, #""1998-06-12T00:00:00Z""#
         ) { arguments, zones in
             guard arguments.count > 1 else { return try arguments.instant(0).requiringRange().utcValue }
             let form = try arguments.text(1).string
@@ -25,8 +24,7 @@ extension FunctionDeclaration {
         },
         dated(
             .init("epoch", "d", optional: ["form"]), #"A date as a number in one of those forms; `"unix"` by default."#,
-            #"epoch("2001-01-02", "apple")"#, "86400",
-            shortcut: { $0.count == 1 ? ElapsedNode(since1970: $0[0], general: $1) : nil }
+            #"epoch("2001-01-02", "apple")"#, "86400"
         ) { arguments in
             try (arguments.count > 1 ? arguments.epochForm(1) : .unix).count(at: arguments.instant(0))
         },
@@ -34,17 +32,16 @@ extension FunctionDeclaration {
         {
             ConstantNode(Value($0.compiler.context.now.utcText))
         },
-        part(.year, named: "year", "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014"),
-        part(.month, named: "month", "The month, from 1.", #"month("2014-07-05")"#, "7"),
-        part(.day, named: "day", "The day of the month.", #"day("2014-07-05")"#, "5"),
-        part(.hour, named: "hour", "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23"),
-        part(.minute, named: "minute", "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25"),
-        part(.weekday, named: "weekday", "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6"),
+        part(.year, "The year, as written.", #"year("2014-12-31T23:30:00-02:00")"#, "2014"),
+        part(.month, "The month, from 1.", #"month("2014-07-05")"#, "7"),
+        part(.day, "The day of the month.", #"day("2014-07-05")"#, "5"),
+        part(.hour, "The hour, as written.", #"hour("2014-07-05T23:25-01:00")"#, "23"),
+        part(.minute, "The minute of the hour.", #"minute("2014-07-05T23:25Z")"#, "25"),
+        part(.weekday, "The day of the week, from 1 for Monday.", #"weekday("2014-07-05")"#, "6"),
         zoned(
             .init("trunc", "d", "unit", optional: ["zone"], traits: .movesDate),
             "The start of a date's unit. A day or more goes by the date as it is written, or as it is in the zone. A week starts on Monday.",
-            #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#,
-            shortcut: { MovedDateNode(truncating: $0[0], to: $0[1], in: $0.dropFirst(2).first, general: $1) }
+            #"trunc("2014-07-05T23:25Z", "month")"#, #""2014-07-01T00:00:00Z""#
         ) { arguments, zones in
             let (instant, unit) = (try arguments.instant(0), try arguments.unit(1))
             let offset = arguments.count > 2 ? try zones.offset(of: arguments.text(2), at: instant.seconds) : nil
@@ -54,13 +51,11 @@ extension FunctionDeclaration {
         zoned(
             .init("format", "d", "pattern", optional: ["zone"]),
             #"A date as text, by a `strftime` pattern: in its own offset, or in a zone such as `"Asia/Tokyo"`, `"+09:00"` or `"local"`."#,
-            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#,
-            shortcut: { FormattedDateNode($0[0], by: $0[1], in: $0.dropFirst(2).first, general: $1) }, body: format),
+            #"format("2014-07-05T23:25:04-01:00", "%d %b %H:%M", "UTC")"#, #""06 Jul 00:25""#, body: format),
         dated(
             .init("shift", "d", "n", "unit", traits: .movesDate),
             #"A date moved by n `"seconds"`, `"minutes"`, `"hours"`, `"days"`, `"weeks"`, `"months"` or `"years"`, in the form that it had. A day that the month lacks becomes its last."#,
-            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01""#,
-            shortcut: { MovedDateNode(shifting: $0[0], by: $0[1], unit: $0[2], general: $1) }
+            #"shift("2020-02-28", 2, "days")"#, #""2020-03-01""#
         ) { arguments in
             var (instant, unit) = (try arguments.instant(0), try arguments.unit(2))
             if unit.isMonths {
@@ -81,8 +76,7 @@ extension FunctionDeclaration {
         dated(
             .init("elapsed", "from", "to", "unit"),
             "The time between two dates, in that unit. Months are those of the calendar, with the rest as a fraction of the next.",
-            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5",
-            shortcut: { ElapsedNode(from: $0[0], to: $0[1], unit: $0[2], general: $1) }
+            #"elapsed("2020-02-28", "2020-03-01T12:00Z", "days")"#, "2.5"
         ) { arguments in
             let (start, end) = (try arguments.instant(0), try arguments.instant(1))
             let unit = try arguments.unit(2)
@@ -91,33 +85,44 @@ extension FunctionDeclaration {
         },
     ]
 
-    /// Makes the node that takes usual dates without a `Value`, of the arguments' nodes and of the node for all others.
-    /// It gives nil for a call that is not of the usual form.
-    private typealias Shortcut = @Sendable (_ arguments: [Node], _ general: Node) -> Node?
+    /// The node that takes usual dates without a `Value`; nil for a call that is not of the usual form.
+    private static func shortcut(for name: String, _ arguments: [Node], general: Node) -> Node? {
+        let (date, third) = (arguments[0], arguments.dropFirst(2).first)
+        return switch (name, arguments.count) {
+        case ("date", 1): MovedDateNode(inUTC: date, general: general)
+        case ("epoch", 1): ElapsedNode(since1970: date, general: general)
+        case ("trunc", _): MovedDateNode(truncating: date, to: arguments[1], in: third, general: general)
+        case ("format", _): FormattedDateNode(date, by: arguments[1], in: third, general: general)
+        case ("shift", _): MovedDateNode(shifting: date, by: arguments[1], unit: arguments[2], general: general)
+        case ("elapsed", _): ElapsedNode(from: date, to: arguments[1], unit: arguments[2], general: general)
+        default: DatePart(rawValue: name).map { DatePartNode($0, of: date, general: general) }
+        }
+    }
 
     private static func part(
-        _ part: DatePart, named name: String, _ summary: String, _ example: String, _ result: String
+        _ part: DatePart, _ summary: String, _ example: String, _ result: String
     ) -> FunctionDeclaration {
-        dated(.init(name, "d"), summary, example, result, shortcut: { DatePartNode(part, of: $0[0], general: $1) }) {
+        dated(.init(part.rawValue, "d"), summary, example, result) {
             .integer(part.of(try $0.instant(0)))
         }
     }
 
     private static func dated(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
-        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments) throws -> Value
+        body: @escaping @Sendable (Arguments) throws -> Value
     ) -> FunctionDeclaration {
-        zoned(signature, summary, example, result, shortcut: shortcut) { arguments, _ in try body(arguments) }
+        zoned(signature, summary, example, result) { arguments, _ in try body(arguments) }
     }
 
     /// A function of a date. Where that is not ISO 8601, the hint has the pattern that fits all such values.
     private static func zoned(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String,
-        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments, TimeZones) throws -> Value
+        body: @escaping @Sendable (Arguments, TimeZones) throws -> Value
     ) -> FunctionDeclaration {
         .special(signature, summary, example, result) { call in
             let zones = TimeZones()
-            let (node, origin) = try call.applying(shortcut: shortcut) { try $0.forEachScalar { try body($0, zones) } }
+            let quick = { shortcut(for: call.name, $0, general: $1) }
+            let (node, origin) = try call.applying(shortcut: quick) { try $0.forEachScalar { try body($0, zones) } }
             guard call.compiler.role == .main, call.name != "date" || call.arguments.count == 1 else { return node }
             let advice = DateOrderDoubt(origin: origin, span: call.arguments[0].span)
             call.compiler.context.advise { [span = call.span] error in

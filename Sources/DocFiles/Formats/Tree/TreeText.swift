@@ -1,6 +1,7 @@
 import CDocCodecs
 import DocBase
 import DocCore
+import DocSource
 
 /// A text as the reader of its format gets it: UTF-8 with no byte-order mark, and with line feeds in place of CRLF.
 struct TreeSource {
@@ -109,6 +110,7 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
     private let source: SourceText
     private let json: any ByteContent
     private var lines: (marks: [(json: Int, source: Int)], counter: LineCounter)?
+    private var restated: [RestatedValue] = []
 
     init(_ source: SourceText) throws {
         self.source = source
@@ -153,6 +155,24 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
         return try counter.line(at: mark.source)
     }
 
+    func noteRestated(_ values: [RestatedValue]) { restated += values }
+
+    /// An alias follows its anchor, and must not where the write has also set it to its old value.
+    private func requireRestatedValues(in saved: Syntax, wanted: Value) throws {
+        guard !restated.isEmpty, case let json = try saved.json(), !json.isEmpty else { return }
+        try Value(token: json).forEachDifference(from: wanted) { path, old, _ in
+            let isRestated = restated.contains { stated in
+                stated.name.map { path.includes(Names.quoted($0)) } != false
+                    && (stated.value.isList || stated.value.isObject
+                        || old.map { Equality.exact.holds($0, stated.value) } == true)
+            }
+            guard isRestated else { return }
+            throw Diagnostic(
+                "\(source.name): `\(path)` follows an anchor that this write changes, so it cannot also keep its value",
+                hint: "`unset` the alias first, or change the anchor first and then set it", obstacle: .value)
+        }
+    }
+
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
         func value(of json: Bytes) throws -> Value {
             json.isEmpty ? .list([]) : try Value(parsing: json, name: source.name)
@@ -170,6 +190,7 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
                 try Self.requireOwnKind(source.with(MemoryContent(text)))
                 let again = try Self.parse(MemoryContent(text), as: source).syntax
                 guard try again.reads(as: wanted, after: syntax) else { continue }
+                try requireRestatedValues(in: again, wanted: wanted)
                 if let last = again.lastLineIfItNeedsItsEnd, last != syntax.lastLineIfItNeedsItsEnd {
                     text = try habits.restored(clean, keepsLastLineEnd: true)
                 }
