@@ -127,7 +127,9 @@ STAGE_JOBS = [
         "SELECT branch, max(m3) AS a, min(m31) AS b, max(m59) AS c FROM readings GROUP BY branch ORDER BY branch",
     ),
     job(
-        "wide with", "readings with late: m7 > m52 without m0", "SELECT * EXCLUDE (m0), m7 > m52 AS late FROM readings"
+        "wide with",
+        "readings with low: least(m7, m52) without m0",
+        "SELECT * EXCLUDE (m0), least(m7, m52) AS low FROM readings",
     ),
     job(
         "wide window",

@@ -87,3 +87,15 @@ def test_a_target_that_is_a_list_stands_for_its_elements(store):
     start = 'load "kv.json" keyed; relate t.k to kv; t'
     assert lines_of(store, f"{start} get k->v") == [[3], [3], 1, [1, 3]]
     assert lines_of(store, f"{start} get k->v == 3") == [True, True, False, True]
+
+
+def test_leaves_of_stored_text_are_those_of_its_value(store):
+    wide = json.dumps({f"k{number}": [number] for number in range(40)})
+    store.write(
+        "t.json", r'{"a": 1, "b": {"x": 1, "x": [NaN, -2.50, {}]}, "\u0063": ["\"", true, []], "w": ' + wide + "}"
+    )
+    assert lines_of(store, "t leaves limit 8 get [path, value]") == [
+        ["a", 1], ["b.x[0]", None], ["b.x[1]", -2.5], ["b.x[2]", {}],
+        ["c[0]", '"'], ["c[1]", True], ["c[2]", []], ["w.k0[0]", 0],
+    ]  # fmt: skip
+    assert lines_of(store, "t leaves where value == 39 get path") == ["w.k39[0]"]

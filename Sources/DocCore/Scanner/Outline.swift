@@ -51,12 +51,23 @@ package final class Outline {
     /// Of the names that may occur twice. Unless the names are in order, this takes another pass.
     package func hashesOfRepeatedNames() throws -> Set<UInt64> {
         if let repeatedHashes { return repeatedHashes }
-        var hashes: [UInt64] = []
-        hashes.reserveCapacity(count)
-        _ = try walk { name, _, _, _ in hashes.append(name.stableHash) }
-        hashes.sort()
-        repeatedHashes = Set(zip(hashes, hashes.dropFirst()).lazy.filter(==).map(\.0))
-        return repeatedHashes ?? []
+        // An open hash table, in which zero is free. Nobody can prepare names that crowd one part of it.
+        let seen = FlatArray<UInt64>(repeating: 0, count: count + count / 2 + 1)
+        let (cells, size, seed) = (seen.start, seen.count, UInt64.random(in: .min ... .max))
+        var (repeated, room) = (Set<UInt64>(), count)
+        _ = try walk { name, _, _, _ in
+            let hash = name.stableHash
+            var index = Int(Hashing.mix(hash, seed).multipliedFullWidth(by: UInt64(size)).high)
+            while cells[index] != 0, cells[index] != hash | 1 { index = index &+ 1 == size ? 0 : index &+ 1 }
+            guard cells[index] == 0, room > 0 else {
+                repeated.insert(hash)
+                return
+            }
+            (cells[index], room) = (hash | 1, room - 1)
+        }
+        _ = consume seen
+        repeatedHashes = repeated
+        return repeated
     }
 
     /// The names of the members that are lists, in order.

@@ -5,7 +5,7 @@
 #endif
 
 extension Bytes {
-    package var base64: String { Data(self).base64EncodedString() }
+    package var base64: String { withBuffer { Data($0) }.base64EncodedString() }
 
     /// In lower case. Nil unless this is the Base64 of sixteen bytes.
     package var uuidFromBase64: Bytes? {

@@ -88,10 +88,9 @@ struct NodeLowering {
         case .expand(.elements(let list)): return try lowerElements(list, node, in: scope)
         case .expand(.leaves):
             let spellsPaths = if case .fields(let read) = node.passed { read.contains("path") } else { true }
-            return (
-                { LeavesOperator(takesWholeValue: node.id == 0, spellsPaths: spellsPaths, next: $0) },
-                scope.reshaped(as: results(of: node, in: scope))
-            )
+            var next = scope.reshaped(as: results(of: node, in: scope))
+            next.slots = SlotTable(fixed: LeavesOperator.slotNames)
+            return ({ LeavesOperator(takesWholeValue: node.id == 0, spellsPaths: spellsPaths, next: $0) }, next)
         case .distinct(let key, let kept):
             let (value, origin) = try compiler.compile(key, in: scope)
             let next = kept == .values ? scope.reshaped(as: origin ?? results(of: node, in: scope)) : scope
