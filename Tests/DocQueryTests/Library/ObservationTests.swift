@@ -38,7 +38,8 @@ struct ObservationTests {
     @Test func aBrokenFileKeepsTheLastResultUntilItIsMended() async throws {
         let todos = try scratch.open().observe("todos sort title desc", as: Todo.self)
         try scratch.write(Data("[{".utf8), to: "todos.json")
-        await wait { todos.error != nil }
+        // The write is not atomic, so a read in the middle of it may give another error first.
+        await wait { (todos.error as? StoreError)?.code == .malformedData }
         #expect(todos.documents.map(\.id) == [2, 1] && (todos.error as? StoreError)?.code == .malformedData)
         try scratch.write(Data(#"[{"id": 5, "title": "e"}, {"id": 6}]"#.utf8), to: "todos.json")
         await wait { todos.error is DecodingError }
