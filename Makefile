@@ -20,9 +20,9 @@ RELEASE += $(if $(SYMBOLS),,-debug-info-format none)
 RELEASE += $(foreach flag,-disable-concrete-type-metadata-mangled-name-accessors -prespecialize-generic-metadata, \
 	-Xswiftc -Xfrontend -Xswiftc $(flag))
 ifeq ($(shell uname -s),Linux)
-# Each shared library and each relocation adds to every start. libcurl is loaded on first use instead.
+# Each shared library, relocation and exported symbol adds to every start. libcurl is loaded on first use instead.
 ARCHIVES := .build/archives
-RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie \
+RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie -Xlinker --no-export-dynamic \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 else
 # The program has ISA-L, libzstd, libplist and libfyaml from Homebrew, which an app that uses the library does without.

@@ -3,8 +3,8 @@ import DocCore
 
 /// A JSON Schema of draft 2020-12 or 7, with all that it refers to.
 package final class JSONSchema {
-    /// Gives the document at an absolute address, and what messages call it.
-    package typealias Loader = (String) throws -> (document: Value, name: String)
+    /// Gives the document at an absolute address, and what messages call it. `referrer` is where the reference was loaded from.
+    package typealias Loader = (_ address: String, _ referrer: String) throws -> (document: Value, name: String)
 
     private(set) var root: Subschema?
     private(set) var patterns: [SchemaPattern] = []
@@ -31,14 +31,14 @@ package final class JSONSchema {
     /// One for another thread, which loads nothing. Threads that share one spend their time on its reference counts.
     package func copy() throws -> JSONSchema {
         func copied(_ document: Value) -> Value { Value(token: document.json.copied()) }
-        return try JSONSchema(copied(own.document), at: own.address, named: own.name) { [loaded] address in
+        return try JSONSchema(copied(own.document), at: own.address, named: own.name) { [loaded] address, _ in
             guard let (document, name) = loaded[address] else { throw Self.fault("nothing is there", at: address) }
             return (copied(document), name)
         }
     }
 
-    private func document(at address: String) throws -> (document: Value, name: String) {
-        let found = try load(address)
+    private func document(at address: String, for referrer: String) throws -> (document: Value, name: String) {
+        let found = try load(address, referrer)
         loaded[address] = found
         return found
     }
@@ -51,7 +51,8 @@ package final class JSONSchema {
     private func add(_ document: Value, at address: String, named name: String, draft: Subschema.Draft) throws
         -> Subschema
     {
-        let top = try compile(document, at: name + "#", in: Subschema.Resource(address: address, draft: draft))
+        let top = try compile(
+            document, at: name + "#", in: Subschema.Resource(address: address, origin: address, draft: draft))
         named[address] = (top, document)
         return top
     }
@@ -70,7 +71,7 @@ package final class JSONSchema {
             try id.map { SchemaAddress.resolving(try Self.text($0, of: "$id", at: location), against: outer.address) }
                 ?? outer.address)
         if address.document != outer.address || draft != outer.draft {
-            resource = Subschema.Resource(address: address.document, draft: draft)
+            resource = Subschema.Resource(address: address.document, origin: outer.origin, draft: draft)
         }
         let subschema = Subschema(at: location, in: resource)
         subschemas[location] = subschema
@@ -132,7 +133,7 @@ package final class JSONSchema {
         let address = SchemaAddress(text)
         if named[address.document] == nil {
             do {
-                let (document, name) = try self.document(at: address.document)
+                let (document, name) = try self.document(at: address.document, for: holder.resource.origin)
                 _ = try add(document, at: address.document, named: name, draft: holder.resource.draft)
             } catch let error as Diagnostic
                 where error.excerpt == nil && error.kind == .failure && !error.message.hasPrefix("in the schema")

@@ -68,11 +68,13 @@ final class Subschema {
     /// A schema with an address of its own, and what lies in it.
     final class Resource {
         let address: String
+        /// The address that its document was loaded from, whatever it claims with `$id`.
+        let origin: String
         let draft: Draft
         var dynamicAnchors: [String: Unmanaged<Subschema>] = [:]
 
-        init(address: String, draft: Draft) {
-            (self.address, self.draft) = (address, draft)
+        init(address: String, origin: String, draft: Draft) {
+            (self.address, self.origin, self.draft) = (address, origin, draft)
         }
     }
 

@@ -47,6 +47,11 @@ package protocol DataSource: AnyObject {
     func requireWritable(as name: String, isInTransaction: Bool) throws
     /// `key` is what the table's documents are known by.
     func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
+    /// A batch that only deletes rows or sets some of their columns, if it has a quicker way for that. Its rows need only
+    /// their ordinals and those fields. Its revisions have only those fields too, and get no review.
+    func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)?
+    /// Whether a change of one of its values may change others.
+    var mayHoldAliases: Bool { get }
 }
 
 extension DataSource {
@@ -59,7 +64,7 @@ extension DataSource {
     package func anyDocument(of table: any Table, hasField path: [String]) throws -> Bool {
         let names = path.map { Bytes($0) }[...]
         var isFound = false
-        try table.scan(fields: Array(path.prefix(1))) { row in
+        try table.scan(fields: LookupKey(path: path).fields) { row in
             guard row.slots == nil || path.isEmpty || row.slots?.token(0) != nil else { return true }
             isFound = row.value.containsLeaf(at: names.dropLast()) { holder in
                 names.last.map { holder.member($0) != nil } ?? true
@@ -86,6 +91,10 @@ extension DataSource {
     package func largePart(of table: any Table) throws -> Part? { nil }
 
     package func masking(_ text: String) -> String { text }
+
+    package func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)? { nil }
+
+    package var mayHoldAliases: Bool { false }
 }
 
 /// A step at the start of a plan, with its values worked out.

@@ -50,14 +50,25 @@ package struct Renaming {
     package var isAtTop: Bool { holders.isEmpty && !isDeep }
 }
 
-/// A value that a write has set to what it was.
-package struct RestatedValue {
-    /// Of its member; nil for an element.
-    package let name: String?
-    package let value: Value
+/// The values that writes have set to what they were, by their hashes.
+package struct RestatedValues {
+    private var hashes: Set<UInt64> = []
 
-    package init(name: String?, value: Value) {
-        (self.name, self.value) = (name, value)
+    package init() {}
+
+    package var isEmpty: Bool { hashes.isEmpty }
+
+    private static func hash(_ value: Value, named name: Bytes?) -> UInt64 {
+        Hashing.mix(Hashing.hash(value), name?.stableHash ?? 0)
+    }
+
+    /// The name is that of its member; nil where the write does not spell one out.
+    package mutating func insert(_ value: Value, named name: Bytes?) { hashes.insert(Self.hash(value, named: name)) }
+
+    package mutating func formUnion(_ other: RestatedValues) { hashes.formUnion(other.hashes) }
+
+    package func mayContain(_ value: Value, named name: Bytes?) -> Bool {
+        [name, nil].contains { hashes.contains(Self.hash(value, named: $0)) }
     }
 }
 
@@ -82,7 +93,7 @@ package protocol MutationBatch: AnyObject {
     /// For a change that has reached no document: gives a table that has columns those that the change implies.
     func reshape(by revision: (borrowing Row) throws -> Revision) throws
     /// Says which assignments have set a value to what it was. No difference shows them, yet those values are to stay.
-    func noteRestated(_ values: [RestatedValue]) throws
+    func noteRestated(_ values: RestatedValues) throws
     /// Has it fail where a database's own rules would change further rows.
     func refuseCascades()
     /// The statement wants the changed documents as the source has stored them.
@@ -96,7 +107,7 @@ package protocol MutationBatch: AnyObject {
 extension MutationBatch {
     package func reshape(by revision: (borrowing Row) throws -> Revision) {}
 
-    package func noteRestated(_ values: [RestatedValue]) {}
+    package func noteRestated(_ values: RestatedValues) {}
 
     package func refuseCascades() {}
 

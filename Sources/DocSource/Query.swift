@@ -103,9 +103,18 @@ package protocol QueriedTable: Table {
     func makesValue(of field: String) -> Bool
 
     /// Visits at least the documents that the query asks for. Rows may have a slot for each of `fields`.
-    func run(_ query: Query, fields: [String], visit: (borrowing Row) throws -> Bool) throws
+    func run(_ query: Query, fields: [SlotField], visit: (borrowing Row) throws -> Bool) throws
     /// What `run` would send, and whether that includes the totals.
     func explain(_ query: Query) throws -> (requests: [String], totals: Bool)
+}
+
+extension QueriedTable {
+    package var isQueried: Bool { true }
+}
+
+extension Table {
+    /// The flag spares a file the cast, which searches all the program's conformances.
+    package var queried: (any QueriedTable)? { isQueried ? self as? any QueriedTable : nil }
 }
 
 package struct ForeignKey {

@@ -17,6 +17,11 @@ package struct Dependencies: OptionSet {
         self.rawValue = rawValue
     }
 
+    /// The library's own is not specialised here, and would search for conformances at every start.
+    package init(arrayLiteral members: Dependencies...) {
+        rawValue = members.reduce(0) { $0 | $1.rawValue }
+    }
+
     package init(of expression: Expression) {
         switch expression.kind {
         case _ where expression.readsWholeDocument: self = .document

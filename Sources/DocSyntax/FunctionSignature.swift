@@ -9,6 +9,11 @@ package final class FunctionSignature: Sendable {
             self.rawValue = rawValue
         }
 
+        /// The library's own is not specialised here, and would search for conformances at every start.
+        package init(arrayLiteral members: Traits...) {
+            rawValue = members.reduce(0) { $0 | $1.rawValue }
+        }
+
         /// It looks at the current document, whatever its arguments are.
         package static let readsDocument: Traits = Traits(rawValue: 1 << 0)
         package static let readsPosition: Traits = Traits(rawValue: 1 << 1)

@@ -159,11 +159,16 @@ struct Lexer {
             offset = start + 10
             throw failure("a date needs quotes", from: start, hint: "write \"\(text.slice(start..<offset).string)\"")
         }
-        let stem = text[..<start].reversed().prefix { $0.isLetter || $0.isDigit || $0 == .minus || $0 == .underscore }
-        if Numeral(spelling) == nil, stem.first == .minus, stem.last?.isLetter == true {
-            let name = text.slice(start - stem.count..<offset).string.clipped(to: 60)
+        var stem = start
+        while stem > 0, case let last = text[stem - 1],
+            last.isLetter || last.isDigit || last == .minus || last == .underscore
+        {
+            stem -= 1
+        }
+        if Numeral(spelling) == nil, stem < start, text[start - 1] == .minus, text[stem].isLetter {
+            let name = text.slice(stem..<offset).string.clipped(to: 60)
             throw failure(
-                "a name with a hyphen reads as a subtraction", from: start - stem.count,
+                "a name with a hyphen reads as a subtraction", from: stem,
                 hint: "write `\(name)` in backticks; a collection is also found as \(name.substituting("-", with: "_"))"
             )
         }

@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 
 /// What help, completion and the reference say of one stage, statement or function.
@@ -12,7 +13,7 @@ package struct Topic: Sendable {
 
     /// Without a name, that is the usage's first word.
     package init(name: String? = nil, _ usage: String, _ summary: String, _ example: String, _ result: String? = nil) {
-        self.name = name ?? usage.parts(separatedBy: " ")[0]
+        self.name = name ?? String(usage[..<(usage.utf8.firstIndex(of: .space) ?? usage.endIndex)])
         self.usage = usage
         self.summary = summary
         self.example = example

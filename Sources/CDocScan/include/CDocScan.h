@@ -131,6 +131,12 @@ DSH_INLINE const uint8_t *dsh_find_structure(const uint8_t *p) {
         DSH_OR(DSH_IS(v, '"'), DSH_IS(v, '/')))))
 }
 
+/// The first white space, comma, slash or closing bracket, after a number or a word in checked text.
+DSH_INLINE const uint8_t *dsh_find_word_end(const uint8_t *p) {
+    DSH_FIND(p, DSH_MASK(DSH_OR(DSH_OR(DSH_SIGNED_BELOW(v, 0x21), DSH_IS(DSH_OR(v, DSH_SPLAT(0x20)), '}')),
+                                DSH_OR(DSH_IS(v, ','), DSH_IS(v, '/')))))
+}
+
 /// Whether two runs of bytes are the same. Meant for short ones, where a call of memcmp costs more.
 DSH_INLINE bool dsh_same_bytes(const uint8_t *a, const uint8_t *b, ptrdiff_t count) {
     for (ptrdiff_t done = 0; done < count; done += sizeof(dsh_lanes)) {

@@ -10,9 +10,17 @@ extension String {
         return kept.startIndex == unicodeScalars.startIndex ? self : "…" + String(kept)
     }
 
-    /// Compares bytes, so that a combining mark cannot hide a match.
+    /// The parts between occurrences of an ASCII character, empty ones included.
     package func parts(separatedBy separator: Unicode.Scalar) -> [String] {
-        unicodeScalars.split(separator: separator, omittingEmptySubsequences: false).map { String($0) }
+        var (text, parts) = (self, [String]())
+        text.withUTF8 { bytes in
+            var start = 0
+            for end in 0...bytes.count where end == bytes.count || bytes[end] == UInt8(ascii: separator) {
+                parts.append(String(decoding: UnsafeBufferPointer(rebasing: bytes[start..<end]), as: UTF8.self))
+                start = end + 1
+            }
+        }
+        return parts
     }
 
     package var trimmed: String {
@@ -87,6 +95,16 @@ extension Int {
 }
 
 extension [String] {
+    /// The library's own is not specialised, and its first call searches all the program's conformances.
+    package func joined(separator: String = "") -> String {
+        var text = first ?? ""
+        for part in dropFirst() {
+            text += separator
+            text += part
+        }
+        return text
+    }
+
     /// Such as `a, b and c`; a long list is cut.
     package func listed(_ conjunction: String = "and", limit: Int = 12) -> String {
         if count > limit { return prefix(limit).joined(separator: ", ") + " and \((count - limit).grouped) more" }

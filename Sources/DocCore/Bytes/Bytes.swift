@@ -162,23 +162,6 @@ package struct Bytes: @unchecked Sendable {
         return result.bytes()
     }
 
-    /// With every `old` replaced by something that is no longer.
-    package func shrinking(_ old: Bytes, to new: Bytes) -> Bytes {
-        defer { withExtendedLifetime((self, old, new)) {} }
-        let (text, old, new) = (borrowed, old.borrowed, new.borrowed)
-        return Bytes(capacity: count) { target in
-            var (offset, size) = (0, 0)
-            while true {
-                let end = text.firstOffset(of: old, from: offset) ?? text.count
-                (target + size).update(from: text.start + offset, count: end - offset)
-                size += end - offset
-                guard end < text.count else { return size }
-                (target + size).update(from: new.start, count: new.count)
-                (offset, size) = (end + old.count, size + new.count)
-            }
-        }
-    }
-
     package func mapped(_ transform: (UInt8) -> UInt8) -> Bytes {
         Bytes(capacity: count) { target in
             for index in 0..<count { target[index] = transform(self[index]) }
@@ -265,6 +248,7 @@ extension Bytes {
 }
 
 extension String {
+    /// Compares bytes, so that a combining mark cannot hide a match.
     package func includes(_ part: String) -> Bool {
         Bytes(self).firstOffset(of: Bytes(part)) != nil
     }
@@ -272,6 +256,4 @@ extension String {
     package func substituting(_ old: String, with new: String) -> String {
         Bytes(self).replacing(Bytes(old), with: Bytes(new)).string
     }
-
-    /// The parts between occurrences of an ASCII character, empty ones included.
 }

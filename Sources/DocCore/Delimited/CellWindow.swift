@@ -155,7 +155,10 @@ package final class CellWindow {
     /// The rows that are documents.
     package var dataRows: [CellRow] {
         let rows = rows
-        return (0..<rowCount).map { rows[$0] }.filter { rows.role(of: $0) == .data }
+        var found: [CellRow] = []
+        found.reserveCapacity(rowCount)
+        for index in 0..<rowCount where rows.role(of: rows[index]) == .data { found.append(rows[index]) }
+        return found
     }
 
     @inline(__always)

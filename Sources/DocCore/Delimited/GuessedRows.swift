@@ -10,10 +10,10 @@ package final class GuessedRows: BlockSource {
 
     private let survey: RowSurvey
     private let writer: RowWriter
-    private let fields: [String]
+    private let fields: [SlotField]
     private let guess: ColumnKinds
 
-    package init(_ survey: RowSurvey, guess: ColumnKinds, writer: RowWriter, fields: [String]) {
+    package init(_ survey: RowSurvey, guess: ColumnKinds, writer: RowWriter, fields: [SlotField]) {
         self.survey = survey
         self.guess = guess
         self.writer = writer

@@ -16,14 +16,15 @@ package final class RowBlocks: BlockSource {
     private let layout: RowLayout
     private let bounds: [Int]
     private let writer: RowWriter
-    private let fields: [String]
+    private let fields: [SlotField]
     private let monitor: Monitor
     private var claimed: Int = 0
     /// Where the next block's JSON starts; nil if rows need no places.
     private var origin: Int?
 
     package init(
-        of text: JSONText, layout: RowLayout, bounds: [Int], writer: RowWriter, fields: [String] = [], monitor: Monitor
+        of text: JSONText, layout: RowLayout, bounds: [Int], writer: RowWriter, fields: [SlotField] = [],
+        monitor: Monitor
     ) {
         self.text = text
         self.layout = layout

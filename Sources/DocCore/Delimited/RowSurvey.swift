@@ -51,6 +51,8 @@ package final class RowSurvey {
     package private(set) var findings: Findings
     /// Where the blocks start, and then the end.
     package private(set) var bounds: [Int]
+    /// How many rows lie before each of those.
+    package private(set) var rowsBefore: [Int] = [0]
     package let text: JSONText
     private let layout: RowLayout
     private let doubtsQuotes: Bool
@@ -121,6 +123,7 @@ package final class RowSurvey {
         findings.quotes.formUnion(new.quotes)
         job.undecided.removeAll { findings.kinds[$0].contains(.text) }
         findings.rowCount += new.rowCount
+        rowsBefore.append(findings.rowCount)
         findings.commentCount += new.commentCount
         findings.headerCount += new.headerCount
         if new.rowCount > 0 {

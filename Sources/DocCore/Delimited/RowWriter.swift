@@ -22,15 +22,16 @@ package final class RowWriter {
     private let hasDecimalCommas: Bool
     private let quotesEveryCell: Bool
 
-    package init(columns wanted: [(index: Int, name: String)], fields: [String], syntax: CellSyntax, kinds: ColumnKinds)
-    {
+    package init(
+        columns wanted: [(index: Int, name: String)], fields: [SlotField], syntax: CellSyntax, kinds: ColumnKinds
+    ) {
         slotCount = fields.count
         (self.syntax, hasDecimalCommas, quotesEveryCell) = (syntax, kinds.hasDecimalCommas, kinds.quotesEveryCell)
         for (index, name) in wanted {
             let type = kinds.type(of: index)
             let label = Bytes((labels.isEmpty ? "{" : ",") + Value(name).json.string + ":")
             labels.append(label)
-            let slot = fields.firstIndex { $0.utf8.elementsEqual(name.utf8) }
+            let slot = fields.firstIndex(of: SlotField(name))
             columns.append(
                 Column(
                     index: index, type: type, isText: type.isText && type != .times,
@@ -95,6 +96,14 @@ package final class RowWriter {
         let output = ByteBuffer()
         _ = write(cell, as: type, to: output)
         return Value(token: output.bytes())
+    }
+
+    package func readsAsNull(_ cell: Bytes, as type: ColumnType) -> Bool {
+        guard cell.count > 0, cell.start.pointee > .quote else {
+            return cell.isEmpty || value(of: cell, as: type).isNull
+        }
+        return !type.isText && (type != .numbers || !cell.start[cell.count &- 1].isDigit)
+            && value(of: cell, as: type).isNull
     }
 
     /// Returns whether it may have written an escape.

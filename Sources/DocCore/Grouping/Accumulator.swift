@@ -63,12 +63,6 @@ package struct Accumulator {
         return try accumulator.result(percent: percent)
     }
 
-    /// The values that `list` has held so far, which it then forgets.
-    mutating func takeValues() -> [Value] {
-        defer { values = [] }
-        return values
-    }
-
     package mutating func add(_ value: Value, mixture: inout ClassMixture) throws {
         switch aggregate {
         case .min, .max:

@@ -1,7 +1,7 @@
 import DocBase
 
 /// What grouping needs of one row, as plain bytes: a header, an operand for each aggregate, the key, and then
-/// whatever the operands point to. Workers make these, and one thread at a time adds them to the table.
+/// whatever the operands point to. Workers make these, and they are added to the tables in their order.
 package struct GroupEntry: BitwiseCopyable {
     package struct Header: BitwiseCopyable {
         package var hash: UInt64 = 0
@@ -42,6 +42,10 @@ package struct GroupEntry: BitwiseCopyable {
         Bytes(borrowing: start + Int(header.keyStart), count: Int(header.keyCount))
     }
 
+    /// A table goes by the other half of the hash.
+    @inline(__always)
+    func partition(of count: Int) -> Int { (Int(UInt32(truncatingIfNeeded: header.hash)) &* count) &>> 32 }
+
     /// The keys that differ from what their text reads as: each its position plus one and its packed value, and then 0.
     package var spellings: Bytes { Self.spellings(at: key.start + key.count) }
 
@@ -75,6 +79,58 @@ package final class GroupBatch {
     var pins: [AnyObject] = []
     /// Rows that need no entry, as they are only counted and have no key.
     var bareCount: Int = 0
+    /// The entries' positions by partition, and where each partition ends. They are empty where there is only one.
+    private var shares: FlatArray<UInt32> = FlatArray()
+    private var shareEnds: [Int] = []
+
+    /// Sorts the entries into that many partitions by their hashes.
+    func divide(into count: Int) {
+        guard count > 1, shareEnds.count != count else { return }
+        let size = offsets.count
+        let ends = FlatArray(repeating: 0, count: count + 1)
+        for index in 0..<size { ends[self[index].partition(of: count) &+ 1] &+= 1 }
+        for partition in 0..<count { ends[partition + 1] += ends[partition] }
+        shares = FlatArray(repeating: 0, count: size)
+        for index in 0..<size {
+            let partition = self[index].partition(of: count)
+            shares[ends[partition]] = UInt32(truncatingIfNeeded: index)
+            ends[partition] &+= 1
+        }
+        shareEnds = (0..<count).map { ends[$0] }
+    }
+
+    /// Some of a batch's entries, in their order.
+    struct Share {
+        fileprivate let text: BytePointer
+        fileprivate let offsets: UnsafePointer<Int>
+        /// Nil for all.
+        fileprivate let positions: UnsafePointer<UInt32>?
+        let count: Int
+
+        @inline(__always) func position(_ index: Int) -> Int { positions.map { Int($0[index]) } ?? index }
+        @inline(__always) subscript(index: Int) -> GroupEntry { GroupEntry(start: text + offsets[position(index)]) }
+    }
+
+    var all: Share { Share(text: bytes.start, offsets: offsets.start, positions: nil, count: offsets.count) }
+
+    /// It has been divided into that many.
+    func share(_ partition: Int, of count: Int) -> Share {
+        guard count > 1, case let start = partition == 0 ? 0 : shareEnds[partition - 1] else { return all }
+        return Share(
+            text: bytes.start, offsets: offsets.start, positions: shares.start + start,
+            count: shareEnds[partition] - start)
+    }
+
+    /// Moves its entries to a new batch, and keeps its room.
+    func handedOver() -> GroupBatch {
+        let batch = GroupBatch()
+        batch.bytes.append(bytes.borrowed)
+        batch.offsets = FlatArray(repeating: 0, count: offsets.count)
+        batch.offsets.start.update(from: offsets.start, count: offsets.count)
+        (batch.pins, batch.bareCount) = (pins, bareCount)
+        removeAll()
+        return batch
+    }
 
     @inline(__always) package subscript(index: Int) -> GroupEntry { GroupEntry(start: bytes.start + offsets[index]) }
 
@@ -86,221 +142,6 @@ package final class GroupBatch {
     package func removeAll() {
         bytes.release()
         offsets.removeAll()
-        (pins, bareCount) = ([], 0)
-    }
-}
-
-/// Makes the entries of rows.
-final class GroupEntryWriter {
-    private struct Input: BitwiseCopyable {
-        let aggregate: Aggregate
-        let gathers: Bool
-        let aggregator: Int
-    }
-
-    let batch: GroupBatch = GroupBatch()
-    private let bytes: ByteBuffer
-    private let keys: NodeList
-    private let operands: NodeList
-    private var inputs: FlatArray<Input> = FlatArray()
-    private let aggregators: [Aggregator]
-    private let packer: Packer = Packer()
-    private let spellings: ByteBuffer = ByteBuffer()
-    private let hasher: KeyTable = KeyTable()
-    private var shortcut: SlotEntries?
-
-    init(keys: [Node], aggregators: [Aggregator]) {
-        bytes = batch.bytes
-        self.keys = NodeList(keys)
-        self.aggregators = aggregators
-        operands = NodeList(aggregators.flatMap { $0.pair.isEmpty ? [$0.operand] : $0.pair })
-        for (index, aggregator) in aggregators.enumerated() {
-            for _ in 0..<max(1, aggregator.pair.count) {
-                inputs.append(Input(aggregate: aggregator.aggregate, gathers: aggregator.gathers, aggregator: index))
-            }
-        }
-        if keys.count + aggregators.count > 0, aggregators.allSatisfy(\.aggregate.takesShortNumbers),
-            let keys = self.keys.onlySlots, let operands = operands.onlySlots
-        {
-            shortcut = SlotEntries(keys: keys, operands: operands)
-        }
-    }
-
-    /// False, with nothing done, unless its entries can be made straight from the slots.
-    func add(_ chunk: Chunk) throws -> Bool {
-        guard let shortcut else { return false }
-        let (bytes, batch) = (bytes, batch)
-        for index in chunk.extents.indices {
-            if let size = shortcut.write(chunk.slots(ofEntry: index), at: bytes.reserve(shortcut.largestSize)) {
-                batch.offsets.append(bytes.count)
-                bytes.advance(size)
-            } else {
-                try addByNodes(chunk.row(index, ordinal: index))
-            }
-        }
-        return true
-    }
-
-    @inline(never)
-    private func addByNodes(_ row: borrowing Row) throws {
-        try add(row)
-    }
-
-    @inline(__always)
-    func add(_ row: borrowing Row) throws {
-        guard keys.count &+ operands.count > 0 else {
-            batch.bareCount &+= 1
-            return
-        }
-        let start = begin()
-        for index in 0..<keys.count {
-            try KeyText.append(index, among: keys, of: row, to: bytes) { noteSpelling($0, ofKey: index) }
-        }
-        let keyEnd = bytes.count
-        if spellings.count > 0 {
-            bytes.append(spellings.borrowed)
-            spellings.truncate()
-        }
-        bytes.append(plain: 0 as UInt16)
-        for index in 0..<operands.count {
-            let operand = try self.operand(index, of: row, for: inputs[index], entry: start)
-            bytes.overwrite(at: start &+ GroupEntry.offset(ofOperand: index), with: operand)
-        }
-        end(start, keyEnd: keyEnd, weight: 1)
-    }
-
-    /// An entry that counts no row, with one value for one aggregator, or with none.
-    func add(key: Bytes, holding held: (aggregator: Int, value: Value)?) throws {
-        let start = begin()
-        bytes.append(key)
-        let keyEnd = bytes.count
-        bytes.append(plain: 0 as UInt16)
-        for index in 0..<inputs.count {
-            let value = held.flatMap { $0.aggregator == inputs[index].aggregator ? $0.value : nil }
-            let isWrapped = inputs[index].gathers && inputs[index].aggregate == .countDistinct
-            let operand = try value.map {
-                try self.operand(for: isWrapped ? .list([$0]) : $0, inputs[index], entry: start)
-            }
-            bytes.overwrite(at: start + GroupEntry.offset(ofOperand: index), with: operand ?? GroupEntry.Operand())
-        }
-        end(start, keyEnd: keyEnd, weight: 0)
-    }
-
-    @inline(__always)
-    private func begin() -> Int {
-        let (start, size) = (bytes.count, GroupEntry.offset(ofOperand: operands.count))
-        _ = bytes.reserve(size)
-        bytes.advance(size)
-        return start
-    }
-
-    @inline(__always)
-    private func end(_ start: Int, keyEnd: Int, weight: UInt32) {
-        _ = bytes.reserve(8)
-        bytes.advance((start &- bytes.count) & 7)
-        let keyStart = GroupEntry.offset(ofOperand: operands.count)
-        bytes.overwrite(
-            at: start,
-            with: GroupEntry.Header(
-                size: UInt32(truncatingIfNeeded: bytes.count &- start), keyStart: UInt32(truncatingIfNeeded: keyStart),
-                keyCount: UInt32(truncatingIfNeeded: keyEnd &- start &- keyStart), weight: weight))
-        batch.offsets.append(start)
-    }
-
-    /// Completes the batch. Hashing comes this late because bytes that have just been written are slow to read back.
-    func seal() {
-        for index in 0..<batch.offsets.count {
-            bytes.overwrite(at: batch.offsets[index], with: hasher.hash(of: batch[index].key))
-        }
-        (batch.pins, packer.pins) = (packer.pins, [])
-    }
-
-    func removeAll() {
-        batch.removeAll()
-        spellings.truncate()
-    }
-
-    @inline(never)
-    private func noteSpelling(_ value: Value, ofKey index: Int) {
-        spellings.append(plain: UInt16(truncatingIfNeeded: index + 1))
-        packer.pack(value, to: spellings)
-    }
-
-    @inline(__always)
-    private func operand(_ index: Int, of row: borrowing Row, for input: Input, entry: Int) throws -> GroupEntry.Operand
-    {
-        let token = try operands.token(index, of: row)
-        if input.aggregate.takesShortNumbers,
-            let short = try token.map({ ShortDecimal($0) }) ?? operands.with(index, { try $0.computedNumber(row) })
-        {
-            return GroupEntry.Operand(
-                digits: short.digits, places: Int8(truncatingIfNeeded: short.places),
-                form: token == nil ? .computed : .spelled)
-        }
-        return try operands.with(index) { try slowOperand($0, token: token, of: row, for: input, entry: entry) }
-    }
-
-    @inline(never)
-    private func slowOperand(_ node: Node, token: RawToken?, of row: borrowing Row, for input: Input, entry: Int) throws
-        -> GroupEntry.Operand
-    {
-        if let token, input.aggregate == .countDistinct, KeyText.isOwnKey(token) {
-            defer {
-                bytes.append(plain: UInt32(truncatingIfNeeded: token.count))
-                bytes.append(token.bytes)
-                bytes.append(plain: 0 as UInt32)
-            }
-            return GroupEntry.Operand(offset: UInt32(truncatingIfNeeded: bytes.count - entry), form: .keys)
-        }
-        let path = input.gathers && token == nil ? node as? PathNode : nil
-        guard let value = try token?.value ?? (path == nil ? node.evaluate(row) : path?.find(row))
-        else {
-            return GroupEntry.Operand()
-        }
-        return try operand(for: value, input, entry: entry)
-    }
-
-    private func operand(for value: Value, _ input: Input, entry: Int) throws -> GroupEntry.Operand {
-        var operand = GroupEntry.Operand(offset: UInt32(truncatingIfNeeded: bytes.count - entry), form: .packed)
-        switch input.aggregate {
-        case .count:
-            let count = input.gathers ? value.elements?.count ?? 1 : Accumulator.isCounted(value) ? 1 : 0
-            return GroupEntry.Operand(digits: count, form: .computed)
-        case .countDistinct:
-            for element in input.gathers ? value.elements ?? [value] : value.unwrapped.isNull ? [] : [value] {
-                let start = bytes.count
-                bytes.append(plain: 0 as UInt32)
-                KeyText.append(element, to: bytes)
-                bytes.overwrite(at: start, with: UInt32(truncatingIfNeeded: bytes.count - start - 4))
-            }
-            bytes.append(plain: 0 as UInt32)
-            operand.form = .keys
-            return operand
-        case .first, .last, .list: break
-        case .min, .max:
-            guard !value.isNull else { return GroupEntry.Operand() }
-            let key = SortKey(value)
-            (operand.digits, operand.places) = (Int(truncatingIfNeeded: key.rank), Int8(key.class.rawValue))
-        case .sum, .avg, .median, .stddev, .variance, .percentile, .corr:
-            guard !value.isNull else { return GroupEntry.Operand() }
-            if case .integer(let integer) = value { return GroupEntry.Operand(digits: integer, form: .computed) }
-            guard !input.gathers else { break }
-            // Checked here, while the document can still be named.
-            _ = try placing(aggregators[input.aggregator].watch.span) {
-                try Accumulator.number(value, for: input.aggregate)
-            }
-        }
-        packer.pack(value, to: bytes)
-        return operand
-    }
-}
-
-extension Aggregate {
-    @inline(__always)
-    fileprivate var takesShortNumbers: Bool {
-        switch self {
-        case .sum, .avg, .median, .min, .max, .stddev, .variance, .percentile, .corr: true
-        case .count, .countDistinct, .first, .last, .list: false
-        }
+        (pins, bareCount, shareEnds) = ([], 0, [])
     }
 }

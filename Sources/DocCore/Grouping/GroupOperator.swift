@@ -10,11 +10,17 @@ package final class GroupOperator: BlockingOperator, Mergeable {
     private let aggregators: [Aggregator]
     private let writer: GroupEntryWriter
     private let isWorker: Bool
-    private let table: GroupTable
+    private let groups: GroupPartitions
     private var reservation: Reservation
     private var spill: GroupSpill?
     private var pins: [AnyObject] = []
     private var isSingle: Bool = false
+    private var isEmpty: Bool = true
+
+    /// For more rows than one batch holds.
+    private var partitionCount: Int {
+        keyNames.isEmpty ? 1 : min(16, monitor.tuning.split(blockSize: 0).threadCount)
+    }
 
     package init(
         keys: [(name: String, node: Node)], aggregators: [Aggregator], results: GroupResults, isWorker: Bool,
@@ -26,7 +32,7 @@ package final class GroupOperator: BlockingOperator, Mergeable {
         self.aggregators = aggregators
         writer = GroupEntryWriter(keys: keys.map(\.node), aggregators: aggregators)
         self.isWorker = isWorker
-        table = GroupTable(aggregators)
+        groups = GroupPartitions(aggregators, monitor: monitor)
         reservation = Reservation(from: monitor.budget)
         super.init(monitor: monitor, next: next)
     }
@@ -35,16 +41,16 @@ package final class GroupOperator: BlockingOperator, Mergeable {
         isSingle = form == .single && onSingle != nil
         writer.removeAll()
         removeAll()
-        if keyNames.isEmpty {
-            try table.groups.add(.empty, hash: table.groups.hash(of: .empty), attaching: Bytes([0, 0]))
+        if keyNames.isEmpty, case let only = groups.tables[0].groups {
+            try only.add(.empty, hash: only.hash(of: .empty), attaching: Bytes([0, 0]))
         }
     }
 
     private func removeAll() {
-        table.removeAll()
-        for column in table.columns { column.mixture = ClassMixture() }
+        groups.removeAll()
+        for column in groups.tables[0].columns { column.mixture = ClassMixture() }
         reservation.release()
-        (spill, pins) = (nil, [])
+        (spill, pins, isEmpty) = (nil, [], true)
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
@@ -52,6 +58,7 @@ package final class GroupOperator: BlockingOperator, Mergeable {
         try writer.add(row)
         guard writer.batch.bytes.count > 32 << 10 else { return true }
         guard !isWorker else { return try writer.batch.bytes.requireRoomOnWorker() }
+        if isEmpty { groups.divide(into: partitionCount) }
         try flush()
         return true
     }
@@ -68,48 +75,50 @@ package final class GroupOperator: BlockingOperator, Mergeable {
 
     private func flush() throws {
         writer.seal()
-        try add(writer.batch)
+        try add(writer.batch, isOwn: false)
         writer.removeAll()
     }
 
-    private func add(_ batch: GroupBatch) throws {
-        if batch.bareCount > 0 { table.groups[0].count += batch.bareCount }
+    private func add(_ batch: GroupBatch, isOwn: Bool) throws {
+        if batch.bareCount > 0 { groups.tables[0].groups[0].count += batch.bareCount }
+        guard batch.offsets.count > 0 else { return }
         pins += batch.pins
+        isEmpty = false
         if let spill { return try spill.add(batch) }
-        try table.add(batch)
+        try groups.add(batch, isOwn: isOwn)
         // One group is one value, which no file can hold a part of.
-        guard !keyNames.isEmpty, !reservation.allows(table.byteCount) else { return }
-        spill = try GroupSpill(of: table, writer: writer, monitor: monitor)
+        guard !keyNames.isEmpty, !reservation.allows(groups.byteCount) else { return }
+        spill = try GroupSpill(of: groups, writer: writer, monitor: monitor)
         writer.removeAll()
     }
 
     package override func finish() throws {
         try flush()
         defer { removeAll() }
-        var tables = [table]
+        try groups.putInOrder()
+        var mixtures = aggregators.indices.map(groups.takeMixture)
         try next.start(keyNames.isEmpty ? .single : .list)
         results.firstOrdinal = 0
-        if let spill {
-            tables.append(GroupTable(aggregators))
-            try spill.drain(through: tables[1], visit: pass)
+        if let spill, case let later = GroupPartitions(aggregators, monitor: monitor) {
+            try spill.drain(through: later, visit: pass)
+            for index in mixtures.indices { mixtures[index].merge(later.takeMixture(ofColumn: index)) }
         } else {
-            _ = try pass(table)
+            _ = try pass(groups)
         }
-        for (index, aggregator) in aggregators.enumerated() where !aggregator.gathers {
-            try tables.reduce(into: ClassMixture()) { $0.merge($1.columns[index].mixture) }.report(to: aggregator.watch)
+        for (aggregator, mixture) in zip(aggregators, mixtures) where !aggregator.gathers {
+            try mixture.report(to: aggregator.watch)
         }
         try next.finish()
     }
 
-    private func pass(_ table: GroupTable) throws -> Bool {
-        table.seal()
-        let (first, count, needsObjects) = (results.firstOrdinal, table.groups.count, results.needsObjects)
-        results.table = table
-        defer { (results.table, results.firstOrdinal) = (nil, first + count) }
-        return try emit(count: count, rowSize: table.byteCount / max(1, count)) { range, sender in
+    private func pass(_ groups: GroupPartitions) throws -> Bool {
+        try groups.seal()
+        let (first, count, needsObjects) = (results.firstOrdinal, groups.groupCount, results.needsObjects)
+        results.groups = groups
+        defer { (results.groups, results.firstOrdinal) = (nil, first + count) }
+        return try emit(count: count, rowSize: groups.byteCount / max(1, count)) { range, sender in
             guard let sender = sender as? GroupOperator else { return true }
-            (sender.results.table, sender.results.firstOrdinal) = (table, first)
-
+            (sender.results.groups, sender.results.firstOrdinal) = (groups, first)
             return try sender.push(groups: range.lowerBound + first..<range.upperBound + first, asObjects: needsObjects)
         }
     }
@@ -136,18 +145,16 @@ package final class GroupOperator: BlockingOperator, Mergeable {
 
     package func takePartial() -> AnyObject {
         writer.seal()
-        let (own, batch) = (writer.batch, GroupBatch())
-        batch.bytes.append(own.bytes.borrowed)
-        batch.offsets = FlatArray(repeating: 0, count: own.offsets.count)
-        batch.offsets.start.update(from: own.offsets.start, count: own.offsets.count)
-        (batch.pins, batch.bareCount) = (own.pins, own.bareCount)
+        let batch = writer.batch.handedOver()
+        batch.divide(into: partitionCount)
         writer.removeAll()
         return batch
     }
 
     package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
+        if isEmpty { groups.divide(into: partitionCount) }
         try flush()
-        if let batch = partial as? GroupBatch { try add(batch) }
+        if let batch = partial as? GroupBatch { try add(batch, isOwn: true) }
         return true
     }
 }

@@ -5,15 +5,23 @@ package final class GroupResults {
     /// Whether the rows must be objects of the keys and the count, since something reads them without these nodes.
     package var needsObjects: Bool = false
     /// Nil except while groups are passed on.
-    package var table: GroupTable? {
-        didSet { (unownedGroups, splitOrdinal) = (table.map { .passUnretained($0.groups) }, -1) }
+    var groups: GroupPartitions? {
+        didSet {
+            (unownedGroups, groupCount, splitOrdinal) = (
+                groups.map { .passUnretained($0) }, groups?.groupCount ?? 0, -1
+            )
+            unownedTables.removeAll()
+            for table in groups?.tables ?? [] { unownedTables.append(.passUnretained(table.groups)) }
+        }
     }
-    /// Reading it counts no reference, which all the threads would have to share.
-    private var unownedGroups: Unmanaged<KeyTable>?
+    /// Reading these counts no reference, which all the threads would have to share.
+    private var unownedGroups: Unmanaged<GroupPartitions>?
+    private var unownedTables: FlatArray<Unmanaged<KeyTable>> = FlatArray()
+    private var groupCount: Int = 0
     /// The first keys of the group with that ordinal, as far as they have been asked for.
     private var keys: FlatArray<RawToken> = FlatArray()
     private var splitOrdinal: Int = -1
-    /// The ordinal of the table's first group.
+    /// The ordinal of the first of `groups`.
     var firstOrdinal: Int = 0
 
     package init() {}
@@ -32,10 +40,21 @@ package final class GroupResults {
     fileprivate func reading<Result>(_ row: borrowing Row, _ body: (KeyTable, KeyTable.Record) throws -> Result?)
         rethrows -> Result?
     {
-        try unownedGroups?._withUnsafeGuaranteedRef { groups in
-            let number = row.place.ordinal &- firstOrdinal
-            return number >= 0 && number < groups.count ? try body(groups, groups[number]) : nil
+        guard let location = location(of: row) else { return nil }
+        return try unownedTables[Int(location.partition)]._withUnsafeGuaranteedRef {
+            try body($0, $0[Int(location.number)])
         }
+    }
+
+    @inline(__always)
+    private func location(of row: borrowing Row) -> GroupPartitions.Location? {
+        let position = row.place.ordinal &- firstOrdinal
+        return position >= 0 && position < groupCount
+            ? unownedGroups?._withUnsafeGuaranteedRef { $0.location(position) } : nil
+    }
+
+    fileprivate func table(of row: borrowing Row) -> GroupTable? {
+        location(of: row).flatMap { groups?.tables[Int($0.partition)] }
     }
 
     @inline(__always)
@@ -106,6 +125,7 @@ private final class GroupResultNode: Node {
     private let results: GroupResults
     private let text: ByteBuffer = ByteBuffer()
     private var knownOffset: Int = -1
+    private lazy var chance: QuickRandom = QuickRandom()
     private var watch: FieldWatch
 
     init(_ index: Int, _ aggregator: Aggregator, watch: FieldWatch, of results: GroupResults) {
@@ -121,7 +141,7 @@ private final class GroupResultNode: Node {
     private func tally(_ row: borrowing Row) throws -> Tally? {
         try watch.noteMiss()
         return results.reading(row) { _, record in
-            if knownOffset < 0 { knownOffset = results.table?.columns[index].offset ?? 0 }
+            if knownOffset < 0 { knownOffset = results.groups?.tables[0].columns[index].offset ?? 0 }
             let tally = Tally(at: record.state + knownOffset)
             return tally.header.pointee.extra == 0 ? tally : nil
         }
@@ -150,9 +170,8 @@ private final class GroupResultNode: Node {
 
     override func evaluate(_ row: borrowing Row) throws -> Value {
         if let value = try token(row)?.value ?? short(row)?.value { return value }
-        return try placing(aggregator.watch.span) {
-            try results.reading(row) { _, record in try results.table.map { try result(in: $0, of: record) } }
-        } ?? .null
+        guard let table = results.table(of: row), let record = results.reading(row, { $1 }) else { return .null }
+        return try placing(aggregator.watch.span) { try result(in: table, of: record) }
     }
 
     private func result(in table: GroupTable, of record: KeyTable.Record) throws -> Value {
@@ -172,7 +191,7 @@ private final class GroupResultNode: Node {
             var digits = samples.compactMap { $0.short.digits(atPlaces: places) }
             if extra == nil, digits.count == samples.count {
                 return try Accumulator.percentile(aggregator.percent, ofCount: digits.count) {
-                    Number(digits.select($0), places: places)
+                    Number(digits.select($0, using: &chance), places: places)
                 }
             }
             var unused = ClassMixture()
@@ -185,22 +204,33 @@ private final class GroupResultNode: Node {
 
 extension [Int] {
     /// The number that would be at that position if they were sorted. It changes their order.
-    fileprivate mutating func select(_ position: Int) -> Int {
-        var (low, high, seed) = (0, count - 1, UInt64(truncatingIfNeeded: Clock.nanoseconds))
+    fileprivate mutating func select(_ position: Int, using chance: inout QuickRandom) -> Int {
+        var (low, high) = (0, count - 1)
         while low < high {
-            seed = Hashing.mix(seed, 1)
-            let pivot = self[low + Int(seed % UInt64(high - low + 1))]
-            var (left, right) = (low, high)
-            while left <= right {
-                while self[left] < pivot { left += 1 }
-                while self[right] > pivot { right -= 1 }
-                guard left <= right else { break }
-                swapAt(left, right)
-                (left, right) = (left + 1, right - 1)
+            let pivot = self[Int.random(in: low...high, using: &chance)]
+            let less = moveToFront(low...high) { $0 < pivot }
+            guard position >= less else {
+                high = less - 1
+                continue
             }
-            guard position <= right || position >= left else { break }
-            (low, high) = position <= right ? (low, right) : (left, high)
+            // Those that equal the pivot are set apart only where nothing else makes headway.
+            low = less > low ? less : moveToFront(low...high) { $0 == pivot }
+            if position < low { return pivot }
         }
         return self[position]
+    }
+
+    /// Returns where the others start. It has no branch on the numbers, which the processor could not foresee.
+    @inline(__always)
+    private mutating func moveToFront(_ range: ClosedRange<Int>, where test: (Int) -> Bool) -> Int {
+        withUnsafeMutableBufferPointer { numbers in
+            var end = range.lowerBound
+            for index in range {
+                let number = numbers[index]
+                (numbers[index], numbers[end]) = (numbers[end], number)
+                end &+= test(number) ? 1 : 0
+            }
+            return end
+        }
     }
 }

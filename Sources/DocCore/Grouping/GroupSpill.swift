@@ -1,7 +1,9 @@
-/// Takes over when the groups have outgrown their share of the memory. The table then gets no new groups. The entries
-/// that it cannot take are sorted, first by key to bring each group together, and then by where the group first came.
+/// Takes over when the groups have outgrown their share of the memory. The tables then get no new groups. The entries
+/// that they cannot take are sorted, first by key to bring each group together, and then by where the group first came.
 final class GroupSpill {
-    private let full: GroupTable
+    private let full: GroupPartitions
+    /// Where they hold values: the positions of the groups, by partition and number.
+    private var positions: [[Int]] = []
     /// The groups hold values, so even those in the table take no more entries.
     private let holdsValues: Bool
     private let byKey: RecordSorter
@@ -10,32 +12,40 @@ final class GroupSpill {
     private var sequence: Int
     private var pins: [AnyObject] = []
 
-    init(of full: GroupTable, writer: GroupEntryWriter, monitor: Monitor) throws {
+    init(of full: GroupPartitions, writer: GroupEntryWriter, monitor: Monitor) throws {
+        try full.putInOrder()
         self.full = full
-        holdsValues = full.columns.contains(where: \.holdsValues)
+        holdsValues = full.tables[0].columns.contains(where: \.holdsValues)
         (byKey, byGroup) = (RecordSorter(monitor: monitor), RecordSorter(monitor: monitor))
-        sequence = full.groups.count
+        sequence = full.groupCount
         guard holdsValues else { return }
-        func setAside(_ group: Int, _ held: (aggregator: Int, value: Value)?) throws {
+        func setAside(_ number: Int, in partition: Int, _ held: (aggregator: Int, value: Value)?) throws {
+            let groups = full.tables[partition].groups
             writer.removeAll()
-            try writer.add(key: full.groups.key(of: full.groups[group]), holding: held)
+            try writer.add(key: groups.key(of: groups[number]), holding: held)
             writer.seal()
             pins += writer.batch.pins
-            try add(writer.batch[0], toGroup: group)
+            try add(writer.batch[0], toGroup: positions[partition][number])
         }
-        for group in 0..<full.groups.count { try setAside(group, nil) }
-        try full.drainValues { try setAside($0, ($1, $2)) }
+        positions = full.tables.map { _ in [] }
+        for position in 0..<sequence {
+            let location = full.location(position)
+            positions[Int(location.partition)].append(position)
+            try setAside(Int(location.number), in: Int(location.partition), nil)
+        }
+        for (partition, table) in full.tables.enumerated() {
+            try table.drainValues { try setAside($0, in: partition, ($1, $2)) }
+        }
     }
 
     func add(_ batch: GroupBatch) throws {
-        guard holdsValues else { return try full.add(batch, refuse: addToNewGroup) }
+        if !holdsValues { try full.add(batch, startsGroups: false) }
         for index in 0..<batch.offsets.count {
-            let entry = batch[index]
-            if let position = full.groups.find(entry.key, hash: entry.header.hash) {
-                try add(entry, toGroup: full.groups[position].number)
-            } else {
-                try addToNewGroup(entry)
+            guard let location = full.location(of: batch[index]) else {
+                try addToNewGroup(batch[index])
+                continue
             }
+            if holdsValues { try add(batch[index], toGroup: positions[Int(location.partition)][Int(location.number)]) }
         }
     }
 
@@ -59,9 +69,9 @@ final class GroupSpill {
         sequence += 1
     }
 
-    /// Visits tables that have all the groups between them, in order, until `visit` gives false. `table` is empty.
-    func drain(through table: GroupTable, visit: (GroupTable) throws -> Bool) throws {
-        let knownCount = full.groups.count
+    /// Visits all the groups, some at a time and in order, until `visit` gives false. `table` is empty and undivided.
+    func drain(through table: GroupPartitions, visit: (GroupPartitions) throws -> Bool) throws {
+        let knownCount = full.groupCount
         if !holdsValues {
             guard try visit(full) else { return }
             full.removeAll()
@@ -94,7 +104,9 @@ final class GroupSpill {
                 isWanted = try visit(table)
                 table.removeAll()
             }
-            if number != group, number < knownCount { try table.adopt(number, from: full) }
+            if number != group, number < knownCount, case let location = full.location(number) {
+                try table.tables[0].adopt(Int(location.number), from: full.tables[Int(location.partition)])
+            }
             group = number
             batch.append(GroupEntry(start: record.payload.start))
             return isWanted

@@ -1,4 +1,4 @@
-/// The groups so far, in order of first appearance. One thread at a time adds to it; once it is sealed, any may read it.
+/// The groups of one partition, in order of first appearance. One thread at a time adds to it; once it is sealed, any may read it.
 package final class GroupTable {
     /// What a tally cannot hold.
     final class Extra {
@@ -63,7 +63,10 @@ package final class GroupTable {
     let stateSize: Int
     private var heldBytes: Int = 0
     private var arena: ByteArena = ByteArena()
-    private var found: FlatArray<(entry: GroupEntry, group: KeyTable.Position)> = FlatArray()
+    /// An entry's turn is its position among those of all the partitions.
+    private var found: FlatArray<(entry: GroupEntry, group: KeyTable.Position, turn: Int)> = FlatArray()
+    /// Of each group's first entry, unless this is the only partition.
+    private(set) var firstTurns: FlatArray<Int> = FlatArray()
     private let scratch: ByteBuffer = ByteBuffer()
 
     init(_ aggregators: [Aggregator]) {
@@ -81,13 +84,14 @@ package final class GroupTable {
     }
 
     package var byteCount: Int {
-        columns.reduce(groups.byteCount + extras.count * 400 + heldBytes) {
+        columns.reduce(groups.byteCount + firstTurns.byteCount * 2 + extras.count * 400 + heldBytes) {
             $0 + $1.samples.byteCount * 2 + $1.different.byteCount + $1.listed.count
         }
     }
 
     package func removeAll() {
         groups.removeAll()
+        firstTurns.removeAll()
         (extras, heldBytes) = ([], 0)
         for column in columns {
             column.samples.removeAll()
@@ -96,31 +100,28 @@ package final class GroupTable {
         }
     }
 
-    /// `refuse` gets the entries whose groups are not here yet. Without it, they start new groups.
-    package func add(_ batch: GroupBatch, refuse: ((GroupEntry) throws -> Void)? = nil) throws {
-        let count = batch.offsets.count
-        let prefetches = groups.outgrowsCache
+    /// `firstTurn` is that of the batch's first entry, where there are other partitions. Without `startsGroups`, it
+    /// passes over the entries whose groups are not here yet.
+    func add(_ entries: GroupBatch.Share, firstTurn: Int? = nil, startsGroups: Bool = true) throws {
+        let (groups, count, prefetches) = (groups, entries.count, groups.outgrowsCache)
         if prefetches {
-            for index in 0..<min(count, 24) { groups.prefetchCell(batch[index].header.hash) }
+            for index in 0..<min(count, 24) { groups.prefetchCell(entries[index].header.hash) }
         }
         found.removeAll()
         for index in 0..<count {
             if prefetches, index &+ 24 < count {
-                groups.prefetchCell(batch[index &+ 24].header.hash)
-                groups.prefetchRecord(batch[index &+ 12].header.hash)
+                groups.prefetchCell(entries[index &+ 24].header.hash)
+                groups.prefetchRecord(entries[index &+ 12].header.hash)
             }
-            let entry = batch[index]
+            let (entry, turn) = (entries[index], (firstTurn ?? 0) &+ entries.position(index))
             var position = groups.find(entry.key, hash: entry.header.hash)
-            if position == nil {
-                if let refuse {
-                    try refuse(entry)
-                } else {
-                    position = try groups.add(entry.key, hash: entry.header.hash, attaching: entry.spellings)
-                }
+            if position == nil, startsGroups {
+                position = try groups.add(entry.key, hash: entry.header.hash, attaching: entry.spellings)
+                if firstTurn != nil { firstTurns.append(turn) }
             }
             guard let position else { continue }
             groups[position].count &+= Int(entry.header.weight)
-            found.append((entry, position))
+            if stateSize > 0 { found.append((entry, position, turn)) }
         }
         for column in columns { try add(to: column) }
     }
@@ -131,9 +132,11 @@ package final class GroupTable {
         of column: Column, quick: (GroupEntry.Operand, Tally, GroupEntry, _ group: Int) throws -> Bool
     ) throws {
         let (offset, operandIndex) = (column.offset, column.operand)
+        let isExtreme = column.aggregate == .min || column.aggregate == .max
         for index in 0..<found.count {
             let (entry, record) = (found[index].entry, groups[found[index].group])
             let (operand, tally) = (entry[operandIndex], Tally(at: record.state + offset))
+            if isExtreme { column.mixture.turn = found[index].turn }
             guard operand.form != .absent, try !quick(operand, tally, entry, record.number) else { continue }
             try addSlowly(entry, to: tally, in: column)
         }
@@ -168,19 +171,7 @@ package final class GroupTable {
                 tally.header.pointee.count &+= 1
                 return true
             }
-        case .countDistinct:
-            try forEachOperand(of: column) { operand, tally, entry, group in
-                var position = entry.start + Int(operand.offset)
-                while case let key = position.takeCounted(), !key.isEmpty {
-                    scratch.truncate()
-                    scratch.append(plain: UInt32(truncatingIfNeeded: group))
-                    scratch.append(key)
-                    let known = column.different.count
-                    tally.header.pointee.count &+=
-                        try column.different.record(for: scratch.borrowed).number == known ? 1 : 0
-                }
-                return true
-            }
+        case .countDistinct: try addDifferentValues(to: column)
         case .first: try forEachOperand(of: column) { _, tally, _, _ in tally.header.pointee.extra != 0 }
         case .last: try forEachOperand(of: column) { _, _, _, _ in false }
         case .list:
@@ -192,6 +183,29 @@ package final class GroupTable {
                 tally.header.pointee.count = link
                 return true
             }
+        }
+    }
+
+    private func addDifferentValues(to column: Column) throws {
+        let (keys, different) = (scratch, column.different)
+        keys.truncate()
+        try forEachOperand(of: column) { operand, tally, entry, group in
+            var position = entry.start + Int(operand.offset)
+            while case let key = position.takeCounted(), !key.isEmpty {
+                keys.appendKey {
+                    $0.append(plain: UInt32(truncatingIfNeeded: group))
+                    $0.append(key)
+                } note: {
+                    $0.append(plain: tally.header)
+                }
+            }
+            return true
+        }
+        try different.forEachKey(in: keys.borrowed) { key, hash, note in
+            guard different.find(key, hash: hash) == nil else { return }
+            try different.add(key, hash: hash)
+            var header = note.start
+            header.take(UnsafeMutablePointer<Tally.Header>.self).pointee.count &+= 1
         }
     }
 
@@ -283,12 +297,7 @@ package final class GroupTable {
                 if column.aggregate == .list {
                     for value in column.listedValues(of: tally) { try visit(group, index, value) }
                 }
-                let header = tally.header
-                header.pointee.count = 0
-                guard header.pointee.extra != 0 else { continue }
-                for value in extras[Int(header.pointee.extra) - 1].accumulator.takeValues() {
-                    try visit(group, index, value)
-                }
+                tally.header.pointee.count = 0
             }
             column.samples.removeAll()
             column.different.removeAll()

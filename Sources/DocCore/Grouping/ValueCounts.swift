@@ -1,12 +1,20 @@
 /// How often each of some scalars has come, as `Equality.grouping` tells them apart. They are in order of first appearance.
 package final class ValueCounts {
-    /// A key's attachment says whether a packed value follows, which is so where the key does not read as the value.
+    /// With more different values than this, the next ones are set aside and looked up together. A worker's few are
+    /// then never looked up until they are merged.
+    private static var directLimit: Int { 64 }
+
+    /// A key's attachment is a packed value behind its size. That is 0 where the key reads as the value.
     private let table: KeyTable = KeyTable()
-    private let scratch: ByteBuffer = ByteBuffer()
+    private let pending: ByteBuffer = ByteBuffer()
 
     package init() {}
 
-    package var count: Int { table.count }
+    /// It has to be asked for after the last value has been added, and before any is read.
+    package func count() throws -> Int {
+        try settle()
+        return table.count
+    }
 
     /// The value is borrowed until the next one is added.
     package subscript(number: Int) -> (value: Value, count: Int) {
@@ -29,45 +37,52 @@ package final class ValueCounts {
 
     package func add(_ token: RawToken) throws {
         guard KeyText.isOwnKey(token) else { return try add(token.value.unwrapped) }
-        let hash = table.hash(of: token.bytes)
-        table[
-            try table.find(token.bytes, hash: hash)
-                ?? table.add(token.bytes, hash: hash, attaching: Self.nothing.borrowed)
-        ].count &+= 1
-    }
-
-    private static let nothing: Bytes = Bytes([0, 0, 0, 0])
-
-    package func add(_ value: Value) throws {
-        scratch.truncate()
-        let readsBack = KeyText.append(value, to: scratch)
-        let (size, hash) = (scratch.count, table.hash(of: scratch.borrowed))
-        if let known = table.find(scratch.borrowed, hash: hash) {
+        if table.count < Self.directLimit, let known = table.find(token.bytes, hash: table.hash(of: token.bytes)) {
             table[known].count &+= 1
             return
         }
-        scratch.append(plain: 0 as UInt32)
-        if !readsBack { Packer.pack(value, to: scratch) }
-        scratch.overwrite(at: size, with: UInt32(truncatingIfNeeded: scratch.count - size - 4))
-        table[try table.add(scratch.borrowed.slice(0..<size), hash: hash, attaching: scratch.borrowed(from: size))]
-            .count = 1
+        pending.appendKey({ $0.append(token.bytes) }, note: { _ in })
+        try settleIfDue()
+    }
+
+    package func add(_ value: Value) throws {
+        var readsBack = true
+        pending.appendKey(
+            { readsBack = KeyText.append(value, to: $0) }, note: { if !readsBack { Packer.pack(value, to: $0) } })
+        try settleIfDue()
+    }
+
+    @inline(__always)
+    private func settleIfDue() throws {
+        if table.count < Self.directLimit || pending.count > 32 << 10 { try settle() }
+    }
+
+    private func settle() throws {
+        try add(entries: pending.borrowed)
+        pending.truncate()
+    }
+
+    private func add(entries: Bytes) throws {
+        try table.forEachKey(in: entries) { key, hash, packed in try record(for: key, hash, packed: packed).count &+= 1
+        }
+    }
+
+    /// `packed` lies behind its size.
+    @inline(__always)
+    private func record(for key: Bytes, _ hash: UInt64, packed: Bytes) throws -> KeyTable.Record {
+        let attachment = Bytes(borrowing: packed.start - 4, count: packed.count &+ 4)
+        return table[try table.find(key, hash: hash) ?? table.add(key, hash: hash, attaching: attachment)]
     }
 
     /// Takes in the values that came after its own.
     package func merge(_ other: ValueCounts) throws {
-        var hashes = FlatArray<UInt64>(capacity: other.count + 1)
-        for number in 0..<other.count { hashes.append(table.hash(of: other.table.key(of: other.table[number]))) }
-        for number in 0..<other.count {
-            if number &+ 16 < hashes.count { table.prefetchCell(hashes[number &+ 16]) }
-            if number &+ 8 < hashes.count { table.prefetchRecord(hashes[number &+ 8]) }
-            let (record, hash) = (other.table[number], hashes[number])
-            let (key, start) = (other.table.key(of: record), other.table.attachment(of: record))
-            var end = start
-            _ = end.takeCounted()
-            table[
-                try table.find(key, hash: hash)
-                    ?? table.add(key, hash: hash, attaching: Bytes(borrowing: start, count: end - start))
-            ].count &+= record.count
+        try settle()
+        for number in 0..<other.table.count {
+            let own = other.table[number]
+            let key = other.table.key(of: own)
+            var attachment = other.table.attachment(of: own)
+            try record(for: key, table.hash(of: key), packed: attachment.takeCounted()).count &+= own.count
         }
+        try add(entries: other.pending.borrowed)
     }
 }

@@ -14,10 +14,11 @@ package struct ValueSummary {
     package private(set) var bins: [Int] = []
 
     package init(of tally: ValueCounts) throws {
-        var keys = FlatArray<SortKey>(capacity: tally.count + 1)
+        let valueCount = try tally.count()
+        var keys = FlatArray<SortKey>(capacity: valueCount + 1)
         var bar = 0
         let sizes = FlatArray(repeating: 0, count: 8)
-        for number in 0..<tally.count {
+        for number in 0..<valueCount {
             try Meter.charge()
             let count = tally.count(of: number)
             keys.append(tally.token(number).map { SortKey($0) } ?? SortKey(tally[number].value))

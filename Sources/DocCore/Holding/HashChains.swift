@@ -1,3 +1,5 @@
+import CDocScan
+
 /// Numbers under hashes, in the order in which they were added. Once nothing more is added, any thread may read it.
 struct HashChains: ~Copyable {
     struct Cell: BitwiseCopyable {
@@ -27,17 +29,36 @@ struct HashChains: ~Copyable {
     }
 
     @inline(__always)
-    mutating func add(_ item: Int, under hash: UInt64) {
+    func prefetch(_ hash: UInt64) {
+        dsh_prefetch(cells.start + (Int(truncatingIfNeeded: hash &>> 24) & (cells.count &- 1)))
+    }
+
+    /// Returns whether it is the first under that hash.
+    @inline(__always)
+    @discardableResult
+    mutating func add(_ item: Int, under hash: UInt64) -> Bool {
         links.append(Link(item: item))
         let (index, link) = (position(of: hash), UInt32(truncatingIfNeeded: links.count))
         guard cells[index].first == 0 else {
             links[Int(cells[index].last) &- 1].next = link
             cells[index].last = link
-            return
+            return false
         }
         cells[index] = Cell(hash: hash, first: link, last: link)
         usedCount &+= 1
         if usedCount &* 3 > cells.count &* 2 { double() }
+        return true
+    }
+
+    /// Takes out the first item under a hash that passes the test. The last one there stays, as its cell needs one, so
+    /// the test must not pass an item twice. Nothing is added afterwards.
+    func remove(under hash: UInt64, where test: (Int) -> Bool) -> Int? {
+        let cell = position(of: hash)
+        var (link, previous) = (Int(cells[cell].first) - 1, -1)
+        while link >= 0, !test(links[link].item) { (link, previous) = (Int(links[link].next) - 1, link) }
+        guard link >= 0, case let next = links[link].next else { return nil }
+        if previous >= 0 { links[previous].next = next } else if next != 0 { cells[cell].first = next }
+        return links[link].item
     }
 
     @inline(never)

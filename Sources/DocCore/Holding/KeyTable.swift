@@ -146,6 +146,25 @@ package final class KeyTable {
         return self[try find(key, hash: hash) ?? add(key, hash: hash)]
     }
 
+    /// Visits the entries that `appendKey` has written, each with its hash. It asks ahead for what finding them will read.
+    @inline(__always)
+    func forEachKey(in entries: Bytes, _ visit: (_ key: Bytes, _ hash: UInt64, _ note: Bytes) throws -> Void) rethrows {
+        var hashes = FlatArray<UInt64>(capacity: entries.count / 8 + 1)
+        var position = entries.start
+        while position < entries.start + entries.count {
+            hashes.append(hash(of: position.takeCounted()))
+            _ = position.takeCounted()
+        }
+        position = entries.start
+        for index in 0..<hashes.count {
+            if index &+ 24 < hashes.count {
+                prefetchCell(hashes[index &+ 24])
+                prefetchRecord(hashes[index &+ 12])
+            }
+            try visit(position.takeCounted(), hashes[index], position.takeCounted())
+        }
+    }
+
     private func growCells() {
         var old = FlatArray<UInt64>(repeating: 0, count: cells.count * (cells.count < 8192 ? 8 : 2))
         swap(&old, &cells)
@@ -157,5 +176,22 @@ package final class KeyTable {
         var index = self.cell(for: cell)
         while cells[index] != 0 { index = (index &+ 1) & (cells.count &- 1) }
         cells[index] = cell
+    }
+}
+
+extension ByteBuffer {
+    /// Writes a key and a note on it, each behind its size, to be looked up later with many others.
+    @inline(__always)
+    func appendKey(_ key: (ByteBuffer) -> Void, note: (ByteBuffer) -> Void) {
+        appendCounted(key)
+        appendCounted(note)
+    }
+
+    @inline(__always)
+    private func appendCounted(_ write: (ByteBuffer) -> Void) {
+        append(plain: 0 as UInt32)
+        let start = count
+        write(self)
+        overwrite(at: start &- 4, with: UInt32(truncatingIfNeeded: count &- start))
     }
 }

@@ -12,7 +12,9 @@ enum KeyText {
         let (head, tail) = (
             token.bytes.maskedWord(at: 0, flipping: digits), token.bytes.maskedWord(at: 8, flipping: digits)
         )
+        // Only an exponent's letter has bit 6.
         return (head | tail) & digits == 0
+            || ((head | tail) & 0x4040_4040_4040_4040 == 0 && token.start[token.count &- 1] != .digitZero)
     }
 
     private static func hasCapital(_ text: Bytes) -> Bool {

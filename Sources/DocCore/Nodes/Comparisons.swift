@@ -76,7 +76,7 @@ package final class EqualityNode: Predicate {
         if comparesNumbers, !kinds.isActive, let number = try left.short(row), let other = try right.short(row) {
             return number.compare(to: other) == 0
         }
-        return try holds(left.evaluate(row), right.evaluate(row))
+        return try holds(left.glance(row), right.glance(row))
     }
 
     package func holds(_ value: Value, _ other: Value) throws -> Bool {
@@ -280,7 +280,7 @@ package final class TextMatchNode: Predicate {
     }
 
     package override func test(_ row: borrowing Row) throws -> Bool {
-        let (value, other) = (try left.evaluate(row), try right.evaluate(row).unwrapped)
+        let (value, other) = (try left.glance(row), try right.evaluate(row).unwrapped)
         guard let written = other.spelling else {
             if other.isNull { return false }
             throw Diagnostic("`\(comparison.rawValue)` needs text on its right, not \(other.described)", at: span)

@@ -3,10 +3,6 @@ import DocBase
 // The date functions, for ISO 8601 text and a unit, a pattern or a zone that is written out. They pass instants to one
 // another, and allocate nothing. Each has `general`, the same call by way of values, for any other input and for errors.
 
-extension Node {
-    fileprivate var writtenText: Bytes? { (self as? ConstantNode)?.value.text?.copied() }
-}
-
 /// The zone that a call names, if any.
 private enum Zone {
     case unnamed

@@ -31,26 +31,33 @@ package class LeafTest {
     }
 }
 
+/// A test of one slot's text.
+struct LeafChain {
+    let slot: Int
+    let test: LeafTest
+    /// Hears that the slot is filled.
+    var watch: FieldWatch = FieldWatch(nil, isWorker: false)
+}
+
 /// Runs a chain on the slot that its path starts from. Rows that lack the slot take the general way.
 package final class LeafPredicate: Predicate {
     private let slot: Int
     private let chain: LeafTest
+    private var watch: FieldWatch
     private let general: Node
 
     /// Gives `general` itself where the path cannot be a chain.
     package static func make(path: Node, test: LeafTest?, general: Node) -> Node {
-        guard let test, let (slot, chain) = path.chain(to: test) else { return general }
-        return LeafPredicate(slot: slot, chain: chain, general: general)
+        (test.map(path.chains) ?? []).reversed().reduce(general) { LeafPredicate($1, general: $0) }
     }
 
-    private init(slot: Int, chain: LeafTest, general: Node) {
-        self.slot = slot
-        self.chain = chain
-        self.general = general
+    private init(_ chain: LeafChain, general: Node) {
+        (slot, self.chain, watch, self.general) = (chain.slot, chain.test, chain.watch, general)
     }
 
     package override func test(_ row: borrowing Row) throws -> Bool {
         guard let token = row.slots?.token(slot) else { return try general.test(row) }
+        watch.noteHit()
         return try chain.acceptsAny(in: token)
     }
 }

@@ -8,6 +8,9 @@ package class Node {
 
     package func evaluate(_ row: borrowing Row) throws -> Value { .null }
 
+    /// The same value, but valid only until the next call, which may spare a copy.
+    func glance(_ row: borrowing Row) throws -> Value { try evaluate(row) }
+
     package func test(_ row: borrowing Row) throws -> Bool {
         try evaluate(row).isTrue
     }
@@ -41,8 +44,16 @@ package class Node {
         }
     }
 
-    /// For a path that starts at a slot: a test of that slot's text that applies `test` to the path's values.
-    func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? { nil }
+    /// For a path that goes through slots: the ways to apply `test` to its values, the shortest first.
+    func chains(to test: LeafTest) -> [LeafChain] { [] }
+
+    /// The text of the element at a position from 0 on, as `token` gives that of a whole value.
+    func element(_ position: Int, of row: borrowing Row) throws -> RawToken? {
+        guard let list = try token(row), list.isList, list.count <= Limits.copiedBytes else { return nil }
+        var cursor = EntryCursor(list.bytes)
+        for _ in 0...position where !cursor.advance() { return nil }
+        return cursor.rawToken
+    }
 }
 
 package final class ConstantNode: Node {
@@ -196,7 +207,7 @@ package final class FlooredQuotientNode: Node {
 
 /// A function of one number, which takes a short one without making a `Value` of it. `general` is the same call.
 package final class ShortFunctionNode: Node {
-    package enum Function { case round, floor, ceil, abs }
+    package enum Function: Sendable { case round, floor, ceil, abs }
 
     private let function: Function
     private let operand: NodeList

@@ -2,7 +2,7 @@
 struct NodeList: ~Copyable {
     private let owned: [Node]
     private var unowned: FlatArray<Unmanaged<Node>> = FlatArray()
-    /// For each, the slot that is all there is to it, or -1.
+    /// For each, the slot that is all there is to it where that is filled, or -1.
     private var slots: FlatArray<Int> = FlatArray()
 
     init(_ nodes: [Node]) {
@@ -22,20 +22,25 @@ struct NodeList: ~Copyable {
     }
 
     @inline(__always)
+    private func slot(_ index: Int, of row: borrowing Row) -> RawToken? {
+        slots[index] >= 0 ? row.slots?.token(slots[index]) : nil
+    }
+
+    @inline(__always)
     func token(_ index: Int, of row: borrowing Row) throws -> RawToken? {
-        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]) }
+        if let token = slot(index, of: row) { return token }
         return try with(index) { try $0.token(row) }
     }
 
     @inline(__always)
     func short(_ index: Int, of row: borrowing Row) throws -> ShortDecimal? {
-        if slots[index] >= 0, let own = row.slots { return own.token(slots[index]).flatMap { ShortDecimal($0) } }
+        if let token = slot(index, of: row) { return ShortDecimal(token) }
         return try with(index) { try $0.short(row) }
     }
 
     @inline(__always)
     func instant(_ index: Int, of row: borrowing Row) throws -> Instant? {
-        if slots[index] >= 0, let own = row.slots { return own.token(slots[index])?.instant }
+        if let token = slot(index, of: row) { return token.instant }
         return try with(index) { try $0.instant(row) }
     }
 

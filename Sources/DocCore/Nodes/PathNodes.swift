@@ -38,30 +38,41 @@ package struct FieldWatch {
 
 /// Some fields in a row, such as `address.city`, read from another node or from the document.
 package final class FieldsNode: PathNode {
+    package struct PathSlots {
+        fileprivate let first: Int
+        fileprivate let whole: Int?
+
+        /// Of the first field, and of the value at the whole path if that has one.
+        package init(first: Int, whole: Int?) {
+            (self.first, self.whole) = (first, whole)
+        }
+    }
+
     /// Nil for the document.
     private let base: PathNode?
     private let first: Bytes
     private let rest: [Bytes]
-    /// The first field's slot, or -1.
+    /// The first field's slot and the last one's, or -1.
     private let slot: Int
+    private let wholeSlot: Int
     private let isSingleField: Bool
     private var watch: FieldWatch
 
     private let largeValues: LargeValues
 
-    package init(of base: PathNode?, names: [String], slot: Int?, watch: FieldWatch, largeValues: LargeValues) {
+    package init(of base: PathNode?, names: [String], slots: PathSlots?, watch: FieldWatch, largeValues: LargeValues) {
         self.largeValues = largeValues
         self.base = base
         first = Bytes(names[0])
         rest = names.dropFirst().map { Bytes($0) }
         isSingleField = names.count == 1
-        self.slot = slot ?? -1
+        (slot, wholeSlot) = (slots?.first ?? -1, slots?.whole ?? -1)
         self.watch = watch
     }
 
     @inline(__always)
     package override func find(_ row: borrowing Row) throws -> Value? {
-        if slot >= 0, isSingleField, let value = row.slots?[slot] {
+        if wholeSlot >= 0, let value = row.slots?[wholeSlot] {
             watch.noteHit()
             return value
         }
@@ -78,6 +89,13 @@ package final class FieldsNode: PathNode {
     }
 
     package override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard wholeSlot >= 0, let token = row.slots?.token(wholeSlot) else { return try search(row) }
+        watch.noteHit()
+        return token
+    }
+
+    @inline(never)
+    private func search(_ row: borrowing Row) throws -> RawToken? {
         guard
             var token = slot >= 0 && row.slots != nil
                 ? row.slots?.token(slot) : try start(in: row)?.member(first.borrowed)
@@ -99,13 +117,15 @@ package final class FieldsNode: PathNode {
     /// The slot that holds the whole of its value, if one does.
     package var ownSlot: Int? { slot >= 0 && isSingleField ? slot : nil }
 
-    /// The same, where nobody need hear that the field was found.
-    var unwatchedSlot: Int? { watch.wantsHit ? nil : ownSlot }
+    /// The slot that mostly holds its value, where nobody need hear that the field was found.
+    var unwatchedSlot: Int? { watch.wantsHit || wholeSlot < 0 ? nil : wholeSlot }
 
-    override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
+    override func chains(to test: LeafTest) -> [LeafChain] {
         let names = (slot >= 0 ? [] : [first]) + rest
         let steps = names.reversed().reduce(test) { FieldStep($1, watch: watch, isLast: $0 === test, next: $0) }
-        return slot >= 0 ? (slot, steps) : base?.chain(to: steps)
+        guard slot >= 0 else { return base?.chains(to: steps) ?? [] }
+        let direct = wholeSlot < 0 || isSingleField ? [] : [LeafChain(slot: wholeSlot, test: test, watch: watch)]
+        return direct + [LeafChain(slot: slot, test: steps)]
     }
 
     private func findSlowly(_ row: borrowing Row) throws -> Value? {
@@ -138,6 +158,9 @@ package final class RootNode: PathNode {
 
     package override func find(_ row: borrowing Row) throws -> Value? { try node.evaluate(row) }
     package override func token(_ row: borrowing Row) throws -> RawToken? { try node.token(row) }
+    override func element(_ position: Int, of row: borrowing Row) throws -> RawToken? {
+        try node.element(position, of: row)
+    }
 }
 
 /// A start that may be missing.
@@ -154,8 +177,8 @@ package final class FindingNode: PathNode {
 package final class IndexNode: PathNode {
     private let base: PathNode
     private let index: Node
+    private let writtenPosition: Int?
     private let span: ScriptSpan
-
     private let largeValues: LargeValues
 
     package init(of base: PathNode, index: Node, largeValues: LargeValues, span: ScriptSpan) {
@@ -163,7 +186,16 @@ package final class IndexNode: PathNode {
         self.base = base
         self.index = index
         self.span = span
+        writtenPosition = (index as? ConstantNode)?.short(.none).flatMap {
+            $0.places == 0 && $0.digits >= 0 ? $0.digits : nil
+        }
     }
+
+    package override func token(_ row: borrowing Row) throws -> RawToken? {
+        try writtenPosition.flatMap { try base.element($0, of: row) }
+    }
+
+    override func glance(_ row: borrowing Row) throws -> Value { try token(row)?.value ?? evaluate(row) }
 
     package override func find(_ row: borrowing Row) throws -> Value? {
         guard let value = try base.find(row).map(largeValues.opened), !value.isNull else { return nil }

@@ -220,7 +220,7 @@ package final class ArrowNode: PathNode {
         return try resolver.carriedFields(for: reference)
     }
 
-    override func chain(to test: LeafTest) -> (slot: Int, test: LeafTest)? {
-        readsCarriedFields ? base.chain(to: ArrowStep(resolver, next: test)) : nil
+    override func chains(to test: LeafTest) -> [LeafChain] {
+        readsCarriedFields ? base.chains(to: ArrowStep(resolver, next: test)) : []
     }
 }

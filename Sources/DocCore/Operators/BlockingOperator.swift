@@ -29,18 +29,20 @@ package class BlockingOperator: Pipe {
             return true
         }
         guard try send(batch(0), self) else { return false }
-        while workers.count < threads { workers.append(try following.makeWorker()) }
-        // They may have served an earlier run of a subquery.
-        for worker in workers { try (worker.head as? BlockingOperator)?.next.start(.list) }
         var claimed = 0
-        return try Scheduler.run(threads: threads, makeJob: Batch.init) { job in
+        return try Scheduler.run(threads: threads) { thread in
+            if thread == workers.count { workers.append(try following.makeWorker()) }
+            // It may have served an earlier run of a subquery.
+            try (workers[thread].head as? BlockingOperator)?.next.start(.list)
+        } makeJob: {
+            Batch()
+        } claim: { job in
             claimed += 1
             job.index = claimed
             return claimed < batchCount
-        } work: { [workers] job, thread in
-            let isDone = (workers[thread].head as? BlockingOperator).flatMap { try? send(batch(job.index), $0) } != nil
-            let result = workers[thread].takeResult()
-            job.result = isDone ? result : nil
+        } work: { job, thread in
+            guard let sender = workers[thread].head as? BlockingOperator else { return }
+            job.result = workers[thread].result { _ = try send(batch(job.index), sender) }
         } merge: { job in
             try monitor.check()
             return try job.result.map { try following.merger.absorb($0, firstOrdinal: 0) }

@@ -23,12 +23,19 @@ package struct OrderWatch {
 
 /// Notices when values of different classes are put in order together.
 package struct ClassMixture {
-    private var first: (class: Order.Class, sample: Value)?
-    private var second: (class: Order.Class, sample: Value)?
+    private var first: (class: Order.Class, sample: Value, turn: Int)?
+    private var second: (class: Order.Class, sample: Value, turn: Int)?
+    /// Where it sees only a share of the values: the next one's position among all.
+    var turn: Int = 0
     /// One bit for each class that needs no more noting.
     private var settled: UInt8 = 1 << Order.Class.null.rawValue
 
     package init() {}
+
+    init(joining shares: [ClassMixture]) {
+        let samples = shares.flatMap { [$0.first, $0.second] }.compactMap { $0 }
+        for (`class`, sample, _) in samples.sorted(by: { $0.turn < $1.turn }) { note(sample, class: `class`) }
+    }
 
     @inline(__always)
     func hasNoted(_ class: Order.Class) -> Bool { settled & (1 &<< `class`.rawValue) != 0 }
@@ -38,14 +45,14 @@ package struct ClassMixture {
         guard !hasNoted(`class`) else { return }
         settled |= 1 << `class`.rawValue
         if first == nil {
-            first = (`class`, value().kept())
+            first = (`class`, value().kept(), turn)
         } else if second == nil {
-            second = (`class`, value().kept())
+            second = (`class`, value().kept(), turn)
         }
     }
 
     package mutating func merge(_ other: ClassMixture) {
-        for (`class`, sample) in [other.first, other.second].compactMap({ $0 }) { note(sample, class: `class`) }
+        for (`class`, sample, _) in [other.first, other.second].compactMap({ $0 }) { note(sample, class: `class`) }
     }
 
     package func report(to watch: OrderWatch) throws {

@@ -1,18 +1,28 @@
 /// `diff`: what makes its rows into those of another pipeline. Documents are paired by key, and those without
 /// one by position. Where a key is repeated, its documents are paired in their order.
 package final class DiffOperator: Pipe {
+    private struct Other: BitwiseCopyable {
+        let offset: Int
+        /// Of its key, if it has one.
+        var hash: UInt64?
+        /// No earlier document's key has that hash.
+        var isFirst: Bool = false
+        var isPaired: Bool = false
+    }
+
     private let fill: (Operator) throws -> Void
     private let findKey: () throws -> LookupKey?
     private let monitor: Monitor
     private var keys: [LookupKey] = []
     private var isSingle: Bool = false
-    /// The other side's documents, each until it has been paired.
-    private var others: [Value?] = []
-    /// For each, the position of the next one with its key, or -1.
-    private var successors: FlatArray<Int> = FlatArray()
-    private var otherKeys: ValueSet = ValueSet(.loose)
-    /// For each key, the position of its first unpaired document, or -1, and of its last.
-    private var queues: FlatArray<(first: Int, last: Int)> = FlatArray()
+    /// The other side's documents, packed.
+    private let texts: ByteBuffer = ByteBuffer()
+    private let packer: Packer = Packer()
+    private var others: FlatArray<Other> = FlatArray()
+    /// The positions of those with keys.
+    private var chains: HashChains = HashChains()
+    /// The position after the latest partner, where the next one mostly is.
+    private var expected: Int = 0
     /// The positions of those that have no key.
     private var keyless: ArraySlice<Int> = []
     /// The names of those that are members of a keyed collection.
@@ -32,40 +42,62 @@ package final class DiffOperator: Pipe {
     }
 
     package override func start(_ form: ResultForm) throws {
-        (others, names, otherKeys, keyless, seenCount, isWanted) = ([], [], ValueSet(.loose), [], 0, true)
-        successors.removeAll()
-        queues.removeAll()
-        let arena = ByteArena()
+        removeAll()
         let visitor = Visitor { [unowned self] row in
             if let name = row.context?.name {
                 names += repeatElement(nil, count: others.count - names.count) + [name.kept()]
             }
-            others.append(arena.keep(row.value))
+            others.append(Other(offset: texts.count))
+            packer.pack(row.value, to: texts)
             return true
         }
         try fill(visitor)
         isSingle = form == .single && visitor.form == .single
         keys = try findKey().map { [$0] } ?? [LookupKey(path: ["id"]), LookupKey(path: ["_id"])]
-        for position in others.indices {
+        try hashKeys()
+        for position in 0..<others.count {
             try monitor.check(atTurn: position)
-            successors.append(-1)
-            guard let key = key(of: otherRow(at: position)) else {
+            if position + 16 < others.count, let later = others[position + 16].hash { chains.prefetch(later) }
+            guard let hash = others[position].hash else {
                 keyless.append(position)
                 continue
             }
-            let (number, isNew) = otherKeys.insert(key)
-            if isNew { queues.append((position, position)) } else { successors[queues[number].last] = position }
-            queues[number].last = position
+            others[position].isFirst = chains.add(position, under: hash)
         }
         try next.start(.list)
     }
 
-    private func otherRow(at position: Int) -> Row {
-        let name = position < names.count ? names[position] : nil
-        return Row(others[position] ?? .null, place: Place(), context: name.map { RowContext(name: $0) })
+    private func removeAll() {
+        (names, keyless, packer.pins, expected, seenCount, isWanted) = ([], [], [], 0, 0, true)
+        chains = HashChains()
+        others.removeAll()
+        texts.release()
     }
 
-    private func key(of row: borrowing Row) -> Value? {
+    private func hashKeys() throws {
+        let (count, (size, threads)) = (others.count, monitor.tuning.split(blockSize: 1 << 14))
+        let (all, texts) = (others.start, BytePointer(texts.start))
+        try Scheduler.map(partitions: (count + size - 1) / size, threads: threads) { partition in
+            // Threads that shared the keys would spend their time on counting references.
+            let own = keys.map { LookupKey(fields: $0.parts.isEmpty ? [$0.path] : $0.parts) }
+            for position in partition * size..<min(count, (partition + 1) * size) {
+                let row = Row(
+                    Packer.value(at: texts + all[position].offset), place: Place(), context: context(position))
+                all[position].hash = key(of: row, by: own).map(Hashing.hash)
+            }
+            try Meter.charge(size)
+        }
+    }
+
+    private func context(_ position: Int) -> RowContext? {
+        position < names.count ? names[position].map { RowContext(name: $0) } : nil
+    }
+
+    private func otherRow(at position: Int) -> Row {
+        Row(Packer.value(at: texts.start + others[position].offset), place: Place(), context: context(position))
+    }
+
+    private func key(of row: borrowing Row, by keys: [LookupKey]) -> Value? {
         for key in keys where !isSingle {
             if let value = key.value(of: row) ?? key.value(in: row.value) { return value }
         }
@@ -75,14 +107,21 @@ package final class DiffOperator: Pipe {
     /// What stands for the key of a document that has none.
     private func label(at position: Int) -> Value { isSingle ? .null : .integer(position) }
 
-    /// Takes the first unpaired document with that key out of its queue.
+    /// The first unpaired document with that key.
     private func takePartner(by key: Value?) -> Int? {
         guard let key else { return keyless.popFirst() }
-        guard let number = otherKeys.position(of: key), case let first = queues[number].first, first >= 0 else {
-            return nil
+        return chains.remove(under: Hashing.hash(key)) { position in
+            !others[position].isPaired
+                && self.key(of: otherRow(at: position), by: keys).map { Equality.loose.holds($0, key) } == true
         }
-        queues[number].first = successors[first]
-        return first
+    }
+
+    /// Whether the row has the very text of the next document, which is then its partner.
+    private func isAsExpected(_ row: borrowing Row) -> Bool {
+        guard expected < others.count, others[expected].isFirst, !others[expected].isPaired, names.isEmpty,
+            row.context?.name == nil, case .rawObject(let text) = row.value
+        else { return false }
+        return Packer.token(at: texts.start + others[expected].offset)?.bytes == text
     }
 
     private func report(_ change: String, key: Value, field: String = "", old: Value?, new: Value?) throws {
@@ -95,24 +134,31 @@ package final class DiffOperator: Pipe {
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        let own = key(of: row)
+        defer { seenCount += 1 }
+        guard !isAsExpected(row) else {
+            (others[expected].isPaired, expected) = (true, expected + 1)
+            return isWanted
+        }
+        let own = key(of: row, by: keys)
         let key = own ?? label(at: seenCount)
-        seenCount += 1
-        guard let position = takePartner(by: own), let new = others[position].take() else {
+        guard let position = takePartner(by: own) else {
             try report("removed", key: key, old: row.value, new: nil)
             return isWanted
         }
-        try new.forEachDifference(from: row.value) { try report("changed", key: key, field: $0, old: $1, new: $2) }
+        (others[position].isPaired, expected) = (true, position + 1)
+        try otherRow(at: position).value.forEachDifference(from: row.value) {
+            try report("changed", key: key, field: $0, old: $1, new: $2)
+        }
         return isWanted
     }
 
     package override func finish() throws {
-        for position in others.indices where others[position] != nil && isWanted {
+        defer { removeAll() }
+        for position in 0..<others.count where !others[position].isPaired && isWanted {
             try monitor.check()
             let row = otherRow(at: position)
-            try report("added", key: key(of: row) ?? label(at: position), old: nil, new: row.value)
+            try report("added", key: key(of: row, by: keys) ?? label(at: position), old: nil, new: row.value)
         }
-        others = []
         try next.finish()
     }
 }

@@ -96,7 +96,8 @@ package final class IndexedSource: RowSource {
         let value = try keys[0].evaluateTentatively(row)
         guard let value, test != .holdsOuter || value.isList || value.isNull else {
             content.hasOddRows = true
-            return content.chains.add(number, under: anyHash)
+            content.chains.add(number, under: anyHash)
+            return
         }
         func add(under hash: UInt64) throws {
             content.chains.add(number, under: hash)

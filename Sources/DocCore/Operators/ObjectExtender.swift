@@ -5,9 +5,12 @@ import DocBase
 package final class ObjectExtender {
     private let name: Bytes
     private let label: Bytes
-    /// The new member's slot, or -1; and how many slots there are, which is known once the scan has begun.
+    /// The new member's slot, or -1; and what all the slots are for, which is known once the scan has begun.
     private let slot: Int
-    private let countSlots: () -> Int
+    private let slotFields: () -> [SlotField]
+    /// The members of the new value that have slots.
+    private var inner: FlatArray<(name: RawToken, slot: Int)> = FlatArray()
+    private var innerNames: [Bytes] = []
     private let span: ScriptSpan
     private let text: ByteBuffer = ByteBuffer()
     private var slots: FlatArray<Slot> = FlatArray()
@@ -16,11 +19,11 @@ package final class ObjectExtender {
     private var members: Members = Members()
     private var copy: Row = Row(.null)
 
-    package init(adding name: String, slot: Int?, slotCount: @escaping () -> Int, at span: ScriptSpan) {
+    package init(adding name: String, slot: Int?, among slotFields: @escaping () -> [SlotField], at span: ScriptSpan) {
         self.name = Bytes(name)
         label = Bytes("," + Value(name).json.string + ":")
         self.slot = slot ?? -1
-        countSlots = slotCount
+        self.slotFields = slotFields
         self.span = span
     }
 
@@ -39,8 +42,32 @@ package final class ObjectExtender {
         text.append(label.borrowed.slice((end == 1 ? 1 : 0)..<label.count))
         valueStart = text.count
         guard let own = row.slots, slot >= 0 else { return }
-        if slots.count == 0 { slots = FlatArray(repeating: Slot(), count: countSlots()) }
+        if slots.count == 0 { makeSlots() }
         for index in 0..<slots.count { slots[index] = own.first[index] }
+    }
+
+    @inline(never)
+    private func makeSlots() {
+        for (index, field) in slotFields().enumerated() {
+            slots.append(Slot())
+            guard field.parent == slot, case let name = Bytes(field.name) else { continue }
+            innerNames.append(name)
+            inner.append((RawToken(name), index))
+        }
+    }
+
+    private func fillSlots(within value: RawToken) {
+        for index in 0..<inner.count { slots[inner[index].slot] = Slot() }
+        guard value.isObject else { return }
+        var cursor = EntryCursor(value.bytes)
+        while cursor.advance() {
+            for index in 0..<inner.count where cursor.isNamed(inner[index].name.bytes) {
+                let member = cursor.rawToken
+                slots[inner[index].slot] = Slot(
+                    offset: valueStart &+ cursor.extent.start, count: member.count,
+                    mayHaveEscapes: member.mayHaveEscapes)
+            }
+        }
     }
 
     /// A comma or a comment may follow the last member.
@@ -80,6 +107,7 @@ package final class ObjectExtender {
         if row.context != nil || copy.context != nil { copy.context = row.context }
         if row.slots != nil, slot >= 0 {
             slots[slot] = Slot(offset: valueStart, count: token.count, mayHaveEscapes: true)
+            if inner.count > 0 { fillSlots(within: token) }
             copy.slots = Slots(document: text.start, first: slots.start)
         }
         return try body(copy)

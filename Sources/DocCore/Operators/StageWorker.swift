@@ -1,12 +1,15 @@
 /// Operators that every core can run a copy of: some that look at a row at a time, and then one whose work can be
 /// merged.
-package struct SharedStages {
+package final class SharedStages {
     /// A worker's own copy of the operators, put together in front of a sink.
     package typealias Assemble = (_ sink: Operator) throws -> (
         operators: [Operator], prefetchers: [ReferencePrefetcher]
     )
 
-    let merger: any Mergeable
+    /// Most runs are too short to need it.
+    private(set) lazy var merger: any Mergeable =
+        (merges || boundary.readsOnlyText ? boundary as? any Mergeable : nil) ?? RowRelay(next: boundary)
+    private let merges: Bool
     private let count: Int
     private let boundary: Operator
     private let assemble: Assemble
@@ -14,7 +17,7 @@ package struct SharedStages {
     /// `boundary` is the operator after the first `count`. With `merges` the workers run a copy of that too.
     /// Otherwise it gets their rows one by one, unless it has a helper for them.
     package init(count: Int, boundary: Operator, merges: Bool, assemble: @escaping Assemble) {
-        merger = (merges || boundary.readsOnlyText ? boundary as? any Mergeable : nil) ?? RowRelay(next: boundary)
+        self.merges = merges
         self.count = count
         self.boundary = boundary
         self.assemble = assemble
@@ -95,7 +98,7 @@ private final class RowRelay: Pipe, Mergeable {
 
 extension ParallelPlan {
     package init(_ stages: SharedStages) {
-        absorb = stages.merger.absorb
+        absorb = { try stages.merger.absorb($0, firstOrdinal: $1) }
         makeWorker = {
             let worker = try stages.makeWorker()
             try worker.head.start(.list)

@@ -12,7 +12,7 @@ package final class Scheduler<Job: AnyObject> {
     }
 
     private let lock: Lock = Lock()
-    private var free: [[Job]]
+    private var free: [[Job]] = []
     private var finished: [Int: Finished] = [:]
     private var nextToMerge: Int = 0
     private var isMerging: Bool = false
@@ -25,40 +25,64 @@ package final class Scheduler<Job: AnyObject> {
     private var nextToClaim: Int = 0
     private var hasMore: Bool = true
 
-    private init(_ jobs: [[Job]]) {
-        free = jobs
-    }
+    /// The threads that have yet to set themselves up.
+    private var unpreparedCount: Int = 0
 
     /// `claim` sets up the next job, or gives false, and `merge` ends it; each runs for one job at a time, in order.
     /// Returns false once `merge` has.
+    ///
+    /// Before any job, each thread in turn calls `prepare` and makes its jobs. What it allocates then comes from its
+    /// own heap, and so shares no cache line with another thread's. The caller's heap holds what all of them read,
+    /// which is why the caller only waits, unless it `takesPart`.
     package static func run(
-        threads: Int, makeJob: () -> Job, claim: (Job) throws -> Bool, work: (Job, _ thread: Int) -> Void,
-        merge: (Job) throws -> Bool
+        threads: Int, takesPart: Bool = false, prepare: (_ thread: Int) throws -> Void = { _ in }, makeJob: () -> Job,
+        claim: (Job) throws -> Bool, work: (Job, _ thread: Int) -> Void, merge: (Job) throws -> Bool
     ) throws -> Bool {
-        let jobs = Scheduler((0..<threads).map { _ in (0..<min(threads, 2)).map { _ in makeJob() } })
-        func loop(_ thread: Int) {
+        let jobs = Scheduler()
+        func loop() {
+            let thread = jobs.enrol { thread in
+                try prepare(thread)
+                return (0..<min(threads, 2)).map { _ in makeJob() }
+            }
             while let job = jobs.takeFree(for: thread), let (turn, claimed) = jobs.claim({ try claim(job) }) {
                 if (try? claimed.get()) == true { work(job, thread) }
                 jobs.deliver(Finished(job: job, thread: thread, claimed: claimed), turn: turn, merge: merge)
             }
         }
         withoutActuallyEscaping(loop) { loop in
-            let monitor = Meter.monitor
-            let others = (1..<max(1, threads)).compactMap { thread in
-                WorkerThread {
-                    Meter.monitor = monitor
-                    loop(thread)
+            let (monitor, takesPart) = (Meter.monitor, takesPart || threads <= 1)
+            let others = jobs.lock.holding {
+                let started = (0..<max(0, threads - (takesPart ? 1 : 0))).compactMap { _ in
+                    WorkerThread {
+                        Meter.monitor = monitor
+                        loop()
+                    }
                 }
+                jobs.unpreparedCount = started.count + (takesPart || started.isEmpty ? 1 : 0)
+                return started
             }
-            loop(0)
+            if takesPart || others.isEmpty { loop() }
             for thread in others { thread.join() }
         }
         return try jobs.outcome.get()
     }
 
+    /// Returns the calling thread's number.
+    private func enrol(_ makeJobs: (_ thread: Int) throws -> [Job]) -> Int {
+        lock.holding {
+            do { free.append(isOver ? [] : try makeJobs(free.count)) } catch {
+                (outcome, isOver) = (.failure(error), true)
+                free.append([])
+            }
+            unpreparedCount -= 1
+            lock.wakeAll()
+            return free.count - 1
+        }
+    }
+
     private func takeFree(for thread: Int) -> Job? {
         lock.holding {
-            while !isOver, free[thread].isEmpty { lock.wait() }
+            while !isOver, unpreparedCount > 0 || free[thread].isEmpty { lock.wait() }
             return isOver ? nil : free[thread].popLast()
         }
     }
@@ -114,7 +138,7 @@ extension Scheduler where Job == Partition {
         var (results, next) = ([Result<Share, Failure>?](repeating: nil, count: count), 0)
         let lock = Lock()
         // Neither the claim nor the merge throws.
-        _ = try? run(threads: max(1, min(threads, count)), makeJob: Partition.init) { partition in
+        _ = try? run(threads: max(1, min(threads, count)), takesPart: true, makeJob: Partition.init) { partition in
             (partition.index, next) = (next, next + 1)
             return partition.index < count
         } work: { partition, _ in

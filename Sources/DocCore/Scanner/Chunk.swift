@@ -46,11 +46,12 @@ package final class Chunk {
     /// The offset of the value that was being scanned when the window ran out.
     private var unfinished: Int?
 
-    package init(text: JSONText, container: Container, fields: [String] = []) {
+    package init(text: JSONText, container: Container, fields: [SlotField] = []) {
         self.text = text
         self.container = container
-        self.fields = FieldMatcher(fields)
-        scanner = Scanner(isStrict: text.isStrict)
+        let matcher = FieldMatcher(fields)
+        scanner = Scanner(isStrict: text.isStrict, for: matcher)
+        self.fields = matcher
     }
 
     /// Borrowed until the next read.

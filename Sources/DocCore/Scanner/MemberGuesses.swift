@@ -14,10 +14,12 @@ struct MemberGuesses: ~Copyable {
 
     typealias Place = UnsafeMutablePointer<Guess>
 
-    private let guesses: Place = .allocate(capacity: 256)
+    private let guesses: Place
 
-    init() {
-        guesses.initialize(repeating: Guess(), count: 256)
+    /// For documents that have that many inner objects with wanted members.
+    init(objectCount: Int) {
+        guesses = .allocate(capacity: 256 + objectCount * 32)
+        guesses.initialize(repeating: Guess(), count: 256 + objectCount * 32)
     }
 
     deinit {
@@ -26,8 +28,8 @@ struct MemberGuesses: ~Copyable {
 
     /// The text before a first member starts with `{`, so no later member ever shares its place.
     @_transparent
-    func place(ofMember ordinal: Int) -> Place {
-        guesses + min(ordinal, 127)
+    func place(ofMember ordinal: Int, in object: Int) -> Place {
+        guesses + (object == 0 ? min(ordinal, 127) : 224 &+ object &* 32 &+ min(ordinal, 31))
     }
 
     /// For an object `depth` brackets deep in the value of the document's member `holder`.

@@ -141,7 +141,7 @@ extension JSONText {
     /// Checks a container in bounded memory, and returns its end. `oversized` takes over for an entry that
     /// does not fit a window, and returns that entry's end.
     func walk(
-        _ container: Container, fields: [String] = [], monitor: Monitor,
+        _ container: Container, fields: [SlotField] = [], monitor: Monitor,
         entry: (Chunk, Int) throws -> Void, oversized: (Chunk, Extent) throws -> Int
     ) throws -> Int {
         let chunk = Chunk(text: self, container: container, fields: fields)

@@ -24,11 +24,12 @@ struct Scanner: ~Copyable {
     /// The open brackets, each with the count of its entries so far.
     private let openers: UnsafeMutablePointer<(bracket: BytePointer, count: Int)> = .allocate(
         capacity: Limits.dataNesting + 1)
-    private let guesses: MemberGuesses = MemberGuesses()
+    private let guesses: MemberGuesses
     private var sawEscape: Bool = false
 
-    init(isStrict: Bool) {
+    init(isStrict: Bool, for fields: borrowing FieldMatcher) {
         self.isStrict = isStrict
+        guesses = MemberGuesses(objectCount: fields.objectCount)
     }
 
     deinit {
@@ -234,16 +235,37 @@ struct Scanner: ~Copyable {
     }
 
     /// Passes over an object, and notes in `slots`, which start out empty, where the wanted fields are.
-    /// One scanner is always given the same fields.
+    /// They are those that the scanner was made for.
     @inline(never)
     mutating func skipObject(
         _ start: BytePointer, depth: Int, fields: borrowing FieldMatcher, slots: UnsafeMutablePointer<Slot>
+    ) -> BytePointer? {
+        skipMembers(start, of: 0, in: start, depth: depth, fields: fields, slots: slots)
+    }
+
+    /// The value of a field that has wanted members of its own.
+    @inline(never)
+    private mutating func skipParent(
+        _ start: BytePointer, field: Int, in document: BytePointer, depth: Int, fields: borrowing FieldMatcher,
+        slots: UnsafeMutablePointer<Slot>
+    ) -> BytePointer? {
+        // Of a name that comes twice the last value counts, so what was found in the first must go.
+        if !slots[field].isEmpty { fields.emptySlots(within: field, among: slots) }
+        guard start.pointee == .openBrace else { return skipValue(start, depth: depth, holder: field) }
+        return skipMembers(
+            start, of: fields.fields[field].object, in: document, depth: depth, fields: fields, slots: slots)
+    }
+
+    @inline(__always)
+    private mutating func skipMembers(
+        _ start: BytePointer, of object: Int, in document: BytePointer, depth: Int, fields: borrowing FieldMatcher,
+        slots: UnsafeMutablePointer<Slot>
     ) -> BytePointer? {
         guard depth < Limits.dataNesting else { return fail(.lessNesting, at: start) }
         var position = start
         var count = 0
         while true {
-            let guess = guesses.place(ofMember: count)
+            let guess = guesses.place(ofMember: count, in: object)
             let value: BytePointer
             if let after = guess.match(at: position) {
                 guard let found = skipBlank(after) else { return nil }
@@ -259,13 +281,19 @@ struct Scanner: ~Copyable {
                 guard let nameEnd = skipString(name), let found = skipColon(nameEnd) else { return fail(inside: start) }
                 guess.remember(
                     from: position, to: found,
-                    field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape))
+                    field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape, in: object))
                 value = found
             }
             let field = guess.pointee.field
             sawEscape = false
-            guard let end = skipValue(value, depth: depth &+ 1, holder: count) else { return fail(inside: start) }
-            if field >= 0 { slots[field] = Slot(offset: value - start, count: end - value, mayHaveEscapes: sawEscape) }
+            guard
+                let end = field >= 0 && fields.fields[field].object != 0
+                    ? skipParent(value, field: field, in: document, depth: depth &+ 1, fields: fields, slots: slots)
+                    : skipValue(value, depth: depth &+ 1, holder: count &+ object &* 5)
+            else { return fail(inside: start) }
+            if field >= 0 {
+                slots[field] = Slot(offset: value - document, count: end - value, mayHaveEscapes: sawEscape)
+            }
             position = end
             count &+= 1
         }

@@ -1,5 +1,29 @@
 import CDocScan
 
+/// A field that is to have a slot.
+package struct SlotField: Equatable, Sendable, ExpressibleByStringLiteral {
+    package let name: String
+    /// The slot of the object that it is a member of; nil for the document. Not every source fills the slots of such
+    /// inner fields, so an empty one says only that the field has to be searched for.
+    package let parent: Int?
+
+    package init(_ name: String, in parent: Int? = nil) {
+        (self.name, self.parent) = (name, parent)
+    }
+
+    package init(stringLiteral name: String) { self.init(name) }
+
+    /// Names are the same only if their bytes are.
+    package static func == (left: SlotField, right: SlotField) -> Bool {
+        left.parent == right.parent && left.name.utf8.elementsEqual(right.name.utf8)
+    }
+}
+
+extension [SlotField] {
+    /// Of those that are the document's own members.
+    package var topNames: [String] { compactMap { $0.parent == nil ? $0.name : nil } }
+}
+
 /// Where the value of one wanted field lies in its document. Empty if the document lacks the field.
 package struct Slot: BitwiseCopyable {
     private var offset: UInt32 = 0
@@ -11,6 +35,8 @@ package struct Slot: BitwiseCopyable {
         self.offset = UInt32(truncatingIfNeeded: offset)
         countAndFlag = UInt32(truncatingIfNeeded: count) &<< 1 | (mayHaveEscapes ? 1 : 0)
     }
+
+    @inline(__always) var isEmpty: Bool { countAndFlag == 0 }
 
     @inline(__always)
     fileprivate func token(in document: BytePointer) -> RawToken? {
@@ -38,40 +64,57 @@ package struct Slots {
 
 /// Tells which of the wanted fields a member's name is.
 struct FieldMatcher: ~Copyable {
-    let count: Int
+    struct Field: BitwiseCopyable {
+        fileprivate let name: RawToken
+        /// The object that it is a member of, and the one that its value may be. The document is object 0, and the
+        /// others are those with wanted members.
+        let holder: Int
+        let object: Int
+    }
+
+    /// Besides the document.
+    let objectCount: Int
+    let fields: FlatArray<Field>
     private let owned: [Bytes]
-    private let names: UnsafeMutablePointer<(start: BytePointer, count: Int)>
     /// One bit for each length, modulo 64, that a wanted name has.
     private let lengths: UInt64
 
-    init(_ fields: [String]) {
-        let owned = fields.map { Bytes($0) }
-        names = .allocate(capacity: owned.count)
-        for (index, name) in owned.enumerated() { names[index] = (name.start, name.count) }
-        lengths = owned.reduce(0) { $0 | 1 &<< UInt64($1.count) }
-        count = owned.count
-        self.owned = owned
+    init(_ wanted: [SlotField]) {
+        let (names, parents) = (
+            wanted.map { Bytes($0.name) }, wanted.indices.filter { slot in wanted.contains { $0.parent == slot } }
+        )
+        func object(_ slot: Int?) -> Int { slot.flatMap(parents.firstIndex).map { $0 + 1 } ?? 0 }
+        var fields = FlatArray<Field>()
+        for (slot, field) in wanted.enumerated() {
+            fields.append(Field(name: RawToken(names[slot]), holder: object(field.parent), object: object(slot)))
+        }
+        self.fields = fields
+        (owned, objectCount, lengths) = (names, parents.count, names.reduce(0) { $0 | 1 &<< UInt64($1.count) })
     }
 
-    deinit {
-        names.deallocate()
+    @inline(__always) var count: Int { fields.count }
+
+    func emptySlots(within parent: Int, among slots: UnsafeMutablePointer<Slot>) {
+        for index in 0..<count where fields[index].holder == fields[parent].object {
+            slots[index] = Slot()
+            if fields[index].object != 0 { emptySlots(within: index, among: slots) }
+        }
     }
 
     /// The field's index, or -1.
     @inline(__always)
-    func index(ofName name: BytePointer, count length: Int, isEscaped: Bool) -> Int {
-        if isEscaped { return index(ofEscapedName: Bytes(borrowing: name, count: length)) }
-        guard lengths &>> UInt64(truncatingIfNeeded: length) & 1 == 1 else { return -1 }
-        var index = 0
-        while index < count {
-            if names[index].count == length, dsh_same_bytes(names[index].start, name, length) { return index }
-            index &+= 1
-        }
+    func index(ofName name: BytePointer, count length: Int, isEscaped: Bool, in holder: Int) -> Int {
+        let written = Bytes(borrowing: name, count: length)
+        return isEscaped ? index(ofEscaped: written, in: holder) : index(of: written, in: holder)
+    }
+
+    @inline(__always)
+    private func index(of name: Bytes, in holder: Int) -> Int {
+        guard lengths &>> UInt64(truncatingIfNeeded: name.count) & 1 == 1 else { return -1 }
+        for index in 0..<count where fields[index].holder == holder && fields[index].name.bytes == name { return index }
         return -1
     }
 
     @inline(never)
-    private func index(ofEscapedName name: Bytes) -> Int {
-        owned.firstIndex(of: Escapes.decode(name)) ?? -1
-    }
+    private func index(ofEscaped name: Bytes, in holder: Int) -> Int { index(of: Escapes.decode(name), in: holder) }
 }

@@ -50,12 +50,13 @@ final class BlockScan<Source: BlockSource> {
             guard try deliver(source.settle(block, filled: source.fill(block)), to: visit) else { return false }
             done += 1
         }
-        while let parallel, workers.count < threads { workers.append(try parallel.makeWorker()) }
-        return try Scheduler.run(threads: threads) {
+        return try Scheduler.run(threads: threads) { thread in
+            if let parallel, thread == workers.count { workers.append(try parallel.makeWorker()) }
+        } makeJob: {
             Job(source.makeBlock())
         } claim: { job in
             try source.claim(job.block)
-        } work: { [workers] job, thread in
+        } work: { job, thread in
             job.filled = source.fill(job.block)
             job.result = job.filled.flatMap { workers[thread].result(of: $0, monitor: monitor) }
         } merge: { job in

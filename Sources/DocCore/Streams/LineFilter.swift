@@ -14,7 +14,7 @@ package final class LineFilter: ByteStream {
     /// What has been read after the last line end.
     private let pending: ByteBuffer = ByteBuffer()
     private let line: ByteBuffer = ByteBuffer()
-    private var scanner: Scanner = Scanner(isStrict: false)
+    private var scanner: Scanner = Scanner(isStrict: false, for: FieldMatcher([]))
     private var lineCount: Int = 0
     private static let lineFeed: Bytes = Bytes("\n")
 

@@ -82,7 +82,7 @@ private final class Lines: BlockSource {
         var isShort: Bool = false
         var lineCount: Int = 0
 
-        init(name: String, fields: [String]) {
+        init(name: String, fields: [SlotField]) {
             text = BlockText()
             chunk = Chunk(
                 text: JSONText(name: name, content: text, isStrict: false), container: .sequence(from: 0),
@@ -95,7 +95,7 @@ private final class Lines: BlockSource {
     private(set) var fault: Diagnostic?
     private let stream: any ByteStream
     private let name: String
-    private let fields: [String]
+    private let fields: [SlotField]
     private let hasPlaces: Bool
     private let monitor: Monitor
     private let fullSize: Int
@@ -109,7 +109,7 @@ private final class Lines: BlockSource {
     /// Of the text that is done with.
     private var done: (bytes: Int, lines: Int) = (0, 0)
 
-    init(of stream: any ByteStream, name: String, fields: [String], hasPlaces: Bool, monitor: Monitor) {
+    init(of stream: any ByteStream, name: String, fields: [SlotField], hasPlaces: Bool, monitor: Monitor) {
         self.stream = stream
         self.name = name
         self.fields = fields

@@ -41,7 +41,7 @@ package struct LookupKey: Hashable {
     }
 
     /// The fields to ask the scanner for, so that `forEachValue` finds its slot first.
-    package var fields: [String] { Array(path.prefix(1)) }
+    package var fields: [SlotField] { path.prefix(1).map { SlotField($0) } }
 
     /// The row's values under this key, through lists. Its slots, if it has any, start with `fields`.
     package func forEachValue(of row: borrowing Row, _ visit: (Value) throws -> Void) rethrows {

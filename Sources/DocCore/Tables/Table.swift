@@ -24,6 +24,9 @@ package protocol Table: AnyObject {
     /// The names under which a later member hides an earlier one, once it has been scanned.
     var repeatedNames: [Bytes] { get }
 
+    /// Whether it is a database's, and takes queries.
+    var isQueried: Bool { get }
+
     /// This checks all of it, if that has not been done.
     func count() throws -> Int
     func isEmpty() throws -> Bool
@@ -32,7 +35,7 @@ package protocol Table: AnyObject {
     /// Enough of the keys to tell how they go on; nil if that takes all of them.
     func tellingKeys(_ key: LookupKey) throws -> [Value]?
     /// Visits the documents in order until `visit` gives false. Rows may have a slot for each of the fields.
-    func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
+    func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws
     /// The same for a plan that only reads. Rows need not have their extents.
     func stream(_ request: ReadRequest, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool)
         throws
@@ -45,6 +48,7 @@ package protocol Table: AnyObject {
 extension Table {
     package var isSingle: Bool { form == .single }
     package var isKeyed: Bool { form == .keyed }
+    package var isQueried: Bool { false }
 
     package func isEmpty() throws -> Bool { try count() == 0 }
 
@@ -57,7 +61,7 @@ extension Table {
         try stream(ReadRequest(fields: [], only: only), parallel: nil, visit: visit)
     }
 
-    package func scan(fields: [String] = [], visit: (borrowing Row) throws -> Bool) throws {
+    package func scan(fields: [SlotField] = [], visit: (borrowing Row) throws -> Bool) throws {
         try scan(fields: fields, parallel: nil, visit: visit)
     }
 
@@ -72,7 +76,8 @@ extension Table {
     /// Turns every row into items, on all cores, and hands those over in order with their rows' places.
     /// `extract` may run on any thread. Items may borrow from their row.
     func gather<Item>(
-        fields: [String], extract: @escaping (borrowing Row, inout [Item]) -> Void, take: (Item, Place) throws -> Void
+        fields: [SlotField], extract: @escaping (borrowing Row, inout [Item]) -> Void,
+        take: (Item, Place) throws -> Void
     ) throws {
         try withoutActuallyEscaping(take) { take in
             let plan = ParallelPlan(

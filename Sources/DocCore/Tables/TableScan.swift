@@ -9,9 +9,11 @@ protocol ChunkWorker: AnyObject {
 }
 
 extension ChunkWorker {
-    /// Nil if it has failed on that chunk.
-    func result(of chunk: Chunk, monitor: Monitor) -> AnyObject? {
-        let isDone = (try? process(chunk, monitor: monitor)) != nil
+    func result(of chunk: Chunk, monitor: Monitor) -> AnyObject? { result { try process(chunk, monitor: monitor) } }
+
+    /// Nil if the work has failed.
+    func result(of work: () throws -> Void) -> AnyObject? {
+        let isDone = (try? work()) != nil
         let result = takeResult()
         return isDone ? result : nil
     }
@@ -61,7 +63,7 @@ package final class TableScan {
     private let monitor: Monitor
     private let overlay: Overlay?
     private let container: Container
-    private let fields: [String]
+    private let fields: [SlotField]
     private let chunkSize: Int
     private let threadCount: Int
     private let visit: (borrowing Row) throws -> Bool
@@ -76,7 +78,7 @@ package final class TableScan {
     private var opener: UInt8 = 0
 
     private init(
-        of container: Container, in text: JSONText, fields: [String], monitor: Monitor, overlay: Overlay?,
+        of container: Container, in text: JSONText, fields: [SlotField], monitor: Monitor, overlay: Overlay?,
         visit: @escaping (borrowing Row) throws -> Bool
     ) {
         self.text = text
@@ -96,7 +98,8 @@ package final class TableScan {
     /// overlay it runs on one thread. It may start after some entries, given their count and where they end.
     @discardableResult
     package static func run(
-        _ container: Container, in text: JSONText, after passed: (count: Int, lead: Int)? = nil, fields: [String] = [],
+        _ container: Container, in text: JSONText, after passed: (count: Int, lead: Int)? = nil,
+        fields: [SlotField] = [],
         parallel: ParallelPlan? = nil,
         monitor: Monitor,
         overlay: Overlay? = nil, visit: (borrowing Row) throws -> Bool
@@ -161,9 +164,10 @@ package final class TableScan {
     }
 
     private func share(by plan: ParallelPlan, among threads: Int) throws {
-        let workers = try (0..<threads).map { _ in try plan.makeWorker() }
-        var claimed = 0
-        _ = try Scheduler.run(threads: threads) {
+        var (workers, claimed) = ([any ChunkWorker](), 0)
+        _ = try Scheduler.run(threads: threads) { _ in
+            workers.append(try plan.makeWorker())
+        } makeJob: {
             Job(Chunk(text: text, container: container, fields: fields))
         } claim: { job in
             claimed += 1

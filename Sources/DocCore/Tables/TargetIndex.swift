@@ -23,7 +23,7 @@ package final class TargetIndex {
 
     init(of source: any Table, key: LookupKey, carrying carried: Set<String>) throws {
         self.carried = carried
-        let fields = key.fields + carried.subtracting(key.fields).sorted()
+        let fields = key.fields + carried.subtracting(key.path.prefix(1)).sorted().map { SlotField($0) }
         let own = TargetReader(key: key, carried: carried, fields: fields)
         let plan = ParallelPlan(
             makeWorker: { TargetReader(key: key, carried: carried, fields: fields) },
@@ -80,10 +80,10 @@ private final class TargetReader: ChunkWorker {
     private let isFirstSlot: Bool
     private let copier: FieldCopier
 
-    init(key: LookupKey, carried: Set<String>, fields: [String]) {
+    init(key: LookupKey, carried: Set<String>, fields: [SlotField]) {
         self.key = key
         isFirstSlot = key.path.count == 1 && key.parts.isEmpty && key.referenceMember == nil
-        copier = FieldCopier(carried, slot: fields.firstIndex)
+        copier = FieldCopier(carried, slot: { fields.firstIndex(of: SlotField($0)) })
     }
 
     @inline(__always)

@@ -63,13 +63,7 @@ enum CheckedText {
 
     /// A number or word inside a list or object.
     @inline(__always)
-    static func skipWord(_ start: BytePointer) -> BytePointer {
-        var position = start + 1
-        while case let byte = position.pointee, byte > .space, byte != .comma, byte != .slash, !byte.isCloser {
-            position += 1
-        }
-        return position
-    }
+    static func skipWord(_ start: BytePointer) -> BytePointer { dsh_find_word_end(start + 1) }
 
     @inline(__always)
     static func skipValue(_ start: BytePointer, sawEscape: inout Bool) -> BytePointer {

@@ -62,7 +62,7 @@ struct TextCopier {
                 guard
                     first.isDigit || (first == .minus && position[1].isDigit) || (first.isLetter && !first.isUppercase)
                 else { return false }
-                position = CheckedText.skipWord(first.isDigit ? dsh_find_not_digit(position) - 1 : position)
+                position = CheckedText.skipWord(position)
             }
         }
         return position.pointee == .closeBrace

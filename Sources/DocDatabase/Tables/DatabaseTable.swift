@@ -51,7 +51,7 @@ package final class DatabaseTable: QueriedTable {
 
     /// False if `visit` has ended it.
     @discardableResult
-    package func read(_ selection: Selection, fields: [String] = [], visit: (borrowing Row) throws -> Bool) throws
+    package func read(_ selection: Selection, fields: [SlotField] = [], visit: (borrowing Row) throws -> Bool) throws
         -> Bool
     {
         guard stored.exists, selection.filter.truth != false else { return true }
@@ -91,7 +91,7 @@ package final class DatabaseTable: QueriedTable {
         (0..<held.count).contains(place.ordinal) ? Row(try held.entry(at: place.ordinal).document, place: place) : nil
     }
 
-    package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
+    package func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
         try read(Selection(identifies: true), visit: visit)
     }
 
@@ -101,7 +101,7 @@ package final class DatabaseTable: QueriedTable {
 
     // MARK: Queries
 
-    package func run(_ query: Query, fields: [String], visit: (borrowing Row) throws -> Bool) throws {
+    package func run(_ query: Query, fields: [SlotField], visit: (borrowing Row) throws -> Bool) throws {
         let (selection, narrowing) = try selection(for: query)
         if let subtotals = try PartialAggregates(for: query, selection, narrowing, in: self) {
             try subtotals.run(fields: fields, visit: visit)
@@ -184,12 +184,12 @@ package final class DatabaseTable: QueriedTable {
                 return keys.count < limit
             }
         }
-        try read(Selection(only: key.fields, limit: 100, isReadWhole: true), visit: collect(limit: 100))
+        try read(Selection(only: key.fields.topNames, limit: 100, isReadWhole: true), visit: collect(limit: 100))
         if keys.isEmpty, try stored.traits(at: key.path)?.kinds.contains(.number) == true, stored.columnNames != nil {
             return [.integer(0)]
         }
         guard keys.contains(where: { $0.unwrapped.numeral != nil }) else { return keys }
-        var highest = Query(only: key.fields)
+        var highest = Query(only: key.fields.topNames)
         highest.top = Query.Top(path: key.path, isDescending: true, hasFurtherKeys: false, count: 1) {
             key.value(in: $0)
         }

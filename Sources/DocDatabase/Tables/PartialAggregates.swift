@@ -50,7 +50,7 @@ struct PartialAggregates {
                 ? [] : ["and then, if any document was not totalled: " + table.stored.fetch(others).text()])
     }
 
-    func run(fields: [String], visit: (borrowing Row) throws -> Bool) throws {
+    func run(fields: [SlotField], visit: (borrowing Row) throws -> Bool) throws {
         var hasOthers = false
         let keyNames = totals.keys.indices.map { Bytes("k\($0)") }
         let totalNames = totals.items.indices.map { Bytes("t\($0)") }

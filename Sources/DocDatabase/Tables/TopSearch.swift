@@ -61,7 +61,7 @@ struct TopSearch {
         return keys.count == first.limit ? keys.last.flatMap { isOfLastKind($0) ? $0 : nil } : nil
     }
 
-    func run(fields: [String], visit: (borrowing Row) throws -> Bool) throws {
+    func run(fields: [SlotField], visit: (borrowing Row) throws -> Bool) throws {
         var first = first
         first.ordering?.threshold = try threshold()
         var candidates: [(row: Row, key: Value)] = []

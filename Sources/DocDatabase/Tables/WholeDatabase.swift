@@ -19,7 +19,7 @@ final class WholeDatabase: Table {
 
     func count() -> Int { 1 }
 
-    func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
+    func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
         _ = try row(at: Place(ordinal: 0)).map { try visit($0) }
     }
 

@@ -190,7 +190,7 @@ extension Catalog {
 
     /// The relations that a table's foreign keys declare.
     func foreignRelations(from collection: Dataset) -> [Relation] {
-        ((collection.table as? any QueriedTable)?.foreignKeys ?? []).map { key in
+        (collection.table.queried?.foreignKeys ?? []).map { key in
             let address = Address(location: collection.address.location, path: [key.table])
             let name =
                 collection.name.hasSuffix("." + collection.table.path[0])
@@ -203,5 +203,5 @@ extension Catalog {
 }
 
 extension Dataset {
-    var isQueried: Bool { table is any QueriedTable }
+    var isQueried: Bool { table.isQueried }
 }

@@ -85,7 +85,7 @@ extension Catalog {
     package func key(of collection: Dataset) throws -> LookupKey? {
         if let declared = try declaredKey(of: collection) { return declared }
         if collection.table.isKeyed { return .memberName }
-        if let columns = (collection.table as? any QueriedTable)?.primaryKey, !columns.isEmpty {
+        if let columns = collection.table.queried?.primaryKey, !columns.isEmpty {
             return LookupKey(fields: columns.map { [$0] })
         }
         return try collection.table.detectKeyName().map { LookupKey(path: [$0]) }

@@ -116,7 +116,7 @@ final class RelationSurvey {
     private func proves(_ reference: Value, _ candidate: TargetCandidate, ordinal: Int) throws -> Bool {
         if candidate.proof == .none { return true }
         guard let key = candidate.provingKey(of: reference) else { return false }
-        guard !(candidate.table is any QueriedTable) else { return try isFound(key, by: candidate, ordinal: ordinal) }
+        guard !candidate.table.isQueried else { return try isFound(key, by: candidate, ordinal: ordinal) }
         guard let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key) else {
             return false
         }

@@ -26,7 +26,9 @@ extension Catalog {
         let own = path.map(address) ?? place ?? address(ofPath: workspace.folder + "/")
         let root = parts.map { Value(members: ["$ref": Value(own + "#/" + $0[1])]) }
         return try JSONSchema(root ?? document, at: root == nil ? own : own + "?part", named: name) {
-            [unowned self] wanted in
+            [unowned self] wanted, referrer in
+            let isGiven = place == nil && referrer == own
+            let isFromFile = referrer.hasPrefix(Self.fileScheme) && !isGiven
             guard wanted != own else { return (document, name) }
             guard wanted.hasPrefix(Self.fileScheme) else {
                 // A schema may claim an address on the web, and still have its neighbours beside it.
@@ -39,15 +41,15 @@ extension Catalog {
                 {
                     return try self.document(at: beside)
                 }
-                guard path == nil, wanted.hasPrefix("http://") || wanted.hasPrefix("https://") else {
+                guard !isFromFile, wanted.hasPrefix("http://") || wanted.hasPrefix("https://") else {
                     throw Diagnostic(
-                        "a schema \(path == nil ? "" : "in a file ")may not fetch \(Value(wanted).brief)",
+                        "a schema \(isFromFile ? "in a file " : "")may not fetch \(Value(wanted).brief)",
                         hint: "save that schema beside this one, and refer to its file")
                 }
                 return try self.document(at: wanted)
             }
             let file = Paths.resolved(Bytes(String(wanted.dropFirst(Self.fileScheme.count))).percentDecoded.string)
-            guard folders.contains(where: { Paths.isInside(file, $0) }) else {
+            guard isFromFile || isGiven, folders.contains(where: { Paths.isInside(file, $0) }) else {
                 throw Diagnostic("\(Value(file).brief) lies neither beside the schema nor in the store")
             }
             return try self.document(at: file)

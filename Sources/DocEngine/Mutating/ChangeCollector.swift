@@ -11,6 +11,8 @@ final class ChangeCollector {
     private var target: (keys: KeyChanges, batch: any MutationBatch)?
     /// Set where a wildcard has led to the rows.
     var deletesMembers: Bool = false
+    /// Takes the place of the source's usual one.
+    var ownBatch: (any MutationBatch)?
     private(set) var matchedCount: Int = 0
     private(set) var changedCount: Int = 0
     private(set) var documents: [Value] = []
@@ -46,7 +48,7 @@ final class ChangeCollector {
 
     private func begin() throws -> (keys: KeyChanges, batch: any MutationBatch) {
         let keys = try KeyChanges(in: findCollection(), mutator: mutator)
-        let batch = try mutator.beginMutations(of: keys.collection)
+        let batch = try mutator.beginMutations(of: keys.collection, by: ownBatch)
         batch.review = keys.review
         if mutator.wantsDocuments { batch.wantRevisedBack() }
         target = (keys, batch)
@@ -71,7 +73,7 @@ final class ChangeCollector {
     }
 
     /// Stages the mutations. Returns their collection, if any row came.
-    func commit(restating restated: [RestatedValue] = []) throws -> Dataset? {
+    func commit(restating restated: RestatedValues = RestatedValues()) throws -> Dataset? {
         try mutator.context.settleDoubts(isFatal: true)
         guard let (keys, batch) = target else { return nil }
         try batch.noteRestated(restated)

@@ -32,8 +32,10 @@ extension Mutator {
                 hint: "to make it one mapping, add the line {} to it")
         }
         let stages = try stages(for: rest, in: start) + reading.stages
+        let cells = holder == nil && whole == nil ? try cellMutations(for: change, after: stages, in: start) : nil
         let plan = try PlanLowering(compiler).lower(
-            Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start)
+            Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start,
+            demand: cells?.demand ?? Plan.Demand())
         var scope = plan.scope
         scope.counter = stage.positionCounter()
         scope.input = reading
@@ -42,7 +44,8 @@ extension Mutator {
         let collector = ChangeCollector(mutator: self, span: stage.span) {
             try scope.stored?() ?? start
         }
-        collector.deletesMembers = wildcard != nil
+        (collector.deletesMembers, collector.ownBatch) = (wildcard != nil, cells?.batch)
+        transform?.givesOnlyFields = cells != nil
         let visitor = Visitor { row in
             try collector.take(row) { try transform?.revision(of: $0) }
             return true
@@ -67,7 +70,7 @@ extension Mutator {
             try context.settleDoubts(isFatal: true)
             throw Diagnostic("the write reaches no value", at: wildcard.span)
         }
-        let collection = try collector.commit(restating: transform?.restated ?? []) ?? start
+        let collection = try collector.commit(restating: transform?.restated ?? RestatedValues()) ?? start
         let noun =
             whole != nil
             ? "document" : wildcard != nil ? "value" : scope.holdsParts || holder != nil ? "element" : "document"
@@ -79,6 +82,30 @@ extension Mutator {
         return WriteOutcome(
             summary: summary + (transform?.reachedCount.map { ", reaching \($0.counted("value"))" } ?? ""),
             documents: collector.documents)
+    }
+
+    /// For a write that only deletes rows or sets columns, where the source has a way of its own for that, with what
+    /// the write reads. That way goes over the whole file for each statement, and so does not suit a transaction.
+    private func cellMutations(for change: Stage.Change, after stages: [Stage], in collection: Dataset) throws -> (
+        batch: any MutationBatch, demand: Plan.Demand
+    )? {
+        guard collection.source.declaresColumns, !isInTransaction, stages.allSatisfy(\.onlyPicksDocuments),
+            try catalog.constrained(by: collection).isEmpty
+        else { return nil }
+        var (columns, demand) = ([String](), Plan.Demand())
+        demand.needsExtents = false
+        switch change {
+        case .delete: break
+        case .update(let assignments):
+            columns = assignments.compactMap { $0.target.fieldNames.flatMap { $0.count == 1 ? $0[0] : nil } }
+            let keys = try KeyChanges(in: collection, mutator: self)
+            guard columns.count == assignments.count, !wantsDocuments, !columns.contains(where: keys.watches) else {
+                return nil
+            }
+            demand.fields = FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] })
+        default: return nil
+        }
+        return try collection.source.beginCellMutations(of: collection.table, columns: columns).map { ($0, demand) }
     }
 
     func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
@@ -141,6 +168,16 @@ extension Pipeline {
     var wildcard: PathStep? {
         let paths = stages.compactMap { if case .expand(.elements(let path)) = $0.kind { path } else { nil } }
         return ([source] + paths).lazy.compactMap { $0.pathSteps?.first(where: \.isWildcard) }.first
+    }
+}
+
+extension Stage {
+    /// Whether its results are some of the documents that it gets, each at most once.
+    fileprivate var onlyPicksDocuments: Bool {
+        switch kind {
+        case .filter, .sort, .slice, .search, .distinct: true
+        default: false
+        }
     }
 }
 

@@ -32,6 +32,8 @@ final class KeyChanges {
             : ((declared.map { [$0.path] + $0.parts } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
     }
 
+    func watches(_ field: String) -> Bool { watched.contains { $0.first == Bytes(field) } }
+
     private func rules() throws -> DeleteRules {
         let rules = try knownRules ?? DeleteRules(for: collection, mutator: mutator)
         knownRules = rules

@@ -101,6 +101,7 @@ final class SchemaGuard: MutationBatch {
     func update(_ row: borrowing Row, by revision: Revision) throws -> Value? { try batch.update(row, by: revision) }
     func delete(_ row: borrowing Row) throws { try batch.delete(row) }
     func reshape(by revision: (borrowing Row) throws -> Revision) throws { try batch.reshape(by: revision) }
+    func noteRestated(_ values: RestatedValues) throws { try batch.noteRestated(values) }
     func refuseCascades() { batch.refuseCascades() }
     func wantRevisedBack() { batch.wantRevisedBack() }
     func finish() throws { try batch.finish() }

@@ -29,15 +29,18 @@ final class Transform {
     /// A NULL in a column stands for a missing field.
     private let fillsNulls: Bool
 
-    /// The first few different ones.
-    private(set) var restated: [RestatedValue] = []
+    private(set) var restated: RestatedValues = RestatedValues()
+    private let stored: (() throws -> Dataset?)?
+    private var notesRestated: Bool?
+    /// Set where each target is a field that every document has, and a revision is to have just those.
+    var givesOnlyFields: Bool = false
     private var keepsStoredOrder: Bool = true
     /// For each of its paths that has `*` or `..`, how many values that has reached.
     private var reach: [Int: (path: Expression, count: Int)] = [:]
 
     /// Nil for `delete`.
     init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
-        origin = scope.document
+        (origin, stored) = (scope.document, scope.stored)
         context = compiler.context
         isInDatabase = try compiler.catalog.reachesDatabases && scope.stored?()?.isQueried == true
         fillsNulls = try isInDatabase && !scope.holdsParts && scope.stored?()?.table.lookups.hasColumns == true
@@ -143,6 +146,14 @@ final class Transform {
                     return nil
                 }
             }
+        case .set where givesOnlyFields:
+            var fields = Members()
+            for index in setters.indices {
+                guard case .field(let name) = setters[index].edit.steps[0] else { continue }
+                let old = fields[name] ?? value.member(name)
+                fields[name] = try assign(setters[index].value.evaluate(row), over: old, setter: index)
+            }
+            return .value(.object(fields))
         case .set(let onlyMissing):
             for index in setters.indices {
                 let (edit, operand) = (setters[index].edit, setters[index].value)
@@ -173,11 +184,9 @@ final class Transform {
             )
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
-        if let old, let new, restated.count < 64, Equality.exact.holds(old, new),
-            case let name = setters[index].target.documentSteps?.last?.fieldName,
-            !restated.contains(where: { $0.name == name && Equality.exact.holds($0.value, old) })
-        {
-            restated.append(RestatedValue(name: name, value: old.kept()))
+        notesRestated = try notesRestated ?? (stored?()?.source.mayHoldAliases == true)
+        if notesRestated == true, let old, let new, Equality.exact.holds(old, new) {
+            restated.insert(old, named: setters[index].target.documentSteps?.last?.fieldName.map { Bytes($0) })
         }
         if old == nil, new != nil { setters[index].hasAddedField = true }
         if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !old.isAmount || new.numeral == nil,
@@ -216,7 +225,7 @@ final class Transform {
 
     /// A number in a wrapper stays in it.
     private static func calculate(_ operation: Arithmetic, _ old: Value, _ operand: Value) throws -> Value {
-        let numbers = try [old, operand].map { value in
+        func number(_ value: Value) throws -> Value {
             guard let number = try Number(value) else {
                 throw Diagnostic(
                     "`\(operation.rawValue)=` works on numbers and lists, and got \(value.described)",
@@ -226,7 +235,7 @@ final class Transform {
             }
             return number.value
         }
-        let result = try operation.apply(numbers[0], numbers[1])
+        let result = try operation.apply(number(old), number(operand))
         return try old.wrapper?.kind.wrap(number: result) ?? result
     }
 

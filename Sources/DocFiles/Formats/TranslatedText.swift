@@ -42,14 +42,20 @@ final class TranslatedText {
     func carryBack(_ edited: SplicedContent, to stored: SplicedContent) throws -> (
         text: SplicedContent, warnings: [Diagnostic]
     ) {
-        var (text, warnings) = (edited, [Diagnostic]())
-        for index in layers.indices.reversed() {
-            let (splices, own) = try layers[index].sourceEdits(for: text)
-            text = (index == 0 ? stored : SplicedContent(unchanged: try layers[index - 1].text())).applying(
-                [], and: splices)
-            warnings += own
+        guard let last = layers.last else { return (edited, []) }
+        return try carryBack(formatEdits: last.sourceEdits(for: edited), to: stored)
+    }
+
+    /// The same for edits of the text that the last layer reads.
+    func carryBack(formatEdits: (splices: SpliceLog, warnings: [Diagnostic]), to stored: SplicedContent) throws -> (
+        text: SplicedContent, warnings: [Diagnostic]
+    ) {
+        var (splices, warnings) = formatEdits
+        for layer in layers.dropLast().reversed() {
+            let own = try layer.sourceEdits(for: SplicedContent(unchanged: layer.text()).applying([], and: splices))
+            (splices, warnings) = (own.splices, warnings + own.warnings)
         }
-        return (text, warnings)
+        return (stored.applying([], and: splices), warnings)
     }
 }
 

@@ -41,8 +41,8 @@ protocol Translation: AnyObject {
     func requireStorable(_ document: Bytes) throws
     /// Says that documents have been moved, or replaced by others that may stem from them.
     func noteReplacement()
-    /// Says that these values are meant to stay, whatever else changes.
-    func noteRestated(_ values: [RestatedValue])
+    /// Says that these values are meant to stay, whatever else changes. Returns the step that takes that back.
+    func noteRestated(_ values: RestatedValues) -> (() -> Void)?
     /// The edits of the source that give it the meaning of an edited `text`, and change nothing else.
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic])
 }
@@ -58,5 +58,5 @@ extension Translation {
     func line(at offset: Int, inDocument ordinal: Int) throws -> Int? { nil }
     func requireStorable(_ document: Bytes) throws {}
     func noteReplacement() {}
-    func noteRestated(_ values: [RestatedValue]) {}
+    func noteRestated(_ values: RestatedValues) -> (() -> Void)? { nil }
 }

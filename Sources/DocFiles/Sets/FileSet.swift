@@ -43,6 +43,9 @@ package final class FileSet: DataSource {
 
     package var exists: Bool { true }
     package var isServed: Bool { false }
+    package var mayHoldAliases: Bool {
+        members.contains { reading.resolved(for: $0.name).ending.format?.isConfiguration == true }
+    }
 
     package func listNames() -> [String] { [] }
 

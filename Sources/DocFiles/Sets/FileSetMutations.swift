@@ -74,7 +74,7 @@ final class FileSetMutations: MutationBatch {
 
     private var orderedParts: [Part] { parts.sorted { $0.key < $1.key }.map(\.value) }
 
-    func noteRestated(_ values: [RestatedValue]) throws {
+    func noteRestated(_ values: RestatedValues) throws {
         for part in orderedParts { try part.batch.noteRestated(values) }
     }
 

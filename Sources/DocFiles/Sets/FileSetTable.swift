@@ -51,7 +51,7 @@ package final class FileSetTable: Table {
         try files.members.indices.reduce(0) { try $0 + withTable($1) { table, _ in try table.count() } }
     }
 
-    package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
+    package func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
         try scan(ReadRequest(fields: fields), hasPlaces: true, parallel: parallel, visit: visit)
     }
 

@@ -16,11 +16,18 @@ package struct Splice {
 
     /// The smallest single edit that turns one text into the other. It holds bytes of its own.
     package init(from old: Bytes, to new: Bytes) {
-        let limit = min(old.count, new.count)
+        self.init(borrowingFrom: old, to: new)
+        bytes = bytes.copied()
+    }
+
+    /// The same with a slice of the new text.
+    init(borrowingFrom old: Bytes, to new: Bytes) {
+        defer { withExtendedLifetime(old) {} }
+        let (limit, oldEnd, newEnd) = (min(old.count, new.count), old.start + old.count, new.start + new.count)
         var (prefix, suffix) = (0, 0)
-        while prefix < limit, old[prefix] == new[prefix] { prefix += 1 }
-        while suffix < limit - prefix, old[old.count - 1 - suffix] == new[new.count - 1 - suffix] { suffix += 1 }
-        self.init(prefix..<old.count - suffix, new.slice(prefix..<new.count - suffix).copied())
+        while prefix < limit, old.start[prefix] == new.start[prefix] { prefix &+= 1 }
+        while suffix < limit &- prefix, oldEnd[~suffix] == newEnd[~suffix] { suffix &+= 1 }
+        self.init(prefix..<old.count - suffix, new.slice(prefix..<new.count - suffix))
     }
 
     package func shifted(by distance: Int) -> Splice {

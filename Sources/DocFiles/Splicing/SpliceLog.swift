@@ -2,28 +2,19 @@ import DocCore
 
 /// Splices in the order of their places, in few bytes each.
 package final class SpliceLog {
-    /// Goes through them, with the new bytes of each as a piece.
-    package struct Entries {
-        fileprivate let log: SpliceLog
-        fileprivate let added: MemoryContent
+    /// Goes through them, each as the range that it replaces and that of its bytes in `newBytes`.
+    struct Entries {
+        fileprivate let places: [(start: Int, oldCount: Int, newCount: Int)]
         fileprivate var index: Int = 0
         fileprivate var addedOffset: Int = 0
 
-        package var start: Int { log.places[index].start }
+        /// Of the next one; the greatest number after the last.
+        var start: Int { index < places.count ? places[index].start : .max }
 
-        package var first: (range: Range<Int>, piece: SplicedContent.Piece)? {
-            guard index < log.count, case (let start, let oldCount, let newCount) = log.places[index] else {
-                return nil
-            }
-            return (
-                start..<start + oldCount,
-                SplicedContent.Piece(source: added, range: addedOffset..<addedOffset + newCount)
-            )
-        }
-
-        package mutating func advance() {
-            addedOffset += log.places[index].newCount
-            index += 1
+        mutating func next() -> (old: Range<Int>, new: Range<Int>)? {
+            guard index < places.count, case (let start, let oldCount, let newCount) = places[index] else { return nil }
+            (index, addedOffset) = (index + 1, addedOffset + newCount)
+            return (start..<start + oldCount, addedOffset - newCount..<addedOffset)
         }
     }
 
@@ -39,5 +30,8 @@ package final class SpliceLog {
         added.append(splice.bytes)
     }
 
-    package func entries() -> Entries { Entries(log: self, added: MemoryContent(added.bytes())) }
+    func entries() -> Entries { Entries(places: places) }
+
+    /// Nil if there are none.
+    func newBytes() -> MemoryContent? { added.count == 0 ? nil : MemoryContent(added.bytes()) }
 }

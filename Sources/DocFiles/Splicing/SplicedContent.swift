@@ -19,7 +19,7 @@ package final class SplicedContent: ByteContent {
         /// Nil for the original.
         fileprivate private(set) var sources: [(any ByteContent)?] = [nil]
         fileprivate private(set) var sourceNumbers: [UInt32] = []
-        private var starts: [Int] = []
+        fileprivate private(set) var starts: [Int] = []
         /// Where each piece starts in the edited text, and then the end.
         fileprivate private(set) var offsets: [Int] = [0]
         private var numbers: [ObjectIdentifier: UInt32] = [:]
@@ -42,13 +42,44 @@ package final class SplicedContent: ByteContent {
 
         mutating func append(_ piece: Piece) {
             guard !piece.range.isEmpty else { return }
-            if let source = piece.source, numbers[ObjectIdentifier(source)] == nil {
-                numbers[ObjectIdentifier(source)] = UInt32(sources.count)
-                sources.append(source)
-            }
-            sourceNumbers.append(piece.source.flatMap { numbers[ObjectIdentifier($0)] } ?? 0)
-            offsets.append(offsets[starts.count] + piece.range.count)
-            starts.append(piece.range.lowerBound)
+            append(piece.range, of: number(of: piece.source))
+        }
+
+        fileprivate mutating func number(of source: (any ByteContent)?) -> UInt32 {
+            guard let source else { return 0 }
+            if let known = numbers[ObjectIdentifier(source)] { return known }
+            numbers[ObjectIdentifier(source)] = UInt32(sources.count)
+            sources.append(source)
+            return UInt32(sources.count - 1)
+        }
+
+        @inline(__always)
+        fileprivate mutating func append(_ range: Range<Int>, of source: UInt32) {
+            guard !range.isEmpty else { return }
+            sourceNumbers.append(source)
+            offsets.append(offsets[starts.count] + range.count)
+            starts.append(range.lowerBound)
+        }
+
+        /// The same sources under the same numbers, and no piece.
+        fileprivate func emptied(capacity: Int) -> Pieces {
+            var empty = Pieces(capacity: capacity)
+            (empty.sources, empty.numbers) = (sources, numbers)
+            return empty
+        }
+
+        /// The positions of those that reach into a range of the edited text.
+        fileprivate func positions(in range: Range<Int>) -> Range<Int> {
+            let first = offsets.countOfFirst { $0 <= range.lowerBound } - 1
+            return first..<Swift.max(first, Swift.min(count, offsets.countOfFirst { $0 < range.upperBound }))
+        }
+
+        /// Where the part of a piece that lies in a range of the edited text is in its source.
+        @inline(__always)
+        fileprivate func part(_ index: Int, in range: Range<Int>) -> Range<Int> {
+            let shift = starts[index] - offsets[index]
+            return Swift.max(range.lowerBound, offsets[index]) + shift..<Swift.min(range.upperBound, offsets[index + 1])
+                + shift
         }
     }
 
@@ -81,66 +112,61 @@ package final class SplicedContent: ByteContent {
     package func applying(_ splices: [Splice], and log: SpliceLog = SpliceLog()) -> SplicedContent {
         let others = SpliceLog()
         for splice in splices.ordered { others.append(splice) }
-        var result = Pieces(capacity: pieces.count + 2 * (log.count + others.count))
-        var (offset, logs) = (0, [others, log].map { $0.entries() })
-        while let next = logs.indices.filter({ logs[$0].first != nil }).min(by: { logs[$0].start < logs[$1].start }),
-            let (range, piece) = logs[next].first
-        {
-            forEachPiece(in: offset..<range.lowerBound) { result.append($0) }
-            result.append(piece)
-            offset = range.upperBound
-            logs[next].advance()
+        var result = pieces.emptied(capacity: pieces.count + 2 * (log.count + others.count))
+        var (offset, position) = (0, 0)
+        func keep(until end: Int) {
+            while offset < end {
+                while pieces.offsets[position + 1] <= offset { position += 1 }
+                let part = pieces.part(position, in: offset..<end)
+                result.append(part, of: pieces.sourceNumbers[position])
+                offset += part.count
+            }
         }
-        forEachPiece(in: offset..<count) { result.append($0) }
+        func take(_ entries: inout SpliceLog.Entries, from source: UInt32) {
+            guard let (old, new) = entries.next() else { return }
+            keep(until: old.lowerBound)
+            result.append(new, of: source)
+            offset = old.upperBound
+        }
+        var (own, logged) = (others.entries(), log.entries())
+        let (ownSource, loggedSource) = (result.number(of: others.newBytes()), result.number(of: log.newBytes()))
+        while own.start < .max || logged.start < .max {
+            if own.start <= logged.start { take(&own, from: ownSource) } else { take(&logged, from: loggedSource) }
+        }
+        keep(until: count)
         return SplicedContent(original: original, pieces: result)
-    }
-
-    private func forEachPiece(in range: Range<Int>, _ visit: (Piece) throws -> Void) rethrows {
-        let offsets = pieces.offsets
-        var (index, above) = (0, pieces.count)
-        while index + 1 < above {
-            let middle = (index + above) / 2
-            if offsets[middle] <= range.lowerBound { index = middle } else { above = middle }
-        }
-        while index < pieces.count, offsets[index] < range.upperBound {
-            let part = range.clamped(to: offsets[index]..<offsets[index + 1])
-            let piece = pieces[index]
-            let start = piece.range.lowerBound + part.lowerBound - offsets[index]
-            try visit(Piece(source: piece.source, range: start..<start + part.count))
-            index += 1
-        }
     }
 
     package func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) throws {
         // Where many pieces lie close together in their source, one read serves them all.
-        var spans: [(source: any ByteContent, range: Range<Int>, pieceCount: Int)] = []
-        forEachPiece(in: range) { piece in
-            let source = piece.source ?? original
-            guard let index = spans.firstIndex(where: { $0.source === source }) else {
-                return spans.count < 4 ? spans.append((source, piece.range, 1)) : ()
+        var spans: [(source: UInt32, start: Int, end: Int, pieceCount: Int)] = []
+        let positions = pieces.positions(in: range)
+        for index in positions where positions.count > 8 {
+            let (source, part) = (pieces.sourceNumbers[index], pieces.part(index, in: range))
+            if let known = spans.firstIndex(where: { $0.source == source }) {
+                let (_, start, end, count) = spans[known]
+                spans[known] = (source, min(start, part.lowerBound), max(end, part.upperBound), count + 1)
+            } else if spans.count < 4 {
+                spans.append((source, part.lowerBound, part.upperBound, 1))
             }
-            let known = spans[index].range
-            spans[index].range =
-                min(known.lowerBound, piece.range.lowerBound)..<max(known.upperBound, piece.range.upperBound)
-            spans[index].pieceCount += 1
         }
-        let held = try spans.filter { $0.pieceCount > 8 && $0.range.count <= min($0.pieceCount << 10, 1 << 20) }.map {
-            span in
-            let buffer = ByteBuffer(capacity: span.range.count)
-            try buffer.append(span.range, of: span.source)
-            return (source: span.source, start: span.range.lowerBound, buffer: buffer)
+        spans.removeAll { $0.pieceCount <= 8 || $0.end - $0.start > min($0.pieceCount << 10, 1 << 20) }
+        let held = ByteBuffer(capacity: spans.reduce(0) { $0 + $1.end - $1.start })
+        let shifts = try spans.map { span in
+            try held.append(span.start..<span.end, of: pieces.sources[Int(span.source)] ?? original)
+            return (source: span.source, distance: held.count - span.end)
         }
         var written = 0
-        try forEachPiece(in: range) { piece in
-            let source = piece.source ?? original
-            if let span = held.first(where: { $0.source === source }) {
-                (target + written).update(
-                    from: span.buffer.start + (piece.range.lowerBound - span.start), count: piece.range.count)
+        for index in positions {
+            let (source, part) = (pieces.sourceNumbers[index], pieces.part(index, in: range))
+            if let shift = shifts.first(where: { $0.source == source }) {
+                (target + written).update(from: held.start + (part.lowerBound + shift.distance), count: part.count)
             } else {
-                try source.read(piece.range, into: target + written)
+                try (pieces.sources[Int(source)] ?? original).read(part, into: target + written)
             }
-            written += piece.range.count
+            written += part.count
         }
+        withExtendedLifetime(held) {}
     }
 
     package func requireUnchanged() throws { try original.requireUnchanged() }
@@ -179,8 +205,9 @@ package final class SplicedContent: ByteContent {
             }
         }
         for index in pieces.indices where pieces.sourceNumbers[index] == 0 {
-            try note(oldStart: pieces[index].range.lowerBound, newStart: pieces.offsets[index])
-            (oldEnd, newEnd) = (pieces[index].range.upperBound, pieces.offsets[index + 1])
+            try note(oldStart: pieces.starts[index], newStart: pieces.offsets[index])
+            newEnd = pieces.offsets[index + 1]
+            oldEnd = pieces.starts[index] + newEnd - pieces.offsets[index]
         }
         try note(oldStart: original.count, newStart: count)
     }

@@ -35,7 +35,7 @@ final class FileMutations: MutationBatch {
     private var layouts: (ordinal: Int, byHolder: [Int: Layout]) = (-1, [:])
     private var leavesComments: Bool = false
     private var overwrites: Bool = false
-    private var restated: [RestatedValue] = []
+    private var restated: RestatedValues = RestatedValues()
 
     init(of table: FileTable, in file: WorkingFile) {
         self.table = table
@@ -118,7 +118,7 @@ final class FileMutations: MutationBatch {
         notePart(part, of: row) { $0.remove(part) }
     }
 
-    func noteRestated(_ values: [RestatedValue]) { restated = values }
+    func noteRestated(_ values: RestatedValues) { restated = values }
 
     func finish() throws {
         for (_, part) in parts.sorted(by: { $0.key < $1.key }) {
@@ -135,7 +135,12 @@ final class FileMutations: MutationBatch {
 
     func stage() throws -> Staging {
         try finish()
-        guard !inserted.isEmpty || !updated.isEmpty || !deleted.isEmpty || logged.count > 0 else { return Staging() }
+        let changes = !inserted.isEmpty || !updated.isEmpty || !deleted.isEmpty || logged.count > 0
+        // An alias shows its old value until it is saved, so an earlier statement may have changed its anchor.
+        if !restated.isEmpty, changes || file.isDirty {
+            file.onChange(try file.translated()?.formatLayer?.noteRestated(restated))
+        }
+        guard changes else { return Staging() }
         try file.version?.requireWritable()
         if !table.isSingle { try table.summarize() }
         let record = file.onChange
@@ -146,7 +151,6 @@ final class FileMutations: MutationBatch {
         if overwrites || (!deleted.isEmpty && !inserted.isEmpty) {
             try file.translated()?.formatLayer?.noteReplacement()
         }
-        try file.translated()?.formatLayer?.noteRestated(restated)
         try requireReadable()
         let warnings = try warnings()
         if logged.count > 0 { record(try file.apply(logged)) }

@@ -8,6 +8,8 @@ extension WorkingFile: DataSource {
 
     package var declaresColumns: Bool { format.hasCells }
 
+    package var mayHoldAliases: Bool { format.isConfiguration }
+
     func delimitedText() throws -> DelimitedText? {
         format.hasCells ? try translated()?.formatLayer as? DelimitedText : nil
     }
@@ -157,5 +159,10 @@ extension WorkingFile: DataSource {
     {
         guard let table = try table.asFileTable() else { throw Diagnostic("\(name) does not hold these documents") }
         return FileMutations(of: table, in: self)
+    }
+
+    package func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)? {
+        guard !isDirty, table is StreamedTable, compression == nil, let text = try delimitedText() else { return nil }
+        return try CellMutations(of: text, columns: columns, in: self)
     }
 }

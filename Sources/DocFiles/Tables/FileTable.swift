@@ -121,7 +121,7 @@ package final class FileTable: Table {
 
     // MARK: Scanning
 
-    package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
+    package func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
         if case .single(let extent) = shape {
             summary = Summary(count: 1, last: extent)
             _ = try row(at: Place(ordinal: 0, extent: extent)).map { try visit($0) }

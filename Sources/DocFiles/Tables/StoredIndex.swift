@@ -17,12 +17,13 @@ package final class StoredIndex: PlaceIndex {
     package let holdsObjects: Bool
 
     /// The part of a record that says what was indexed and what it was like then.
-    private static func identity(of table: FileTable, key: LookupKey, version: FileVersion) -> String {
+    private static func check(of table: FileTable, key: LookupKey, version: FileVersion, numbers: [Int]) -> String {
         let kind = table.container.map { "\($0.kind.rawValue) \($0.start)" } ?? ""
-        return [
-            name(of: version, table: table, key: key), kind, "\(table.text.isStrict)",
-            version.file?.status.stampText ?? "",
-        ].joined(separator: " ")
+        return Digest.of(
+            text: [
+                name(of: version, table: table, key: key), kind, "\(table.text.isStrict)",
+                version.file?.status.stampText ?? "", "[" + numbers.map { String($0) }.joined(separator: ", ") + "]",
+            ].joined(separator: " "))
     }
 
     package static func name(of version: FileVersion, table: FileTable, key: LookupKey) -> String {
@@ -35,7 +36,7 @@ package final class StoredIndex: PlaceIndex {
         let numbers = record["numbers"]?.asList.compactMap(\.wholeNumber) ?? []
         guard
             record["check"]?.string
-                == Digest.of(text: Self.identity(of: table, key: key, version: version) + " \(numbers)"),
+                == Self.check(of: table, key: key, version: version, numbers: numbers),
             numbers.count >= 3,
             body.count == numbers[0] * 24 + numbers[1] * Self.entrySize
         else { return nil }
@@ -114,7 +115,7 @@ package final class StoredIndex: PlaceIndex {
         let record = Value(members: [
             "collection": Value(collection), "field": Value(Names.path(key.path)), "file": Value(version.path),
             "stamp": Value(version.file?.status.stampText ?? ""), "numbers": .list(numbers.map { .integer($0) }),
-            "check": Value(Digest.of(text: identity(of: table, key: key, version: version) + " \(numbers)")),
+            "check": Value(check(of: table, key: key, version: version, numbers: numbers)),
         ])
         try folder.write(name(of: version, table: table, key: key), record: record) { append in
             try append(directory.bytes())

@@ -40,7 +40,7 @@ package final class StreamedTable: Table {
         return try made?.count() ?? scannedCount ?? 0
     }
 
-    package func scan(fields: [String], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
+    package func scan(fields: [SlotField], parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool) throws {
         guard made == nil, parallel == nil else {
             return try whole().scan(fields: fields, parallel: parallel, visit: visit)
         }

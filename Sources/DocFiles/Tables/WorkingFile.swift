@@ -25,6 +25,8 @@ package final class WorkingFile {
         var streamed: StreamedTable??
         var existsAfterwards: Bool?
         var isProduct: Bool = false
+        /// Set where edits have gone straight into the stored text: what there is to say of it before them, and of them.
+        var said: (remarks: [Diagnostic], warnings: [Diagnostic])?
     }
 
     /// A smaller archive is unpacked at once.
@@ -82,14 +84,16 @@ package final class WorkingFile {
     var encoding: TextEncoding { content.encoding }
     package var exists: Bool { existsAfterwards ?? (version == nil || version?.file != nil) }
     package var isDirty: Bool {
-        existsAfterwards != nil || content.state?.edits != nil || content.state?.hasChanges == true
+        existsAfterwards != nil || content.said != nil || content.state?.edits != nil
+            || content.state?.hasChanges == true
     }
     /// Whether its stored text is JSON.
     package var isPlain: Bool {
         !format.isTranslated && compression == nil && reading.encoding == nil && !reading.isLenient
     }
     package var remarks: [Diagnostic] {
-        content.translated?.remarks ?? lineFilters.max { $0.skipped.count < $1.skipped.count }?.remarks(on: name) ?? []
+        content.said?.remarks ?? content.translated?.remarks ?? lineFilters.max { $0.skipped.count < $1.skipped.count }?
+            .remarks(on: name) ?? []
     }
 
     /// Whether other programs may be adding lines to it.
@@ -275,6 +279,15 @@ package final class WorkingFile {
         try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: text) }
     }
 
+    /// Makes edits in the text that its format has read, which is read afresh from then on.
+    func rewrite(by edits: (splices: SpliceLog, warnings: [Diagnostic])) throws {
+        guard let translated = try translated() else { return }
+        let (earlier, original) = (content, try originalText())
+        let (text, warnings) = try translated.carryBack(formatEdits: edits, to: SplicedContent(unchanged: original))
+        content = Content(encoding: encoding, original: original, rewritten: text, said: (remarks, warnings))
+        onChange { self.content = earlier }
+    }
+
     func flatten() throws {
         guard !isProduct, let text = try editedText(), text !== content.rewritten else { return }
         try replace(with: MemoryContent(text.bytes(0..<text.count)))
@@ -332,7 +345,7 @@ package final class WorkingFile {
 
     /// What there is to say of saving that text.
     package func warnings(on text: SplicedContent) -> [Diagnostic] {
-        carriedBack?.text === text ? carriedBack?.warnings ?? [] : []
+        (content.said?.warnings ?? []) + (carriedBack?.text === text ? carriedBack?.warnings ?? [] : [])
     }
 
     /// All its bytes, with the changes.

@@ -28,13 +28,14 @@ package struct Description {
         documentCount = shape.total
         let found = shape.fields(isSingle: isSingle)
         let tallies = found.map { $0.shape.tally ?? ValueCounts() }
-        let threads = tallies.reduce(0) { $0 + $1.count } < 10_000 ? 1 : WorkerThread.processorCount
+        let counts = try tallies.map { try $0.count() }
+        let threads = counts.reduce(0, +) < 10_000 ? 1 : WorkerThread.processorCount
         let summaries = try Scheduler.map(partitions: found.count, threads: threads) { index in
             try monitor.check()
             return try ValueSummary(of: tallies[index])
         }
         fields = found.indices.map { index in
-            let ((path, shape, holders), distinct) = (found[index], tallies[index].count)
+            let ((path, shape, holders), distinct) = (found[index], counts[index])
             let (present, nulls) = (shape.total, shape.count(of: .null))
             return Field(
                 path: path, kinds: shape.kinds, present: present, nulls: nulls, absent: holders - present,

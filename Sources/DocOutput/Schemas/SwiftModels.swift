@@ -113,8 +113,8 @@ package final class SwiftModels {
 
     /// For a few short texts that each come again and again.
     private func stringEnumeration(of shape: Shape, named hint: String, nested: inout [String]) -> String? {
-        guard let tally = shape.tally, tally.count < 100,
-            case let texts = (0..<tally.count).compactMap({ tally[$0].value.string }), (2...12).contains(texts.count),
+        guard let tally = shape.tally, let count = try? tally.count(), count < 100,
+            case let texts = (0..<count).compactMap({ tally[$0].value.string }), (2...12).contains(texts.count),
             shape.total - shape.count(of: .null) >= texts.count * 2, texts.allSatisfy({ $0.count <= 30 }),
             shape.count(of: .uuid) == 0
         else { return nil }

@@ -18,7 +18,7 @@ struct PruneFields {
         case .hashed(var join):
             (join.held, join.rows.setting.wanted) = (rule.held(needed), needed)
             return new.replacing(start: .hashed(join))
-        case .scan(var scan) where !plan.setting.isWriting:
+        case .scan(var scan) where !plan.setting.keepsPlaces:
             scan.read = rule.held(needed)
             return new.replacing(start: .scan(scan))
         default: return new

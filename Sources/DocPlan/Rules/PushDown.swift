@@ -6,7 +6,7 @@ import DocSyntax
 enum PushDown {
     static func rewrite(_ plan: Plan) -> Plan {
         guard case .scan(var scan) = plan.start, case .collection(let collection) = scan.target,
-            collection.table is any QueriedTable
+            collection.table.isQueried
         else { return plan }
         var pushed = Plan.Pushed()
         var isSorted = false

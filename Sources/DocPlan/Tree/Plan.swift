@@ -12,6 +12,7 @@ package struct Plan {
         package var repeats: Bool
         /// Its rows go on to a write.
         package var isWriting: Bool
+        package var needsExtents: Bool = true
         /// That write reads `^`.
         package var writeReadsOuter: Bool = false
         /// Of the computed fields of that name, in any collection.
@@ -31,6 +32,9 @@ package struct Plan {
             self.isWriting = isWriting
             self.definitions = definitions
         }
+
+        /// Whether its scan has to give whole documents, each with its place.
+        package var keepsPlaces: Bool { isWriting && needsExtents }
 
         func mayBeComputed(_ name: String) -> Bool { !definitions(name).isEmpty }
     }
@@ -119,6 +123,8 @@ package struct Plan {
         /// Results that fail one are of no use.
         package var tests: [Expression] = []
         package var fields: FieldSet = .whole
+        /// Whether a write has to know where its rows lie, and not only their ordinals.
+        package var needsExtents: Bool = true
 
         package init(tests: [Expression] = [], fields: FieldSet = .whole) {
             (self.tests, self.fields) = (tests, fields)
@@ -137,7 +143,7 @@ package struct Plan {
     /// The same plan for a taker that needs only so much.
     package func meeting(_ demand: Demand) -> Plan {
         var plan = self
-        plan.setting.wanted = demand.fields
+        (plan.setting.wanted, plan.setting.needsExtents) = (demand.fields, demand.needsExtents)
         if !demand.tests.isEmpty { plan.nodes.append(Node(prefiltering: demand.tests, id: -2)) }
         return plan
     }

@@ -238,7 +238,7 @@ struct WriteAnswer {
 
     /// What a `PUT` leaves in the columns that its body lacks: null, unless a database has filled them in.
     private static func blankRow(for old: Value, in resource: Resource) -> Members {
-        let table = resource.collection.table as? any QueriedTable
+        let table = resource.collection.table.queried
         return Members((old.members ?? Members()).map { ($0, table?.makesValue(of: $0.string) == true ? $1 : .null) })
     }
 

@@ -40,7 +40,7 @@ struct Option: Sendable {
         .init(
             "-o --output FORMAT",
             "table (the default on a terminal), json (elsewhere), jsonl, raw, csv, tsv, markdown, yaml or toml",
-            choices: OutputFormat.allCases.map(\.rawValue)
+            choices: OutputFormat.allCases.map { $0.rawValue }
         ) {
             $0.format = OutputFormat(rawValue: $1[0])
         },
@@ -95,7 +95,7 @@ struct Option: Sendable {
         },
         .init(
             "--dialect VERSION", "with --serve, go by json-server 0.17 (the default) or 1",
-            choices: ServerOptions.Dialect.allCases.map(\.rawValue), needsServer: true
+            choices: ServerOptions.Dialect.allCases.map { $0.rawValue }, needsServer: true
         ) { $0.server.dialect = ServerOptions.Dialect(rawValue: $1[0]) ?? .classic },
         .init("--delay MS", "with --serve, hold each reply back that long", needsServer: true) { call, values in
             guard let delay = Int(values[0]), ServerOptions.delays.contains(delay) else {
@@ -125,7 +125,7 @@ struct Option: Sendable {
         },
         .init(
             "--generate FILE", "print the man page, completions for bash, zsh or fish, or the set-up for git",
-            choices: GeneratedFile.allCases.map(\.rawValue)
+            choices: GeneratedFile.allCases.map { $0.rawValue }
         ) {
             $0.answer = GeneratedFile(rawValue: $1[0])?.text
         },

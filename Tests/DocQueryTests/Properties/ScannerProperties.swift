@@ -5,7 +5,9 @@ import CDocScan
 @testable import DocFiles
 
 enum ScannerProperties {
-    static let fields = ["id", "a", "é"]
+    static let fields: [SlotField] = [
+        "id", "a", "é", SlotField("id", in: 1), SlotField("a", in: 1), SlotField("é", in: 4), SlotField("a", in: 2),
+    ]
 
     /// It accepts what the plain parser does, reads the same value, and prints text that reads back as that.
     static func agreesWithPlainParser(_ text: [UInt8]) throws {
@@ -53,6 +55,9 @@ enum ScannerProperties {
                 dsh_find_string_stop(start) == first { $0 < 32 || $0 > 127 || $0 == 34 || $0 == 92 },
                 "string stops differ", text)
             try demand(dsh_find_not_indent(start) == first { $0 != 32 && $0 != 10 }, "indents differ", text)
+            try demand(
+                dsh_find_word_end(start) == first { $0 <= 32 || $0 > 127 || ",/]}".utf8.contains($0) },
+                "ends of words differ", text)
             try demand(dsh_find_not_digit(start) == first { $0 < 48 || $0 > 57 }, "digits differ", text)
         }
     }
@@ -102,8 +107,10 @@ enum ScannerProperties {
     }
 
     static func describeValue(_ row: borrowing Row) throws -> String {
+        var values: [Value?] = []
         for (slot, field) in fields.enumerated() where row.slots != nil {
-            let isRight = row.slots?[slot].map(Tree.init) == row.value[field].map(Tree.init)
+            values.append((field.parent.map { values[$0] } ?? row.value)?[field.name])
+            let isRight = row.slots?[slot].map(Tree.init) == values[slot].map(Tree.init)
             try demand(isRight, "the slot of \(field) is wrong", Array(row.value.json))
         }
         return row.value.json.string

@@ -184,7 +184,7 @@ extension Compiler {
         in scope: Scope
     ) -> Prefix {
         let names = steps.compactMap(\.fieldName)
-        let slot = prefix.node == nil ? scope.slots?.slot(for: names[0]) : nil
+        let slots = prefix.node == nil ? scope.slots?.slots(forPath: names) : nil
         var doubt = fieldDoubt(prefix.origin, steps: steps, in: scope, after: root, severity: severity)
         // A variable that is no collection's may be a set of options, most of them left out.
         if prefix.origin == nil, prefix.node is RootNode, case .variable(let name) = root?.kind,
@@ -196,7 +196,7 @@ extension Compiler {
         let watch = FieldWatch(doubt, isWorker: isWorker && !isTentative)
         return (
             FieldsNode(
-                of: prefix.node, names: names, slot: slot, watch: watch, largeValues: context.monitor.largeValues),
+                of: prefix.node, names: names, slots: slots, watch: watch, largeValues: context.monitor.largeValues),
             prefix.origin.map { names.reduce($0) { $0.appending($1) } }
         )
     }

@@ -5,20 +5,21 @@ import DocSyntax
 /// The one declaration of a function: its help, and how a call is compiled.
 struct FunctionDeclaration: Sendable {
     let signature: FunctionSignature
-    let topic: Topic
+    private let help: (summary: String, example: String, result: String?)
     let compile: @Sendable (Call) throws -> (node: Node, origin: Origin?)
 
     /// For a function that has a meaning only in `window`.
     var compileInWindow: (@Sendable (WindowCall) throws -> (WindowFunction, Origin?))?
 
     var name: String { signature.name }
+    var topic: Topic { Topic(name: name, signature.usage, help.summary, help.example, help.result) }
 
     init(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
         compile: @escaping @Sendable (Call) throws -> (node: Node, origin: Origin?)
     ) {
         self.signature = signature
-        topic = Topic(name: signature.name, signature.usage, summary, example, result)
+        help = (summary, example, result)
         self.compile = compile
     }
 
@@ -33,6 +34,9 @@ struct FunctionDeclaration: Sendable {
         all.first { $0.name == name }
     }
 
+    /// Makes a node that is quicker than the general one for the usual values, if it can for those arguments.
+    typealias Shortcut = @Sendable (_ arguments: [Node], _ general: Node) -> Node?
+
     /// A function that decides for itself how its arguments are worked out.
     static func special(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
@@ -44,10 +48,10 @@ struct FunctionDeclaration: Sendable {
     /// A function of its arguments' values.
     static func plain(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
-        body: @escaping @Sendable (Arguments) throws -> Value
+        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments) throws -> Value
     ) -> FunctionDeclaration {
         FunctionDeclaration(signature, summary, example, result) { call in
-            let (node, origin) = try call.applying(body)
+            let (node, origin) = try call.applying(shortcut: shortcut, body)
             return (node, signature.traits.contains(.givesElements) ? origin : nil)
         }
     }
@@ -55,10 +59,10 @@ struct FunctionDeclaration: Sendable {
     /// A text function that looks for its second argument, as plain text, in its first.
     static func searching(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
-        body: @escaping @Sendable (Arguments) throws -> Value
+        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments) throws -> Value
     ) -> FunctionDeclaration {
         special(signature, summary, example, result) { call in
-            let (node, origin) = try call.applying { try $0.forEachScalar(body) }
+            let (node, origin) = try call.applying(shortcut: shortcut) { try $0.forEachScalar(body) }
             call.compiler.linter.notePattern(
                 call.arguments[1], soughtBy: .separator,
                 in: origin ?? call.compiler.origin(ofComputed: call.arguments[0], in: call.scope))
@@ -69,9 +73,9 @@ struct FunctionDeclaration: Sendable {
     /// A text, number or date function: it gives null for null, and a list of results for a list.
     static func scalar(
         _ signature: FunctionSignature, _ summary: String, _ example: String, _ result: String?,
-        body: @escaping @Sendable (Arguments) throws -> Value
+        shortcut: Shortcut? = nil, body: @escaping @Sendable (Arguments) throws -> Value
     ) -> FunctionDeclaration {
-        plain(signature, summary, example, result) { try $0.forEachScalar(body) }
+        plain(signature, summary, example, result, shortcut: shortcut) { try $0.forEachScalar(body) }
     }
 }
 
@@ -111,12 +115,7 @@ struct Call {
                     function: name, count: count, first: first?.evaluate(row) ?? .null,
                     second: second?.evaluate(row) ?? .null, third: third?.evaluate(row) ?? .null))
         }
-        if let quick = shortcut?(compiled.map(\.node), node) { return (quick, compiled.first?.origin) }
-        let short: [String: ShortFunctionNode.Function] = [
-            "round": .round, "floor": .floor, "ceil": .ceil, "abs": .abs,
-        ]
-        guard count == 1, let first, let function = short[name] else { return (node, compiled.first?.origin) }
-        return (ShortFunctionNode(function, of: first, general: node), compiled.first?.origin)
+        return (shortcut?(compiled.map(\.node), node) ?? node, compiled.first?.origin)
     }
 }
 

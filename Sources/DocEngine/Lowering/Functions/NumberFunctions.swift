@@ -5,12 +5,15 @@ import DocLibc
 extension FunctionDeclaration {
     static let numbers: [FunctionDeclaration] = [
         .scalar(
-            .init("round", "x", optional: ["places"]), "Rounded, with halves away from zero.", "round(1.005, 2)", "1.01"
+            .init("round", "x", optional: ["places"]), "Rounded, with halves away from zero.", "round(1.005, 2)",
+            "1.01", shortcut: quick(.round)
         ) { arguments in
             try arguments.number(0).rounded(.nearest, places: arguments.count > 1 ? arguments.wholeNumber(1) : 0).value
         },
         .special(.init("floor", "x"), "Rounded down.", "floor(-1.5)", "-2") { call in
-            let general = try call.applying { try $0.forEachScalar { try $0.number(0).rounded(.down).value } }.node
+            let general = try call.applying(shortcut: quick(.floor)) {
+                try $0.forEachScalar { try $0.number(0).rounded(.down).value }
+            }.node
             // Buckets are written so. Its operands are compiled twice, and so must be simple.
             guard case .arithmetic(let dividend, let rest) = call.arguments[0].kind, rest.count == 1,
                 rest[0].operation == .divide,
@@ -22,8 +25,10 @@ extension FunctionDeclaration {
                 call.compiler.node(dividend, in: plain), by: call.compiler.node(rest[0].operand, in: plain),
                 general: general)
         },
-        .scalar(.init("ceil", "x"), "Rounded up.", "ceil(1.2)", "2") { try $0.number(0).rounded(.up).value },
-        .scalar(.init("abs", "x"), "Without its sign.", "abs(-3)", "3") { arguments in
+        .scalar(.init("ceil", "x"), "Rounded up.", "ceil(1.2)", "2", shortcut: quick(.ceil)) {
+            try $0.number(0).rounded(.up).value
+        },
+        .scalar(.init("abs", "x"), "Without its sign.", "abs(-3)", "3", shortcut: quick(.abs)) { arguments in
             let number = try arguments.number(0)
             return (number.isNegative ? number.negated : number).value
         },
@@ -52,6 +57,10 @@ extension FunctionDeclaration {
     ]
 
     private static let rangeLimit: Int = 10_000_000
+
+    private static func quick(_ function: ShortFunctionNode.Function) -> Shortcut {
+        { $0.count == 1 ? ShortFunctionNode(function, of: $0[0], general: $1) : nil }
+    }
 
     /// Worked out in binary floating point, and good to 15 digits. The body gives NaN outside its domain.
     private static func real(

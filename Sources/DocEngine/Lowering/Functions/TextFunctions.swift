@@ -3,7 +3,8 @@ import DocCore
 extension FunctionDeclaration {
     static let text: [FunctionDeclaration] = [
         .plain(
-            .init("length", "s"), "The number of characters; of a list or object, its entries.", #"length("día")"#, "3"
+            .init("length", "s"), "The number of characters; of a list or object, its entries.", #"length("día")"#, "3",
+            shortcut: { TextLengthNode(of: $0[0], general: $1) }
         ) {
             arguments in
             if arguments.first.isNull { return .null }
@@ -11,15 +12,18 @@ extension FunctionDeclaration {
             let text = try arguments.text(0)
             return .integer(text.isASCII && !text.contains(.carriageReturn) ? text.count : text.string.count)
         },
-        .scalar(.init("lower", "s"), "In lower case.", #"lower("ÉCOLE")"#, #""école""#) {
+        .scalar(.init("lower", "s"), "In lower case.", #"lower("ÉCOLE")"#, #""école""#, shortcut: quick(.lower)) {
             .string(try $0.text(0).lowercasedForReading)
         },
-        .scalar(.init("upper", "s"), "In upper case.", #"upper("école")"#, #""ÉCOLE""#) {
+        .scalar(.init("upper", "s"), "In upper case.", #"upper("école")"#, #""ÉCOLE""#, shortcut: quick(.upper)) {
             let text = try $0.text(0)
             return text.isASCII
                 ? .string(text.mapped { $0 &- 0x61 < 26 ? $0 &- 0x20 : $0 }) : Value(text.string.uppercased())
         },
-        .scalar(.init("trim", "s"), "Without white space at either end.", #"trim("  a b ")"#, #""a b""#) {
+        .scalar(
+            .init("trim", "s"), "Without white space at either end.", #"trim("  a b ")"#, #""a b""#,
+            shortcut: quick(.trim)
+        ) {
             let text = try $0.text(0)
             let isBare =
                 !text.isEmpty && (0x21..<0x80).contains(text[0]) && (0x21..<0x80).contains(text[text.count - 1])
@@ -28,7 +32,7 @@ extension FunctionDeclaration {
         .searching(
             .init("split", "s", "separator"), "The parts between separators; with `\"\"`, the characters.",
             #"split("a,b", ",")"#,
-            #""a" "b""#
+            #""a" "b""#, shortcut: { SplitNode($0[0], at: $0[1], general: $1) }
         ) { arguments in
             let (text, separator) = try arguments.textAndPart()
             guard separator.isEmpty else { return .list(text.parts(separatedBy: separator).map { .string($0) }) }
@@ -40,19 +44,16 @@ extension FunctionDeclaration {
         },
         .searching(
             .init("replace", "s", "old", "new"), "With every `old` replaced by `new`.", #"replace("a-b-c", "-", "+")"#,
-            #""a+b+c""#
+            #""a+b+c""#, shortcut: quick(.replace)
         ) { arguments in
             let (text, old) = try arguments.textAndPart()
-            if !old.isEmpty, case let new = try arguments.text(2), new.count <= old.count {
-                return .string(text.shrinking(old, to: new))
-            }
             return .string(
                 old.isEmpty ? text : try Bytes(joining: text.parts(separatedBy: old), separator: arguments.text(2)))
         },
         .scalar(
             .init("substring", "s", "start", optional: ["length"]),
             "Characters from `start`, which counts from 0, or from the end if negative.",
-            #"substring("docshell", 3, 5)"#, #""shell""#
+            #"substring("docshell", 3, 5)"#, #""shell""#, shortcut: quick(.substring)
         ) { arguments in
             let (bytes, start) = (try arguments.text(0), try arguments.wholeNumber(1))
             let length = arguments.count > 2 ? try arguments.wholeNumber(2) : .max
@@ -69,7 +70,7 @@ extension FunctionDeclaration {
         .scalar(
             .init("pad", "s", "width", optional: ["fill"]),
             "Filled up to that many characters on the left, or for a negative width on the right.", #"pad(42, 5, "0")"#,
-            #""00042""#
+            #""00042""#, shortcut: quick(.pad)
         ) { arguments in
             let (text, width) = (try arguments.text(0).string, try arguments.wholeNumber(1))
             let fill = arguments.count > 2 ? try arguments.text(2).string : " "
@@ -95,7 +96,7 @@ extension FunctionDeclaration {
         },
         .scalar(
             .init("unaccent", "s"), "With the accents taken off Latin and Greek letters.",
-            #"unaccent("Łódź")"#, #""Lodz""#
+            #"unaccent("Łódź")"#, #""Lodz""#, shortcut: quick(.unaccent)
         ) {
             let text = try $0.text(0)
             return text.isASCII
@@ -108,6 +109,10 @@ extension FunctionDeclaration {
             #""v2.9" "v2.15""#
         ) { .string(try $0.text(0).naturalKey) },
     ]
+
+    private static func quick(_ name: TextFunctionNode.Name) -> Shortcut {
+        { TextFunctionNode(name, of: $0, general: $1) }
+    }
 }
 
 extension Arguments {

@@ -66,7 +66,7 @@ extension NodeLowering {
         let names = steps.compactMap(\.fieldName)
         let doubt = compiler.fieldDoubt(scope.document, steps: steps, in: scope, after: root)
         let operand = FieldsNode(
-            of: nil, names: names, slot: scope.slots?.slot(for: names[0]),
+            of: nil, names: names, slots: scope.slots?.slots(forPath: names),
             watch: FieldWatch(doubt, isWorker: compiler.isWorker, raises: false), largeValues: monitor.largeValues)
         let origin = scope.document.map { names.reduce($0) { $0.appending($1) } }
         var aggregator = Aggregator(

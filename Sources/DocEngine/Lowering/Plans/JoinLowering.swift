@@ -107,7 +107,7 @@ extension NodeLowering {
         }
         let builder: Builder = { [slots = scope.slots] in
             let extender = ObjectExtender(
-                adding: join.name, slot: slot, slotCount: { slots?.fields.count ?? 0 }, at: span)
+                adding: join.name, slot: slot, among: { slots?.fields ?? [] }, at: span)
             return JoinOperator(
                 extender, keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor, next: $0)
         }

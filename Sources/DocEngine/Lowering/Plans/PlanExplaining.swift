@@ -16,7 +16,7 @@ extension PlanLowering {
     }
 
     func explanation(of plan: Plan, picking slots: SlotTable?, notes: StepNotes) throws -> [String] {
-        try plan.steps { try describe($0, picking: slots?.fields ?? []) }.flatMap { step in
+        try plan.steps { try describe($0, picking: slots?.fields.topNames ?? []) }.flatMap { step in
             ["\(step.text): \(step.action)"] + (notes[step.id] ?? []).map { "    " + $0 }
         }
     }

@@ -34,7 +34,7 @@ final class QueryLowering {
         // The nodes have said what there is to say of these expressions.
         var unused = PlanLowering.StepNotes()
         supply.query = try PlanLowering(compiler).noting(for: nil, in: &unused, makeQuery)
-        guard compiler.explains, let table = collection.table as? any QueriedTable else { return }
+        guard compiler.explains, let table = collection.table.queried else { return }
         let (requests, hasTotals) = try table.explain(supply.completeQuery(key: nil))
         notes[nil, default: []] += requests
         for node in lowering.plan.nodes where node.id <= pushed.totals?.node ?? -1 && hasTotals {
@@ -77,7 +77,7 @@ final class QueryLowering {
     /// each field is taken to be missing, which is looked into afterwards.
     private func doubtRaiser(filters: [Node]) throws -> () throws -> Void {
         let (paths, table) = (
-            try fields.map { try compiler.node($0, in: scope) }, collection.table as? any QueriedTable
+            try fields.map { try compiler.node($0, in: scope) }, collection.table.queried
         )
         var sample = Query(only: Dependencies.union(of: pushed.filters.map(Dependencies.fields(readBy:)))?.sorted())
         sample.expectedCount = 8

@@ -22,7 +22,7 @@ extension PlanLowering {
         case .scan(let scan):
             let start = try noting(for: nil, in: &notes) { try lower(scan, of: source, in: outer, rows: rows) }
             (start.supply as? TableSource)?.readsPart = PartialReading(of: plan, catalog: catalog)?.run
-            if case let supply as TableSource = start.supply, !plan.setting.isWriting { supply.read = scan.read }
+            if case let supply as TableSource = start.supply, !plan.setting.keepsPlaces { supply.read = scan.read }
             return start
         case .listing(let listing):
             let node = ClosureNode(at: source.span) { [catalog] _ in try Listings(catalog: catalog).rows(of: listing) }

@@ -47,7 +47,7 @@ final class TableSource: RowSource {
         }
         let key = try context.catalog.declaredKey(of: collection)?.path
         try head.start(.list)
-        if let table = table as? any QueriedTable {
+        if let table = table.queried {
             try table.run(completeQuery(key: key), fields: slots.freeze()) { try head.pushNamingErrors($0, key: key) }
             return try head.finish()
         }

@@ -4,7 +4,7 @@ import DocCore
 ///
 /// A document's opening brace survives every edit of it, so a row lives on where its brace does. Lines that start
 /// with new bytes are new documents, and those come after all the others.
-struct ChangedRows {
+struct ChangedRows: RowChanges {
     /// A row as the text has it.
     struct Stored {
         let window: CellWindow
@@ -85,7 +85,23 @@ struct ChangedRows {
         }
     }
 
-    /// Of the documents after the edit, told without the differences.
+    func makePlan() throws -> ColumnPlan { try ColumnPlan(of: text, rows: self) }
+
+    func forEachLine(
+        by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void
+    )
+        throws
+    {
+        try forEach(includesUnchanged: includesUnchanged) { row, new in
+            let line = try new.map { try speller.line(for: $0, from: $0 == row.json ? row : origin(of: $0) ?? row) }
+            try visit(row.window, row.cells, line)
+        }
+    }
+
+    func forEachAddedLine(by speller: RowSpeller, _ visit: (Bytes) throws -> Void) throws {
+        try forEachAdded { try visit(speller.line(for: $0, from: origin(of: $0))) }
+    }
+
     func countAfresh() throws -> Int {
         var (count, offset) = (0, 0)
         while offset < reader.count {
@@ -95,7 +111,6 @@ struct ChangedRows {
         return count
     }
 
-    /// The sums of some fields over the documents after the edit. What is no number does not count.
     func sums(of fields: [Bytes]) throws -> [Value] {
         var (sums, mixture, offset) = (fields.map { _ in Accumulator(.sum) }, ClassMixture(), 0)
         while offset < reader.count {
@@ -124,14 +139,5 @@ struct ChangedRows {
                 try text.source.monitor.check(atTurn: offset)
             }
         }
-    }
-
-    /// Gives the last row of the text as it was, if it has one.
-    func withLastRow(_ visit: (CellWindow, CellRow) throws -> Void) throws {
-        let origins = try text.json().origins
-        guard let index = origins.indices.dropLast().last(where: { origins[$0] < origins[$0 + 1] }) else { return }
-        let block = blocks.makeBlock()
-        try blocks.read(index, into: block)
-        if let last = block.window.dataRows.last { try visit(block.window, last) }
     }
 }

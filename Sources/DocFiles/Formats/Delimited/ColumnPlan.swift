@@ -26,10 +26,17 @@ struct ColumnPlan {
     /// For each, the columns that had its value in every row so far; nil before there was a row to compare.
     private var twins: [[Int]?] = []
 
+    init(keepingColumnsOf text: DelimitedText, rowCount: Int, hasUneditedRows: Bool) {
+        names = text.dialect.names.map { Bytes($0) }
+        shown = names.indices.filter(text.isShown)
+        (self.rowCount, self.hasUneditedRows) = (rowCount, hasUneditedRows)
+        arrange(sources: nil)
+    }
+
     init(of text: DelimitedText, rows: ChangedRows) throws {
         names = text.dialect.names.map { Bytes($0) }
         shown = names.indices.filter(text.isShown)
-        var (unedited, derived) = (try text.knownCount() ?? 0, 0)
+        var (unedited, derived) = (try text.rowCount(), 0)
         var firstOrder: [Bytes]?
         func note(_ document: Bytes, from origin: ChangedRows.Stored?) {
             rowCount += 1

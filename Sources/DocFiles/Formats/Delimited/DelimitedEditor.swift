@@ -1,10 +1,24 @@
 import DocBase
 import DocCore
 
-/// Turns the edits of a CSV text's documents into edits of its cells.
+/// What has become of the rows of a CSV text.
+protocol RowChanges {
+    func makePlan() throws -> ColumnPlan
+    /// Visits rows in their order, each with its new line, or nil if it is deleted. They are borrowed for their call.
+    func forEachLine(
+        by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void)
+        throws
+    func forEachAddedLine(by speller: RowSpeller, _ visit: (Bytes) throws -> Void) throws
+    /// Of the documents after the edit, told without the lines.
+    func countAfresh() throws -> Int
+    /// The sums of some fields over the documents after the edit. What is no number does not count.
+    func sums(of fields: [Bytes]) throws -> [Value]
+}
+
+/// Turns the changes of a CSV text's rows into splices.
 struct DelimitedEditor {
     private let text: DelimitedText
-    private let rows: ChangedRows
+    private let rows: any RowChanges
     private let plan: ColumnPlan
 
     /// The cells of the last row, or else of the header, and where new rows go.
@@ -13,19 +27,18 @@ struct DelimitedEditor {
     private var lineEnd: Bytes = Bytes("\n")
     private var headerCells: [Bytes] = []
 
-    init(of text: DelimitedText, edited: SplicedContent) throws {
-        self.text = text
-        rows = try ChangedRows(of: text, edited: edited)
-        plan = try ColumnPlan(of: text, rows: rows)
-
+    init(of text: DelimitedText, rows: any RowChanges) throws {
+        (self.text, self.rows, plan) = (text, rows, try rows.makePlan())
         end = text.dialect.bodyStart
+        let window = CellWindow(on: text.source.content, layout: text.dialect.layout)
         if let header = text.dialect.header {
-            let window = CellWindow(on: text.source.content, layout: text.dialect.layout)
             try window.read(from: header.lowerBound, until: header.lowerBound + 1)
             adopt(window.rows[0], in: window)
             headerCells = models
         }
-        try rows.withLastRow { adopt($1, in: $0) }
+        guard let last = try text.look(at: []).findings.lastRow else { return }
+        try window.read(from: last.lowerBound, until: last.lowerBound + 1)
+        adopt(window.rows[0], in: window)
     }
 
     private mutating func adopt(_ row: CellRow, in window: CellWindow) {
@@ -69,7 +82,7 @@ struct DelimitedEditor {
         if text.dialect.header == nil, !text.source.reading.isHeadless, !plan.columns.isEmpty {
             add(speller.header(replacing: []))
         }
-        try rows.forEachAdded { add(try speller.line(for: $0, from: rows.origin(of: $0))) }
+        try rows.forEachAddedLine(by: speller, add)
         if added.count + tail.count > 0 { splices.append(Splice(tail, added.borrowed)) }
         let changesTotal = try editTotal(by: speller, in: splices)
         return try EditCheck(
@@ -106,26 +119,23 @@ struct DelimitedEditor {
     }
 
     private func replace(_ old: Bytes, at start: Int, with new: Bytes, in splices: SpliceLog) {
-        if old != new { splices.append(Splice(from: old, to: new).shifted(by: start)) }
+        if old != new { splices.append(Splice(borrowingFrom: old, to: new).shifted(by: start)) }
     }
 
     /// Returns the rows at the very end that are to go, which it has left to the caller.
     private func editRows(by speller: RowSpeller, in splices: SpliceLog) throws -> Range<Int>? {
         var deleted: Range<Int>?
-        try rows.forEach(includesUnchanged: plan.reshapes) { row, new in
-            let start = row.range.lowerBound
+        try rows.forEachLine(by: speller, includesUnchanged: plan.reshapes) { window, cells, new in
+            let start = window.range(of: cells.line).lowerBound
             if let run = deleted, new != nil || run.upperBound < start {
                 splices.append(Splice(run))
                 deleted = nil
             }
             guard let new else {
-                deleted = (deleted?.lowerBound ?? start)..<row.window.lineEnd(of: row.cells).upperBound
+                deleted = (deleted?.lowerBound ?? start)..<window.lineEnd(of: cells).upperBound
                 return
             }
-            replace(
-                row.cells.line, at: start,
-                with: try speller.line(for: new, from: new == row.json ? row : rows.origin(of: new) ?? row), in: splices
-            )
+            replace(cells.line, at: start, with: new, in: splices)
         }
         guard let run = deleted, run.upperBound < end else { return deleted }
         splices.append(Splice(run))

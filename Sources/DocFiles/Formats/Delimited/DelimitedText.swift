@@ -109,7 +109,7 @@ final class DelimitedText: Translation, DocumentStream {
     // MARK: Documents
 
     private func columns(for request: ReadRequest) -> [Int] {
-        let wanted = request.only.map { Set($0 + request.fields) }
+        let wanted = request.only.map { Set($0 + request.fields.topNames) }
         return dialect.names.indices.filter { wanted?.contains(dialect.names[$0]) != false }
     }
 
@@ -153,7 +153,8 @@ final class DelimitedText: Translation, DocumentStream {
         }
     }
 
-    func knownCount() throws -> Int? { try look(at: []).findings.rowCount }
+    func rowCount() throws -> Int { try look(at: []).findings.rowCount }
+    func knownCount() throws -> Int? { try rowCount() }
 
     func scan(_ request: ReadRequest, hasPlaces: Bool, parallel: ParallelPlan?, visit: (borrowing Row) throws -> Bool)
         throws -> Int?
@@ -203,23 +204,23 @@ final class DelimitedText: Translation, DocumentStream {
             throw Diagnostic("a row of \(source.name) is made of an object, not of \(Value(token: document).described)")
         }
         var cursor = EntryCursor(document)
-        while cursor.advance() {
-            let (name, value) = (cursor.name.string, cursor.value)
-            if value.isList || value.isObject {
-                throw Diagnostic(
-                    "a cell of \(source.name) cannot hold \(value.described), as `\(name)` would",
-                    hint: "store it as text, with tojson(x) or join(x, \", \"), or give each part a field of its own")
-            }
-            if dialect.syntax.quoting == .literal,
-                value.text?.contains(where: { $0 == dialect.separator || $0.isLineEnd }) == true
-            {
-                throw Diagnostic(
-                    "without quotes, a cell of \(source.name) cannot hold a separator or a line end, as `\(name)` would"
-                )
-            }
-            if cursor.token.contains(.backslash), value.text?.contains(0) == true {
-                throw Diagnostic("a cell of \(source.name) cannot hold the character U+0000, as `\(name)` would")
-            }
+        while cursor.advance() { try requireStorable(cursor.value, named: cursor.name) }
+    }
+
+    func requireStorable(_ value: Value, named name: Bytes) throws {
+        if value.isList || value.isObject {
+            throw Diagnostic(
+                "a cell of \(source.name) cannot hold \(value.described), as `\(name.string)` would",
+                hint: "store it as text, with tojson(x) or join(x, \", \"), or give each part a field of its own")
+        }
+        guard let text = value.text else { return }
+        if dialect.syntax.quoting == .literal, text.contains(where: { $0 == dialect.separator || $0.isLineEnd }) {
+            throw Diagnostic(
+                "without quotes, a cell of \(source.name) cannot hold a separator or a line end, as `\(name.string)` would"
+            )
+        }
+        if text.contains(0) {
+            throw Diagnostic("a cell of \(source.name) cannot hold the character U+0000, as `\(name.string)` would")
         }
     }
 
@@ -228,6 +229,6 @@ final class DelimitedText: Translation, DocumentStream {
     }
 
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
-        try DelimitedEditor(of: self, edited: edited).edits()
+        try DelimitedEditor(of: self, rows: ChangedRows(of: self, edited: edited)).edits()
     }
 }

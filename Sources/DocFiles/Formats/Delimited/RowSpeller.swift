@@ -2,6 +2,13 @@ import DocCore
 
 /// Spells documents as rows. A cell whose value stays keeps its bytes, and a new one follows those around it.
 final class RowSpeller {
+    private struct Fate {
+        /// The new value; nil for null. It is borrowed, and for a value that stays it may be any token.
+        var token: RawToken?
+        var wasNull: Bool = true
+        var stays: Bool = false
+    }
+
     private let text: DelimitedText
     private let columns: [ColumnPlan.Column]
     private let types: [ColumnType]
@@ -19,8 +26,9 @@ final class RowSpeller {
     /// A bool as the text spells them.
     private let boolModel: Bytes?
     private let output: ByteBuffer = ByteBuffer()
-    private var oldTokens: [Bytes?]
-    private var newTokens: [Bytes?]
+    private let reader: RowWriter
+    /// What becomes of each column in the row that is being spelled.
+    private var fates: [Fate]
     private var amounts: [Int: AmountSpeller] = [:]
     private var hasBarePhones: [Int: Bool] = [:]
     /// For each column: the values that it has got, whether some have stayed in the changed rows, and whether any has not.
@@ -40,7 +48,7 @@ final class RowSpeller {
         shown = dialect.names.indices.filter(text.isShown)
         (writesDecimalCommas, quotesAll) = (text.writesDecimalCommas, text.kinds.quotesEveryCell)
         boolModel = (models + dialect.firstRows.joined()).first { text.dialect.syntax.kinds(of: $0).contains(.bool) }
-        (oldTokens, newTokens) = (dialect.names.map { _ in nil }, columns.map { _ in nil })
+        (reader, fates) = (text.cellReader, columns.map { _ in Fate() })
         (written, keepsValues) = (columns.map { _ in ColumnContents() }, columns.map { _ in false })
         isChanged = keepsValues
     }
@@ -69,41 +77,56 @@ final class RowSpeller {
 
     /// Valid until the next call.
     func line(for document: Bytes, from origin: ChangedRows.Stored?) throws -> Bytes {
-        readTokens(of: document, from: origin?.json)
+        defer { withExtendedLifetime(document) {} }
+        readFates(in: document, from: origin?.json)
+        return try line(from: origin?.cells)
+    }
+
+    /// The same for a row of which some cells get other values, where the columns stay as they are.
+    func line(for cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
+        for index in fates.indices {
+            let cell = cells.cell(index)
+            let isNull = reader.readsAsNull(cell, as: types[index])
+            fates[index] = Fate(token: isNull ? nil : RawToken(cell), wasNull: isNull, stays: true)
+        }
+        for (column, token) in changes {
+            (fates[column].token, fates[column].stays) = (RawToken(token).isNull ? nil : RawToken(token), false)
+        }
+        return try line(from: cells)
+    }
+
+    private func line(from cells: CellRow?) throws -> Bytes {
+        let output = output
         output.truncate()
-        let isBlank = !quotesAll && newTokens.allSatisfy(isNull)
+        let isBlank = !quotesAll && fates.allSatisfy { $0.token == nil }
         let anchor = isBlank ? types.firstIndex { !$0.isText && $0 != .empty } ?? 0 : nil
         // A short row stays so, unless it gets a later cell or would pass for a comment.
         var end = 0
-        for index in columns.indices {
-            let (token, source) = (newTokens[index], columns[index].source)
-            let own = source.flatMap { origin?.cells.cell($0) }
-            if index == anchor, own?.trimmed.isEmpty != false || source.map({ !isNull(oldTokens[$0]) }) == true {
+        for index in fates.indices {
+            let (fate, source) = (fates[index], columns[index].source)
+            let own = source.flatMap { cells?.cell($0) }
+            if index == anchor, own?.trimmed.isEmpty != false || !fate.wasNull {
                 isChanged[index] = true
                 write(.empty, isQuoted: true, at: index)
                 if types[index].isText || types[index] == .empty { filler = index }
-            } else if let own, let source,
-                isNull(token) ? isNull(oldTokens[source]) : token?.hasValue(of: oldTokens[source]) == true
-            {
+            } else if let own, let source, fate.stays {
                 keep(own, from: source, at: index)
-                if !isNull(token) { keepsValues[index] = true }
+                if fate.token != nil { keepsValues[index] = true }
             } else {
-                let value = token.map { Value(token: $0) } ?? .null
+                let value = fate.token?.value ?? .null
                 written[index].note(value)
                 isChanged[index] = true
                 try write(value, like: own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: source), at: index)
             }
-            if !isNull(token) || index == anchor || output.borrowed.first == UInt8(ascii: "#")
-                || origin.map({ source ?? dialect.names.count - 1 < $0.cells.count }) != false
+            if fate.token != nil || index == anchor || output.borrowed.first == UInt8(ascii: "#")
+                || cells.map({ source ?? dialect.names.count - 1 < $0.count }) != false
             {
                 end = output.count
             }
         }
         output.truncate(to: end)
-        if let cells = origin?.cells {
-            for extra in cells.count > dialect.names.count ? dialect.names.count..<cells.count : 0..<0 {
-                keep(cells.cell(extra), from: extra, at: extra)
-            }
+        if let cells, cells.count > dialect.names.count {
+            for extra in dialect.names.count..<cells.count { keep(cells.cell(extra), from: extra, at: extra) }
         }
         return syntax.row(output.borrowed, differingFrom: dialect.layout.header)
     }
@@ -117,7 +140,7 @@ final class RowSpeller {
                 continue
             }
             let cell = total.cells[source]
-            guard let sum = sums[index], !Equality.loose.holds(text.cellReader.value(of: cell, as: types[index]), sum)
+            guard let sum = sums[index], !Equality.loose.holds(reader.value(of: cell, as: types[index]), sum)
             else {
                 keep(cell, from: source, at: index)
                 continue
@@ -134,20 +157,25 @@ final class RowSpeller {
         return output.borrowed
     }
 
-    private func isNull(_ token: Bytes?) -> Bool { token.map { Value(token: $0).isNull } ?? true }
-
-    private func readTokens(of document: Bytes, from old: Bytes?) {
-        var cursor = EntryCursor(old ?? document)
-        for column in shown { oldTokens[column] = old != nil && cursor.advance() ? cursor.token : nil }
-        for index in newTokens.indices { newTokens[index] = nil }
+    private func readFates(in document: Bytes, from old: Bytes?) {
+        var (cursor, oldTokens) = (EntryCursor(old ?? document), [Bytes?](repeating: nil, count: dialect.names.count))
+        for column in shown where old != nil && cursor.advance() && !RawToken(cursor.token).isNull {
+            oldTokens[column] = cursor.token
+        }
+        for index in fates.indices { fates[index].token = nil }
         var index = 0
         cursor = EntryCursor(document)
         while cursor.advance() {
             if index >= columns.count || columns[index].name != cursor.name || columns[index].isHidden {
                 index = positions[cursor.name] ?? 0
             }
-            newTokens[index] = cursor.token
+            fates[index].token = RawToken(cursor.token).isNull ? nil : RawToken(cursor.token)
             index += 1
+        }
+        for index in fates.indices {
+            let stored = columns[index].source.flatMap { oldTokens[$0] }
+            fates[index].wasNull = stored == nil
+            fates[index].stays = fates[index].token?.bytes.hasValue(of: stored) ?? (stored == nil)
         }
     }
 
@@ -194,7 +222,7 @@ final class RowSpeller {
         if let own = value.text {
             return try CellSyntax.isHarmlessFormula(own) && hasBarePhones(at: index) ? own : syntax.guarded(own)
         }
-        let digits = value.json
+        let digits = if case .number(let text) = value { text } else { value.json }
         if value.kind == .number {
             if case .amounts(let mark) = types[index], let source = columns[index].source {
                 let speller =

@@ -110,7 +110,7 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
     private let source: SourceText
     private let json: any ByteContent
     private var lines: (marks: [(json: Int, source: Int)], counter: LineCounter)?
-    private var restated: [RestatedValue] = []
+    private var restated: RestatedValues = RestatedValues()
 
     init(_ source: SourceText) throws {
         self.source = source
@@ -155,22 +155,32 @@ final class TreeText<Syntax: TreeSyntax>: Translation {
         return try counter.line(at: mark.source)
     }
 
-    func noteRestated(_ values: [RestatedValue]) { restated += values }
+    func noteRestated(_ values: RestatedValues) -> (() -> Void)? {
+        defer { restated.formUnion(values) }
+        return { [self, earlier = restated] in restated = earlier }
+    }
 
     /// An alias follows its anchor, and must not where the write has also set it to its old value.
     private func requireRestatedValues(in saved: Syntax, wanted: Value) throws {
         guard !restated.isEmpty, case let json = try saved.json(), !json.isEmpty else { return }
-        try Value(token: json).forEachDifference(from: wanted) { path, old, _ in
-            let isRestated = restated.contains { stated in
-                stated.name.map { path.includes(Names.quoted($0)) } != false
-                    && (stated.value.isList || stated.value.isObject
-                        || old.map { Equality.exact.holds($0, stated.value) } == true)
+        func compare(_ wanted: Value, _ saved: Value?, at path: [PathKey]) throws {
+            guard let saved, !Equality.exact.holds(wanted, saved) else { return }
+            guard !restated.mayContain(wanted, named: path.last?.name) else {
+                throw Diagnostic(
+                    "\(source.name): `\(path.spelled.string)` follows an anchor that this write changes, so it cannot also keep its value",
+                    hint:
+                        "save the change of the anchor by itself; then `unset` what follows it, if it is an alias, and set it",
+                    obstacle: .value)
             }
-            guard isRestated else { return }
-            throw Diagnostic(
-                "\(source.name): `\(path)` follows an anchor that this write changes, so it cannot also keep its value",
-                hint: "`unset` the alias first, or change the anchor first and then set it", obstacle: .value)
+            let members = saved.members
+            for (name, value) in wanted.members ?? Members() {
+                try compare(value, members?[name], at: path + [.name(name)])
+            }
+            for (index, pair) in zip(wanted.elements ?? [], saved.elements ?? []).enumerated() {
+                try compare(pair.0, pair.1, at: path + [.index(index)])
+            }
         }
+        try compare(wanted, Value(token: json), at: [])
     }
 
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
