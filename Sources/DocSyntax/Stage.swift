@@ -79,6 +79,10 @@ package struct Stage: Sendable {
         package let name: String
         package let keepsUnmatched: Bool
         package let match: Match
+
+        package func matching(_ condition: Expression) -> Join {
+            Join(other: other, name: name, keepsUnmatched: keepsUnmatched, match: .condition(condition))
+        }
     }
 
     /// Named expressions over aggregates or window functions.

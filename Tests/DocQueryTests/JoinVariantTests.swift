@@ -87,6 +87,55 @@ struct JoinVariantTests {
         }
     }
 
+    /// Joins that swap their sides or change their order give the same results in the same order, with the same messages.
+    @Test(arguments: 0..<8, [false, true])
+    func joinsThatRunAnotherWayChangeNothing(seed: Int, isOdd: Bool) throws {
+        var maker = Maker(seed: seed, isOdd: isOdd)
+        let scratch = try Scratch([
+            "a.jsonl": maker.file(count: 9, isCSV: false), "b.jsonl": maker.file(count: 14, isCSV: false),
+            seed % 2 == 0 ? "c.csv" : "c.jsonl": maker.file(count: seed % 2 == 0 ? 200 : 60, isCSV: seed % 2 == 0),
+        ])
+        var plans = ""
+        for turn in 0..<20 {
+            let start =
+                turn % 2 == 0
+                ? maker.pick(
+                    "a join c as p on k == p.k join b as q on p.j == q.id",
+                    "a join b as q on j join c as p on q.k == p.k",
+                    "b where n != 2 join c as p on j left join a as q on q.id == p.n",
+                    "a join c as p on k == p.k and id < p.id with z: j join b as r on p.nn == r.id")
+                : maker.pick(
+                    "a join c as p on true join b as q on q.id == id and q.k == p.id",
+                    "a join c as p on j join b as q on j join b as r on r.id == id and r.k == p.id and r.n == q.id",
+                    "a join a as q on true join b as p on true join a as r on r.id == q.id and r.k == p.id and r.j == id"
+                )
+            let end = maker.pick(
+                "count", "count by p.k", "sum p.n by s, x: p.s", "min p.k by p.j", "max p.s by id",
+                "summarize m: median(p.id), d: count(distinct p.k) by p.j", "sum p.id / 3",
+                "summarize f: first(p.id) by s",
+                "sort s", "sort s select id, x: p.id", "group p.j get items.p.id")
+            func transcript(_ statement: String, tuning: ScanTuning = ScanTuning(), rules: [Rule] = Rule.allCases)
+                throws -> String
+            {
+                try LanguageCase(testDescription: "", files: [:], statements: statement)
+                    .transcript(in: scratch, monitor: Monitor(tuning: tuning)) { $0.rules = rules }
+            }
+            var tuning = ScanTuning()
+            (tuning.poisonsWindows, tuning.split, tuning.spillsPast) = (
+                true, turn % 3 == 0 ? nil : (90, 3), turn % 7 == 0 ? 3000 : nil
+            )
+            let (statement, others) = (
+                start + " " + end, Rule.allCases.filter { $0 != .orderJoins && $0 != .holdSmallerSide }
+            )
+            let written = try transcript(statement, rules: others)
+            #expect(!written.includes("expected"), "\(statement)")
+            let optimised = try transcript(statement, tuning: tuning)
+            #expect(optimised == written, "\(statement)")
+            plans += try transcript("explain " + statement)
+        }
+        #expect(plans.includes("the smaller side") && plans.includes("a cheaper order"))
+    }
+
     @Test(arguments: 0..<12, [false, true])
     func theRulesChangeNothing(seed: Int, isOdd: Bool) throws {
         var maker = Maker(seed: seed, isOdd: isOdd)

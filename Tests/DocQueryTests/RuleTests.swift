@@ -10,6 +10,8 @@ import Testing
 
 /// Each rule, by the plan before it and after.
 struct RuleTests {
+    private var estimates = Estimates(size: { _ in nil }, sample: { _, _ in nil })
+
     /// `text` is a statement's pipeline, or with `isSubquery` the one in its last stage.
     private func plan(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> Plan {
         let scratch = try Scratch.withExamples()
@@ -19,7 +21,9 @@ struct RuleTests {
         guard case .pipeline(var pipeline) = statements[0].kind else { throw Diagnostic("no pipeline") }
         if isSubquery, case .pipeline(let inner) = pipeline.stages.last?.expressions[0].kind { pipeline = inner }
         let compiler = Compiler(Context(catalog: catalog, variables: [:], expressions: [], checksWholeFiles: false))
-        return Optimizer(rules: rules) { _ in nil }.optimize(try Planner(compiler).bind(pipeline, repeats: isSubquery))
+        let bound = try Planner(compiler).bind(pipeline, repeats: isSubquery)
+        return Optimizer(rules: rules, estimates: estimates).optimize(
+            bound.meeting(Plan.Demand(mayRestart: !isSubquery)))
     }
 
     private func actions(of text: String, after rules: [Rule], isSubquery: Bool = false) throws -> [String] {
@@ -43,6 +47,39 @@ struct RuleTests {
                 "scan", "keeps the documents that pass, on every core", "sorts, on every core",
                 "stops after that many",
             ])
+    }
+
+    @Test mutating func holdSmallerSide() throws {
+        estimates = Estimates(size: { $0.span.text == "posts" ? 900 : 10 }, sample: { _, _ in nil })
+        let join = "authors join posts as p on id == p.authorId"
+        #expect(
+            try actions(of: "\(join) count by name", after: [.holdSmallerSide, .pruneFields]) == [
+                "scan",
+                "holds the documents so far, which are the smaller side, and finds those for each match, holding only id and name",
+                "keeps a count for each group",
+            ])
+        for text in [
+            "\(join) get name", "\(join) summarize a: first(p.id)", "\(join) where p.id > 1 count",
+            "\(join) count by position()",
+            "\(join) count by key()", "authors left join posts as p on id == p.authorId count",
+            "posts join authors as a on authorId == a.id count",
+        ] {
+            #expect(try changes(by: .holdSmallerSide, in: text) == [], "\(text)")
+        }
+    }
+
+    @Test mutating func orderJoins() throws {
+        estimates = Estimates(
+            size: { _ in nil }, sample: { Estimates.Sample(rowCount: 1000, distinctCounts: $1.map { _ in 1000 }) })
+        func order(of text: String) throws -> [String] {
+            try plan(of: text, after: [.orderJoins]).nodes.compactMap(\.join).map { join in
+                join.written.name + ": " + join.keys.map { Names.path($0.own.fieldNames ?? []) }.joined(separator: ", ")
+            }
+        }
+        let last = "join posts as p on p.authorId == id and p.topicId == t.id count"
+        #expect(try order(of: "authors join topics as t on true \(last)") == ["p: id", "t: p.topicId"])
+        #expect(try order(of: "authors join topics as t on id \(last)") == ["t: id", "p: id, t.id"])
+        #expect(try order(of: "authors left join topics as t on true \(last)") == ["t: ", "p: id, t.id"])
     }
 
     @Test func useIndex() throws {

@@ -22,6 +22,7 @@ struct VariantTests {
         Rule.allCases.map { rule in Variant(rules: Rule.allCases.filter { $0 != rule }) } + [
             Variant(rules: []), Variant(split: (7, 1)), Variant(split: (7, 4)), Variant(rules: [], split: (40, 2)),
             Variant(spillsPast: 1), Variant(rules: [], split: (7, 2), spillsPast: 900),
+            Variant(split: (7, 3), spillsPast: 2500),
         ]
 
     private static let usual = LanguageCase.all.map { try? transcript(of: $0, in: Variant(), poisonsWindows: false) }

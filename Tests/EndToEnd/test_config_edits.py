@@ -259,3 +259,17 @@ def test_a_value_that_is_set_to_what_it_was_does_not_follow_its_anchor(store, so
     assert "`staging.size` follows" in store.refuse(f"{source} update base.size = 5, staging.size = 1")
     store.do(f'{source} update v = 5, name = "a"')
     assert store.read("c.yaml").startswith(b"v: &n 5\nw: *n\n")
+
+
+def test_a_restated_alias_is_guarded_among_many_values_across_statements_and_under_a_schema(store):
+    many = "".join(f"k{number}: {number}\n" for number in range(100))
+    store.write("c.yaml", many + "base: &b\n  size: 1\nstaging:\n  <<: *b\n")
+    restating = ", ".join(f"k{number} = {number}" for number in range(100))
+    for statements in [
+        f"c update {restating}, base.size = 5, staging.size = 1",
+        "begin; c update base.size = 5; c update staging.size = 1; commit",
+        'validate c against {type: "object"}; c update base.size = 5, staging.size = 1',
+    ]:
+        assert "`staging.size` follows" in store.refuse(statements), statements
+    store.do("c update base.size = 5; c update staging.size = 1")
+    assert store.value("c get [base.size, staging.size]") == [5, 1]

@@ -99,3 +99,57 @@ def test_leaves_of_stored_text_are_those_of_its_value(store):
         ["c[0]", '"'], ["c[1]", True], ["c[2]", []], ["w.k0[0]", 0],
     ]  # fmt: skip
     assert lines_of(store, "t leaves where value == 39 get path") == ["w.k39[0]"]
+
+
+TEXTS = [
+    "",
+    " ",
+    "  Ab-c d--E ",
+    "a-b",
+    "-",
+    "@x@",
+    "Éa-ü ",
+    "tab\t-",
+    'q"-',
+    "e\u0301-x",
+    "007",
+    "2020-01-01",
+    "x" * 70,
+]
+TEXT_CALLS = [
+    *(f"{name}({{}})" for name in ["lower", "upper", "trim", "unaccent", "length"]),
+    *(f"substring({{}}, {bounds})" for bounds in ["0", "2, 3", "-2", "-99, 4", "99", "1, 0"]),
+    *(f"replace({{}}, {texts})" for texts in ['"-", ""', '"--", "+++"', '"", "x"', '"a", "\\""', '"é", "e"']),
+    *(f"pad({{}}, {width})" for width in ["5", '-6, "*"', '4, "é"', "0"]),
+    *(f'split({{}}, "{mark}")[{index}]' for mark in ["-", "--", "@"] for index in (0, 1, 2, -1)),
+    'upper(trim(replace({}, "-", " ")))',
+    'lower({}) == "a-b"',
+    'upper({}) startswith "A"',
+]
+
+
+def test_text_functions_give_what_the_general_way_does(store):
+    store.write("t.json", json.dumps([{"s": text} for text in [*TEXTS, None, 12, ["a-B", None]]], ensure_ascii=False))
+    for stage in ("select v: {}", "count by v: {}"):
+        quick, general = (
+            lines_of(store, "; ".join("t " + stage.format(call.format(text)) for call in TEXT_CALLS))
+            for text in ("s", "[s][0]")
+        )
+        assert quick == general
+    assert lines_of(store, 't skip 2 first select a: pad(upper(trim(s)), 11, "."), b: split(s, "-")[2]') == [
+        {"a": "..AB-C D--E", "b": ""}
+    ]
+
+
+def test_an_inner_field_is_the_last_of_its_name(store):
+    store.write(
+        "t.jsonl",
+        """{"a": {"b": 1, "c": {"d": 2}}}
+{"a": {"b": 1, "c": {"d": 2}}, "a": {"c": 5}}
+{"a": {"b": 1, "b": 3, "c": {"d": 2}, "c": {}}}
+{"a": {"b": 1}, "a": [{"b": 4}, {"b": 1}]}
+{"b": 9, "a": {"\\u0062": 6, "d": 7}, "d": 8}
+""",
+    )
+    assert lines_of(store, "t get [a.b, a.c.d]") == [[1, 2], [None, None], [3, None], [[4, 1], []], [6, None]]
+    assert lines_of(store, "t where a.b == 1 count") == [2]

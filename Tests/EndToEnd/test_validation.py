@@ -138,6 +138,11 @@ def test_a_wrong_schema_is_no_pass(store, schema, error):
     assert error in store.refuse('[] validate "s.json"')
 
 
+def test_a_schema_file_fetches_nothing_though_the_statement_that_names_it_may(store):
+    store.write("s.json", {"$ref": "http://127.0.0.1:9/s.json"})
+    assert "may not fetch" in store.refuse('[] validate {"$ref": "s.json"}')
+
+
 def test_a_declared_schema_guards_every_way_of_writing(store):
     store.write("db.json", {"users": [{"id": 1, "name": "a", "age": 1}, {"id": 2, "age": -1}]})
     store.write("schemas/user.json", {"$ref": "base.json"})

@@ -107,8 +107,10 @@ extension [String] {
 
     /// Such as `a, b and c`; a long list is cut.
     package func listed(_ conjunction: String = "and", limit: Int = 12) -> String {
-        if count > limit { return prefix(limit).joined(separator: ", ") + " and \((count - limit).grouped) more" }
+        if count > limit {
+            return Array(prefix(limit)).joined(separator: ", ") + " and \((count - limit).grouped) more"
+        }
         guard let last, count > 1 else { return first ?? "" }
-        return dropLast().joined(separator: ", ") + " \(conjunction) \(last)"
+        return Array(dropLast()).joined(separator: ", ") + " \(conjunction) \(last)"
     }
 }

@@ -45,16 +45,16 @@ package final class RowWriter {
         let (first, columnCount, slotCount) = (columns.start, columns.count, slotCount)
         let frameSize = labels.reduce(4) { $0 + $1.count + 2 }
         chunk.refill(atMost: count) { output, slots, extents in
-            var written = 0
+            var (written, start) = (0, 0)
             let slotBytes = slotCount * MemoryLayout<Slot>.stride
             var own = UnsafeMutableRawPointer(slots.reserve(slotBytes * count)).assumingMemoryBound(to: Slot.self)
             own.update(repeating: Slot(), count: slotCount * count)
             for index in 0..<count {
                 let row = rows[index]
                 guard rows.role(of: row) == .data else { continue }
-                // Writing through a pointer of its own spares each cell a look at the buffer.
-                let (start, room) = (output.count, frameSize &+ row.line.count)
-                var (document, size) = (output.reserve(room), 0)
+                // The buffer counts nothing in until the end, so that no row waits for a size that the last has stored.
+                let room = frameSize &+ row.line.count
+                var (document, size) = (output.reserve(start &+ room) + start, 0)
                 for position in 0..<columnCount {
                     let (column, cell) = (first[position], row.cell(first[position].index))
                     dsh_copy_loosely(document + size, column.label.start, column.label.count)
@@ -72,10 +72,11 @@ package final class RowWriter {
                         dsh_copy_loosely(document + size, cell.start, cell.count)
                         size &+= cell.count
                     } else {
-                        output.advance(start &+ size &- output.count)
+                        output.advance(start &+ size)
                         hasEscapes = write(cell, as: column.type, to: output)
                         size = output.count &- start
                         document = output.reserve(room) - size
+                        output.truncate()
                     }
                     guard column.slot >= 0 else { continue }
                     own[column.slot] = Slot(offset: valueStart, count: size &- valueStart, mayHaveEscapes: hasEscapes)
@@ -84,9 +85,10 @@ package final class RowWriter {
                 (document[size], document[size &+ 1]) = (.closeBrace, .lineFeed)
                 extents[written] = Extent(lead: start &- 1, start: start, end: start &+ size &+ 1)
                 written &+= 1
-                output.advance(start &+ size &+ 2 &- output.count)
+                start &+= size &+ 2
                 own += slotCount
             }
+            output.advance(start)
             return written
         }
     }

@@ -39,14 +39,26 @@ final class GroupEntryWriter {
     /// False, with nothing done, unless its entries can be made straight from the slots.
     func add(_ chunk: Chunk) throws -> Bool {
         guard let shortcut else { return false }
-        let (bytes, batch) = (bytes, batch)
-        for index in chunk.extents.indices {
-            if let size = shortcut.write(chunk.slots(ofEntry: index), at: bytes.reserve(shortcut.largestSize)) {
-                batch.offsets.append(bytes.count)
-                bytes.advance(size)
-            } else {
-                try addByNodes(chunk.row(index, ordinal: index))
+        let (bytes, batch, count) = (bytes, batch, chunk.extents.count)
+        var index = 0
+        while index < count {
+            // A run of rows goes through pointers of its own, so that none waits for the sizes that the last has stored.
+            let (first, room) = (index, min(count - index, 256))
+            let (start, offsets) = (
+                bytes.reserve(room * shortcut.largestSize) - bytes.count, batch.offsets.reserve(room)
+            )
+            var end = bytes.count
+            chunk.withSlots { slots in
+                while index < first &+ room, let size = shortcut.write(slots(index), at: start + end) {
+                    offsets[index &- first] = end
+                    (index, end) = (index &+ 1, end &+ size)
+                }
             }
+            bytes.advance(end - bytes.count)
+            batch.offsets.advance(index - first)
+            guard index < first + room else { continue }
+            try addByNodes(chunk.row(index, ordinal: index))
+            index += 1
         }
         return true
     }

@@ -4,6 +4,9 @@ package final class GroupOperator: BlockingOperator, Mergeable {
     /// Sees what is counted, where that is one value and no list.
     package var onSingle: ((Value) throws -> Void)?
 
+    /// Set where the rows come out of their order: the aggregator that takes the least of their `ArrivalRankNode`.
+    package var rankColumn: Int? { didSet { groups.tables[0].isOutOfOrder = rankColumn != nil } }
+
     private let results: GroupResults
     private let keyNames: [Bytes]
     private let objectNodes: [Node]
@@ -17,9 +20,10 @@ package final class GroupOperator: BlockingOperator, Mergeable {
     private var isSingle: Bool = false
     private var isEmpty: Bool = true
 
-    /// For more rows than one batch holds.
+    /// For more rows than one batch holds. With two cores, one adds while the other scans, and partitions only cost.
     private var partitionCount: Int {
-        keyNames.isEmpty ? 1 : min(16, monitor.tuning.split(blockSize: 0).threadCount)
+        let threads = monitor.tuning.split(blockSize: 0).threadCount
+        return keyNames.isEmpty || threads <= 2 ? 1 : min(16, threads)
     }
 
     package init(
@@ -88,6 +92,7 @@ package final class GroupOperator: BlockingOperator, Mergeable {
         try groups.add(batch, isOwn: isOwn)
         // One group is one value, which no file can hold a part of.
         guard !keyNames.isEmpty, !reservation.allows(groups.byteCount) else { return }
+        guard rankColumn == nil else { throw WrongGuess() }
         spill = try GroupSpill(of: groups, writer: writer, monitor: monitor)
         writer.removeAll()
     }
@@ -95,7 +100,7 @@ package final class GroupOperator: BlockingOperator, Mergeable {
     package override func finish() throws {
         try flush()
         defer { removeAll() }
-        try groups.putInOrder()
+        try rankColumn.map(groups.putInOrder) ?? groups.putInOrder()
         var mixtures = aggregators.indices.map(groups.takeMixture)
         try next.start(keyNames.isEmpty ? .single : .list)
         results.firstOrdinal = 0

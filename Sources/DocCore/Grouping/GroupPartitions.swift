@@ -9,7 +9,7 @@ final class GroupPartitions {
     }
 
     private(set) var tables: [GroupTable]
-    /// Of the groups in order of first appearance, from `putInOrder` on. It is empty where there is one table.
+    /// Of the groups in order of first appearance, from `putInOrder` on. It is empty for the order of a single table.
     private(set) var locations: FlatArray<Location> = FlatArray()
     private let aggregators: [Aggregator]
     private let monitor: Monitor
@@ -30,6 +30,7 @@ final class GroupPartitions {
     /// Call while it is empty.
     func divide(into count: Int) {
         while tables.count < count { tables.append(GroupTable(aggregators)) }
+        for table in tables { table.isOutOfOrder = tables[0].isOutOfOrder }
     }
 
     func removeAll() {
@@ -94,6 +95,18 @@ final class GroupPartitions {
                     partition: UInt32(truncatingIfNeeded: partition), number: UInt32(truncatingIfNeeded: number))
             }
         }
+    }
+
+    /// Instead of first appearance, the results of a column of short numbers give the order.
+    func putInOrder(byColumn index: Int) throws {
+        try putInOrder()
+        let offset = tables[0].columns[index].offset
+        let ranked = (0..<groupCount).map(location).map { location in
+            let record = tables[Int(location.partition)].groups[Int(location.number)]
+            return (rank: Tally(at: record.state + offset).first.digits, location: location)
+        }
+        locations.removeAll()
+        for (_, location) in ranked.sorted(by: { $0.rank < $1.rank }) { locations.append(location) }
     }
 
     /// Makes the results ready to be read.

@@ -61,6 +61,8 @@ package final class GroupTable {
     package let columns: [Column]
     private(set) var extras: [Extra] = []
     let stateSize: Int
+    /// Set where the rows do not come in their order. It throws `WrongGuess` wherever that might show in a result.
+    var isOutOfOrder: Bool = false
     private var heldBytes: Int = 0
     private var arena: ByteArena = ByteArena()
     /// An entry's turn is its position among those of all the partitions.
@@ -119,11 +121,21 @@ package final class GroupTable {
                 position = try groups.add(entry.key, hash: entry.header.hash, attaching: entry.spellings)
                 if firstTurn != nil { firstTurns.append(turn) }
             }
-            guard let position else { continue }
-            groups[position].count &+= Int(entry.header.weight)
-            if stateSize > 0 { found.append((entry, position, turn)) }
+            if let position { found.append((entry, position, turn)) }
         }
+        // Apart from the lookups, which would otherwise each wait for the store before them.
+        for index in 0..<found.count { groups[found[index].group].count &+= Int(found[index].entry.header.weight) }
+        if isOutOfOrder { try requireSameSpellings() }
         for column in columns { try add(to: column) }
+    }
+
+    private func requireSameSpellings() throws {
+        for index in 0..<found.count
+        where found[index].entry.spellings
+            != GroupEntry.spellings(at: groups.attachment(of: groups[found[index].group]))
+        {
+            throw WrongGuess()
+        }
     }
 
     /// `quick` gives false where the group's accumulator has to take the operand.
@@ -222,6 +234,9 @@ package final class GroupTable {
                 return sign < 0 ? rank > best : rank < best
             }
             guard operand.isShort else { return false }
+            if isOutOfOrder, tally.isTied(with: operand.short, isSpelled: operand.form == .spelled) {
+                throw WrongGuess()
+            }
             column.mixture.note(operand.form == .spelled ? operand.short.spelled : operand.short.value, class: .number)
             tally.offer(operand.short, isSpelled: operand.form == .spelled, sign: sign)
             return true
@@ -230,6 +245,7 @@ package final class GroupTable {
 
     @inline(never)
     private func addSlowly(_ entry: GroupEntry, to tally: Tally, in column: Column) throws {
+        guard !isOutOfOrder else { throw WrongGuess() }
         let (operand, isExtreme) = (entry[column.operand], column.aggregate == .min || column.aggregate == .max)
         var values = [operand.form == .spelled ? operand.short.spelled : entry.value(of: operand)]
         if column.aggregate == .corr { values = [.list(values + [entry.value(of: entry[column.operand + 1])])] }

@@ -19,7 +19,10 @@ package final class Shape {
     }
 
     /// In order of first appearance.
-    package private(set) var counts: [(kind: Kind, count: Int)] = []
+    package var counts: [(kind: Kind, count: Int)] { (first.count > 0 ? [first] : []) + later }
+    /// Most values are of one kind, which takes no list.
+    private var first: (kind: Kind, count: Int) = (.null, 0)
+    private var later: [(kind: Kind, count: Int)] = []
     package private(set) var members: [(name: Bytes, shape: Shape)] = []
     package private(set) var element: Shape?
     package private(set) var example: Value = .null
@@ -48,21 +51,22 @@ package final class Shape {
         (self.tallies, tally, self.foldsMaps) = (tallies, tallies ? ValueCounts() : nil, foldsMaps)
     }
 
-    package var total: Int { counts.reduce(0) { $0 + $1.count } }
+    package var total: Int { later.reduce(first.count) { $0 + $1.count } }
     /// Commonest first.
     package var kinds: [Kind] { counts.sorted { $0.count > $1.count }.map(\.kind) }
 
     package func count(of kind: Kind) -> Int {
-        counts.first { $0.kind == kind }?.count ?? 0
+        first.kind == kind ? first.count : later.first { $0.kind == kind }?.count ?? 0
     }
 
+    @inline(__always)
     private func note(_ kind: Kind, times: Int = 1) {
-        if !counts.isEmpty, counts[0].kind == kind {
-            counts[0].count += times
-        } else if let index = counts.firstIndex(where: { $0.kind == kind }) {
-            counts[index].count += times
+        if first.kind == kind || first.count == 0 {
+            first = (kind, first.count &+ times)
+        } else if let index = later.firstIndex(where: { $0.kind == kind }) {
+            later[index].count += times
         } else {
-            counts.append((kind, times))
+            later.append((kind, times))
         }
     }
 

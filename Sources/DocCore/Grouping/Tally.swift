@@ -100,6 +100,12 @@ struct Tally {
         )
     }
 
+    /// Whether a number is as good as the best so far, and is spelled otherwise.
+    func isTied(with short: ShortDecimal, isSpelled: Bool) -> Bool {
+        header.pointee.count > 0 && (short.places != first.places || isSpelled != header.pointee.isSpelled)
+            && short.compare(to: first) == 0
+    }
+
     // MARK: Results
 
     /// The first sum, which has to fit.

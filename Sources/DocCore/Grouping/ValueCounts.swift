@@ -1,11 +1,8 @@
 /// How often each of some scalars has come, as `Equality.grouping` tells them apart. They are in order of first appearance.
 package final class ValueCounts {
-    /// With more different values than this, the next ones are set aside and looked up together. A worker's few are
-    /// then never looked up until they are merged.
-    private static var directLimit: Int { 64 }
-
     /// A key's attachment is a packed value behind its size. That is 0 where the key reads as the value.
     private let table: KeyTable = KeyTable()
+    /// The latest values, which are looked up together. A worker's few are mostly not until they are merged.
     private let pending: ByteBuffer = ByteBuffer()
 
     package init() {}
@@ -37,11 +34,7 @@ package final class ValueCounts {
 
     package func add(_ token: RawToken) throws {
         guard KeyText.isOwnKey(token) else { return try add(token.value.unwrapped) }
-        if table.count < Self.directLimit, let known = table.find(token.bytes, hash: table.hash(of: token.bytes)) {
-            table[known].count &+= 1
-            return
-        }
-        pending.appendKey({ $0.append(token.bytes) }, note: { _ in })
+        pending.appendKey(token.bytes)
         try settleIfDue()
     }
 
@@ -54,7 +47,7 @@ package final class ValueCounts {
 
     @inline(__always)
     private func settleIfDue() throws {
-        if table.count < Self.directLimit || pending.count > 32 << 10 { try settle() }
+        if pending.count > 32 << 10 { try settle() }
     }
 
     private func settle() throws {
@@ -78,6 +71,9 @@ package final class ValueCounts {
     package func merge(_ other: ValueCounts) throws {
         try settle()
         for number in 0..<other.table.count {
+            if number &+ 8 < other.table.count {
+                table.prefetchCell(table.hash(of: other.table.key(of: other.table[number &+ 8])))
+            }
             let own = other.table[number]
             let key = other.table.key(of: own)
             var attachment = other.table.attachment(of: own)

@@ -45,7 +45,7 @@ package final class WindowOperator: BlockingOperator, Mergeable {
         var starts: FlatArray<Int> = FlatArray()
         /// For each row, one for each function.
         var cells: FlatArray<WindowCell> = FlatArray()
-        /// Until the rows are merged: each key behind its hash and its size.
+        /// Until the rows are merged: their groups' keys.
         let keys: ByteBuffer = ByteBuffer()
         var pins: [AnyObject] = []
 
@@ -96,12 +96,9 @@ package final class WindowOperator: BlockingOperator, Mergeable {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         let (rows, records, keyText) = (pending, pending.records, pending.keys)
-        let (keyStart, start) = (keyText.count, records.count)
-        keyText.append(0, times: 12)
-        for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: keyText) }
-        let key = keyText.borrowed(from: keyStart &+ 12)
-        keyText.overwrite(at: keyStart, with: groups.hash(of: key))
-        keyText.overwrite(at: keyStart &+ 8, with: UInt32(truncatingIfNeeded: key.count))
+        let start = records.count
+        try keyText.appendKey(
+            { for index in 0..<keys.count { try KeyText.append(index, among: keys, of: row, to: $0) } }, note: { _ in })
         keeper.pack(row, by: packer, to: records)
         for index in 0..<operands.count {
             let offset = records.count &- start
@@ -153,20 +150,15 @@ package final class WindowOperator: BlockingOperator, Mergeable {
     private func merge(_ rows: Rows, firstOrdinal: Int) throws {
         packer.pins += rows.pins
         let (held, base) = (held, held.records.count)
-        var (key, ahead) = (BytePointer(rows.keys.start), BytePointer(rows.keys.start))
-        for index in -8..<rows.starts.count {
-            if index &+ 8 < rows.starts.count {
-                groups.prefetchCell(ahead.take(UInt64.self))
-                _ = ahead.takeCounted()
-            }
-            guard index >= 0 else { continue }
+        var index = -1
+        try groups.forEachKey(in: rows.keys.borrowed) { text, hash, _ in
+            index &+= 1
             var ordinal = BytePointer(rows.records.start + rows.starts[index])
             rows.records.overwrite(at: rows.starts[index], with: ordinal.take(Int.self) &+ firstOrdinal)
-            let (hash, text) = (key.take(UInt64.self), key.takeCounted())
             if let spilled {
                 try spilled.add(
                     key: text, record: rows.record(index), operandsStart: operandsStart(of: index, in: rows))
-                continue
+                return
             }
             let group = groups[try groups.find(text, hash: hash) ?? groups.add(text, hash: hash)]
             group.count &+= 1

@@ -156,11 +156,13 @@ package final class KeyTable {
             _ = position.takeCounted()
         }
         position = entries.start
+        for index in 0..<min(24, hashes.count) { prefetchCell(hashes[index]) }
+        for index in 0..<min(12, hashes.count) { prefetchRecord(hashes[index]) }
         for index in 0..<hashes.count {
             if index &+ 24 < hashes.count {
                 prefetchCell(hashes[index &+ 24])
-                prefetchRecord(hashes[index &+ 12])
             }
+            if index &+ 12 < hashes.count { prefetchRecord(hashes[index &+ 12]) }
             try visit(position.takeCounted(), hashes[index], position.takeCounted())
         }
     }
@@ -182,16 +184,24 @@ package final class KeyTable {
 extension ByteBuffer {
     /// Writes a key and a note on it, each behind its size, to be looked up later with many others.
     @inline(__always)
-    func appendKey(_ key: (ByteBuffer) -> Void, note: (ByteBuffer) -> Void) {
-        appendCounted(key)
+    func appendKey(_ key: (ByteBuffer) throws -> Void, note: (ByteBuffer) -> Void) rethrows {
+        try appendCounted(key)
         appendCounted(note)
     }
 
+    /// The same with no note.
     @inline(__always)
-    private func appendCounted(_ write: (ByteBuffer) -> Void) {
+    func appendKey(_ key: Bytes) {
+        append(plain: UInt32(truncatingIfNeeded: key.count))
+        append(key)
+        append(plain: 0 as UInt32)
+    }
+
+    @inline(__always)
+    private func appendCounted(_ write: (ByteBuffer) throws -> Void) rethrows {
         append(plain: 0 as UInt32)
         let start = count
-        write(self)
+        try write(self)
         overwrite(at: start &- 4, with: UInt32(truncatingIfNeeded: count &- start))
     }
 }

@@ -64,6 +64,7 @@ package final class DiffOperator: Pipe {
             }
             others[position].isFirst = chains.add(position, under: hash)
         }
+        chains.seal()
         try next.start(.list)
     }
 

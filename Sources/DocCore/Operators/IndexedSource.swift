@@ -43,6 +43,7 @@ package final class IndexedSource: RowSource {
 
         fileprivate func seal() throws {
             ranges?.seal()
+            chains.seal()
             try spool?.append(rows.borrowed)
             spilled = try spool?.finish()
         }
@@ -138,17 +139,9 @@ package final class IndexedSource: RowSource {
             return content.chains.items(under: [joint, Hashing.mix(hash, Self.anyHash), Self.anyHash])
         }
         var found: [Int] = []
-        content.chains.forEach(under: joint) { number in
-            if found.last != number { found.append(number) }
-            return true
-        }
+        for number in content.chains.items(under: joint) where found.last != number { found.append(number) }
         // One that has only the first key shows the doubts of the others.
-        if found.isEmpty, joint != hash {
-            content.chains.forEach(under: hash) { number in
-                found.append(number)
-                return false
-            }
-        }
+        if found.isEmpty, joint != hash { found += content.chains.items(under: hash).prefix(1) }
         return found
     }
 

@@ -11,6 +11,8 @@ package final class JoinOperator: Pipe {
         /// Worked out on the document, as the bounds of the table's ranges.
         package var limits: [Node] = []
         package var matchesNull: Bool = false
+        /// Set where it runs out of its written order: what puts that right, and its position in that order.
+        package var reordering: (restorer: JoinOrder, position: Int)?
 
         package init(keys: [Node], condition: Node?, watches: [KindWatch], zeros: ZeroWatch) {
             self.zeros = zeros
@@ -28,6 +30,9 @@ package final class JoinOperator: Pipe {
     private var watches: [KindWatch]
     private var isWatching: Bool
     private let zeros: ZeroWatch
+    /// Hears of each match, for as long as `order` is held.
+    private let rank: UnsafeMutablePointer<Int>?
+    private let order: JoinOrder?
     private var paddedWidths: PaddedWidths = PaddedWidths()
     private let findTable: () throws -> JoinTable
     /// Reading it counts no reference, which all the threads would have to share.
@@ -51,6 +56,9 @@ package final class JoinOperator: Pipe {
         )
         isWatching = watches.contains(where: \.isActive)
         (findTable, zeros, limits) = (table, matching.zeros, matching.limits)
+        (order, rank) = (
+            matching.reordering?.restorer, matching.reordering.map { $0.restorer.ranks.start + $0.position }
+        )
         self.monitor = monitor
         super.init(next: next)
     }
@@ -63,6 +71,7 @@ package final class JoinOperator: Pipe {
     @inline(never)
     private func open() throws -> Unmanaged<JoinTable> {
         let found = try findTable()
+        if order != nil, found.isSpilled || !found.paddedWidths.isEmpty { throw WrongGuess() }
         spill = found.overflow.map { ($0, RecordSorter(monitor: monitor)) }
         if found.isSpilled { found.overflow = nil }
         (heldTable, table, paddedWidths) = (found, .passUnretained(found), found.paddedWidths)
@@ -83,22 +92,28 @@ package final class JoinOperator: Pipe {
                 }
             }
             return try table.forEachCandidate(for: keys) {
-                try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
+                rank?.pointee = table.rank(of: $0)
+                return try offer($0, to: row, keys: keys.packed.borrowed, isMatched: &isMatched)
             }
         }
-        if !isMatched, !paddedWidths.isEmpty || !keys.paddedWidths.isEmpty { try noteMiss() }
+        if rank != nil, !keys.paddedWidths.isEmpty { throw WrongGuess() }
+        if !isMatched, hasPaddedKeys {
+            try noteMiss(of: keys.packed.borrowed) { near in
+                heldTable?.forEachCandidate(for: near) { !JoinKeys.match(near.packed.borrowed, $0.keys) } == false
+            }
+        }
         return try goesOn && (isMatched || pushUnmatched(row))
     }
 
+    private var hasPaddedKeys: Bool { !paddedWidths.isEmpty || !keys.paddedWidths.isEmpty }
+
+    /// Raises a doubt if the table has keys that differ from these only in leading zeros.
     @inline(never)
-    private func noteMiss() throws {
-        let values = JoinKeys.values(keys.packed.borrowed)
+    private func noteMiss(of packed: Bytes, tableHas: (JoinKeys) -> Bool) throws {
+        let values = JoinKeys.values(packed)
         for index in values.indices {
-            try zeros.noteMiss(of: values[index], among: paddedWidths) { variant in
-                let near = JoinKeys([])
-                try near.set(values[..<index] + [variant] + values[(index + 1)...])
-                return heldTable?.forEachCandidate(for: near) { !JoinKeys.match(near.packed.borrowed, $0.keys) }
-                    == false
+            try zeros.noteMiss(of: values[index], among: paddedWidths) {
+                tableHas(try JoinKeys(values, replacing: index, with: $0))
             }
         }
     }
@@ -134,11 +149,13 @@ package final class JoinOperator: Pipe {
 
     private func setAside(_ row: borrowing Row) throws -> Bool {
         turn += 1
-        for index in 0..<keys.hashes.count {
-            try spill?.byHash.add {
-                $0.append(plain: keys.hashes[index])
-            } payload: {
-                $0.append(ordered: -turn)
+        try askForCandidates(of: keys)
+        if hasPaddedKeys {
+            let values = JoinKeys.values(keys.packed.borrowed)
+            for index in values.indices {
+                for variant in paddedWidths.variants(of: values[index]) {
+                    try askForCandidates(of: JoinKeys(values, replacing: index, with: variant))
+                }
             }
         }
         try spill?.byDocument.add { key in
@@ -150,6 +167,16 @@ package final class JoinOperator: Pipe {
             packer.pack(row, to: payload)
         }
         return true
+    }
+
+    private func askForCandidates(of keys: JoinKeys) throws {
+        for index in 0..<keys.hashes.count {
+            try spill?.byHash.add {
+                $0.append(plain: keys.hashes[index])
+            } payload: {
+                $0.append(ordered: -turn)
+            }
+        }
     }
 
     /// Under each hash the table's rows come first, as they were added first.
@@ -180,32 +207,43 @@ package final class JoinOperator: Pipe {
         defer { (table, heldTable, spill, packer.pins) = (nil, nil, nil, []) }
         guard let (byHash, byDocument) = spill else { return try next.finish() }
         try pair(byHash, into: byDocument)
-        let held = ByteBuffer()
+        // The document with its keys, and the keys of its first candidate that has others.
+        let (held, otherKeys) = (ByteBuffer(), ByteBuffer())
         var (document, isMatched, isWanted, latest) = (Row.none, true, true, 0)
         func naming(_ body: () throws -> Bool) throws {
             do { isWanted = try body() } catch { throw document.naming(error) }
+        }
+        func pushMiss() throws -> Bool {
+            if otherKeys.count > 0 {
+                try noteMiss(of: JoinTable.Match(start: held.start).keys) {
+                    JoinKeys.match($0.packed.borrowed, otherKeys.borrowed)
+                }
+            }
+            return try pushUnmatched(document)
         }
         try byDocument.drain { record in
             let position = record.key.start.orderedNumber(at: 8)
             defer { latest = position }
             if position == 0 {
-                if !isMatched { try naming { try pushUnmatched(document) } }
+                if !isMatched { try naming(pushMiss) }
                 held.truncate()
+                otherKeys.truncate()
                 held.append(record.payload)
                 (document, isMatched) = (Packer.row(at: JoinTable.Match(start: held.start).value), false)
                 try extender.begin(document)
             } else if position != latest {
-                let ownKeys = JoinTable.Match(start: held.start).keys
-                try naming {
-                    try offer(
-                        JoinTable.Match(start: record.payload.start), to: document, keys: ownKeys, isMatched: &isMatched
-                    )
+                let (ownKeys, match) = (
+                    JoinTable.Match(start: held.start).keys, JoinTable.Match(start: record.payload.start)
+                )
+                if hasPaddedKeys, otherKeys.count == 0, !JoinKeys.match(ownKeys, match.keys) {
+                    otherKeys.append(match.keys)
                 }
+                try naming { try offer(match, to: document, keys: ownKeys, isMatched: &isMatched) }
             }
             return isWanted
         }
-        if isWanted, !isMatched { try naming { try pushUnmatched(document) } }
-        withExtendedLifetime(held) {}
+        if isWanted, !isMatched { try naming(pushMiss) }
+        withExtendedLifetime((held, otherKeys)) {}
         try next.finish()
     }
 }

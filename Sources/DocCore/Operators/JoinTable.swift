@@ -1,3 +1,4 @@
+import CDocScan
 import DocBase
 
 /// One row's keys for a join, packed, with the hashes under which its matches lie.
@@ -18,6 +19,13 @@ final class JoinKeys {
         self.matchesNull = matchesNull
     }
 
+    /// Takes these keys in place of a row's.
+    convenience init(_ keys: [Value], replacing position: Int, with other: Value) throws {
+        self.init([])
+        hashes.append(0)
+        for (index, key) in keys.enumerated() { try add(index == position ? other : key) }
+    }
+
     @inline(__always)
     func read(_ row: borrowing Row) throws {
         packed.truncate()
@@ -33,14 +41,6 @@ final class JoinKeys {
             let hash = Hashing.hash(token: token)
             for position in 0..<hashes.count { hashes[position] = Hashing.mix(hashes[position], hash) }
         }
-    }
-
-    /// Takes these keys in place of a row's.
-    func set(_ keys: [Value]) throws {
-        packed.truncate()
-        hashes.removeAll()
-        hashes.append(0)
-        for key in keys { try add(key) }
     }
 
     @inline(never)
@@ -143,15 +143,21 @@ package final class JoinTable {
         rows.overwrite(at: start &- 4, with: UInt32(truncatingIfNeeded: rows.count &- start))
         for index in 0..<keys.hashes.count { chains.add(start, under: keys.hashes[index]) }
         if let ranges { ranges.index.add(start, values: try ranges.values.evaluateTentatively(row)) }
-        let size = rows.count + chains.byteCount
+        let size = byteCount
         if isSpilled ? size > 1 << 20 : reservation?.allows(size) == false { try spill() }
     }
 
     /// Call when all the rows have been added.
     package func seal() throws {
         if isSpilled { try spill() }
+        chains.seal()
         ranges?.index.seal()
     }
+
+    var byteCount: Int { rows.count + chains.byteCount }
+
+    /// Of two of its rows, the earlier has the lesser. It is an eighth of a size in bytes.
+    @inline(__always) func rank(of match: Match) -> Int { (match.start - BytePointer(rows.start)) &>> 3 }
 
     private func size(at start: Int) -> Int {
         Int(UnsafeRawPointer(rows.start + start - 4).loadUnaligned(as: UInt32.self))
@@ -161,6 +167,7 @@ package final class JoinTable {
         reservation?.release()
         let sorter = overflow ?? RecordSorter(monitor: monitor)
         (overflow, isSpilled) = (sorter, true)
+        chains.seal()
         try chains.forEachEntry { hash, start in
             try sorter.add {
                 $0.append(plain: hash)
@@ -190,7 +197,17 @@ package final class JoinTable {
             let hashes = UnsafeBufferPointer(start: keys.hashes.start, count: keys.hashes.count)
             return try chains.items(under: hashes).allSatisfy { try visit(Match(start: rows.start + $0)) }
         }
-        return try chains.forEach(under: keys.hashes[0]) { try visit(Match(start: rows.start + $0)) }
+        let (offsets, first) = (chains.items(under: keys.hashes[0]), BytePointer(rows.start))
+        // One key's rows lie far apart, and asked for ahead their reads overlap.
+        for index in 1..<max(1, min(offsets.count, 6)) { dsh_prefetch(first + offsets[index]) }
+        for index in offsets.indices {
+            if index &+ 6 < offsets.count {
+                dsh_prefetch(first + offsets[index &+ 6])
+                dsh_prefetch(first + offsets[index &+ 6] + 64)
+            }
+            guard try visit(Match(start: first + offsets[index])) else { return false }
+        }
+        return true
     }
 
     /// The rows that may lie within those bounds, in order; nil if that may be any. Where there are none, it gives the

@@ -42,6 +42,15 @@ package struct FlatArray<Element: BitwiseCopyable>: ~Copyable {
         count &+= 1
     }
 
+    /// Makes room for more elements and returns where they go; `advance` then counts them in.
+    @inline(__always)
+    mutating func reserve(_ extra: Int) -> UnsafeMutablePointer<Element> {
+        if count + extra > capacity { resize(to: count + extra + capacity / 2) }
+        return start + count
+    }
+
+    @inline(__always) mutating func advance(_ written: Int) { count &+= written }
+
     @inline(never)
     private mutating func resize(to capacity: Int) {
         self.capacity = capacity

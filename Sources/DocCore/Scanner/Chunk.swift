@@ -66,6 +66,18 @@ package final class Chunk {
         return Slots(document: window.start + (extents[index].start &- windowStart), first: all + index &* fields.count)
     }
 
+    /// The same for a loop over many entries.
+    @inline(__always)
+    func withSlots(_ body: (_ ofEntry: (Int) -> Slots) -> Void) {
+        let (all, origin, width) = (
+            UnsafeRawPointer(slots.start).assumingMemoryBound(to: Slot.self), BytePointer(window.start) - windowStart,
+            fields.count
+        )
+        extents.withUnsafeBufferPointer { extents in
+            body { Slots(document: origin + extents[$0].start, first: all + $0 &* width) }
+        }
+    }
+
     var addresses: Range<Int> { Int(bitPattern: window.start)..<Int(bitPattern: window.start) + window.count }
 
     /// For finding faults: fills the window with what is no JSON, and goes on in a new one.

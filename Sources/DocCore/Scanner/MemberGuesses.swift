@@ -9,7 +9,9 @@ struct MemberGuesses: ~Copyable {
         fileprivate var text: (UInt64, UInt64, UInt64, UInt64, UInt64, UInt64) = (0, 0, 0, 0, 0, 0)
         fileprivate(set) var count: Int = 0
         /// Which wanted field the member is, or -1.
-        fileprivate(set) var field: Int = -1
+        fileprivate(set) var field: Int32 = -1
+        /// Whether members of its value are wanted too.
+        fileprivate(set) var isParent: Bool = false
     }
 
     typealias Place = UnsafeMutablePointer<Guess>
@@ -48,10 +50,10 @@ extension UnsafeMutablePointer<MemberGuesses.Guess> {
     }
 
     @inline(__always)
-    package func remember(from start: BytePointer, to value: BytePointer, field: Int) {
+    package func remember(from start: BytePointer, to value: BytePointer, field: Int, isParent: Bool = false) {
         // Text that runs into the window's end may be the start of a longer comment.
         let count = value - start <= 48 && value.pointee != 0 ? value - start : 0
         dsh_copy_loosely(UnsafeMutableRawPointer(self).assumingMemoryBound(to: UInt8.self), start, count)
-        (pointee.count, pointee.field) = (count, field)
+        (pointee.count, pointee.field, pointee.isParent) = (count, Int32(truncatingIfNeeded: field), isParent)
     }
 }

@@ -279,15 +279,15 @@ struct Scanner: ~Copyable {
                 guard name.pointee == .quote else { return fail(.name, at: name, opener: start) }
                 sawEscape = false
                 guard let nameEnd = skipString(name), let found = skipColon(nameEnd) else { return fail(inside: start) }
+                let field = fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape, in: object)
                 guess.remember(
-                    from: position, to: found,
-                    field: fields.index(ofName: name + 1, count: nameEnd - name &- 2, isEscaped: sawEscape, in: object))
+                    from: position, to: found, field: field, isParent: field >= 0 && fields.fields[field].object != 0)
                 value = found
             }
-            let field = guess.pointee.field
+            let field = Int(guess.pointee.field)
             sawEscape = false
             guard
-                let end = field >= 0 && fields.fields[field].object != 0
+                let end = guess.pointee.isParent
                     ? skipParent(value, field: field, in: document, depth: depth &+ 1, fields: fields, slots: slots)
                     : skipValue(value, depth: depth &+ 1, holder: count &+ object &* 5)
             else { return fail(inside: start) }

@@ -118,3 +118,26 @@ struct FieldMatcher: ~Copyable {
     @inline(never)
     private func index(ofEscaped name: Bytes, in holder: Int) -> Int { index(of: Escapes.decode(name), in: holder) }
 }
+
+/// Gives slots to documents that have been held.
+final class SlotReader {
+    private let fields: FieldMatcher
+    private var scanner: Scanner
+    private let slots: FlatArray<Slot>
+
+    init(_ wanted: [SlotField]) {
+        let matcher = FieldMatcher(wanted)
+        scanner = Scanner(isStrict: false, for: matcher)
+        fields = matcher
+        slots = FlatArray(repeating: Slot(), count: wanted.count)
+    }
+
+    /// Valid until the next call. Nil unless it is a stored object.
+    func slots(of document: Value) -> Slots? {
+        guard case .rawObject(let text) = document else { return nil }
+        for index in 0..<slots.count { slots[index] = Slot() }
+        return scanner.skipObject(text.start, depth: 0, fields: fields, slots: slots.start).map { _ in
+            Slots(document: text.start, first: slots.start)
+        }
+    }
+}

@@ -14,4 +14,7 @@ package struct ReadRequest {
     }
 }
 
-package struct WrongGuess: Error {}
+/// Has the statement run again with no guess: neither at a file's types, nor that a join may run another way.
+package struct WrongGuess: Error {
+    package init() {}
+}

@@ -27,6 +27,8 @@ struct Scope {
     /// What `^` is where there is no holder.
     var enclosing: Outer?
     var counter: PositionOperator.Counter?
+    /// Set between joins that run in another order than is written.
+    var joinOrder: JoinOrder?
     /// Set while the rows are whole stored documents, or parts of them; it gives their collection.
     var stored: (() throws -> Dataset?)?
     /// The rows are elements within documents.

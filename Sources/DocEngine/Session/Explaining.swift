@@ -1,4 +1,5 @@
 import DocCore
+import DocPlan
 import DocSyntax
 
 extension Session {
@@ -9,7 +10,8 @@ extension Session {
         let lines = try perform(statement) { compiler in
             compiler.explains = true
             _ = try PlanLowering(compiler).lower(
-                pipeline.reading, in: Scope())
+                pipeline.reading, in: Scope(),
+                demand: Plan.Demand(mayRestart: pipeline.effect == nil && pipeline.holdsAllBack))
             return compiler.notes + (pipeline.effect.map { ["\($0.name): \($0.traits.action)"] } ?? [])
         }
         try show(Value(lines.joined(separator: "\n")), as: .text)

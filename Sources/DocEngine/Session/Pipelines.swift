@@ -1,6 +1,7 @@
 import DocBase
 import DocCore
 import DocOutput
+import DocPlan
 import DocSyntax
 
 /// Statements that are pipelines.
@@ -21,10 +22,17 @@ extension Session {
         func run(allowsGuess: Bool) throws -> Origin? {
             try perform(statement, doubtsAreFatal: false, finish: output.sink.finish) { compiler in
                 if format == .table { compiler.shownAsTable = pipeline }
-                let plan = try PlanLowering(compiler).lower(pipeline, in: Scope())
+                let plan = try PlanLowering(compiler).lower(
+                    pipeline, in: Scope(), demand: Plan.Demand(mayRestart: allowsGuess))
                 compiler.context.mayGuess = { allowsGuess && !output.hasRows }
                 defer { compiler.context.mayGuess = { false } }
-                try plan.runner(into: output.input, endsFirst: pipeline.holdsAllBack)(.none)
+                do {
+                    try plan.runner(into: output.input, endsFirst: pipeline.holdsAllBack)(.none)
+                } catch let error as Diagnostic
+                    where error.kind != .cancelled && compiler.context.prefiltering.hasGuessedJoins && !output.hasRows
+                {
+                    throw WrongGuess()
+                }
                 return plan.scope.document
             }
         }
@@ -143,7 +151,7 @@ extension Pipeline {
     }
 
     /// Whether it takes all of its source's rows before it passes any on.
-    fileprivate var holdsAllBack: Bool {
+    var holdsAllBack: Bool {
         for stage in stages {
             switch stage.kind {
             case .filter, .project, .join, .expand: continue

@@ -50,16 +50,7 @@ package struct Binder {
     }
 
     private func bind(_ written: Stage.Join, in setting: Plan.Setting) throws -> Plan.Join {
-        var join = Plan.Join(written: written, other: try bind(otherSide: written.other, in: setting))
-        switch written.match {
-        case .relation: break
-        case .equalFields(let fields): join.keys = fields.map { Plan.Join.Key(own: $0, other: $0, span: $0.span) }
-        case .condition(let condition):
-            for test in condition.conjuncts {
-                if let key = join.key(in: test) { join.keys.append(key) } else { join.residual.append(test) }
-            }
-        }
-        return join
+        Plan.Join(binding: written, other: try bind(otherSide: written.other, in: setting))
     }
 
     private func start(of source: Expression, in setting: Plan.Setting, takesDocuments: Bool) throws -> Plan.Start {

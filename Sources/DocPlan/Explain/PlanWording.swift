@@ -54,7 +54,13 @@ extension Plan {
         let usual = node.stage.traits.action
         switch node.operation {
         case .prefilter: return "drops the documents that cannot be among the results"
-        case .join(let join): return usual + wording(of: join.held)
+        case .join(let join):
+            if let swap = join.swap {
+                return "holds the documents so far, which are the smaller side, and finds those for each match"
+                    + wording(of: swap.held)
+            }
+            return usual + wording(of: join.held)
+                + (join.move == nil ? "" : "; runs in a cheaper order than is written")
         case .relate(let held): return usual + wording(of: held)
         case .window(let window): return usual + wording(of: window.held)
         case .sort(let sort):

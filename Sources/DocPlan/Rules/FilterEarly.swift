@@ -2,19 +2,19 @@ import DocCore
 import DocSyntax
 
 /// Tests each side of the joins at the start as it is scanned. The sides are read from the smallest to the largest,
-/// and the keys that are left of each narrow the next. The joins then run as they are written, so their order holds.
+/// and the keys that are left of each narrow the next.
 enum FilterEarly {
     /// The keys of a side that nothing has narrowed rule something out only if it is this many times smaller.
     private static var sizeRatio: Int { 40 }
 
-    static func rewrite(_ plan: Plan, size: Optimizer.SizeEstimate) -> Plan {
+    static func rewrite(_ plan: Plan, by estimates: Estimates) -> Plan {
         var new = plan
         if case .hashed(var join) = plan.start {
             join.rows = join.rows.meeting(Plan.Demand(tests: tests(forRowsOf: join, in: plan)))
             new.start = .hashed(join)
         }
         guard !plan.setting.repeats, !plan.setting.isWriting else { return new }
-        return prefiltering(usingLaterTests(in: new), by: JoinGraph(of: plan, size: size))
+        return prefiltering(usingLaterTests(in: new), by: JoinGraph(of: plan, size: estimates.size))
     }
 
     private static func prefiltering(_ plan: Plan, by graph: JoinGraph) -> Plan {
@@ -25,7 +25,9 @@ enum FilterEarly {
         func keys(_ term: JoinGraph.Term, forSize size: Int) -> KeySet? {
             let relation = graph.relations[term.relation]
             let isNarrowed = relation.isNarrowed || !(term.relation == 0 ? early : tests[term.relation]).isEmpty
-            guard !setting.batchesLookups, isNarrowed || relation.size < size / sizeRatio else { return nil }
+            guard !setting.batchesLookups, relation.isHeld, isNarrowed || relation.size < size / sizeRatio else {
+                return nil
+            }
             guard let position = relation.position else {
                 let source = KeySet.Source.scan(pipeline.source, tests: early)
                 return relation.size < size
@@ -67,7 +69,7 @@ enum FilterEarly {
         guard filtersSource || !tests.dropFirst().joined().isEmpty,
             let last = nodes[..<graph.extent].lastIndex(where: { $0.prefilter == nil })
         else { return new }
-        new.nodes[last].watchesArrivals = graph.hasOtherTests
+        if graph.hasOtherTests { new.nodes[last].watchesArrivals = true }
         if filtersSource { new.nodes.insert(Plan.Node(prefiltering: tests[0], id: -3), at: 0) }
         return new
     }
@@ -75,7 +77,9 @@ enum FilterEarly {
     /// `join … on true where a == b.a` need not try every pair.
     private static func usingLaterTests(in plan: Plan) -> Plan {
         plan.replacingOperations { operation, position in
-            guard case .join(var join) = operation, join.lacksWrittenKeys, !join.written.keepsUnmatched else {
+            guard case .join(var join) = operation, join.lacksWrittenKeys, !join.written.keepsUnmatched,
+                join.move == nil
+            else {
                 return nil
             }
             let later = plan.leadingConjuncts(from: position + 1).filter {

@@ -13,6 +13,8 @@ struct JoinGraph {
         var size: Int
         /// Its own pipeline has stages, which may leave few rows.
         var isNarrowed: Bool = false
+        /// False for the other side of a join that has swapped its sides.
+        var isHeld: Bool = true
         /// On its own rows.
         var tests: [Expression] = []
     }
@@ -33,7 +35,7 @@ struct JoinGraph {
     /// Whether a test of the source stands behind a join or a sort.
     private(set) var hasLateTests: Bool = false
 
-    init(of plan: Plan, size: Optimizer.SizeEstimate) {
+    init(of plan: Plan, size: (Expression) -> Int?) {
         setting = plan.setting
         relations = [Relation(size: .max)]
         // A size may take opening a file, and matters only beside another.
@@ -54,6 +56,7 @@ struct JoinGraph {
             case .join(let join)
             where Dependencies(of: join.other).isEmpty && !relations.contains { $0.name == join.name }:
                 add(join, at: position, size: size)
+                relations[relations.count - 1].isHeld = node.join?.swap == nil
                 isLate = true
             case .sort where !isSorted:
                 (isLate, isSorted) = (true, true)
@@ -64,7 +67,7 @@ struct JoinGraph {
         }
     }
 
-    private mutating func add(_ join: Stage.Join, at position: Int, size: Optimizer.SizeEstimate) {
+    private mutating func add(_ join: Stage.Join, at position: Int, size: (Expression) -> Int?) {
         let (other, own) = (join.other.asPipeline, relations.count)
         let fieldTerms =
             if case .equalFields(let fields) = join.match { fields.map { ($0, term(for: $0)) } } else {
@@ -121,7 +124,7 @@ struct JoinGraph {
         }
     }
 
-    private mutating func addLookups(in expression: Expression, at position: Int, size: Optimizer.SizeEstimate) {
+    private mutating func addLookups(in expression: Expression, at position: Int, size: (Expression) -> Int?) {
         guard case .pipeline(let inner) = expression.kind else {
             return expression.forEachChild { child, nesting in
                 if nesting == .same { addLookups(in: child, at: position, size: size) }

@@ -4,14 +4,11 @@ import DocSyntax
 
 /// Applies rules to a plan, and to the plans inside it. Each rule takes a tree and returns a new one.
 package struct Optimizer {
-    /// Roughly how many bytes a pipeline's source has; nil if that cannot be told without reading it.
-    package typealias SizeEstimate = (Expression) -> Int?
-
     private let rules: [Rule]
-    private let size: SizeEstimate
+    private let estimates: Estimates
 
-    package init(rules: [Rule], size: @escaping SizeEstimate) {
-        (self.rules, self.size) = (rules, size)
+    package init(rules: [Rule], estimates: Estimates) {
+        (self.rules, self.estimates) = (rules, estimates)
     }
 
     package func optimize(_ plan: Plan) -> Plan {
@@ -24,7 +21,9 @@ package struct Optimizer {
             switch rule {
             case .hashSubquery: HashSubquery.rewrite(plan)
             case .indexRanges: IndexRanges.rewrite(plan)
-            case .filterEarly: FilterEarly.rewrite(plan, size: size)
+            case .orderJoins: OrderJoins.rewrite(plan, by: estimates)
+            case .holdSmallerSide: HoldSmallerSide.rewrite(plan, by: estimates)
+            case .filterEarly: FilterEarly.rewrite(plan, by: estimates)
             case .useIndex: UseIndex.rewrite(plan)
             case .countShortcut: CountShortcut.rewrite(plan)
             case .keepTop: KeepTop.rewrite(plan)

@@ -41,6 +41,7 @@ struct PruneFields {
             let keys = if case .equalFields = join.written.match { own } else { own[name] }
             let fields = stored(stored(needed)[name].union(keys))
             join.held = Plan.Held(fields)
+            join.swap?.held = held(own.union(needed).removing([name]))
             // Which field a relation goes by is known only once the other side is.
             join.other.setting.wanted = if case .relation = join.written.match { .whole } else { fields }
             return .join(join)

@@ -19,6 +19,9 @@ package struct Plan {
         package let definitions: (String) -> [Expression]
         /// A reference may lead into a database, so that the keys of many rows are to be fetched together.
         package var batchesLookups: Bool = false
+        /// Nothing is shown before all its rows have been seen, and the statement can start again as it is written. So a
+        /// rule may take a way that only mostly gives the same, if the operators notice when it would not.
+        package var mayRestart: Bool = false
         /// What is read of its results.
         package var wanted: FieldSet = .whole
         /// For a subquery: by a path of `^`, a set that has every value which will be there.
@@ -125,9 +128,10 @@ package struct Plan {
         package var fields: FieldSet = .whole
         /// Whether a write has to know where its rows lie, and not only their ordinals.
         package var needsExtents: Bool = true
+        package let mayRestart: Bool
 
-        package init(tests: [Expression] = [], fields: FieldSet = .whole) {
-            (self.tests, self.fields) = (tests, fields)
+        package init(tests: [Expression] = [], fields: FieldSet = .whole, mayRestart: Bool = false) {
+            (self.tests, self.fields, self.mayRestart) = (tests, fields, mayRestart)
         }
     }
 
@@ -144,6 +148,7 @@ package struct Plan {
     package func meeting(_ demand: Demand) -> Plan {
         var plan = self
         (plan.setting.wanted, plan.setting.needsExtents) = (demand.fields, demand.needsExtents)
+        plan.setting.mayRestart = demand.mayRestart
         if !demand.tests.isEmpty { plan.nodes.append(Node(prefiltering: demand.tests, id: -2)) }
         return plan
     }

@@ -55,6 +55,8 @@ extension Plan {
         package var totals: [ItemTotal]?
         /// Of the `items` of `group`.
         package var held: Held = .everything
+        /// Its rows come from a join that has swapped its sides, so their ordinals give the groups' order.
+        package var isOutOfOrder: Bool = false
     }
 
     /// A list function of a group's `items`, such as `sum(items.price)`.
@@ -92,6 +94,17 @@ extension Plan {
         package var residual: [Expression] = []
         /// Of each row of the other side.
         package var held: Held = .everything
+        /// Set where it holds the documents instead: that much of each, and no more than that many bytes in all.
+        package var swap: (held: Held, byteLimit: Int)?
+        /// Set where it is one of some joins that run in another order.
+        package var move: Move?
+
+        package struct Move {
+            /// Of all those joins, as they are written.
+            package let names: [String]
+            package let isFirst: Bool
+            package let isLast: Bool
+        }
     }
 }
 
@@ -104,11 +117,25 @@ extension Plan.Node {
 
     package var prefilter: [Expression]? { if case .prefilter(let tests) = operation { tests } else { nil } }
 
+    var join: Plan.Join? { if case .join(let join) = operation { join } else { nil } }
+
     /// Whether it is a sort that holds only its first rows.
     var keepsTop: Bool { if case .sort(let sort) = operation { !sort.bounds.isEmpty } else { false } }
 }
 
 extension Plan.Join {
+    init(binding written: Stage.Join, other: Plan) {
+        self.init(written: written, other: other)
+        switch written.match {
+        case .relation: break
+        case .equalFields(let fields): keys = fields.map { Key(own: $0, other: $0, span: $0.span) }
+        case .condition(let condition):
+            for test in condition.conjuncts {
+                if let key = key(in: test) { keys.append(key) } else { residual.append(test) }
+            }
+        }
+    }
+
     /// Whether it has a condition, and nothing in that has to be equal.
     package var lacksWrittenKeys: Bool {
         if case .condition = written.match { keys.isEmpty || areKeysLate } else { false }

@@ -14,6 +14,7 @@ extension NodeLowering {
         var grouping = Grouping(
             keys: zip(keys, compiled).map { ($0.name, $1.node) }, isWorker: compiler.isWorker, monitor: monitor)
         if let (taker, totals) = plan.subtotals, taker == node.id { grouping.takeSubtotals(totals, at: span) }
+        if operation.isOutOfOrder { grouping.rankGroups(at: span) }
         var origins = Dictionary(zip(keys.map(\.name), compiled.map(\.origin))) { $1 }.compactMapValues { $0 }
         if case .items = aggregation { origins["items"] = scope.document }
         var next = scope.reshaped(as: results(of: node, in: scope) { [origins] in origins[$0] })

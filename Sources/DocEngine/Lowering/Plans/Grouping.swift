@@ -1,3 +1,4 @@
+import DocBase
 import DocCore
 import DocSource
 import DocSyntax
@@ -12,6 +13,7 @@ struct Grouping {
     /// Set where a database may send these in place of documents.
     var subtotals: Totals?
     private var aggregators: [Aggregator] = []
+    private var rankColumn: Int?
     private let isWorker: Bool
     private let monitor: Monitor
 
@@ -28,12 +30,18 @@ struct Grouping {
         return results.result(aggregators.count - 1, of: aggregator, watch: watch)
     }
 
+    /// For rows that come out of their order.
+    mutating func rankGroups(at span: ScriptSpan) {
+        rankColumn = aggregators.count
+        aggregators.append(Aggregator(.min, of: ArrivalRankNode(), watch: OrderWatch(at: span)))
+    }
+
     var builder: CompiledPipeline.Builder {
         { next in
             let group = GroupOperator(
                 keys: keys, aggregators: aggregators, results: results, isWorker: isWorker, monitor: monitor, next: next
             )
-            group.onSingle = onSingle
+            (group.onSingle, group.rankColumn) = (onSingle, rankColumn)
             return group
         }
     }

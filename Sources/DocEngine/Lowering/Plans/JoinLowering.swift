@@ -54,7 +54,11 @@ extension NodeLowering {
             })
         (joined.counter, joined.isJoinCondition, joined.slots) = (scope.counter, true, slot == nil ? nil : scope.slots)
 
-        var pairs = try operation.keys.map { try pair(of: $0, in: scope, other: other?.scope) }
+        var pairs = try operation.keys.map {
+            operation.move == nil
+                ? try pair(of: $0, in: scope, other: other?.scope)
+                : try movedPair(of: $0, in: scope, other: other?.scope)
+        }
         if case .relation = join.match {
             let relation =
                 try site.relation ?? JoinRelation.find(for: join, in: scope, to: matches, by: compiler, at: span)
@@ -82,7 +86,8 @@ extension NodeLowering {
 
         var matching = JoinOperator.Matching(
             keys: pairs.map(\.own.node), condition: condition,
-            watches: pairs.map { compiler.linter.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) },
+            watches: operation.move != nil
+                ? [] : pairs.map { compiler.linter.kindWatch($0.own.origin, $0.other?.origin, at: $0.span, in: scope) },
             zeros: compiler.linter.zeroWatch(at: areKeysLate ? pairs[0].span : span))
         (matching.limits, matching.matchesNull) = (ranges.map(\.own), areKeysLate)
         // A join that has spilled tests its condition after the last document has been counted.
@@ -90,6 +95,22 @@ extension NodeLowering {
         let (keys, copier) = (
             pairs.compactMap(\.other?.node), other?.scope.copier(holding: operation.held)
         )
+        let slotFields = { [slots = scope.slots] in slots?.fields ?? [] }
+        let extender = { ObjectExtender(adding: join.name, slot: slot, among: slotFields, at: span) }
+        var next = scope.reshaped(as: results(of: node, in: scope, route: route))
+        next.slots = joined.slots
+        if operation.swap != nil || operation.move != nil { context.prefiltering.noteGuess() }
+        if let swap = operation.swap, let other {
+            let side = SwappedJoinOperator.OtherSide(keys: keys, copier: copier) {
+                try other.runner(into: $0, endsFirst: true)(.none)
+            }
+            let builder: Builder = { [monitor, own = scope.copier(holding: swap.held)] in
+                SwappedJoinOperator(
+                    extender(), matching, copier: own, slotFields: slotFields, other: side, byteLimit: swap.byteLimit,
+                    monitor: monitor, next: $0)
+            }
+            return (builder, next)
+        }
         let bounded = ranges.compactMap { range in range.other.map { (range.bound, $0) } }
         let fill = filling(from: other) { [monitor] in
             JoinTable(
@@ -105,19 +126,42 @@ extension NodeLowering {
             try requireOrder(onWorker: isWorker)
             return known.overflow == nil ? try fill() : known
         }
-        let builder: Builder = { [slots = scope.slots] in
-            let extender = ObjectExtender(
-                adding: join.name, slot: slot, among: { slots?.fields ?? [] }, at: span)
-            return JoinOperator(
-                extender, keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor, next: $0)
+        if let move = operation.move, let position = move.names.firstIndex(of: join.name) {
+            let order =
+                scope.joinOrder ?? JoinOrder(names: move.names, ordersMembers: ordersMembers, monitor: monitor)
+            matching.reordering = (order, position)
+            if move.isLast { next.slots = nil } else { next.joinOrder = order }
         }
-        var next = scope.reshaped(as: results(of: node, in: scope, route: route))
-        next.slots = joined.slots
+        let builder: Builder = { [move = operation.move, order = matching.reordering?.restorer] next in
+            let joining = JoinOperator(
+                extender(), keepsUnmatched: join.keepsUnmatched, matching, table: table, monitor: monitor,
+                next: (move?.isLast == true ? order?.closing(next) : nil) ?? next)
+            return (move?.isFirst == true ? order?.opening(joining) : nil) ?? joining
+        }
         guard plan.isBatched(node.stage), isShared, !areKeysLate, join.other.onlyFilters, let other,
             let pair = pairs.first(where: { $0.otherPath?.isEmpty == false }), let path = pair.otherPath,
             let restricting = compiler.restricting(other, to: pair.own.node, at: path)
         else { return (builder, next) }
         return ({ restricting(builder($0)) }, next)
+    }
+
+    /// Whether anything sees the order of the members that some moved joins add.
+    private var ordersMembers: Bool {
+        plan.nodes.contains {
+            if case .join(let join) = $0.operation {
+                join.move?.isLast == true && $0.passed == .everything
+            } else {
+                false
+            }
+        }
+    }
+
+    /// It has no doubts. A slip in a key leaves no result, and the pipeline then runs again as it is written.
+    private func movedPair(of key: Plan.Join.Key, in scope: Scope, other matches: Scope?) throws -> EqualPair {
+        var (own, other) = (scope, matches)
+        own.expectsMissingFields = true
+        other?.expectsMissingFields = true
+        return try pair(of: key, in: own, other: other)
     }
 
     private func lowerOtherSide(_ other: Plan, in scope: Scope) throws -> CompiledPipeline {

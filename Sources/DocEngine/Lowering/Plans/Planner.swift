@@ -44,7 +44,7 @@ struct Planner {
             compiler.role == .probe || compiler.isRecheck || compiler.namesInForgivenWrite != nil
             || (outer.repeats && context.prefiltering.depth == 0 && compiler.role == .main)
         let rules = context.options.rules.filter { $0 != .filterEarly || !isAsWritten }
-        return Optimizer(rules: rules, size: size).optimize(plan.meeting(demand))
+        return Optimizer(rules: rules, estimates: Estimates(size: size, sample: sample)).optimize(plan.meeting(demand))
     }
 
     /// The collection that a name, or a path of members in one, stands for; nil for any other expression.
@@ -70,8 +70,8 @@ struct Planner {
         }
     }
 
-    /// Of the files that a pipeline starts with; nil for anything else, which may be costly to read twice.
-    private func size(of source: Expression) -> Int? {
+    /// Of the file that a pipeline starts with; nil for anything else.
+    private func location(of source: Expression) -> Location? {
         let location: Location? =
             switch source.kind {
             case .collection(let name): try? catalog.address(of: name)?.location
@@ -79,7 +79,24 @@ struct Planner {
                 try? compiler.compileAddress(clause, in: Scope())(.none).address.location
             default: nil
             }
-        guard let location, location.filePath != nil else { return nil }
+        return location?.filePath == nil ? nil : location
+    }
+
+    private func size(of source: Expression) -> Int? {
+        guard let location = location(of: source) else { return nil }
         return (try? collection(for: source, keying: .byIDUnlessEmpty))?.table.byteCount ?? location.fileSize
+    }
+
+    private func sample(of source: Expression, at paths: [[String]]) -> Estimates.Sample? {
+        guard location(of: source) != nil else { return nil }
+        var dataset = try? collection(for: source, keying: .byIDUnlessEmpty)
+        if case .from(let clause) = source.kind,
+            let (address, name) = try? compiler.compileAddress(clause, in: Scope())(.none)
+        {
+            dataset = try? catalog.open(address, name: name)
+        }
+        return try? dataset?.table.estimateKeys(at: paths).map {
+            Estimates.Sample(rowCount: $0.rowCount, distinctCounts: $0.distinctCounts)
+        }
     }
 }

@@ -1,0 +1,71 @@
+"""A write to a CSV file that goes straight to its cells does what the same write does in a transaction, by way of JSON."""
+
+import random
+
+import pytest
+
+COLUMNS = {
+    "n": ["1", "20", "", "-3", "4.50", " 7"],
+    "price": ["$1.00", "$20.50", '"$1,200.00"', ""],
+    "note": ["a", '"b, c"', "", '""', '"two\nlines"', "#1", "'=x", "N/A", "é"],
+    "ok": ["TRUE", "FALSE", ""],
+}
+PICKS = [
+    "",
+    "where n > 2",
+    "where id % 2 == 0",
+    "sort note desc limit 3",
+    "last",
+    "skip 1 limit 4 reverse",
+    "where id == 3",
+]
+WRITES = [
+    "update n += 1",
+    "update n = null, price = null, note = null, ok = null",
+    'update note = note + "!", ok = not ok',
+    'update note = "12"',
+    'update note = "x,\\"y\\"\\n"',
+    'update n = "many"',
+    "update price = price * 2, price += 1",
+    "update price = price, n = n",
+    "update note = [1]",
+    "update n = position()",
+    "delete",
+]
+
+
+def table(chance):
+    end = chance.choice(["\n", "\r\n"])
+    lines = ["id," + ",".join(COLUMNS)]
+    for number in range(chance.randrange(1, 9)):
+        cells = [str(number), *(chance.choice(choices) for choices in COLUMNS.values())]
+        lines.append(",".join(cells[: chance.choice([5, 5, 5, 3])]))
+        lines += [""] * (chance.random() < 0.1)
+    return (end.join(lines) + chance.choice([end, end, ""])).encode()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_both_ways_write_the_same_bytes(store, seed):
+    chance = random.Random(seed)
+    for write in WRITES * 2:
+        text, pick = table(chance), chance.choice(PICKS)
+        statement = f"t {pick} {write if pick or write != 'delete' else 'delete all'}"
+        outcomes = []
+        for script in (statement, f"begin; {statement}; commit"):
+            store.write("t.csv", text)
+            lines = store.run("-e", script, status=None)[1].splitlines()
+            failed = any("error: " in line for line in lines)
+            warnings = sorted(line.split("warning: ", 1)[1] for line in lines if "warning: " in line)
+            outcomes.append((failed, store.read("t.csv"), [] if failed else warnings))
+        assert outcomes[0] == outcomes[1], (statement, text)
+
+
+def test_only_the_cells_that_change_are_written_and_undo_takes_them_back(store):
+    rows = [f'{number},"name {number}",{number % 7}.50\n' for number in range(30_000)]
+    before = "id,name,fee\n" + "".join(rows)
+    store.write("t.csv", before)
+    store.do("t where id % 1000 == 1 sort id desc update fee += 0.25; t where id >= 29998 delete")
+    wanted = [row.replace(".50", ".75") if number % 1000 == 1 else row for number, row in enumerate(rows[:-2])]
+    assert store.read("t.csv").decode() == "id,name,fee\n" + "".join(wanted)
+    store.do("undo; undo")
+    assert store.read("t.csv").decode() == before
