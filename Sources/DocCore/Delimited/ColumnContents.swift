@@ -18,8 +18,14 @@ package struct ColumnContents {
         } else if value.kind == .number, number == nil {
             number = value.kept()
         } else if value.kind == .bool {
-            bool = value
+            bool = bool ?? value
         }
+    }
+
+    /// Notes the values of another, which come later.
+    package mutating func formUnion(_ other: ColumnContents) {
+        (text, number, bool) = (text ?? other.text, number ?? other.number, bool ?? other.bool)
+        hasEmptyText = hasEmptyText || other.hasEmptyText
     }
 
     /// A value that a column of that type gives back as another kind.

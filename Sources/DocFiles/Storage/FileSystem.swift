@@ -1,3 +1,4 @@
+import CDocSystem
 import DocBase
 import DocCore
 import DocLibc
@@ -134,6 +135,8 @@ extension FileSystem {
         func catchUp() throws {
             try spliced.forEachBlock(in: written..<position) { block in
                 try write(block, to: descriptor)
+                // The disk works while the rest is made, which leaves the sync less to wait for.
+                if written >> 22 != (written + block.count) >> 22 { dsh_start_writeback(descriptor) }
                 written += block.count
                 try progress(written)
             }

@@ -53,6 +53,19 @@ final class RowSpeller {
         isChanged = keepsValues
     }
 
+    /// One that spells alike and has spelled nothing, for another thread.
+    func fresh() -> RowSpeller { RowSpeller(for: text, columns: columns, models: models, marking: marked) }
+
+    /// Takes note of what another has written, in rows that come after its own.
+    func absorb(_ other: RowSpeller) {
+        for index in columns.indices {
+            written[index].formUnion(other.written[index])
+            keepsValues[index] = keepsValues[index] || other.keepsValues[index]
+            isChanged[index] = isChanged[index] || other.isChanged[index]
+        }
+        filler = other.filler ?? filler
+    }
+
     /// Valid until the next call. `old` are the cells of the header that the text has.
     func header(replacing old: [Bytes]) -> Bytes {
         let isRenamed = columns.enumerated().contains {
