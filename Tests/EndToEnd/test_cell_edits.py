@@ -69,3 +69,18 @@ def test_only_the_cells_that_change_are_written_and_undo_takes_them_back(store):
     assert store.read("t.csv").decode() == "id,name,fee\n" + "".join(wanted)
     store.do("undo; undo")
     assert store.read("t.csv").decode() == before
+
+
+@pytest.mark.parametrize(
+    "name, text, statements",
+    [
+        ("t.csv", "id,n\n1,4\n2,5\n", 't insert {n: 1}; t first update n = "x"; t get n'),
+        ("t.csv", "id,n\n1,4\n2,5\n", 'begin; t first update n = "x"; commit; t get n; undo; t get n'),
+        ("t.yaml", "a: &n 1\nb: *n\n", "t update a = 2; t get b"),
+    ],
+)
+def test_a_dry_run_reads_what_the_real_run_reads(store, name, text, statements):
+    store.write(name, text)
+    rehearsed = store.do(statements, "--dry-run")[0]
+    assert store.read(name).decode() == text
+    assert rehearsed.split("--- ")[0].split("diff --git")[0] == store.do(statements)[0]

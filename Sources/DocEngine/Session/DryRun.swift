@@ -29,7 +29,7 @@ final class DryRun {
         do {
             try workspace.pin(files)
             let result = try body()
-            if writes, workspace.savepoint() > start { noteCommit(from: start) }
+            if writes, workspace.savepoint() > start { try noteCommit(from: start) }
             return result
         } catch {
             workspace.rollBack(to: start)
@@ -37,7 +37,9 @@ final class DryRun {
         }
     }
 
-    func noteCommit(from savepoint: Int) {
+    func noteCommit(from savepoint: Int) throws {
+        // A store in memory keeps its changes after each call, which has the same effect.
+        if !workspace.options.isInMemory { try workspace.readChangesAfresh() }
         commits.append(savepoint)
     }
 

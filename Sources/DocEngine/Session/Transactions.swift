@@ -240,7 +240,10 @@ package final class Transactions {
         }
         let names = try workspace.pendingFiles().map(\.file.name) + [databases.changed?.name].compactMap { $0 }
         if options.isDryRun {
-            dryRun.noteCommit(from: current.start)
+            do { try dryRun.noteCommit(from: current.start) } catch {
+                workspace.rollBack(to: current.start)
+                throw error
+            }
         } else {
             do { try save(current.description, checksReads: true) } catch var failure as Diagnostic
                 where failure.cause == .database

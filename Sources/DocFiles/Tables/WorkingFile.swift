@@ -279,12 +279,27 @@ package final class WorkingFile {
         try replace(isProduct: isProduct) { SplicedContent(replacing: $0, with: text) }
     }
 
-    /// Makes edits in the text that its format has read, which is read afresh from then on.
+    /// For a file with no changes yet: makes edits in the text that its format has read, which is read afresh from then on.
     func rewrite(by edits: (splices: SpliceLog, warnings: [Diagnostic])) throws {
         guard let translated = try translated() else { return }
-        let (earlier, original) = (content, try originalText())
-        let (text, warnings) = try translated.carryBack(formatEdits: edits, to: SplicedContent(unchanged: original))
-        content = Content(encoding: encoding, original: original, rewritten: text, said: (remarks, warnings))
+        let (text, warnings) = try translated.carryBack(
+            formatEdits: edits, to: SplicedContent(unchanged: originalText()))
+        try adopt(text, warnings: warnings)
+    }
+
+    /// Has it read as it would once saved. That may differ from its edited JSON, as in a column's type or an alias's value.
+    /// Returns false if it did so already.
+    func readAfresh() throws -> Bool {
+        guard !isPlain, let text = try editedText(), text !== content.rewritten else { return false }
+        try adopt(text, warnings: warnings(on: text))
+        return true
+    }
+
+    private func adopt(_ text: SplicedContent, warnings: [Diagnostic]) throws {
+        let earlier = content
+        content = Content(
+            encoding: encoding, original: try originalText(), rewritten: text, existsAfterwards: existsAfterwards,
+            said: (remarks, warnings))
         onChange { self.content = earlier }
     }
 

@@ -226,6 +226,11 @@ package final class Workspace {
         while reversals?.count ?? 0 > savepoint { reversals?.popLast()?() }
     }
 
+    /// Has each changed file read as it would after a commit.
+    package func readChangesAfresh() throws {
+        for file in pinned.values where try file.exists && file.readAfresh() { epoch += 1 }
+    }
+
     /// Gives each changed file its present text as one piece. The changes can no longer be taken back.
     package func flattenChanges() throws {
         guard reversals?.isEmpty == false else { return }
