@@ -6,16 +6,16 @@ FUZZ_SECONDS ?= 600
 RELEASED ?= 319b0c6
 # With STRICT=1, the compiler's warnings are errors.
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
-# SwiftPM lets one build at a time use a folder.
-SWIFT_TEST := swift test --scratch-path .build/tests
+# Debug information takes time to make, and no installed program has it. With SYMBOLS=1 it is there for a profiler or debugger.
+DEBUG_INFO := $(if $(SYMBOLS),,-debug-info-format none)
+# SwiftPM lets one build at a time use a folder, and no editor reads this one's index.
+SWIFT_TEST := swift test --scratch-path .build/tests --disable-index-store $(DEBUG_INFO)
 # The system's packages are for the system's Python, which need not be the first on the path.
 PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, pyte, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # Run-time checks of overlapping access cost a third of a scan; the tests, built for debugging, keep them.
-RELEASE := -c release --product docshell -Xswiftc -enforce-exclusivity=unchecked
-# Debug information takes time to make, and no installed program has it. With SYMBOLS=1 it is there for a profiler.
-RELEASE += $(if $(SYMBOLS),,-debug-info-format none)
+RELEASE := -c release --product docshell $(DEBUG_INFO) -Xswiftc -enforce-exclusivity=unchecked
 # Looking types up by their names at run time was a third of a short query.
 RELEASE += $(foreach flag,-disable-concrete-type-metadata-mangled-name-accessors -prespecialize-generic-metadata, \
 	-Xswiftc -Xfrontend -Xswiftc $(flag))

@@ -32,7 +32,8 @@ def test_the_installed_program_runs_by_itself_and_is_removed(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
-def test_packages(tmp_path):
+def test_packages(tmp_path, monkeypatch):
+    monkeypatch.setenv("DPKG_DEB_COMPRESSOR_LEVEL", "0")
     tarball, package = script("package", BINARY, tmp_path).splitlines()
     with tarfile.open(tarball) as archive:
         assert any(name.endswith("/bin/docshell") for name in archive.getnames())
