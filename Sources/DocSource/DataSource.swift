@@ -48,7 +48,7 @@ package protocol DataSource: AnyObject {
     /// `key` is what the table's documents are known by.
     func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
     /// A batch that only deletes rows or sets some of their columns, if it has a quicker way for that. Its rows need only
-    /// their ordinals and those fields. Its revisions have only those fields too, and get no review.
+    /// their ordinals and those fields. Its revisions have only the fields that change, and get no review.
     func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)?
     /// Whether a change of one of its values may change others.
     var mayHoldAliases: Bool { get }

@@ -271,7 +271,9 @@ package struct StageTraits: Sendable {
         case .slice(.sample(let count)):
             self.init("holds that many, chosen at random", .same, .inOrder, once: [count])
             isVolatile = true
-        case .slice(.reverse): self.init("holds every document", .same, .inOrder)
+        case .slice(.reverse):
+            self.init("holds every document", .same, .mergeable)
+            sharesResults = true
         case .search(let text):
             self.init(
                 "keeps the documents with that text anywhere", .same, .rowByRow, each: [Expression(.this, text.span)],

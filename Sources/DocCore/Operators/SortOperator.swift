@@ -1,4 +1,4 @@
-/// A stable sort of all the rows, by the bytes of their keys.
+/// A stable sort of all the rows, by the bytes of their keys. With no terms, it reverses them.
 package final class SortOperator: BlockingOperator, Mergeable {
     package struct Term {
         package let node: Node
@@ -44,6 +44,8 @@ package final class SortOperator: BlockingOperator, Mergeable {
     private let leaders: GroupLeaders?
     private let records: ByteBuffer = ByteBuffer()
     private var mixtures: [ClassMixture] = []
+    /// Counts down, as the key of each row that is to be reversed.
+    private var countdown: Int = .max
 
     package init(
         _ terms: [Term], perGroup: PerGroup?, keeper: RowKeeper, isWorker: Bool, monitor: Monitor, next: Operator
@@ -68,6 +70,7 @@ package final class SortOperator: BlockingOperator, Mergeable {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         try records.appendRecord { key in
+            if nodes.count == 0 { key.append(ordered: 0) }
             for term in 0..<nodes.count {
                 if let token = try nodes.token(term, of: row) {
                     mixtures[term].note(
@@ -107,6 +110,10 @@ package final class SortOperator: BlockingOperator, Mergeable {
             var payload = record.payload.start
             let ordinalOffset = payload - BytePointer(records.start)
             records.overwrite(at: ordinalOffset, with: payload.take(Int.self) &+ firstOrdinal)
+            if nodes.count == 0 {
+                countdown &-= 1
+                records.overwrite(at: offset &+ SortRecord.headerSize, with: countdown.bigEndian)
+            }
             offset &+= record.bytes.count
             if let leaders {
                 let group = SortRecord(start: records.start + offset)

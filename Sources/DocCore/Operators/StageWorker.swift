@@ -83,8 +83,9 @@ private final class RowRelay: Pipe, Mergeable {
     }
 
     func takePartial() -> AnyObject {
-        defer { batch = Batch() }
-        return batch
+        let full = exchange(&batch, with: Batch())
+        batch.rows.reserveCapacity(full.rows.count + full.rows.count / 8)
+        return full
     }
 
     func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {

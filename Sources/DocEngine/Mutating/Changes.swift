@@ -99,7 +99,8 @@ extension Mutator {
         case .update(let assignments):
             columns = assignments.compactMap { $0.target.fieldNames.flatMap { $0.count == 1 ? $0[0] : nil } }
             let keys = try KeyChanges(in: collection, mutator: self)
-            guard columns.count == assignments.count, !wantsDocuments, !columns.contains(where: keys.watches) else {
+            guard Set(columns).count == assignments.count, !wantsDocuments, !columns.contains(where: keys.watches)
+            else {
                 return nil
             }
             demand.fields = FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] })

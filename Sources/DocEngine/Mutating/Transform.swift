@@ -32,7 +32,7 @@ final class Transform {
     private(set) var restated: RestatedValues = RestatedValues()
     private let stored: (() throws -> Dataset?)?
     private var notesRestated: Bool?
-    /// Set where each target is a field that every document has, and a revision is to have just those.
+    /// Set where the targets are different fields that every document has, and a revision is to have just those that change.
     var givesOnlyFields: Bool = false
     private var keepsStoredOrder: Bool = true
     /// For each of its paths that has `*` or `..`, how many values that has reached.
@@ -147,13 +147,16 @@ final class Transform {
                 }
             }
         case .set where givesOnlyFields:
-            var fields = Members()
+            var fields: [Members.Element] = []
+            fields.reserveCapacity(setters.count)
             for index in setters.indices {
-                guard case .field(let name) = setters[index].edit.steps[0] else { continue }
-                let old = fields[name] ?? value.member(name)
-                fields[name] = try assign(setters[index].value.evaluate(row), over: old, setter: index)
+                guard case .field(let name) = setters[index].edit.steps[0], let old = value.member(name),
+                    let new = try assign(setters[index].value.evaluate(row), over: old, setter: index),
+                    !Equality.exact.holds(old, new)
+                else { continue }
+                fields.append((name, new))
             }
-            return .value(.object(fields))
+            return .value(.object(Members(distinct: fields)))
         case .set(let onlyMissing):
             for index in setters.indices {
                 let (edit, operand) = (setters[index].edit, setters[index].value)

@@ -3,12 +3,13 @@ import DocCore
 import DocSource
 
 /// Sets cells and deletes rows of a CSV file straight in its text. A row is known by its ordinal, and may have just
-/// the fields that the write reads. A revision has only the fields that it sets.
+/// the fields that the write reads. A revision has only the fields that it changes.
 final class CellMutations: MutationBatch {
     var review: Review?
     private let file: WorkingFile
     private let text: DelimitedText
-    private let columns: [(name: Bytes, index: Int)]
+    /// A plain one holds no typed scalars, which another value may print as.
+    private let columns: [(name: Bytes, index: Int, isPlain: Bool)]
     private let edits: CellEdits
     private let json: ByteBuffer = ByteBuffer()
     private let writer: JSONWriter
@@ -20,26 +21,23 @@ final class CellMutations: MutationBatch {
         try text.look(at: Array(text.dialect.names.indices))
         guard indices.allSatisfy(text.isShown) else { return nil }
         (self.file, self.text, edits, writer) = (file, text, CellEdits(of: text), JSONWriter(to: json))
-        columns = zip(names, indices).map { (Bytes($0), $1) }
+        columns = zip(names, indices).map { (Bytes($0), $1, [.text, .numbers, .bools].contains(text.type(of: $1))) }
     }
 
     func update(_ row: borrowing Row, by revision: Revision) throws -> Value? {
         guard case .object(let members) = revision.value, let document = row.value.rawContainer else { return nil }
-        var isChanged = false
-        for (name, new) in members {
-            guard let column = columns.first(where: { $0.name == name })?.index,
-                let old = RawToken(document).member(name), !Equality.exact.holds(old.value, new)
-            else { continue }
+        for position in members.indices {
+            let (name, new) = members[position]
+            guard let column = columns.first(where: { $0.name == name }) else { continue }
             try text.requireStorable(new, named: name)
-            isChanged = true
             json.truncate()
             writer.write(new)
             try Limits.requireRoom(forText: json.count)
-            if !json.borrowed.hasValue(of: old.bytes) {
-                edits.set(row: row.place.ordinal, column: column, to: json.borrowed)
+            if column.isPlain || !json.borrowed.hasValue(of: RawToken(document).member(name)?.bytes) {
+                edits.set(row: row.place.ordinal, column: column.index, to: json.borrowed)
             }
         }
-        return isChanged ? revision.value : nil
+        return members.isEmpty ? nil : revision.value
     }
 
     func delete(_ row: borrowing Row) { edits.delete(row: row.place.ordinal) }

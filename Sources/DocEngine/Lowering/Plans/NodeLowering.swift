@@ -177,14 +177,8 @@ struct NodeLowering {
     /// It is a sort by the order of arrival, and so spills as any sort does.
     private func reversing(_ node: Plan.Node, in scope: Scope) -> Builder {
         { [isWorker = compiler.isWorker, monitor, copier = scope.copier(holding: node.passed)] next in
-            var arrivals = 0
-            let arrival = ClosureNode { _ in
-                arrivals += 1
-                return .integer(arrivals)
-            }
-            return SortOperator(
-                [SortOperator.Term(node: arrival, isDescending: true, watch: OrderWatch(at: node.stage.span))],
-                perGroup: nil, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), isWorker: isWorker,
+            SortOperator(
+                [], perGroup: nil, keeper: RowKeeper(table: scope.wholeDocuments, copier: copier), isWorker: isWorker,
                 monitor: monitor, next: next)
         }
     }
