@@ -64,7 +64,10 @@ package final class EqualityNode: Predicate {
         isWorker: Bool, span: ScriptSpan
     ) {
         (self.kinds, self.zeros, self.period) = (kinds, zeros, period)
-        comparesNumbers = left.isComputedNumber || right.isComputedNumber
+        // Asking a slot for a number costs next to nothing where it holds none.
+        comparesNumbers =
+            left.isComputedNumber || right.isComputedNumber
+            || [left, right].allSatisfy { ($0 as? FieldsNode)?.ownSlot != nil }
         self.left = left
         self.right = right
         self.doubt = doubt
