@@ -4,7 +4,7 @@ extension FunctionDeclaration {
     static let text: [FunctionDeclaration] = [
         .plain(
             .init("length", "s"), "The number of characters; of a list or object, its entries.", #"length("día")"#, "3",
-            shortcut: { TextLengthNode(of: $0[0], general: $1) }
+            shortcut: quickLength
         ) {
             arguments in
             if arguments.first.isNull { return .null }
@@ -32,7 +32,7 @@ extension FunctionDeclaration {
         .searching(
             .init("split", "s", "separator"), "The parts between separators; with `\"\"`, the characters.",
             #"split("a,b", ",")"#,
-            #""a" "b""#, shortcut: { SplitNode($0[0], at: $0[1], general: $1) }
+            #""a" "b""#, shortcut: quickSplit
         ) { arguments in
             let (text, separator) = try arguments.textAndPart()
             guard separator.isEmpty else { return .list(text.parts(separatedBy: separator).map { .string($0) }) }
@@ -109,6 +109,9 @@ extension FunctionDeclaration {
             #""v2.9" "v2.15""#
         ) { .string(try $0.text(0).naturalKey) },
     ]
+
+    private static var quickLength: Shortcut { { TextLengthNode(of: $0[0], general: $1) } }
+    private static var quickSplit: Shortcut { { SplitNode($0[0], at: $0[1], general: $1) } }
 
     private static func quick(_ name: TextFunctionNode.Name) -> Shortcut {
         { TextFunctionNode(name, of: $0, general: $1) }
