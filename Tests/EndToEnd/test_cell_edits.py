@@ -1,4 +1,4 @@
-"""A write to a CSV file that goes straight to its cells does what the same write does in a transaction, by way of JSON."""
+"""A write that goes straight to a CSV file's cells does what it does in a transaction, by way of JSON."""
 
 import random
 
