@@ -8,8 +8,8 @@ RELEASED ?= 319b0c6
 SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 # Debug information takes time to make, and no installed program has it. With SYMBOLS=1 it is there for a profiler or debugger.
 DEBUG_INFO := $(if $(SYMBOLS),,-debug-info-format none)
-# SwiftPM lets one build at a time use a folder, and no editor reads this one's index.
-SWIFT_TEST := swift test --scratch-path .build/tests --disable-index-store $(DEBUG_INFO)
+# SwiftPM lets one build at a time use a folder.
+SWIFT_TEST := swift test --scratch-path .build/tests $(DEBUG_INFO)
 # The system's packages are for the system's Python, which need not be the first on the path.
 PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, pyte, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)

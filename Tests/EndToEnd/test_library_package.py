@@ -92,7 +92,7 @@ def products():
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
     swift("package", "update")
-    swift("build", "--build-tests", "--disable-index-store", "-debug-info-format", "none")
+    swift("build", "--build-tests", "-debug-info-format", "none")
     return WORK / "app/.build/debug"
 
 
