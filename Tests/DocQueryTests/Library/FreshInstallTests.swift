@@ -61,12 +61,13 @@ struct FreshInstallTests {
 
     @Test(arguments: [DocumentStore.DateStrategy.iso8601, .secondsSince1970, .millisecondsSince1970, .secondsSince2001])
     func nowIsStoredAndComparedInTheStoresForm(dates: DocumentStore.DateStrategy) async throws {
-        let store = try scratch.open { $0.dates = dates }
+        let (store, before) = (try scratch.open { $0.dates = dates }, Date.now - 1)
         try await store.run(
             #"todos update dueDate = shift(now(), 1, "hours"); todos insert {title: "b", priority: "low", dueDate: now()}"#
         )
-        let waits = try await store.fetch("todos", as: Todo.self).map { $0.dueDate?.timeIntervalSinceNow ?? -1000 }
-        #expect((3300...3600).contains(waits[0]) && (-300...0).contains(waits[1]))
+        let due = try await store.fetch("todos", as: Todo.self).map { $0.dueDate ?? .distantPast }
+        let meanwhile = before...Date.now + 1
+        #expect(meanwhile.contains(due[0] - 3600) && meanwhile.contains(due[1]))
         #expect(try await store.fetch(#"todos where dueDate > shift(now(), 5, "minutes") get title"#) == ["a"])
         #expect(scratch.files["todos.json"]?.contains(#""dueDate": ""#) == (dates == .iso8601))
     }
