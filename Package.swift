@@ -20,14 +20,23 @@ func onLinux(_ shim: String) -> [Target.Dependency] {
     isToolchainOnly ? [] : [.target(name: shim, condition: .when(platforms: [.linux]))]
 }
 
-// Optimising for size is quicker, and serves the modules that do little for each document. The Makefile asks for it, as
-// SwiftPM does not let an app depend on a package with such a flag.
-let coldFlag: [SwiftSetting] =
-    Context.environment["DOCSHELL_PROGRAM"] == nil ? [] : [.unsafeFlags(["-Osize"], .when(configuration: .release))]
+/// What the program's build does to a module. Optimising for size is a little quicker, and serves those that do little
+/// for each document. Not optimising is five times quicker, and serves those that mostly wait for a person or a server.
+enum Optimization: String {
+    case speed = "-O"
+    case size = "-Osize"
+    case none = "-Onone"
 
-func module(_ name: String, _ imports: [Target.Dependency], isHot: Bool = true, settings: [SwiftSetting] = []) -> Target
-{
-    .target(name: name, dependencies: imports, swiftSettings: settings + (isHot ? [] : coldFlag))
+    /// The Makefile asks for it, as SwiftPM does not let an app depend on a package with such a flag.
+    var settings: [SwiftSetting] {
+        Context.environment["DOCSHELL_PROGRAM"] == nil ? [] : [.unsafeFlags([rawValue], .when(configuration: .release))]
+    }
+}
+
+func module(
+    _ name: String, _ imports: [Target.Dependency], _ optimization: Optimization = .speed, settings: [SwiftSetting] = []
+) -> Target {
+    .target(name: name, dependencies: imports, swiftSettings: settings + optimization.settings)
 }
 
 let core: [Target.Dependency] = ["DocBase", "DocCore"]
@@ -43,29 +52,29 @@ let modules: [Target] = [
         name: "DocCore", dependencies: ["DocBase", "CDocScan", "DocLibc"] + onLinux("CDocPCRE2"),
         swiftSettings: swiftFlag),
     module("DocSource", core),
-    module("DocSyntax", sources, isHot: false),
-    module("DocPlan", sources + ["DocSyntax"], isHot: false),
+    module("DocSyntax", sources, .size),
+    module("DocPlan", sources + ["DocSyntax"], .size),
     module("DocFiles", sources + ["CDocCodecs"]),
-    module("DocHTTP", files + onLinux("CDocCurl"), isHot: false, settings: swiftFlag),
-    module("DocDatabase", files, isHot: false),
+    module("DocHTTP", files + onLinux("CDocCurl"), .none, settings: swiftFlag),
+    module("DocDatabase", files, .size),
     module("DocSQLite", sources + ["DocDatabase", "CDocClients"]),
     module("DocPostgres", sources + ["DocDatabase", "CDocClients"]),
     module("DocMongo", sources + ["DocDatabase", "CDocClients"]),
     module("DocSchema", core),
-    module("DocMerge", files, isHot: false),
+    module("DocMerge", files, .size),
     module("DocOutput", files + ["DocSyntax"]),
-    module("DocEngine", files + ["DocSyntax", "DocPlan", "DocSchema", "DocOutput"], isHot: false),
-    module("DocTools", engine, isHot: false),
-    module("DocServer", engine + ["DocPlan", "CDocDaemon"], isHot: false),
+    module("DocEngine", files + ["DocSyntax", "DocPlan", "DocSchema", "DocOutput"], .size),
+    module("DocTools", engine, .none),
+    module("DocServer", engine + ["DocPlan", "CDocDaemon"], .size),
     .target(
         name: "DocQuery", dependencies: engine + ["DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
         resources: isOnMac ? [.copy(privacyManifest)] : nil),
-    module("DocTerminal", engine + ["DocTools", "CEditLine"], isHot: false),
+    module("DocTerminal", engine + ["DocTools", "CEditLine"], .none),
     .executableTarget(
         name: "DocShell",
         dependencies: engine + [
             "DocHTTP", "DocServer", "DocSQLite", "DocPostgres", "DocMongo", "DocMerge", "DocTools", "DocTerminal",
-        ], swiftSettings: coldFlag),
+        ], swiftSettings: Optimization.size.settings),
 ]
 
 // pkg-config would also have these libraries linked, and they are to be loaded on first use. DocQuery needs none of them.

@@ -47,9 +47,8 @@ package protocol DataSource: AnyObject {
     func requireWritable(as name: String, isInTransaction: Bool) throws
     /// `key` is what the table's documents are known by.
     func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
-    /// A batch that only deletes rows or sets some of their columns, if it has a quicker way for that. Its rows need only
-    /// their ordinals and those fields. Its revisions have only the fields that change, and get no review.
-    func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)?
+    /// A quicker way to delete rows or to set those columns, if it has one.
+    func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)?
     /// Whether a change of one of its values may change others.
     var mayHoldAliases: Bool { get }
 }
@@ -92,7 +91,7 @@ extension DataSource {
 
     package func masking(_ text: String) -> String { text }
 
-    package func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)? { nil }
+    package func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)? { nil }
 
     package var mayHoldAliases: Bool { false }
 }

@@ -254,7 +254,13 @@ package final class Shape {
             if Set(inner).count * 3 <= inner.count { return true }
         }
         let kinds = Set(
-            members.map { $0.shape.kinds[0] }.map { $0 == .date || $0 == .uuid ? .string : $0 == .int ? .double : $0 })
+            members.map { member -> Kind in
+                switch member.shape.kinds[0] {
+                case .date, .uuid: .string
+                case .int: .double
+                case let other: other
+                }
+            })
         let oddNames = members.count { !$0.name.allSatisfy { $0.isLetter || $0 == .underscore } }
         return members.count > 300
             || (members.count > 20 && kinds.subtracting([.null]).count == 1

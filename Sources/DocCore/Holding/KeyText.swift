@@ -66,7 +66,7 @@ enum KeyText {
         output.append(
             exponent >= 0
                 ? digits + String(repeating: "0", count: exponent)
-                : digits.dropLast(-exponent) + "." + digits.suffix(-exponent))
+                : "\(digits.dropLast(-exponent)).\(digits.suffix(-exponent))")
     }
 
     private static func appendContainer(_ value: Value, to output: ByteBuffer) {

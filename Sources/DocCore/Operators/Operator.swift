@@ -29,11 +29,8 @@ package class Operator {
     /// On a worker, instead of `push` for each of a chunk's rows; false if it has no quicker way.
     package func take(_ chunk: Chunk) throws -> Bool { false }
 
-    /// Whether it only prints its rows as JSON, so that their text is all that matters of them. It is `Mergeable` then.
+    /// Whether it only prints its rows as JSON, so that their text is all that matters of them.
     var readsOnlyText: Bool { false }
-
-    /// Where `readsOnlyText`: what does its work on another thread.
-    func makeHelper() -> (any Mergeable)? { nil }
 
     /// A whole run over one value: a list's elements, nothing for null, or the value itself.
     /// A list that may be long needs the monitor.
@@ -91,19 +88,28 @@ package class Pipe: Operator {
     package override func finish() throws { try next.finish() }
 }
 
-/// A stage whose work on separate chunks can be put together in order.
-package protocol Mergeable: Operator {
+/// A stage that takes in what other threads have made of its rows, in their order.
+package protocol Merging: Operator {
+    /// False once no more rows are wanted.
+    func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool
+}
+
+/// A stage whose work on separate chunks is done by copies of it.
+package protocol Mergeable: Merging {
     /// Called on a worker's copy, before its first row.
     func beginPartials()
 
     /// Hands over what the rows since the last call came to.
     func takePartial() -> AnyObject
-    /// Takes in another thread's partial. False once no more rows are wanted.
-    func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool
 }
 
 extension Mergeable {
     package func beginPartials() {}
+}
+
+/// The end of a pipeline, which is in no plan and so makes the workers' stand-ins itself.
+package protocol ParallelSink: Merging {
+    func makeHelper() throws -> any Mergeable
 }
 
 /// Gathers a run's result as a value.

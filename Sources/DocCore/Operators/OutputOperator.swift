@@ -1,5 +1,5 @@
 /// The end of a pipeline whose result is shown. Where that is a list in JSON, workers can print it in batches.
-package final class OutputOperator: Operator, Mergeable {
+package final class OutputOperator: Operator, ParallelSink {
     /// How batches are to be printed, and what takes them.
     package struct Printing {
         package let isIndented: Bool
@@ -23,13 +23,11 @@ package final class OutputOperator: Operator, Mergeable {
     }
 
     override var readsOnlyText: Bool { true }
-    override func makeHelper() -> (any Mergeable)? {
+    package func makeHelper() -> any Mergeable {
         TextBatcher(isIndented: printing.isIndented, isColored: printing.isColored)
     }
     package override func start(_ form: ResultForm) throws { try rows.start(form) }
     package override func push(_ row: borrowing Row) throws -> Bool { try rows.push(row) }
-
-    package func takePartial() -> AnyObject { self }
 
     package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
         if let batch = partial as? TextBatcher.Batch, batch.count > 0 { try printing.take(batch) }

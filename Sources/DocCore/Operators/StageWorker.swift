@@ -7,15 +7,15 @@ package final class SharedStages {
     )
 
     /// Most runs are too short to need it.
-    private(set) lazy var merger: any Mergeable =
-        (merges || boundary.readsOnlyText ? boundary as? any Mergeable : nil) ?? RowRelay(next: boundary)
+    private(set) lazy var merger: any Merging =
+        (merges || boundary is any ParallelSink ? boundary as? any Merging : nil) ?? RowRelay(next: boundary)
     private let merges: Bool
     private let count: Int
     private let boundary: Operator
     private let assemble: Assemble
 
     /// `boundary` is the operator after the first `count`. With `merges` the workers run a copy of that too.
-    /// Otherwise it gets their rows one by one, unless it has a helper for them.
+    /// Otherwise it gets their rows one by one, unless it is a `ParallelSink`.
     package init(count: Int, boundary: Operator, merges: Bool, assemble: @escaping Assemble) {
         self.merges = merges
         self.count = count
@@ -24,7 +24,7 @@ package final class SharedStages {
     }
 
     func makeWorker() throws -> StageWorker {
-        let sink: any Mergeable = boundary.makeHelper() ?? RowRelay(next: Operator())
+        let sink: any Mergeable = try (boundary as? any ParallelSink)?.makeHelper() ?? RowRelay(next: Operator())
         let (own, prefetchers) = try assemble(sink)
         return StageWorker(head: own[0], tail: own[count] as? any Mergeable ?? sink, prefetchers: prefetchers)
     }

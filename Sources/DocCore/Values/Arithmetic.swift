@@ -22,7 +22,10 @@ package enum Arithmetic: String, BitwiseCopyable {
         if left.isNull || right.isNull { return .null }
         if self == .add, left.isAmount || right.isAmount {
             // Beside text that is no number, an amount is the text that it is written as.
-            if [left, right].contains(where: { $0.kind == .string && $0.numeral == nil && $0.conversionHint == nil }) {
+            func isPlainText(_ value: Value) -> Bool {
+                value.kind == .string && value.numeral == nil && value.conversionHint == nil
+            }
+            if isPlainText(left) || isPlainText(right) {
                 return .string(try Bytes(joining: [left.writtenText, right.writtenText]))
             }
         } else if self == .add, left.kind == right.kind, left.kind != .number, left.kind != .bool {

@@ -11,8 +11,6 @@ final class ChangeCollector {
     private var target: (keys: KeyChanges, batch: any MutationBatch)?
     /// Set where a wildcard has led to the rows.
     var deletesMembers: Bool = false
-    /// Takes the place of the source's usual one.
-    var ownBatch: (any MutationBatch)?
     private(set) var matchedCount: Int = 0
     private(set) var changedCount: Int = 0
     private(set) var documents: [Value] = []
@@ -48,7 +46,7 @@ final class ChangeCollector {
 
     private func begin() throws -> (keys: KeyChanges, batch: any MutationBatch) {
         let keys = try KeyChanges(in: findCollection(), mutator: mutator)
-        let batch = try mutator.beginMutations(of: keys.collection, by: ownBatch)
+        let batch = try mutator.beginMutations(of: keys.collection)
         batch.review = keys.review
         if mutator.wantsDocuments { batch.wantRevisedBack() }
         target = (keys, batch)

@@ -31,11 +31,12 @@ extension Mutator {
                 "\(start.label) holds no document, so there is nothing to set a field of", at: stage.span,
                 hint: "to make it one mapping, add the line {} to it")
         }
-        let stages = try stages(for: rest, in: start) + reading.stages
-        let cells = holder == nil && whole == nil ? try cellMutations(for: change, after: stages, in: start) : nil
-        let plan = try PlanLowering(compiler).lower(
-            Pipeline(source: reading.source, stages: stages), in: Scope(), writing: start,
-            demand: cells?.demand ?? Plan.Demand())
+        let pipeline = Pipeline(source: reading.source, stages: try stages(for: rest, in: start) + reading.stages)
+        if holder == nil, whole == nil, let outcome = try changeCells(by: change, in: pipeline, of: start, stage: stage)
+        {
+            return outcome
+        }
+        let plan = try PlanLowering(compiler).lower(pipeline, in: Scope(), writing: start)
         var scope = plan.scope
         scope.counter = stage.positionCounter()
         scope.input = reading
@@ -44,16 +45,12 @@ extension Mutator {
         let collector = ChangeCollector(mutator: self, span: stage.span) {
             try scope.stored?() ?? start
         }
-        (collector.deletesMembers, collector.ownBatch) = (wildcard != nil, cells?.batch)
-        transform?.givesOnlyFields = cells != nil
+        collector.deletesMembers = wildcard != nil
         let visitor = Visitor { row in
             try collector.take(row) { try transform?.revision(of: $0) }
             return true
         }
-        let counted = scope.counter.map { PositionOperator($0, next: visitor) } ?? visitor
-        let batching =
-            catalog.reachesDatabases ? compiler.batchingLookups(of: stage, in: scope, setting: Plan.Setting()) : nil
-        try plan.runner(into: batching?(counted) ?? counted)(.none)
+        try plan.runner(into: preparing(visitor, for: stage, in: scope))(.none)
         if let transform, collector.matchedCount == 0, !scope.holdsParts, start.table.lookups.hasColumns,
             start.isQueried,
             try scope.stored?()?.isSame(as: start) == true
@@ -76,37 +73,18 @@ extension Mutator {
             ? "document" : wildcard != nil ? "value" : scope.holdsParts || holder != nil ? "element" : "document"
         let (matched, changed) =
             whole == nil ? (collector.matchedCount, collector.changedCount) : (1, min(1, collector.changedCount))
-        let summary =
-            "\(transform == nil ? "deleted" : "updated") \(changed.counted(noun)) \(transform == nil ? "from" : "in") \(holder ?? (whole ?? collection).label)"
-            + (matched > changed ? ", \((matched - changed).grouped) unchanged" : "")
+        let summary = change.summary(of: changed, among: matched, noun, in: holder ?? (whole ?? collection).label)
         return WriteOutcome(
             summary: summary + (transform?.reachedCount.map { ", reaching \($0.counted("value"))" } ?? ""),
             documents: collector.documents)
     }
 
-    /// For a write that only deletes rows or sets columns, where the source has a way of its own for that, with what
-    /// the write reads. That way goes over the whole file for each statement, and so does not suit a transaction.
-    private func cellMutations(for change: Stage.Change, after stages: [Stage], in collection: Dataset) throws -> (
-        batch: any MutationBatch, demand: Plan.Demand
-    )? {
-        guard collection.source.declaresColumns, !isInTransaction, stages.allSatisfy(\.onlyPicksDocuments),
-            try catalog.constrained(by: collection).isEmpty
-        else { return nil }
-        var (columns, demand) = ([String](), Plan.Demand())
-        demand.needsExtents = false
-        switch change {
-        case .delete: break
-        case .update(let assignments):
-            columns = assignments.compactMap { $0.target.fieldNames.flatMap { $0.count == 1 ? $0[0] : nil } }
-            let keys = try KeyChanges(in: collection, mutator: self)
-            guard Set(columns).count == assignments.count, !wantsDocuments, !columns.contains(where: keys.watches)
-            else {
-                return nil
-            }
-            demand.fields = FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] })
-        default: return nil
-        }
-        return try collection.source.beginCellMutations(of: collection.table, columns: columns).map { ($0, demand) }
+    /// Puts before a sink what the stage's expressions need: a count of the rows, and their lookups in a database.
+    func preparing(_ sink: Operator, for stage: Stage, in scope: Scope) -> Operator {
+        let counted = scope.counter.map { PositionOperator($0, next: sink) } ?? sink
+        let batching =
+            catalog.reachesDatabases ? compiler.batchingLookups(of: stage, in: scope, setting: Plan.Setting()) : nil
+        return batching?(counted) ?? counted
     }
 
     func requireStoredDocuments(_ reading: Pipeline, for stage: Stage) throws {
@@ -172,17 +150,13 @@ extension Pipeline {
     }
 }
 
-extension Stage {
-    /// Whether its results are some of the documents that it gets, each at most once.
-    fileprivate var onlyPicksDocuments: Bool {
-        switch kind {
-        case .filter, .sort, .slice, .search, .distinct: true
-        default: false
-        }
-    }
-}
-
 extension Stage.Change {
+    func summary(of changed: Int, among matched: Int, _ noun: String, in label: String) -> String {
+        let (verb, preposition) = if case .delete = self { ("deleted", "from") } else { ("updated", "in") }
+        return "\(verb) \(changed.counted(noun)) \(preposition) \(label)"
+            + (matched > changed ? ", \((matched - changed).grouped) unchanged" : "")
+    }
+
     fileprivate var setsFields: Bool {
         switch self {
         case .update, .fill: true

@@ -116,14 +116,12 @@ final class Mutator {
         try collection.source.requireWritable(as: collection.name, isInTransaction: isInTransaction)
     }
 
-    func beginMutations(of collection: Dataset, by own: (any MutationBatch)? = nil) throws -> any MutationBatch {
+    func beginMutations(of collection: Dataset) throws -> any MutationBatch {
         try requireWritable(collection)
         catalog.untouchedNames.remove(collection.name)
-        var batch =
-            try own
-            ?? collection.source.beginMutations(of: collection.table) { [catalog] in
-                try catalog.key(of: collection)
-            }
+        var batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
+            try catalog.key(of: collection)
+        }
         for (guarded, schema) in try catalog.constrained(by: collection) {
             batch = try SchemaGuard(batch, on: collection, guarding: guarded, schema: schema, catalog: catalog)
         }

@@ -15,6 +15,7 @@ struct SiteID: Hashable {
     /// What it is for, among those at one place.
     enum Purpose: Hashable {
         case expansion, sortBar, reference, computedField, referrers, heldKeys, scannedKeys, arrivals, schema
+        case changeOfType
         /// A recheck works these out again.
         case join(isRecheck: Bool)
         case hashedRows(isRecheck: Bool)

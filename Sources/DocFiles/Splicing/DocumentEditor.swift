@@ -4,6 +4,10 @@ import DocCore
 struct DocumentEditor {
     private let document: Bytes
     private let reader: ByteReader
+    private let outerLayout: LazyLayout
+    private let outerDepth: Int
+    /// The objects and lists that the edit has gone into, from the outside in.
+    private var containers: [Bytes] = []
     private var splices: [Splice] = []
 
     /// Most edits need no layout, so it is worked out on demand.
@@ -16,28 +20,46 @@ struct DocumentEditor {
     }
 
     static func splices(of document: Bytes, becoming value: Value, depth: Int, layout: LazyLayout) throws -> [Splice] {
-        var editor = DocumentEditor(document: document, reader: ByteReader(document))
-        try editor.reconcile(document, with: value, layout: layout, depth: depth)
-        try Limits.requireRoom(forText: editor.splices.reduce(0) { $0 + $1.bytes.count })
-        return editor.splices
+        let splices = try withoutActuallyEscaping(layout) { layout in
+            var editor = DocumentEditor(
+                document: document, reader: ByteReader(document), outerLayout: layout, outerDepth: depth)
+            try editor.reconcile(document, with: value)
+            return editor.splices
+        }
+        try Limits.requireRoom(forText: splices.reduce(0) { $0 + $1.bytes.count })
+        return splices
     }
 
-    private mutating func reconcile(_ token: Bytes, with value: Value, layout: LazyLayout, depth: Int) throws {
+    /// Of an entry of the innermost container.
+    private var depth: Int { outerDepth + containers.count }
+
+    /// Of an entry of the last of those containers.
+    private func layout(inside containers: ArraySlice<Bytes>) throws -> Layout {
+        try containers.reduce(outerLayout()) { try $0.adopting($1).nested }
+    }
+
+    private mutating func reconcile(_ token: Bytes, with value: Value) throws {
         let old = Value(token: token)
         if let text = value.rawContainer, text.isSameSpan(as: token) { return }
         if old.isObject, let members = value.members {
-            try reconcile(object: token, with: members, layout: { try layout().adopting(token) }, depth: depth)
+            containers.append(token)
+            try reconcile(object: token, with: members)
+            containers.removeLast()
         } else if old.isList, let elements = value.elements {
-            try reconcile(list: token, with: elements, layout: { try layout().adopting(token) }, depth: depth)
+            containers.append(token)
+            try reconcile(list: token, with: elements)
+            containers.removeLast()
         } else if !Equality.exact.holds(old, value) {
             let start = document.offset(of: token)
-            let text = value.isList || value.isObject ? try Formatter(layout()).format(value, depth: depth) : value.json
+            let text =
+                value.isList || value.isObject
+                ? try Formatter(layout(inside: containers[...])).format(value, depth: depth) : value.json
             splices.append(Splice(start..<start + token.count, text))
         }
     }
 
     /// Members that stay keep their places, and new ones go last.
-    private mutating func reconcile(object: Bytes, with members: Members, layout: LazyLayout, depth: Int) throws {
+    private mutating func reconcile(object: Bytes, with members: Members) throws {
         let origin = document.offset(of: object)
         var tokens = [Bytes?](repeating: nil, count: members.count)
         var removed: [Extent] = []
@@ -53,24 +75,24 @@ struct DocumentEditor {
             last = extent
         }
         for (member, token) in zip(members, tokens) {
-            if let token { try reconcile(token, with: member.value, layout: { try layout().nested }, depth: depth + 1) }
+            if let token { try reconcile(token, with: member.value) }
         }
         let added = zip(members, tokens).filter { $1 == nil }.map(\.0)
         guard !added.isEmpty || !removed.isEmpty else { return }
-        let appender = try appender(to: object, last: last, layout: layout(), depth: depth)
+        let appender = try appender(to: object, last: last)
         let entries = try added.map {
             appender.member(named: $0.name, text: try appender.format($0.value, likeLast: false))
         }
         splices += try appender.splices(removing: removed, appending: entries)
     }
 
-    private mutating func reconcile(list: Bytes, with elements: [Value], layout: LazyLayout, depth: Int) throws {
+    private mutating func reconcile(list: Bytes, with elements: [Value]) throws {
         let origin = document.offset(of: list)
         var extents: [Extent] = []
         var cursor = EntryCursor(list)
         while cursor.advance() { extents.append(cursor.extent.shifted(by: origin)) }
         if let removed = elementsLeftOut(of: extents, in: elements) {
-            let appender = try appender(to: list, last: extents.last, layout: layout(), depth: depth)
+            let appender = try appender(to: list, last: extents.last)
             splices += try appender.splices(removing: removed, appending: [])
             return
         }
@@ -79,7 +101,7 @@ struct DocumentEditor {
         let moved = Set(kept)
         var knownAppender: EntryAppender?
         func listAppender() throws -> EntryAppender {
-            let made = try knownAppender ?? appender(to: list, last: extents.last, layout: layout(), depth: depth)
+            let made = try knownAppender ?? appender(to: list, last: extents.last)
             knownAppender = made
             return made
         }
@@ -88,7 +110,8 @@ struct DocumentEditor {
                 return try listAppender().format(elements[index])
             }
             guard origins.edited.contains(index) else { return old }
-            return try Self.rewrite(old, as: elements[index], depth: depth + 1) { try layout().nested } ?? old
+            return try Self.rewrite(old, as: elements[index], depth: depth) { try layout(inside: containers[...]) }
+                ?? old
         }
         // With nothing but insertions, or removals and then new elements at the end, the old ones stay with their comments.
         let hasShifted = kept.count == elements.count || kept.last.map { $0 >= kept.count } == true
@@ -97,7 +120,7 @@ struct DocumentEditor {
             for (index, source) in zip(sources.indices.filter { sources[$0] != nil }, kept)
             where origins.edited.contains(index) {
                 let old = document.slice(extents[source].range)
-                try reconcile(old, with: elements[index], layout: { try layout().nested }, depth: depth + 1)
+                try reconcile(old, with: elements[index])
             }
             var (next, entries) = (0, [Bytes]())
             for index in sources.indices {
@@ -121,7 +144,7 @@ struct DocumentEditor {
                 splices.append(Splice(range, try text(at: index)))
             } else {
                 try reconcile(
-                    document.slice(range), with: elements[index], layout: { try layout().nested }, depth: depth + 1)
+                    document.slice(range), with: elements[index])
             }
         }
         guard elements.count != extents.count else { return }
@@ -139,9 +162,11 @@ struct DocumentEditor {
         }
     }
 
-    private func appender(to text: Bytes, last: Extent?, layout: Layout, depth: Int) throws -> EntryAppender {
-        guard depth < Limits.dataNesting else { throw Limits.tooDeep() }
-        let container = Container.opened(by: text[0], at: document.offset(of: text), inside: depth)
+    /// `text` is the innermost container.
+    private func appender(to text: Bytes, last: Extent?) throws -> EntryAppender {
+        let layout = try layout(inside: containers.dropLast()).adopting(text)
+        guard depth <= Limits.dataNesting else { throw Limits.tooDeep() }
+        let container = Container.opened(by: text[0], at: document.offset(of: text), inside: depth - 1)
         return try EntryAppender(to: container, last: last, in: reader, layout: layout)
     }
 }

@@ -161,8 +161,8 @@ extension WorkingFile: DataSource {
         return FileMutations(of: table, in: self)
     }
 
-    package func beginCellMutations(of table: any Table, columns: [String]) throws -> (any MutationBatch)? {
+    package func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)? {
         guard !isDirty, table is StreamedTable, compression == nil, let text = try delimitedText() else { return nil }
-        return try CellMutations(of: text, columns: columns, in: self)
+        return try DelimitedCellEditor(of: text, columns: columns, in: self)
     }
 }

@@ -28,6 +28,12 @@ extension Plan {
         return [sharedPart(after: nil)] + holders.map(sharedPart)
     }
 
+    /// Whether workers can evaluate it for the plan's results.
+    package func workersCanEvaluate(_ expression: Expression) -> Bool {
+        Dependencies(of: expression).isDisjoint(with: [.outer, .position, .parameter])
+            && runsOnWorkers(expression, defining: [])
+    }
+
     private func sharedPart(after holder: Int?) -> SharedPart {
         let stages = stages(after: holder ?? -1)
         var count = 0

@@ -13,6 +13,7 @@ struct CompiledPipeline {
         let lower: () throws -> (builders: [Builder], prefetchers: [ReferencePrefetcher])
     }
 
+    let plan: Plan
     let supply: any RowSource
     let builders: [Builder]
     /// Of the results.

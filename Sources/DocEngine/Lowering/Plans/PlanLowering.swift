@@ -98,7 +98,7 @@ struct PlanLowering {
         }
         return (
             CompiledPipeline(
-                supply: start.supply, builders: builders, scope: scopes[builders.count], cell: cell,
+                plan: plan, supply: start.supply, builders: builders, scope: scopes[builders.count], cell: cell,
                 workerParts: workerParts), start.slots
         )
     }

@@ -1,24 +1,16 @@
 import DocBase
 import DocCore
+import DocSource
 
-/// New values for some cells of a CSV text, and the rows that are to go, by the rows' positions.
+/// Spells the rows of a CSV text whose cells have changed, on every core.
 final class CellEdits: RowChanges {
-    private struct Edit {
-        let row: Int
-        /// -1 where the row goes.
-        let column: Int32
-        /// Of the value's JSON.
-        let size: Int32
-        let offset: Int
-    }
-
     /// A part of the text that has edits, as one thread spells them.
     private final class Block {
         let window: CellWindow
         let speller: RowSpeller
         var range: Range<Int> = 0..<0
         var rows: Range<Int> = 0..<0
-        var edits: ArraySlice<Edit> = []
+        var edits: ArraySlice<CellChanges.Entry> = []
         let spelled: ByteBuffer = ByteBuffer()
         /// Each edited row, and where its new line is among those spelled; nil if it goes.
         var lines: [(cells: CellRow, range: Range<Int>?)] = []
@@ -28,35 +20,18 @@ final class CellEdits: RowChanges {
     }
 
     private let text: DelimitedText
-    private let tokens: ByteBuffer = ByteBuffer()
-    private var edits: [Edit] = []
-    private var latestRow: Int = -1
-    private var isInOrder: Bool = true
+    private let changes: CellChanges
     private var editedCount: Int = 0
     private var deletedCount: Int = 0
 
-    init(of text: DelimitedText) {
-        self.text = text
-    }
-
-    var isEmpty: Bool { edits.isEmpty }
-
-    /// The edits of one row come together.
-    private func append(_ edit: Edit) {
-        if edit.row < latestRow { isInOrder = false }
-        if edit.row != latestRow { editedCount += 1 }
-        latestRow = edit.row
-        edits.append(edit)
-    }
-
-    func set(row: Int, column: Int, to token: Bytes) {
-        append(Edit(row: row, column: Int32(column), size: Int32(token.count), offset: tokens.count))
-        tokens.append(token)
-    }
-
-    func delete(row: Int) {
-        append(Edit(row: row, column: -1, size: 0, offset: 0))
-        deletedCount += 1
+    init(_ changes: CellChanges, of text: DelimitedText) {
+        (self.changes, self.text) = (changes, text)
+        changes.sortByRow()
+        var latestRow = -1
+        for entry in changes.entries where entry.row != latestRow {
+            (latestRow, editedCount) = (entry.row, editedCount + 1)
+            if entry.column < 0 { deletedCount += 1 }
+        }
     }
 
     func makePlan() throws -> ColumnPlan {
@@ -70,9 +45,8 @@ final class CellEdits: RowChanges {
     )
         throws
     {
-        if !isInOrder { edits.sort { $0.row < $1.row } }
         let (survey, monitor) = (try text.look(at: []), text.source.monitor)
-        let (bounds, rowsBefore, edits) = (survey.bounds, survey.rowsBefore, edits)
+        let (bounds, rowsBefore, edits) = (survey.bounds, survey.rowsBefore, changes.entries)
         let threads = min(monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4, editedCount)
         var (block, next) = (0, 0)
         _ = try Scheduler.run(threads: max(1, threads)) {
@@ -97,20 +71,22 @@ final class CellEdits: RowChanges {
 
     private func spell(_ block: Block) throws {
         try block.window.read(from: block.range.lowerBound, until: block.range.upperBound)
-        let (rows, edits, tokens, spelled) = (block.window.dataRows, block.edits, tokens.borrowed, block.spelled)
+        let (rows, edits, tokens, spelled) = (
+            block.window.dataRows, block.edits, changes.tokens.borrowed, block.spelled
+        )
         guard rows.count == block.rows.count else { throw Diagnostic.changedWhileReading(text.source.name) }
         block.lines.removeAll(keepingCapacity: true)
         spelled.truncate()
-        var (next, changes) = (edits.startIndex, [(column: Int, token: Bytes)]())
+        var (next, values) = (edits.startIndex, [(column: Int, token: Bytes)]())
         while next < edits.endIndex {
             let row = edits[next].row
-            changes.removeAll(keepingCapacity: true)
+            values.removeAll(keepingCapacity: true)
             while next < edits.endIndex, case let edit = edits[next], edit.row == row {
-                changes.append((Int(edit.column), tokens.slice(edit.offset..<edit.offset + Int(edit.size))))
+                values.append((Int(edit.column), tokens.slice(edit.offset..<edit.offset + Int(edit.size))))
                 next += 1
             }
-            let (cells, start, isKept) = (rows[row - block.rows.lowerBound], spelled.count, changes[0].column >= 0)
-            if isKept { spelled.append(try block.speller.line(for: cells, setting: changes)) }
+            let (cells, start, isKept) = (rows[row - block.rows.lowerBound], spelled.count, values[0].column >= 0)
+            if isKept { spelled.append(try block.speller.line(for: cells, setting: values)) }
             block.lines.append((cells, isKept ? start..<spelled.count : nil))
         }
     }

@@ -1,0 +1,59 @@
+import DocCore
+
+/// Sets cells and deletes rows straight in a source's text. It needs only a row's ordinal, and the fields that are set.
+package protocol CellEditor: AnyObject {
+    /// Adds a cell's new value to the changes, or throws if no cell can hold it. Any thread may call it.
+    /// `position` is among the columns that it was made for.
+    func set(_ position: Int, of row: borrowing Row, to value: Value, in changes: CellChanges) throws
+    /// From here on the table shows the changes.
+    func stage(_ changes: CellChanges) throws
+}
+
+/// New values for some cells, and the rows that are to go, by the rows' ordinals. Those of one row come together.
+package final class CellChanges {
+    package struct Entry {
+        package fileprivate(set) var row: Int
+        /// -1 where the row goes.
+        package let column: Int32
+        /// Of the value's JSON, among the tokens.
+        package let size: Int32
+        package fileprivate(set) var offset: Int
+    }
+
+    package private(set) var entries: [Entry] = []
+    package let tokens: ByteBuffer = ByteBuffer()
+    private let writer: JSONWriter
+
+    package init() {
+        writer = JSONWriter(to: tokens)
+    }
+
+    /// It adds nothing if `stays` holds for the JSON of the value.
+    package func set(row: Int, column: Int, to value: Value, unless stays: (Bytes) -> Bool) throws {
+        let offset = tokens.count
+        writer.write(value)
+        let size = tokens.count - offset
+        try Limits.requireRoom(forText: size)
+        if stays(tokens.borrowed.slice(offset..<tokens.count)) {
+            return tokens.truncate(to: offset)
+        }
+        entries.append(Entry(row: row, column: Int32(column), size: Int32(size), offset: offset))
+    }
+
+    package func delete(row: Int) { entries.append(Entry(row: row, column: -1, size: 0, offset: 0)) }
+
+    /// Takes over those of a worker, whose ordinals count from `firstOrdinal`.
+    package func append(_ other: CellChanges, firstOrdinal: Int) {
+        let firstOffset = tokens.count
+        for var entry in other.entries {
+            entry.row += firstOrdinal
+            entry.offset += firstOffset
+            entries.append(entry)
+        }
+        tokens.append(other.tokens.borrowed)
+    }
+
+    package func sortByRow() {
+        if !zip(entries, entries.dropFirst()).allSatisfy({ $0.row <= $1.row }) { entries.sort { $0.row < $1.row } }
+    }
+}
