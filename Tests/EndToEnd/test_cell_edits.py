@@ -44,20 +44,41 @@ def table(chance):
     return (end.join(lines) + chance.choice([end, end, ""])).encode()
 
 
+def outcome(store, text, script):
+    """Whether it has failed, the file afterwards, and its warnings."""
+    store.write("t.csv", text)
+    lines = store.run("-e", script, status=None)[1].splitlines()
+    failed = any("error: " in line for line in lines)
+    warnings = sorted(line.split("warning: ", 1)[1] for line in lines if "warning: " in line)
+    return failed, store.read("t.csv"), [] if failed else warnings
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_both_ways_write_the_same_bytes(store, seed):
     chance = random.Random(seed)
     for write in WRITES * 2:
         text, pick = table(chance), chance.choice(PICKS)
         statement = f"t {pick} {write if pick or write != 'delete' else 'delete all'}"
-        outcomes = []
-        for script in (statement, f"begin; {statement}; commit"):
-            store.write("t.csv", text)
-            lines = store.run("-e", script, status=None)[1].splitlines()
-            failed = any("error: " in line for line in lines)
-            warnings = sorted(line.split("warning: ", 1)[1] for line in lines if "warning: " in line)
-            outcomes.append((failed, store.read("t.csv"), [] if failed else warnings))
-        assert outcomes[0] == outcomes[1], (statement, text)
+        direct, by_json = (outcome(store, text, script) for script in (statement, f"begin; {statement}; commit"))
+        assert direct == by_json, (statement, text)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        'where id % 3 == 0 update fee += 1, name = name + "!"',
+        "sort fee desc, id update fee = fee + id",
+        'update fee = if(id > 50000, "free", fee)',
+        "update fee = if(id == 55555, [1], fee + 1)",
+        "update fee += (t max fee)",
+        "where id % 2 == 0 update fee = position()",
+    ],
+)
+def test_both_ways_agree_on_a_file_that_every_core_works_on(store, statement):
+    text = ("id,name,fee\n" + "".join(f"{n},a name of some length {n},{n % 7}.50\n" for n in range(60_000))).encode()
+    direct, by_json = (outcome(store, text, script) for script in (f"t {statement}", f"begin; t {statement}; commit"))
+    assert direct == by_json
+    assert direct[0] == ("[1]" in statement) == (direct[1] == text)
 
 
 def test_only_the_cells_that_change_are_written_and_undo_takes_them_back(store):

@@ -186,9 +186,7 @@ package final class IndexNode: PathNode {
         self.base = base
         self.index = index
         self.span = span
-        writtenPosition = (index as? ConstantNode)?.short(.none).flatMap {
-            $0.places == 0 && $0.digits >= 0 ? $0.digits : nil
-        }
+        writtenPosition = index.writtenInteger.flatMap { $0 >= 0 ? $0 : nil }
     }
 
     package override func token(_ row: borrowing Row) throws -> RawToken? {

@@ -12,7 +12,7 @@ extension Node {
         writtenText.flatMap { $0.isASCII && Value.string($0).json.count == $0.count + 2 ? $0 : nil }
     }
 
-    fileprivate var writtenInteger: Int? {
+    var writtenInteger: Int? {
         (self as? ConstantNode)?.short(.none).flatMap {
             $0.places == 0 && $0.digits.magnitude < 1 << 40 ? $0.digits : nil
         }

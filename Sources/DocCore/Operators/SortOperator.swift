@@ -61,6 +61,8 @@ package final class SortOperator: BlockingOperator, Mergeable {
         super.init(monitor: monitor, next: next)
     }
 
+    @inline(__always) private var reverses: Bool { nodes.count == 0 }
+
     package override func start(_ form: ResultForm) {
         records.truncate()
         sorter.removeAll()
@@ -70,7 +72,7 @@ package final class SortOperator: BlockingOperator, Mergeable {
 
     package override func push(_ row: borrowing Row) throws -> Bool {
         try records.appendRecord { key in
-            if nodes.count == 0 { key.append(ordered: 0) }
+            if reverses { key.append(ordered: 0) }
             for term in 0..<nodes.count {
                 if let token = try nodes.token(term, of: row) {
                     mixtures[term].note(
@@ -110,7 +112,7 @@ package final class SortOperator: BlockingOperator, Mergeable {
             var payload = record.payload.start
             let ordinalOffset = payload - BytePointer(records.start)
             records.overwrite(at: ordinalOffset, with: payload.take(Int.self) &+ firstOrdinal)
-            if nodes.count == 0 {
+            if reverses {
                 countdown &-= 1
                 records.overwrite(at: offset &+ SortRecord.headerSize, with: countdown.bigEndian)
             }

@@ -29,6 +29,8 @@ final class RowSpeller {
     private let reader: RowWriter
     /// What becomes of each column in the row that is being spelled.
     private var fates: [Fate]
+    /// What the stored columns hold in that row, but for nulls.
+    private var oldTokens: [Bytes?]
     private var amounts: [Int: AmountSpeller] = [:]
     private var hasBarePhones: [Int: Bool] = [:]
     /// For each column: the values that it has got, whether some have stayed in the changed rows, and whether any has not.
@@ -50,7 +52,7 @@ final class RowSpeller {
         boolModel = (models + dialect.firstRows.joined()).first { text.dialect.syntax.kinds(of: $0).contains(.bool) }
         (reader, fates) = (text.cellReader, columns.map { _ in Fate() })
         (written, keepsValues) = (columns.map { _ in ColumnContents() }, columns.map { _ in false })
-        isChanged = keepsValues
+        (isChanged, oldTokens) = (keepsValues, dialect.names.map { _ in nil })
     }
 
     /// One that spells alike and has spelled nothing, for another thread.
@@ -171,7 +173,8 @@ final class RowSpeller {
     }
 
     private func readFates(in document: Bytes, from old: Bytes?) {
-        var (cursor, oldTokens) = (EntryCursor(old ?? document), [Bytes?](repeating: nil, count: dialect.names.count))
+        var cursor = EntryCursor(old ?? document)
+        for column in oldTokens.indices { oldTokens[column] = nil }
         for column in shown where old != nil && cursor.advance() && !RawToken(cursor.token).isNull {
             oldTokens[column] = cursor.token
         }
