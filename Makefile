@@ -28,25 +28,29 @@ RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -X
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
 # Each module's interface is then made first, so that those which import it need not wait for its code. Optimising across
 # modules would prevent that, and does nothing for `package` declarations anyway.
-RELEASE += --use-integrated-swift-driver -Xswiftc -disable-cmo
+# The driver would list files under temporary names, and so build everything again each time. SwiftPM has deprecated it.
+PIPELINED := --use-integrated-swift-driver -Xswiftc -disable-cmo -Xswiftc -driver-filelist-threshold=1000000
+RELEASE += $(if $(shell swift build --help-hidden 2>/dev/null | grep -e --use-integrated-swift-driver),$(PIPELINED))
 else
 # The program has ISA-L, libzstd, libplist and libfyaml from Homebrew, which an app that uses the library does without.
 RELEASE += -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
 endif
 
-.PHONY: run test test-program test-library build lint api format docs fuzz races bench install uninstall dist clean
+.PHONY: run test test-tools test-program test-library build lint api format docs fuzz races bench install uninstall dist clean
 
 run: build
 	@scripts/try-examples $(BINARY)
 
-# The two run side by side, since much of an optimised build keeps only one core busy.
+# The suites run side by side, and what only the end-to-end tests need is installed while the compiler works.
 test:
 	@scripts/install-packages build
+	@$(MAKE) --no-print-directory -j3 test-program test-library
+
+test-tools:
 	@scripts/install-packages test
 	@scripts/install-mongodb
-	@$(MAKE) --no-print-directory -j2 test-program test-library
 
-test-program: build
+test-program: build test-tools
 	$(PYTHON) -m pytest -n auto --dist loadfile
 
 test-library:

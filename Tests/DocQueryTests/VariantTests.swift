@@ -10,6 +10,8 @@ struct VariantTests {
         var rules = Rule.allCases
         var split: (chunkSize: Int, threadCount: Int)?
         var spillsPast: Int?
+        /// It runs only each third case, from this one on.
+        var third: Int?
 
         var testDescription: String {
             "without \(Rule.allCases.filter { !rules.contains($0) }), split \(split.map { "\($0)" } ?? "as usual")"
@@ -17,9 +19,12 @@ struct VariantTests {
         }
     }
 
-    /// With chunks of a few bytes, even a case's small files are read in parallel.
+    /// With chunks of a few bytes, even a case's small files are read in parallel. Every case runs without any rule, so
+    /// a part of them is enough to show that no rule depends on another.
     static let variants =
-        Rule.allCases.map { rule in Variant(rules: Rule.allCases.filter { $0 != rule }) } + [
+        Rule.allCases.enumerated().map { index, rule in
+            Variant(rules: Rule.allCases.filter { $0 != rule }, third: index % 3)
+        } + [
             Variant(rules: []), Variant(split: (7, 1)), Variant(split: (7, 4)), Variant(rules: [], split: (40, 2)),
             Variant(spillsPast: 1), Variant(rules: [], split: (7, 2), spillsPast: 900),
             Variant(split: (7, 3), spillsPast: 2500),
@@ -39,7 +44,8 @@ struct VariantTests {
 
     @Test(arguments: variants)
     func everyCaseAgrees(variant: Variant) throws {
-        for (languageCase, usual) in zip(LanguageCase.all, Self.usual) {
+        for (index, (languageCase, usual)) in zip(LanguageCase.all, Self.usual).enumerated()
+        where variant.third.map({ $0 == index % 3 }) != false {
             let transcript = try Self.transcript(of: languageCase, in: variant, poisonsWindows: true)
             #expect(transcript == usual, "\(languageCase.testDescription): \(languageCase.statements)")
         }

@@ -70,7 +70,7 @@ def test_both_ways_write_the_same_bytes(store, seed):
         "sort fee desc, id update fee = fee + id",
         'update fee = if(id > 50000, "free", fee)',
         "update fee = if(id == 55555, [1], fee + 1)",
-        "update fee += (t max fee)",
+        "update fee += (@t max fee)",
         "where id % 2 == 0 update fee = position()",
     ],
 )

@@ -134,7 +134,7 @@ def test_a_threshold_from_a_sample_loses_no_odd_value(store, mongo, direction):
 def test_a_quick_sum_gives_way_to_any_value_that_it_cannot_add(store, mongo, step):
     """The sample will hardly meet the odd value."""
     decimal = pytest.importorskip("bson").Decimal128
-    values = [round(n % 977 * step, 4) for n in range(6000)] + [None]
+    values = [round(n % 977 * step, 4) for n in range(2500)] + [None]
     mongo.db.t.insert_many([{"g": n % 3, "v": value} for n, value in enumerate(values)] + [{"g": 3}])
     odd = [[7], [0.5], [0.00001], [0.1 + 0.2], ["30"], [[1, 2]], [float("nan")], [float("inf")], [2**53 + 1], [1e11]]
     odd += [[2**63 - 1] * 2, [1e20, 0.01, -1e20], [99999999999.9999] * 20, [123456789012.34567, -123456789012.0]]

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from harness import PROJECT
@@ -104,8 +105,10 @@ def test_all_stops(store, kind):
         with open(store.root / "out", "w") as out:
             process = store.start("--memory", "64MB", "-q", "../script.dsh", stdout=out, preexec_fn=cap)
         try:
+            while process.poll() is None and not (store.root / "out").stat().st_size:
+                time.sleep(0.005)
             try:
-                process.wait(0.15)
+                process.wait(0.04)
             except subprocess.TimeoutExpired:
                 process.send_signal(signal.SIGINT)
             err = process.communicate(timeout=10)[1].decode()
@@ -113,9 +116,7 @@ def test_all_stops(store, kind):
             pytest.fail(f"it does not stop: {statement}")
         finally:
             process.kill()
-        # On a busy machine, Ctrl-C may come before the program has started.
-        has_started = (store.root / "out").stat().st_size > 0
-        assert process.returncode in (0, 1, 130, *[-signal.SIGINT] * (not has_started)), (statement, err)
+        assert process.returncode in (0, 1, 130), (statement, err)
         assert store.snapshot() == before, statement
 
 

@@ -88,7 +88,7 @@ package struct CellKinds: OptionSet, BitwiseCopyable {
     }
 
     @inline(__always)
-    private static func number(_ content: Bytes, allowsComma: Bool) -> CellKinds? {
+    static func number(_ content: Bytes, allowsComma: Bool) -> CellKinds? {
         let (start, end) = (content.start + (content[0] == .minus ? 1 : 0), content.start + content.count)
         var position = dsh_find_not_digit(start)
         var kinds: CellKinds = [.number, start == content.start ? .bareDigits : .surelyNumber]

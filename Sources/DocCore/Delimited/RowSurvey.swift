@@ -188,11 +188,16 @@ package final class RowSurvey {
         -> (CellKinds, markerCount: Int)
     {
         var (kinds, markerCount, syntax): (CellKinds, Int, CellSyntax) = ([], 0, layout.syntax)
+        let allowsComma = syntax.separator == .semicolon
         for index in 0..<count {
             let cell = rows[index].cell(column)
             guard cell.count > 0, !hasOtherLines || rows.role(of: rows[index]) == .data else { continue }
             if dsh_find_not_digit(cell.start) - cell.start == cell.count, cell.start.pointee != .digitZero {
                 kinds.formUnion([.number, .bareDigits])
+                continue
+            }
+            if cell.start.pointee.isDigit, let number = CellKinds.number(cell, allowsComma: allowsComma) {
+                kinds.formUnion(number)
                 continue
             }
             let own = syntax.kinds(of: cell)

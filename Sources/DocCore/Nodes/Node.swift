@@ -34,7 +34,9 @@ package class Node {
 
     /// The number that `evaluate` would give, spelling and all. Call it after `token` has given nil.
     @inline(__always)
-    final func computedNumber(_ row: borrowing Row) throws -> ShortDecimal? { isComputedNumber ? try short(row) : nil }
+    package final func computedNumber(_ row: borrowing Row) throws -> ShortDecimal? {
+        isComputedNumber ? try short(row) : nil
+    }
 
     final func evaluateTentatively(_ row: borrowing Row) throws -> Value? {
         do { return try evaluate(row) } catch is Unsure { return nil } catch let failure as Diagnostic

@@ -77,7 +77,10 @@ package final class Part: TreeNode {
 
     package func forEachEntry(_ filter: EntryFilter, _ visit: (PathKey, Part) throws -> Bool) throws -> Bool {
         if case .large(let large, let outline) = content, try outline?.hasRepeatedNames() != true {
-            do { try stream(from: large, outline: outline, filter, visit) } catch is Stop { return false }
+            do {
+                // This keeps the compiler from making a copy of `stream` for each caller's closure.
+                try withoutActuallyEscaping(visit) { try stream(from: large, outline: outline, filter, $0) }
+            } catch is Stop { return false }
             return true
         }
         guard isList || isObject, case let text = try text() else { return true }

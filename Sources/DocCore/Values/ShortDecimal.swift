@@ -68,7 +68,7 @@ package struct ShortDecimal: BitwiseCopyable {
 extension ShortDecimal {
     /// Of a number that has no exponent and at most 18 characters. `-0` is left to `Number`, which keeps its spelling.
     @inline(__always)
-    init?(_ token: RawToken) {
+    package init?(_ token: RawToken) {
         guard let (digits, places) = token.decimal(upTo: 18), digits != 0 || token.startsWithDigit else { return nil }
         self.init(digits: digits, places: places)
     }

@@ -88,11 +88,11 @@ extension Mutator {
                 }
             }
             return { tally, row in
+                let document = row.value.rawContainer.map { RawToken($0) }
                 var isChanged = false
                 do {
                     for (position, name, setter) in setters {
-                        guard let old = row.value.member(name), let new = try setter.newValue(for: row, over: old),
-                            !Equality.exact.holds(old, new)
+                        guard let old = document?.member(name), let new = try setter.changedValue(for: row, over: old)
                         else { continue }
                         try editor.set(position, of: row, to: new, in: tally.changes)
                         isChanged = true

@@ -44,6 +44,15 @@ final class Setter {
         )
     }
 
+    /// What `newValue` would give for a short number, if that is one too and takes no allocation.
+    private func shortValue(for row: borrowing Row, over old: ShortDecimal) throws -> ShortDecimal? {
+        switch operation {
+        case .set: try operand.computedNumber(row)
+        case .add: try operand.short(row).flatMap { old.applying(.add, $0) }
+        case .remove: try operand.short(row).flatMap { old.applying(.subtract, $0) }
+        }
+    }
+
     /// Nil if the target is to stay absent.
     func newValue(for row: borrowing Row, over old: Value?) throws -> Value? {
         let operand = try self.operand.evaluate(row)
@@ -71,6 +80,15 @@ final class Setter {
             }
         }
         return new
+    }
+
+    /// Nil if it is the same as the stored one.
+    func changedValue(for row: borrowing Row, over stored: RawToken) throws -> Value? {
+        if let old = ShortDecimal(stored), let new = try shortValue(for: row, over: old) {
+            return old.compare(to: new) == 0 ? nil : new.value
+        }
+        let old = stored.value
+        return try newValue(for: row, over: old).flatMap { Equality.exact.holds(old, $0) ? nil : $0 }
     }
 
     /// Objects with an `id` match by it.

@@ -117,9 +117,9 @@ package struct UndoRecord {
             let original = ByteReader(edit.text.original)
             try edit.text.forEachDifference { difference in
                 try flush(above: 1 << 20)
-                for number in [difference.new.lowerBound, difference.new.count, difference.old.count] {
-                    body.append(word: UInt64(number))
-                }
+                body.append(word: UInt64(difference.new.lowerBound))
+                body.append(word: UInt64(difference.new.count))
+                body.append(word: UInt64(difference.old.count))
                 for start in stride(from: difference.old.lowerBound, to: difference.old.upperBound, by: 1 << 20) {
                     _ = try original.byte(at: start)
                     body.append(try original.bytes(start..<min(start + 1 << 20, difference.old.upperBound)))

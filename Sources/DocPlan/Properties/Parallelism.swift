@@ -38,8 +38,8 @@ extension Plan {
         let stages = stages(after: holder ?? -1)
         var count = 0
         // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
-        for (stage, node) in zip(stages, nodes.dropFirst((holder ?? -1) + 1)) {
-            guard node.join?.swap == nil, runsOnWorkers(stage), !isBatched(stage),
+        for stage in stages {
+            guard nodes[(holder ?? -1) + 1 + count].join?.swap == nil, runsOnWorkers(stage), !isBatched(stage),
                 Dependencies(of: stages[...count]).isDisjoint(with: [.outer, .position, .parameter])
             else {
                 break

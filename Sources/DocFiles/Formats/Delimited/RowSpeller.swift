@@ -99,6 +99,9 @@ final class RowSpeller {
 
     /// The same for a row of which some cells get other values, where the columns stay as they are.
     func line(for cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
+        if cells.count == columns.count, !changes.contains(where: { RawToken($0.token).isNull }) {
+            return try line(forFull: cells, setting: changes)
+        }
         for index in fates.indices {
             let cell = cells.cell(index)
             let isNull = reader.readsAsNull(cell, as: types[index])
@@ -108,6 +111,30 @@ final class RowSpeller {
             (fates[column].token, fates[column].stays) = (RawToken(token).isNull ? nil : RawToken(token), false)
         }
         return try line(from: cells)
+    }
+
+    /// A row that has all its cells and loses no value keeps its shape, so what lies between the new cells is copied.
+    private func line(forFull cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
+        for index in fates.indices { fates[index].token = nil }
+        for (column, token) in changes { fates[column].token = RawToken(token) }
+        let (output, old) = (output, cells.line)
+        var copied = 0
+        output.truncate()
+        for index in fates.indices {
+            guard let value = fates[index].token?.value else {
+                if !keepsValues[index] { keepsValues[index] = !reader.readsAsNull(cells.cell(index), as: types[index]) }
+                continue
+            }
+            let own = cells.cell(index)
+            let start = old.offset(of: own)
+            output.append(old.slice(copied..<max(0, start - 1)))
+            written[index].note(value)
+            isChanged[index] = true
+            try write(value, like: own.isEmpty ? model(in: index) : own, at: index)
+            copied = start + own.count
+        }
+        output.append(old.slice(copied..<old.count))
+        return syntax.row(output.borrowed, differingFrom: dialect.layout.header)
     }
 
     private func line(from cells: CellRow?) throws -> Bytes {
@@ -228,8 +255,8 @@ final class RowSpeller {
             isQuoted =
                 isQuoted || content.trimmed.isEmpty || CellSyntax.isTotalLabel(content)
                 || syntax.hasNeedlessQuotes(model)
-        } else if syntax.kinds(of: model).hasCurrency {
-            isQuoted = isQuoted || syntax.hasNeedlessQuotes(model)
+        } else if syntax.hasNeedlessQuotes(model) {
+            isQuoted = isQuoted || syntax.kinds(of: model).hasCurrency
         }
         write(content, isQuoted: isQuoted, at: index)
     }
