@@ -1,9 +1,26 @@
 import DocCore
 
-/// Sets cells and deletes rows straight in a source's text. It needs only a row's ordinal, and the fields that are set.
+/// What a write does to a table's columns.
+package enum ColumnEdit {
+    /// It sets them in some rows, and adds those that the table lacks. With none, it only deletes rows.
+    case set([String])
+    /// These two concern every row.
+    case remove([String])
+    case rename(String, to: String)
+
+    package var names: [String] {
+        switch self {
+        case .set(let names), .remove(let names): names
+        case .rename(let old, let new): [old, new]
+        }
+    }
+}
+
+/// Does a `ColumnEdit`, and deletes rows, straight in a source's text. It needs only a row's ordinal, and the fields
+/// that are set. A `position` is among the edit's names.
 package protocol CellEditor: AnyObject {
+    func isNew(_ position: Int) -> Bool
     /// Adds a cell's new value to the changes, or throws if no cell can hold it. Any thread may call it.
-    /// `position` is among the columns that it was made for.
     func set(_ position: Int, of row: borrowing Row, to value: Value, in changes: CellChanges) throws
     /// From here on the table shows the changes.
     func stage(_ changes: CellChanges) throws

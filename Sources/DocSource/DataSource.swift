@@ -47,8 +47,8 @@ package protocol DataSource: AnyObject {
     func requireWritable(as name: String, isInTransaction: Bool) throws
     /// `key` is what the table's documents are known by.
     func beginMutations(of table: any Table, key: @escaping () throws -> LookupKey?) throws -> any MutationBatch
-    /// A quicker way to delete rows or to set those columns, if it has one.
-    func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)?
+    /// A quicker way to do that edit than by whole documents, if it has one.
+    func cellEditor(of table: any Table, for edit: ColumnEdit) throws -> (any CellEditor)?
     /// Whether a change of one of its values may change others.
     var mayHoldAliases: Bool { get }
 }
@@ -91,7 +91,7 @@ extension DataSource {
 
     package func masking(_ text: String) -> String { text }
 
-    package func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)? { nil }
+    package func cellEditor(of table: any Table, for edit: ColumnEdit) throws -> (any CellEditor)? { nil }
 
     package var mayHoldAliases: Bool { false }
 }

@@ -30,16 +30,29 @@ WRITES = [
     "update price = price, n = n",
     "update note = [1]",
     "update n = position()",
+    "update extra = n * 2, more = note",
+    'update extra = "12", note = null',
+    "update extra = null, notes = ok",
+    "update extra += 1",
+    "update n -= 0.5, price -= 1",
+    "unset note",
+    "unset ok, n",
+    "unset n, price, note, ok",
+    "rename note to remark",
+    'rename ok to "a,b"',
+    "rename n to note",
     "delete",
 ]
 
 
 def table(chance):
     end = chance.choice(["\n", "\r\n"])
-    lines = ["id," + ",".join(COLUMNS)]
+    separator, ids_first = chance.choice([",", ",", ", "]), chance.random() < 0.7
+    lines = [separator.join(["id", *COLUMNS] if ids_first else [*COLUMNS, "id"])]
     for number in range(chance.randrange(1, 9)):
-        cells = [str(number), *(chance.choice(choices) for choices in COLUMNS.values())]
-        lines.append(",".join(cells[: chance.choice([5, 5, 5, 3])]))
+        cells = [chance.choice(choices) for choices in COLUMNS.values()]
+        cells = [str(number), *cells] if ids_first else [*cells, str(number)]
+        lines.append(separator.join(cells[: chance.choice([5, 5, 5, 3])]))
         lines += [""] * (chance.random() < 0.1)
     return (end.join(lines) + chance.choice([end, end, ""])).encode()
 
@@ -57,7 +70,8 @@ def outcome(store, text, script):
 def test_both_ways_write_the_same_bytes(store, seed):
     chance = random.Random(seed)
     for write in WRITES * 2:
-        text, pick = table(chance), chance.choice(PICKS)
+        is_for_columns = write.startswith(("unset", "rename"))
+        text, pick = table(chance), "" if is_for_columns else chance.choice(PICKS)
         statement = f"t {pick} {write if pick or write != 'delete' else 'delete all'}"
         direct, by_json = (outcome(store, text, script) for script in (statement, f"begin; {statement}; commit"))
         assert direct == by_json, (statement, text)
@@ -72,6 +86,9 @@ def test_both_ways_write_the_same_bytes(store, seed):
         "update fee = if(id == 55555, [1], fee + 1)",
         "update fee += (@t max fee)",
         "where id % 2 == 0 update fee = position()",
+        "where id > 40000 update twice = fee * 2",
+        "unset name",
+        "rename name to title",
     ],
 )
 def test_both_ways_agree_on_a_file_that_every_core_works_on(store, statement):

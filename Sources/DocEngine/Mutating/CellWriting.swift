@@ -4,7 +4,7 @@ import DocPlan
 import DocSource
 import DocSyntax
 
-/// `update` and `delete` by way of a source's `CellEditor`.
+/// `update`, `unset`, `rename` and `delete` by way of a source's `CellEditor`.
 extension Mutator {
     private final class Tally {
         let changes: CellChanges = CellChanges()
@@ -13,40 +13,36 @@ extension Mutator {
         var documents: [Value] = []
     }
 
-    /// Nil unless the write only deletes rows or sets columns, and the source has an editor for that. An editor goes over
-    /// the whole file for each statement, and so does not suit a transaction.
+    /// Nil unless the write only concerns rows and columns, and the source has an editor for it. An editor goes over the
+    /// whole file for each statement, and so does not suit a transaction.
     func changeCells(by change: Stage.Change, in pipeline: Pipeline, of collection: Dataset, stage: Stage) throws
         -> WriteOutcome?
     {
         guard collection.source.declaresColumns, !isInTransaction, pipeline.stages.allSatisfy(\.onlyPicksDocuments),
+            let edit = change.columnEdit(ofAllRows: pipeline.stages.isEmpty), edit.names.isEmpty || !wantsDocuments,
             try catalog.constrained(by: collection).isEmpty
         else { return nil }
         let keys = try KeyChanges(in: collection, mutator: self)
-        var (columns, demand) = ([String](), Plan.Demand())
-        demand.needsExtents = false
-        switch change {
-        case .delete: break
-        case .update(let assignments):
-            columns = assignments.compactMap { $0.target.fieldNames.flatMap { $0.count == 1 ? $0[0] : nil } }
-            guard Set(columns).count == assignments.count, !wantsDocuments, !columns.contains(where: keys.watches)
-            else { return nil }
-            demand.fields = FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] })
-        default: return nil
-        }
-        guard let editor = try collection.source.cellEditor(of: collection.table, columns: columns) else { return nil }
-        let lowered = try PlanLowering(compiler).lower(pipeline, in: Scope(), writing: collection, demand: demand)
-        var scope = lowered.scope
-        (scope.counter, scope.input) = (stage.positionCounter(), pipeline)
+        guard !edit.names.contains(where: keys.watches),
+            let editor = try collection.source.cellEditor(of: collection.table, for: edit)
+        else { return nil }
         let tally = Tally()
-        let sink =
-            if case .update(let assignments) = change {
-                try setting(
-                    assignments, among: columns, by: editor, in: tally, after: lowered.plan, scope: scope,
-                    at: stage.span)
-            } else {
-                deleting(in: tally, keys: keys, at: stage.span)
+        switch change {
+        case .update(let assignments):
+            // With `+=`, only the values could tell whether a column is added. A migration may leave some out.
+            guard assignments.indices.allSatisfy({ assignments[$0].operation == .set || !editor.isNew($0) }),
+                compiler.namesInForgivenWrite == nil
+            else {
+                return nil
             }
-        try lowered.runner(into: preparing(sink, for: stage, in: scope))(.none)
+            try set(assignments, by: editor, in: pipeline, of: collection, stage: stage, into: tally)
+        case .delete:
+            let (lowered, _) = try lower(pipeline, of: collection, for: stage, reading: .whole)
+            try lowered.runner(into: deleting(into: tally, keys: keys, at: stage.span))(.none)
+        default:
+            tally.matchedCount = try collection.table.count()
+            tally.changedCount = tally.matchedCount
+        }
         try context.settleDoubts(isFatal: true)
         if tally.matchedCount > 0 {
             try requireWritable(collection)
@@ -61,7 +57,18 @@ extension Mutator {
             documents: tally.documents)
     }
 
-    private func deleting(in tally: Tally, keys: KeyChanges, at span: ScriptSpan) -> Operator {
+    private func lower(_ pipeline: Pipeline, of collection: Dataset, for stage: Stage, reading fields: FieldSet) throws
+        -> (CompiledPipeline, Scope)
+    {
+        var demand = Plan.Demand()
+        (demand.fields, demand.needsExtents) = (fields, false)
+        let lowered = try PlanLowering(compiler).lower(pipeline, in: Scope(), writing: collection, demand: demand)
+        var scope = lowered.scope
+        (scope.counter, scope.input) = (stage.positionCounter(), pipeline)
+        return (lowered, scope)
+    }
+
+    private func deleting(into tally: Tally, keys: KeyChanges, at span: ScriptSpan) -> Operator {
         Visitor { [wantsDocuments] row in
             try placing(span) { try keys.noteDeletion(of: row) }
             tally.changes.delete(row: row.place.ordinal)
@@ -73,52 +80,81 @@ extension Mutator {
     }
 
     /// The new values are worked out on every core, where their expressions allow that.
-    private func setting(
-        _ written: [Assignment], among columns: [String], by editor: any CellEditor, in tally: Tally, after plan: Plan,
-        scope: Scope, at span: ScriptSpan
-    ) throws -> Operator {
-        let assignments = try compiler.withoutAbsentSources(written, in: scope)
-        func makeStep(_ compiler: Compiler) throws -> FoldOperator<Tally>.Step {
-            let setters = try columns.enumerated().compactMap { position, name in
-                try assignments.first { $0.target.fieldNames == [name] }.map {
-                    (
-                        position, Bytes(name),
-                        try Setter($0, fills: false, in: scope, isInDatabase: false, compiler: compiler)
-                    )
-                }
-            }
-            return { tally, row in
-                let document = row.value.rawContainer.map { RawToken($0) }
-                var isChanged = false
-                do {
-                    for (position, name, setter) in setters {
-                        guard let old = document?.member(name), let new = try setter.changedValue(for: row, over: old)
-                        else { continue }
-                        try editor.set(position, of: row, to: new, in: tally.changes)
-                        isChanged = true
-                    }
-                } catch {
-                    throw Diagnostic.placing(error, at: span)
-                }
-                tally.matchedCount += 1
-                if isChanged { tally.changedCount += 1 }
-            }
+    private func set(
+        _ assignments: [Assignment], by editor: any CellEditor, in pipeline: Pipeline, of collection: Dataset,
+        stage: Stage, into tally: Tally
+    ) throws {
+        let (lowered, scope) = try lower(
+            pipeline, of: collection, for: stage,
+            reading: FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] }))
+        func makeSetters(_ compiler: Compiler) throws -> [Setter] {
+            try assignments.map { try Setter($0, fills: false, in: scope, isInDatabase: false, compiler: compiler) }
         }
-        let step = try makeStep(compiler)
-        guard assignments.allSatisfy({ plan.workersCanEvaluate($0.value) }) else {
-            return Visitor { row in
+        let setters = try makeSetters(compiler)
+        let step = Self.step(of: setters, by: editor, at: stage.span)
+        let sink: Operator
+        if assignments.allSatisfy({ lowered.plan.workersCanEvaluate($0.value) }) {
+            sink = FoldOperator(into: tally, by: step, makeState: Tally.init) { [compiler] in
+                Self.step(of: try makeSetters(compiler.sibling(role: .worker)), by: editor, at: stage.span)
+            } merge: { tally, later, firstOrdinal in
+                tally.changes.append(later.changes, firstOrdinal: firstOrdinal)
+                tally.matchedCount += later.matchedCount
+                tally.changedCount += later.changedCount
+            }
+        } else {
+            sink = Visitor { row in
                 try step(tally, row)
                 return true
             }
         }
-        return FoldOperator(into: tally, by: step, makeState: Tally.init) { [compiler] in
-            try makeStep(compiler.sibling(role: .worker))
-        } merge: { tally, later, firstOrdinal in
-            tally.changes.append(later.changes, firstOrdinal: firstOrdinal)
-            tally.matchedCount += later.matchedCount
-            tally.changedCount += later.changedCount
+        try lowered.runner(into: preparing(sink, for: stage, in: scope))(.none)
+        for position in setters.indices where editor.isNew(position) && tally.matchedCount > 0 {
+            try setters[position].warnOfNearName()
         }
     }
+
+    private static func step(of setters: [Setter], by editor: any CellEditor, at span: ScriptSpan)
+        -> FoldOperator<Tally>.Step
+    {
+        let names = setters.map { Bytes($0.target.columnName ?? "") }
+        return { tally, row in
+            let document = row.value.rawContainer.map { RawToken($0) }
+            var isChanged = false
+            do {
+                for position in setters.indices {
+                    let old = document?.member(names[position])
+                    guard let new = try setters[position].changedValue(for: row, over: old) else { continue }
+                    try editor.set(position, of: row, to: new, in: tally.changes)
+                    isChanged = true
+                }
+            } catch {
+                throw Diagnostic.placing(error, at: span)
+            }
+            tally.matchedCount += 1
+            if isChanged { tally.changedCount += 1 }
+        }
+    }
+}
+
+extension Stage.Change {
+    /// Nil unless it names only columns, and each once.
+    fileprivate func columnEdit(ofAllRows: Bool) -> ColumnEdit? {
+        func names(_ paths: [Expression]) -> [String]? {
+            let names = paths.compactMap(\.columnName)
+            return Set(names).count == paths.count ? names : nil
+        }
+        return switch self {
+        case .delete: .set([])
+        case .update(let assignments): names(assignments.map(\.target)).map(ColumnEdit.set)
+        case .unset(let paths) where ofAllRows: names(paths).map(ColumnEdit.remove)
+        case .rename(let path, let new) where ofAllRows: path.columnName.map { .rename($0, to: new) }
+        default: nil
+        }
+    }
+}
+
+extension Expression {
+    fileprivate var columnName: String? { fieldNames.flatMap { $0.count == 1 ? $0[0] : nil } }
 }
 
 extension Stage {

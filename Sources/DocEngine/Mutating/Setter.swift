@@ -8,6 +8,7 @@ final class Setter {
     let edit: PathEdit
     private let operation: Assignment.Operation
     private let operand: Node
+    private let origin: Origin?
     /// A database keeps a field's own type.
     private let isInDatabase: Bool
     private let isWorker: Bool
@@ -17,7 +18,7 @@ final class Setter {
 
     init(_ assignment: Assignment, fills: Bool, in scope: Scope, isInDatabase: Bool, compiler: Compiler) throws {
         (target, operation, self.isInDatabase) = (assignment.target, assignment.operation, isInDatabase)
-        (isWorker, context) = (compiler.isWorker, compiler.context)
+        (origin, isWorker, context) = (scope.document, compiler.isWorker, compiler.context)
         hasWarned = compiler.state(.changeOfType, at: target.span, make: SharedCell.init)
         try Self.refuseComputedField(target, in: scope, catalog: compiler.catalog)
         edit = PathEdit(steps: try compiler.editSteps(target, in: scope), mode: fills ? .fill : .set, span: target.span)
@@ -83,12 +84,33 @@ final class Setter {
     }
 
     /// Nil if it is the same as the stored one.
-    func changedValue(for row: borrowing Row, over stored: RawToken) throws -> Value? {
+    func changedValue(for row: borrowing Row, over stored: RawToken?) throws -> Value? {
+        guard let stored else { return try newValue(for: row, over: nil) }
         if let old = ShortDecimal(stored), let new = try shortValue(for: row, over: old) {
             return old.compare(to: new) == 0 ? nil : new.value
         }
         let old = stored.value
         return try newValue(for: row, over: old).flatMap { Equality.exact.holds(old, $0) ? nil : $0 }
+    }
+
+    /// Call if it has added a field, before the edits are applied: one that looks like an old one may be a misspelling.
+    func warnOfNearName() throws {
+        guard var parent = origin, let names = target.fieldNames else { return }
+        for name in names {
+            let child = parent.appending(name)
+            if let siblings = try FieldDoubt.siblings(ofMissing: name, in: parent, child: child) {
+                // A name that goes on from another after a mark, as `test:x` does, is one of a family.
+                let others = siblings.filter { sibling in
+                    ![":", "-", ".", "/"].contains { name.hasPrefix(sibling + $0) }
+                }
+                guard let near = name.nearest(among: others) else { break }
+                context.warn(
+                    "`\(name)` is a new field, and is much like `\(near)`", at: target.span,
+                    hint: "if that was meant, `undo` takes the change back")
+                break
+            }
+            parent = child
+        }
     }
 
     /// Objects with an `id` match by it.

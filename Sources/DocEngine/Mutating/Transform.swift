@@ -133,25 +133,8 @@ final class Transform {
         return new
     }
 
-    /// Call before the edits are applied: a new field that looks like an old one may be a misspelling.
+    /// Call before the edits are applied.
     func warnOfNearNames() throws {
-        for setter in adders.sorted().map({ setters[$0] }) {
-            guard var parent = origin, let names = setter.target.fieldNames else { continue }
-            for name in names {
-                let child = parent.appending(name)
-                if let siblings = try FieldDoubt.siblings(ofMissing: name, in: parent, child: child) {
-                    // A name that goes on from another after a mark, as `test:x` does, is one of a family.
-                    let others = siblings.filter { sibling in
-                        ![":", "-", ".", "/"].contains { name.hasPrefix(sibling + $0) }
-                    }
-                    guard let near = name.nearest(among: others) else { break }
-                    context.warn(
-                        "`\(name)` is a new field, and is much like `\(near)`", at: setter.target.span,
-                        hint: "if that was meant, `undo` takes the change back")
-                    break
-                }
-                parent = child
-            }
-        }
+        for index in setters.indices where adders.contains(index) { try setters[index].warnOfNearName() }
     }
 }

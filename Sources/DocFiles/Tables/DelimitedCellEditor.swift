@@ -6,18 +6,31 @@ import DocSource
 final class DelimitedCellEditor: CellEditor {
     private let file: WorkingFile
     private let text: DelimitedText
-    /// A plain one holds no typed scalars, which another value may print as.
+    private let edit: ColumnEdit
+    /// The edit's, with new ones after the text's own. A plain one holds no typed scalars, which another value may print as.
     private let columns: [(name: Bytes, index: Int, isPlain: Bool)]
 
-    /// Nil unless it has those columns, and only the rows that are changed have to be looked at.
-    init?(of text: DelimitedText, columns names: [String], in file: WorkingFile) throws {
-        let indices = names.compactMap { name in text.dialect.names.firstIndex { Bytes($0) == Bytes(name) } }
-        guard indices.count == names.count, text.total?.isConfirmed != true else { return nil }
-        try text.look(at: Array(text.dialect.names.indices))
-        guard indices.allSatisfy(text.isShown) else { return nil }
-        (self.file, self.text) = (file, text)
-        columns = zip(names, indices).map { (Bytes($0), $1, [.text, .numbers, .bools].contains(text.type(of: $1))) }
+    /// Nil where the edit depends on whole documents, as a total does, or may be refused for them.
+    init?(of text: DelimitedText, for edit: ColumnEdit, in file: WorkingFile) throws {
+        let own = text.dialect.names.map { Bytes($0) }
+        let found = edit.names.map { own.firstIndex(of: Bytes($0)) }
+        switch edit {
+        case .set: break
+        case .remove: guard !found.contains(nil), !text.source.reading.isHeadless else { return nil }
+        case .rename: guard found[0] != nil, found[1] == nil, !text.source.reading.isHeadless else { return nil }
+        }
+        guard text.total?.isConfirmed != true else { return nil }
+        try text.look(at: Array(own.indices))
+        guard found.allSatisfy({ $0.map(text.isShown) != false }) else { return nil }
+        (self.file, self.text, self.edit) = (file, text, edit)
+        var count = own.count
+        columns = zip(edit.names, found).map { name, index in
+            guard let index else { return (Bytes(name), exchange(&count, with: count + 1), true) }
+            return (Bytes(name), index, [.text, .numbers, .bools].contains(text.type(of: index)))
+        }
     }
+
+    func isNew(_ position: Int) -> Bool { columns[position].index >= text.dialect.names.count }
 
     func set(_ position: Int, of row: borrowing Row, to value: Value, in changes: CellChanges) throws {
         let (name, index, isPlain) = columns[position]
@@ -27,8 +40,8 @@ final class DelimitedCellEditor: CellEditor {
     }
 
     func stage(_ changes: CellChanges) throws {
-        guard !changes.entries.isEmpty else { return }
+        if case .set = edit, changes.entries.isEmpty { return }
         try file.version?.requireWritable()
-        try file.rewrite(by: DelimitedEditor(of: text, rows: CellEdits(changes, of: text)).edits())
+        try file.rewrite(by: DelimitedEditor(of: text, rows: CellEdits(changes, under: edit, of: text)).edits())
     }
 }

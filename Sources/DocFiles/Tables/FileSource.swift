@@ -161,8 +161,8 @@ extension WorkingFile: DataSource {
         return FileMutations(of: table, in: self)
     }
 
-    package func cellEditor(of table: any Table, columns: [String]) throws -> (any CellEditor)? {
+    package func cellEditor(of table: any Table, for edit: ColumnEdit) throws -> (any CellEditor)? {
         guard !isDirty, table is StreamedTable, compression == nil, let text = try delimitedText() else { return nil }
-        return try DelimitedCellEditor(of: text, columns: columns, in: self)
+        return try DelimitedCellEditor(of: text, for: edit, in: self)
     }
 }

@@ -2,7 +2,7 @@ import DocBase
 import DocCore
 import DocSource
 
-/// Spells the rows of a CSV text whose cells have changed, on every core.
+/// Spells the rows of a CSV text whose cells or columns have changed, on every core.
 final class CellEdits: RowChanges {
     /// A part of the text that has edits, as one thread spells them.
     private final class Block {
@@ -21,11 +21,12 @@ final class CellEdits: RowChanges {
 
     private let text: DelimitedText
     private let changes: CellChanges
+    private let edit: ColumnEdit
     private var editedCount: Int = 0
     private var deletedCount: Int = 0
 
-    init(_ changes: CellChanges, of text: DelimitedText) {
-        (self.changes, self.text) = (changes, text)
+    init(_ changes: CellChanges, under edit: ColumnEdit, of text: DelimitedText) {
+        (self.changes, self.edit, self.text) = (changes, edit, text)
         changes.sortByRow()
         var latestRow = -1
         for entry in changes.entries where entry.row != latestRow {
@@ -35,7 +36,7 @@ final class CellEdits: RowChanges {
     }
 
     func makePlan() throws -> ColumnPlan {
-        try ColumnPlan(keepingColumnsOf: text, rowCount: countAfresh(), hasUneditedRows: editedCount < text.rowCount())
+        try ColumnPlan(of: text, after: edit, rowCount: countAfresh(), hasUneditedRows: editedCount < text.rowCount())
     }
 
     func countAfresh() throws -> Int { try text.rowCount() - deletedCount }
@@ -47,20 +48,22 @@ final class CellEdits: RowChanges {
     {
         let (survey, monitor) = (try text.look(at: []), text.source.monitor)
         let (bounds, rowsBefore, edits) = (survey.bounds, survey.rowsBefore, changes.entries)
-        let threads = min(monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4, editedCount)
+        let threads = min(
+            monitor.tuning.split(blockSize: 0).threadCount, bounds.count / 4, includesUnchanged ? .max : editedCount)
         var (block, next) = (0, 0)
         _ = try Scheduler.run(threads: max(1, threads)) {
             Block(window: CellWindow(on: text.source.content, layout: text.dialect.layout), speller: speller.fresh())
         } claim: { job in
             try monitor.check()
-            guard next < edits.count else { return false }
-            while rowsBefore[block + 1] <= edits[next].row { block += 1 }
+            guard includesUnchanged ? block + 1 < bounds.count : next < edits.count else { return false }
+            while !includesUnchanged, rowsBefore[block + 1] <= edits[next].row { block += 1 }
+            defer { block += 1 }
             let end = edits.countOfFirst { $0.row < rowsBefore[block + 1] }
             (job.range, job.rows) = (bounds[block]..<bounds[block + 1], rowsBefore[block]..<rowsBefore[block + 1])
             (job.edits, next) = (edits[next..<end], end)
             return true
         } work: { job, _ in
-            job.outcome = Result { try spell(job) }
+            job.outcome = Result { try spell(job, includesUnchanged: includesUnchanged) }
         } merge: { job in
             try job.outcome.get()
             for (cells, range) in job.lines { try visit(job.window, cells, range.map(job.spelled.borrowed.slice)) }
@@ -69,7 +72,7 @@ final class CellEdits: RowChanges {
         }
     }
 
-    private func spell(_ block: Block) throws {
+    private func spell(_ block: Block, includesUnchanged: Bool) throws {
         try block.window.read(from: block.range.lowerBound, until: block.range.upperBound)
         let (rows, edits, tokens, spelled) = (
             block.window.dataRows, block.edits, changes.tokens.borrowed, block.spelled
@@ -78,14 +81,13 @@ final class CellEdits: RowChanges {
         block.lines.removeAll(keepingCapacity: true)
         spelled.truncate()
         var (next, values) = (edits.startIndex, [(column: Int, token: Bytes)]())
-        while next < edits.endIndex {
-            let row = edits[next].row
+        for row in block.rows where includesUnchanged || (next < edits.endIndex && edits[next].row == row) {
             values.removeAll(keepingCapacity: true)
-            while next < edits.endIndex, case let edit = edits[next], edit.row == row {
-                values.append((Int(edit.column), tokens.slice(edit.offset..<edit.offset + Int(edit.size))))
+            while next < edits.endIndex, case let entry = edits[next], entry.row == row {
+                values.append((Int(entry.column), tokens.slice(entry.offset..<entry.offset + Int(entry.size))))
                 next += 1
             }
-            let (cells, start, isKept) = (rows[row - block.rows.lowerBound], spelled.count, values[0].column >= 0)
+            let (cells, start, isKept) = (rows[row - block.rows.lowerBound], spelled.count, values.first?.column != -1)
             if isKept { spelled.append(try block.speller.line(for: cells, setting: values)) }
             block.lines.append((cells, isKept ? start..<spelled.count : nil))
         }

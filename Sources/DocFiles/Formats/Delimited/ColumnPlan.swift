@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// The columns that a CSV text has after an edit. A new field adds one. Where every row has changed, a column that
 /// no document has any more goes, and one whose values all stand under another name has been renamed.
@@ -26,11 +27,22 @@ struct ColumnPlan {
     /// For each, the columns that had its value in every row so far; nil before there was a row to compare.
     private var twins: [[Int]?] = []
 
-    init(keepingColumnsOf text: DelimitedText, rowCount: Int, hasUneditedRows: Bool) {
+    /// For an edit that says itself what becomes of the columns.
+    init(of text: DelimitedText, after edit: ColumnEdit, rowCount: Int, hasUneditedRows: Bool) {
         names = text.dialect.names.map { Bytes($0) }
         shown = names.indices.filter(text.isShown)
         (self.rowCount, self.hasUneditedRows) = (rowCount, hasUneditedRows)
-        arrange(sources: nil)
+        let named = edit.names.map { Bytes($0) }
+        var sources: [Int: Bytes] = [:]
+        for column in shown {
+            switch edit {
+            case .remove where named.contains(names[column]): break
+            case .rename where named[0] == names[column]: sources[column] = named[1]
+            default: sources[column] = names[column]
+            }
+        }
+        if case .set = edit { fields = named }
+        arrange(sources: sources)
     }
 
     init(of text: DelimitedText, rows: ChangedRows) throws {

@@ -97,44 +97,65 @@ final class RowSpeller {
         return try line(from: origin?.cells)
     }
 
-    /// The same for a row of which some cells get other values, where the columns stay as they are.
+    /// The same for a stored row, of which some cells may get other values.
     func line(for cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
-        if cells.count == columns.count, !changes.contains(where: { RawToken($0.token).isNull }) {
-            return try line(forFull: cells, setting: changes)
+        for index in fates.indices { fates[index] = Fate(stays: true) }
+        for (column, token) in changes {
+            fates[column] = Fate(token: RawToken(token).isNull ? nil : RawToken(token), stays: false)
+        }
+        if cells.count == dialect.names.count,
+            fates.indices.contains(where: { fates[$0].stays ? holdsValue(cells, at: $0) : fates[$0].token != nil })
+        {
+            return try line(fromFull: cells)
         }
         for index in fates.indices {
-            let cell = cells.cell(index)
-            let isNull = reader.readsAsNull(cell, as: types[index])
-            fates[index] = Fate(token: isNull ? nil : RawToken(cell), wasNull: isNull, stays: true)
-        }
-        for (column, token) in changes {
-            (fates[column].token, fates[column].stays) = (RawToken(token).isNull ? nil : RawToken(token), false)
+            guard holdsValue(cells, at: index), let source = columns[index].source else { continue }
+            fates[index].wasNull = false
+            if fates[index].stays { fates[index].token = RawToken(cells.cell(source)) }
         }
         return try line(from: cells)
     }
 
-    /// A row that has all its cells and loses no value keeps its shape, so what lies between the new cells is copied.
-    private func line(forFull cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
-        for index in fates.indices { fates[index].token = nil }
-        for (column, token) in changes { fates[column].token = RawToken(token) }
+    private func holdsValue(_ cells: CellRow, at index: Int) -> Bool {
+        columns[index].source.map { !reader.readsAsNull(cells.cell($0), as: types[index]) } == true
+    }
+
+    /// For a row that has all its cells and will hold some value. Cells that stay side by side are copied together.
+    private func line(fromFull cells: CellRow) throws -> Bytes {
         let (output, old) = (output, cells.line)
-        var copied = 0
+        var (run, nextInRun) = (0..<0, 0)
+        func endRun() {
+            if !run.isEmpty { output.append(old.slice(run)) }
+            (run, nextInRun) = (0..<0, -1)
+        }
         output.truncate()
         for index in fates.indices {
-            guard let value = fates[index].token?.value else {
-                if !keepsValues[index] { keepsValues[index] = !reader.readsAsNull(cells.cell(index), as: types[index]) }
+            let source = columns[index].source
+            guard fates[index].stays, let source else {
+                endRun()
+                try change(at: index, from: source.map(cells.cell))
                 continue
             }
-            let own = cells.cell(index)
-            let start = old.offset(of: own)
-            output.append(old.slice(copied..<max(0, start - 1)))
-            written[index].note(value)
-            isChanged[index] = true
-            try write(value, like: own.isEmpty ? model(in: index) : own, at: index)
-            copied = start + own.count
+            if !keepsValues[index] { keepsValues[index] = holdsValue(cells, at: index) }
+            let cell = cells.cell(source)
+            let end = old.offset(of: cell) + cell.count
+            if source != nextInRun {
+                endRun()
+                keep(cell, from: source, at: index)
+                run = end..<end
+            }
+            (run, nextInRun) = (run.lowerBound..<end, source + 1)
         }
-        output.append(old.slice(copied..<old.count))
+        endRun()
         return syntax.row(output.borrowed, differingFrom: dialect.layout.header)
+    }
+
+    /// Writes a column's new value, in the style of the cell that it replaces.
+    private func change(at index: Int, from own: Bytes?) throws {
+        let value = fates[index].token?.value ?? .null
+        written[index].note(value)
+        isChanged[index] = true
+        try write(value, like: own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: columns[index].source), at: index)
     }
 
     private func line(from cells: CellRow?) throws -> Bytes {
@@ -155,10 +176,7 @@ final class RowSpeller {
                 keep(own, from: source, at: index)
                 if fate.token != nil { keepsValues[index] = true }
             } else {
-                let value = fate.token?.value ?? .null
-                written[index].note(value)
-                isChanged[index] = true
-                try write(value, like: own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: source), at: index)
+                try change(at: index, from: own)
             }
             if fate.token != nil || index == anchor || output.borrowed.first == UInt8(ascii: "#")
                 || cells.map({ source ?? dialect.names.count - 1 < $0.count }) != false
