@@ -21,7 +21,7 @@ func onLinux(_ shim: String) -> [Target.Dependency] {
 }
 
 /// What the program's build does to a module. Optimising for size is a little quicker, and serves those that do little
-/// for each document. Not optimising is five times quicker, and serves those that mostly wait for a person or a server.
+/// for each document. Not optimising is five times quicker, but would double the time of a start or of a request.
 enum Optimization: String {
     case speed = "-O"
     case size = "-Osize"
@@ -55,7 +55,7 @@ let modules: [Target] = [
     module("DocSyntax", sources, .size),
     module("DocPlan", sources + ["DocSyntax"], .size),
     module("DocFiles", sources + ["CDocCodecs"]),
-    module("DocHTTP", files + onLinux("CDocCurl"), .none, settings: swiftFlag),
+    module("DocHTTP", files + onLinux("CDocCurl"), .size, settings: swiftFlag),
     module("DocDatabase", files, .size),
     module("DocSQLite", sources + ["DocDatabase", "CDocClients"]),
     module("DocPostgres", sources + ["DocDatabase", "CDocClients"]),
@@ -69,7 +69,7 @@ let modules: [Target] = [
     .target(
         name: "DocQuery", dependencies: engine + ["DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
         resources: isOnMac ? [.copy(privacyManifest)] : nil),
-    module("DocTerminal", engine + ["DocTools", "CEditLine"], .none),
+    module("DocTerminal", engine + ["DocTools", "CEditLine"], .size),
     .executableTarget(
         name: "DocShell",
         dependencies: engine + [

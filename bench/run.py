@@ -26,7 +26,7 @@ from library_peer import TABLES
 from measuring import Bench, Measure, digest_of_values, heading, row
 from prompt_jobs import prompt
 from repository_jobs import repository
-from stage_jobs import CSV_EDIT, CSV_EDIT_SQL, FILES, STAGE_JOBS
+from stage_jobs import CSV_EDITS, FILES, STAGE_JOBS
 from targets import TargetBench
 from tree_jobs import trees
 
@@ -119,9 +119,11 @@ class FileBench(Bench):
             total = self.measure(self.docshell('from "copy.csv" sum fee'))
             return Measure(timed.seconds, timed.megabytes, total.answer)
 
-        ours = measure(self.docshell(CSV_EDIT))
-        theirs = {"duckdb": measure(["duckdb", "-c", CSV_EDIT_SQL])} if "duckdb" in self.peers else {}
-        self.report("CSV edit", ours, theirs)
+        old = "WITH old AS (FROM read_csv('copy.csv', all_varchar = true))"
+        for name, (stages, selection) in CSV_EDITS.items():
+            ours = measure(self.docshell(f'from "copy.csv" {stages}'))
+            rewrite = ["duckdb", "-c", f"COPY ({old} SELECT {selection}) TO 'copy.csv'"]
+            self.report(name, ours, {"duckdb": measure(rewrite)} if "duckdb" in self.peers else {})
         (self.folder / "copy.csv").unlink()
 
     def inserts(self) -> None:

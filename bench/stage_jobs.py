@@ -6,13 +6,19 @@ DUE = "CAST(due AS TIMESTAMPTZ)"
 EACH = "OVER (PARTITION BY memberId ORDER BY id"
 FILES = {"loans": "loans.jsonl", "members": "members.json", "sheet": "sheet.csv", "readings": "readings.jsonl"}
 
-CSV_EDIT = 'from "copy.csv" where id % 5 == 0 update shelf += 1, fee += 1'
-# It reads every cell as text, so that those which it does not change keep their spelling.
-CSV_EDIT_SQL = (
-    "COPY (SELECT * REPLACE (if(id::INT % 5 = 0, (shelf::INT + 1)::TEXT, shelf) AS shelf,"
-    " if(id::INT % 5 = 0, (fee::DECIMAL(9, 2) + 1)::TEXT, fee) AS fee)"
-    " FROM read_csv('copy.csv', all_varchar = true)) TO 'copy.csv'"
-)
+#: For each, the stages, and what DuckDB selects to write the same file. That reads every cell as text, so that those
+#: which it does not change keep their spelling.
+CSV_EDITS = {
+    "CSV update": (
+        "where id % 5 == 0 update shelf += 1, fee += 1",
+        "* REPLACE (if(id::INT % 5 = 0, (shelf::INT + 1)::TEXT, shelf) AS shelf,"
+        " if(id::INT % 5 = 0, (fee::DECIMAL(9, 2) + 1)::TEXT, fee) AS fee) FROM old",
+    ),
+    "CSV new column": ("update twice = fee * 2", "*, fee::DECIMAL(9, 2) * 2 AS twice FROM old"),
+    "CSV unset": ("unset kind", "* EXCLUDE (kind) FROM old"),
+    "CSV delete": ("where id % 5 == 0 delete", "* FROM old WHERE id::INT % 5 != 0"),
+    "CSV insert": ("insert {id: -1, fee: 5}", "* FROM old UNION ALL BY NAME SELECT '-1' AS id, '5' AS fee"),
+}
 
 
 def job(name: str, docshell: str, sql: str) -> Job:

@@ -4,6 +4,8 @@ import DocCore
 package enum ColumnEdit {
     /// It sets them in some rows, and adds those that the table lacks. With none, it only deletes rows.
     case set([String])
+    /// It adds rows, and the columns that those need.
+    case append
     /// These two concern every row.
     case remove([String])
     case rename(String, to: String)
@@ -11,6 +13,7 @@ package enum ColumnEdit {
     package var names: [String] {
         switch self {
         case .set(let names), .remove(let names): names
+        case .append: []
         case .rename(let old, let new): [old, new]
         }
     }
@@ -22,6 +25,8 @@ package protocol CellEditor: AnyObject {
     func isNew(_ position: Int) -> Bool
     /// Adds a cell's new value to the changes, or throws if no cell can hold it. Any thread may call it.
     func set(_ position: Int, of row: borrowing Row, to value: Value, in changes: CellChanges) throws
+    /// The same for a new row.
+    func append(_ document: Value, to changes: CellChanges) throws
     /// From here on the table shows the changes.
     func stage(_ changes: CellChanges) throws
 }
@@ -39,6 +44,8 @@ package final class CellChanges {
 
     package private(set) var entries: [Entry] = []
     package let tokens: ByteBuffer = ByteBuffer()
+    /// The JSON of the rows that are to follow the last.
+    package var appended: [Bytes] = []
     private let writer: JSONWriter
 
     package init() {
@@ -56,6 +63,8 @@ package final class CellChanges {
         }
         entries.append(Entry(row: row, column: Int32(column), size: Int32(size), offset: offset))
     }
+
+    package var isEmpty: Bool { entries.isEmpty && appended.isEmpty }
 
     package func delete(row: Int) { entries.append(Entry(row: row, column: -1, size: 0, offset: 0)) }
 

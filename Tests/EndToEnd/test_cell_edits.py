@@ -1,6 +1,7 @@
 """A write that goes straight to a CSV file's cells does what it does in a transaction, by way of JSON."""
 
 import random
+import re
 
 import pytest
 
@@ -41,6 +42,11 @@ WRITES = [
     "rename note to remark",
     'rename ok to "a,b"',
     "rename n to note",
+    'insert {note: "x, y", price: 3, n: 1.50}',
+    'insert [{id: 50, extra: true}, {note: "12"}, {}]',
+    "insert {id: 1}",
+    "insert {note: [1]}",
+    "insert (t first without id)",
     "delete",
 ]
 
@@ -63,15 +69,15 @@ def outcome(store, text, script):
     lines = store.run("-e", script, status=None)[1].splitlines()
     failed = any("error: " in line for line in lines)
     warnings = sorted(line.split("warning: ", 1)[1] for line in lines if "warning: " in line)
-    return failed, store.read("t.csv"), [] if failed else warnings
+    return failed, re.sub(rb"[0-9a-f]{8}-[0-9a-f-]{27}", b"a new key", store.read("t.csv")), [] if failed else warnings
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_both_ways_write_the_same_bytes(store, seed):
     chance = random.Random(seed)
     for write in WRITES * 2:
-        is_for_columns = write.startswith(("unset", "rename"))
-        text, pick = table(chance), "" if is_for_columns else chance.choice(PICKS)
+        is_for_all = write.startswith(("unset", "rename", "insert"))
+        text, pick = table(chance), "" if is_for_all else chance.choice(PICKS)
         statement = f"t {pick} {write if pick or write != 'delete' else 'delete all'}"
         direct, by_json = (outcome(store, text, script) for script in (statement, f"begin; {statement}; commit"))
         assert direct == by_json, (statement, text)
@@ -88,6 +94,7 @@ def test_both_ways_write_the_same_bytes(store, seed):
         "where id % 2 == 0 update fee = position()",
         "where id > 40000 update twice = fee * 2",
         "unset name",
+        'insert [{name: "new"}, {id: 70000, extra: 1}]',
         "rename name to title",
     ],
 )
@@ -122,3 +129,10 @@ def test_a_dry_run_reads_what_the_real_run_reads(store, name, text, statements):
     rehearsed = store.do(statements, "--dry-run")[0]
     assert store.read(name).decode() == text
     assert rehearsed.split("--- ")[0].split("diff --git")[0] == store.do(statements)[0]
+
+
+@pytest.mark.parametrize("script", ["%s", "begin; %s; commit"])
+def test_a_numeric_string_adds_to_an_empty_cell_as_a_number(store, script):
+    store.write("t.csv", "id,a\n1,\n2,4\n")
+    store.do(script % 't update a += "3"')
+    assert store.read("t.csv") == b"id,a\n1,3\n2,7\n"

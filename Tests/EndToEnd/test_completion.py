@@ -74,6 +74,11 @@ def test_fields_are_listed_with_their_types(prompt):
     assert max(map(len, choices.splitlines())) <= 80
 
 
+def test_the_last_fields_of_a_wide_document_are_listed(store, prompt):
+    store.write("wide.json", [{f"f{n}": n for n in range(1500)}])
+    assert "f1499" in listing(prompt, "wide where f149")
+
+
 def test_only_the_fields_that_a_stage_leaves_are_listed(prompt):
     choices = listing(prompt, "users select name, age sort ")
     assert "age" in choices and "registered" not in choices

@@ -83,7 +83,7 @@ extension Table {
             for value in telling { style.note(value) }
             return style
         }
-        try gather(fields: key.fields) { row, keys in
+        try gather(fields: key.fields, only: key.topNames) { row, keys in
             // A member's name is always a string, and its `id` may show that the keys are numbers.
             let id = key == .memberName ? row.value["id"] : nil
             key.forEachValue(of: row) { name in

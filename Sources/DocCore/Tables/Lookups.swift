@@ -58,6 +58,9 @@ package struct LookupKey: Hashable {
         }
     }
 
+    /// The fields at a document's top that it reads; nil for a member's name.
+    var topNames: [String]? { path.isEmpty ? nil : ([path] + parts).compactMap(\.first) }
+
     package func containsValue(of row: borrowing Row, where test: (Value) -> Bool) -> Bool {
         var found = false
         forEachValue(of: row) { found = found || test($0) }
@@ -207,6 +210,18 @@ extension Table {
         for place in places {
             if let row = try row(at: place), key.containsValue(of: row, where: wanted.contains) { try visit(row) }
         }
+    }
+
+    /// Whether any document has one of the values under a key. It goes through them all, and needs no places.
+    package func streams(anyOf values: [Value], under key: LookupKey) throws -> Bool {
+        let wanted = MembershipTest(values)
+        var isFound = false
+        try gather(fields: key.fields, only: key.topNames) { row, found in
+            if key.containsValue(of: row, where: wanted.contains) { found.append(true) }
+        } take: { (_: Bool, _) in
+            isFound = true
+        }
+        return isFound
     }
 
     /// A lookup in a stored index takes three reads of a file, which cost as much as scanning some kilobytes.

@@ -74,9 +74,10 @@ extension Table {
     }
 
     /// Turns every row into items, on all cores, and hands those over in order with their rows' places.
-    /// `extract` may run on any thread. Items may borrow from their row.
+    /// `extract` may run on any thread. Items may borrow from their row. With `only`, rows may lack the fields that are
+    /// neither there nor among `fields`, and places may have nothing but their ordinals.
     func gather<Item>(
-        fields: [SlotField], extract: @escaping (borrowing Row, inout [Item]) -> Void,
+        fields: [SlotField], only: [String]? = nil, extract: @escaping (borrowing Row, inout [Item]) -> Void,
         take: (Item, Place) throws -> Void
     ) throws {
         try withoutActuallyEscaping(take) { take in
@@ -84,18 +85,20 @@ extension Table {
                 makeWorker: { Gatherer(extract) },
                 absorb: { result, firstOrdinal in
                     guard let batch = result as? Gatherer<Item>.Batch else { return true }
-                    for (item, place) in zip(batch.items, batch.places) {
-                        try take(item, Place(ordinal: firstOrdinal + place.ordinal, extent: place.extent))
+                    for (index, place) in batch.places.enumerated() {
+                        try take(batch.items[index], Place(ordinal: firstOrdinal + place.ordinal, extent: place.extent))
                     }
                     return true
                 })
             var items: [Item] = []
-            try scan(fields: fields, parallel: plan) { row in
+            func visit(_ row: borrowing Row) throws -> Bool {
                 items.removeAll(keepingCapacity: true)
                 extract(row, &items)
                 for item in items { try take(item, row.place) }
                 return true
             }
+            guard let only else { return try scan(fields: fields, parallel: plan, visit: visit) }
+            try stream(ReadRequest(fields: fields, only: only), parallel: plan, visit: visit)
         }
     }
 

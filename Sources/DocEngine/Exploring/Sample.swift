@@ -47,10 +47,13 @@ package struct Sample {
     package var fields: [(name: String, sample: Sample)] {
         var names = ValueSet(.exact)
         var samples: [Sample] = []
-        for (name, value) in leaves.lazy.flatMap({ ($0.members ?? Members()).prefix(1000) }) {
-            let (position, isNew) = names.insert(.string(name))
-            if isNew { samples.append(Sample()) }
-            samples[position].values.append(value)
+        for (index, leaf) in leaves.enumerated() {
+            // The first shows all the columns of even a wide table, and typing must not wait for many such.
+            for (name, value) in (leaf.members ?? Members()).prefix(index == 0 ? 20_000 : 1000) {
+                let (position, isNew) = names.insert(.string(name))
+                if isNew { samples.append(Sample()) }
+                samples[position].values.append(value)
+            }
         }
         let hidden = removed.union(made.map(\.name))
         return zip(names.values.compactMap(\.string), samples).filter { !hidden.contains($0.0) } + made

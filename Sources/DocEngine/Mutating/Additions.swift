@@ -1,5 +1,6 @@
 import DocBase
 import DocCore
+import DocFiles
 import DocSource
 import DocSyntax
 
@@ -148,6 +149,12 @@ extension Mutator {
                 "two of the documents would have \(key.label) \(repeated.brief), and a key must be unique",
                 cause: .duplicateKey)
         }
+        // Only a clash needs the documents' places, which take making all their JSON.
+        if let table = collection.table as? StreamedTable, !table.isWhole,
+            try keys.isEmpty || !table.streams(anyOf: keys, under: key)
+        {
+            return
+        }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
             if !freed.contains(row.place.ordinal), key.containsValue(of: row, where: seen.contains) {
                 throw taken(key.value(of: row) ?? .null, label: key.label, in: collection)
@@ -237,9 +244,15 @@ extension Mutator {
     func insert(_ documents: [Arrival], into collection: Dataset, makesKeys: Bool, verb: String) throws
         -> WriteOutcome
     {
-        let batch = try beginMutations(of: collection)
-        let sent = try insert(prepare(documents, for: collection, makesKeys: makesKeys), by: batch, into: collection)
-        let stored = try stageAndSend(batch) ?? sent
+        let stored: [Value]
+        if let editor = try cellEditor(of: collection, for: .append) {
+            stored = try append(prepare(documents, for: collection, makesKeys: makesKeys), by: editor, to: collection)
+        } else {
+            let batch = try beginMutations(of: collection)
+            let sent = try insert(
+                prepare(documents, for: collection, makesKeys: makesKeys), by: batch, into: collection)
+            stored = try stageAndSend(batch) ?? sent
+        }
         var summary = "\(verb) \(documents.count.counted("document")) into \(collection.label)"
         let only = documents.count == 1 ? stored.first : nil
         if let only, let key = try catalog.key(of: collection), let value = key.value(in: only) {

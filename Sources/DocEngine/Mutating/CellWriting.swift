@@ -4,7 +4,7 @@ import DocPlan
 import DocSource
 import DocSyntax
 
-/// `update`, `unset`, `rename` and `delete` by way of a source's `CellEditor`.
+/// `insert`, `update`, `unset`, `rename` and `delete` by way of a source's `CellEditor`.
 extension Mutator {
     private final class Tally {
         let changes: CellChanges = CellChanges()
@@ -13,18 +13,42 @@ extension Mutator {
         var documents: [Value] = []
     }
 
-    /// Nil unless the write only concerns rows and columns, and the source has an editor for it. An editor goes over the
-    /// whole file for each statement, and so does not suit a transaction.
+    /// An editor goes over the whole file for each statement, and so does not suit a transaction. A schema needs documents.
+    func cellEditor(of collection: Dataset, for edit: ColumnEdit) throws -> (any CellEditor)? {
+        guard collection.source.declaresColumns, !isInTransaction, try catalog.constrained(by: collection).isEmpty
+        else {
+            return nil
+        }
+        return try collection.source.cellEditor(of: collection.table, for: edit)
+    }
+
+    private func stage(_ changes: CellChanges, by editor: any CellEditor, in collection: Dataset) throws {
+        try requireWritable(collection)
+        catalog.untouchedNames.remove(collection.name)
+        try catalog.databases.work.claim(nil)
+        try editor.stage(changes)
+    }
+
+    /// Returns the documents as they will be stored, if the statement wants them or there is only one.
+    func append(_ documents: [NewDocument], by editor: any CellEditor, to collection: Dataset) throws -> [Value] {
+        let changes = CellChanges()
+        for (index, document) in documents.enumerated() {
+            try context.monitor.check(atTurn: index)
+            try editor.append(document.value, to: changes)
+        }
+        try context.settleDoubts(isFatal: true)
+        try stage(changes, by: editor, in: collection)
+        return wantsDocuments || documents.count == 1 ? changes.appended.map { Value(token: $0) } : []
+    }
+
+    /// Nil unless the write only concerns rows and columns, and the source has an editor for it.
     func changeCells(by change: Stage.Change, in pipeline: Pipeline, of collection: Dataset, stage: Stage) throws
         -> WriteOutcome?
     {
-        guard collection.source.declaresColumns, !isInTransaction, pipeline.stages.allSatisfy(\.onlyPicksDocuments),
+        guard collection.source.declaresColumns, pipeline.stages.allSatisfy(\.onlyPicksDocuments),
             let edit = change.columnEdit(ofAllRows: pipeline.stages.isEmpty), edit.names.isEmpty || !wantsDocuments,
-            try catalog.constrained(by: collection).isEmpty
-        else { return nil }
-        let keys = try KeyChanges(in: collection, mutator: self)
-        guard !edit.names.contains(where: keys.watches),
-            let editor = try collection.source.cellEditor(of: collection.table, for: edit)
+            case let keys = try KeyChanges(in: collection, mutator: self), !edit.names.contains(where: keys.watches),
+            let editor = try cellEditor(of: collection, for: edit)
         else { return nil }
         let tally = Tally()
         switch change {
@@ -45,10 +69,7 @@ extension Mutator {
         }
         try context.settleDoubts(isFatal: true)
         if tally.matchedCount > 0 {
-            try requireWritable(collection)
-            catalog.untouchedNames.remove(collection.name)
-            try catalog.databases.work.claim(nil)
-            try editor.stage(tally.changes)
+            try self.stage(tally.changes, by: editor, in: collection)
             try keys.finish()
         }
         return WriteOutcome(

@@ -1,5 +1,6 @@
 import DocBase
 import DocCore
+import DocFiles
 import DocSyntax
 
 /// One assignment of an `update` or a `default`, compiled for one thread.
@@ -11,6 +12,8 @@ final class Setter {
     private let origin: Origin?
     /// A database keeps a field's own type.
     private let isInDatabase: Bool
+    /// A cell holds no list, so `+=` begins none there.
+    private let isCell: Bool
     private let isWorker: Bool
     private let context: Context
     /// Filled once the statement has warned of a change of type.
@@ -19,6 +22,7 @@ final class Setter {
     init(_ assignment: Assignment, fills: Bool, in scope: Scope, isInDatabase: Bool, compiler: Compiler) throws {
         (target, operation, self.isInDatabase) = (assignment.target, assignment.operation, isInDatabase)
         (origin, isWorker, context) = (scope.document, compiler.isWorker, compiler.context)
+        isCell = try (scope.stored?()?.source as? WorkingFile)?.format.hasCells == true
         hasWarned = compiler.state(.changeOfType, at: target.span, make: SharedCell.init)
         try Self.refuseComputedField(target, in: scope, catalog: compiler.catalog)
         edit = PathEdit(steps: try compiler.editSteps(target, in: scope), mode: fills ? .fill : .set, span: target.span)
@@ -62,11 +66,9 @@ final class Setter {
         case .set: new = operand
         case _ where operand.isNull: new = old
         case .add:
+            let isNumber = operand.unwrapped.kind == .number || (isCell && operand.numeral != nil)
             new = try Self.add(
-                operand,
-                to: old.flatMap { $0.isNull ? nil : $0 }
-                    ?? (operand.unwrapped.kind == .number ? .integer(0) : .list([]))
-            )
+                operand, to: old.flatMap { $0.isNull ? nil : $0 } ?? (isNumber ? .integer(0) : .list([])))
         case .remove: new = try old.map { $0.isNull ? $0 : try Self.remove(operand, from: $0) }
         }
         if let old, let new, !old.isNull, !new.isNull, old.kind != new.kind, !old.isAmount || new.numeral == nil,

@@ -15,13 +15,13 @@ final class DelimitedCellEditor: CellEditor {
         let own = text.dialect.names.map { Bytes($0) }
         let found = edit.names.map { own.firstIndex(of: Bytes($0)) }
         switch edit {
-        case .set: break
+        case .set, .append: break
         case .remove: guard !found.contains(nil), !text.source.reading.isHeadless else { return nil }
         case .rename: guard found[0] != nil, found[1] == nil, !text.source.reading.isHeadless else { return nil }
         }
         guard text.total?.isConfirmed != true else { return nil }
         try text.look(at: Array(own.indices))
-        guard found.allSatisfy({ $0.map(text.isShown) != false }) else { return nil }
+        guard found.allSatisfy({ $0.map(text.isShown) != false }), try text.rowCount() > 0 else { return nil }
         (self.file, self.text, self.edit) = (file, text, edit)
         var count = own.count
         columns = zip(edit.names, found).map { name, index in
@@ -39,8 +39,17 @@ final class DelimitedCellEditor: CellEditor {
         try changes.set(row: row.place.ordinal, column: index, to: value) { $0.hasValue(of: stored) }
     }
 
+    func append(_ document: Value, to changes: CellChanges) throws {
+        let json = document.json
+        try text.requireStorable(json)
+        changes.appended.append(json)
+    }
+
     func stage(_ changes: CellChanges) throws {
-        if case .set = edit, changes.entries.isEmpty { return }
+        switch edit {
+        case .set, .append: if changes.isEmpty { return }
+        case .remove, .rename: break
+        }
         try file.version?.requireWritable()
         try file.rewrite(by: DelimitedEditor(of: text, rows: CellEdits(changes, under: edit, of: text)).edits())
     }

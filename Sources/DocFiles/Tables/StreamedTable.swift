@@ -24,6 +24,9 @@ package final class StreamedTable: Table {
     package var unchangedContent: (any ByteContent)? { made?.unchangedContent }
     package var repeatedNames: [Bytes] { [] }
 
+    /// Whether it has been made into JSON.
+    package var isWhole: Bool { made != nil }
+
     /// The same documents, with the same places.
     package func whole() throws -> FileTable {
         let table = try made ?? makeWhole()

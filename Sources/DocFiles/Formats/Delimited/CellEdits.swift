@@ -36,10 +36,12 @@ final class CellEdits: RowChanges {
     }
 
     func makePlan() throws -> ColumnPlan {
-        try ColumnPlan(of: text, after: edit, rowCount: countAfresh(), hasUneditedRows: editedCount < text.rowCount())
+        try ColumnPlan(
+            of: text, after: edit, appending: changes.appended, rowCount: countAfresh(),
+            hasUneditedRows: editedCount < text.rowCount())
     }
 
-    func countAfresh() throws -> Int { try text.rowCount() - deletedCount }
+    func countAfresh() throws -> Int { try text.rowCount() - deletedCount + changes.appended.count }
 
     func forEachLine(
         by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void
@@ -93,7 +95,12 @@ final class CellEdits: RowChanges {
         }
     }
 
-    func forEachAddedLine(by speller: RowSpeller, _ visit: (Bytes) throws -> Void) {}
+    func forEachAddedLine(by speller: RowSpeller, _ visit: (Bytes) throws -> Void) throws {
+        for (index, document) in changes.appended.enumerated() {
+            try text.source.monitor.check(atTurn: index)
+            try visit(speller.line(for: document, from: nil))
+        }
+    }
 
     /// A text with a total takes no edits by cells.
     func sums(of fields: [Bytes]) -> [Value] { [] }

@@ -28,7 +28,10 @@ struct ColumnPlan {
     private var twins: [[Int]?] = []
 
     /// For an edit that says itself what becomes of the columns.
-    init(of text: DelimitedText, after edit: ColumnEdit, rowCount: Int, hasUneditedRows: Bool) {
+    init(
+        of text: DelimitedText, after edit: ColumnEdit, appending documents: [Bytes], rowCount: Int,
+        hasUneditedRows: Bool
+    ) {
         names = text.dialect.names.map { Bytes($0) }
         shown = names.indices.filter(text.isShown)
         (self.rowCount, self.hasUneditedRows) = (rowCount, hasUneditedRows)
@@ -42,6 +45,7 @@ struct ColumnPlan {
             }
         }
         if case .set = edit { fields = named }
+        for document in documents { note(document, from: nil) }
         arrange(sources: sources)
     }
 
