@@ -136,3 +136,18 @@ def test_a_numeric_string_adds_to_an_empty_cell_as_a_number(store, script):
     store.write("t.csv", "id,a\n1,\n2,4\n")
     store.do(script % 't update a += "3"')
     assert store.read("t.csv") == b"id,a\n1,3\n2,7\n"
+
+
+def test_a_new_column_is_told_from_a_misspelling(store):
+    store.write("t.csv", "id,price\n1,4\n2,5\n")
+    assert "`prize` is a new field, and is much like `price`" in store.do("t last update prize = 1")[1]
+    assert store.read("t.csv") == b"id,price,prize\n1,4,\n2,5,1\n"
+    assert store.value("begin; t last update extra = 2; t sum extra; commit") == 2
+
+
+def test_a_delete_of_cells_still_finds_the_referrers_and_follows_references(store):
+    store.write("users.csv", "id,name\n1,Ann\n2,Ben\n3,Cy\n")
+    store.write("posts.csv", "id,userId,by\n1,2,\n2,3,\n")
+    assert "posts.userId" in store.do("users where id == 3 delete")[1]
+    store.do("posts first update by = userId->name")
+    assert store.read("posts.csv") == b"id,userId,by\n1,2,Ben\n2,3,\n"

@@ -44,7 +44,20 @@ package struct LookupKey: Hashable {
     package var fields: [SlotField] { path.prefix(1).map { SlotField($0) } }
 
     /// The row's values under this key, through lists. Its slots, if it has any, start with `fields`.
+    @inline(__always)
     package func forEachValue(of row: borrowing Row, _ visit: (Value) throws -> Void) rethrows {
+        guard isPlainField, let token = row.slots?.token(0), !token.isList else {
+            return try forEachValueAtAnyDepth(of: row, visit)
+        }
+        if !token.isNull { try visit(token.value) }
+    }
+
+    /// Whether it is one field at the top, whose value is the key as it stands.
+    @inline(__always) var isPlainField: Bool { names.count == 1 && parts.isEmpty && memberNames == nil }
+
+    /// It copies the key's lists, whose reference counts all threads then contend for.
+    @inline(never)
+    private func forEachValueAtAnyDepth(of row: borrowing Row, _ visit: (Value) throws -> Void) rethrows {
         guard parts.isEmpty else { return try value(in: row.value).map(visit) ?? () }
         guard let first = names.first else {
             if let name = row.context?.name { try visit(.string(name)) }
@@ -212,8 +225,8 @@ extension Table {
         }
     }
 
-    /// Whether any document has one of the values under a key. It goes through them all, and needs no places.
-    package func streams(anyOf values: [Value], under key: LookupKey) throws -> Bool {
+    /// Whether any document has one of the values under a key. It goes through them all, and needs no extents.
+    package func holds(anyOf values: [Value], under key: LookupKey) throws -> Bool {
         let wanted = MembershipTest(values)
         var isFound = false
         try gather(fields: key.fields, only: key.topNames) { row, found in

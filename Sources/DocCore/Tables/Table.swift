@@ -19,6 +19,8 @@ package protocol Table: AnyObject {
     var byteCount: Int { get }
     /// Whether the transaction has changed it.
     var isDirty: Bool { get }
+    /// False where a parallel scan that gives extents would first have to make all of its JSON.
+    var hasExtentsAtHand: Bool { get }
     /// The text that its places' extents lie in, if any thread may read documents straight from there.
     var unchangedContent: (any ByteContent)? { get }
     /// The names under which a later member hides an earlier one, once it has been scanned.
@@ -73,9 +75,18 @@ extension Table {
         try scan(fields: request.fields, parallel: parallel, visit: visit)
     }
 
+    package var hasExtentsAtHand: Bool { true }
+
+    /// With `only`, rows may lack the fields that are neither there nor among `fields`, and places their extents.
+    func scan(fields: [SlotField], only: [String]?, parallel: ParallelPlan, visit: (borrowing Row) throws -> Bool)
+        throws
+    {
+        guard let only else { return try scan(fields: fields, parallel: parallel, visit: visit) }
+        try stream(ReadRequest(fields: fields, only: only), parallel: parallel, visit: visit)
+    }
+
     /// Turns every row into items, on all cores, and hands those over in order with their rows' places.
-    /// `extract` may run on any thread. Items may borrow from their row. With `only`, rows may lack the fields that are
-    /// neither there nor among `fields`, and places may have nothing but their ordinals.
+    /// `extract` may run on any thread. Items may borrow from their row.
     func gather<Item>(
         fields: [SlotField], only: [String]? = nil, extract: @escaping (borrowing Row, inout [Item]) -> Void,
         take: (Item, Place) throws -> Void
@@ -91,14 +102,12 @@ extension Table {
                     return true
                 })
             var items: [Item] = []
-            func visit(_ row: borrowing Row) throws -> Bool {
+            try scan(fields: fields, only: only, parallel: plan) { row in
                 items.removeAll(keepingCapacity: true)
                 extract(row, &items)
                 for item in items { try take(item, row.place) }
                 return true
             }
-            guard let only else { return try scan(fields: fields, parallel: plan, visit: visit) }
-            try stream(ReadRequest(fields: fields, only: only), parallel: plan, visit: visit)
         }
     }
 

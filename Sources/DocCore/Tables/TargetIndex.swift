@@ -15,14 +15,16 @@ package final class TargetIndex {
     }
 
     let carried: Set<String>
+    /// False where its places may have nothing but their ordinals.
+    let hasExtents: Bool
     /// Each record's payload is the object of carried fields.
     private let records: RecordTable = RecordTable()
     private var places: FlatArray<Place> = FlatArray()
     /// The records whose key a later document has too.
     package private(set) var repeated: Set<Int> = []
 
-    init(of source: any Table, key: LookupKey, carrying carried: Set<String>) throws {
-        self.carried = carried
+    init(of source: any Table, key: LookupKey, carrying carried: Set<String>, needsExtents: Bool) throws {
+        (self.carried, hasExtents) = (carried, needsExtents || source.hasExtentsAtHand)
         let fields = key.fields + carried.subtracting(key.path.prefix(1)).sorted().map { SlotField($0) }
         let own = TargetReader(key: key, carried: carried, fields: fields)
         let plan = ParallelPlan(
@@ -32,7 +34,7 @@ package final class TargetIndex {
                 try take(batch, firstOrdinal: firstOrdinal)
                 return true
             })
-        try source.scan(fields: fields, parallel: plan) { row in
+        try source.scan(fields: fields, only: hasExtents ? nil : key.topNames, parallel: plan) { row in
             own.add(row)
             if own.found.count > 32 << 10 { try take(own.takeResult(), firstOrdinal: 0) }
             return true
@@ -82,7 +84,7 @@ private final class TargetReader: ChunkWorker {
 
     init(key: LookupKey, carried: Set<String>, fields: [SlotField]) {
         self.key = key
-        isFirstSlot = key.path.count == 1 && key.parts.isEmpty && key.referenceMember == nil
+        isFirstSlot = key.isPlainField
         copier = FieldCopier(carried, slot: { fields.firstIndex(of: SlotField($0)) })
     }
 
@@ -158,10 +160,13 @@ extension RecordTable.Reader {
 }
 
 extension Table {
-    package func targetIndex(on key: LookupKey, carrying carried: Set<String> = []) throws -> TargetIndex {
+    package func targetIndex(on key: LookupKey, carrying carried: Set<String> = [], needsExtents: Bool = true) throws
+        -> TargetIndex
+    {
         let known = lookups.targets[key]
-        if let known, known.carried.isSuperset(of: carried) { return known }
-        let index = try TargetIndex(of: self, key: key, carrying: carried.union(known?.carried ?? []))
+        if let known, known.carried.isSuperset(of: carried), known.hasExtents || !needsExtents { return known }
+        let index = try TargetIndex(
+            of: self, key: key, carrying: carried.union(known?.carried ?? []), needsExtents: needsExtents)
         lookups.targets[key] = index
         return index
     }

@@ -117,9 +117,8 @@ final class RelationSurvey {
         if candidate.proof == .none { return true }
         guard let key = candidate.provingKey(of: reference) else { return false }
         guard !candidate.table.isQueried else { return try isFound(key, by: candidate, ordinal: ordinal) }
-        guard let place = try candidate.table.targetIndex(on: candidate.target.key).place(for: key) else {
-            return false
-        }
+        let index = try candidate.table.targetIndex(on: candidate.target.key, needsExtents: false)
+        guard let place = index.place(for: key) else { return false }
         // A field that repeats its own document's key refers to nothing.
         return candidate.table !== collection.table || place.ordinal != ordinal
     }

@@ -55,9 +55,12 @@ struct FieldDoubt {
     /// Nil if some value has the field, or there are no values; else the names that the values do have.
     static func siblings(ofMissing name: String, in parent: Origin, child: Origin) throws -> [String]? {
         if child.provenance.confirmed.contains(child.path) { return nil }
-        if child.provenance.isStored, let home = try child.provenance.home(),
-            try home.source.anyDocument(of: home.table, hasField: child.path)
-        {
+        let home = child.provenance.isStored ? try child.provenance.home() : nil
+        // While a file with columns is read as it is stored, its first row has all the fields that any has.
+        let isUniform =
+            child.provenance === parent.provenance && parent.path.isEmpty
+            && home.map { $0.table.lookups.hasColumns && !$0.table.hasExtentsAtHand } == true
+        if let home, !isUniform, try home.source.anyDocument(of: home.table, hasField: child.path) {
             child.provenance.confirmed.insert(child.path)
             return nil
         }
@@ -65,7 +68,7 @@ struct FieldDoubt {
         var names = ValueSet(.exact)
         var sawValue = false
         // A database has said that none has it, and a few of its documents are enough for the hint.
-        var remaining = try child.provenance.isStored && child.provenance.home()?.isQueried == true ? 1000 : Int.max
+        var remaining = isUniform ? 1 : home?.isQueried == true ? 1000 : Int.max
         func search(_ origin: Origin) throws -> Bool {
             try origin.containsValue { value in
                 sawValue = true

@@ -1,6 +1,5 @@
 import DocBase
 import DocCore
-import DocFiles
 import DocSource
 import DocSyntax
 
@@ -149,12 +148,10 @@ extension Mutator {
                 "two of the documents would have \(key.label) \(repeated.brief), and a key must be unique",
                 cause: .duplicateKey)
         }
-        // Only a clash needs the documents' places, which take making all their JSON.
-        if let table = collection.table as? StreamedTable, !table.isWhole,
-            try keys.isEmpty || !table.streams(anyOf: keys, under: key)
-        {
-            return
-        }
+        // Only a clash needs the documents themselves.
+        guard
+            try collection.table.hasExtentsAtHand || (!keys.isEmpty && collection.table.holds(anyOf: keys, under: key))
+        else { return }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
             if !freed.contains(row.place.ordinal), key.containsValue(of: row, where: seen.contains) {
                 throw taken(key.value(of: row) ?? .null, label: key.label, in: collection)

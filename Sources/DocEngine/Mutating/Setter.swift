@@ -87,7 +87,9 @@ final class Setter {
 
     /// Nil if it is the same as the stored one.
     func changedValue(for row: borrowing Row, over stored: RawToken?) throws -> Value? {
-        guard let stored else { return try newValue(for: row, over: nil) }
+        guard let stored else {
+            return try (operation == .set ? operand.computedNumber(row)?.value : nil) ?? newValue(for: row, over: nil)
+        }
         if let old = ShortDecimal(stored), let new = try shortValue(for: row, over: old) {
             return old.compare(to: new) == 0 ? nil : new.value
         }

@@ -33,9 +33,10 @@ final class DelimitedCellEditor: CellEditor {
     func isNew(_ position: Int) -> Bool { columns[position].index >= text.dialect.names.count }
 
     func set(_ position: Int, of row: borrowing Row, to value: Value, in changes: CellChanges) throws {
-        let (name, index, isPlain) = columns[position]
-        try text.requireStorable(value, named: name)
-        let stored = isPlain ? nil : row.value.rawContainer.flatMap { RawToken($0).member(name)?.bytes }
+        let (index, isPlain) = (columns[position].index, columns[position].isPlain)
+        if value.kind != .number { try text.requireStorable(value, named: columns[position].name) }
+        let stored =
+            isPlain ? nil : row.value.rawContainer.flatMap { RawToken($0).member(columns[position].name)?.bytes }
         try changes.set(row: row.place.ordinal, column: index, to: value) { $0.hasValue(of: stored) }
     }
 

@@ -22,10 +22,8 @@ package final class StreamedTable: Table {
     package var byteCount: Int { documents.byteCount }
     package var isDirty: Bool { made?.isDirty == true }
     package var unchangedContent: (any ByteContent)? { made?.unchangedContent }
+    package var hasExtentsAtHand: Bool { made != nil }
     package var repeatedNames: [Bytes] { [] }
-
-    /// Whether it has been made into JSON.
-    package var isWhole: Bool { made != nil }
 
     /// The same documents, with the same places.
     package func whole() throws -> FileTable {
