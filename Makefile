@@ -26,9 +26,9 @@ ifeq ($(shell uname -s),Linux)
 ARCHIVES := .build/archives
 RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -Xlinker -no-pie -Xlinker --no-export-dynamic \
 	$(foreach flag,-static-libgcc -no-pie,-Xswiftc -Xclang-linker -Xswiftc $(flag))
-# Each module's interface is then made first, so that those which import it need not wait for its code. Optimising across
-# modules would prevent that, and does nothing for `package` declarations anyway.
-# The driver would list files under temporary names, and so build everything again each time. SwiftPM has deprecated it.
+# With this driver a module waits only for the interfaces of its imports, and not for their code. Optimising across modules
+# would prevent that, and does nothing for `package` declarations. Lists of files would get temporary names, and so have
+# everything built again each time. SwiftPM has deprecated the driver, so it is used only while it is there.
 PIPELINED := --use-integrated-swift-driver -Xswiftc -disable-cmo -Xswiftc -driver-filelist-threshold=1000000
 RELEASE += $(if $(shell swift build --help-hidden 2>/dev/null | grep -e --use-integrated-swift-driver),$(PIPELINED))
 else

@@ -52,6 +52,6 @@ final class DelimitedCellEditor: CellEditor {
         case .remove, .rename: break
         }
         try file.version?.requireWritable()
-        try file.rewrite(by: DelimitedEditor(of: text, rows: CellEdits(changes, under: edit, of: text)).edits())
+        try file.rewrite(by: DelimitedEditor(of: text, rows: CellEdits(changes, under: edit, of: text)).checkedEdit())
     }
 }

@@ -280,10 +280,12 @@ package final class WorkingFile {
     }
 
     /// For a file with no changes yet: makes edits in the text that its format has read, which is read afresh from then on.
-    func rewrite(by edits: (splices: SpliceLog, warnings: [Diagnostic])) throws {
+    func rewrite(by check: EditCheck) throws {
+        let (original, own) = (try originalText(), try check.warnings())
+        guard check.edited.original !== original else { return try adopt(check.edited, warnings: own) }
         guard let translated = try translated() else { return }
         let (text, warnings) = try translated.carryBack(
-            formatEdits: edits, to: SplicedContent(unchanged: originalText()))
+            formatEdits: (check.splices, own), to: SplicedContent(unchanged: original))
         try adopt(text, warnings: warnings)
     }
 

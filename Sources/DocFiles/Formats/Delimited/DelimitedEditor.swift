@@ -47,14 +47,14 @@ struct DelimitedEditor {
         if case let own = window.lineEnd(of: row), !own.isEmpty { lineEnd = window.bytes(own).copied() }
     }
 
-    func edits() throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
+    func checkedEdit() throws -> EditCheck {
         guard plan.columns.contains(where: { !$0.isHidden }) || plan.rowCount == 0 else {
             throw Diagnostic("a row of \(text.source.name) needs at least one field, so nothing was written")
         }
         // Text is quoted only where its column would otherwise not be read as text, which takes a try to know.
         var check = try attempt(marking: [])
         if case let marked = check.columnsToMark, !marked.isEmpty { check = try attempt(marking: marked) }
-        return (check.splices, try check.warnings())
+        return check
     }
 
     private func attempt(marking marked: Set<Int>) throws -> EditCheck {

@@ -229,6 +229,7 @@ final class DelimitedText: Translation, DocumentStream {
     }
 
     func sourceEdits(for edited: SplicedContent) throws -> (splices: SpliceLog, warnings: [Diagnostic]) {
-        try DelimitedEditor(of: self, rows: ChangedRows(of: self, edited: edited)).edits()
+        let check = try DelimitedEditor(of: self, rows: ChangedRows(of: self, edited: edited)).checkedEdit()
+        return (check.splices, try check.warnings())
     }
 }

@@ -5,6 +5,8 @@ import DocCore
 /// how the rest is read.
 struct EditCheck {
     let splices: SpliceLog
+    /// The text with those.
+    let edited: SplicedContent
     private let before: DelimitedText
     private let after: DelimitedText
     private let plan: ColumnPlan
@@ -21,12 +23,11 @@ struct EditCheck {
         (self.splices, before, self.plan, self.speller, self.changesTotal) = (
             splices, text, plan, speller, changesTotal
         )
-        let (name, content) = (
-            text.source.name, SplicedContent(unchanged: text.source.content).applying([], and: splices)
-        )
+        edited = SplicedContent(unchanged: text.source.content).applying([], and: splices)
+        let name = text.source.name
         let after: DelimitedText
         do {
-            after = try DelimitedText(text.source.with(content), usualSeparator: text.usualSeparator)
+            after = try DelimitedText(text.source.with(edited), usualSeparator: text.usualSeparator)
             try after.look(at: Array(after.dialect.names.indices))
         } catch var diagnostic as Diagnostic where diagnostic.cause == .malformedData {
             diagnostic.message =

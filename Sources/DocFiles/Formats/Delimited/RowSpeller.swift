@@ -23,6 +23,8 @@ final class RowSpeller {
     private let quotesAll: Bool
     /// The columns in which text that spells a number or a bool is to be quoted.
     private let marked: Set<Int>
+    /// For each column, whether a number needs neither quotes nor another spelling there.
+    private let takesBareNumbers: [Bool]
     /// A bool as the text spells them.
     private let boolModel: Bytes?
     private let output: ByteBuffer = ByteBuffer()
@@ -49,6 +51,8 @@ final class RowSpeller {
         }
         shown = dialect.names.indices.filter(text.isShown)
         (writesDecimalCommas, quotesAll) = (text.writesDecimalCommas, text.kinds.quotesEveryCell)
+        let isUsual = !writesDecimalCommas && !quotesAll && ",;\t|".utf8.contains(syntax.separator)
+        takesBareNumbers = types.map { if case .amounts = $0 { false } else { isUsual } }
         boolModel = (models + dialect.firstRows.joined()).first { text.dialect.syntax.kinds(of: $0).contains(.bool) }
         (reader, fates) = (text.cellReader, columns.map { _ in Fate() })
         (written, keepsValues) = (columns.map { _ in ColumnContents() }, columns.map { _ in false })
@@ -155,7 +159,14 @@ final class RowSpeller {
         let value = fates[index].token?.value ?? .null
         written[index].note(value)
         isChanged[index] = true
-        try write(value, like: own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: columns[index].source), at: index)
+        let model = own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: columns[index].source)
+        // Most new values are numbers that a cell holds just as JSON does.
+        if takesBareNumbers[index], case .number(let digits) = value,
+            model.first != .quote, model.first != .space, !digits.contains(where: \.isLetter)
+        {
+            return write(digits, isQuoted: false, at: index)
+        }
+        try write(value, like: model, at: index)
     }
 
     private func line(from cells: CellRow?) throws -> Bytes {
