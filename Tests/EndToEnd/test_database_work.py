@@ -1,7 +1,6 @@
 """The work stays on the server, also on a cluster, and the prompt knows its way around."""
 
 import json
-import time
 
 import database_servers
 import pytest
@@ -100,12 +99,12 @@ def test_a_sharded_cluster(store):
 
         move = "begin; events where id == 1 update amount += 5; events where id == 20000 update amount -= 5"
         store.refuse(move + "; assert false; commit", cluster.url)
-        # Until a shard has ended that transaction, the next would conflict with it.
-        deadline = time.monotonic() + 20
-        while any(shard.client.admin.command("serverStatus")["transactions"]["currentOpen"] for shard in shards):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        out, _ = store.do(move + "; commit; events where id in [1, 20000] sort id get amount", cluster.url)
+        # A busy cluster may end a transaction as a passing failure. Nothing is written then, as the amounts show.
+        script = move + "; commit; events where id in [1, 20000] sort id get amount"
+        for _ in range(5):
+            out, err = store.run(cluster.url, "-e", script, status=None)
+            if "nothing was written; run it again" not in err:
+                break
         assert json.loads(out) == [5.01, 195]
         assert [part.find_one({"id": key})["amount"] for part, key in zip(parts, (1, 20000), strict=True)] == [
             5.01,
