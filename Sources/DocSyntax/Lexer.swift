@@ -99,7 +99,7 @@ struct Lexer {
         case let first where first.isDigit:
             do { return try readNumber() } catch let diagnostic as Diagnostic { return .fault(diagnostic) }
         case let first where first > .space && first < 0x7F && !first.isLetter && first != .underscore:
-            let pair = String(decoding: [first, byte(1)], as: UTF8.self)
+            let pair = byte(1) > .space ? text.slice(offset..<offset + 2).string : ""
             let symbol = Self.pairs.contains(pair) ? pair : String(Unicode.Scalar(first))
             offset += symbol.utf8.count
             return .symbol(symbol)

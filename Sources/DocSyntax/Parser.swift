@@ -146,7 +146,12 @@ package final class Parser {
     private var previousRange: Range<Int> { position > 0 ? tokens[position - 1].range : 0..<0 }
 
     /// Nothing more belongs to the statement, or to the pipeline in brackets.
-    var isAtEnd: Bool { current.isEnd || [";", "}", ")", "]"].contains(current.symbol) }
+    var isAtEnd: Bool {
+        switch current.kind {
+        case .end, .symbol(";"), .symbol("}"), .symbol(")"), .symbol("]"): true
+        default: false
+        }
+    }
 
     package func span(_ range: Range<Int>) -> ScriptSpan {
         ScriptSpan(script: script, range: range)

@@ -59,9 +59,10 @@ extension Secrets {
         var (isInOption, isAfterSource) = (false, false)
         for (index, token) in tokens.enumerated() {
             let (previous, word) = (index > 0 ? tokens[index - 1] : nil, token.word ?? "")
-            let isName = previous?.word.map(options.contains) == true
             if word == "load" || word == "from" { isAfterSource = true }
-            if options.contains(word), isAfterSource {
+            guard isAfterSource else { continue }
+            let isName = previous?.word.map(options.contains) == true
+            if options.contains(word) {
                 isInOption = true
             } else if token.symbol == ";" || (token.startsLine && previous?.symbol == nil)
                 || (!isName && endsOption(word))

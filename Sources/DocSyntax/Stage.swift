@@ -320,7 +320,7 @@ package struct StageTraits: Sendable {
             self.init("goes through the values at every depth", .report(["path", "value"]), .inOrder)
             dropsHolder = true
         case .distinct(let key, let kept):
-            self.init("holds each different value", kept == .values ? .value(key) : .same, .inOrder, each: [key])
+            self.init("holds each different value", kept == .values ? .value(key) : .same, .mergeable, each: [key])
             isStillStored = kept == .repeats || kept == .repeatsOfSeveral
             memoryHint = "each different value is held; narrow them with `where`"
         case .aggregate(let aggregation, let keys):

@@ -1,7 +1,8 @@
 import DocBase
 import DocCore
 
-package struct Token {
+/// A class, as the parser asks for the current one dozens of times.
+package final class Token {
     package enum Kind {
         /// A name or keyword; which one depends on its place.
         case word(String)
@@ -22,13 +23,18 @@ package struct Token {
         case code([Token])
     }
 
-    package var kind: Kind
-    package var range: Range<Int>
+    package let kind: Kind
+    package let range: Range<Int>
     /// The first token on its line.
-    var startsLine: Bool = false
-    var followsSpace: Bool = false
+    let startsLine: Bool
+    let followsSpace: Bool
     /// The indentation of its line.
-    package var indent: Int = 0
+    package let indent: Int
+
+    init(kind: Kind, range: Range<Int>, startsLine: Bool = false, followsSpace: Bool = false, indent: Int = 0) {
+        (self.kind, self.range, self.indent) = (kind, range, indent)
+        (self.startsLine, self.followsSpace) = (startsLine, followsSpace)
+    }
 
     package var word: String? {
         if case .word(let word) = kind { word } else { nil }

@@ -2,10 +2,10 @@ import CDocScan
 import DocLibc
 
 /// Bytes being put together. There is always padding after them.
-package final class ByteBuffer {
-    package private(set) var start: UnsafeMutablePointer<UInt8>
-    package private(set) var count: Int = 0
-    private var capacity: Int
+@usableFromInline package final class ByteBuffer {
+    @usableFromInline package internal(set) var start: UnsafeMutablePointer<UInt8>
+    @usableFromInline package internal(set) var count: Int = 0
+    @usableFromInline var capacity: Int
 
     package init(capacity: Int = 64) {
         self.capacity = capacity
@@ -21,7 +21,7 @@ package final class ByteBuffer {
     }
 
     /// The content, valid until the next change.
-    package var borrowed: Bytes { Bytes(borrowing: start, count: count) }
+    @inlinable package var borrowed: Bytes { Bytes(borrowing: start, count: count) }
 
     /// A copy of the content.
     package func bytes() -> Bytes {
@@ -29,14 +29,14 @@ package final class ByteBuffer {
     }
 
     /// Makes room for more bytes and returns where they go; `advance` then counts them in.
-    @inline(__always)
+    @inlinable @inline(__always)
     package func reserve(_ extra: Int) -> UnsafeMutablePointer<UInt8> {
         if count &+ extra > capacity { grow(toHold: count + extra) }
         return start + count
     }
 
     @inline(never)
-    private func grow(toHold needed: Int) {
+    @usableFromInline func grow(toHold needed: Int) {
         capacity = max(needed, capacity + capacity / 2)
         start = Self.resize(start, to: capacity)
     }
@@ -46,7 +46,7 @@ package final class ByteBuffer {
         count &+= written
     }
 
-    package func truncate(to newCount: Int = 0) {
+    @inlinable package func truncate(to newCount: Int = 0) {
         precondition(newCount >= 0 && newCount <= count)
         count = newCount
     }
@@ -80,13 +80,13 @@ package final class ByteBuffer {
         (start + count).update(repeating: 0, count: ByteStorage.padding)
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package func append(_ byte: UInt8) {
         reserve(1).pointee = byte
         count &+= 1
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package func append(_ bytes: Bytes) {
         let target = reserve(bytes.count)
         withExtendedLifetime(bytes) {
@@ -117,7 +117,7 @@ package final class ByteBuffer {
     }
 
     /// Appends eight bytes, little-endian.
-    package func append(word: UInt64) {
+    @inlinable package func append(word: UInt64) {
         UnsafeMutableRawPointer(reserve(8)).storeBytes(of: word.littleEndian, as: UInt64.self)
         count += 8
     }

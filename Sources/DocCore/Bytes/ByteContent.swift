@@ -108,3 +108,18 @@ package final class ByteReader {
         return block.slice(range.lowerBound - blockStart..<range.upperBound - blockStart)
     }
 }
+
+extension ByteContent {
+    /// False if some ASCII letters are certainly not in that range, in either case.
+    package func mayHold(word: Bytes, in range: Range<Int>) throws -> Bool {
+        let (wanted, block, blockSize) = (word.mapped { $0 | 0x20 }, ByteBuffer(), 96 << 10)
+        for offset in stride(from: range.lowerBound, to: range.upperBound, by: blockSize) {
+            block.truncate()
+            try block.append(offset..<min(offset + blockSize + word.count, range.upperBound), of: self)
+            let (start, count) = (block.start, block.count)
+            for index in 0..<count { start[index] |= 0x20 }
+            if block.borrowed.firstOffset(of: wanted) != nil { return true }
+        }
+        return false
+    }
+}

@@ -2,10 +2,10 @@ import CDocScan
 import DocBase
 import DocLibc
 
-package typealias BytePointer = UnsafePointer<UInt8>
+@usableFromInline package typealias BytePointer = UnsafePointer<UInt8>
 
 /// Memory that `Bytes` may point into. It ends with zeroed padding for vector loads.
-final class ByteStorage: ManagedBuffer<Void, UInt8> {
+@usableFromInline final class ByteStorage: ManagedBuffer<Void, UInt8> {
     static var padding: Int { Int(DSH_PADDING) }
 
     static func allocate(_ count: Int) -> (storage: ByteStorage, start: UnsafeMutablePointer<UInt8>) {
@@ -20,20 +20,22 @@ final class ByteStorage: ManagedBuffer<Void, UInt8> {
 ///
 /// Bytes with no owner are *borrowed* from a scanner's window or an index, and are valid only while
 /// the row that carries them is being pushed. Whatever holds on to them longer calls `kept()`.
-package struct Bytes: @unchecked Sendable {
-    package let start: BytePointer
-    package let count: Int
-    private let owner: ByteStorage?
+///
+/// The compiler inlines a `package` declaration into other modules only where it is marked so, as the basic ones are.
+@usableFromInline package struct Bytes: @unchecked Sendable {
+    @usableFromInline package let start: BytePointer
+    @usableFromInline package let count: Int
+    @usableFromInline let owner: ByteStorage?
 
     package static let empty: Bytes = Bytes("")
 
-    package init(borrowing start: BytePointer, count: Int) {
+    @inlinable package init(borrowing start: BytePointer, count: Int) {
         self.start = start
         self.count = count
         self.owner = nil
     }
 
-    fileprivate init(start: BytePointer, count: Int, owner: ByteStorage?) {
+    @inlinable init(start: BytePointer, count: Int, owner: ByteStorage?) {
         self.start = start
         self.count = count
         self.owner = owner
@@ -67,7 +69,8 @@ package struct Bytes: @unchecked Sendable {
     var isBorrowed: Bool { owner == nil }
     package var isASCII: Bool { withExtendedLifetime(owner) { dsh_is_ascii(start, count) } }
 
-    package func withBuffer<Result>(_ body: (UnsafeBufferPointer<UInt8>) throws -> Result) rethrows -> Result {
+    @inlinable package func withBuffer<Result>(_ body: (UnsafeBufferPointer<UInt8>) throws -> Result) rethrows -> Result
+    {
         defer { withExtendedLifetime(owner) {} }
         return try body(UnsafeBufferPointer(start: start, count: count))
     }
@@ -78,14 +81,14 @@ package struct Bytes: @unchecked Sendable {
     }
 
     /// The same bytes without their owner, which the caller keeps alive.
-    package var borrowed: Bytes { Bytes(borrowing: start, count: count) }
+    @inlinable package var borrowed: Bytes { Bytes(borrowing: start, count: count) }
 
     /// A copy of its own, which ends with a zero byte and keeps no larger buffer alive.
     package func copied() -> Bytes {
         withBuffer { Bytes(copying: $0) }
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package func slice(_ range: Range<Int>) -> Bytes {
         precondition(range.lowerBound >= 0 && range.upperBound <= count)
         return Bytes(start: start + range.lowerBound, count: range.count, owner: owner)
@@ -101,7 +104,7 @@ package struct Bytes: @unchecked Sendable {
     }
 
     /// Where a slice of these bytes begins.
-    package func offset(of slice: Bytes) -> Int {
+    @inlinable package func offset(of slice: Bytes) -> Int {
         slice.start - start
     }
 
@@ -173,7 +176,7 @@ package struct Bytes: @unchecked Sendable {
     package var stableHash: UInt64 { withExtendedLifetime(owner) { dsh_hash(start, count) } }
 
     /// Eight bytes as a little-endian number. They may reach into the padding.
-    package func word(at offset: Int) -> UInt64 {
+    @inlinable package func word(at offset: Int) -> UInt64 {
         precondition(offset >= 0 && offset <= count)
         return withExtendedLifetime(owner) {
             UInt64(littleEndian: UnsafeRawPointer(start + offset).loadUnaligned(as: UInt64.self))
@@ -204,28 +207,28 @@ package final class ByteArena {
 }
 
 extension Bytes: RandomAccessCollection, Hashable {
-    package var startIndex: Int { 0 }
-    package var endIndex: Int { count }
+    @inlinable package var startIndex: Int { 0 }
+    @inlinable package var endIndex: Int { count }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package subscript(index: Int) -> UInt8 {
         precondition(UInt(bitPattern: index) < UInt(bitPattern: count))
         return withExtendedLifetime(owner) { start[index] }
     }
 
-    package func withContiguousStorageIfAvailable<Result>(
+    @inlinable package func withContiguousStorageIfAvailable<Result>(
         _ body: (UnsafeBufferPointer<UInt8>) throws -> Result
     ) rethrows -> Result? {
         try withBuffer(body)
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package static func == (left: Bytes, right: Bytes) -> Bool {
         left.count == right.count
             && withExtendedLifetime((left, right)) { dsh_same_bytes(left.start, right.start, left.count) }
     }
 
-    package func hash(into hasher: inout Hasher) {
+    @usableFromInline package func hash(into hasher: inout Hasher) {
         withBuffer { hasher.combine(bytes: UnsafeRawBufferPointer($0)) }
     }
 }

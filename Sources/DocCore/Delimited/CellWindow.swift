@@ -1,14 +1,14 @@
 import CDocScan
 
 /// One row of CSV, borrowed from its window.
-package struct CellRow {
-    fileprivate let text: BytePointer
-    fileprivate let start: Int
-    fileprivate let ends: UnsafePointer<UInt32>
-    package let count: Int
+@usableFromInline package struct CellRow {
+    @usableFromInline let text: BytePointer
+    @usableFromInline let start: Int
+    @usableFromInline let ends: UnsafePointer<UInt32>
+    @usableFromInline package let count: Int
 
     /// A cell as it is written, with its quotes. Those that a short row lacks are empty.
-    @inline(__always)
+    @inlinable @inline(__always)
     package func cell(_ column: Int) -> Bytes {
         guard column < count else { return Bytes(borrowing: text, count: 0) }
         let first = column == 0 ? start : Int(ends[column &- 1]) &+ 1
@@ -25,7 +25,7 @@ package struct CellRow {
     }
 
     /// All of it but its line end.
-    @inline(__always)
+    @inlinable @inline(__always)
     package var line: Bytes { Bytes(borrowing: text + start, count: Int(ends[count &- 1]) &- start) }
 
     /// It has only separators and spaces.

@@ -225,7 +225,9 @@ package final class WindowOperator: BlockingOperator, Mergeable {
                         case let later = cells[(position &+ 12) &* width &+ column],
                         later.kind == .operand
                     {
+                        // The operand may reach into the next line of the cache.
                         dsh_prefetch(records + later.digits)
+                        dsh_prefetch(records + later.digits + 24)
                     }
                     let cell = cells[position &* width &+ column]
                     own[column] = Cursor.Result(

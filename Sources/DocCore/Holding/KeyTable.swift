@@ -105,7 +105,8 @@ package final class KeyTable {
         guard cell &>> 32 == hash &>> 32 else { return }
         let record = records.start + (Int(cell & 0xFFFF_FFFF) &- 1) &* Self.unit
         dsh_prefetch(record)
-        dsh_prefetch(record + stateSize + 24)
+        dsh_prefetch(record + stateSize + 16)
+        dsh_prefetch(record + stateSize + 63)
     }
 
     @inline(__always)

@@ -1,5 +1,6 @@
 /// `distinct` and `duplicates by`. It passes each row on at once, for as long as the different keys fit in memory.
-package final class DistinctOperator: Pipe {
+/// The workers spell the keys, and whoever merges looks them up.
+package final class DistinctOperator: Pipe, Relaying {
     package enum Output: Sendable {
         case values
         case firstDocuments
@@ -8,6 +9,19 @@ package final class DistinctOperator: Pipe {
         case repeatsOfSeveral
     }
 
+    private final class Batch {
+        let rows: [Row]
+        let keys: ByteBuffer
+
+        init(rows: [Row], keys: ByteBuffer) { (self.rows, self.keys) = (rows, keys) }
+    }
+
+    /// A worker drops the repeats of this many of a chunk's keys, which is all of them where there are few.
+    private static var workerKeyLimit: Int { 100 }
+
+    let relayed: RelayedRows = RelayedRows()
+    /// On a worker, those of the relayed rows.
+    private var relayedKeys: ByteBuffer?
     private let key: Node
     private let output: Output
     private let monitor: Monitor
@@ -48,22 +62,66 @@ package final class DistinctOperator: Pipe {
         }
         text.truncate()
         if let token, KeyText.isOwnKey(token) { text.append(token.bytes) } else { KeyText.append(value, to: text) }
-        let hash = seen.hash(of: text.borrowed)
-        let isNew = seen.find(text.borrowed, hash: hash) == nil
-        guard isNew || !wantsFirsts else { return true }
-        if spill != nil {
-            try setAside(output == .values ? row.with(value) : row.with(row.value), isNew: isNew, hash: hash)
-            return true
+        guard let relayedKeys else {
+            guard try takes(text.borrowed, hash: seen.hash(of: text.borrowed), of: row, value: value) else {
+                return true
+            }
+            return output == .values ? try next.push(row.with(value)) : try next.push(row)
         }
-        if isNew { try seen.add(text.borrowed, hash: hash) }
-        if !reservation.allows(seen.byteCount) {
-            spill = (RecordSorter(monitor: monitor), RecordSorter(monitor: monitor))
+        if wantsFirsts {
+            let hash = seen.hash(of: text.borrowed)
+            guard seen.find(text.borrowed, hash: hash) == nil else { return true }
+            if seen.count < Self.workerKeyLimit { try seen.add(text.borrowed, hash: hash) }
         }
-        guard isNew == wantsFirsts else { return true }
-        return output == .values ? try next.push(row.with(value)) : try next.push(row)
+        relayedKeys.appendKey(text.borrowed)
+        if output == .values { relayed.add(row.with(value)) } else { relayed.add(row) }
+        return true
     }
 
-    private func setAside(_ row: Row, isNew: Bool, hash: UInt64) throws {
+    /// Notes a row's key, and tells whether the row is to be passed on now.
+    @inline(__always)
+    private func takes(_ key: Bytes, hash: UInt64, of row: borrowing Row, value: @autoclosure () -> Value) throws
+        -> Bool
+    {
+        let isNew = seen.find(key, hash: hash) == nil
+        guard isNew || !wantsFirsts else { return false }
+        if spill != nil {
+            try setAside(row.with(output == .values ? value() : row.value), key: key, isNew: isNew, hash: hash)
+            return false
+        }
+        if isNew {
+            try seen.add(key, hash: hash)
+            if !reservation.allows(seen.byteCount) {
+                spill = (RecordSorter(monitor: monitor), RecordSorter(monitor: monitor))
+            }
+        }
+        return isNew == wantsFirsts
+    }
+
+    package func beginPartials() { relayedKeys = ByteBuffer() }
+
+    package func takePartial() -> AnyObject {
+        seen.removeAll()
+        let keys = relayedKeys ?? ByteBuffer()
+        relayedKeys = ByteBuffer(capacity: keys.count + keys.count / 8)
+        return Batch(rows: relayed.take(), keys: keys)
+    }
+
+    package func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
+        guard let batch = partial as? Batch else { return true }
+        var (index, isWanted) = (-1, true)
+        try seen.forEachKey(in: batch.keys.borrowed) { key, hash, _ in
+            guard isWanted else { return }
+            index &+= 1
+            var row = batch.rows[index]
+            row.place.ordinal += firstOrdinal
+            if try takes(key, hash: hash, of: row, value: row.value) { isWanted = try next.pushNamingErrors(row) }
+        }
+        withExtendedLifetime(batch) {}
+        return isWanted
+    }
+
+    private func setAside(_ row: Row, key text: Bytes, isNew: Bool, hash: UInt64) throws {
         sequence += 1
         guard isNew else {
             try spill?.chosen.add {
@@ -75,7 +133,7 @@ package final class DistinctOperator: Pipe {
         }
         try spill?.byKey.add { key in
             key.append(plain: hash)
-            key.append(text.borrowed)
+            key.append(text)
         } payload: { payload in
             payload.append(ordered: sequence)
             packer.pack(row, to: payload)

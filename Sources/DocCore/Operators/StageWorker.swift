@@ -34,18 +34,20 @@ package final class SharedStages {
 final class StageWorker: ChunkWorker {
     let head: Operator
     private let tail: any Mergeable
+    private let relayed: RelayedRows?
     private let prefetchers: [ReferencePrefetcher]
 
     fileprivate init(head: Operator, tail: any Mergeable, prefetchers: [ReferencePrefetcher]) {
         self.prefetchers = prefetchers
         self.head = head
         self.tail = tail
+        relayed = (tail as? any Relaying)?.relayed
         tail.beginPartials()
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
         guard try !head.take(chunk) else { return }
-        (tail as? RowRelay)?.lasting = chunk.addresses
+        relayed?.lasting = chunk.addresses
         // One row is filled again and again: a new one would be copied once more on its way in.
         var row = Row(.null)
         for index in chunk.extents.indices {
@@ -63,30 +65,49 @@ final class StageWorker: ChunkWorker {
     }
 }
 
-/// Stands in for a stage that needs its rows in order: workers collect them, and they are passed on later.
-private final class RowRelay: Pipe, Mergeable {
-    private final class Batch {
-        var rows: [Row] = []
+/// Rows that a worker collects, to be passed on later.
+final class RelayedRows {
+    /// The memory that stays as it is until then.
+    var lasting: Range<Int> = 0..<0
+    private var rows: [Row] = []
+    private let arena: ByteArena = ByteArena()
+
+    @inline(__always)
+    func add(_ row: borrowing Row) {
+        let isLasting = row.slots.map { lasting.contains(Int(bitPattern: $0.document)) } ?? false
+        rows.append(isLasting ? copy row : row.with(arena.keep(row.value)))
     }
 
-    /// The memory that stays as it is until the rows have been passed on.
-    var lasting: Range<Int> = 0..<0
-    private var batch: Batch = Batch()
-    private let arena: ByteArena = ByteArena()
+    func take() -> [Row] {
+        let full = exchange(&rows, with: [])
+        rows.reserveCapacity(full.count + full.count / 8)
+        return full
+    }
+}
+
+/// A stage whose copies hand rows on.
+protocol Relaying: Mergeable {
+    var relayed: RelayedRows { get }
+}
+
+/// Stands in for a stage that needs its rows in order.
+private final class RowRelay: Pipe, Relaying {
+    private final class Batch {
+        let rows: [Row]
+
+        init(_ rows: [Row]) { self.rows = rows }
+    }
+
+    let relayed: RelayedRows = RelayedRows()
 
     override func start(_ form: ResultForm) {}
 
     override func push(_ row: borrowing Row) -> Bool {
-        let isLasting = row.slots.map { lasting.contains(Int(bitPattern: $0.document)) } ?? false
-        batch.rows.append(isLasting ? copy row : row.with(arena.keep(row.value)))
+        relayed.add(row)
         return true
     }
 
-    func takePartial() -> AnyObject {
-        let full = exchange(&batch, with: Batch())
-        batch.rows.reserveCapacity(full.rows.count + full.rows.count / 8)
-        return full
-    }
+    func takePartial() -> AnyObject { Batch(relayed.take()) }
 
     func absorb(_ partial: AnyObject, firstOrdinal: Int) throws -> Bool {
         for var row in (partial as? Batch)?.rows ?? [] {

@@ -46,6 +46,8 @@ final class RelationSurvey {
     private var fields: [Field] = []
     private var visitedCount: Int = 0
     private var targets: [(path: [String], versions: [Version])] = []
+    /// While set, it collects the texts that may be the collection's own keys, instead of looking each up.
+    private var untried: (key: LookupKey, texts: [Value])?
 
     private init(catalog: Catalog, collection: Dataset) {
         self.catalog = catalog
@@ -65,12 +67,7 @@ final class RelationSurvey {
         {
             return known.relations
         }
-        let root = Field(path: [], candidates: [])
-        try collection.table.scan { row in
-            try survey.visit(row.value, at: root, ordinal: row.place.ordinal)
-            survey.visitedCount += 1
-            return !samples || !Sampling.isDone(with: collection.table, after: survey.visitedCount)
-        }
+        try survey.run(samples: samples)
         let relations = survey.fields.compactMap { field in
             field.proven.map {
                 Relation(
@@ -82,6 +79,32 @@ final class RelationSurvey {
                 generation: generation, relations: relations, targets: survey.targets)
         }
         return relations
+    }
+
+    /// Any text may be one of the collection's own keys, and seldom is. For a sample of a large file, one scan tells
+    /// that more cheaply than an index of them all.
+    private func run(samples: Bool) throws {
+        let table = collection.table
+        if samples, !table.isQueried, table.byteCount >= Sampling.wholeFileLimit,
+            let key = try catalog.key(of: collection), table.lookups.targets[key] == nil
+        {
+            untried = (key, [])
+        }
+        try visitDocuments(samples: samples)
+        guard let (key, texts) = exchange(&untried, with: nil), !texts.isEmpty,
+            try table.holds(anyOf: texts, under: key)
+        else { return }
+        try visitDocuments(samples: samples)
+    }
+
+    private func visitDocuments(samples: Bool) throws {
+        (fields, targets, visitedCount) = ([], [], 0)
+        let root = Field(path: [], candidates: [])
+        try collection.table.scan { row in
+            try visit(row.value, at: root, ordinal: row.place.ordinal)
+            visitedCount += 1
+            return !samples || !Sampling.isDone(with: collection.table, after: visitedCount)
+        }
     }
 
     /// A broken file that a field happens to be named after is no reason to fail here.
@@ -117,6 +140,10 @@ final class RelationSurvey {
         if candidate.proof == .none { return true }
         guard let key = candidate.provingKey(of: reference) else { return false }
         guard !candidate.table.isQueried else { return try isFound(key, by: candidate, ordinal: ordinal) }
+        if candidate.proof == .textMatch, untried != nil {
+            untried?.texts.append(key.kept())
+            return false
+        }
         let index = try candidate.table.targetIndex(on: candidate.target.key, needsExtents: false)
         guard let place = index.place(for: key) else { return false }
         // A field that repeats its own document's key refers to nothing.

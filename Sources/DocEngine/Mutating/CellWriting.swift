@@ -23,8 +23,7 @@ extension Mutator {
     }
 
     private func stage(_ changes: CellChanges, by editor: any CellEditor, in collection: Dataset) throws {
-        try requireWritable(collection)
-        catalog.untouchedNames.remove(collection.name)
+        try beginWrite(to: collection)
         try catalog.databases.work.claim(nil)
         try editor.stage(changes)
     }

@@ -116,9 +116,13 @@ final class Mutator {
         try collection.source.requireWritable(as: collection.name, isInTransaction: isInTransaction)
     }
 
-    func beginMutations(of collection: Dataset) throws -> any MutationBatch {
+    func beginWrite(to collection: Dataset) throws {
         try requireWritable(collection)
         catalog.untouchedNames.remove(collection.name)
+    }
+
+    func beginMutations(of collection: Dataset) throws -> any MutationBatch {
+        try beginWrite(to: collection)
         var batch = try collection.source.beginMutations(of: collection.table) { [catalog] in
             try catalog.key(of: collection)
         }

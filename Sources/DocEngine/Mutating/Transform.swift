@@ -14,7 +14,6 @@ final class Transform {
     private let kind: Kind
     private var setters: [Setter] = []
     private let origin: Origin?
-    private let context: Context
     /// A NULL in a column stands for a missing field.
     private let fillsNulls: Bool
 
@@ -30,7 +29,6 @@ final class Transform {
     /// Nil for `delete`.
     init?(_ change: Stage.Change, in scope: Scope, compiler: Compiler) throws {
         (origin, stored) = (scope.document, scope.stored)
-        context = compiler.context
         let isInDatabase = try compiler.catalog.reachesDatabases && scope.stored?()?.isQueried == true
         fillsNulls = try isInDatabase && !scope.holdsParts && scope.stored?()?.table.lookups.hasColumns == true
         switch change {

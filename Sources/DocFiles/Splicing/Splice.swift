@@ -25,15 +25,11 @@ package struct Splice {
         defer { withExtendedLifetime(old) {} }
         let (limit, oldEnd, newEnd) = (min(old.count, new.count), old.start + old.count, new.start + new.count)
         var (prefix, suffix) = (0, 0)
-        while prefix &+ 8 <= limit, Self.word(at: old.start + prefix) == Self.word(at: new.start + prefix) {
-            prefix &+= 8
-        }
+        while prefix &+ 8 <= limit, old.word(at: prefix) == new.word(at: prefix) { prefix &+= 8 }
         while prefix < limit, old.start[prefix] == new.start[prefix] { prefix &+= 1 }
         while suffix < limit &- prefix, oldEnd[~suffix] == newEnd[~suffix] { suffix &+= 1 }
         self.init(prefix..<old.count - suffix, new.slice(prefix..<new.count - suffix))
     }
-
-    private static func word(at start: BytePointer) -> UInt64 { UnsafeRawPointer(start).loadUnaligned(as: UInt64.self) }
 
     package func shifted(by distance: Int) -> Splice {
         Splice(range.lowerBound + distance..<range.upperBound + distance, bytes)

@@ -65,8 +65,7 @@ package final class FileState {
     func flatten() throws -> FileState {
         guard hasChanges else { return self }
         if let flattened { return flattened }
-        let splices = try touched.filter(\.isDirty).flatMap { try $0.splices() }
-        let state = replacingText(with: (edits ?? SplicedContent(unchanged: text.content)).applying(splices))
+        let state = try flatten(adding: SpliceLog())
         state.editsOnlyAppend = onlyAppends
         flattened = state
         return state

@@ -134,12 +134,9 @@ package final class WorkingFile {
         guard !isDirty, compression == nil, Bytes(word).isASCII, !word.isEmpty else { return true }
         if let known = mentions[word] { return known }
         let raw = try raw()
-        let text = try raw.bytes(0..<min(raw.count, Sampling.wholeFileLimit))
         let isFound =
-            text.prefix(4).contains(0)
-            || [word, Inflection.capitalized(word), word.uppercased()].contains {
-                text.firstOffset(of: Bytes($0)) != nil
-            }
+            try raw.bytes(0..<min(raw.count, 4)).contains(0)
+            || raw.mayHold(word: Bytes(word), in: 0..<min(raw.count, Sampling.wholeFileLimit))
         mentions[word] = isFound
         return isFound
     }

@@ -14,6 +14,9 @@ extension Plan {
         package var positions: Range<Int> { (holder ?? -1) + 1..<(holder ?? -1) + 1 + count + (merges ? 1 : 0) }
     }
 
+    /// Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
+    private static var unshared: Dependencies { [.outer, .position, .parameter] }
+
     package var sharedParts: [SharedPart] {
         let holders = nodes.indices.filter { nodes[$0].stage.traits.sharesResults && !nodes[$0].keepsTop }.filter {
             // A window works its items out as it gives its rows.
@@ -30,17 +33,16 @@ extension Plan {
 
     /// Whether workers can evaluate it for the plan's results.
     package func workersCanEvaluate(_ expression: Expression) -> Bool {
-        Dependencies(of: expression).isDisjoint(with: [.outer, .position, .parameter])
+        Dependencies(of: expression).isDisjoint(with: Self.unshared)
             && runsOnWorkers(expression, defining: [])
     }
 
     private func sharedPart(after holder: Int?) -> SharedPart {
         let stages = stages(after: holder ?? -1)
         var count = 0
-        // Workers cannot share the cell that holds `^`, and a count of rows needs them in order.
         for stage in stages {
             guard nodes[(holder ?? -1) + 1 + count].join?.swap == nil, runsOnWorkers(stage), !isBatched(stage),
-                Dependencies(of: stages[...count]).isDisjoint(with: [.outer, .position, .parameter])
+                Dependencies(of: stages[...count]).isDisjoint(with: Self.unshared)
             else {
                 break
             }

@@ -12,8 +12,8 @@ final class CellEdits: RowChanges {
         var rows: Range<Int> = 0..<0
         var edits: ArraySlice<CellChanges.Entry> = []
         let spelled: ByteBuffer = ByteBuffer()
-        /// Each edited row, and where its new line is among those spelled; nil if it goes.
-        var lines: [(cells: CellRow, range: Range<Int>?)] = []
+        /// What each edited row loses, and how many of the spelled bytes it gets instead; nil if it goes.
+        var splices: [(old: Range<Int>, newCount: Int?)] = []
         var outcome: Result<Void, any Error> = .success(())
 
         init(window: CellWindow, speller: RowSpeller) { (self.window, self.speller) = (window, speller) }
@@ -43,11 +43,7 @@ final class CellEdits: RowChanges {
 
     func countAfresh() throws -> Int { try text.rowCount() - deletedCount + changes.appended.count }
 
-    func forEachLine(
-        by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void
-    )
-        throws
-    {
+    func forEachEdit(by speller: RowSpeller, includesUnchanged: Bool, _ visit: (RowEdit) -> Void) throws {
         let (survey, monitor) = (try text.look(at: []), text.source.monitor)
         let (bounds, rowsBefore, edits) = (survey.bounds, survey.rowsBefore, changes.entries)
         let threads = min(
@@ -68,19 +64,25 @@ final class CellEdits: RowChanges {
             job.outcome = Result { try spell(job, includesUnchanged: includesUnchanged) }
         } merge: { job in
             try job.outcome.get()
-            for (cells, range) in job.lines { try visit(job.window, cells, range.map(job.spelled.borrowed.slice)) }
+            let spelled = job.spelled.borrowed
+            var offset = 0
+            for (old, newCount) in job.splices {
+                visit(newCount.map { .splice(Splice(old, spelled.slice(offset..<offset + $0))) } ?? .delete(old))
+                offset += newCount ?? 0
+            }
             speller.absorb(job.speller)
             return true
         }
     }
 
     private func spell(_ block: Block, includesUnchanged: Bool) throws {
-        try block.window.read(from: block.range.lowerBound, until: block.range.upperBound)
+        let (window, speller) = (block.window, block.speller)
+        try window.read(from: block.range.lowerBound, until: block.range.upperBound)
         let (rows, edits, tokens, spelled) = (
-            block.window.dataRows, block.edits, changes.tokens.borrowed, block.spelled
+            window.dataRows, block.edits, changes.tokens.borrowed, block.spelled
         )
         guard rows.count == block.rows.count else { throw Diagnostic.changedWhileReading(text.source.name) }
-        block.lines.removeAll(keepingCapacity: true)
+        block.splices.removeAll(keepingCapacity: true)
         spelled.truncate()
         var (next, values) = (edits.startIndex, [(column: Int, token: Bytes)]())
         for row in block.rows where includesUnchanged || (next < edits.endIndex && edits[next].row == row) {
@@ -89,9 +91,15 @@ final class CellEdits: RowChanges {
                 values.append((Int(entry.column), tokens.slice(entry.offset..<entry.offset + Int(entry.size))))
                 next += 1
             }
-            let (cells, start, isKept) = (rows[row - block.rows.lowerBound], spelled.count, values.first?.column != -1)
-            if isKept { spelled.append(try block.speller.line(for: cells, setting: values)) }
-            block.lines.append((cells, isKept ? start..<spelled.count : nil))
+            let cells = rows[row - block.rows.lowerBound]
+            let line = values.first?.column == -1 ? nil : try speller.line(for: cells, setting: values)
+            switch RowEdit(of: cells, in: window, becoming: line) {
+            case .delete(let range): block.splices.append((range, nil))
+            case .splice(let splice):
+                block.splices.append((splice.range, splice.bytes.count))
+                spelled.append(splice.bytes)
+            case nil: break
+            }
         }
     }
 

@@ -87,14 +87,10 @@ struct ChangedRows: RowChanges {
 
     func makePlan() throws -> ColumnPlan { try ColumnPlan(of: text, rows: self) }
 
-    func forEachLine(
-        by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void
-    )
-        throws
-    {
+    func forEachEdit(by speller: RowSpeller, includesUnchanged: Bool, _ visit: (RowEdit) -> Void) throws {
         try forEach(includesUnchanged: includesUnchanged) { row, new in
             let line = try new.map { try speller.line(for: $0, from: $0 == row.json ? row : origin(of: $0) ?? row) }
-            try visit(row.window, row.cells, line)
+            if let edit = RowEdit(of: row.cells, in: row.window, becoming: line) { visit(edit) }
         }
     }
 

@@ -1,13 +1,32 @@
 import DocBase
 import DocCore
 
+/// What happens to one row's bytes.
+enum RowEdit {
+    /// The range includes the line end.
+    case delete(Range<Int>)
+    /// Its bytes are borrowed from the new line.
+    case splice(Splice)
+
+    /// `new` is nil for a row that goes. The result is nil for one that stays as it is.
+    @inline(__always)
+    init?(of row: CellRow, in window: CellWindow, becoming new: Bytes?) {
+        let start = window.range(of: row.line).lowerBound
+        guard let new else {
+            self = .delete(start..<window.lineEnd(of: row).upperBound)
+            return
+        }
+        let splice = Splice(borrowingFrom: row.line, to: new)
+        if splice.range.isEmpty, splice.bytes.isEmpty { return nil }
+        self = .splice(splice.shifted(by: start))
+    }
+}
+
 /// What has become of the rows of a CSV text.
 protocol RowChanges {
     func makePlan() throws -> ColumnPlan
-    /// Visits rows in their order, each with its new line, or nil if it is deleted. They are borrowed for their call.
-    func forEachLine(
-        by speller: RowSpeller, includesUnchanged: Bool, _ visit: (CellWindow, CellRow, Bytes?) throws -> Void)
-        throws
+    /// Visits the rows that change, in their order. `includesUnchanged` has those spelled too whose values stay.
+    func forEachEdit(by speller: RowSpeller, includesUnchanged: Bool, _ visit: (RowEdit) -> Void) throws
     func forEachAddedLine(by speller: RowSpeller, _ visit: (Bytes) throws -> Void) throws
     /// Of the documents after the edit, told without the lines.
     func countAfresh() throws -> Int
@@ -125,17 +144,18 @@ struct DelimitedEditor {
     /// Returns the rows at the very end that are to go, which it has left to the caller.
     private func editRows(by speller: RowSpeller, in splices: SpliceLog) throws -> Range<Int>? {
         var deleted: Range<Int>?
-        try rows.forEachLine(by: speller, includesUnchanged: plan.reshapes) { window, cells, new in
-            let start = window.range(of: cells.line).lowerBound
-            if let run = deleted, new != nil || run.upperBound < start {
-                splices.append(Splice(run))
-                deleted = nil
+        try rows.forEachEdit(by: speller, includesUnchanged: plan.reshapes) { edit in
+            switch edit {
+            case .delete(let row):
+                if let run = deleted, run.upperBound == row.lowerBound {
+                    deleted = run.lowerBound..<row.upperBound
+                    return
+                }
+                if let run = exchange(&deleted, with: row) { splices.append(Splice(run)) }
+            case .splice(let splice):
+                if let run = exchange(&deleted, with: nil) { splices.append(Splice(run)) }
+                splices.append(splice)
             }
-            guard let new else {
-                deleted = (deleted?.lowerBound ?? start)..<window.lineEnd(of: cells).upperBound
-                return
-            }
-            replace(cells.line, at: start, with: new, in: splices)
         }
         guard let run = deleted, run.upperBound < end else { return deleted }
         splices.append(Splice(run))

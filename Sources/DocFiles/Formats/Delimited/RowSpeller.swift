@@ -160,12 +160,6 @@ final class RowSpeller {
         written[index].note(value)
         isChanged[index] = true
         let model = own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: columns[index].source)
-        // Most new values are numbers that a cell holds just as JSON does.
-        if takesBareNumbers[index], case .number(let digits) = value,
-            model.first != .quote, model.first != .space, !digits.contains(where: \.isLetter)
-        {
-            return write(digits, isQuoted: false, at: index)
-        }
         try write(value, like: model, at: index)
     }
 
@@ -276,6 +270,12 @@ final class RowSpeller {
 
     private func write(_ value: Value, like model: Bytes, at index: Int) throws {
         guard !value.isNull else { return write(.empty, isQuoted: quotesAll && syntax.isQuoted(model), at: index) }
+        // Most new values are numbers that a cell holds just as JSON does.
+        if takesBareNumbers[index], case .number(let digits) = value,
+            model.first != .quote, model.first != .space, !digits.contains(where: \.isLetter)
+        {
+            return write(digits, isQuoted: false, at: index)
+        }
         let content = try content(of: value, like: model, at: index)
         var isQuoted = quotesAll || syntax.needsQuotes(content, isAlone: columns.count == 1)
         if value.kind == .string, syntax.spellsValue(content) {
