@@ -33,7 +33,7 @@ package protocol CellEditor: AnyObject {
 
 /// New values for some cells, and the rows that are to go, by the rows' ordinals. Those of one row come together.
 package final class CellChanges {
-    package struct Entry {
+    package struct Entry: BitwiseCopyable {
         package fileprivate(set) var row: Int
         /// -1 where the row goes.
         package let column: Int32
@@ -42,10 +42,12 @@ package final class CellChanges {
         package fileprivate(set) var offset: Int
     }
 
-    package private(set) var entries: [Entry] = []
+    /// Valid until the next change.
+    package var entries: UnsafeBufferPointer<Entry> { stored.buffer }
     package let tokens: ByteBuffer = ByteBuffer()
     /// The JSON of the rows that are to follow the last.
     package var appended: [Bytes] = []
+    private var stored: FlatArray<Entry> = FlatArray()
     private let writer: JSONWriter
 
     package init() {
@@ -61,12 +63,12 @@ package final class CellChanges {
         if stays(tokens.borrowed.slice(offset..<tokens.count)) {
             return tokens.truncate(to: offset)
         }
-        entries.append(Entry(row: row, column: Int32(column), size: Int32(size), offset: offset))
+        stored.append(Entry(row: row, column: Int32(column), size: Int32(size), offset: offset))
     }
 
     package var isEmpty: Bool { entries.isEmpty && appended.isEmpty }
 
-    package func delete(row: Int) { entries.append(Entry(row: row, column: -1, size: 0, offset: 0)) }
+    package func delete(row: Int) { stored.append(Entry(row: row, column: -1, size: 0, offset: 0)) }
 
     /// Takes over those of a worker, whose ordinals count from `firstOrdinal`.
     package func append(_ other: CellChanges, firstOrdinal: Int) {
@@ -74,12 +76,14 @@ package final class CellChanges {
         for var entry in other.entries {
             entry.row += firstOrdinal
             entry.offset += firstOffset
-            entries.append(entry)
+            stored.append(entry)
         }
         tokens.append(other.tokens.borrowed)
     }
 
     package func sortByRow() {
-        if !zip(entries, entries.dropFirst()).allSatisfy({ $0.row <= $1.row }) { entries.sort { $0.row < $1.row } }
+        guard !zip(entries, entries.dropFirst()).allSatisfy({ $0.row <= $1.row }) else { return }
+        var all = UnsafeMutableBufferPointer(mutating: entries)
+        all.sort { $0.row < $1.row }
     }
 }

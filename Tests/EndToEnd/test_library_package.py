@@ -63,7 +63,7 @@ def publish(repository):
 
 
 def swift(*arguments):
-    environment = os.environ | {"DOCSHELL_TOOLCHAIN_ONLY": "1"}
+    environment = os.environ | {"DOCSHELL_TOOLCHAIN_ONLY": "1", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
     command = ["swift", arguments[0], "--disable-dependency-cache", "-Xcc", f"-I{WORK}/app/unusable", *arguments[1:]]
     done = subprocess.run(command, cwd=WORK / "app", env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -74,6 +74,7 @@ package struct LookupKey: Hashable {
     /// The fields at a document's top that it reads; nil for a member's name.
     var topNames: [String]? { path.isEmpty ? nil : ([path] + parts).compactMap(\.first) }
 
+    @inline(__always)
     package func containsValue(of row: borrowing Row, where test: (Value) -> Bool) -> Bool {
         var found = false
         forEachValue(of: row) { found = found || test($0) }
@@ -213,7 +214,7 @@ extension Table {
             places = known
         } else if lookups.candidates[key] == nil, lookups.asked.insert(key).inserted {
             try gather(fields: key.fields) { row, found in
-                if key.containsValue(of: row, where: wanted.contains) { found.append(true) }
+                if key.containsValue(of: row, where: { wanted.contains($0) }) { found.append(true) }
             } take: { (_: Bool, place) in
                 places.append(place)
             }
@@ -230,7 +231,7 @@ extension Table {
         let wanted = MembershipTest(values)
         var isFound = false
         try gather(fields: key.fields, only: key.topNames) { row, found in
-            if key.containsValue(of: row, where: wanted.contains) { found.append(true) }
+            if key.containsValue(of: row, where: { wanted.contains($0) }) { found.append(true) }
         } take: { (_: Bool, _) in
             isFound = true
         }

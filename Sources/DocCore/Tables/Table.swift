@@ -150,8 +150,10 @@ private final class Gatherer<Item>: ChunkWorker {
     }
 
     func process(_ chunk: Chunk, monitor: Monitor) throws {
+        let (batch, extract) = (batch, extract)
+        var row = Row(.null)
         for index in chunk.extents.indices {
-            let row = chunk.row(index, ordinal: index)
+            chunk.fill(&row, index: index, ordinal: index)
             extract(row, &batch.items)
             while batch.places.count < batch.items.count { batch.places.append(row.place) }
         }

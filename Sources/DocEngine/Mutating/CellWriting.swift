@@ -136,13 +136,13 @@ extension Mutator {
     private static func step(of setters: [Setter], by editor: any CellEditor, at span: ScriptSpan)
         -> FoldOperator<Tally>.Step
     {
-        let names = setters.map { Bytes($0.target.columnName ?? "") }
+        let names = setters.indices.map { editor.isNew($0) ? nil : Bytes(setters[$0].target.columnName ?? "") }
         return { tally, row in
             let document = row.value.rawContainer.map { RawToken($0) }
             var isChanged = false
             do {
                 for position in setters.indices {
-                    let old = document?.member(names[position])
+                    let old = names[position].flatMap { document?.member($0) }
                     guard let new = try setters[position].changedValue(for: row, over: old) else { continue }
                     try editor.set(position, of: row, to: new, in: tally.changes)
                     isChanged = true

@@ -4,33 +4,35 @@ import DocCore
 package final class SpliceLog {
     /// Goes through them, each as the range that it replaces and that of its bytes in `newBytes`.
     struct Entries {
-        fileprivate let places: [(start: Int, oldCount: Int, newCount: Int)]
+        fileprivate let log: SpliceLog
         fileprivate var index: Int = 0
         fileprivate var addedOffset: Int = 0
 
         /// Of the next one; the greatest number after the last.
-        var start: Int { index < places.count ? places[index].start : .max }
+        var start: Int { index < log.count ? log.places[index].start : .max }
 
         mutating func next() -> (old: Range<Int>, new: Range<Int>)? {
-            guard index < places.count, case (let start, let oldCount, let newCount) = places[index] else { return nil }
+            guard index < log.count, case (let start, let oldCount, let newCount) = log.places[index] else {
+                return nil
+            }
             (index, addedOffset) = (index + 1, addedOffset + newCount)
             return (start..<start + oldCount, addedOffset - newCount..<addedOffset)
         }
     }
 
-    private var places: [(start: Int, oldCount: Int, newCount: Int)] = []
+    private var places: FlatArray<(start: Int, oldCount: Int, newCount: Int)> = FlatArray()
     private let added: ByteBuffer = ByteBuffer()
 
     package var count: Int { places.count }
     /// Where the last one ends.
-    package var end: Int { places.last.map { $0.start + $0.oldCount } ?? 0 }
+    package var end: Int { places.buffer.last.map { $0.start + $0.oldCount } ?? 0 }
 
     package func append(_ splice: Splice) {
         places.append((splice.range.lowerBound, splice.range.count, splice.bytes.count))
         added.append(splice.bytes)
     }
 
-    func entries() -> Entries { Entries(places: places) }
+    func entries() -> Entries { Entries(log: self) }
 
     /// Nil if there are none.
     func newBytes() -> MemoryContent? { added.count == 0 ? nil : MemoryContent(added.bytes()) }

@@ -15,19 +15,20 @@ package final class SplicedContent: ByteContent {
     }
 
     /// Pieces in 20 bytes each, as an edit of every document makes millions.
-    struct Pieces: RandomAccessCollection {
+    final class Pieces: RandomAccessCollection {
         /// Nil for the original.
         fileprivate private(set) var sources: [(any ByteContent)?] = [nil]
-        fileprivate private(set) var sourceNumbers: [UInt32] = []
-        fileprivate private(set) var starts: [Int] = []
+        fileprivate private(set) var sourceNumbers: FlatArray<UInt32>
+        fileprivate private(set) var starts: FlatArray<Int>
         /// Where each piece starts in the edited text, and then the end.
-        fileprivate private(set) var offsets: [Int] = [0]
+        fileprivate private(set) var offsets: FlatArray<Int>
         private var numbers: [ObjectIdentifier: UInt32] = [:]
 
-        init(_ pieces: [Piece] = [], capacity: Int = 0) {
-            sourceNumbers.reserveCapacity(capacity)
-            starts.reserveCapacity(capacity)
-            offsets.reserveCapacity(capacity + 1)
+        init(_ pieces: [Piece] = [], capacity: Int = 8) {
+            sourceNumbers = FlatArray(capacity: capacity)
+            starts = FlatArray(capacity: capacity)
+            offsets = FlatArray(capacity: capacity + 1)
+            offsets.append(0)
             for piece in pieces { append(piece) }
         }
 
@@ -40,12 +41,12 @@ package final class SplicedContent: ByteContent {
                 range: starts[index]..<starts[index] + offsets[index + 1] - offsets[index])
         }
 
-        mutating func append(_ piece: Piece) {
+        func append(_ piece: Piece) {
             guard !piece.range.isEmpty else { return }
             append(piece.range, of: number(of: piece.source))
         }
 
-        fileprivate mutating func number(of source: (any ByteContent)?) -> UInt32 {
+        fileprivate func number(of source: (any ByteContent)?) -> UInt32 {
             guard let source else { return 0 }
             if let known = numbers[ObjectIdentifier(source)] { return known }
             numbers[ObjectIdentifier(source)] = UInt32(sources.count)
@@ -54,7 +55,7 @@ package final class SplicedContent: ByteContent {
         }
 
         @inline(__always)
-        fileprivate mutating func append(_ range: Range<Int>, of source: UInt32) {
+        fileprivate func append(_ range: Range<Int>, of source: UInt32) {
             guard !range.isEmpty else { return }
             sourceNumbers.append(source)
             offsets.append(offsets[starts.count] + range.count)
@@ -63,15 +64,15 @@ package final class SplicedContent: ByteContent {
 
         /// The same sources under the same numbers, and no piece.
         fileprivate func emptied(capacity: Int) -> Pieces {
-            var empty = Pieces(capacity: capacity)
+            let empty = Pieces(capacity: capacity)
             (empty.sources, empty.numbers) = (sources, numbers)
             return empty
         }
 
         /// The positions of those that reach into a range of the edited text.
         fileprivate func positions(in range: Range<Int>) -> Range<Int> {
-            let first = offsets.countOfFirst { $0 <= range.lowerBound } - 1
-            return first..<Swift.max(first, Swift.min(count, offsets.countOfFirst { $0 < range.upperBound }))
+            let first = offsets.buffer.countOfFirst { $0 <= range.lowerBound } - 1
+            return first..<Swift.max(first, Swift.min(count, offsets.buffer.countOfFirst { $0 < range.upperBound }))
         }
 
         /// Where the part of a piece that lies in a range of the edited text is in its source.
@@ -80,6 +81,26 @@ package final class SplicedContent: ByteContent {
             let shift = starts[index] - offsets[index]
             return Swift.max(range.lowerBound, offsets[index]) + shift..<Swift.min(range.upperBound, offsets[index + 1])
                 + shift
+        }
+
+        /// The parts of sources in which many of these pieces lie so close together that one read serves them all.
+        fileprivate func denseSpans(of positions: Range<Int>, in range: Range<Int>) -> [(UInt32, Range<Int>)] {
+            var spans = FlatArray<(source: UInt32, start: Int, end: Int, pieceCount: Int)>(capacity: 4)
+            for index in positions {
+                let (source, part) = (sourceNumbers[index], part(index, in: range))
+                if let known = spans.buffer.firstIndex(where: { $0.source == source }) {
+                    let (_, start, end, count) = spans[known]
+                    spans[known] = (
+                        source, Swift.min(start, part.lowerBound), Swift.max(end, part.upperBound), count + 1
+                    )
+                } else if spans.count < 4 {
+                    spans.append((source, part.lowerBound, part.upperBound, 1))
+                }
+            }
+            return spans.buffer.filter {
+                $0.pieceCount > 8 && $0.end - $0.start <= Swift.min($0.pieceCount << 10, 1 << 20)
+            }
+            .map { ($0.source, $0.start..<$0.end) }
         }
     }
 
@@ -112,7 +133,7 @@ package final class SplicedContent: ByteContent {
     package func applying(_ splices: [Splice], and log: SpliceLog = SpliceLog()) -> SplicedContent {
         let others = SpliceLog()
         for splice in splices.ordered { others.append(splice) }
-        var result = pieces.emptied(capacity: pieces.count + 2 * (log.count + others.count))
+        let result = pieces.emptied(capacity: pieces.count + 2 * (log.count + others.count))
         var (offset, position) = (0, 0)
         func keep(until end: Int) {
             while offset < end {
@@ -138,28 +159,17 @@ package final class SplicedContent: ByteContent {
     }
 
     package func read(_ range: Range<Int>, into target: UnsafeMutablePointer<UInt8>) throws {
-        // Where many pieces lie close together in their source, one read serves them all.
-        var spans: [(source: UInt32, start: Int, end: Int, pieceCount: Int)] = []
-        let positions = pieces.positions(in: range)
-        for index in positions where positions.count > 8 {
-            let (source, part) = (pieces.sourceNumbers[index], pieces.part(index, in: range))
-            if let known = spans.firstIndex(where: { $0.source == source }) {
-                let (_, start, end, count) = spans[known]
-                spans[known] = (source, min(start, part.lowerBound), max(end, part.upperBound), count + 1)
-            } else if spans.count < 4 {
-                spans.append((source, part.lowerBound, part.upperBound, 1))
-            }
-        }
-        spans.removeAll { $0.pieceCount <= 8 || $0.end - $0.start > min($0.pieceCount << 10, 1 << 20) }
-        let held = ByteBuffer(capacity: spans.reduce(0) { $0 + $1.end - $1.start })
-        let shifts = try spans.map { span in
-            try held.append(span.start..<span.end, of: pieces.sources[Int(span.source)] ?? original)
-            return (source: span.source, distance: held.count - span.end)
+        let (pieces, positions, held) = (pieces, pieces.positions(in: range), ByteBuffer())
+        // For each source that is held, how far its bytes lie from where they do in it.
+        var shifts = FlatArray<(source: UInt32, distance: Int)>(capacity: 4)
+        for (source, span) in positions.count > 8 ? pieces.denseSpans(of: positions, in: range) : [] {
+            try held.append(span, of: pieces.sources[Int(source)] ?? original)
+            shifts.append((source, held.count - span.upperBound))
         }
         var written = 0
         for index in positions {
             let (source, part) = (pieces.sourceNumbers[index], pieces.part(index, in: range))
-            if let shift = shifts.first(where: { $0.source == source }) {
+            if let shift = shifts.buffer.first(where: { $0.source == source }) {
                 (target + written).update(from: held.start + (part.lowerBound + shift.distance), count: part.count)
             } else {
                 try (pieces.sources[Int(source)] ?? original).read(part, into: target + written)

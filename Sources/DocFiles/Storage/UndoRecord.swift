@@ -69,7 +69,7 @@ package struct UndoRecord {
         let damaged = Self.damage(in: source.name)
         guard try Digest.of(source, in: Self.header.count..<bodyEnd) == bodyDigest else { throw damaged }
         let reader = ByteReader(source)
-        var pieces = SplicedContent.Pieces(capacity: min(file.editCount, bodyEnd / 24) * 2 + 1)
+        let pieces = SplicedContent.Pieces(capacity: min(file.editCount, bodyEnd / 24) * 2 + 1)
         var (position, textOffset) = (file.offset, 0)
         for _ in 0..<file.editCount {
             guard position <= bodyEnd - 24 else { throw damaged }

@@ -10,10 +10,11 @@ final class CellEdits: RowChanges {
         let speller: RowSpeller
         var range: Range<Int> = 0..<0
         var rows: Range<Int> = 0..<0
-        var edits: ArraySlice<CellChanges.Entry> = []
+        /// Among the entries of the changes.
+        var edits: Range<Int> = 0..<0
         let spelled: ByteBuffer = ByteBuffer()
         /// What each edited row loses, and how many of the spelled bytes it gets instead; nil if it goes.
-        var splices: [(old: Range<Int>, newCount: Int?)] = []
+        var splices: FlatArray<(start: Int, end: Int, newCount: Int?)> = FlatArray()
         var outcome: Result<Void, any Error> = .success(())
 
         init(window: CellWindow, speller: RowSpeller) { (self.window, self.speller) = (window, speller) }
@@ -58,7 +59,7 @@ final class CellEdits: RowChanges {
             defer { block += 1 }
             let end = edits.countOfFirst { $0.row < rowsBefore[block + 1] }
             (job.range, job.rows) = (bounds[block]..<bounds[block + 1], rowsBefore[block]..<rowsBefore[block + 1])
-            (job.edits, next) = (edits[next..<end], end)
+            (job.edits, next) = (next..<end, end)
             return true
         } work: { job, _ in
             job.outcome = Result { try spell(job, includesUnchanged: includesUnchanged) }
@@ -66,8 +67,10 @@ final class CellEdits: RowChanges {
             try job.outcome.get()
             let spelled = job.spelled.borrowed
             var offset = 0
-            for (old, newCount) in job.splices {
-                visit(newCount.map { .splice(Splice(old, spelled.slice(offset..<offset + $0))) } ?? .delete(old))
+            for (start, end, newCount) in job.splices.buffer {
+                visit(
+                    newCount.map { .splice(Splice(start..<end, spelled.slice(offset..<offset + $0))) }
+                        ?? .delete(start..<end))
                 offset += newCount ?? 0
             }
             speller.absorb(job.speller)
@@ -79,24 +82,21 @@ final class CellEdits: RowChanges {
         let (window, speller) = (block.window, block.speller)
         try window.read(from: block.range.lowerBound, until: block.range.upperBound)
         let (rows, edits, tokens, spelled) = (
-            window.dataRows, block.edits, changes.tokens.borrowed, block.spelled
+            window.dataRows, changes.entries[block.edits], changes.tokens.borrowed, block.spelled
         )
         guard rows.count == block.rows.count else { throw Diagnostic.changedWhileReading(text.source.name) }
-        block.splices.removeAll(keepingCapacity: true)
+        block.splices.removeAll()
         spelled.truncate()
-        var (next, values) = (edits.startIndex, [(column: Int, token: Bytes)]())
+        var next = edits.startIndex
         for row in block.rows where includesUnchanged || (next < edits.endIndex && edits[next].row == row) {
-            values.removeAll(keepingCapacity: true)
-            while next < edits.endIndex, case let entry = edits[next], entry.row == row {
-                values.append((Int(entry.column), tokens.slice(entry.offset..<entry.offset + Int(entry.size))))
-                next += 1
-            }
-            let cells = rows[row - block.rows.lowerBound]
-            let line = values.first?.column == -1 ? nil : try speller.line(for: cells, setting: values)
+            let first = next
+            while next < edits.endIndex, edits[next].row == row { next += 1 }
+            let (cells, own) = (rows[row - block.rows.lowerBound], edits[first..<next])
+            let line = own.first?.column == -1 ? nil : try speller.line(for: cells, setting: own, among: tokens)
             switch RowEdit(of: cells, in: window, becoming: line) {
-            case .delete(let range): block.splices.append((range, nil))
+            case .delete(let range): block.splices.append((range.lowerBound, range.upperBound, nil))
             case .splice(let splice):
-                block.splices.append((splice.range, splice.bytes.count))
+                block.splices.append((splice.range.lowerBound, splice.range.upperBound, splice.bytes.count))
                 spelled.append(splice.bytes)
             case nil: break
             }

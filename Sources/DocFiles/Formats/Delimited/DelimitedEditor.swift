@@ -114,7 +114,7 @@ struct DelimitedEditor {
         guard let total = text.total, total.isConfirmed else { return false }
         let summed = plan.columns.indices.filter { plan.columns[$0].source.map(total.summed.contains) == true }
         let changed = summed.filter {
-            plan.rowCount != text.survey?.findings.rowCount || text.hasReplacements || speller.isChanged[$0]
+            plan.rowCount != text.survey?.findings.rowCount || text.hasReplacements || speller.isChanged($0)
         }
         let sums = try rows.sums(of: changed.map { plan.columns[$0].name })
         let old = try text.source.content.bytes(total.range)

@@ -70,7 +70,7 @@ struct EditCheck {
 
     private func oldType(of column: Int) -> ColumnType { plan.columns[column].source.map(before.type) ?? .empty }
 
-    private func keepsValues(in column: Int) -> Bool { plan.hasUneditedRows || speller.keepsValues[column] }
+    private func keepsValues(in column: Int) -> Bool { plan.hasUneditedRows || speller.keepsValues(in: column) }
 
     /// Those that hold only text, and would not be read so.
     var columnsToMark: Set<Int> {

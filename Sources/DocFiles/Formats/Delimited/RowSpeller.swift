@@ -1,4 +1,5 @@
 import DocCore
+import DocSource
 
 /// Spells documents as rows. A cell whose value stays keeps its bytes, and a new one follows those around it.
 final class RowSpeller {
@@ -7,6 +8,15 @@ final class RowSpeller {
         var token: RawToken?
         var wasNull: Bool = true
         var stays: Bool = false
+    }
+
+    /// What the loop over a row's cells asks of a column, as plain data.
+    private struct Course {
+        var source: Int?
+        /// Whether a number needs neither quotes nor another spelling there.
+        var takesBareNumbers: Bool = false
+        var keepsValues: Bool = false
+        var isChanged: Bool = false
     }
 
     private let text: DelimitedText
@@ -23,22 +33,19 @@ final class RowSpeller {
     private let quotesAll: Bool
     /// The columns in which text that spells a number or a bool is to be quoted.
     private let marked: Set<Int>
-    /// For each column, whether a number needs neither quotes nor another spelling there.
-    private let takesBareNumbers: [Bool]
     /// A bool as the text spells them.
     private let boolModel: Bytes?
     private let output: ByteBuffer = ByteBuffer()
     private let reader: RowWriter
     /// What becomes of each column in the row that is being spelled.
-    private var fates: [Fate]
+    private let fates: FlatArray<Fate>
+    private let courses: FlatArray<Course>
     /// What the stored columns hold in that row, but for nulls.
     private var oldTokens: [Bytes?]
     private var amounts: [Int: AmountSpeller] = [:]
     private var hasBarePhones: [Int: Bool] = [:]
-    /// For each column: the values that it has got, whether some have stayed in the changed rows, and whether any has not.
+    /// For each column, the values that it has got.
     private(set) var written: [ColumnContents]
-    private(set) var keepsValues: [Bool]
-    private(set) var isChanged: [Bool]
     /// The column that has got empty text in place of null, as its row would otherwise be passed over.
     private(set) var filler: Int?
 
@@ -52,12 +59,21 @@ final class RowSpeller {
         shown = dialect.names.indices.filter(text.isShown)
         (writesDecimalCommas, quotesAll) = (text.writesDecimalCommas, text.kinds.quotesEveryCell)
         let isUsual = !writesDecimalCommas && !quotesAll && ",;\t|".utf8.contains(syntax.separator)
-        takesBareNumbers = types.map { if case .amounts = $0 { false } else { isUsual } }
         boolModel = (models + dialect.firstRows.joined()).first { text.dialect.syntax.kinds(of: $0).contains(.bool) }
-        (reader, fates) = (text.cellReader, columns.map { _ in Fate() })
-        (written, keepsValues) = (columns.map { _ in ColumnContents() }, columns.map { _ in false })
-        (isChanged, oldTokens) = (keepsValues, dialect.names.map { _ in nil })
+        (reader, written) = (text.cellReader, columns.map { _ in ColumnContents() })
+        oldTokens = dialect.names.map { _ in nil }
+        fates = FlatArray(repeating: Fate(), count: columns.count)
+        courses = FlatArray(repeating: Course(), count: columns.count)
+        for (index, type) in types.enumerated() {
+            let isAmount = if case .amounts = type { true } else { false }
+            courses[index] = Course(source: columns[index].source, takesBareNumbers: isUsual && !isAmount)
+        }
     }
+
+    /// Whether some of a column's values have stayed in the changed rows.
+    func keepsValues(in column: Int) -> Bool { courses[column].keepsValues }
+
+    func isChanged(_ column: Int) -> Bool { courses[column].isChanged }
 
     /// One that spells alike and has spelled nothing, for another thread.
     func fresh() -> RowSpeller { RowSpeller(for: text, columns: columns, models: models, marking: marked) }
@@ -66,8 +82,8 @@ final class RowSpeller {
     func absorb(_ other: RowSpeller) {
         for index in columns.indices {
             written[index].formUnion(other.written[index])
-            keepsValues[index] = keepsValues[index] || other.keepsValues[index]
-            isChanged[index] = isChanged[index] || other.isChanged[index]
+            courses[index].keepsValues = courses[index].keepsValues || other.keepsValues(in: index)
+            courses[index].isChanged = courses[index].isChanged || other.isChanged(index)
         }
         filler = other.filler ?? filler
     }
@@ -102,17 +118,21 @@ final class RowSpeller {
     }
 
     /// The same for a stored row, of which some cells may get other values.
-    func line(for cells: CellRow, setting changes: [(column: Int, token: Bytes)]) throws -> Bytes {
-        for index in fates.indices { fates[index] = Fate(stays: true) }
-        for (column, token) in changes {
-            fates[column] = Fate(token: RawToken(token).isNull ? nil : RawToken(token), stays: false)
+    func line(for cells: CellRow, setting changes: Slice<UnsafeBufferPointer<CellChanges.Entry>>, among tokens: Bytes)
+        throws -> Bytes
+    {
+        for index in fates.buffer.indices { fates[index] = Fate(stays: true) }
+        for change in changes {
+            let token = RawToken(tokens.slice(change.offset..<change.offset + Int(change.size)))
+            fates[Int(change.column)] = Fate(token: token.isNull ? nil : token, stays: false)
         }
         if cells.count == dialect.names.count,
-            fates.indices.contains(where: { fates[$0].stays ? holdsValue(cells, at: $0) : fates[$0].token != nil })
+            fates.buffer.contains(where: { $0.token != nil })
+                || fates.buffer.indices.contains(where: { fates[$0].stays && holdsValue(cells, at: $0) })
         {
             return try line(fromFull: cells)
         }
-        for index in fates.indices {
+        for index in fates.buffer.indices {
             guard holdsValue(cells, at: index), let source = columns[index].source else { continue }
             fates[index].wasNull = false
             if fates[index].stays { fates[index].token = RawToken(cells.cell(source)) }
@@ -133,14 +153,14 @@ final class RowSpeller {
             (run, nextInRun) = (0..<0, -1)
         }
         output.truncate()
-        for index in fates.indices {
-            let source = columns[index].source
+        for index in fates.buffer.indices {
+            let source = courses[index].source
             guard fates[index].stays, let source else {
                 endRun()
                 try change(at: index, from: source.map(cells.cell))
                 continue
             }
-            if !keepsValues[index] { keepsValues[index] = holdsValue(cells, at: index) }
+            if !courses[index].keepsValues { courses[index].keepsValues = holdsValue(cells, at: index) }
             let cell = cells.cell(source)
             let end = old.offset(of: cell) + cell.count
             if source != nextInRun {
@@ -158,28 +178,28 @@ final class RowSpeller {
     private func change(at index: Int, from own: Bytes?) throws {
         let value = fates[index].token?.value ?? .null
         written[index].note(value)
-        isChanged[index] = true
-        let model = own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: columns[index].source)
+        courses[index].isChanged = true
+        let model = own.flatMap { $0.isEmpty ? nil : $0 } ?? model(in: courses[index].source)
         try write(value, like: model, at: index)
     }
 
     private func line(from cells: CellRow?) throws -> Bytes {
         let output = output
         output.truncate()
-        let isBlank = !quotesAll && fates.allSatisfy { $0.token == nil }
+        let isBlank = !quotesAll && fates.buffer.allSatisfy { $0.token == nil }
         let anchor = isBlank ? types.firstIndex { !$0.isText && $0 != .empty } ?? 0 : nil
         // A short row stays so, unless it gets a later cell or would pass for a comment.
         var end = 0
-        for index in fates.indices {
+        for index in fates.buffer.indices {
             let (fate, source) = (fates[index], columns[index].source)
             let own = source.flatMap { cells?.cell($0) }
             if index == anchor, own?.trimmed.isEmpty != false || !fate.wasNull {
-                isChanged[index] = true
+                courses[index].isChanged = true
                 write(.empty, isQuoted: true, at: index)
                 if types[index].isText || types[index] == .empty { filler = index }
             } else if let own, let source, fate.stays {
                 keep(own, from: source, at: index)
-                if fate.token != nil { keepsValues[index] = true }
+                if fate.token != nil { courses[index].keepsValues = true }
             } else {
                 try change(at: index, from: own)
             }
@@ -228,7 +248,7 @@ final class RowSpeller {
         for column in shown where old != nil && cursor.advance() && !RawToken(cursor.token).isNull {
             oldTokens[column] = cursor.token
         }
-        for index in fates.indices { fates[index].token = nil }
+        for index in fates.buffer.indices { fates[index].token = nil }
         var index = 0
         cursor = EntryCursor(document)
         while cursor.advance() {
@@ -238,7 +258,7 @@ final class RowSpeller {
             fates[index].token = RawToken(cursor.token).isNull ? nil : RawToken(cursor.token)
             index += 1
         }
-        for index in fates.indices {
+        for index in fates.buffer.indices {
             let stored = columns[index].source.flatMap { oldTokens[$0] }
             fates[index].wasNull = stored == nil
             fates[index].stays = fates[index].token?.bytes.hasValue(of: stored) ?? (stored == nil)
@@ -248,7 +268,7 @@ final class RowSpeller {
     // MARK: Cells
 
     private func model(in source: Int?) -> Bytes {
-        source.flatMap { $0 < models.count ? models[$0] : nil } ?? models.last ?? .empty
+        models.isEmpty ? .empty : models[min(source ?? .max, models.count - 1)].borrowed
     }
 
     /// The space after a separator goes with that.
@@ -271,7 +291,7 @@ final class RowSpeller {
     private func write(_ value: Value, like model: Bytes, at index: Int) throws {
         guard !value.isNull else { return write(.empty, isQuoted: quotesAll && syntax.isQuoted(model), at: index) }
         // Most new values are numbers that a cell holds just as JSON does.
-        if takesBareNumbers[index], case .number(let digits) = value,
+        if courses[index].takesBareNumbers, case .number(let digits) = value,
             model.first != .quote, model.first != .space, !digits.contains(where: \.isLetter)
         {
             return write(digits, isQuoted: false, at: index)
