@@ -10,8 +10,12 @@ SWIFT_FLAGS := $(if $(STRICT),-Xswiftc -warnings-as-errors)
 DEBUG_INFO := $(if $(SYMBOLS),,-debug-info-format none)
 # Where glibc can give the compiler huge pages, that runs an eighth faster.
 SWIFT := GLIBC_TUNABLES=glibc.malloc.hugetlb=1 swift
+# On macOS the program has ISA-L, libzstd, libplist and libfyaml from Homebrew, which an app that uses the library does without.
+CODECS := -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
+# The Swift tests are always built as on macOS, and the end-to-end tests have the program, so each way is compiled once.
+TEST_SWIFT := DOCSHELL_TOOLCHAIN_ONLY=1 DOCSHELL_SAMPLES=1 $(SWIFT)
 # SwiftPM lets one build at a time use a folder.
-SWIFT_TEST := $(SWIFT) test --scratch-path .build/tests $(DEBUG_INFO)
+TEST_FLAGS := --scratch-path .build/tests $(DEBUG_INFO) $(CODECS) $(SWIFT_FLAGS)
 # The system's packages are for the system's Python, which need not be the first on the path.
 PYTHON ?= $(shell python3 -c 'import pytest, xdist, jsonschema, pymongo, pyte, yaml' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 BENCH_PYTHON ?= $(shell python3 -c 'import pymongo' 2>/dev/null && echo python3 || echo /usr/bin/python3)
@@ -32,29 +36,33 @@ RELEASE += --static-swift-stdlib --disable-local-rpath -Xswiftc -L$(ARCHIVES) -X
 PIPELINED := --use-integrated-swift-driver -Xswiftc -disable-cmo -Xswiftc -driver-filelist-threshold=1000000
 RELEASE += $(if $(shell swift build --help-hidden 2>/dev/null | grep -e --use-integrated-swift-driver),$(PIPELINED))
 else
-# The program has ISA-L, libzstd, libplist and libfyaml from Homebrew, which an app that uses the library does without.
-RELEASE += -Xcc -DUSES_CODECS $(foreach prefix,$(shell brew --prefix 2>/dev/null),-Xcc -I$(prefix)/include)
+RELEASE += $(CODECS)
 endif
 
-.PHONY: run test test-tools test-program test-library build lint api format docs fuzz races bench install uninstall dist clean
+.PHONY: run test test-tools test-build test-program test-library build lint api format docs fuzz races bench install uninstall dist clean
 
 run: build
 	@scripts/try-examples $(BINARY)
 
 # The suites run side by side, and what only the end-to-end tests need is installed while the compiler works.
 test:
-	@scripts/install-packages build
+	@scripts/install-packages test-build
 	@$(MAKE) --no-print-directory -j3 test-program test-library
 
 test-tools:
 	@scripts/install-packages test
 	@scripts/install-mongodb
 
-test-program: build test-tools
+test-build:
+	@scripts/install-packages test-build
+	@python3 scripts/doc_samples.py
+	$(TEST_SWIFT) build --build-tests $(TEST_FLAGS)
+
+test-program: build test-build test-tools
 	$(PYTHON) -m pytest -n auto --dist loadfile
 
-test-library:
-	$(SWIFT_TEST) $(SWIFT_FLAGS)
+test-library: test-build
+	$(TEST_SWIFT) test --skip-build $(TEST_FLAGS)
 
 build:
 	@scripts/install-packages build
@@ -73,9 +81,9 @@ api:
 format:
 	swift format --in-place --parallel --recursive Package.swift Sources Tests bench
 
-docs: build
+docs: build test-build
 	@scripts/install-packages test
-	DOCSHELL_UPDATE_DOCS=1 $(SWIFT_TEST) --filter ReferencePageTests
+	DOCSHELL_UPDATE_DOCS=1 $(TEST_SWIFT) test --skip-build $(TEST_FLAGS) --filter ReferencePageTests
 	DOCSHELL_UPDATE_DOCS=1 $(PYTHON) -m pytest Tests/EndToEnd/test_docs.py
 	$(PYTHON) scripts/picture.py $(BINARY)
 

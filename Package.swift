@@ -46,7 +46,7 @@ let engine: [Target.Dependency] = files + ["DocSyntax", "DocOutput", "DocEngine"
 
 /// docs/architecture.md says what each module holds. Each names all that it imports: SwiftPM compiles a module again
 /// only when a direct dependency has changed, and would otherwise link it against an outdated layout.
-let modules: [Target] = [
+let libraryModules: [Target] = [
     module("DocBase", ["DocLibc"]),
     .target(
         name: "DocCore", dependencies: ["DocBase", "CDocScan", "DocLibc"] + onLinux("CDocPCRE2"),
@@ -56,19 +56,21 @@ let modules: [Target] = [
     module("DocPlan", sources + ["DocSyntax"], .size),
     module("DocFiles", sources + ["CDocCodecs"]),
     module("DocHTTP", files + onLinux("CDocCurl"), .size, settings: swiftFlag),
+    module("DocSchema", core),
+    module("DocOutput", files + ["DocSyntax"]),
+    module("DocEngine", files + ["DocSyntax", "DocPlan", "DocSchema", "DocOutput"], .size),
+    module("DocTools", engine, .none),
+    .target(
+        name: "DocQuery", dependencies: engine + ["DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
+        resources: isOnMac ? [.copy(privacyManifest)] : nil),
+]
+let programModules: [Target] = [
     module("DocDatabase", files, .size),
     module("DocSQLite", sources + ["DocDatabase", "CDocClients"]),
     module("DocPostgres", sources + ["DocDatabase", "CDocClients"]),
     module("DocMongo", sources + ["DocDatabase", "CDocClients"]),
-    module("DocSchema", core),
     module("DocMerge", files, .size),
-    module("DocOutput", files + ["DocSyntax"]),
-    module("DocEngine", files + ["DocSyntax", "DocPlan", "DocSchema", "DocOutput"], .size),
-    module("DocTools", engine, .none),
     module("DocServer", engine + ["DocPlan", "CDocDaemon"], .size),
-    .target(
-        name: "DocQuery", dependencies: engine + ["DocHTTP"], exclude: isOnMac ? [] : [privacyManifest],
-        resources: isOnMac ? [.copy(privacyManifest)] : nil),
     module("DocTerminal", engine + ["DocTools", "CEditLine"], .size),
     .executableTarget(
         name: "DocShell",
@@ -108,14 +110,26 @@ let fuzzer: Target = .executableTarget(
     swiftSettings: [.define("FUZZING"), .unsafeFlags(["-parse-as-library"])])
 let tests: Target = .testTarget(name: "DocQueryTests", dependencies: ["DocQuery", "DocTools"])
 
+// These see the library as an app does. scripts/doc_samples.py takes all but the probe from the docs, for `make test`.
+func app(_ name: String, in folder: String = ".build/samples") -> Target {
+    .executableTarget(name: name, dependencies: ["DocQuery"], path: "\(folder)/\(name)", packageAccess: false)
+}
+let apps: [Target] = [
+    app("Readme"), app("MyApp"), app("Probe", in: "Tests"),
+    .testTarget(
+        name: "AppTests", dependencies: ["DocQuery", "MyApp"], path: ".build/samples/AppTests", packageAccess: false),
+]
+
+// The Swift tests do not reach the program's own modules, so their build has the apps instead.
+let isForTests: Bool = Context.environment["DOCSHELL_SAMPLES"] != nil
+let program: [Product] = isForTests ? [] : [.executable(name: "docshell", targets: ["DocShell"])]
+let modules: [Target] = libraryModules + (isForTests ? apps : programModules)
+
 let package = Package(
     name: "docshell",
     // The first with Int128, for exact decimals, and with the standard library's atomics.
     platforms: [.macOS(.v15), .iOS(.v18)],
-    products: [
-        .library(name: "DocQuery", targets: ["DocQuery"]),
-        .executable(name: "docshell", targets: ["DocShell"]),
-    ],
+    products: [.library(name: "DocQuery", targets: ["DocQuery"])] + program,
     targets: modules + shims + (isToolchainOnly ? [] : systemShims)
         + [Context.environment["DOCSHELL_FUZZ"] == nil ? tests : fuzzer]
 )

@@ -113,7 +113,8 @@ struct JoinVariantTests {
                 "count", "count by p.k", "sum p.n by s, x: p.s", "min p.k by p.j", "max p.s by id",
                 "summarize m: median(p.id), d: count(distinct p.k) by p.j", "sum p.id / 3",
                 "summarize f: first(p.id) by s",
-                "sort s", "sort s select id, x: p.id", "group p.j get items.p.id")
+                "sort s", "sort s select id, x: p.id", "group p.j get items.p.id", "distinct p.k",
+                "duplicates by p.j, s get [id, p.id]")
             func transcript(_ statement: String, tuning: ScanTuning = ScanTuning(), rules: [Rule] = Rule.allCases)
                 throws -> String
             {

@@ -58,3 +58,17 @@ def test_replacing_a_document_under_its_key_does_not_cascade(blog):
 def test_a_rule_on_a_misspelt_collection_is_not_ignored(blog):
     _, err = blog.run("-e", "relate psots.userId to users on delete restrict; users first delete", status=None)
     assert "psots" in err
+
+
+@pytest.mark.parametrize("prefix", ["n", "other"])
+def test_a_large_file_that_refers_to_itself_is_told_from_one_that_does_not(store, prefix):
+    store.write("t.json", [{"id": f"n{n}", "above": f"{prefix}{8999 - n // 2}", "x": "x" * 1000} for n in range(9000)])
+    _, err = store.run("-e", "t last delete")
+    assert ("2 references in t.above are left dangling" in err) == (prefix == "n"), err
+
+
+@pytest.mark.parametrize("field", ["userId", "USER_ID"])
+def test_a_referrer_is_found_whose_name_spans_two_blocks_of_its_file(store, field):
+    store.write("users.json", [{"id": 1}])
+    store.write("posts.json", '[{"pad": "'.ljust((96 << 10) - 6, "x") + f'", "{field}": 1}}]')
+    assert f"posts.{field} is left dangling" in store.run("-e", "users first delete")[1]

@@ -20,6 +20,7 @@ EVENTS = [
 ]
 AGES = {user["id"]: user["age"] for user in USERS}
 COUNTS = Counter(event["userId"] for event in EVENTS)
+FIRSTS = {user: 0 for user in COUNTS} | {event["userId"]: event["id"] for event in reversed(EVENTS)}
 BY_AMOUNT = sorted(EVENTS, key=lambda event: -event["amount"])
 BEST = {event["userId"]: event for event in reversed(BY_AMOUNT)}
 
@@ -30,6 +31,13 @@ ANSWERS = {
     "users sort age where age > 87": sorted((user for user in USERS if user["age"] > 87), key=lambda user: user["age"]),
     "events sum amount by kind sort kind get sum": [sum(e["amount"] for e in EVENTS if e["kind"] == k) for k in "abé"],
     "events group kind sort kind get max(items.id)": [max(e["id"] for e in EVENTS if e["kind"] == k) for k in "abé"],
+    "events distinct userId": list(COUNTS),
+    "events where id > 9 distinct upper(kind)": list(dict.fromkeys(e["kind"].upper() for e in EVENTS[10:])),
+    "events distinct by userId get id": list(FIRSTS.values()),
+    "events duplicates by userId get id": [e["id"] for e in EVENTS if FIRSTS[e["userId"]] != e["id"]],
+    "events sort amount desc distinct by userId limit 9000 get id": [
+        e["id"] for e in BY_AMOUNT if BEST[e["userId"]] is e
+    ][:9000],
     "events count by userId get count": list(COUNTS.values()),
     "events where userId->age > 80 get id": [e["id"] for e in EVENTS if AGES.get(e["userId"], 0) > 80],
     "relate events.seen to users; events where seen->age > 80 get id": [
