@@ -36,6 +36,12 @@ WRITES = [
     "update extra = null, notes = ok",
     "update extra += 1",
     "update n -= 0.5, price -= 1",
+    "update id = id + 1",
+    'update id = "k\\(id)", n = id',
+    "update id = 2",
+    "update _id = n",
+    'default extra = n, note = "x"',
+    "default n = [1]",
     "unset note",
     "unset ok, n",
     "unset n, price, note, ok",
@@ -76,7 +82,7 @@ def outcome(store, text, script):
 def test_both_ways_write_the_same_bytes(store, seed):
     chance = random.Random(seed)
     for write in WRITES * 2:
-        is_for_all = write.startswith(("unset", "rename", "insert"))
+        is_for_all = write.startswith(("rename", "insert")) or (write.startswith("unset") and chance.random() < 0.3)
         text, pick = table(chance), "" if is_for_all else chance.choice(PICKS)
         statement = f"t {pick} {write if pick or write != 'delete' else 'delete all'}"
         direct, by_json = (outcome(store, text, script) for script in (statement, f"begin; {statement}; commit"))
@@ -94,6 +100,10 @@ def test_both_ways_write_the_same_bytes(store, seed):
         "where id % 2 == 0 update fee = position()",
         "where id > 40000 update twice = fee * 2",
         "unset name",
+        "where id % 3 == 0 unset name, fee",
+        "where id >= 0 unset name",
+        "where id > 50000 update id += 1",
+        "default twice = fee * 2, name = 1",
         'insert [{name: "new"}, {id: 70000, extra: 1}]',
         "rename name to title",
     ],
@@ -151,3 +161,14 @@ def test_a_delete_of_cells_still_finds_the_referrers_and_follows_references(stor
     assert "posts.userId" in store.do("users where id == 3 delete")[1]
     store.do("posts first update by = userId->name")
     assert store.read("posts.csv") == b"id,userId,by\n1,2,Ben\n2,3,\n"
+
+
+def test_a_changed_key_in_cells_stays_unique_and_takes_its_references_along(store):
+    store.write("users.csv", "id,boss\n1,\n2,1\n3,2\n")
+    store.write("posts.csv", "id,userId\n1,2\n2,3\n")
+    assert "already has a document with id 3" in store.refuse("users where id < 3 update id += 1")
+    rules = "relate posts.userId to users on update cascade; relate users.boss to users on update cascade"
+    store.do(f"{rules}; users update id += 1")
+    assert store.read("users.csv") == b"id,boss\n2,\n3,2\n4,3\n"
+    assert store.read("posts.csv") == b"id,userId\n1,3\n2,4\n"
+    assert "1 reference in posts.userId is left dangling" in store.run("-e", "users last update id = 9")[1]

@@ -12,7 +12,6 @@ import subprocess
 import pytest
 from doc_samples import PAGES, code_of
 from harness import PROJECT
-
 from servers import Reply, redirect, serve_fixture, server_fixture, tagged  # noqa: F401
 
 PRODUCTS = PROJECT / ".build/tests/debug"

@@ -226,14 +226,15 @@ extension Table {
         }
     }
 
-    /// Whether any document has one of the values under a key. It goes through them all, and needs no extents.
-    package func holds(anyOf values: [Value], under key: LookupKey) throws -> Bool {
+    /// Whether any document has one of the values under a key, but for those at some ordinals. It goes through them
+    /// all, and needs no extents.
+    package func holds(anyOf values: [Value], under key: LookupKey, besides ordinals: Set<Int> = []) throws -> Bool {
         let wanted = MembershipTest(values)
         var isFound = false
         try gather(fields: key.fields, only: key.topNames) { row, found in
             if key.containsValue(of: row, where: { wanted.contains($0) }) { found.append(true) }
-        } take: { (_: Bool, _) in
-            isFound = true
+        } take: { (_: Bool, place) in
+            isFound = isFound || !ordinals.contains(place.ordinal)
         }
         return isFound
     }

@@ -150,7 +150,8 @@ extension Mutator {
         }
         // Only a clash needs the documents themselves.
         guard
-            try collection.table.hasExtentsAtHand || (!keys.isEmpty && collection.table.holds(anyOf: keys, under: key))
+            try collection.table.hasExtentsAtHand
+                || (!keys.isEmpty && collection.table.holds(anyOf: keys, under: key, besides: freed))
         else { return }
         try collection.table.forEachRow(where: key, isAmong: keys) { row in
             if !freed.contains(row.place.ordinal), key.containsValue(of: row, where: seen.contains) {

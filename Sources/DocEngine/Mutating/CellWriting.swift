@@ -4,14 +4,28 @@ import DocPlan
 import DocSource
 import DocSyntax
 
-/// `insert`, `update`, `unset`, `rename` and `delete` by way of a source's `CellEditor`.
+/// `insert`, `update`, `default`, `unset`, `rename` and `delete` by way of a source's `CellEditor`.
 extension Mutator {
     private final class Tally {
-        let changes: CellChanges = CellChanges()
+        var changes: CellChanges = CellChanges()
         var matchedCount: Int = 0
         var changedCount: Int = 0
         var documents: [Value] = []
     }
+
+    /// A write that sets cells in the rows that a pipeline picks.
+    private struct CellWrite {
+        let names: [String]
+        let editor: any CellEditor
+        let pipeline: Pipeline
+        let collection: Dataset
+        let stage: Stage
+        /// Set if the columns matter to a key or a relation. It needs whole documents, in their order.
+        let keys: KeyChanges?
+    }
+
+    /// A column's new value for a row, given the stored one; nil if it stays.
+    private typealias NewValue = (borrowing Row, _ stored: RawToken?) throws -> Value?
 
     /// An editor goes over the whole file for each statement, and so does not suit a transaction. A schema needs documents.
     func cellEditor(of collection: Dataset, for edit: ColumnEdit) throws -> (any CellEditor)? {
@@ -46,19 +60,37 @@ extension Mutator {
     {
         guard collection.source.declaresColumns, pipeline.stages.allSatisfy(\.onlyPicksDocuments),
             let edit = change.columnEdit(ofAllRows: pipeline.stages.isEmpty), edit.names.isEmpty || !wantsDocuments,
-            case let keys = try KeyChanges(in: collection, mutator: self), !edit.names.contains(where: keys.watches),
-            let editor = try cellEditor(of: collection, for: edit)
+            case let keys = try KeyChanges(in: collection, mutator: self),
+            case let changesKeys = edit.names.contains(where: keys.watches), change.setsFields || !changesKeys,
+            var editor = try cellEditor(of: collection, for: edit)
         else { return nil }
         let tally = Tally()
+        let write = CellWrite(
+            names: edit.names, editor: editor, pipeline: pipeline, collection: collection, stage: stage,
+            keys: changesKeys ? keys : nil)
         switch change {
-        case .update(let assignments):
+        case .update(let assignments), .fill(let assignments):
             // With `+=`, only the values could tell whether a column is added. A migration may leave some out.
             guard assignments.indices.allSatisfy({ assignments[$0].operation == .set || !editor.isNew($0) }),
                 compiler.namesInForgivenWrite == nil
             else {
                 return nil
             }
-            try set(assignments, by: editor, in: pipeline, of: collection, stage: stage, into: tally)
+            let fills = if case .fill = change { true } else { false }
+            try set(assignments, fills: fills, by: write, into: tally)
+        case .unset(let paths) where !pipeline.stages.isEmpty:
+            guard !paths.indices.contains(where: editor.isNew) else { return nil }
+            let (lowered, scope) = try lower(pipeline, of: collection, for: stage, reading: FieldSet(readBy: paths))
+            try run(write, on: lowered, in: scope, onWorkers: true, into: tally) { _ in
+                paths.map { _ in { _, stored in stored?.isNull == false ? .null : nil } }
+            }
+            tally.changedCount = tally.matchedCount
+            // A column goes once no row has it.
+            if try tally.matchedCount == collection.table.count(),
+                let remover = try cellEditor(of: collection, for: .remove(edit.names))
+            {
+                (editor, tally.changes) = (remover, CellChanges())
+            }
         case .delete:
             let (lowered, _) = try lower(pipeline, of: collection, for: stage, reading: .whole)
             try lowered.runner(into: deleting(into: tally, keys: keys, at: stage.span))(.none)
@@ -68,6 +100,7 @@ extension Mutator {
         }
         try context.settleDoubts(isFatal: true)
         if tally.matchedCount > 0 {
+            try keys.requireUnique()
             try self.stage(tally.changes, by: editor, in: collection)
             try keys.finish()
         }
@@ -99,23 +132,35 @@ extension Mutator {
         }
     }
 
-    /// The new values are worked out on every core, where their expressions allow that.
-    private func set(
-        _ assignments: [Assignment], by editor: any CellEditor, in pipeline: Pipeline, of collection: Dataset,
-        stage: Stage, into tally: Tally
-    ) throws {
-        let (lowered, scope) = try lower(
-            pipeline, of: collection, for: stage,
-            reading: FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] }))
-        func makeSetters(_ compiler: Compiler) throws -> [Setter] {
-            try assignments.map { try Setter($0, fills: false, in: scope, isInDatabase: false, compiler: compiler) }
+    private func set(_ assignments: [Assignment], fills: Bool, by write: CellWrite, into tally: Tally) throws {
+        let fields = write.keys == nil ? FieldSet(readBy: assignments.flatMap { [$0.target, $0.value] }) : .whole
+        let (lowered, scope) = try lower(write.pipeline, of: write.collection, for: write.stage, reading: fields)
+        var own: [Setter] = []
+        let onWorkers = write.keys == nil && assignments.allSatisfy { lowered.plan.workersCanEvaluate($0.value) }
+        try run(write, on: lowered, in: scope, onWorkers: onWorkers, into: tally) { compiler in
+            let setters = try assignments.map {
+                try Setter($0, fills: fills, in: scope, isInDatabase: false, compiler: compiler)
+            }
+            if !compiler.isWorker { own = setters }
+            return setters.map { setter in
+                { row, stored in fills && stored != nil ? nil : try setter.changedValue(for: row, over: stored) }
+            }
         }
-        let setters = try makeSetters(compiler)
-        let step = Self.step(of: setters, by: editor, at: stage.span)
+        for position in own.indices where write.editor.isNew(position) && tally.matchedCount > 0 {
+            try own[position].warnOfNearName()
+        }
+    }
+
+    /// `compile` gives the columns' new values, for one thread.
+    private func run(
+        _ write: CellWrite, on lowered: CompiledPipeline, in scope: Scope, onWorkers: Bool, into tally: Tally,
+        compile: @escaping (Compiler) throws -> [NewValue]
+    ) throws {
+        let step = Self.step(of: write, giving: try compile(compiler))
         let sink: Operator
-        if assignments.allSatisfy({ lowered.plan.workersCanEvaluate($0.value) }) {
+        if onWorkers {
             sink = FoldOperator(into: tally, by: step, makeState: Tally.init) { [compiler] in
-                Self.step(of: try makeSetters(compiler.sibling(role: .worker)), by: editor, at: stage.span)
+                Self.step(of: write, giving: try compile(compiler.sibling(role: .worker)))
             } merge: { tally, later, firstOrdinal in
                 tally.changes.append(later.changes, firstOrdinal: firstOrdinal)
                 tally.matchedCount += later.matchedCount
@@ -127,25 +172,27 @@ extension Mutator {
                 return true
             }
         }
-        try lowered.runner(into: preparing(sink, for: stage, in: scope))(.none)
-        for position in setters.indices where editor.isNew(position) && tally.matchedCount > 0 {
-            try setters[position].warnOfNearName()
-        }
+        try lowered.runner(into: preparing(sink, for: write.stage, in: scope))(.none)
     }
 
-    private static func step(of setters: [Setter], by editor: any CellEditor, at span: ScriptSpan)
-        -> FoldOperator<Tally>.Step
-    {
-        let names = setters.indices.map { editor.isNew($0) ? nil : Bytes(setters[$0].target.columnName ?? "") }
+    private static func step(of write: CellWrite, giving newValues: [NewValue]) -> FoldOperator<Tally>.Step {
+        let (editor, keys, span) = (write.editor, write.keys, write.stage.span)
+        let columns = newValues.indices.map {
+            (name: Bytes(write.names[$0]), isNew: editor.isNew($0), newValue: newValues[$0])
+        }
         return { tally, row in
             let document = row.value.rawContainer.map { RawToken($0) }
-            var isChanged = false
+            var (isChanged, members) = (false, keys == nil ? nil : row.value.members)
             do {
-                for position in setters.indices {
-                    let old = names[position].flatMap { document?.member($0) }
-                    guard let new = try setters[position].changedValue(for: row, over: old) else { continue }
+                for (position, column) in columns.enumerated() {
+                    let old = column.isNew ? nil : document?.member(column.name)
+                    guard let new = try column.newValue(row, old) else { continue }
                     try editor.set(position, of: row, to: new, in: tally.changes)
+                    members?[column.name] = new
                     isChanged = true
+                }
+                if isChanged, let members {
+                    _ = try keys?.review(row.with(row.value.kept()), becoming: Value.object(members).kept())
                 }
             } catch {
                 throw Diagnostic.placing(error, at: span)
@@ -165,8 +212,8 @@ extension Stage.Change {
         }
         return switch self {
         case .delete: .set([])
-        case .update(let assignments): names(assignments.map(\.target)).map(ColumnEdit.set)
-        case .unset(let paths) where ofAllRows: names(paths).map(ColumnEdit.remove)
+        case .update(let assignments), .fill(let assignments): names(assignments.map(\.target)).map(ColumnEdit.set)
+        case .unset(let paths): names(paths).map(ofAllRows ? ColumnEdit.remove : ColumnEdit.set)
         case .rename(let path, let new) where ofAllRows: path.columnName.map { .rename($0, to: new) }
         default: nil
         }

@@ -157,7 +157,7 @@ extension Stage.Change {
             + (matched > changed ? ", \((matched - changed).grouped) unchanged" : "")
     }
 
-    fileprivate var setsFields: Bool {
+    var setsFields: Bool {
         switch self {
         case .update, .fill: true
         default: false
