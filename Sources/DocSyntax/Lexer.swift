@@ -11,15 +11,15 @@ struct Lexer {
     private var offset: Int = 0
     private var indent: Int = 0
     private var depth: Int = 0
-    /// It may be a header's value.
     private var unclosedString: Range<Int>?
+    /// Of the latest token that is not inside a string.
+    private var tokenStart: Int = 0
 
     static func tokens(of script: Script) throws -> [Token] {
         var lexer = Lexer(script: script, text: Bytes(script.bytes))
         var tokens: [Token] = []
         defer {
-            Secrets.mark(
-                in: script, tokens: tokens + (lexer.unclosedString.map { [Token(kind: .string([]), range: $0)] } ?? []))
+            Secrets.mark(in: script, tokens: tokens, unreadFrom: tokens.last?.isEnd == true ? nil : lexer.tokenStart)
         }
         try lexer.read(into: &tokens, opener: nil)
         return tokens
@@ -61,6 +61,7 @@ struct Lexer {
                 tokens.append(Token(kind: .end, range: previousEnd..<previousEnd))
                 return
             }
+            if opener == nil { tokenStart = start }
             let kind = try readToken()
             let token = Token(
                 kind: kind, range: start..<offset, startsLine: startsLine, followsSpace: start > previousEnd,
@@ -107,11 +108,9 @@ struct Lexer {
             let (first, length) = try scalar()
             if Names.isNameCharacter(first, isFirst: true) { return .word(try readName()) }
             offset += length
-            let isCurly = "“”‘’".unicodeScalars.contains(first)
             throw failure(
                 "unexpected character U+\(Int(first.value).padded(to: 4, radix: 16).uppercased())", from: start,
-                hint: isCurly ? "use straight quotes, not curly ones" : "backticks quote a name with unusual characters"
-            )
+                hint: SyntaxHints.hint(forCharacter: first))
         }
     }
 

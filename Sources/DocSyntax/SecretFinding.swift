@@ -3,8 +3,20 @@ import DocCore
 
 /// Finds the secrets in a statement. It goes by tokens and not by the grammar, as a statement with a mistake in it must be masked too.
 extension Secrets {
-    package static func mark(in script: Script, tokens: [Token]) {
-        for range in optionValues(in: tokens, of: script, options: ["header", "param"]) { script.markSecret(range) }
+    /// `unread` is where a token starts that could not be read. Any of the rest of its line may be an option's value.
+    package static func mark(in script: Script, tokens: [Token], unreadFrom unread: Int?) {
+        let options = ["header", "param"]
+        var tokens = tokens
+        if let unread {
+            let rest = unread..<(script.bytes[unread...].firstIndex(of: .lineFeed) ?? script.bytes.count)
+            tokens.append(Token(kind: .number(.empty), range: rest))
+            markURL(in: script, range: rest)
+            let text = Bytes(Array(script.bytes[rest]))
+            for word in options.map({ Bytes(" \($0) ") }) {
+                if let offset = text.firstOffset(of: word) { script.markSecret(rest.dropFirst(offset + word.count)) }
+            }
+        }
+        for range in optionValues(in: tokens, of: script, options: options) { script.markSecret(range) }
     }
 
     /// `range` is the content of a string, which may be a part of a URL.

@@ -90,6 +90,8 @@ package enum SyntaxHints {
         case ".":
             return
                 "start with a collection's name, or `input`; stages apply to each document: users where age > 30 get name"
+        case "*" where next.symbol == "=", "/" where next.symbol == "=", "%" where next.symbol == "=":
+            return "write it out, as in update n = n \(token.symbol ?? "") 2"
         case "*": return "a pipeline gives whole documents unless it has `select`; to count them, write `count`"
         case "<>": return "write `!=`"
         case "=": return "write `==`"
@@ -97,6 +99,23 @@ package enum SyntaxHints {
         case "?": return "a missing field is null without `?`; for a choice write if(condition, a, b)"
         case "&": return "write `and`"
         default: return nil
+        }
+    }
+
+    /// For one that can start no token. Word processors and web pages put most of them in.
+    static func hint(forCharacter character: Unicode.Scalar) -> String {
+        switch character {
+        case "“", "”", "„", "‘", "’": "use straight quotes, not curly ones"
+        case "≥": "write `>=`"
+        case "≤": "write `<=`"
+        case "≠": "write `!=`"
+        case "→": "write `->`"
+        case "×": "write `*`"
+        case "÷": "write `/`"
+        case "–", "—", "−": "write `-`"
+        case _ where character.properties.isWhitespace: "write a plain space"
+        case _ where character.properties.isDefaultIgnorableCodePoint: "remove it; it is invisible"
+        default: "backticks quote a name with unusual characters"
         }
     }
 
@@ -152,6 +171,7 @@ package enum SyntaxHints {
 
     /// A hint for a slip that shows in the tokens before the one that the parser did not expect.
     package static func hint(after earlier: ArraySlice<Token>, at token: Token) -> String? {
+        if token.symbol == "*", earlier.last?.symbol == "*" { return "a power is written pow(a, b)" }
         let before = earlier.suffix(4).reversed().map { $0.spelling ?? "" } + ["", "", ""]
 
         switch (before[0], token.symbol) {

@@ -172,3 +172,24 @@ def test_a_changed_key_in_cells_stays_unique_and_takes_its_references_along(stor
     assert store.read("users.csv") == b"id,boss\n2,\n3,2\n4,3\n"
     assert store.read("posts.csv") == b"id,userId\n1,3\n2,4\n"
     assert "1 reference in posts.userId is left dangling" in store.run("-e", "users last update id = 9")[1]
+
+
+@pytest.mark.parametrize("way", ["{}", "begin; {}; commit"])
+@pytest.mark.parametrize(
+    "statement, expected",
+    [
+        ("update c = id", "id,a,c|1,x,1|\ufeffid,a,c|2,y,2|id,a,c|"),
+        ("rename id to xid", "xid,a|1,x|\ufeffxid,a|2,y|xid,a|"),
+        ("unset a", "id|1|\ufeffid|2|id|"),
+        ("insert {id: 3, c: 4}", "id,a,c|1,x,|\ufeffid,a,c|2,y,|3,,4|id,a,c|"),
+    ],
+)
+def test_a_header_that_is_repeated_changes_with_the_first(store, way, statement, expected):
+    store.write("t.csv", "id,a\n1,x\n\ufeffid,a\n2,y\nid,a\n".encode())
+    store.do(way.format(f"t {statement}"))
+    assert store.read("t.csv").decode() == expected.replace("|", "\n")
+
+
+def test_a_comment_that_would_become_a_row_is_named_as_the_cause(store):
+    store.write("t.csv", "id,a\n1,x\n# c\n2,y\n")
+    assert "a comment in t.csv would be read as a row" in store.refuse("t unset a")

@@ -91,3 +91,18 @@ def test_a_redirect_within_the_origin_keeps_the_headers(store, server):
     server["/old"], server["/new"] = redirect("/new"), []
     store.value(f'from "{server.url}/old" header "X-Key" = "{SECRET}"')
     assert server.requests[1].headers["X-Key"] == SECRET
+
+
+@pytest.mark.parametrize("option", ['header "Authorization" =', "param token =", "header"])
+@pytest.mark.parametrize(
+    "value", ["“Bearer hunter2”", r'"Bearer \q hunter2"', r'"hunter2 \(§)"', "`hunter2", '"hunter2']
+)
+def test_a_secret_is_masked_where_the_mistake_is_in_it(store, option, value):
+    _, err = store.run("--offline", "-e", f'from "http://localhost/x" {option} {value}', status=2)
+    assert "error: " in err and "hunter2" not in err
+
+
+@pytest.mark.parametrize("rest", ['x” header "Key" = "hunter2"', "x?token=hunter2”", 'x” param key = "hunter2"'])
+def test_a_secret_is_masked_after_what_cannot_be_read(store, rest):
+    _, err = store.run("--offline", "-e", f"from “http://me:hunter2@localhost/{rest}", status=2)
+    assert "straight quotes" in err and "hunter2" not in err

@@ -32,6 +32,21 @@ package final class SpliceLog {
         added.append(splice.bytes)
     }
 
+    /// The same with others, which are in order and overlap none of its own. Its own come first at a place.
+    func merged(with others: [Splice]) -> SpliceLog {
+        guard !others.isEmpty else { return self }
+        let merged = SpliceLog()
+        var (own, others) = (entries(), others[...])
+        while let (old, new) = own.next() {
+            while let other = others.first, other.range.lowerBound < old.lowerBound {
+                merged.append(others.removeFirst())
+            }
+            merged.append(Splice(old, added.borrowed.slice(new)))
+        }
+        for other in others { merged.append(other) }
+        return merged
+    }
+
     func entries() -> Entries { Entries(log: self) }
 
     /// Nil if there are none.

@@ -80,7 +80,7 @@ struct DelimitedEditor {
         let (speller, splices) = (
             RowSpeller(for: text, columns: plan.columns, models: models, marking: marked), SpliceLog()
         )
-        try editHeader(by: speller, in: splices)
+        let repeats = try editHeader(by: speller, in: splices)
         let (start, reader) = (try text.source.located.start(), ByteReader(text.source.content))
         // A text that has no line end after its last row stays so.
         let endsOpen = try end > start && !reader.byte(at: end - 1).isLineEnd
@@ -105,7 +105,7 @@ struct DelimitedEditor {
         if added.count + tail.count > 0 { splices.append(Splice(tail, added.borrowed)) }
         let changesTotal = try editTotal(by: speller, in: splices)
         return try EditCheck(
-            of: splices, to: text, plan: plan, speller: speller, rowCount: rows.countAfresh(),
+            of: splices.merged(with: repeats), to: text, plan: plan, speller: speller, rowCount: rows.countAfresh(),
             changesTotal: changesTotal)
     }
 
@@ -123,7 +123,8 @@ struct DelimitedEditor {
         return old != new
     }
 
-    private func editHeader(by speller: RowSpeller, in splices: SpliceLog) throws {
+    /// Returns the same change for the lines that repeat the header.
+    private func editHeader(by speller: RowSpeller, in splices: SpliceLog) throws -> [Splice] {
         if text.source.reading.isHeadless {
             for (index, column) in plan.columns.enumerated() where column.name != Bytes("c\(index + 1)") {
                 throw Diagnostic(
@@ -131,10 +132,10 @@ struct DelimitedEditor {
                     hint: "its next column is c\(index + 1)")
             }
         }
-        guard let header = text.dialect.header else { return }
-        try replace(
-            text.source.content.bytes(header), at: header.lowerBound, with: speller.header(replacing: headerCells),
-            in: splices)
+        guard let header = text.dialect.header else { return [] }
+        let (old, new) = (try text.source.content.bytes(header), speller.header(replacing: headerCells).copied())
+        replace(old, at: header.lowerBound, with: new, in: splices)
+        return old == new ? [] : try text.repeatedHeaders().map { Splice($0, new) }
     }
 
     private func replace(_ old: Bytes, at start: Int, with new: Bytes, in splices: SpliceLog) {

@@ -143,14 +143,34 @@ final class DelimitedText: Translation, DocumentStream {
 
     /// Visits the rows of data, which are borrowed, until `visit` gives false.
     private func forEachRow(_ visit: (CellRow, _ offset: Int) throws -> Bool) throws {
+        try forEachWindow { window in
+            try window.dataRows.allSatisfy { try visit($0, window.range(of: $0.line).lowerBound) }
+        }
+    }
+
+    private func forEachWindow(_ visit: (CellWindow) throws -> Bool) throws {
         let (bounds, window) = (try look(at: []).bounds, CellWindow(on: body.content, layout: dialect.layout))
         for (start, end) in zip(bounds, bounds.dropFirst()) {
             try source.monitor.check()
             try window.read(from: start, until: end)
-            guard try window.dataRows.allSatisfy({ try visit($0, window.range(of: $0.line).lowerBound) }) else {
-                return
-            }
+            guard try visit(window) else { return }
         }
+    }
+
+    /// Where the header stands again, without any byte-order mark before it.
+    func repeatedHeaders() throws -> [Range<Int>] {
+        guard let header = dialect.layout.header, case let count = try look(at: []).findings.headerCount, count > 0
+        else {
+            return []
+        }
+        var found: [Range<Int>] = []
+        try forEachWindow { window in
+            for index in 0..<window.rowCount where window.rows.role(of: window.rows[index]) == .header {
+                found.append(window.range(of: window.rows[index].line).suffix(header.count))
+            }
+            return found.count < count
+        }
+        return found
     }
 
     func rowCount() throws -> Int { try look(at: []).findings.rowCount }

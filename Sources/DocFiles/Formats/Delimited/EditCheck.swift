@@ -38,6 +38,14 @@ struct EditCheck {
         shown = after.dialect.names.indices.filter {
             after.isShown($0) || plan.columns.dropFirst($0).first?.isHidden == false
         }
+        if try text.look(at: []).findings.commentCount > after.look(at: []).findings.commentCount,
+            plan.columns.count < text.dialect.names.count,
+            try after.knownCount() != rowCount
+        {
+            throw Diagnostic(
+                "nothing was written, as a comment in \(name) would be read as a row once there are fewer columns",
+                hint: "remove the lines that start with `#` first; `export` writes a new file without them")
+        }
         let isEmptied = plan.rowCount == 0 && text.source.reading.isHeadless
         guard
             shown.map({ after.dialect.names[$0] }) == plan.columns.filter({ !$0.isHidden }).map(\.name.string)
