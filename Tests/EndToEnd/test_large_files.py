@@ -21,6 +21,7 @@ EVENTS = [
 AGES = {user["id"]: user["age"] for user in USERS}
 COUNTS = Counter(event["userId"] for event in EVENTS)
 FIRSTS = {user: 0 for user in COUNTS} | {event["userId"]: event["id"] for event in reversed(EVENTS)}
+LASTS = {event["userId"]: event["seen"] for event in EVENTS}
 BY_AMOUNT = sorted(EVENTS, key=lambda event: -event["amount"])
 BEST = {event["userId"]: event for event in reversed(BY_AMOUNT)}
 
@@ -38,6 +39,14 @@ ANSWERS = {
     "events sort amount desc distinct by userId limit 9000 get id": [
         e["id"] for e in BY_AMOUNT if BEST[e["userId"]] is e
     ][:9000],
+    "events distinct kind, amount": [
+        {"kind": kind, "amount": amount} for kind, amount in dict.fromkeys((e["kind"], e["amount"]) for e in EVENTS)
+    ],
+    "events summarize a: first(id), z: last(seen) by userId get [a, z]": [[FIRSTS[u], LASTS[u]] for u in COUNTS],
+    r'events select o: {k: kind, l: [id + 1, seen]}, t: "\(kind)/\(id)"': [
+        {"o": {"k": e["kind"], "l": [e["id"] + 1, e["seen"]]}, "t": f"{e['kind']}/{e['id']}"} for e in EVENTS
+    ],
+    "events sum greatest(amount, id % 7, 2)": sum(max(e["amount"], e["id"] % 7, 2) for e in EVENTS),
     "events count by userId get count": list(COUNTS.values()),
     "events where userId->age > 80 get id": [e["id"] for e in EVENTS if AGES.get(e["userId"], 0) > 80],
     "relate events.seen to users; events where seen->age > 80 get id": [

@@ -21,8 +21,8 @@ ROWS = [
 STATEMENTS = [
     "t sort v desc, text",
     "t with third: v / 3 sort third get third * 3",
-    "t summarize n: count(), s: sum(v), top: max(text), last: last(id), sd: stddev(v) by k",
-    "t summarize m: median(v), d: count(distinct text), l: list(id) by k",
+    "t summarize n: count(), s: sum(v), top: max(text), last: last(text), sd: stddev(v) by k",
+    "t summarize m: median(v), d: count(distinct text), l: list(id), a: first(text), z: last(text) by k",
     "t group k select k, count, low: min(items.v), kinds: count(distinct(items.v))",
     "t group k",
     "t distinct by [k, text] get id",

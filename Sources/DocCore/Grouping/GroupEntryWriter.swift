@@ -179,6 +179,7 @@ final class GroupEntryWriter {
         else {
             return GroupEntry.Operand()
         }
+        if input.aggregate.takesShortNumbers, let operand = GroupEntry.Operand(short: value) { return operand }
         return try operand(for: value, input, entry: entry)
     }
 
@@ -214,6 +215,23 @@ final class GroupEntryWriter {
         }
         packer.pack(value, to: bytes)
         return operand
+    }
+}
+
+extension GroupEntry.Operand {
+    /// Nil unless the value is a short number that has a spelling or a fraction.
+    fileprivate init?(short value: Value) {
+        switch value {
+        case .number(let text):
+            guard let short = withExtendedLifetime(text, { ShortDecimal(RawToken($0)) }) else { return nil }
+            self.init(digits: short.digits, places: Int8(truncatingIfNeeded: short.places), form: .spelled)
+        case .decimal(let number):
+            guard number.isExact, (-18..<0).contains(number.exponent), let digits = number.shortDigits else {
+                return nil
+            }
+            self.init(digits: digits, places: Int8(-number.exponent), form: .computed)
+        default: return nil
+        }
     }
 }
 

@@ -178,6 +178,7 @@ private final class GroupResultNode: Node {
         let column = table.columns[index]
         let tally = Tally(at: record.state + column.offset)
         if aggregate == .list { return .list(column.listedValues(of: tally)) }
+        if column.keepsOneValue { return column.keptValue(of: tally).map(Packer.value) ?? .null }
         let extra = tally.header.pointee.extra == 0 ? nil : table.extras[Int(tally.header.pointee.extra) - 1]
         if let failure = extra?.failure { throw failure }
         try extra?.mixture.report(to: aggregator.watch)

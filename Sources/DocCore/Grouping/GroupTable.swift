@@ -32,7 +32,7 @@ package final class GroupTable {
         /// For `count(distinct …)`: a group's number, and then a value's key text.
         let different: KeyTable = KeyTable()
         /// For `list`: packed values, each after a link to the one before it in its group. A link is an offset plus one,
-        /// and a tally's count is the link to its last.
+        /// and a tally's count is the link to its last. For `first` and `last`, it links to one value, after the room that has.
         let listed: ByteBuffer = ByteBuffer()
         var mixture: ClassMixture = ClassMixture()
 
@@ -52,6 +52,29 @@ package final class GroupTable {
             }
             values.reverse()
             return values
+        }
+
+        /// Whether it keeps one value for each group among the listed ones.
+        var keepsOneValue: Bool { (aggregate == .first || aggregate == .last) && !gathers }
+
+        /// The packed value that a group keeps.
+        func keptValue(of tally: Tally) -> BytePointer? {
+            tally.header.pointee.count == 0 ? nil : BytePointer(listed.start + (tally.header.pointee.count &+ 7))
+        }
+
+        /// Replaces that. A value that outgrows its room gets twice as much, so that little is left unused.
+        @inline(__always)
+        fileprivate func keep(_ packed: Bytes, in tally: Tally) {
+            let link = tally.header.pointee.count
+            let room = link == 0 ? 0 : UnsafeRawPointer(listed.start + (link &- 1)).loadUnaligned(as: Int.self)
+            guard packed.count > room else {
+                return (listed.start + (link &+ 7)).update(from: packed.start, count: packed.count)
+            }
+            let size = max(packed.count, room &* 2)
+            tally.header.pointee.count = listed.count &+ 1
+            listed.append(plain: size)
+            listed.append(packed)
+            listed.append(0, times: size &- packed.count)
         }
 
         var holdsValues: Bool { [.median, .percentile, .countDistinct, .list].contains(aggregate) }
@@ -184,6 +207,15 @@ package final class GroupTable {
                 return true
             }
         case .countDistinct: try addDifferentValues(to: column)
+        case .first where column.keepsOneValue, .last where column.keepsOneValue:
+            let isLast = column.aggregate == .last
+            try forEachOperand(of: column) { operand, tally, entry, _ in
+                guard !isOutOfOrder else { throw WrongGuess() }
+                if isLast || tally.header.pointee.count == 0 {
+                    column.keep(Packer.bytes(at: entry.start + Int(operand.offset)), in: tally)
+                }
+                return true
+            }
         case .first: try forEachOperand(of: column) { _, tally, _, _ in tally.header.pointee.extra != 0 }
         case .last: try forEachOperand(of: column) { _, _, _, _ in false }
         case .list:
@@ -329,8 +361,13 @@ package final class GroupTable {
         let record = groups[try groups.add(key, hash: groups.hash(of: key), attaching: GroupEntry.spellings(at: first))]
         record.count = source.count
         record.state.copyMemory(from: source.state, byteCount: stateSize)
-        for column in columns {
-            let header = Tally(at: record.state + column.offset).header
+        for (column, old) in zip(columns, other.columns) {
+            let tally = Tally(at: record.state + column.offset)
+            let header = tally.header
+            if column.keepsOneValue, let kept = old.keptValue(of: tally) {
+                header.pointee.count = 0
+                column.keep(Packer.bytes(at: kept), in: tally)
+            }
             guard header.pointee.extra != 0 else { continue }
             let position = Int(header.pointee.extra) - 1
             extras.append(other.extras[position])

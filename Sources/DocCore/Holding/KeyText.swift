@@ -75,14 +75,19 @@ enum KeyText {
             return
         }
         output.append(value.isList ? UInt8.openBracket : UInt8.openBrace)
-        let members = value.members?.sorted { $0.name.order(against: $1.name) < 0 }
-        for (index, entry) in (members?.map(\.value) ?? value.asList).enumerated() {
-            if index > 0 { output.append(UInt8.comma) }
-            if let name = members?[index].name {
+        let start = output.count
+        if let members = value.members {
+            members.forEachByName { name, member in
+                if output.count > start { output.append(UInt8.comma) }
                 Escapes.writeString(name, to: output)
                 output.append(UInt8.colon)
+                append(member, to: output)
             }
-            append(entry, to: output)
+        } else {
+            for element in value.asList {
+                if output.count > start { output.append(UInt8.comma) }
+                append(element, to: output)
+            }
         }
         output.append(value.isList ? UInt8.closeBracket : UInt8.closeBrace)
     }

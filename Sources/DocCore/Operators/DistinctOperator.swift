@@ -23,6 +23,8 @@ package final class DistinctOperator: Pipe, Relaying {
     /// On a worker, those of the relayed rows.
     private var relayedKeys: ByteBuffer?
     private let key: Node
+    /// Where the key is made of several fields, those. They spell it without its value.
+    private let fields: NodeList
     private let output: Output
     private let monitor: Monitor
     private let seen: KeyTable = KeyTable()
@@ -35,6 +37,8 @@ package final class DistinctOperator: Pipe, Relaying {
 
     package init(_ key: Node, output: Output, monitor: Monitor, next: Operator) {
         self.key = key
+        let parts = (key as? ContainerNode)?.parts ?? []
+        fields = NodeList(parts.count > 1 && parts.allSatisfy { $0 is FieldsNode } ? parts : [])
         self.output = output
         self.monitor = monitor
         reservation = Reservation(from: monitor.budget)
@@ -55,18 +59,26 @@ package final class DistinctOperator: Pipe, Relaying {
     }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        let token = try key.token(row)
-        let value = try token?.value ?? key.evaluate(row)
-        guard wantsFirsts || !(output == .repeats ? value.isNull : value.asList.allSatisfy(\.isNull)) else {
-            return true
-        }
+        var known: Value?
         text.truncate()
-        if let token, KeyText.isOwnKey(token) { text.append(token.bytes) } else { KeyText.append(value, to: text) }
-        guard let relayedKeys else {
-            guard try takes(text.borrowed, hash: seen.hash(of: text.borrowed), of: row, value: value) else {
+        if fields.count > 0 {
+            for index in 0..<fields.count { try KeyText.append(index, among: fields, of: row, to: text) }
+            if output == .repeatsOfSeveral, try isMissing(in: row) { return true }
+        } else {
+            let token = try key.token(row)
+            let value = try token?.value ?? key.evaluate(row)
+            guard wantsFirsts || !(output == .repeats ? value.isNull : value.asList.allSatisfy(\.isNull)) else {
                 return true
             }
-            return output == .values ? try next.push(row.with(value)) : try next.push(row)
+            if let token, KeyText.isOwnKey(token) { text.append(token.bytes) } else { KeyText.append(value, to: text) }
+            known = value
+        }
+        func value() throws -> Value { try known ?? key.token(row)?.value ?? key.evaluate(row) }
+        guard let relayedKeys else {
+            guard try takes(text.borrowed, hash: seen.hash(of: text.borrowed), of: row, value: try value()) else {
+                return true
+            }
+            return output == .values ? try next.push(row.with(try value())) : try next.push(row)
         }
         if wantsFirsts {
             let hash = seen.hash(of: text.borrowed)
@@ -74,13 +86,18 @@ package final class DistinctOperator: Pipe, Relaying {
             if seen.count < Self.workerKeyLimit { try seen.add(text.borrowed, hash: hash) }
         }
         relayedKeys.appendKey(text.borrowed)
-        if output == .values { relayed.add(row.with(value)) } else { relayed.add(row) }
+        if output == .values { relayed.add(row.with(try value())) } else { relayed.add(row) }
+        return true
+    }
+
+    private func isMissing(in row: borrowing Row) throws -> Bool {
+        for index in 0..<fields.count where try !fields.with(index, { try $0.evaluate(row) }).isNull { return false }
         return true
     }
 
     /// Notes a row's key, and tells whether the row is to be passed on now.
     @inline(__always)
-    private func takes(_ key: Bytes, hash: UInt64, of row: borrowing Row, value: @autoclosure () -> Value) throws
+    private func takes(_ key: Bytes, hash: UInt64, of row: borrowing Row, value: @autoclosure () throws -> Value) throws
         -> Bool
     {
         let isNew = seen.find(key, hash: hash) == nil

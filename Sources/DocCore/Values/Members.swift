@@ -15,7 +15,8 @@ package struct Members: Sendable, RandomAccessCollection {
 
     /// Of members with one name, the last value counts, at the first one's place.
     package init(_ members: some Sequence<Element>) {
-        for (name, value) in members { self[name] = value }
+        entries.reserveCapacity(members.underestimatedCount)
+        for (name, value) in members { set(name, to: value) }
     }
 
     /// The caller knows that the names differ.
@@ -54,17 +55,34 @@ package struct Members: Sendable, RandomAccessCollection {
     package subscript(name: Bytes) -> Value? {
         get { position(of: name).map { entries[$0].value } }
         set {
-            switch (position(of: name), newValue) {
-            case (let position?, let value?): entries[position].value = value
-            case (nil, let value?):
-                entries.append((name, value))
-                positions?[name] = entries.count - 1
-                indexIfLarge()
-            case (let position?, nil):
-                entries.remove(at: position)
-                positions = nil
-                indexIfLarge()
-            case (nil, nil): break
+            if let newValue { return set(name, to: newValue) }
+            guard let position = position(of: name) else { return }
+            entries.remove(at: position)
+            positions = nil
+            indexIfLarge()
+        }
+    }
+
+    @inline(__always)
+    mutating func set(_ name: Bytes, to value: consuming Value) {
+        if let position = position(of: name) {
+            entries[position].value = value
+            return
+        }
+        entries.append((name, value))
+        guard entries.count > Self.searchLimit else { return }
+        positions?[name] = entries.count - 1
+        indexIfLarge()
+    }
+
+    /// Visits them in the order of their names' bytes.
+    func forEachByName(_ visit: (Bytes, Value) -> Void) {
+        entries.withUnsafeBufferPointer { entries in
+            withUnsafeTemporaryAllocation(of: Int.self, capacity: entries.count) { room in
+                var order = UnsafeMutableBufferPointer(rebasing: room[..<entries.count])
+                _ = order.initialize(fromContentsOf: entries.indices)
+                order.sort { entries[$0].name.borrowed.order(against: entries[$1].name.borrowed) < 0 }
+                for index in order { visit(entries[index].name, entries[index].value) }
             }
         }
     }

@@ -3,13 +3,18 @@ extension Bytes {
     package var percentEncoded: String {
         let output = ByteBuffer(capacity: count)
         for byte in self {
-            if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) {
+            if byte.isLetter || byte.isDigit || byte == .minus || byte == .dot || byte == .underscore
+                || byte == UInt8(ascii: "~")
+            {
                 output.append(byte)
             } else {
-                output.append("%" + Int(byte).padded(to: 2, radix: 16).uppercased())
+                output.append(UInt8(ascii: "%"))
+                for digit in [byte >> 4, byte & 15] {
+                    output.append(digit + (digit < 10 ? .digitZero : UInt8(ascii: "A") - 10))
+                }
             }
         }
-        return output.bytes().string
+        return withExtendedLifetime(output) { output.borrowed.string }
     }
 
     package var percentDecoded: Bytes {

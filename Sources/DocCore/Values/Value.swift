@@ -118,7 +118,7 @@ package enum Value: Sendable {
         case .rawObject(let text):
             var members = Members(capacity: 8)
             var cursor = EntryCursor(text)
-            while cursor.advance() { members[cursor.name] = cursor.value }
+            while cursor.advance() { members.set(cursor.name, to: cursor.value) }
             return members
         case .object(let members): return members
         default: return nil

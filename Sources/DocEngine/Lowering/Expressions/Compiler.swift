@@ -130,16 +130,13 @@ final class Compiler {
         case .list(let elements):
             var inner = scope
             inner.aggregate = nil
-            let nodes = try elements.map { try node($0, in: inner) }
-            var size = SizeCheck()
-            return ClosureNode(at: expression.span) { row in try size.passing(.list(nodes.evaluate(row))) }
-        case .interpolation(let parts):
-            let nodes = try nodes(parts)
-            return ClosureNode(at: expression.span) { row in
-                .string(try Bytes(joining: nodes.evaluate(row).map(\.writtenText)))
-            }
+            return ContainerNode(try elements.map { try node($0, in: inner) }, named: nil, at: expression.span)
+        case .interpolation(let parts): return InterpolationNode(try nodes(parts), at: expression.span)
         case .object(let members):
             let (names, values) = (try nodes(members.map(\.name)), try nodes(members.map(\.value)))
+            if case let written = members.compactMap(\.name.literal?.text), Set(written).count == members.count {
+                return ContainerNode(values, named: written, at: expression.span)
+            }
             var size = SizeCheck()
             return ClosureNode(at: expression.span) { row in
                 try size.passing(

@@ -22,8 +22,9 @@ extension FunctionDeclaration {
         ) { arguments in
             try arguments.forEachScalar(required: 1) {
                 let text = try $0.text(0)
-                guard $0.count > 1 else { return try Value(parsing: text, name: "the text \($0.first.brief)") }
-                return (try? Value(parsing: text, name: "")) ?? $0.second
+                // Only an error needs the name, which takes time to make.
+                return try (try? Value(parsing: text, name: ""))
+                    ?? ($0.count > 1 ? $0.second : Value(parsing: text, name: "the text \($0.first.brief)"))
             }
         },
         .scalar(.init("base64", "s"), "Its UTF-8 bytes in Base64.", #"base64("é")"#, #""w6k=""#) {

@@ -94,9 +94,10 @@ extension FunctionDeclaration {
         { call in
             let nodes = try call.arguments.map { try call.compiler.node($0, in: call.scope, for: .order) }
             let watch = call.compiler.linter.orderWatch(call.arguments[0], origin: nil, at: call.span)
-            return ClosureNode(at: call.span) { row in
+            let general = ClosureNode(at: call.span) { row in
                 try Accumulator.result(of: aggregate, over: .list(nodes.evaluate(row).flatMap(\.asList)), watch: watch)
             }
+            return ExtremeNode(aggregate, of: nodes, general: general)
         }
     }
 

@@ -26,18 +26,22 @@ extension FunctionDeclaration {
             #"sub("a1 b2", '(\w)(\d)', '$2$1')"#, #""1a 2b""#
         ) { regex, text, arguments in
             let template = try Replacing(arguments.text(2), groupCount: regex.groupCount)
-            var (parts, end, size) = ([Bytes](), 0, 0)
+            var (result, end) = (ByteBuffer?.none, 0)
             try regex.forEachMatch(in: text) { match in
-                let new = template.parts.map {
-                    $0.group.map { regex.range(ofGroup: $0).map(text.slice) ?? .empty } ?? $0.text
+                let output = result ?? ByteBuffer(capacity: text.count)
+                output.append(text.slice(end..<match.lowerBound))
+                for (own, group) in template.parts {
+                    let part = group.map { regex.range(ofGroup: $0).map(text.slice) ?? .empty } ?? own
+                    try Limits.requireRoom(forText: output.count + part.count)
+                    output.append(part)
                 }
-                parts += [text.slice(end..<match.lowerBound)] + new
-                (end, size) = (match.upperBound, new.reduce(size + 32) { $0 + $1.count + 32 })
-                try Meter.charge(new.count + 4)
-                if size > Limits.documentBytes { try Limits.requireRoom(forText: size) }
+                (result, end) = (output, match.upperBound)
+                try Meter.charge(template.parts.count + 4)
             }
-            return end == 0 && parts.isEmpty
-                ? .string(try arguments.text(0)) : .string(try Bytes(joining: parts + [text.slice(end..<text.count)]))
+            guard let result else { return .string(try arguments.text(0)) }
+            try Limits.requireRoom(forText: result.count + text.count - end)
+            result.append(text.slice(end..<text.count))
+            return .string(result.bytes())
         },
     ]
 
@@ -74,7 +78,7 @@ private struct Replacing {
 
     init(_ template: Bytes, groupCount: Int) throws {
         var rest = template
-        while let offset = rest.firstOffset(of: Bytes("$")) {
+        while let offset = rest.firstIndex(of: UInt8(ascii: "$")) {
             let after = rest.slice(offset + 1..<rest.count)
             let isBraced = after.first == .openBrace
             let digits = Array(after.dropFirst(isBraced ? 1 : 0).prefix(while: \.isDigit))

@@ -88,11 +88,21 @@ extension FunctionDeclaration {
             guard (0...100).contains(places) else { throw arguments.unfit(1, needs: "0 to 100 places") }
             let number = try arguments.number(0).rounded(.nearest, places: places).settled
             let (magnitude, exponent) = number.trimmed
-            var digits = String(magnitude) + String(repeating: "0", count: max(0, exponent + places))
-            digits = String(repeating: "0", count: max(0, places + 1 - digits.count)) + digits
-            return Value(
-                (number.isNegative ? "-" : "") + digits.dropLast(places) + (places > 0 ? "." : "")
-                    + digits.suffix(places))
+            let (digits, zeros) = (
+                UInt64(exactly: magnitude)?.description ?? magnitude.description, max(0, exponent + places)
+            )
+            let text = ByteBuffer()
+            if number.isNegative { text.append(UInt8.minus) }
+            text.append(.digitZero, times: max(0, places + 1 - digits.utf8.count - zeros))
+            text.append(digits)
+            text.append(.digitZero, times: zeros)
+            if places > 0 {
+                let point = text.reserve(1) - places
+                (point + 1).update(from: point, count: places)
+                point.pointee = .dot
+                text.advance(1)
+            }
+            return .string(text.bytes())
         },
         .scalar(
             .init("unaccent", "s"), "With the accents taken off Latin and Greek letters.",

@@ -189,7 +189,11 @@ extension FunctionDeclaration {
             return value
         }
         if arguments.first.kind == .bool { return .integer(arguments.first.isTrue ? 1 : 0) }
-        var digits = Array(try arguments.text(0).string.trimmed.utf8)[...]
+        let text = try arguments.text(0)
+        if text.first?.isDigit == true, text.first != .digitZero, text.last?.isDigit == true, Numeral(text) != nil {
+            return .number(text)
+        }
+        var digits = Array(text.string.trimmed.utf8)[...]
         guard !digits.isEmpty else { return .null }
         let sign = digits.first == .minus ? "-" : ""
         if digits.first == .minus || digits.first == .plus { digits.removeFirst() }
