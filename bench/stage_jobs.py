@@ -94,6 +94,16 @@ STAGE_JOBS = [
         'loans search "abc1" count',
         "SELECT count(*) FROM loans WHERE concat_ws(' ', memberId, branch, due, item.kind) ILIKE '%abc1%'",
     ),
+    job(
+        "distinct pairs",
+        "loans distinct branch, item.shelf | count",
+        "SELECT count(*) FROM (SELECT DISTINCT branch, item.shelf FROM loans)",
+    ),
+    job(
+        "literals",
+        "loans select id, place: {branch: branch, marks: [id, item.shelf]}",
+        "SELECT id, {branch: branch, marks: [id, item.shelf]} AS place FROM loans",
+    ),
     job("duplicates", "loans duplicates by memberId count", "SELECT count(*) - count(DISTINCT memberId) FROM loans"),
     job(
         "group with items",

@@ -68,7 +68,10 @@ struct WindowCalculator: ~Copyable {
             for index in 0..<count {
                 cells[index] = (0..<count).contains(index + distance) ? selves[index + distance] : WindowCell()
             }
-        case .tile: return false
+        case .tile(let tiles):
+            for index in 0..<count {
+                cells[index] = WindowCell(.short, digits: WindowFunction.tile(of: index, among: count, in: tiles))
+            }
         case .rank(_, let isDescending, let isDense, _):
             guard scale() != nil else { return false }
             rank(isDescending: isDescending, isDense: isDense)

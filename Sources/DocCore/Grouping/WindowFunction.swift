@@ -38,14 +38,15 @@ package enum WindowFunction {
         case .rank(_, let isDescending, let isDense, let watch):
             return try Self.ranks(
                 of: values, isDescending: isDescending, isDense: isDense, watch: watch, monitor: monitor)
-        case .tile(let count):
-            // The first tiles are one larger than the rest.
-            let (size, larger) = values.count.quotientAndRemainder(dividingBy: count)
-            let boundary = larger * (size + 1)
-            return values.indices.map {
-                .integer(1 + ($0 < boundary ? $0 / (size + 1) : larger + ($0 - boundary) / size))
-            }
+        case .tile(let count): return values.indices.map { .integer(Self.tile(of: $0, among: values.count, in: count)) }
         }
+    }
+
+    /// The number of a position's tile, from 1. The first tiles are one larger than the rest.
+    static func tile(of position: Int, among count: Int, in tiles: Int) -> Int {
+        let (size, larger) = count.quotientAndRemainder(dividingBy: tiles)
+        let boundary = larger * (size + 1)
+        return 1 + (position < boundary ? position / (size + 1) : larger + (position - boundary) / size)
     }
 
     /// Nulls come last in both directions, as in `sort`.

@@ -74,6 +74,9 @@ enum KeyText {
             append(inner, to: output)
             return
         }
+        if case .rawObject(let text) = value, withExtendedLifetime(text, { append(stored: $0.borrowed, to: output) }) {
+            return
+        }
         output.append(value.isList ? UInt8.openBracket : UInt8.openBrace)
         let start = output.count
         if let members = value.members {
@@ -92,6 +95,34 @@ enum KeyText {
         output.append(value.isList ? UInt8.closeBracket : UInt8.closeBrace)
     }
 
+    /// The same without a value for each member. False, with nothing done, for many members, or a name that is escaped or repeated.
+    private static func append(stored object: Bytes, to output: ByteBuffer) -> Bool {
+        withUnsafeTemporaryAllocation(of: (name: RawToken, value: RawToken).self, capacity: 20) { sorted in
+            var (cursor, count) = (EntryCursor(object), 0)
+            while cursor.advance() {
+                guard count < sorted.count, !cursor.nameIsEscaped else { return false }
+                var (place, order) = (count, 1)
+                while place > 0 {
+                    order = cursor.name.order(against: sorted[place &- 1].name.bytes)
+                    guard order < 0 else { break }
+                    sorted[place] = sorted[place &- 1]
+                    place &-= 1
+                }
+                guard order != 0 else { return false }
+                (sorted[place], count) = ((RawToken(cursor.name), cursor.rawToken), count &+ 1)
+            }
+            output.append(UInt8.openBrace)
+            for index in 0..<count {
+                let (name, value) = sorted[index]
+                if index > 0 { output.append(UInt8.comma) }
+                Escapes.writeString(name.bytes, to: output)
+                output.append(UInt8.colon)
+                if isOwnKey(value) { output.append(value.bytes) } else { append(value.value, to: output) }
+            }
+            output.append(UInt8.closeBrace)
+            return true
+        }
+    }
 }
 
 extension Bytes {

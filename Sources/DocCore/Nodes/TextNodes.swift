@@ -166,3 +166,32 @@ package final class SplitNode: Node {
 
     package override func evaluate(_ row: borrowing Row) throws -> Value { try general.evaluate(row) }
 }
+
+/// `string` of a stored text or number.
+package final class StringNode: Node {
+    private let operand: NodeList
+    private let general: Node
+    private let result: ByteBuffer = ByteBuffer()
+
+    package init(of operand: Node, general: Node) {
+        self.general = general
+        self.operand = NodeList([operand])
+    }
+
+    package override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard let token = try operand.token(0, of: row), token.count <= Limits.copiedBytes else { return nil }
+        guard token.startsWithDigit else { return token.plainText == nil ? nil : token }
+        let result = result
+        result.truncate()
+        result.append(UInt8.quote)
+        result.append(token.bytes)
+        result.append(UInt8.quote)
+        return RawToken(start: result.start, count: result.count, mayHaveEscapes: false)
+    }
+
+    package override func short(_ row: borrowing Row) -> ShortDecimal? { nil }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        try token(row)?.value.kept() ?? general.evaluate(row)
+    }
+}

@@ -2,17 +2,9 @@
 ///
 /// Where only some of the other fields are read later, the copy has just those, and a slot for each of its members.
 package final class RowComposer {
-    struct Member: BitwiseCopyable {
-        let name: RawToken
-        /// Such as `,"name":`.
-        let label: RawToken
-        /// In the rows that come in, or -1.
-        let slot: Int
-    }
-
-    /// Those that are set, then those that are left out, then those that are kept.
-    private var members: FlatArray<Member> = FlatArray()
-    private var spellings: [Bytes] = []
+    /// The members that are set, and then those that are left out.
+    private let changed: FieldFinder
+    private let kept: FieldFinder
     private let setCount: Int
     private let changedCount: Int
     private let keepsAll: Bool
@@ -28,12 +20,8 @@ package final class RowComposer {
         (setCount, changedCount, keepsAll) = (setting.count, setting.count + removing.count, keeping == nil)
         slots = FlatArray(repeating: Slot(), count: setting.count + (keeping?.count ?? 0))
         values = FlatArray(repeating: RawToken(Bytes.empty), count: setting.count)
-        for (index, name) in (setting + removing + (keeping ?? [])).enumerated() {
-            let (own, label) = (Bytes(name), Bytes("," + Value(name).json.string + ":"))
-            spellings += [own, label]
-            members.append(
-                Member(name: RawToken(own), label: RawToken(label), slot: index < changedCount ? -1 : slot(name) ?? -1))
-        }
+        changed = FieldFinder(setting + removing) { _ in nil }
+        kept = FieldFinder(keeping ?? [], slot: slot)
     }
 
     /// False for a row that is no stored object, or is better shared than copied.
@@ -41,26 +29,21 @@ package final class RowComposer {
     func begin(_ row: borrowing Row) -> Bool {
         guard case .rawObject(let whole) = row.value else { return false }
         guard !keepsAll else { return whole.count <= Limits.copiedBytes }
-        let document = RawToken(whole)
         text.truncate()
-        for index in changedCount..<members.count {
-            let (member, slot) = (members[index], index &- changedCount &+ setCount)
-            guard
-                let token = member.slot >= 0 && row.slots != nil
-                    ? row.slots?.token(member.slot) : document.member(member.name.bytes)
-            else {
-                slots[slot] = Slot()
-                continue
+        defer { keptSize = text.count }
+        return kept.forEachField(of: row, whose: whole) { index, token in
+            guard let token else {
+                slots[setCount &+ index] = Slot()
+                return true
             }
             guard token.count <= Limits.copiedBytes else { return false }
-            append(member, token, slot: slot)
+            append(kept.fields[index], token, slot: setCount &+ index)
+            return true
         }
-        keptSize = text.count
-        return true
     }
 
     @inline(__always)
-    private func append(_ member: Member, _ value: RawToken, slot: Int) {
+    private func append(_ member: FieldFinder.Field, _ value: RawToken, slot: Int) {
         text.append(member.label.bytes)
         slots[slot] = Slot(offset: text.count, count: value.count, mayHaveEscapes: value.mayHaveEscapes)
         text.append(value.bytes)
@@ -73,7 +56,7 @@ package final class RowComposer {
             copyMembers(of: row.value.rawContainer?.borrowed ?? .empty)
         } else {
             text.truncate(to: keptSize)
-            for index in 0..<setCount { append(members[index], values[index], slot: index) }
+            for index in 0..<setCount { append(changed.fields[index], values[index], slot: index) }
         }
         if text.count == 0 { text.append(UInt8.comma) }
         text.start[0] = .openBrace
@@ -89,18 +72,20 @@ package final class RowComposer {
         var (cursor, seen) = (EntryCursor(document), 0 as UInt64)
         while cursor.advance() {
             var index = 0
-            while index < changedCount, !cursor.isNamed(members[index].name.bytes) { index &+= 1 }
+            while index < changedCount, !cursor.isNamed(changed.fields[index].name.bytes) { index &+= 1 }
             if index == changedCount {
                 text.append(UInt8.comma)
                 text.append(document.slice(cursor.nameRange))
                 text.append(UInt8.colon)
                 text.append(cursor.rawToken.bytes)
             } else if index < setCount, seen & 1 &<< index == 0 {
-                append(members[index], values[index], slot: index)
+                append(changed.fields[index], values[index], slot: index)
                 seen |= 1 &<< index
             }
         }
-        for index in 0..<setCount where seen & 1 &<< index == 0 { append(members[index], values[index], slot: index) }
+        for index in 0..<setCount where seen & 1 &<< index == 0 {
+            append(changed.fields[index], values[index], slot: index)
+        }
     }
 
     /// The most members that it can set.

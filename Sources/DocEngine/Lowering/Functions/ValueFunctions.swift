@@ -61,7 +61,10 @@ extension FunctionDeclaration {
             #"The value of an amount as people write it, without its currency. The decimal mark is `"."`, `","`, or null to go by the text. Text that is no amount gives the fallback or an error."#,
             #"[amount("($1,234.50)"), amount("1.234", ","), amount("soon", null, 0)]"#, "-1234.50 1234 0"
         ) { try $0.forEachScalar(required: 1, amount) },
-        .plain(.init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#) {
+        .plain(
+            .init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#,
+            shortcut: { StringNode(of: $0[0], general: $1) }
+        ) {
             $0.first.isNull ? .null : .string($0.first.writtenText)
         },
         .special(
