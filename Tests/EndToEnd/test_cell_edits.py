@@ -180,6 +180,7 @@ def test_a_changed_key_in_cells_stays_unique_and_takes_its_references_along(stor
     [
         ("update c = id", "id,a,c|1,x,1|\ufeffid,a,c|2,y,2|id,a,c|"),
         ("rename id to xid", "xid,a|1,x|\ufeffxid,a|2,y|xid,a|"),
+        ("rename id to `i,d`", '"i,d",a|1,x|"i,d",a|2,y|"i,d",a|'),
         ("unset a", "id|1|\ufeffid|2|id|"),
         ("insert {id: 3, c: 4}", "id,a,c|1,x,|\ufeffid,a,c|2,y,|3,,4|id,a,c|"),
     ],
@@ -193,3 +194,18 @@ def test_a_header_that_is_repeated_changes_with_the_first(store, way, statement,
 def test_a_comment_that_would_become_a_row_is_named_as_the_cause(store):
     store.write("t.csv", "id,a\n1,x\n# c\n2,y\n")
     assert "a comment in t.csv would be read as a row" in store.refuse("t unset a")
+
+
+@pytest.mark.parametrize("key", ['"$2"', '" 2"'])
+@pytest.mark.parametrize("write", ["first update id = {}", "insert {{id: {}}}"])
+def test_a_key_is_unique_as_its_cell_will_be_read(store, key, write):
+    store.write("t.csv", "id,n\n1,a\n2,b\n")
+    assert "already has a document with id 2" in store.refuse("t " + write.format(key))
+    store.write("t.csv", "id,n\nx,a\n2,b\n")
+    store.run("-e", "t " + write.format(key))
+
+
+def test_a_total_whose_sums_stay_gets_no_note(store):
+    store.write("t.csv", "id,n,amount\n1,a,10\n2,b,20\n,Total,30\n")
+    assert "new sums" not in store.run("-e", 't update z = "k"')[1]
+    assert "new sums" in store.run("-e", "t first update amount += 1")[1]

@@ -72,3 +72,9 @@ def test_a_referrer_is_found_whose_name_spans_two_blocks_of_its_file(store, fiel
     store.write("users.json", [{"id": 1}])
     store.write("posts.json", '[{"pad": "'.ljust((96 << 10) - 6, "x") + f'", "{field}": 1}}]')
     assert f"posts.{field} is left dangling" in store.run("-e", "users first delete")[1]
+
+
+@pytest.mark.parametrize("write", ["update id = null", "unset id"])
+def test_no_cascade_is_advised_for_a_key_that_is_gone(blog, write):
+    _, err = blog.run("-e", f"users first {write}")
+    assert "left dangling" in err and "has lost its key" in err and "cascade" not in err

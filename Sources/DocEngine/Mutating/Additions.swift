@@ -1,5 +1,6 @@
 import DocBase
 import DocCore
+import DocFiles
 import DocSource
 import DocSyntax
 
@@ -140,8 +141,28 @@ extension Mutator {
             hint: "`upsert` changes the document that has a key", cause: .duplicateKey)
     }
 
+    /// Among cells that hold numbers, text such as ` 2` or `$2` is read as a number too.
+    private func readBack(_ keys: [Value], key: LookupKey, in collection: Dataset) throws -> [Value] {
+        guard (collection.source as? WorkingFile)?.format.hasCells == true else { return keys }
+        let numbers = keys.map { value -> Value? in
+            guard value.numeral == nil, let text = value.text?.trimmed else { return nil }
+            if Numeral(text) != nil { return .number(text) }
+            guard CellKinds(of: text, allowsComma: false).hasCurrency, let amount = Amount(text) else { return nil }
+            return .number(amount.number(decimalMark: amount.decimalMark ?? .dot))
+        }
+        guard numbers.contains(where: { $0 != nil }) else { return keys }
+        var holdsNumbers = false
+        try collection.table.read { row in
+            guard let stored = key.value(of: row) else { return true }
+            holdsNumbers = stored.kind == .number || stored.isAmount
+            return false
+        }
+        return holdsNumbers ? zip(numbers, keys).map { $0 ?? $1 } : keys
+    }
+
     /// Throws if two of the keys are the same, or a document other than those at `freed` has one.
     func requireFree(_ keys: [Value], key: LookupKey, in collection: Dataset, freed: Set<Int> = []) throws {
+        let keys = try readBack(keys, key: key, in: collection)
         var seen = ValueSet(catalog.hints.keyEquality)
         if let repeated = keys.first(where: { !seen.insert($0).isNew }) {
             throw Diagnostic(

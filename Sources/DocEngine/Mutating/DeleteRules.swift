@@ -15,6 +15,8 @@ final class DeleteRules {
     private let mutator: Mutator
     private var losses: [Loss]
     private let cascades: [KeyCascade]
+    /// Whether a change has left a document without its key, which no reference can follow.
+    private var dropsKey: Bool = false
 
     init(for collection: Dataset, mutator: Mutator) throws {
         self.mutator = mutator
@@ -62,6 +64,9 @@ final class DeleteRules {
     /// The rows are one document, before and after a change that may concern a key.
     func noteChange(from old: borrowing Row, to new: borrowing Row) {
         noteRemoval(of: old)
+        for loss in losses where !dropsKey {
+            dropsKey = loss.relation.target.key.value(of: old) != nil && loss.relation.target.key.value(of: new) == nil
+        }
         for cascade in cascades { cascade.noteChange(from: old, to: new) }
     }
 
@@ -176,13 +181,17 @@ final class DeleteRules {
                 hint: "delete or change those documents first", obstacle: .rule)
         }
         let (relation, loads) = try declaration(of: loss.relation)
+        let remedy =
+            if !onlyWarns {
+                "to have them removed, declare: \(loads)\(relation) on delete unlink (or cascade)"
+            } else if dropsKey {
+                "a document has lost its key, and `undo` gives it back"
+            } else {
+                "to have them follow a changed key, `undo` this and declare: \(loads)\(relation) on update cascade"
+            }
         mutator.context.warn(
             "\(count.counted("reference")) in \(label) \(count == 1 ? "is" : "are") left dangling", at: nil,
-            hint: (loads.isEmpty ? "`check` lists them; " : "")
-                + (onlyWarns
-                    ? "to have them follow a changed key, `undo` this and declare: \(loads)\(relation) on update cascade"
-                    : "to have them removed, declare: \(loads)\(relation) on delete unlink (or cascade)")
-        )
+            hint: (loads.isEmpty ? "`check` lists them; " : "") + remedy)
     }
 
     /// The statement that declares it. A list or a map inside a file has to be given a name first.

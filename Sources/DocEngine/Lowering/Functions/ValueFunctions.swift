@@ -63,10 +63,8 @@ extension FunctionDeclaration {
         ) { try $0.forEachScalar(required: 1, amount) },
         .plain(
             .init("string", "x"), "A value as text; lists and objects as JSON.", "string(1.50)", #""1.50""#,
-            shortcut: { StringNode(of: $0[0], general: $1) }
-        ) {
-            $0.first.isNull ? .null : .string($0.first.writtenText)
-        },
+            shortcut: { StringNode(of: $0[0], general: $1) },
+            body: { $0.first.isNull ? .null : .string($0.first.writtenText) }),
         .special(
             .init("if", "condition", "a", "b", traits: .choosesArgument),
             "`a` if the condition is true, else `b`. Only that one is worked out.",

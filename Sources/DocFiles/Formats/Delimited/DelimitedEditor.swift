@@ -109,7 +109,7 @@ struct DelimitedEditor {
             changesTotal: changesTotal)
     }
 
-    /// A total that no longer had the sums would be read as data. Returns whether it has changed.
+    /// A total that no longer had the sums would be read as data. Returns whether a sum has changed.
     private func editTotal(by speller: RowSpeller, in splices: SpliceLog) throws -> Bool {
         guard let total = text.total, total.isConfirmed else { return false }
         let summed = plan.columns.indices.filter { plan.columns[$0].source.map(total.summed.contains) == true }
@@ -118,9 +118,10 @@ struct DelimitedEditor {
         }
         let sums = try rows.sums(of: changed.map { plan.columns[$0].name })
         let old = try text.source.content.bytes(total.range)
+        let withOldSums = try speller.line(for: total, sums: [:]).copied()
         let new = try speller.line(for: total, sums: Dictionary(uniqueKeysWithValues: zip(changed, sums)))
         replace(old, at: total.range.lowerBound, with: new, in: splices)
-        return old != new
+        return withOldSums != new
     }
 
     /// Returns the same change for the lines that repeat the header.
@@ -135,7 +136,9 @@ struct DelimitedEditor {
         guard let header = text.dialect.header else { return [] }
         let (old, new) = (try text.source.content.bytes(header), speller.header(replacing: headerCells).copied())
         replace(old, at: header.lowerBound, with: new, in: splices)
-        return old == new ? [] : try text.repeatedHeaders().map { Splice($0, new) }
+        // A byte-order mark before a repeat stays, unless it would hide the quote that opens a cell.
+        return old == new
+            ? [] : try text.repeatedHeaders().map { Splice(new.first == .quote ? $0 : $0.suffix(old.count), new) }
     }
 
     private func replace(_ old: Bytes, at start: Int, with new: Bytes, in splices: SpliceLog) {

@@ -157,16 +157,16 @@ final class DelimitedText: Translation, DocumentStream {
         }
     }
 
-    /// Where the header stands again, without any byte-order mark before it.
+    /// The lines on which the header stands again.
     func repeatedHeaders() throws -> [Range<Int>] {
-        guard let header = dialect.layout.header, case let count = try look(at: []).findings.headerCount, count > 0
+        guard case let count = try look(at: []).findings.headerCount, count > 0
         else {
             return []
         }
         var found: [Range<Int>] = []
         try forEachWindow { window in
             for index in 0..<window.rowCount where window.rows.role(of: window.rows[index]) == .header {
-                found.append(window.range(of: window.rows[index].line).suffix(header.count))
+                found.append(window.range(of: window.rows[index].line))
             }
             return found.count < count
         }
