@@ -209,3 +209,10 @@ def test_a_total_whose_sums_stay_gets_no_note(store):
     store.write("t.csv", "id,n,amount\n1,a,10\n2,b,20\n,Total,30\n")
     assert "new sums" not in store.run("-e", 't update z = "k"')[1]
     assert "new sums" in store.run("-e", "t first update amount += 1")[1]
+
+
+def test_a_delete_of_cells_reads_the_column_that_a_relation_names(store):
+    store.write("users.csv", "id,email\n1,a@x\n2,b@x\n")
+    store.write("posts.csv", "id,author\n1,a@x\n2,b@x\n")
+    store.do("relate posts.author to users.email on delete cascade; users where id == 1 delete")
+    assert store.read("posts.csv") == b"id,author\n2,b@x\n"

@@ -177,3 +177,16 @@ package final class Catalog {
         }
     }
 }
+
+extension Dataset {
+    /// One of the keys, if this is a file of cells. A column has one type, so it stands for them all.
+    func sampleOfCells(under key: LookupKey) throws -> Value? {
+        guard (source as? WorkingFile)?.format.hasCells == true else { return nil }
+        var sample: Value?
+        try table.read { row in
+            sample = key.value(of: row)?.kept()
+            return sample == nil
+        }
+        return sample
+    }
+}

@@ -92,6 +92,7 @@ final class RelationSurvey {
         }
         try visitDocuments(samples: samples)
         guard let (key, texts) = exchange(&untried, with: nil), !texts.isEmpty,
+            try table.isDirty || collection.sampleOfCells(under: key)?.kind != .number,
             try table.holds(anyOf: texts, under: key)
         else { return }
         try visitDocuments(samples: samples)

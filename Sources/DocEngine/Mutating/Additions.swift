@@ -150,14 +150,10 @@ extension Mutator {
             guard CellKinds(of: text, allowsComma: false).hasCurrency, let amount = Amount(text) else { return nil }
             return .number(amount.number(decimalMark: amount.decimalMark ?? .dot))
         }
-        guard numbers.contains(where: { $0 != nil }) else { return keys }
-        var holdsNumbers = false
-        try collection.table.read { row in
-            guard let stored = key.value(of: row) else { return true }
-            holdsNumbers = stored.kind == .number || stored.isAmount
-            return false
-        }
-        return holdsNumbers ? zip(numbers, keys).map { $0 ?? $1 } : keys
+        guard numbers.contains(where: { $0 != nil }), let stored = try collection.sampleOfCells(under: key),
+            stored.kind == .number || stored.isAmount
+        else { return keys }
+        return zip(numbers, keys).map { $0 ?? $1 }
     }
 
     /// Throws if two of the keys are the same, or a document other than those at `freed` has one.

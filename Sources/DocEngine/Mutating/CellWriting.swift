@@ -92,7 +92,8 @@ extension Mutator {
                 (editor, tally.changes) = (remover, CellChanges())
             }
         case .delete:
-            let (lowered, _) = try lower(pipeline, of: collection, for: stage, reading: .whole)
+            let fields = FieldSet(names: wantsDocuments ? nil : keys.watchedFields)
+            let (lowered, _) = try lower(pipeline, of: collection, for: stage, reading: fields)
             try lowered.runner(into: deleting(into: tally, keys: keys, at: stage.span))(.none)
         default:
             tally.matchedCount = try collection.table.count()

@@ -32,6 +32,9 @@ final class KeyChanges {
             : ((declared.map { [$0.path] + $0.parts } ?? []) + [["id"], ["_id"]] + targets).map { $0.map { Bytes($0) } }
     }
 
+    /// All that `noteDeletion` reads of a document.
+    var watchedFields: Set<String> { Set(watched.compactMap { $0.first?.string }) }
+
     func watches(_ field: String) -> Bool { watched.contains { $0.first == Bytes(field) } }
 
     private func rules() throws -> DeleteRules {
