@@ -127,7 +127,7 @@ def test_all_stops(store, kind):
         'replace($text, "x", $text)',
         "range(1, 9999999)",
         'split(pad("", 15000000), "")',
-        'sub($text, "x", "$0$0$0$0$0$0$0$0")',
+        'sub($text, "x", pad("$0", 500))',
         'findall(pad("", 15000000), ".")',
         f"upper({HUGE['texts']}) count",
         f"flatten({HUGE['numbers']}) count",

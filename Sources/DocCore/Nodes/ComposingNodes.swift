@@ -102,9 +102,9 @@ package final class ExtremeNode: Node {
     private let sign: Int
     private let general: Node
 
-    package init(_ aggregate: Aggregate, of operands: [Node], general: Node) {
+    package init(of operands: [Node], takesLeast: Bool, general: Node) {
         self.operands = NodeList(operands)
-        (sign, self.general) = (aggregate == .min ? -1 : 1, general)
+        (sign, self.general) = (takesLeast ? -1 : 1, general)
     }
 
     /// Of equal ones, the first.

@@ -97,7 +97,7 @@ extension FunctionDeclaration {
             let general = ClosureNode(at: call.span) { row in
                 try Accumulator.result(of: aggregate, over: .list(nodes.evaluate(row).flatMap(\.asList)), watch: watch)
             }
-            return ExtremeNode(aggregate, of: nodes, general: general)
+            return ExtremeNode(of: nodes, takesLeast: aggregate == .min, general: general)
         }
     }
 
