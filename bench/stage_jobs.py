@@ -193,6 +193,16 @@ STAGE_JOBS = [
         "SELECT sum(abs(round(fee) - 100) + floor(fee / 7)) FROM loans",
     ),
     job(
+        "quotients",
+        "loans with rate: fee / (item.shelf + 1) where rate > 1 avg rate | get round(this, 3)",
+        "SELECT round(avg(rate), 3) FROM (SELECT fee / (item.shelf + 1) AS rate FROM loans) WHERE rate > 1",
+    ),
+    job(
+        "powers",
+        "loans avg log(fee + 1) + pow(fee, 2) | get round(this, 3)",
+        "SELECT round(avg(ln(fee + 1) + pow(fee, 2)), 3) FROM loans",
+    ),
+    job(
         "list functions",
         'members where any(genres, this startswith "ka") sum count(distinct(friends.id))',
         "SELECT sum(len(list_distinct([f.id FOR f IN friends])))::INT FROM members"

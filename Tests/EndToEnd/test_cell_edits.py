@@ -216,3 +216,15 @@ def test_a_delete_of_cells_reads_the_column_that_a_relation_names(store):
     store.write("posts.csv", "id,author\n1,a@x\n2,b@x\n")
     store.do("relate posts.author to users.email on delete cascade; users where id == 1 delete")
     assert store.read("posts.csv") == b"id,author\n2,b@x\n"
+
+
+@pytest.mark.parametrize("users", ["users.csv", "users.json"])
+@pytest.mark.parametrize("posts", ["posts.csv", "posts.json"])
+def test_a_reference_does_not_follow_a_key_that_would_be_read_as_null(store, users, posts):
+    store.write(users, "id,n\n1,a\n2,b\n" if users.endswith("csv") else [{"id": 1}, {"id": 2}])
+    store.write(posts, "id,userId\n1,1\n2,2\n" if posts.endswith("csv") else [{"id": 1, "userId": 1}])
+    statement = 'relate posts.userId to users on update cascade; users first update id = ""'
+    if "csv" in users + posts:
+        assert "cannot follow the key 1 to empty text" in store.refuse(statement)
+    else:
+        assert "updated 1 referrer" in store.run("-e", statement)[1]

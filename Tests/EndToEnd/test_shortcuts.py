@@ -153,3 +153,44 @@ def test_an_inner_field_is_the_last_of_its_name(store):
     )
     assert lines_of(store, "t get [a.b, a.c.d]") == [[1, 2], [None, None], [3, None], [[4, 1], []], [6, None]]
     assert lines_of(store, "t where a.b == 1 count") == [2]
+
+
+def test_powers_and_roots_give_what_the_general_way_does(store):
+    numbers = ["0", "0.0", "1", "2", "1.50", "0.001", "10", "99999.99", "3037000500", "1e2", '"4"', "null"]
+    store.write("t.json", "[" + ", ".join(f'{{"x": {x}, "n": {n}}}' for x in numbers for n in (0, 1, 2, 3)) + "]")
+    calls = ["pow({}, n)", "pow(0 - {}, n)", "pow({}, 2.0)", "pow({}, 0.5)", "pow({}, 2) + 1", "sqrt({})"]
+    for stage in ("select v: {}", "count by v: {}", "with v: {} sum v", "where x > 0 sum log({} + 1)"):
+        quick, general = (
+            store.do("; ".join("t where x != 3037000500 or n < 3 " + stage.format(call.format(x)) for call in calls[2:]))
+            for x in ("x", "[x][0]")
+        )
+        assert quick == general
+    quick, general = (store.do(f"t get [{', '.join(call.format(x) for call in calls)}]") for x in ("x", "[x][0]"))
+    assert quick == general
+    assert lines_of(store, "t where x == 1.5 get pow(x, n)") == [1, 1.5, 2.25, 3.375]
+    assert "`log` needs a number above 0" in store.refuse("t get log(x)")
+
+
+def test_fromjson_gives_what_the_general_way_does(store):
+    texts = ['{"a": 1.50}', ' {"a": "é\\n", "a": [2]} ', '{"a": 1} // c', "[1,]", '"x"', "-0", "NaN", "true", "null"]
+    texts += ['{"a": 1} 2', '{"a": ', "", " ", "1\0", "\ufeff3", "01", '{"a": 2}', "[" * 2000]
+    store.write("t.json", json.dumps([{"s": text} for text in [*texts, None, 12, ["1", "[2]"]]]))
+    for stage in ("select v: {}", "count by v: {}", "get {}.a", "with v: {} get [v]"):
+        quick, general = (store.do("t " + stage.format(f'fromjson({s}, "bad")')) for s in ("s", "[s][0]"))
+        assert quick == general
+    assert lines_of(store, "t limit 3 get fromjson(s).a") == [1.5, [2], 1]
+    assert "expected exactly one JSON value" in store.refuse("t get fromjson(s)")
+
+
+def test_each_document_has_its_own_keys(store):
+    store.write("t.jsonl", '{}\n{"a":1,"b":2}\n{"a":3,"b":4}\n{"ab":1}\n{"b":1,"\\u0061":2,"b":3}\n{}\nnull\n')
+    assert lines_of(store, "t get keys(this)") == [[], ["a", "b"], ["a", "b"], ["ab"], ["b", "a"], [], None]
+
+
+def test_a_quotient_keeps_its_further_digits_beside_the_fields_that_are_read(store):
+    store.write("t.json", [{"id": n, "a": n, "b": 3, "q": "old", "s": f'"{n}', "unread": 1} for n in (1, 3, 5)])
+    start = "t with one: 1, q: a / b, l: [a], two: q"
+    assert lines_of(store, f"{start} sort s desc get [id, q * 3 == a, s, one, l[0], two]") == [
+        [n, True, f'"{n}', 1, n, "old"] for n in (5, 3, 1)
+    ]
+    assert "id 1" in store.refuse(f"{start} get q * s")

@@ -171,7 +171,7 @@ package struct Accumulator {
             )
             guard !ofX.isZero, !ofY.isZero else { return .null }
             let shared = try spread(sum, moments[1], products: moments[3]).double
-            return try Number(approximating: shared / ofX.double.squareRoot() / ofY.double.squareRoot()).settled.value
+            return try Number(approximating: shared / ofX.double.squareRoot() / ofY.double.squareRoot()).value
         }
     }
 
@@ -210,6 +210,6 @@ extension Number {
 
     /// To 15 digits. It is not negative.
     package func squareRoot() throws -> Number {
-        try Number(approximating: max(0, double).squareRoot()).settled
+        try Number(approximating: max(0, double).squareRoot())
     }
 }

@@ -180,66 +180,6 @@ package final class ArithmeticNode: Node {
     }
 }
 
-/// `floor` of a quotient, which for whole numbers needs no long division. `general` is the same call.
-package final class FlooredQuotientNode: Node {
-    private let dividend: Node
-    private let divisor: Node
-    private let general: Node
-
-    package init(_ dividend: Node, by divisor: Node, general: Node) {
-        self.dividend = dividend
-        self.divisor = divisor
-        self.general = general
-    }
-
-    override var isComputedNumber: Bool { true }
-
-    package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
-        guard let own = try dividend.short(row), let other = try divisor.short(row), other.digits > 0,
-            case let places = max(own.places, other.places), let first = own.digits(atPlaces: places),
-            let second = other.digits(atPlaces: places)
-        else { return nil }
-        return ShortDecimal(digits: first.flooredDivision(by: second).quotient, places: 0)
-    }
-
-    package override func evaluate(_ row: borrowing Row) throws -> Value {
-        try short(row)?.value ?? general.evaluate(row)
-    }
-}
-
-/// A function of one number, which takes a short one without making a `Value` of it. `general` is the same call.
-package final class ShortFunctionNode: Node {
-    package enum Function: Sendable { case round, floor, ceil, abs }
-
-    private let function: Function
-    private let operand: NodeList
-    private let general: Node
-
-    package init(_ function: Function, of operand: Node, general: Node) {
-        (self.function, self.general) = (function, general)
-        self.operand = NodeList([operand])
-    }
-
-    override var isComputedNumber: Bool { true }
-
-    package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
-        guard let number = try operand.short(0, of: row), number.digits.magnitude < 1_000_000_000_000_000 else {
-            return nil
-        }
-        let unit = ShortDecimal.powerOfTen(number.places)
-        let whole: Int
-        switch function {
-        case .abs: return ShortDecimal(digits: abs(number.digits), places: number.places)
-        case .round: whole = (abs(number.digits) &+ unit / 2) / unit &* number.digits.signum()
-        case .floor: whole = number.digits.flooredDivision(by: unit).quotient
-        case .ceil: whole = 0 &- (0 &- number.digits).flooredDivision(by: unit).quotient
-        }
-        return ShortDecimal(digits: whole, places: 0)
-    }
-
-    package override func evaluate(_ row: borrowing Row) throws -> Value { try general.evaluate(row) }
-}
-
 /// `??`.
 package final class CoalescingNode: Node {
     private let operands: NodeList

@@ -195,3 +195,36 @@ package final class StringNode: Node {
         try token(row)?.value.kept() ?? general.evaluate(row)
     }
 }
+
+/// `fromjson` of a stored text, which may have escapes. One scanner serves for all rows.
+package final class ParsingNode: Node {
+    private let operand: NodeList
+    private let general: Node
+    private let text: ByteBuffer = ByteBuffer()
+    private var scanner: Scanner = Scanner(isStrict: false, for: FieldMatcher([]))
+
+    package init(of operand: Node, general: Node) {
+        self.general = general
+        self.operand = NodeList([operand])
+    }
+
+    package override func token(_ row: borrowing Row) throws -> RawToken? {
+        guard let token = try operand.token(0, of: row), token.start.pointee == .quote,
+            token.count <= Limits.copiedBytes, TypedScalar(token: token.bytes) == nil
+        else { return nil }
+        let text = text
+        text.truncate()
+        text.advance(Escapes.decode(token.bytes.slice(1..<token.count &- 1), into: text.reserve(token.count)))
+        text.terminate()
+        guard let start = scanner.skipBlank(text.start), let end = scanner.skipValue(start, depth: 0),
+            scanner.skipBlank(end) == BytePointer(text.start + text.count)
+        else { return nil }
+        return RawToken(start: start, count: end - start, mayHaveEscapes: true)
+    }
+
+    override func glance(_ row: borrowing Row) throws -> Value { try token(row)?.value ?? general.evaluate(row) }
+
+    package override func evaluate(_ row: borrowing Row) throws -> Value {
+        try token(row)?.value.kept() ?? general.evaluate(row)
+    }
+}

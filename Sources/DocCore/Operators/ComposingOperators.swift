@@ -23,7 +23,9 @@ package final class ExtendOperator: Pipe {
     package override func start(_ form: ResultForm) throws { try next.start(form == .text ? .single : form) }
 
     package override func push(_ row: borrowing Row) throws -> Bool {
-        guard nodes.count <= RowComposer.limit, composer.begin(row) else { return try pushMembers(of: row, with: []) }
+        guard nodes.count <= RowComposer.limit, composer.begin(row) else {
+            return try push(row.value.members, of: row, settingFrom: 0)
+        }
         scratch.truncate()
         for index in 0..<nodes.count {
             let token = try nodes.token(index, of: row)
@@ -32,7 +34,10 @@ package final class ExtendOperator: Pipe {
             } else if token == nil, let short = try nodes.with(index, { try $0.computedNumber(row) }) {
                 scratch.append(short)
             } else if case let value = try nodes.with(index, { try $0.evaluate(row) }), !write(value) {
-                return try pushMembers(of: row, with: (0..<index).map { written($0).value } + [value])
+                var members = composer.members(of: row)
+                for earlier in 0..<index { members?[names[earlier]] = written(earlier).value }
+                members?[names[index]] = value
+                return try push(members, of: row, settingFrom: index + 1)
             }
             ends[index] = scratch.count
         }
@@ -55,12 +60,12 @@ package final class ExtendOperator: Pipe {
         return true
     }
 
-    /// `known` are the first of the new values.
+    /// Pushes them with the new fields from that one on. Nil stands for a row that is no object.
     @inline(never)
-    private func pushMembers(of row: borrowing Row, with known: [Value]) throws -> Bool {
-        var members = row.value.members
-        for index in 0..<nodes.count {
-            let value = try index < known.count ? known[index] : nodes.with(index) { try $0.evaluate(row) }
+    private func push(_ others: consuming Members?, of row: borrowing Row, settingFrom first: Int) throws -> Bool {
+        var members = others
+        for index in first..<nodes.count {
+            let value = try nodes.with(index) { try $0.evaluate(row) }
             members?[names[index]] = value
         }
         guard let members else {

@@ -49,6 +49,17 @@ package final class RowComposer {
         text.append(value.bytes)
     }
 
+    /// For a copy that is to be a value and not text: the members that stay, of the row that was begun with.
+    func members(of row: borrowing Row) -> Members? {
+        guard !keepsAll else { return row.value.members }
+        var members = Members(capacity: slots.count)
+        let found = Slots(document: text.start, first: slots.start)
+        for index in 0..<kept.fields.count {
+            if let value = found[setCount &+ index] { members.set(kept.fields[index].name.bytes, to: value) }
+        }
+        return members
+    }
+
     /// Pushes the copy of the row that was begun with.
     @inline(__always)
     func compose(_ row: borrowing Row, into next: Operator) throws -> Bool {

@@ -16,25 +16,27 @@ package enum Escapes {
 
     /// The text between a string's quotes, without its escapes. An unpaired surrogate becomes U+FFFD.
     package static func decode(_ content: Bytes) -> Bytes {
-        Bytes(capacity: content.count) { target in
-            var written = 0
-            var index = 0
-            while index < content.count {
-                let byte = content[index]
-                if byte == .backslash, let (scalar, length) = scalar(in: content, at: index) {
-                    UTF8.encode(scalar) {
-                        target[written] = $0
-                        written += 1
-                    }
-                    index += length
-                } else {
-                    target[written] = byte
+        Bytes(capacity: content.count) { decode(content, into: $0) }
+    }
+
+    /// The same into room for as many bytes as the content has. Returns how many it took.
+    static func decode(_ content: Bytes, into target: UnsafeMutablePointer<UInt8>) -> Int {
+        var (written, index) = (0, 0)
+        while index < content.count {
+            let byte = content[index]
+            if byte == .backslash, let (scalar, length) = scalar(in: content, at: index) {
+                UTF8.encode(scalar) {
+                    target[written] = $0
                     written += 1
-                    index += 1
                 }
+                index += length
+            } else {
+                target[written] = byte
+                written += 1
+                index += 1
             }
-            return written
         }
+        return written
     }
 
     /// What the escape at that backslash stands for, and its length; nil if it is no escape.

@@ -92,15 +92,6 @@ package struct Number: Sendable, BitwiseCopyable {
         isPlainInteger = numeral.isSpelledAsInteger
     }
 
-    /// The result of a calculation in binary floating point. Throws unless it is finite.
-    package init(approximating double: Double) throws {
-        guard double.isFinite, var number = try Number(.number(Bytes(double.description))) else {
-            throw Diagnostic("overflow: the result is too large for a number")
-        }
-        (number.accuracy, number.isPlainInteger) = (.approximate, false)
-        self = number
-    }
-
     @inline(__always) package var magnitude: UInt128 { UInt128(high) &<< 64 | UInt128(low) }
     @inline(__always) var exponent: Int { Int(power) }
     @inline(__always) package var isZero: Bool { low | high == 0 }
@@ -123,15 +114,6 @@ package struct Number: Sendable, BitwiseCopyable {
         var number = self
         number.isNegative = !isNegative && !isZero
         return number
-    }
-
-    /// The nearest double.
-    package var double: Double {
-        guard high == 0, low < 1 << 53, exponent.magnitude <= 22 else {
-            return Double("\(isNegative ? "-" : "")\(magnitude)e\(exponent)") ?? 0
-        }
-        let size = exponent < 0 ? Double(low) / .powerOfTen(-exponent) : Double(low) * .powerOfTen(exponent)
-        return isNegative ? -size : size
     }
 
     /// Nil for a fraction, and past 64 bits.
@@ -253,21 +235,4 @@ extension UInt128 {
 
     /// For digits after which others were cut off: the last is never 0 or 5, so that they do not look like a tie.
     var markedAsCut: UInt128 { self % 5 == 0 ? self + 1 : self }
-}
-
-extension Double {
-    /// Exact for a power from 0 to 22.
-    @inline(__always)
-    static func powerOfTen(_ power: Int) -> Double {
-        switch power {
-        case 0: 1
-        case 1: 1e1
-        case 2: 1e2
-        case 3: 1e3
-        default: (0..<power).reduce(1) { product, _ in product * 10 }
-        }
-    }
-
-    /// As a computed number is printed, to 15 digits.
-    package var jsonSpelling: String { (try? Number(approximating: self))?.value.json.string ?? description }
 }

@@ -179,9 +179,12 @@ package final class Catalog {
 }
 
 extension Dataset {
+    /// Whether it is a file of rows and columns, such as CSV.
+    var hasCells: Bool { (source as? WorkingFile)?.format.hasCells == true }
+
     /// One of the keys, if this is a file of cells. A column has one type, so it stands for them all.
     func sampleOfCells(under key: LookupKey) throws -> Value? {
-        guard (source as? WorkingFile)?.format.hasCells == true else { return nil }
+        guard hasCells else { return nil }
         var sample: Value?
         try table.read { row in
             sample = key.value(of: row)?.kept()

@@ -1,6 +1,5 @@
 import DocBase
 import DocCore
-import DocFiles
 import DocSource
 import DocSyntax
 
@@ -143,7 +142,7 @@ extension Mutator {
 
     /// Among cells that hold numbers, text such as ` 2` or `$2` is read as a number too.
     private func readBack(_ keys: [Value], key: LookupKey, in collection: Dataset) throws -> [Value] {
-        guard (collection.source as? WorkingFile)?.format.hasCells == true else { return keys }
+        guard collection.hasCells else { return keys }
         let numbers = keys.map { value -> Value? in
             guard value.numeral == nil, let text = value.text?.trimmed else { return nil }
             if Numeral(text) != nil { return .number(text) }

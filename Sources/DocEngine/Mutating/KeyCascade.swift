@@ -49,6 +49,7 @@ final class KeyCascade {
             if !isOwn || source.isQueried || !rewritten.contains(row.place.ordinal) { rows.append(row) }
         }
         guard !rows.isEmpty else { return }
+        try requireReadable(in: [target, source])
         guard mutator.cascadeDepth < Self.depthLimit else {
             throw Diagnostic("the changed keys cascade in a circle, through \(relation.label)")
         }
@@ -63,6 +64,16 @@ final class KeyCascade {
         try mutator.stage(batch)
         if count > 0 { mutator.sideEffects.append("updated \(count.counted("referrer")) in \(source.label)") }
         try keys.finish()
+    }
+
+    /// Among cells that hold numbers, empty text is read as null, which would cut the references off.
+    private func requireReadable(in collections: [Dataset]) throws {
+        guard let cells = collections.first(where: \.hasCells),
+            let (old, _) = zip(oldKeys.values, newKeys).first(where: { $0.kind == .number && $1.text?.isEmpty == true })
+        else { return }
+        throw Diagnostic(
+            "\(relation.label) cannot follow the key \(old.brief) to empty text, which \(cells.label) would hold as null",
+            hint: "give it a key that is not empty", obstacle: .rule)
     }
 
     private func following(_ value: Value, path: ArraySlice<Bytes>, isInReference: Bool = false) -> Value {

@@ -1,6 +1,5 @@
 import DocBase
 import DocCore
-import DocFiles
 import DocSyntax
 
 /// One assignment of an `update` or a `default`, compiled for one thread.
@@ -22,7 +21,7 @@ final class Setter {
     init(_ assignment: Assignment, fills: Bool, in scope: Scope, isInDatabase: Bool, compiler: Compiler) throws {
         (target, operation, self.isInDatabase) = (assignment.target, assignment.operation, isInDatabase)
         (origin, isWorker, context) = (scope.document, compiler.isWorker, compiler.context)
-        isCell = try (scope.stored?()?.source as? WorkingFile)?.format.hasCells == true
+        isCell = try scope.stored?()?.hasCells == true
         hasWarned = compiler.state(.changeOfType, at: target.span, make: SharedCell.init)
         try Self.refuseComputedField(target, in: scope, catalog: compiler.catalog)
         edit = PathEdit(steps: try compiler.editSteps(target, in: scope), mode: fills ? .fill : .set, span: target.span)

@@ -18,7 +18,7 @@ extension FunctionDeclaration {
         .plain(
             .init("fromjson", "s", optional: ["fallback"]),
             "The value that a JSON text spells. Other text gives the fallback or an error.", #"fromjson('{"a": 1}').a"#,
-            "1"
+            "1", shortcut: { ParsingNode(of: $0[0], general: $1) }
         ) { arguments in
             try arguments.forEachScalar(required: 1) {
                 let text = try $0.text(0)

@@ -40,7 +40,8 @@ extension FunctionDeclaration {
         },
         real("exp", "e to that power.", "exp(1)", "2.71828182845905", needs: "a number") { exp($0) },
         .scalar(
-            .init("pow", "x", "power"), "x to that power; exact for a whole one.", "pow(1.1, 2)", "1.21", body: power),
+            .init("pow", "x", "power"), "x to that power; exact for a whole one.", "pow(1.1, 2)", "1.21",
+            shortcut: { PowerNode(of: $0, general: $1) }, body: power),
         extreme("least", .min, "least(3, null, 1)", "1"),
         extreme("greatest", .max, "greatest(3, null, 1)", "3"),
         .special(.init("random", traits: .isVolatile), "A new random number from 0 up to 1.", "random() < 1", "true") {
@@ -67,10 +68,12 @@ extension FunctionDeclaration {
         _ name: String, _ summary: String, _ example: String, _ result: String, needs domain: String,
         body: @escaping @Sendable (Double) -> Double
     ) -> FunctionDeclaration {
-        .scalar(.init(name, "x"), summary, example, result) { arguments in
+        .scalar(
+            .init(name, "x"), summary, example, result, shortcut: { RealFunctionNode(body, of: $0[0], general: $1) }
+        ) { arguments in
             let result = body(try arguments.number(0).double)
             guard !result.isNaN else { throw arguments.unfit(0, needs: domain) }
-            return try Number(approximating: result).settled.value
+            return try Number(approximating: result).value
         }
     }
 
@@ -79,7 +82,7 @@ extension FunctionDeclaration {
         guard let whole = exponent.whole, whole.magnitude <= 1000 else {
             let result = pow(base.double, exponent.double)
             guard !result.isNaN else { throw arguments.unfit(1, needs: "a whole power of a negative number") }
-            return try Number(approximating: result).settled.value
+            return try Number(approximating: result).value
         }
         let factor = whole < 0 ? try Arithmetic.divide.apply(.integer(1), base.value) : base.value
         return try (0..<whole.magnitude).reduce(.integer(1)) { product, _ in

@@ -10,9 +10,14 @@ extension FunctionDeclaration {
             "users where has(nickname) get name",
             #""Cleo Tanaka""#, compile: compileHas),
         type,
-        .plain(.init("keys", "object"), "The members' names.", "topics first get keys(this)", #""id" "name""#) {
-            arguments in
-            try arguments.members(0).map { .list($0.map { .string($0.name) }) } ?? .null
+        .special(.init("keys", "object"), "The members' names.", "topics first get keys(this)", #""id" "name""#) {
+            call in
+            let names = MemberNames()
+            return try call.applying { arguments in
+                if let list = names.list(of: arguments.first) { return list }
+                guard arguments.first.isNull else { throw arguments.unfit(0, needs: "an object") }
+                return .null
+            }.node
         },
         .plain(.init("values", "object"), "The members' values.", "values({a: 1, b: 2})", "1 2") { arguments in
             arguments.first.isList ? arguments.first : try arguments.members(0).map { .list($0.map(\.value)) } ?? .null
