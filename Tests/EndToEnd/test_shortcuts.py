@@ -194,3 +194,18 @@ def test_a_quotient_keeps_its_further_digits_beside_the_fields_that_are_read(sto
         [n, True, f'"{n}', 1, n, "old"] for n in (5, 3, 1)
     ]
     assert "id 1" in store.refuse(f"{start} get q * s")
+
+
+def test_quotients_are_those_of_the_general_way(store):
+    numbers = ["0", "0.0", "1", "-7", "2.50", "0.001", "100", "1024", "0.25", "3", "-0.5", "1.0", "0.00000000000001"]
+    numbers += ["999999999999999999", "100000000000000000", "123456789012345.6", "1e3"]
+    pairs = [f'{{"a": {a}, "b": {b}}}' for a in numbers for b in numbers if float(b)]
+    store.write("t.jsonl", "\n".join(pairs))
+    stages = ["select v: {}", "count by v: {}", "with v: {} sum v by b", "max {} by a", "get {} * 10000000000000000"]
+    stages += ["get [round({}, 2), floor({}), abs({}), {} % 2, string({}), {} == 0.5, {} / 8]"]
+    quick, general = (
+        store.do("; ".join("t " + stage.replace("{}", quotient) for stage in stages))[0]
+        for quotient in ("(a / b)", "([a][0] / [b][0])")
+    )
+    assert quick == general
+    assert lines_of(store, "t where a == -7 and b in [100, 1024, 0.25] get a / b") == [-0.07, -0.0068359375, -28]

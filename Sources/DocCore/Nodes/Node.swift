@@ -146,13 +146,19 @@ package final class ArithmeticNode: Node {
     }
 
     override func estimate(_ row: borrowing Row) throws -> Double? {
-        guard case let last = operations.count &- 1, last >= 0, operations[last] == .divide else {
-            return try short(row)?.estimate
-        }
-        guard let dividend = try short(row, steps: last), let divisor = try operands.short(last &+ 1, of: row),
-            divisor.digits != 0
+        guard endsInDivision else { return try short(row)?.estimate }
+        return try lastDivision(row).map { $0.dividend.estimate / $0.divisor.estimate }
+    }
+
+    private var endsInDivision: Bool { operations.count > 0 && operations[operations.count &- 1] == .divide }
+
+    /// Nil unless both are short, and the divisor is not zero.
+    @inline(__always)
+    private func lastDivision(_ row: borrowing Row) throws -> (dividend: ShortDecimal, divisor: ShortDecimal)? {
+        guard let dividend = try short(row, steps: operations.count &- 1),
+            let divisor = try operands.short(operations.count, of: row), divisor.digits != 0
         else { return nil }
-        return dividend.estimate / divisor.estimate
+        return (dividend, divisor)
     }
 
     @inline(__always)
@@ -169,6 +175,10 @@ package final class ArithmeticNode: Node {
 
     package override func evaluate(_ row: borrowing Row) throws -> Value {
         do {
+            if endsInDivision, let (dividend, divisor) = try lastDivision(row) {
+                return try dividend.applying(.divide, divisor)?.value
+                    ?? dividend.number.divided(by: divisor.number).value
+            }
             var result = try operands.with(0) { try $0.evaluate(row) }
             for index in 0..<operations.count {
                 result = try operations[index].apply(result, operands.with(index &+ 1) { try $0.evaluate(row) })

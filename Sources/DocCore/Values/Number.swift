@@ -128,6 +128,10 @@ package struct Number: Sendable, BitwiseCopyable {
     package var trimmed: (magnitude: UInt128, exponent: Int) {
         guard !isZero else { return (0, 0) }
         var (digits, exponent) = (magnitude, exponent)
+        // A quotient that ends has up to 37 of them.
+        while digits > UInt64.max, digits.trailingZeroBitCount >= 16, digits % .powerOfTen(16) == 0 {
+            (digits, exponent) = (digits / .powerOfTen(16), exponent + 16)
+        }
         while digits > UInt64.max, digits % 10 == 0 { (digits, exponent) = (digits / 10, exponent + 1) }
         guard var short = UInt64(exactly: digits) else { return (digits, exponent) }
         while short % 10 == 0 { (short, exponent) = (short / 10, exponent + 1) }

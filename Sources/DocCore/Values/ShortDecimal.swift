@@ -58,10 +58,26 @@ package struct ShortDecimal: BitwiseCopyable {
             case .subtract: result = own.subtractingReportingOverflow(others)
             case .remainder: result = own.remainderReportingOverflow(dividingBy: others)
             default:
-                result = finer == 0 && own.isMultiple(of: others) ? own.dividedReportingOverflow(by: others) : (0, true)
+                guard finer == 0, own.isMultiple(of: others) else { return fraction(over: other) }
+                result = own.dividedReportingOverflow(by: others)
             }
         }
         return result.overflow || finer > 18 ? nil : ShortDecimal(digits: result.partialValue, places: finer)
+    }
+
+    /// The quotient by a positive divisor whose digits are a product of twos and fives, as in `/ 100` or `/ 0.25`. It
+    /// has a place even if it is whole, as it is no plain integer.
+    private func fraction(over divisor: ShortDecimal) -> ShortDecimal? {
+        guard divisor.digits > 0 else { return nil }
+        let twos = divisor.digits.trailingZeroBitCount
+        var (rest, fives) = (divisor.digits &>> twos, 0)
+        while rest % 5 == 0 { (rest, fives) = (rest / 5, fives &+ 1) }
+        let shift = max(twos, fives, divisor.places &- places &+ 1)
+        guard rest == 1, shift <= 18, case let finer = places &+ shift &- divisor.places, finer <= 18 else {
+            return nil
+        }
+        let (product, overflows) = digits.multipliedReportingOverflow(by: Self.powerOfTen(shift) / divisor.digits)
+        return overflows ? nil : ShortDecimal(digits: product, places: finer)
     }
 }
 
