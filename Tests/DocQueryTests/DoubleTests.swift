@@ -25,6 +25,7 @@ struct DoubleTests {
         var random = TextGenerator(seed: 2)
         var doubles = (-30...50).flatMap { [Double("1e\($0)")!, Double(sign: .plus, exponent: $0, significand: 1)] }
         doubles += doubles.flatMap { [$0.nextUp, $0.nextDown] } + [0, 1.000000000000005, 0.9999999999999995]
+        doubles += (1..<2000).map { Double($0) / 100 }
         doubles += (0..<20_000).map {
             Double(
                 sign: $0 % 2 == 0 ? .plus : .minus, exponent: Int.random(in: -30...50, using: &random),
@@ -33,7 +34,8 @@ struct DoubleTests {
         for double in doubles {
             var spelled = try #require(try Number(.number(Bytes(double.description))))
             spelled.accuracy = .approximate
-            #expect(try Number(approximating: double).compare(to: spelled.settled) == 0, "\(double)")
+            let (number, expected) = (try Number(approximating: double).settled, spelled.settled.settled)
+            #expect(number.compare(to: expected) == 0 && number.exponent == expected.exponent, "\(double)")
         }
     }
 }

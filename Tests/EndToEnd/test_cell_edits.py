@@ -218,13 +218,27 @@ def test_a_delete_of_cells_reads_the_column_that_a_relation_names(store):
     assert store.read("posts.csv") == b"id,author\n2,b@x\n"
 
 
-@pytest.mark.parametrize("users", ["users.csv", "users.json"])
-@pytest.mark.parametrize("posts", ["posts.csv", "posts.json"])
-def test_a_reference_does_not_follow_a_key_that_would_be_read_as_null(store, users, posts):
-    store.write(users, "id,n\n1,a\n2,b\n" if users.endswith("csv") else [{"id": 1}, {"id": 2}])
-    store.write(posts, "id,userId\n1,1\n2,2\n" if posts.endswith("csv") else [{"id": 1, "userId": 1}])
-    statement = 'relate posts.userId to users on update cascade; users first update id = ""'
-    if "csv" in users + posts:
-        assert "cannot follow the key 1 to empty text" in store.refuse(statement)
-    else:
-        assert "updated 1 referrer" in store.run("-e", statement)[1]
+@pytest.mark.parametrize("key", ['""', '" "', '"NA"'])
+@pytest.mark.parametrize(
+    ("users", "posts"),
+    [
+        ("id,n\n1,a\n2,b\n", "id,userId\n1,1\n2,2\n"),
+        ("id,n\nk,a\n2,b\n", "id,userId\n1,k\n2,2\n"),
+        ("id,n\n1,a\n2,b\n", [{"id": 1, "userId": 1}]),
+        ([{"id": "1"}, {"id": "2"}], "id,userId\n1,1\n2,2\n"),
+        ([{"id": {"$numberLong": "1"}}], "id,userId\n1,1\n2,2\n"),
+    ],
+)
+def test_a_reference_does_not_follow_a_key_that_would_be_read_as_null(store, users, posts, key):
+    for name, content in (("users", users), ("posts", posts)):
+        store.write(name + (".csv" if isinstance(content, str) else ".json"), content)
+    statement = f"relate posts.userId to users on update cascade; users first update id = {key}"
+    assert f"cannot follow a key to {key}" in store.refuse(statement)
+
+
+def test_among_text_a_marker_is_a_key_like_any_other(store):
+    store.write("lands.csv", "id,n\nSW,Namibia\nZA,South Africa\n")
+    store.write("towns.csv", "id,landId\n1,SW\n2,ZA\n")
+    relation = "relate towns.landId to lands on update cascade"
+    store.run("-e", f'{relation}; lands first update id = "NA"')
+    assert store.do(f"{relation}; towns first get landId->n", "-r")[0] == "Namibia\n"

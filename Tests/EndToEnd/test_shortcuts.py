@@ -161,8 +161,7 @@ def test_powers_and_roots_give_what_the_general_way_does(store):
     calls = ["pow({}, n)", "pow(0 - {}, n)", "pow({}, 2.0)", "pow({}, 0.5)", "pow({}, 2) + 1", "sqrt({})"]
     for stage in ("select v: {}", "count by v: {}", "with v: {} sum v", "where x > 0 sum log({} + 1)"):
         quick, general = (
-            store.do("; ".join("t where x != 3037000500 or n < 3 " + stage.format(call.format(x)) for call in calls[2:]))
-            for x in ("x", "[x][0]")
+            store.do("; ".join("t " + stage.format(call.format(x)) for call in calls[2:])) for x in ("x", "[x][0]")
         )
         assert quick == general
     quick, general = (store.do(f"t get [{', '.join(call.format(x) for call in calls)}]") for x in ("x", "[x][0]"))
@@ -209,3 +208,4 @@ def test_quotients_are_those_of_the_general_way(store):
     )
     assert quick == general
     assert lines_of(store, "t where a == -7 and b in [100, 1024, 0.25] get a / b") == [-0.07, -0.0068359375, -28]
+    assert lines_of(store, "t where b == 0.25 and a in [1, 100] get a / b schema get types") == [["int"]]

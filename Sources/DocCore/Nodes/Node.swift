@@ -177,7 +177,7 @@ package final class ArithmeticNode: Node {
         do {
             if endsInDivision, let (dividend, divisor) = try lastDivision(row) {
                 return try dividend.applying(.divide, divisor)?.value
-                    ?? dividend.number.divided(by: divisor.number).value
+                    ?? Arithmetic.divide.apply(dividend.value, divisor.value)
             }
             var result = try operands.with(0) { try $0.evaluate(row) }
             for index in 0..<operations.count {

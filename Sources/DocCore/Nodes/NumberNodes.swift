@@ -74,7 +74,7 @@ package final class PowerNode: Node {
 
     package override func short(_ row: borrowing Row) throws -> ShortDecimal? {
         guard let power = try operands.short(1, of: row), power.places == 0, (0..<64).contains(power.digits),
-            let base = try operands.short(0, of: row)
+            let base = try operands.short(0, of: row), base.digits != 0
         else { return nil }
         var product = ShortDecimal(digits: 1, places: 0)
         for _ in 0..<power.digits {

@@ -186,8 +186,9 @@ package struct Number: Sendable, BitwiseCopyable {
         let (start, places) = (cleaned, min(max(places, -1000), 1000))
         let count = -places - start.exponent
         let result = start.dropping(digits: count, rounding)
+        // With fewer than 38 digits, none has been cut off.
         let isKnown =
-            isExact || (accuracy == .leadingDigits && count > 0)
+            isExact || (accuracy == .leadingDigits && (count > 0 || magnitude.digitCount < Self.digitLimit))
             || (count >= 0 && result.trimmed.magnitude.digitCount <= Self.shownDigits)
             || (start.trimmed.exponent >= -places && start.trimmed.magnitude.digitCount <= Self.shownDigits
                 && abs(double) < 1e15)

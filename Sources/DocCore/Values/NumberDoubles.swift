@@ -45,8 +45,8 @@ extension Double {
             significand: Double(UInt64(quotient) | (rest == 0 ? 0 : 1)))
     }
 
-    /// Its size, rounded. Nil for one that is very large or small, or so near below a tie that its shortest spelling
-    /// may be that tie.
+    /// Its size, rounded, or as it is spelled if that is shorter. Nil for one that is very large or small, or so near below
+    /// a tie that its shortest spelling may be that tie.
     fileprivate var fifteenDigits: (digits: Int, places: Int)? {
         guard (-26...45).contains(exponent) else { return nil }
         let (bits, shift) = (UInt128(significandBitPattern | 1 << 52), 52 - exponent)
@@ -55,7 +55,12 @@ extension Double {
         var places = 14 - (exponent * 1233) >> 12
         if sixteenths(at: places) >= 16_000_000_000_000_000 { places -= 1 }
         let scaled = sixteenths(at: places)
-        return scaled & 15 == 7 ? nil : ((scaled + 8) >> 4, places)
+        guard scaled & 15 != 7 else { return nil }
+        var digits = (scaled + 8) >> 4
+        if digits % 10 == 0, Double(digits) / .powerOfTen(places) == magnitude {
+            while places > 1, digits % 10 == 0 { (digits, places) = (digits / 10, places - 1) }
+        }
+        return (digits, places)
     }
 
     /// Exact for a power from 0 to 22.

@@ -65,19 +65,20 @@ package struct ShortDecimal: BitwiseCopyable {
         return result.overflow || finer > 18 ? nil : ShortDecimal(digits: result.partialValue, places: finer)
     }
 
-    /// The quotient by a positive divisor whose digits are a product of twos and fives, as in `/ 100` or `/ 0.25`. It
-    /// has a place even if it is whole, as it is no plain integer.
+    /// The quotient by a positive divisor whose digits are a product of twos and fives, as in `/ 100` or `/ 0.25`. Nil
+    /// for a whole one, which would pass for a plain integer.
     private func fraction(over divisor: ShortDecimal) -> ShortDecimal? {
         guard divisor.digits > 0 else { return nil }
         let twos = divisor.digits.trailingZeroBitCount
         var (rest, fives) = (divisor.digits &>> twos, 0)
         while rest % 5 == 0 { (rest, fives) = (rest / 5, fives &+ 1) }
-        let shift = max(twos, fives, divisor.places &- places &+ 1)
+        let shift = max(twos, fives, divisor.places &- places)
         guard rest == 1, shift <= 18, case let finer = places &+ shift &- divisor.places, finer <= 18 else {
             return nil
         }
         let (product, overflows) = digits.multipliedReportingOverflow(by: Self.powerOfTen(shift) / divisor.digits)
-        return overflows ? nil : ShortDecimal(digits: product, places: finer)
+        let quotient = ShortDecimal(digits: product, places: finer).trimmed
+        return overflows || quotient.places == 0 ? nil : quotient
     }
 }
 

@@ -49,7 +49,6 @@ final class KeyCascade {
             if !isOwn || source.isQueried || !rewritten.contains(row.place.ordinal) { rows.append(row) }
         }
         guard !rows.isEmpty else { return }
-        try requireReadable(in: [target, source])
         guard mutator.cascadeDepth < Self.depthLimit else {
             throw Diagnostic("the changed keys cascade in a circle, through \(relation.label)")
         }
@@ -62,18 +61,31 @@ final class KeyCascade {
         try batch.finish()
         try keys.requireUnique()
         try mutator.stage(batch)
+        try requireReadable(relation.target.key, in: target)
+        try requireReadable(relation.referenceKey, in: source)
         if count > 0 { mutator.sideEffects.append("updated \(count.counted("referrer")) in \(source.label)") }
         try keys.finish()
     }
 
-    /// Among cells that hold numbers, empty text is read as null, which would cut the references off.
-    private func requireReadable(in collections: [Dataset]) throws {
-        guard let cells = collections.first(where: \.hasCells),
-            let (old, _) = zip(oldKeys.values, newKeys).first(where: { $0.kind == .number && $1.text?.isEmpty == true })
-        else { return }
+    /// A blank cell may be read as null, and among numbers so is a marker such as `NA`. That would cut the references off.
+    private func requireReadable(_ column: LookupKey, in collection: Dataset) throws {
+        guard collection.hasCells else { return }
+        func kinds(of value: Value) -> CellKinds {
+            value.kind == .number ? .number : value.text.map { CellKinds(of: $0.trimmed, allowsComma: false) } ?? []
+        }
+        var lost = newKeys.first { $0.text?.trimmed.isEmpty == true }
+        if lost == nil, let marker = newKeys.first(where: { kinds(of: $0) == .missing }) {
+            var seen: CellKinds = []
+            try collection.table.read { row in
+                column.forEachValue(of: row.with(row.value)) { seen.formUnion(kinds(of: $0)) }
+                return !seen.contains(.text)
+            }
+            if seen.areNumbers { lost = marker }
+        }
+        guard let lost else { return }
         throw Diagnostic(
-            "\(relation.label) cannot follow the key \(old.brief) to empty text, which \(cells.label) would hold as null",
-            hint: "give it a key that is not empty", obstacle: .rule)
+            "\(relation.label) cannot follow a key to \(lost.brief), which in \(collection.label) may be read as null",
+            hint: "choose another key", obstacle: .rule)
     }
 
     private func following(_ value: Value, path: ArraySlice<Bytes>, isInReference: Bool = false) -> Value {

@@ -18,15 +18,15 @@ extension FunctionDeclaration {
         .plain(
             .init("fromjson", "s", optional: ["fallback"]),
             "The value that a JSON text spells. Other text gives the fallback or an error.", #"fromjson('{"a": 1}').a"#,
-            "1", shortcut: { ParsingNode(of: $0[0], general: $1) }
-        ) { arguments in
-            try arguments.forEachScalar(required: 1) {
-                let text = try $0.text(0)
-                // Only an error needs the name, which takes time to make.
-                return try (try? Value(parsing: text, name: ""))
-                    ?? ($0.count > 1 ? $0.second : Value(parsing: text, name: "the text \($0.first.brief)"))
-            }
-        },
+            "1", shortcut: { ParsingNode(of: $0[0], general: $1) },
+            body: { arguments in
+                try arguments.forEachScalar(required: 1) {
+                    let text = try $0.text(0)
+                    // Only an error needs the name, which takes time to make.
+                    return try (try? Value(parsing: text, name: ""))
+                        ?? ($0.count > 1 ? $0.second : Value(parsing: text, name: "the text \($0.first.brief)"))
+                }
+            }),
         .scalar(.init("base64", "s"), "Its UTF-8 bytes in Base64.", #"base64("é")"#, #""w6k=""#) {
             Value(try $0.text(0).base64)
         },

@@ -69,12 +69,12 @@ extension FunctionDeclaration {
         body: @escaping @Sendable (Double) -> Double
     ) -> FunctionDeclaration {
         .scalar(
-            .init(name, "x"), summary, example, result, shortcut: { RealFunctionNode(body, of: $0[0], general: $1) }
-        ) { arguments in
-            let result = body(try arguments.number(0).double)
-            guard !result.isNaN else { throw arguments.unfit(0, needs: domain) }
-            return try Number(approximating: result).value
-        }
+            .init(name, "x"), summary, example, result, shortcut: { RealFunctionNode(body, of: $0[0], general: $1) },
+            body: { arguments in
+                let result = body(try arguments.number(0).double)
+                guard !result.isNaN else { throw arguments.unfit(0, needs: domain) }
+                return try Number(approximating: result).value
+            })
     }
 
     private static func power(_ arguments: Arguments) throws -> Value {
