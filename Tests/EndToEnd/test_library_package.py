@@ -84,6 +84,12 @@ def test_patterns_give_what_the_command_gives(probe, store):
     assert "gave up" in probe(f""""{"a" * 100_000}b" matches 'a*[cd]|b'""")
 
 
+@pytest.mark.parametrize("slow", ["(a+)+", "(?:((((((((a))))))))|((((((((a)))))))))+"])
+def test_a_pattern_that_backtracks_too_long_is_not_taken_for_one_that_does_not_match(probe, slow):
+    assert "gave up" in probe(f""""{"a" * 60}b" matches '^(?:{slow}$|a+b)'""")
+    assert probe("""pad("b", 200000, "a") matches '(?:a|c)b'""") is True
+
+
 def test_urls_are_fetched_cached_and_never_taken_in_part(probe, store, server):
     birds = [{"id": n} for n in range(100)]
     server["/birds"], server["/moved"] = tagged(birds), redirect("/birds")
