@@ -108,6 +108,16 @@ def test_going_on_leaves_collections_and_random_picks_alone(store, prompt):
     assert prompt.enter("count(users)") == "8"
 
 
+def test_after_a_query_relate_may_declare_or_go_on(store, prompt):
+    store.write("notes.json", [{"id": 1, "by": 3, "about": {"topic": 2}}])
+    prompt.enter("notes")
+    prompt.enter("relate notes.by to topics")
+    prompt.enter("relate posts.topicId to topics on delete restrict")
+    assert "kitchen" in prompt.enter("relate about.topic to topics as t get t.name")
+    assert "workshop" in prompt.enter("notes get by->name")
+    assert "delete or change those documents first" in prompt.enter("topics first delete")
+
+
 def test_values_are_completed_in_a_list_and_after_going_on(prompt):
     prompt.enter("users")
     prompt.type("wher" + TAB + 'address.city in ["Oslo", "Ky' + TAB)

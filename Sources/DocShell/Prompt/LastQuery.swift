@@ -10,7 +10,7 @@ final class LastQuery {
     private(set) var text: String?
     /// What it gave, unless that was too large to keep, or was browsed.
     private var shown: Value?
-    /// Whether a stage's word names a collection, for those that have been looked up since the last statement.
+    /// Whether a word names a collection, for those that have been looked up since the last statement.
     private var areCollections: [String: Bool] = [:]
 
     init(session: Session, text: String?) {
@@ -20,9 +20,21 @@ final class LastQuery {
     /// Nil if the statement stands for itself.
     func continued(by typed: String) -> String? {
         guard let text, let word = Script(name: "", text: typed).leadingStageWord else { return nil }
-        let isCollection = areCollections[word] ?? session.hasCollection(named: word)
-        areCollections[word] = isCollection
-        return isCollection ? nil : text + (typed.hasPrefix(" ") ? "" : " ") + typed
+        guard !isCollection(word), word != "relate" || !declaresRelation(typed) else { return nil }
+        return text + (typed.hasPrefix(" ") ? "" : " ") + typed
+    }
+
+    private func isCollection(_ name: String) -> Bool {
+        let isOne = areCollections[name] ?? session.hasCollection(named: name)
+        areCollections[name] = isOne
+        return isOne
+    }
+
+    /// The stage `relate` looks much like the declaration, but its path starts with a field, and it takes no rules.
+    private func declaresRelation(_ typed: String) -> Bool {
+        guard case .relate(let source, _, let rules) = try? session.parse(Script(name: "doc", text: typed)).first?.kind
+        else { return false }
+        return rules.onDelete != .warn || rules.onUpdate != .warn || isCollection(source.collection)
     }
 
     /// False if a write or a variable has made it give other documents than the user has seen.
